@@ -1,0 +1,37 @@
+"""Offline analysis of climate data. The API loads on first use, so that the command line starts fast."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_API = {
+    "open": "api.open",
+    "example": "api.example",
+    "extract": "api.extract",
+    "pairwise_distances": "api.pairwise_distances",
+    "rerun": "api.repeat.rerun",
+    "load": "io.results.load_result",
+    "save": "api.outputs.save",
+    "save_figures": "api.outputs.save_figures",
+    "save_report": "api.outputs.save_report",
+    "summary": "api.outputs.summary",
+    "views": "api.outputs.views",
+    "ClimguiError": "core.errors.ClimguiError",
+    "Focus": "core.views.Focus",
+    "Progress": "core.progress.Progress",
+    "Result": "core.result.Result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _API:
+        module, _, attribute = _API[name].rpartition(".")
+        return getattr(import_module(f"climgui.{module}"), attribute)
+    if name in import_module("climgui.analyses").all_analyses():
+        return import_module("climgui.api").analysis_function(name)
+    raise AttributeError(f"module 'climgui' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_API, *import_module("climgui.analyses").all_analyses()])

@@ -1,0 +1,1 @@
+"""The ideas everything else shares. No Qt and no files."""

@@ -1,0 +1,100 @@
+"""A job's line to whoever started it: reports, notes, cancelling, and work spread over the cores."""
+
+from __future__ import annotations
+
+import copy
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from typing import TYPE_CHECKING, TypeVar
+
+from climgui.core.errors import Cancelled
+
+if TYPE_CHECKING:
+    from climgui.core.views import View
+
+Block = TypeVar("Block")
+Outcome = TypeVar("Outcome")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Progress:
+    def __init__(
+        self,
+        on_report: Callable[[float, str], None] | None = None,
+        on_view: Callable[[View], None] | None = None,
+        workers: int | None = None,
+    ) -> None:
+        self.workers = workers or usable_cores()
+        self.notes: list[str] = []
+        self._on_report, self._on_view = on_report, on_view
+        self._cancelled = threading.Event()
+        self._start, self._end, self._text = 0.0, 1.0, ""
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        """Raise `Cancelled` if the job was cancelled. Long work calls this about every 100 ms."""
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def report(self, fraction: float, text: str = "") -> None:
+        self.check()
+        if self._on_report:
+            self._on_report(self._overall(fraction), text or self._text)
+
+    def note(self, text: str) -> None:
+        """Tell the user what was assumed or left out. Notes stay with the result."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def show(self, view: View) -> None:
+        """Offer a live view, such as a loss curve, while the job runs."""
+        if self._on_view:
+            self._on_view(view)
+
+    def part(self, start: float, end: float, text: str = "") -> Progress:
+        """The same job, with 0 to 1 standing for this share of it."""
+        part = copy.copy(self)
+        part._start, part._end, part._text = self._overall(start), self._overall(end), text or self._text
+        part.report(0)
+        return part
+
+    def map(self, work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
+        """Run `work` on every block, on all cores. The outcomes come in the blocks' order."""
+        return list(self.stream(work, blocks))
+
+    def stream(
+        self, work: Callable[[Block], Outcome], blocks: Iterable[Block], executor: Executor | None = None
+    ) -> Iterator[Outcome]:
+        """As `map`, but with only a few outcomes held at a time, and on `executor` if one is given."""
+        blocks = list(blocks)
+        if executor is None and (self.workers == 1 or len(blocks) == 1):
+            for done, block in enumerate(blocks):
+                self.report(done / len(blocks))
+                yield work(block)
+            return
+        pool = executor or ThreadPoolExecutor(self.workers, "climgui-block")
+        pending: deque[Future[Outcome]] = deque()
+        try:
+            for done in range(len(blocks)):
+                self.report(done / len(blocks))
+                ahead = blocks[done + len(pending) : done + 4 * self.workers]
+                pending.extend(pool.submit(work, block) for block in ahead)
+                while not wait([pending[0]], timeout=0.1).done:
+                    self.check()
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+            if executor is None:
+                pool.shutdown()
+
+    def _overall(self, fraction: float) -> float:
+        return self._start + fraction * (self._end - self._start)

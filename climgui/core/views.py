@@ -1,0 +1,203 @@
+"""Views: plain data that the window's panels and `figures` both draw, knowing no analysis.
+
+Text in a view is never markup. Numbers on a time axis are seconds, as in `calendars`. Whatever carries a
+`cluster` takes that cluster's colour, highlights it when clicked, and fades while another is highlighted.
+Cluster -1 means none, and is grey.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+# The colour of a mark without a cluster: a role, or a position in the palette.
+Tone = Literal["ink", "muted", "accent", "good", "bad"] | int
+Scale = Literal["sequential", "diverging", "cyclic", "clusters", "categories"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    units: str = ""
+    calendar: str | None = None  # makes it a time axis
+    linked: bool = True  # a time axis in the source's time: it shows the cursor, and a click moves it
+    categories: Sequence[str] = ()  # names for the positions 0, 1, ...
+    log: bool = False
+    limits: tuple[float, float] | None = None
+    hidden: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({self.units})" if self.units and self.units != "1" else self.label
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mark:
+    label: str = ""  # puts it in the legend
+    cluster: int | None = None
+    tone: Tone = "accent"
+
+
+@dataclass(frozen=True, eq=False)
+class Lines(Mark):
+    """`y` is one curve, or one a row. NaN breaks a curve."""
+
+    x: np.ndarray
+    y: np.ndarray
+    style: Literal["solid", "dashed", "bold", "faint"] = "solid"
+    clusters: np.ndarray | None = None  # one a point: colours a single curve along its length
+
+
+@dataclass(frozen=True, eq=False)
+class Band(Mark):
+    x: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    opacity: float = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Mark):
+    x: np.ndarray
+    y: np.ndarray
+    clusters: np.ndarray | None = None
+    spans: np.ndarray | None = None  # (point, 2) start and end times, shown in time on a click or a lasso
+    texts: Sequence[str] = ()  # on hover
+    size: float = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Bars(Mark):
+    """One bar at each of 0, 1, ... Several `Bars` in a chart stand side by side, unless it is `stacked`."""
+
+    heights: np.ndarray
+    low: np.ndarray | None = None  # whiskers
+    high: np.ndarray | None = None
+    clusters: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Spans(Mark):
+    """Stretches of the x axis, shaded over the whole height."""
+
+    start: np.ndarray
+    end: np.ndarray
+    clusters: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Mark):
+    """A dashed line across the chart, at `x` or at `y`."""
+
+    x: float | None = None
+    y: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Lines | Band | Points | Bars | Spans | Rule]
+    stacked: bool = False
+
+
+@dataclass(frozen=True)
+class Colours:
+    """A colour bar. "diverging" is centred on zero; "clusters" and "categories" colour whole numbers."""
+
+    label: str = ""
+    units: str = ""
+    scale: Scale = "sequential"
+    limits: tuple[float, float] | None = None
+    names: Sequence[str] = ()  # of the clusters or categories
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """`values[row, column]` at whole positions, row 0 on top."""
+
+    title: str
+    x: Axis
+    y: Axis
+    values: np.ndarray
+    colours: Colours
+    annotate: bool = False  # print each value in its cell
+    row_clusters: np.ndarray | None = None  # drawn as a strip of colour
+    column_clusters: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """`lat` and `lon` are the axes of a regular grid, or have the shape of `values` (2-D cells or sites)."""
+
+    title: str
+    lat: np.ndarray
+    lon: np.ndarray
+    values: np.ndarray
+    colours: Colours
+    contours: np.ndarray | None = None  # a second field, as labelled lines
+    stipple: np.ndarray | None = None  # cells to dot, such as significant ones
+    shares: np.ndarray | None = None  # (site, cluster): a pie at each site
+    site_names: Sequence[str] = ()
+    cluster: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    columns: Mapping[str, Sequence[Any] | np.ndarray]
+    clusters: np.ndarray | None = None  # one a row
+    times: np.ndarray | None = None  # one a row: a click moves the time cursor there
+    tones: Sequence[Tone] = ()  # one a row, such as "good" and "bad" for checks
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Several views as one figure. Maps with equal `colours` share a colour bar."""
+
+    title: str
+    views: Sequence[Chart | HeatMap | Map]
+    columns: int = 3
+
+
+View = Chart | HeatMap | Map | Table | Grid
+
+
+@dataclass(frozen=True)
+class Control:
+    """A choice above a view. Controls of one name share their value among all views."""
+
+    name: str
+    label: str
+    values: Sequence[Any]
+    default: Any
+    slider: bool = False
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What the user is looking at."""
+
+    cluster: int | None = None
+    time: int | None = None
+    controls: Mapping[str, Any] = field(default_factory=dict)
+
+    def value(self, control: Control) -> Any:
+        value = self.controls.get(control.name, control.default)
+        return value if value in control.values else control.default
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A view that a result can show, built only when it is looked at. A panel starts on its first offer."""
+
+    name: str  # also the saved figure's file name
+    title: str
+    panel: Literal["map", "series", "index"]
+    build: Callable[[Focus], View]
+    controls: Sequence[Control] = ()
+    follows: Sequence[Literal["cluster", "time"]] = ()  # built again when these change

@@ -1,0 +1,89 @@
+"""Saving results with their provenance, and opening them again."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+from climgui.core.result import Provenance, Result
+from climgui.io.lock import FILE_LOCK
+from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
+from climgui.io.saving import check_target, replacing
+
+RESULT_FORMAT = 1
+
+
+def inputs_of(provenance: Provenance) -> Iterator[str]:
+    """Every file that went into a result, through the results it builds on too."""
+    yield from (entry.path for entry in provenance.inputs)
+    for value in provenance.params.values():
+        if isinstance(value, dict):
+            yield from filter(None, [value["path"]])
+            yield from inputs_of(Provenance.from_json(value["provenance"]))
+
+
+def check_data_target(path: Path, inputs: list[str]) -> None:
+    if path.suffix.lower() not in (".nc", ".csv"):
+        raise ClimguiError(f"{path.name}: data are saved as NetCDF or CSV. End the name in .nc or .csv.")
+    check_target(path, inputs)
+
+
+def save_data(result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None = None) -> None:
+    """Save a part of a result, or with `None` all of it. A CSV's provenance goes beside it, as NAME.csv.json."""
+    inputs = list(inputs_of(result.provenance))
+    check_data_target(path, inputs)
+    data = result.data if part is None else part
+    record = {"format": RESULT_FORMAT, "provenance": asdict(result.provenance), "notes": result.notes}
+    if path.suffix.lower() == ".csv":
+        from climgui.io.csv_writer import write_csv
+
+        record["calendar"] = next((v.attrs["calendar"] for v in data.variables.values() if "calendar" in v.attrs), None)
+        with (
+            replacing(path.with_name(path.name + ".json"), inputs) as beside,
+            replacing(path, inputs) as table,
+        ):
+            beside.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
+            write_csv(data, table, progress)
+        return
+    made = result.provenance
+    names = " ".join(Path(entry.path).name for entry in made.inputs)
+    history = f"{made.created} climgui {made.version} {made.analysis} {names}"
+    record["whole"] = part is None
+    with replacing(path, inputs) as temporary:
+        write_netcdf(data.assign_attrs(history=history, climgui=json.dumps(record)), temporary, progress)
+    if part is None:
+        result.path = path.absolute()
+
+
+def load_result(path: str | Path) -> Result:
+    path = Path(path).absolute()
+    try:
+        with (
+            FILE_LOCK,
+            xr.open_dataset(path, engine="netcdf4", decode_times=False, decode_timedelta=False) as file,
+        ):
+            record = _record(path, file.attrs)
+            data = file.load().drop_encoding()
+        provenance = Provenance.from_json(record["provenance"])
+    except (OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or "it is damaged"
+        raise ClimguiError(f"{path.name} cannot be opened as a result: {reason}. Give a saved .nc result.") from None
+    data = data.rename({name: v.attrs.pop(TRUE_NAME) for name, v in data.variables.items() if TRUE_NAME in v.attrs})
+    data.attrs = {key: value for key, value in data.attrs.items() if key not in ("climgui", "history", "Conventions")}
+    return Result(data, provenance, tuple(record["notes"]), path)
+
+
+def _record(path: Path, attrs: dict[Any, Any]) -> dict[str, Any]:
+    if "climgui" not in attrs:
+        raise ClimguiError(f"{path.name} is not a climgui result. Give a result saved as .nc.")
+    record = json.loads(attrs["climgui"])
+    if record["format"] > RESULT_FORMAT:
+        raise ClimguiError(f"{path.name} was saved by a newer climgui. Upgrade climgui to open it.")
+    if not record["whole"]:
+        raise ClimguiError(f"{path.name} holds only a part of a result. Give the whole result, saved as .nc.")
+    return record

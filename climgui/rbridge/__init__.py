@@ -1,0 +1,1 @@
+"""The R child process: the only rpy2 import."""

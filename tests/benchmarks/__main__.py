@@ -1,0 +1,22 @@
+"""`python -m tests.benchmarks [NAME...]` runs the benchmarks, each in its own process, beside their peers."""
+
+import resource
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+
+def run_here(name):
+    print(f"\n## {name}\n\n| Case | climgui | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    for row in import_module(f"tests.benchmarks.bench_{name}").rows():
+        print(row, flush=True)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    print(f"\nPeak memory, peers included: {peak:.2f} GB")
+
+
+names = sys.argv[1:] or sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+if len(names) == 1:
+    run_here(names[0])
+else:
+    sys.exit(max([subprocess.call([sys.executable, "-m", "tests.benchmarks", name]) for name in names]))
