@@ -17,6 +17,7 @@ from climgui.core.reading import Reading
 from climgui.core.result import Result
 from climgui.core.selection import Selection
 from climgui.io.examples import example_path
+from climgui.io.projects import PROJECT_SUFFIX, load_project
 from climgui.io.results import check_data_target, inputs_of, load_result
 from climgui.io.saving import check_target
 from climgui.io.source import Source
@@ -49,15 +50,37 @@ def analyse(name: str, arguments: Namespace) -> None:
 
 
 def repeat(arguments: Namespace) -> None:
-    with progress_bar(arguments.workers, arguments.quiet) as progress:
-        earlier = load_result(arguments.saved)
-        _check_targets(arguments, [arguments.saved, *inputs_of(earlier.provenance)])
-        result = rerun(earlier, progress)
-        saved = _save(result, arguments, progress)
-    _tell(result, saved, arguments)
-    if not arguments.quiet:
-        same = result.data.equals(earlier.data)
-        print("The numbers are identical to the saved ones." if same else "The numbers differ from the saved ones.")
+    is_project = Path(arguments.saved).suffix.lower() == PROJECT_SUFFIX
+    results = load_project(arguments.saved).results if is_project else [load_result(arguments.saved)]
+    if not results:
+        raise ClimguiError(f"{arguments.saved} holds no results to repeat.")
+    targets = [_numbered(arguments, n) for n in range(1, len(results) + 1)] if len(results) > 1 else [arguments]
+    inputs = [arguments.saved, *(name for result in results for name in inputs_of(result.provenance))]
+    for target in targets:
+        _check_targets(target, inputs)
+    for earlier, target in zip(results, targets, strict=True):
+        with progress_bar(arguments.workers, arguments.quiet) as progress:
+            result = rerun(earlier, progress)
+            saved = _save(result, target, progress)
+        _tell(result, saved, target)
+        if not arguments.quiet:
+            verdict = "are identical to" if result.data.equals(earlier.data) else "differ from"
+            print(f"The numbers {verdict} the saved ones.")
+
+
+def _numbered(arguments: Namespace, number: int) -> Namespace:
+    """The outputs for one of a project's results: out.nc becomes out-1.nc, out-2.nc and so on."""
+
+    def renamed(name: str | None) -> str | None:
+        return name and str(Path(name).with_stem(f"{Path(name).stem}-{number}"))
+
+    changes = {
+        "output": [renamed(name) for name in arguments.output],
+        "export": [(export, renamed(name)) for export, name in arguments.export],
+        "figures": arguments.figures and str(Path(arguments.figures, str(number))),
+        "report": renamed(arguments.report),
+    }
+    return Namespace(**vars(arguments) | changes)
 
 
 def _open(arguments: Namespace, progress: Progress) -> Source:

@@ -57,6 +57,8 @@ class Analysis:
     order: int  # in menus
     example: str  # the example that shows it, and the options that suit that example
     example_options: Mapping[str, Any] = field(default_factory=dict)
+    # From the form's values to what the user should know before running, such as a missing program. May be slow.
+    notice: Callable[[Mapping[str, Any]], str | None] = lambda values: None
 
     def select(self, source: Any, selection: Selection, params: Params) -> Selection:
         """The selection to read, with this analysis's defaults filled in."""

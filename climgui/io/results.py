@@ -25,6 +25,8 @@ def inputs_of(provenance: Provenance) -> Iterator[str]:
         if isinstance(value, dict):
             yield from filter(None, [value["path"]])
             yield from inputs_of(Provenance.from_json(value["provenance"]))
+        elif isinstance(value, str) and Path(value).is_absolute():
+            yield value
 
 
 def check_data_target(path: Path, inputs: list[str]) -> None:
@@ -37,27 +39,37 @@ def save_data(result: Result, part: xr.Dataset | None, path: Path, progress: Pro
     """Save a part of a result, or with `None` all of it. A CSV's provenance goes beside it, as NAME.csv.json."""
     inputs = list(inputs_of(result.provenance))
     check_data_target(path, inputs)
-    data = result.data if part is None else part
-    record = {"format": RESULT_FORMAT, "provenance": asdict(result.provenance), "notes": result.notes}
     if path.suffix.lower() == ".csv":
-        from climgui.io.csv_writer import write_csv
-
-        record["calendar"] = next((v.attrs["calendar"] for v in data.variables.values() if "calendar" in v.attrs), None)
-        with (
-            replacing(path.with_name(path.name + ".json"), inputs) as beside,
-            replacing(path, inputs) as table,
-        ):
-            beside.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
-            write_csv(data, table, progress)
+        _save_csv(result, result.data if part is None else part, path, inputs, progress)
         return
-    made = result.provenance
-    names = " ".join(Path(entry.path).name for entry in made.inputs)
-    history = f"{made.created} climgui {made.version} {made.analysis} {names}"
-    record["whole"] = part is None
     with replacing(path, inputs) as temporary:
-        write_netcdf(data.assign_attrs(history=history, climgui=json.dumps(record)), temporary, progress)
+        write_result(result, part, temporary, progress)
     if part is None:
         result.path = path.absolute()
+
+
+def write_result(result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None) -> None:
+    made = result.provenance
+    names = " ".join(Path(entry.path).name for entry in made.inputs)
+    data = (result.data if part is None else part).assign_attrs(
+        history=f"{made.created} climgui {made.version} {made.analysis} {names}",
+        climgui=json.dumps(_new_record(result, whole=part is None)),
+    )
+    write_netcdf(data, path, progress)
+
+
+def _save_csv(result: Result, data: xr.Dataset, path: Path, inputs: list[str], progress: Progress | None) -> None:
+    from climgui.io.csv_writer import write_csv
+
+    calendar = next((v.attrs["calendar"] for v in data.variables.values() if "calendar" in v.attrs), None)
+    record = json.dumps(_new_record(result, calendar=calendar), indent=1, ensure_ascii=False)
+    with replacing(path.with_name(path.name + ".json"), inputs) as beside, replacing(path, inputs) as table:
+        beside.write_text(record, encoding="utf-8")
+        write_csv(data, table, progress)
+
+
+def _new_record(result: Result, **more: Any) -> dict[str, Any]:
+    return {"format": RESULT_FORMAT, "provenance": asdict(result.provenance), "notes": result.notes, **more}
 
 
 def load_result(path: str | Path) -> Result:
@@ -67,7 +79,7 @@ def load_result(path: str | Path) -> Result:
             FILE_LOCK,
             xr.open_dataset(path, engine="netcdf4", decode_times=False, decode_timedelta=False) as file,
         ):
-            record = _record(path, file.attrs)
+            record = _saved_record(path, file.attrs)
             data = file.load().drop_encoding()
         provenance = Provenance.from_json(record["provenance"])
     except (OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
@@ -78,7 +90,7 @@ def load_result(path: str | Path) -> Result:
     return Result(data, provenance, tuple(record["notes"]), path)
 
 
-def _record(path: Path, attrs: dict[Any, Any]) -> dict[str, Any]:
+def _saved_record(path: Path, attrs: dict[Any, Any]) -> dict[str, Any]:
     if "climgui" not in attrs:
         raise ClimguiError(f"{path.name} is not a climgui result. Give a result saved as .nc.")
     record = json.loads(attrs["climgui"])

@@ -1,0 +1,146 @@
+"""Projects: a zip of `project.json` and one NetCDF file a result. Inputs are named, never copied in."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+from climgui.core.reading import Reading
+from climgui.core.result import InputFile, Provenance, Result
+from climgui.io.provenance import fingerprint, plain
+from climgui.io.results import inputs_of, load_result, write_result
+from climgui.io.saving import replacing
+
+PROJECT_FORMAT = 1
+PROJECT_SUFFIX = ".climgui"
+_INDEX = "project.json"
+
+
+@dataclass(frozen=True)
+class ProjectSource:
+    """The attributes of the same names on a `Source`."""
+
+    paths: tuple[Path, ...]
+    reading: Reading
+    files: tuple[Path, ...]
+
+
+@dataclass
+class Project:
+    sources: list[ProjectSource]
+    results: list[Result]
+    state: dict[str, Any]  # the window's own JSON: selection, forms, layout
+    # Filled on loading. Ask the user where the missing inputs are, and pass the answer to `relocate`.
+    missing: list[Path] = field(default_factory=list)
+    changed: list[Path] = field(default_factory=list)
+
+
+def save_project(project: Project, path: str | Path, progress: Progress | None = None) -> None:
+    path, progress = Path(path).absolute(), progress or Progress()
+    files = [file for source in project.sources for file in source.files]
+    inputs = {*map(str, files), *(name for result in project.results for name in inputs_of(result.provenance))}
+    count = len(project.results)
+    index = {
+        "format": PROJECT_FORMAT,
+        "folder": str(path.parent),
+        "sources": [
+            {"paths": [*map(str, s.paths)], "reading": plain(s.reading.changed()), "files": [*map(str, s.files)]}
+            for s in project.sources
+        ],
+        "fingerprints": [asdict(fingerprint(file)) for file in files if file.exists()],
+        "results": count,
+        "state": project.state,
+    }
+    with (
+        replacing(path, inputs) as temporary,
+        zipfile.ZipFile(temporary, "w") as archive,
+        # Beside the project, as the system's temporary folder may be too small for a result.
+        tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch,
+    ):
+        archive.writestr(_INDEX, json.dumps(index, indent=1))
+        for number, result in enumerate(project.results):
+            share = progress.part(number / count, (number + 1) / count, "Saving the project")
+            write_result(result, None, Path(scratch, "result.nc"), share)
+            archive.write(Path(scratch, "result.nc"), f"results/{number}.nc")
+
+
+def load_project(path: str | Path, progress: Progress | None = None) -> Project:
+    path, progress = Path(path).absolute(), progress or Progress()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            index = json.loads(archive.read(_INDEX))
+            if index["format"] > PROJECT_FORMAT:
+                raise ClimguiError(f"{path.name} was saved by a newer climgui. Upgrade climgui to open it.")
+            results = []
+            for number in range(index["results"]):
+                progress.report(number / index["results"], "Opening the project")
+                results.append(_stored_result(archive, f"results/{number}.nc", path))
+        sources = [
+            ProjectSource((*map(Path, s["paths"]),), Reading(**s["reading"]), (*map(Path, s["files"]),))
+            for s in index["sources"]
+        ]
+        saved = [InputFile(**entry) for entry in index["fingerprints"]]
+        return _with_inputs_found(Project(sources, results, index["state"]), saved, Path(index["folder"]), path.parent)
+    except OSError as error:
+        raise ClimguiError(f"{path.name} cannot be opened: {error.strerror or error}.") from None
+    except (zipfile.BadZipFile, NotImplementedError, EOFError, KeyError, TypeError, ValueError):
+        raise ClimguiError(f"{path.name} is damaged, or is not a climgui project. It was left as it is.") from None
+
+
+def relocate(project: Project, moves: Mapping[Path, Path]) -> Project:
+    """The project with files, or whole folders of them, at new places."""
+
+    def moved(path: str | Path) -> Path:
+        old = next((place for place in (Path(path), *Path(path).parents) if place in moves), None)
+        return moves[old] / Path(path).relative_to(old) if old else Path(path)
+
+    def repoint(made: Provenance) -> Provenance:
+        def param(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {**value, "provenance": asdict(repoint(Provenance.from_json(value["provenance"])))}
+            return str(moved(value)) if isinstance(value, str) and Path(value).is_absolute() else value
+
+        inputs = tuple(dataclasses.replace(entry, path=str(moved(entry.path))) for entry in made.inputs)
+        return dataclasses.replace(made, inputs=inputs, params={k: param(v) for k, v in made.params.items()})
+
+    sources = [ProjectSource((*map(moved, s.paths),), s.reading, (*map(moved, s.files),)) for s in project.sources]
+    results = [dataclasses.replace(result, provenance=repoint(result.provenance)) for result in project.results]
+    missing = [path for source in sources for path in source.paths if not path.exists()]
+    return Project(sources, results, project.state, missing, project.changed)
+
+
+def _stored_result(archive: zipfile.ZipFile, name: str, project: Path) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, project.name)  # so that a message about it names the project
+        with archive.open(name) as stored, copy.open("wb") as file:
+            shutil.copyfileobj(stored, file)
+        return dataclasses.replace(load_result(copy), path=None)
+
+
+def _with_inputs_found(project: Project, saved: list[InputFile], old_folder: Path, folder: Path) -> Project:
+    """An input that is gone is looked for where it was relative to the project, and then beside the project."""
+    paths = {path for source in project.sources for path in source.paths}
+    paths |= {Path(name) for result in project.results for name in inputs_of(result.provenance)}
+    moves = {}
+    for path in (path for path in paths if not path.exists()):
+        places = [folder / path.name]
+        with contextlib.suppress(ValueError):  # on another drive
+            places.insert(0, Path(os.path.normpath(folder / os.path.relpath(path, old_folder))))
+        if found := next((place for place in places if place.exists()), None):
+            moves[path] = found
+    found_project = relocate(project, moves)
+    digests = {Path(entry.path): entry.digest for entry in saved}
+    for before, after in zip(project.sources, found_project.sources, strict=True):
+        for old, new in zip(before.files, after.files, strict=True):
+            if old in digests and new.exists() and fingerprint(new).digest != digests[old]:
+                found_project.changed.append(new)
+    return found_project
