@@ -8,6 +8,8 @@ from climgui.core.folders import cache_folder, settings_folder
 from climgui.core.memory import format_size, memory_limit
 from climgui.core.progress import usable_cores
 from climgui.io.cache import cache_size, clear_cache
+from climgui.io.settings import read_setting
+from climgui.rbridge.readiness import missing_for_weathergen
 
 _LIBRARIES = ("numpy", "numba", "xarray", "netCDF4", "cfgrib", "PySide6-Essentials", "pyqtgraph", "matplotlib")
 _EXTRAS = {"distributed": "cluster", "rpy2": "r"}
@@ -22,6 +24,10 @@ def doctor() -> None:
             print(name, metadata.version(name))
         except metadata.PackageNotFoundError:
             print(name, f"is not installed (the extra `{_EXTRAS[name]}`)" if name in _EXTRAS else "is not installed")
+    missing = missing_for_weathergen(read_setting("r_library"))
+    print("The weathergen engine", "cannot run; everything else works without it." if missing else "is ready.")
+    for line in missing:
+        print(" -", line)
 
 
 def cache(clear: bool) -> None:
