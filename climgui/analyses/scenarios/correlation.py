@@ -1,0 +1,49 @@
+"""The largest correlation over lags, through fast Fourier transforms."""
+
+import numpy as np
+from scipy import fft
+
+from climgui.core.progress import Progress
+
+_BLOCK_VALUES = 2e7
+_CACHED_VALUES = 2**17
+_CLOSE = 0.98  # above this, 1 - c needs double precision
+
+
+def correlation_gap(series: np.ndarray, window: int | None, rows: int, progress: Progress) -> np.ndarray:
+    """1 - c from each of the first `rows` series to those after it, and 0 elsewhere.
+
+    `series` is (series, channel, step), centred, and the channels share one lag.
+    """
+    count, channels, length = series.shape
+    lags = length - 1 if window is None else min(window, length - 1)
+    size = fft.next_fast_len(length + lags, real=True)
+    norms = np.sqrt(np.einsum("ncs,ncs->n", series, series))
+    double = fft.rfft(series, size) / np.where(norms > 0, norms, 1)[:, None, None]
+    single = double.astype(np.complex64)
+    batch = max(_CACHED_VALUES // size // 16, 1) * 16
+    gaps = np.zeros((rows, count))
+
+    def largest(one: np.ndarray, others: np.ndarray) -> np.ndarray:
+        product = others[:, 0] * one[0]
+        for channel in range(1, channels):
+            product += others[:, channel] * one[channel]
+        by_lag = fft.irfft(product, size, overwrite_x=True)
+        by_lag[:, lags + 1 : size - lags] = -1
+        return by_lag.max(axis=1)
+
+    def work(block: range) -> None:
+        for row in block:
+            progress.check()
+            one = single[row].conj()
+            for start in range(row + 1, count, batch):
+                found = largest(one, single[start : start + batch]).astype(float)
+                if (close := np.flatnonzero(found > _CLOSE)).size:
+                    found[close] = largest(double[row].conj(), double[start + close])
+                gaps[row, start : start + batch] = 1 - found
+
+    step = int(np.clip(_BLOCK_VALUES / (count * size * channels), 1, count // 8 + 1))
+    progress.map(work, [range(start, min(start + step, rows)) for start in range(0, rows, step)])
+    # Flat series have no shape: they are like each other, and uncorrelated with the rest.
+    gaps[(gaps < 1e-14) | np.outer(norms[:rows] == 0, norms == 0)] = 0
+    return gaps

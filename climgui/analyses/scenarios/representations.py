@@ -1,0 +1,87 @@
+"""Series as fewer numbers. Every transform is orthonormal, so keeping everything keeps every distance."""
+
+import numpy as np
+
+from climgui.analyses.scenarios.pipelines import Pipeline
+
+
+def z_normalised(series: np.ndarray) -> np.ndarray:
+    """Mean 0 and variance 1 along the last axis. A flat series becomes all 0."""
+    centred = series - series[..., :1]
+    centred -= centred.mean(axis=-1, keepdims=True)
+    spread = centred.std(axis=-1, keepdims=True)
+    return centred / np.where(spread > 0, spread, 1)
+
+
+def represent(series: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    """(series, channel, step) as (series, coefficient)."""
+    count, _, length = series.shape
+    if pipeline.family == "mean":
+        return series.mean(axis=2)
+    centred = series - series.mean(axis=0)
+    if pipeline.family == "l2":
+        return centred.reshape(count, -1)
+    if pipeline.family == "haar-level":
+        return block_sums(centred, min(2 ** int(pipeline.amount), length)).reshape(count, -1)
+    if pipeline.family == "pca":
+        return _principal_components(centred.reshape(count, -1), pipeline.amount)
+    coefficients = _fourier(centred) if pipeline.family == "fourier" else _haar(centred)
+    variance = np.einsum("ncs,ncs->cs", coefficients, coefficients)
+    priority = variance.copy()
+    priority[:, 0] = np.inf  # the mean
+    order = np.argsort(-priority, axis=None, kind="stable")
+    return coefficients.reshape(count, -1)[:, order[: _fewest(variance.ravel()[order], pipeline.amount)]]
+
+
+def block_sums(series: np.ndarray, blocks: int) -> np.ndarray:
+    """The Haar approximation: sums over nearly equal blocks, each divided by the root of its length."""
+    edges = np.arange(blocks + 1) * series.shape[-1] // blocks
+    return np.add.reduceat(series, edges[:-1], axis=-1) / np.sqrt(np.diff(edges))
+
+
+def _fewest(variances: np.ndarray, percent: float) -> int:
+    held = np.cumsum(variances)
+    return len(held) if percent == 100 else int(np.searchsorted(held, held[-1] * percent / 100)) + 1
+
+
+def _principal_components(centred: np.ndarray, percent: float) -> np.ndarray:
+    wide = centred.shape[1] > len(centred)
+    variances, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    variances = np.maximum(variances[::-1], 0)
+    kept = _fewest(variances, percent)
+    vectors = np.ascontiguousarray(vectors[:, ::-1][:, :kept])
+    return vectors * np.sqrt(variances[:kept]) if wide else centred @ vectors
+
+
+def _fourier(series: np.ndarray) -> np.ndarray:
+    """The mean, then cosine and sine terms as separate real numbers."""
+    length = series.shape[-1]
+    spectrum = np.fft.rfft(series, norm="ortho")
+    paired = slice(1, (length + 1) // 2)
+    spectrum[..., paired] *= np.sqrt(2)
+    return np.concatenate([spectrum.real, spectrum.imag[..., paired]], axis=-1)
+
+
+def _haar(series: np.ndarray) -> np.ndarray:
+    """The mean, then the details.
+
+    Padding an odd length would count some values twice. So PyWavelets halves the series while its length is even,
+    and what remains is split into unequal halves, with weights that keep the basis orthonormal.
+    """
+    import pywt
+
+    details = []
+    while series.shape[-1] % 2 == 0:
+        series, detail = pywt.dwt(series, "haar")
+        details.append(detail)
+    length = series.shape[-1]
+    sums = np.concatenate([np.zeros_like(series[..., :1]), series.cumsum(axis=-1)], axis=-1)
+    start, end = np.array([0]), np.array([length])
+    while (divisible := end - start > 1).any():
+        start, end = start[divisible], end[divisible]
+        middle = (start + end) // 2
+        left, right = middle - start, end - middle
+        step = (sums[..., middle] - sums[..., start]) / left - (sums[..., end] - sums[..., middle]) / right
+        details.append(step * np.sqrt(left * right / (left + right)))
+        start, end = np.concatenate([start, middle]), np.concatenate([middle, end])
+    return np.concatenate([sums[..., -1:] / np.sqrt(length), *details], axis=-1)
