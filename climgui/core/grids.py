@@ -1,0 +1,104 @@
+"""Positions and areas on the sphere."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+EARTH_RADIUS_KM = 6371.0088
+_EDGE_DEGREES = 1e-4  # coordinates stored as float32 miss a box's edge by less than this
+
+
+def space_dims(data: xr.Dataset | xr.DataArray) -> tuple[str, ...]:
+    """The spatial dimensions of what `Source.read` gives; none for a single series."""
+    return tuple(dim for dim in ("site", "lat", "lon", "y", "x") if dim in data.dims)
+
+
+def area_weights(data: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each cell's share of the area, shaped like `space_dims`. Sites count equally."""
+    dims = space_dims(data)
+    if len(dims) == 2:
+        areas = cell_areas(data["lat"].to_numpy(), data["lon"].to_numpy())
+    else:
+        areas = np.ones([data.sizes[dim] for dim in dims])
+    return areas / areas.sum()
+
+
+def cell_areas(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """Relative areas on a regular grid (the two axes) or a curvilinear one (two-dimensional positions)."""
+    if lat.ndim == 1:
+        edges = np.radians(np.clip(_edges(lat), -90, 90))
+        return np.abs(np.outer(np.diff(np.sin(edges)), np.diff(_edges(lon))))
+    if min(lat.shape) < 2:
+        return np.ones(lat.shape)
+    along_y, along_x = np.gradient(_unit_vectors(lat, lon), axis=(0, 1))
+    return np.nan_to_num(np.linalg.norm(np.cross(along_y, along_x), axis=-1))
+
+
+def _edges(centres: np.ndarray) -> np.ndarray:
+    if len(centres) == 1:
+        return centres + np.array([-0.5, 0.5])
+    outer = np.concatenate([[2 * centres[0] - centres[1]], centres, [2 * centres[-1] - centres[-2]]])
+    return (outer[1:] + outer[:-1]) / 2
+
+
+def _unit_vectors(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
+    north, east = np.broadcast_arrays(np.radians(lat, dtype=float), np.radians(lon, dtype=float))
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
+
+
+def mean_position(lat: np.ndarray, lon: np.ndarray, axis: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The centre of several positions, right across the date line and the poles."""
+    x, y, z = np.moveaxis(_unit_vectors(lat, lon).sum(axis), -1, 0)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+def bearing_of_y(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """Where a curvilinear grid's y axis points, in degrees clockwise from north."""
+    along_y = np.gradient(_unit_vectors(lat, lon), axis=0)
+    east, north = _unit_vectors(0, lon + 90), _unit_vectors(lat + 90, lon)
+    return np.degrees(np.arctan2((along_y * east).sum(-1), (along_y * north).sum(-1)))
+
+
+def great_circle_km(lat: ArrayLike, lon: ArrayLike, point: tuple[float, float]) -> np.ndarray:
+    """Distances from a point. `lat` and `lon` broadcast, so pass `lat[:, None]` for a regular grid."""
+    north, east = np.radians(lat, dtype=float), np.radians(lon, dtype=float)
+    to_north, to_east = np.radians(point)
+    half = np.sin((north - to_north) / 2) ** 2 + np.cos(north) * np.cos(to_north) * np.sin((east - to_east) / 2) ** 2
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1)))
+
+
+def nearest_cell(
+    lat: np.ndarray, lon: np.ndarray, point: tuple[float, float], usable: np.ndarray | None = None
+) -> tuple[int, ...]:
+    """The index of the nearest position, among the `usable` ones if given. Broadcasts as `great_circle_km`."""
+    distances = great_circle_km(lat, lon, point)
+    known = ~np.isnan(distances)
+    distances = np.where(known if usable is None else known & usable, distances, np.inf)
+    return tuple(map(int, np.unravel_index(distances.argmin(), distances.shape)))
+
+
+def wrap_longitudes(lon: ArrayLike, west: float = -180) -> np.ndarray:
+    """The same meridians, from `west` up to 360 further east. Those already there keep their exact values."""
+    lon = np.asarray(lon, float)
+    return lon - 360 * np.floor((lon - west + _EDGE_DEGREES) / 360)
+
+
+def within_latitudes(lat: np.ndarray, south: float, north: float) -> np.ndarray:
+    return (lat >= south - _EDGE_DEGREES) & (lat <= north + _EDGE_DEGREES)
+
+
+def within_longitudes(lon: np.ndarray, west: float, east: float) -> np.ndarray:
+    """Going east from `west`, so that 170 to -170 crosses the date line."""
+    width = 360 if east - west >= 360 else (east - west) % 360
+    return wrap_longitudes(lon, west) <= west + width + _EDGE_DEGREES
+
+
+def format_position(lat: float, lon: float) -> str:
+    east = float(wrap_longitudes(lon))
+    return f"{round(abs(float(lat)), 3):g}°{'NS'[bool(lat < 0)]} {round(abs(east), 3):g}°{'EW'[east < 0]}"
