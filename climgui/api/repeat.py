@@ -4,8 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from climgui.analyses import analysis_named
 from climgui.analyses.run import EXTRACT, extract, run
 from climgui.core.errors import ClimguiError
+from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.reading import Reading
 from climgui.core.result import InputFile, Provenance, Result
@@ -21,9 +23,11 @@ def rerun(result: Result | str | Path, progress: Progress | None = None) -> Resu
 
 
 def _repeat(made: Provenance, folder: Path | None, progress: Progress) -> Result:
+    declared = () if made.analysis == EXTRACT else options_of(analysis_named(made.analysis).params)
     params = {
         name: _earlier_result(value, folder, progress) if isinstance(value, dict) else value
         for name, value in made.params.items()
+        if all(option.repeated for option in declared if option.name == name)
     }
     source = Source([_locate(entry, folder, progress) for entry in made.inputs], Reading(**made.reading), progress)
     try:

@@ -34,6 +34,7 @@ class Option:
     parts: tuple[str, ...] = ()  # for kind "numbers": the name of each number, as in LAT,LON
     main: bool = False  # shown first in the form; the rest is folded away
     when: tuple[str, tuple[Any, ...]] | None = None  # matters only while that field has one of these values
+    repeated: bool = True  # false for what a saved file must not decide on a rerun, such as a network address
     name: str = ""
     type: Any = str
     many: bool = False
