@@ -90,7 +90,10 @@ class ScenarioParams(Params):
         None, "The label of the scenario to measure from. Left out: the first.", when=("mode", ("space",))
     )
     scheduler: str | None = option(
-        None, "The address of a dask.distributed scheduler to send the cells to.", when=("mode", ("cells",))
+        None,
+        "The address of a dask.distributed scheduler to send the cells to.",
+        when=("mode", ("cells",)),
+        repeated=False,
     )
 
     def check(self) -> None:

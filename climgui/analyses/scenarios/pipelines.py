@@ -7,6 +7,7 @@ from climgui.core.errors import ClimguiError
 
 STANDARD = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw")
 REFERENCES = ("l2", "mlcc", "dtw", "kshape")
+SCORES = ("index", "fidelity", "within", "consensus")
 TRANSFORMS = ("pca", "fourier", "haar")
 KSHAPE_CENTROIDS = "kshape-centroids"
 REDUCTION_SWEEP = (

@@ -1,0 +1,80 @@
+"""Variables and sites as the channels of one array, in the proportions that distances should give them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.scenarios.params import ScenarioParams
+from climgui.analyses.scenarios.representations import z_normalised
+from climgui.core.errors import ClimguiError
+from climgui.core.quantities import is_direction, units_of
+
+_MOST_SITES = 12
+
+
+def weights_of(variables: Mapping[str, xr.DataArray], params: ScenarioParams) -> dict[str, float]:
+    given = params.variable_weights()
+    if unknown := [name for name in given if name not in variables]:
+        raise ClimguiError(f"var_weight names {unknown[0]}, which is not selected. Choose from {', '.join(variables)}.")
+    weights = {name: given.get(name, 1.0) for name in variables}
+    if not any(weights.values()):
+        raise ClimguiError("Every variable has the weight 0. Give at least one a weight above 0.")
+    return weights
+
+
+def as_channels(variables: Mapping[str, xr.DataArray], params: ScenarioParams) -> np.ndarray:
+    """From (item, step[, place]) for each variable to (item, channel, step).
+
+    A single variable keeps its units. Several are each divided by their standard deviation. A direction is its
+    sine and cosine.
+    """
+    channels = []
+    for name, weight in weights_of(variables, params).items():
+        given = variables[name].to_numpy()
+        values = np.ascontiguousarray(given.reshape(*given.shape[:2], -1).transpose(0, 2, 1), float)
+        parts = [values]
+        if is_direction(variables[name]):
+            parts = [np.sin(np.radians(values % 360)), np.cos(np.radians(values % 360))]
+        if params.z_normalise:
+            parts = [z_normalised(part) for part in parts]
+        if len(variables) > 1:
+            variance = sum(float((part - part.flat[0]).var()) for part in parts)
+            parts = [part * np.sqrt(weight / (variance or 1)) for part in parts]
+        channels += parts if weight else []
+    return channels[0] if len(channels) == 1 else np.concatenate(channels, axis=1)
+
+
+def site_mean(values: xr.DataArray) -> np.ndarray:
+    """(item, step). Directions are averaged as vectors."""
+    by_site = values.to_numpy().reshape(*values.shape[:2], -1)
+    if by_site.shape[2] == 1:
+        return by_site[:, :, 0]
+    if is_direction(values):
+        return np.degrees(np.angle(np.exp(1j * np.radians(by_site)).mean(axis=2))) % 360
+    return by_site.mean(axis=2, dtype=float)
+
+
+class CurveValues(NamedTuple):
+    variable: str
+    units: str
+    values: np.ndarray  # (item, step)
+
+
+def curve_values(variables: Mapping[str, xr.DataArray]) -> dict[str, CurveValues]:
+    """What gets a duration curve: each variable that is no direction, at each of a few sites or averaged over many."""
+    curves = {}
+    for name, values in variables.items():
+        if is_direction(values):
+            continue
+        if values.ndim == 2:
+            by_name = {name: values.to_numpy()}
+        elif values.shape[2] > _MOST_SITES:
+            by_name = {f"{name}, mean of the sites": site_mean(values)}
+        else:
+            by_name = {
+                f"{name}, {site}": values.to_numpy()[:, :, k] for k, site in enumerate(values["site"].to_numpy())
+            }
+        curves |= {key: CurveValues(name, units_of(values), found) for key, found in by_name.items()}
+    return curves

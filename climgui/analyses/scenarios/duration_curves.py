@@ -1,0 +1,139 @@
+"""How well a weighted subset keeps the distribution of all values, and the subset that keeps it best."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from climgui.analyses.scenarios.clustering import Clustering, random_start
+from climgui.analyses.scenarios.weighted_quantiles import quantiles_of, weighted_curve
+from climgui.core.progress import Progress
+
+QUANTILES = {
+    "minimum": 0,
+    "1% quantile": 0.01,
+    "5% quantile": 0.05,
+    "95% quantile": 0.95,
+    "99% quantile": 0.99,
+    "maximum": 1,
+}
+STATISTICS = ("mean", "standard deviation", *QUANTILES, "duration-curve error")
+_THRESHOLDS = 160
+_STARTS = 12
+
+
+class DurationCurve:
+    """All the values of one variable at one place, as (scenario, step)."""
+
+    def __init__(self, values: np.ndarray, weight: float = 1) -> None:
+        self.mean = float(values.mean(dtype=float))
+        self.rows = np.sort(values, axis=1).astype(float) - self.mean
+        self.pooled = np.sort(self.rows, axis=None)
+        self.variance = float(self.pooled @ self.pooled) / self.pooled.size
+        self.importance = weight / (self.variance or 1)
+        self._integral = np.concatenate([[0], np.cumsum(self.pooled)])
+
+    def statistics(self, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """In the order of STATISTICS."""
+        values, shares = weighted_curve(self.rows[chosen], weights)
+        widths = np.diff(shares, prepend=0)
+        mean, square = widths @ values, widths @ values**2
+        # The full curve's integral over each of the subset's steps gives the error without touching all values.
+        position = shares * self.pooled.size
+        whole = np.minimum(position.astype(np.int64), self.pooled.size - 1)
+        integrals = np.diff(self._integral[whole] + (position - whole) * self.pooled[whole], prepend=0)
+        error = square + self.variance - 2 * (integrals @ values) / self.pooled.size
+        quantiles = self.mean + quantiles_of(values, shares, np.array(list(QUANTILES.values())))
+        spread, error = np.sqrt(np.maximum([square - mean**2, error], 0))
+        return np.array([self.mean + mean, spread, *quantiles, error])
+
+    def full_statistics(self) -> np.ndarray:
+        shares = np.arange(1, self.pooled.size + 1) / self.pooled.size
+        quantiles = self.mean + quantiles_of(self.pooled, shares, np.array(list(QUANTILES.values())))
+        return np.array([self.mean, np.sqrt(self.variance), *quantiles, 0])
+
+    def departures(self) -> np.ndarray:
+        """Each scenario as a vector, such that the length of a weighted sum is that subset's error, to first order.
+
+        A small error in the share of time below a threshold moves the curve by that error times the curve's slope.
+        """
+        angles = np.linspace(0, np.pi, _THRESHOLDS + 1)
+        ranks = np.unique(np.round((1 - np.cos(angles)) / 2 * (self.pooled.size - 1)).astype(np.int64))
+        edges = self.pooled[ranks]
+        below = np.array([np.searchsorted(row, (edges[1:] + edges[:-1]) / 2) for row in self.rows]) / self.rows.shape[1]
+        return (
+            (below - below.mean(axis=0)) * np.diff(edges) * np.sqrt(self.importance * self.pooled.size / np.diff(ranks))
+        )
+
+
+def fit_duration_curves(
+    curves: Sequence[DurationCurve],
+    rivals: Sequence[Clustering],
+    candidates: np.ndarray,
+    pinned: np.ndarray,
+    seed: int,
+    progress: Progress,
+) -> Clustering:
+    """The subset with the least error that a local search finds, and never a worse one than `rivals`.
+
+    Each chosen scenario stands for a whole number of scenarios, so that weights still count members.
+    """
+    departures = np.concatenate([curve.departures() for curve in curves], axis=1)
+    count, clusters = len(departures), len(rivals[0].medoids)
+
+    def error(subset: tuple[np.ndarray, np.ndarray]) -> float:
+        progress.check()
+        return sum(curve.importance * curve.statistics(*subset)[-1] ** 2 for curve in curves)
+
+    def search(start: int) -> tuple[np.ndarray, np.ndarray]:
+        chosen = random_start(candidates, clusters, pinned, np.random.default_rng([seed, start]))
+        counts = np.diff(np.arange(clusters + 1) * count // clusters)
+        return _descend(departures, candidates, chosen, counts, len(pinned), progress)
+
+    found = progress.map(search, range(_STARTS))
+    chosen, counts = min([*found, *((rival.medoids, np.bincount(rival.labels)) for rival in rivals)], key=error)
+    return Clustering(chosen, _share_out(departures, chosen, counts))
+
+
+def _descend(
+    departures: np.ndarray,
+    candidates: np.ndarray,
+    chosen: np.ndarray,
+    counts: np.ndarray,
+    pinned: int,
+    progress: Progress,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Make the best move until none helps: some weight to another chosen scenario, or all of it to a new one."""
+    norms = np.einsum("nm,nm->n", departures, departures)
+    products = departures @ departures[chosen].T
+    barred = ~np.isin(np.arange(len(departures)), candidates)
+    while True:
+        progress.check()
+        pull = products @ counts
+        slope = pull[:, None] - pull[chosen]
+        curvature = np.maximum(norms[:, None] + norms[chosen] - 2 * products, 1e-12 * norms.max() + 1e-300)
+        moved = np.tile(counts.astype(float), (len(departures), 1))
+        moved[:, :pinned] = moved[barred] = 0
+        moved[chosen] = np.clip(np.round(-slope[chosen] / curvature[chosen]), 0, counts - 1)
+        change = moved * (2 * slope + moved * curvature)
+        taker, giver = np.unravel_index(change.argmin(), change.shape)
+        if change[taker, giver] >= -1e-9 * norms.max():
+            return chosen, counts
+        if taker in chosen:
+            counts[chosen == taker] += int(moved[taker, giver])
+            counts[giver] -= int(moved[taker, giver])
+        else:
+            chosen[giver], products[:, giver] = taker, departures @ departures[taker]
+
+
+def _share_out(departures: np.ndarray, chosen: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Labels that fill each chosen scenario's count, the closest distributions first."""
+    distances = np.array([np.square(departures - departures[one]).sum(axis=1) for one in chosen])
+    labels, room = np.full(len(departures), -1), counts - 1
+    labels[chosen] = np.arange(len(chosen))
+    for cluster, scenario in zip(
+        *np.unravel_index(np.argsort(distances, axis=None, kind="stable"), distances.shape), strict=True
+    ):
+        if labels[scenario] < 0 and room[cluster]:
+            labels[scenario] = cluster
+            room[cluster] -= 1
+    return labels

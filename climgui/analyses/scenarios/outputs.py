@@ -1,0 +1,124 @@
+"""What is said about a result, and where it leads."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.scenarios.exports import exports
+from climgui.analyses.scenarios.params import DURATION_CURVE
+from climgui.analyses.scenarios.pipelines import SCORES
+from climgui.analyses.scenarios.stored import item_labels, series_of
+from climgui.core.analysis import NextStep
+from climgui.core.result import Result
+from climgui.core.views import Focus
+
+__all__ = ["exports", "methods", "next_steps", "summary"]
+
+_PAPER = "Barrera et al. (arXiv:2012.07487)"
+
+
+def next_steps(result: Result, focus: Focus) -> list[NextStep]:
+    data, given = result.data, result.provenance.params
+    if data.attrs["mode"] not in ("typical", "regions"):
+        return []
+
+    def step(label: str, run: bool = True, **changes: Any) -> NextStep:
+        return NextStep(label, "scenarios", {**given, **changes}, run)
+
+    steps = []
+    if "curve" in data.dims and data.attrs["chosen_by"] != DURATION_CURVE:
+        steps.append(step("Choose by duration curve", choose_by=DURATION_CURVE))
+    for sweep, label in (("clusters", "Sweep the number of clusters"), ("reduction", "Sweep the reduction")):
+        if sweep not in given["sweep"]:
+            steps.append(step(label, sweep=[*given["sweep"], sweep]))
+    if "anomaly" in data and result.provenance.selection.get("point"):
+        steps.append(step("Compare places with scenarios", mode="space"))
+    return steps
+
+
+def summary(result: Result) -> str:
+    data = result.data
+    return "\n".join({"cells": _cell_lines, "space": _space_lines}.get(data.attrs["mode"], _clustering_lines)(data))
+
+
+def _clustering_lines(data: xr.Dataset) -> list[str]:
+    labels, names = item_labels(data), data["pipeline"].to_numpy()
+    what = ", ".join(filter(None, [*series_of(data), data.attrs["place"] * (data.attrs["mode"] == "typical")]))
+    width = max(map(len, [*names, "pipeline"]))
+    lines = [
+        f"{len(labels):,} {data['membership'].dims[0]}s of {data.sizes['step']:,} steps ({what}) "
+        f"in {data.sizes['cluster']} clusters, with {data.attrs['reference']} as reference:",
+        f"  {'pipeline':<{width}}" + "".join(f"{score:>11}" for score in SCORES),
+    ]
+    for row in np.argsort(-data["index"].to_numpy(), kind="stable"):
+        lines.append(f"  {names[row]:<{width}}" + "".join(f"{data[score].to_numpy()[row]:11.3f}" for score in SCORES))
+    lines.append(f"Chosen by {data.attrs['chosen_by']}, with weights:")
+    chosen = labels[data["typical"].to_numpy()]
+    for cluster, (label, weight) in enumerate(zip(chosen, data["typical_weight"].to_numpy(), strict=True)):
+        pin = data["pinned"].to_numpy()[cluster] if "pinned" in data else ""
+        lines.append(f"  {cluster:>2}  {label:<{max(map(len, chosen))}}  {weight:.3f}" + f"  pinned: {pin}" * bool(pin))
+    return lines + (_error_lines(data) if "curve" in data.dims else [])
+
+
+def _error_lines(data: xr.Dataset) -> list[str]:
+    lines = []
+    for curve, units in zip(data["curve"].to_numpy(), data["curve_units"].to_numpy(), strict=True):
+        own = data[["subset_statistic", "random_statistic"]].sel(curve=curve, statistic="duration-curve error")
+        chosen, fitted = (
+            float(own["subset_statistic"].sel(subset=by)) for by in (data.attrs["chosen_by"], DURATION_CURVE)
+        )
+        other = f"; choosing by {DURATION_CURVE}, {fitted:.3g}" * (data.attrs["chosen_by"] != DURATION_CURVE)
+        usual = float(own["random_statistic"].median())
+        error = f"{chosen:.3g} {units}".strip()
+        lines.append(f"Duration-curve error of {curve}: {error} (random subsets, {usual:.3g}{other}).")
+    return lines
+
+
+def _cell_lines(data: xr.Dataset) -> list[str]:
+    best, index = data["best_pipeline"].to_numpy(), data["index"].to_numpy()
+    return [
+        f"{(best >= 0).sum():,} cells, {data.attrs['clusters']} clusters, with {data.attrs['reference']} as reference:",
+        *(
+            f"  {name}: best at {(best == row).sum():,} cells, mean index {index[row][best >= 0].mean():.3f}"
+            for row, name in enumerate(data["pipeline"].to_numpy())
+        ),
+    ]
+
+
+def _space_lines(data: xr.Dataset) -> list[str]:
+    shares = zip(data["distance"].to_numpy(), data["b_nearer"].to_numpy(), strict=True)
+    return [
+        f"From {data.attrs['reference_scenario']} at {data.attrs['place']}, how often one of {data.sizes['cell']} "
+        f"other places (B) is nearer than one of {data.sizes['scenario']} other scenarios (A):",
+        *(f"  {name:<13}{share:5.0%}" for name, share in shares),
+    ]
+
+
+def methods(result: Result) -> str:
+    data, given = result.data, result.provenance.params
+    mode = data.attrs["mode"]
+    window = f"Shifts in time were limited to {given['window']}." if given["window"] else "Shifts in time had no limit."
+    scaling = " Each series was z-normalised first." * given["z_normalise"]
+    if mode == "space":
+        return (
+            f"Following {_PAPER}, the series of {data.attrs['reference_scenario']} at {data.attrs['place']} was "
+            f"compared with {data.sizes['scenario']} other scenarios at that place and with the same scenario at "
+            f"{data.sizes['cell']} random other places, by its mean, Haar approximations, Euclidean distance, dynamic "
+            f"time warping and largest lagged correlation. {window}{scaling}"
+        )
+    subject = {"typical": "The scenarios", "regions": "The cells", "cells": "At each cell, the scenarios"}[mode]
+    clusters = data.attrs["clusters"] if mode == "cells" else data.sizes["cluster"]
+    text = (
+        f"{subject} were divided into {clusters} clusters by k-medoids, from {given['runs']} random starts (seed "
+        f"{given['seed']}), under each of the pipelines {', '.join(data['pipeline'].to_numpy())}. {window}{scaling} "
+        f"The pipelines were ranked by an index after {_PAPER}: the fidelity of their Gaussian neighbour affinities to "
+        f"those of the {data.attrs['reference']} distance, times one minus the normalised within-cluster spread."
+    )
+    if mode == "cells":
+        return text
+    if data.attrs["chosen_by"] == DURATION_CURVE:
+        text += " The typical scenarios and their weights were fitted to the duration curve of all scenarios."
+    else:
+        text += f" The medoids of {data.attrs['chosen_by']} were kept, each weighted by its cluster's share."
+    return text + f" These were pinned: {'; '.join(given['pin'])}." * bool(given["pin"] and mode == "typical")

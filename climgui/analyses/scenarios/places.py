@@ -1,0 +1,92 @@
+"""The places behind a series: naming them, reading round them, and storing a map of them."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.core.calendars import format_times
+from climgui.core.progress import Progress
+from climgui.core.selection import Selection
+from climgui.io.source import Source
+
+
+def position_text(lat: float, lon: float) -> str:
+    lon = (lon + 180) % 360 - 180
+    return f"{round(abs(lat), 3):g}°{'NS'[int(lat < 0)]} {round(abs(lon), 3):g}°{'EW'[int(lon < 0)]}"
+
+
+def place_text(data: xr.Dataset, selection: Selection) -> str:
+    """Where the series come from, for titles."""
+    if selection.box_mean:
+        if not selection.box:
+            return "mean of the whole area"
+        south, north, west, east = selection.box
+        return f"mean of {position_text(south, west)} to {position_text(north, east)}"
+    if "site" in data.coords:
+        return f"{data.sizes['site']} sites" if "site" in data.dims else str(data["site"].item())
+    if "lat" in data.coords and data["lat"].size == 1 and np.isfinite(data["lat"]).all():
+        return position_text(data["lat"].item(), data["lon"].item())
+    return ""
+
+
+def cell_names(values: xr.DataArray) -> np.ndarray:
+    """For each place of (scenario, step, space), flattened."""
+    if "site" in values.dims:
+        return values["site"].to_numpy().astype(str)
+    cells = values[0, 0]
+    lat, lon = (cells[name].variable.set_dims(cells.sizes).to_numpy().ravel() for name in ("lat", "lon"))
+    return np.array([position_text(*position) for position in zip(lat, lon, strict=True)])
+
+
+def space_of(values: xr.DataArray) -> xr.Dataset:
+    """The coordinates of the places of (_, _, space). Sites lie along `place`, as `site` may hold other sites."""
+    space = values.dims[2:]
+    coords: dict[Any, Any] = {
+        name: (values[name].dims, values[name].to_numpy())
+        for name in ("lat", "lon", "site")
+        if name in values.coords and values[name].dims
+    }
+    found = xr.Dataset(coords=coords)
+    return found.rename(site="place") if space == ("site",) else found
+
+
+def map_dims(values: xr.DataArray) -> tuple[str, ...]:
+    return tuple("place" if dim == "site" else str(dim) for dim in values.dims[2:])
+
+
+def surroundings(source: Source, selection: Selection, cells: int) -> Selection:
+    """The selection widened to the whole field, or to about this many cells round its place."""
+    assert source.lat is not None and source.lon is not None
+    lat, lon = source.lat, source.lon
+    if not source.sites and lat.ndim == 1:
+        lat, lon = np.broadcast_arrays(lat[:, None], lon)
+    whole = selection.replace(point=None, box=None, site=(), box_mean=False)
+    if lat.size <= cells or source.sites:
+        return whole
+    centre = selection.point or (float(lat.flat[lat.size // 2]), float(np.nanmedian(lon)))
+    if selection.box:
+        south, north, west, east = selection.box
+        centre = (south + north) / 2, west + (east - west) % 360 / 2
+    away = np.maximum(np.abs(lat - centre[0]), np.abs((lon - centre[1] + 180) % 360 - 180))
+    reach = min(float(np.partition(away, cells - 1, axis=None)[cells - 1]) + 1e-6, 179)
+    west, east = ((centre[1] + side * reach + 180) % 360 - 180 for side in (-1, 1))
+    return whole.replace(box=(max(centre[0] - reach, -90), min(centre[0] + reach, 90), west, east))
+
+
+def count_cells(source: Source) -> int:
+    if source.sites or source.lat is None or source.lon is None:
+        return len(source.sites) or 1
+    return source.lat.size * (source.lon.size if source.lat.ndim == 1 else 1)
+
+
+def period_of(times: np.ndarray, calendar: str) -> str:
+    return "/".join(format_times(times[[0, -1]], calendar, clock=True))
+
+
+def without_notes(progress: Progress) -> Progress:
+    """For a side read, whose notes would be taken for notes on the selection."""
+    quiet = copy.copy(progress)
+    quiet.notes = []
+    return quiet
