@@ -17,3 +17,30 @@ class Reading(Options):
     )
     units: tuple[str, ...] = option((), "The true units of a variable, as NAME=UNITS. No value is changed.")
     direction: tuple[str, ...] = option((), "Variables that are directions in degrees.", kind="variable")
+    time_column: tuple[str, ...] = option(
+        (), "A table's time, by name or number from 1: one column, date and clock, or year, month, day, hour, minute."
+    )
+    date_order: str | None = option(
+        None, "The order of day, month and year in a table's dates.", choices=("dmy", "mdy", "ymd")
+    )
+    time_zone: str | None = option(
+        None, "The zone of a table's clock times, such as America/New_York or +01:00. They become UTC."
+    )
+    site_column: str | None = option(None, "The column that tells a table's sites apart, or 'none'.")
+    position: tuple[float, float] | None = option(
+        None, "Where a table was measured.", kind="numbers", parts=("LAT", "LON"), unit="°"
+    )
+    missing: tuple[str, ...] = option((), "A code for a missing value in a table, as CODE or NAME=CODE.")
+    guess_missing: bool = option(True, "Take codes such as -999 as missing where they lie far from a column's values.")
+    factor: tuple[str, ...] = option((), "Multiply a table's column, as NAME=0.1, in place of any declared factor.")
+    keep_column: tuple[str, ...] = option((), "A column to keep that was left out as a flag or an identifier.")
+    header_row: int | None = option(None, "The line that names a table's columns, from 1; 0 if none does.", low=0)
+    separator: str | None = option(
+        None,
+        "What parts a table's columns: a name from the list, or one character.",
+        choices=("comma", "semicolon", "tab", "space"),
+        open_ended=True,
+    )
+    decimal: str | None = option(None, "A table's decimal mark.", label="Decimal mark", choices=("point", "comma"))
+    encoding: str | None = option(None, "A table's text encoding, such as utf-8 or cp1251.")
+    sheet: str | None = option(None, "A workbook's sheet, by name or number from 1.")

@@ -1,18 +1,25 @@
-"""Delimited text, aligned text and spreadsheets."""
+"""Delimited text, aligned text and spreadsheets. `reader` holds the steps in order."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import GREGORIAN, time_attrs
+from climgui.core.calendars import calendar_of, format_times
+from climgui.core.errors import ClimguiError
+from climgui.core.quantities import axis_of
 from climgui.core.reading import Reading
+from climgui.io.tables.findings import Findings
+from climgui.io.tables.reader import read_dataset
+
+_PREVIEW_BYTES = 2_000_000
+_PREVIEW_LINES, _PREVIEW_ROWS, _PREVIEW_COLUMNS = 60, 20, 100
 
 
 @dataclass(frozen=True)
 class TableFile:
-    data: xr.Dataset  # as `Source.read` gives it, on `time` or `time, site`
+    data: xr.Dataset  # as `Source.read` gives it: on `time`, with any of `member`, `site` or `lat, lon`
     notes: tuple[str, ...]  # what was assumed or left out, in words
 
 
@@ -28,7 +35,36 @@ class Preview:
 
 
 def read_table(path: Path, reading: Reading) -> TableFile:
-    frame = pd.read_csv(path, index_col=0, parse_dates=True, comment="#").select_dtypes("number")
-    frame = frame.groupby(level=0).mean()
-    times = ("time", frame.index.as_unit("s").asi8, time_attrs(GREGORIAN))
-    return TableFile(xr.Dataset({name: ("time", frame[name].to_numpy(float)) for name in frame}, {"time": times}), ())
+    findings = Findings()
+    data = read_dataset(Path(path), reading, findings)
+    return TableFile(data, tuple(findings.notes))
+
+
+def preview_table(path: Path, reading: Reading) -> Preview:
+    """Reads only the start of a large file."""
+    findings, columns, error = Findings(), {}, None
+    try:
+        columns = _first_rows(read_dataset(Path(path), reading, findings, _PREVIEW_BYTES))
+    except ClimguiError as refusal:
+        error = str(refusal)
+    if findings.partial:
+        findings.notes.append("This preview and its counts cover only the start of the file.")
+    lines = tuple(line[:2000] for line in findings.lines[:_PREVIEW_LINES])
+    return Preview(lines, columns, findings.assumed, tuple(findings.notes), error)
+
+
+def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
+    shown = list(data.data_vars.values())[:_PREVIEW_COLUMNS]
+    shape = shown[0].shape
+    places = np.unravel_index(np.arange(min(_PREVIEW_ROWS, shown[0].size)), shape)
+    columns = {}
+    for dim, place in zip(shown[0].dims, places, strict=True):
+        labels = data[dim].to_numpy()[place]
+        columns[str(dim)] = list(map(str, format_times(labels, calendar_of(data)) if dim == "time" else labels))
+    for variable in shown:
+        meanings = variable.attrs.get("flag_meanings", "").split()
+        columns[axis_of(variable).title] = [
+            "" if np.isnan(value) else meanings[int(value)] if meanings else f"{value:.10g}"
+            for value in variable.to_numpy()[places]
+        ]
+    return columns

@@ -1,0 +1,90 @@
+"""Rows to a dataset: sorted in time, with one value for each time and label."""
+
+import math
+
+import numpy as np
+import xarray as xr
+
+from climgui.core.calendars import format_time, time_attrs
+from climgui.core.errors import ClimguiError
+from climgui.core.memory import require_memory
+from climgui.io.tables.findings import Findings, counted, listed
+from climgui.io.tables.keys import Keys
+from climgui.io.tables.variables import Variable
+
+_POSITION_UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
+
+
+def assemble(
+    variables: dict[str, Variable],
+    seconds: np.ndarray,
+    calendar: str,
+    keys: Keys,
+    may_average: bool,
+    findings: Findings,
+) -> xr.Dataset:
+    if not keys.dims and (np.diff(seconds) > 0).all():
+        times, dims = seconds, ["time"]
+        arrays = {name: variable.values for name, variable in variables.items()}
+    else:
+        times, index = np.unique(seconds, return_inverse=True)
+        if not keys.dims and not keys.element and (np.diff(seconds) < 0).any():
+            findings.notes.append("The rows are sorted by time.")
+        axes = {"time": (index, len(times))} | {name: (key.index, len(key.labels)) for name, key in keys.dims.items()}
+        dims = [name for name in ("member", "time", "site", "lat", "lon") if name in axes]
+        shape = tuple(axes[name][1] for name in dims)
+        size = 8 * math.prod(shape) * (len(variables) + 3)
+        require_memory(size, f"laying it out by {' and '.join(dims)}", "Split the table, or check --site-column.")
+        cells = np.ravel_multi_index([axes[name][0] for name in dims], shape)
+        arrays, differing = _on_cells(variables, cells, math.prod(shape))
+        arrays = {name: values.reshape(shape) for name, values in arrays.items()}
+        _report_repeats(seconds, differing, calendar, may_average, findings)
+        if not differing.any() and not keys.element and (copies := len(cells) - np.count_nonzero(np.bincount(cells))):
+            findings.notes.append(f"Merged {counted(copies, 'repeated row')}.")
+    coords: dict[str, tuple] = {"time": ("time", times, time_attrs(calendar))}
+    coords |= {name: (name, key.labels, _POSITION_UNITS.get(name)) for name, key in keys.dims.items()}
+    for name, angles in keys.positions.items():
+        coords[name] = (("site",) * np.ndim(angles), angles, _POSITION_UNITS[name])
+    return xr.Dataset({name: (dims, arrays[name], variable.attrs) for name, variable in variables.items()}, coords)
+
+
+def _on_cells(variables: dict[str, Variable], cells: np.ndarray, size: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The values in each cell, and which rows were averaged with one that differs."""
+    shared = np.flatnonzero(np.bincount(cells, minlength=size)[cells] > 1)
+    arrays, differing = {}, np.zeros(len(cells), bool)
+    for name, variable in variables.items():
+        laid = arrays[name] = np.full(size, np.nan)
+        laid[cells] = variable.values
+        rows = shared[np.isfinite(variable.values[shared])]
+        laid[cells[rows]] = variable.values[rows]
+        unequal = np.isin(cells[rows], cells[rows][laid[cells[rows]] != variable.values[rows]])
+        rows = rows[unequal]
+        differing[rows] = True
+        if rows.size and variable.attrs.get("quantity") != "label":
+            targets, group = np.unique(cells[rows], return_inverse=True)
+            laid[targets] = _means(variable.values[rows], group, variable.attrs.get("quantity") == "direction")
+    return arrays, differing
+
+
+def _means(values: np.ndarray, group: np.ndarray, is_direction: bool) -> np.ndarray:
+    if not is_direction:
+        return np.bincount(group, values) / np.bincount(group)
+    east, north = (np.bincount(group, part(np.radians(values))) for part in (np.sin, np.cos))
+    return np.degrees(np.arctan2(east, north)).round(9) % 360
+
+
+def _report_repeats(
+    seconds: np.ndarray, differing: np.ndarray, calendar: str, may_average: bool, findings: Findings
+) -> None:
+    averaged, times = np.unique(seconds[differing]), len(np.unique(seconds)) if differing.any() else 0
+    examples = listed([format_time(time, calendar) for time in averaged[:6]]) + ", ..." * (len(averaged) > 6)
+    if not may_average and len(averaged) > 1 and 4 * len(averaged) > times:
+        raise ClimguiError(
+            f"{len(averaged):,} of its {times:,} times have several rows with differing values ({examples}). Give the "
+            "--site-column that tells them apart, or every --time-column, or --site-column none to average them."
+        )
+    if averaged.size:
+        findings.notes.append(
+            f"Rows that share a time are averaged at {counted(len(averaged), 'time')}: {examples}. "
+            "If clocks went back then, give --time-zone."
+        )

@@ -1,0 +1,171 @@
+"""The rows of data, split into columns of text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from climgui.core.errors import ClimguiError
+from climgui.io.tables.findings import Findings, counted
+from climgui.io.tables.layout import Layout, is_comment, split_line
+from climgui.io.tables.vocabulary import is_date, is_number
+
+_SAMPLE = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    title: str  # empty where the file gives none
+    units: str  # from a row of units
+    number: int  # from 1
+    cells: pa.ChunkedArray
+
+    @property
+    def label(self) -> str:
+        return self.title or f"column {self.number}"
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        return pc.utf8_trim(self.cells, ' \t\xa0\0"')
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some filled cells from the start."""
+        return [cell for cell in (c.strip(' \t\xa0"') for c in self.cells[:_SAMPLE].to_pylist()) if cell]
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(cell)) for cell in self.sample) > len(self.sample)
+
+    def rows(self, kept: np.ndarray) -> "Column":
+        return replace(self, cells=self.cells.filter(kept))
+
+
+def column_named(columns: list[Column], name: str) -> Column:
+    """By its title, with or without units, or by its number."""
+    for spelling in (str, lambda title: re.sub(r"\s*[(\[].*", "", title), str.lower):
+        for column in columns:
+            if spelling(column.label) in (name, spelling(name)):
+                return column
+    for column in columns:
+        if name == str(column.number):
+            return column
+    raise ClimguiError(f"there is no column {name!r}. Choose from {', '.join(c.label for c in columns[:40])}.")
+
+
+def read_columns(text: bytes, layout: Layout, findings: Findings) -> list[Column]:
+    body = pa.py_buffer(text)[layout.start :]
+    skipped: list[str] = []
+    try:
+        table = _parse(_single_spaced(body) if layout.separator == " " else body, layout, layout.separator, skipped)
+    except pa.ArrowInvalid:
+        skipped.clear()
+        table = _parse(_evened(text, layout, skipped, findings), layout, ",", skipped)
+    if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
+        findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
+    described = zip(layout.titles, layout.units, table.columns, strict=True)
+    return [Column(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)]
+
+
+def _parse(body: pa.Buffer, layout: Layout, separator: str, skipped: list[str]) -> pa.Table:
+    def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
+        if _holds_data(row.text, separator):
+            return "error"
+        skipped.append(row.text)
+        return "skip"
+
+    names = [str(number) for number in range(len(layout.titles))]
+    return pyarrow.csv.read_csv(
+        body,
+        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 22, 2000 * len(names))),
+        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=on_uneven_row),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+
+
+def _holds_data(line: str, separator: str) -> bool:
+    if is_comment(line):
+        return False
+    cells = split_line(line, separator)
+    values = [is_number(cell) or is_date(cell) for cell in cells]
+    return line.lstrip(' "')[:1].isdigit() or (len(cells) > 2 and 2 * sum(values) >= len(cells)) or line.count('"') == 1
+
+
+def _single_spaced(body: pa.Buffer) -> pa.Buffer:
+    """One space between cells, and none at the ends of a line."""
+    codes = np.frombuffer(body, np.uint8)
+    codes = np.where(codes == ord("\t"), np.uint8(ord(" ")), codes)
+    codes = codes[(codes != ord(" ")) | np.append(codes[1:] > ord(" "), False)]
+    return pa.py_buffer(codes[(codes != ord(" ")) | np.append(False, codes[:-1] != ord("\n"))])
+
+
+def _evened(text: bytes, layout: Layout, skipped: list[str], findings: Findings) -> pa.Buffer:
+    """The slow way, for rows of differing length: comma-separated, each as wide as the header."""
+    width, separator = len(layout.titles), layout.separator
+    lines = _whole_rows(text[layout.start :].decode().split("\n"), layout.first_line + 1)
+    even = io.StringIO()
+    writer, short, edges = csv.writer(even, lineterminator="\n"), [], None
+    for number, line in lines.items():
+        cells = split_line(line, separator)
+        if len(cells) != width and not _holds_data(line, separator):
+            skipped.append(line)
+            continue
+        if any(map(is_number, cells[width:])):
+            raise ClimguiError(
+                f"line {number} has {len(cells)} values for {width} columns: {line[:80]!r}. "
+                "Mend the line, or give the --separator."
+            )
+        if len(cells) < width:
+            if not short and number == max(lines) and not text.endswith(b"\n"):
+                raise ClimguiError(f"it is cut short in line {number}. Download it again, or delete that line.")
+            short.append(number)
+            if separator == " ":
+                edges = edges or _right_edges(list(lines.values()), width)
+                cells = _placed(line, number, edges, width)
+        writer.writerow((cells + [""] * width)[:width])
+    if short:
+        findings.notes.append(
+            f"In {counted(len(short), 'short line')}, the first being line {short[0]}, absent values count as missing."
+        )
+    return pa.py_buffer(even.getvalue().encode())
+
+
+def _whole_rows(lines: list[str], first: int) -> dict[int, str]:
+    """Rows by their line number. A quoted cell may run over several lines."""
+    rows: dict[int, str] = {}
+    begun = 0
+    for number, line in enumerate(lines, first):
+        if begun:
+            rows[begun] += " " + line
+            begun = 0 if line.count('"') % 2 else begun
+            if begun and number > begun + 20:
+                break
+        else:
+            rows[number] = line
+            begun = number if line.count('"') % 2 and re.search(r'(^|[,;\t| ])"', line) and not is_comment(line) else 0
+    if begun:
+        raise ClimguiError(f"a quote in line {begun} is never closed, so the file may be cut short. Mend that line.")
+    return rows
+
+
+def _right_edges(lines: list[str], width: int) -> list[int]:
+    """Where the cells of a full row end."""
+    full = next((line for line in lines if len(line.split()) == width and not is_comment(line)), "")
+    return [word.end() for word in re.finditer(r"\S+", full)]
+
+
+def _placed(line: str, number: int, edges: list[int], width: int) -> list[str]:
+    """Aligned cells, by where they end. Only their place can tell which one is blank."""
+    words = {word.end(): word[0] for word in re.finditer(r"\S+", line)}
+    if not words.keys() <= set(edges) or "  " not in line:
+        raise ClimguiError(
+            f"line {number} has {len(words)} values for {width} columns, and which is absent cannot be told: "
+            f"{line[:80]!r}. Write NA in its place."
+        )
+    return [words.get(edge, "") for edge in edges]

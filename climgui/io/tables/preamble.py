@@ -1,0 +1,67 @@
+"""What the lines above a table say of its position, missing values and columns."""
+
+import html
+import re
+
+from climgui.io.tables.layout import split_line
+from climgui.io.tables.vocabulary import plain_name
+
+LATITUDE = r"(station|geo|site)?(lat|latitude|breite|breitengrad)(dd|deg|degrees|n|north)?"
+LONGITUDE = r"(station|geo|site)?(lon|long|lng|longitude|lange|laenge|langengrad)(dd|deg|degrees|e|east)?"
+_ANGLE = r"([-+]?\d+(?:[.,]\d+)?)(?:[°:] ?(\d\d?(?:\.\d+)?)['′:]? ?(?:(\d\d?(?:\.\d+)?)[\"″]?)?)?°? ?([NSEW]\b)?"
+
+
+def position_in(lines: list[str], separator: str) -> tuple[float, float] | None:
+    """From `Latitude: 45.4` and the like, or from a small table of one location."""
+    text = "\n".join(lines)
+    gap = r"(?: ?\([^)\n]*\))?[\"':=,;\t ]+"
+    found = [re.search(rf"(?i)\b(?:{name})\b\.?{gap}{_ANGLE}", text) for name in (LATITUDE, LONGITUDE)]
+    if found[0] and found[1]:
+        return _on_earth(_degrees(*found[0].groups()[-4:]), _degrees(*found[1].groups()[-4:]))
+    for mark in dict.fromkeys((separator, ",", " ")):
+        rows = [split_line(line.lstrip("# "), mark) for line in lines]
+        for number, names in enumerate(rows[:-1]):
+            places = [_place_of(names, pattern) for pattern in (LATITUDE, LONGITUDE)]
+            angles = [_angles(row, places) for row in rows[number + 1 : number + 3]]
+            if angles[0] and not any(angles[1:]):
+                return _on_earth(*angles[0])
+    return None
+
+
+def _place_of(names: list[str], pattern: str) -> int:
+    return next((i for i, name in enumerate(names) if re.fullmatch(pattern, plain_name(name))), len(names) + 999)
+
+
+def _angles(row: list[str], places: list[int]) -> list[float]:
+    found = [re.fullmatch(_ANGLE, row[place]) if place < len(row) else None for place in places]
+    return [_degrees(*match.groups()) for match in found if match] if all(found) else []
+
+
+def _degrees(whole: str, minutes: str | None, seconds: str | None, side: str | None) -> float:
+    size = abs(float(whole.replace(",", "."))) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+    return -size if whole.startswith("-") or (side or "").upper() in ("S", "W") else size
+
+
+def _on_earth(lat: float, lon: float) -> tuple[float, float] | None:
+    return (lat, lon) if abs(lat) <= 90 and abs(lon) <= 360 else None
+
+
+def declared_codes(lines: list[str]) -> list[float]:
+    """Numbers that the text calls missing. Only runs of nines and negative numbers are believed."""
+    about = (line for line in lines if re.search(r"(?i)missing|fill.?value|no.?data|fehlwert|fehlkenn", line))
+    pattern = r"(?<![\w.'-])(-\d{2,}(?:\.\d+)?|9{2,}(?:\.\d+)?)(?![\w%-])"
+    return sorted({float(code) for line in about for code in re.findall(pattern, line)})
+
+
+def descriptions(lines: list[str]) -> dict[str, str]:
+    """By column name in lower case, from lines such as `17-21 RR : amount in 0.1 mm` or `T2M  Temperature (C)`."""
+    found = {}
+    for line in lines:
+        if match := re.match(r"[#%\s]*(?:\d+ ?- ?\d+\s+)?([^\s:=,;]+)(?:\s*[:=]\s+|\s{2,})(\S.*)", line):
+            found[match[1].lower()] = html.unescape(match[2]).strip(' ,;"\t')
+    return found
+
+
+def stated_zone(lines: list[str]) -> str | None:
+    match = re.search(r"\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[A-Z]\w+", "\n".join(lines))
+    return match[0] if match else None

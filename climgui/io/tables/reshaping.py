@@ -1,0 +1,82 @@
+"""Tables that do not have one column for each variable."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from climgui.core.errors import ClimguiError
+from climgui.io.tables.cells import Column
+from climgui.io.tables.findings import Findings, listed
+from climgui.io.tables.keys import Key
+from climgui.io.tables.vocabulary import is_number, month_number, names_part, plain_name
+
+# NOAA's Integrated Surface Database: the place of a value among its codes, its name, and its code for missing.
+_PACKED = {
+    "WND": ((0, "wind_direction (degrees)", "999"), (3, "wind_speed (0.1 m/s)", "9999")),
+    "CIG": ((0, "CIG (m)", "99999"),),
+    "VIS": ((0, "VIS (m)", "999999"),),
+    "TMP": ((0, "TMP (0.1 °C)", "+9999"),),
+    "DEW": ((0, "DEW (0.1 °C)", "+9999"),),
+    "SLP": ((0, "SLP (0.1 hPa)", "99999"),),
+}
+
+
+def months_down(columns: list[Column], findings: Findings) -> list[Column]:
+    """A row for each year and a column for each month becomes one monthly series."""
+    months = [c for c in columns[:30] if re.fullmatch(r"[^\W\d]+\.?", c.title) and month_number(c.title)][:12]
+    year = next((c for c in columns[:4] if names_part(c.title, "year") or not c.title), None)
+    if year is None or [month_number(column.title) for column in months] != list(range(1, 13)):
+        return columns
+    before = [column for column in columns if column.number < months[0].number]
+    rows = len(year.cells)
+    order = np.arange(12 * rows).reshape(12, rows).T.ravel()
+    values = pa.chunked_array([chunk for month in months for chunk in month.cells.chunks]).take(order)
+    numbers = pa.chunked_array([pa.array(order // rows + 1).cast(pa.string())])
+    after = [column.label for column in columns if column not in before + months]
+    findings.notes.append(
+        "The twelve columns of months are read as one series, named value."
+        + f" Left out: {listed(after)}." * bool(after)
+    )
+    repeated = [replace(c, title="year" if c is year else c.title, cells=c.cells.take(order % rows)) for c in before]
+    first = months[0]
+    return [
+        *repeated,
+        Column("month", "", first.number, numbers),
+        Column("value", first.units, first.number + 1, values),
+    ]
+
+
+def unpacked(columns: list[Column], findings: Findings) -> list[Column]:
+    """Cells such as `+0123,1` hold a value and its quality code, and must not be taken for a decimal comma."""
+    packed = [column for column in columns if column.title in _PACKED]
+    if not any(c.title == "TMP" and c.mostly(lambda cell: re.fullmatch(r"[-+]\d{4},\w", cell)) for c in packed):
+        return columns
+    kept = [column for column in columns if column.number < packed[0].number]
+    for column in packed:
+        for place, title, code in _PACKED[column.title]:
+            cells = pc.replace_substring_regex(column.cells, rf"^(?:[^,]*,){{{place}}}([^,]*).*", r"\1")
+            kept.append(replace(column, title=title, cells=pc.if_else(pc.equal(cells, code), "", cells)))
+    findings.notes.append(f"Of NOAA's coded groups, only {listed(column.title for column in packed)} are read.")
+    return kept
+
+
+def elements_across(columns: list[Column], element: Key, findings: Findings) -> list[Column]:
+    """A column that names the variable, beside one of values, becomes a column for each variable."""
+    numeric = [column for column in columns if column.mostly(is_number)]
+    named = [column for column in numeric if re.search("value|wert|valeur|result", plain_name(column.title))]
+    if len(named or numeric) != 1:
+        raise ClimguiError(
+            "a column names the variables, but which one holds their values is unclear. Name it 'value'."
+        )
+    (value,) = named or numeric
+    units = next((column for column in columns if plain_name(column.title) in ("unit", "units")), None)
+    findings.notes.append(f"{value.label} is read as one variable for each of {listed(element.labels)}.")
+    spread = []
+    for number, label in enumerate(element.labels):
+        own = element.index == number
+        stated = units.text[int(own.argmax())].as_py() if units else value.units
+        spread.append(Column(str(label), stated, value.number, pc.if_else(own, value.cells, "")))
+    return spread

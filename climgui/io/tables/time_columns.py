@@ -1,0 +1,192 @@
+"""Which columns hold a table's time."""
+
+import re
+from dataclasses import dataclass, field
+
+from climgui.core.errors import ClimguiError
+from climgui.core.reading import Reading
+from climgui.io.tables.cells import Column, column_named
+from climgui.io.tables.vocabulary import (
+    COMPACT_STAMP,
+    STAMP,
+    is_clock,
+    is_date,
+    is_number,
+    month_number,
+    names_part,
+    names_time,
+    plain_name,
+)
+
+PARTS = ("year", "month", "day", "hour", "minute", "second")
+_LIMITS = {"month": 12, "day": 31, "day of year": 366, "hour": 2400, "minute": 59, "second": 60}
+_EXCEL_DAYS = "days since 1899-12-30"
+
+
+@dataclass(frozen=True)
+class TimeColumns:
+    """By role: "stamp" or "count" or "year", then any of "clock", "day of year" and the rest of `PARTS`."""
+
+    roles: dict[str, Column] = field(default_factory=dict)
+    units: str = ""  # of a count
+
+    @property
+    def leading(self) -> Column:
+        return next(iter(self.roles.values()))
+
+
+def find_time_columns(columns: list[Column], reading: Reading) -> TimeColumns:
+    if reading.time_column:
+        return _as_given([column_named(columns, name) for name in reading.time_column], reading)
+    near = columns[:60] + columns[60:][-10:]
+    named = [c for c in near if names_time(c.title) or "since" in c.title + c.units]
+    parts = _named_parts(near)
+    dated = [c for c in near if c.mostly(is_date)]
+    if not dated and not reading.time_units:
+        likely = named + [c for c in near[:3] if not c.title or names_part(c.title, "day")]
+        dated = [c for c in likely if c.mostly(_is_compact)]
+    if dated and not (len(parts) > 2 and dated[0] not in named and dated[0].number > parts["year"].number):
+        stamp = min(dated, key=lambda c: (plain_name(c.title) != "time", c not in named and c.number > 1))
+        return TimeColumns({"stamp": stamp} | _clock_columns(stamp, near))
+    if len(parts) > 1 or (parts and not reading.time_units and not named):
+        return TimeColumns(parts)
+    for column in named + ([] if named else columns[:1]):
+        if found := _single(column, reading):
+            return found
+    if parts := parts or _unnamed_parts(columns):
+        return TimeColumns(parts)
+    raise no_time((named or columns)[0])
+
+
+def no_time(column: Column) -> ClimguiError:
+    return ClimguiError(
+        f"no column holds dates; {column.label} starts with {', '.join(column.sample[:3]) or 'nothing'}. If it counts "
+        'time, give its units, such as --time-units "hours since 1989-01-01". Otherwise give --time-column.'
+    )
+
+
+def _is_compact(cell: str) -> bool:
+    return bool(re.match(COMPACT_STAMP, cell)) and len(cell.removesuffix(".0")) in (8, 10, 12, 14) and cell < "2400"
+
+
+def _as_given(given: list[Column], reading: Reading) -> TimeColumns:
+    first, *rest = given
+    if first.mostly(is_date) or (first.mostly(_is_compact) and not reading.time_units):
+        roles = ("clock",) if rest and rest[0].mostly(is_clock) else PARTS[3:]
+        return TimeColumns({"stamp": first, **dict(zip(roles, rest, strict=False))})
+    if not rest:
+        if found := _single(first, reading, is_given=True):
+            return found
+        raise no_time(first)
+    counts_days = names_part(rest[0].title, "day of year") or names_part(rest[0].title, "day")
+    order = ("year", "day of year", *PARTS[3:]) if counts_days else PARTS
+    return TimeColumns({"clock" if c.mostly(is_clock) else role: c for role, c in zip(order, given, strict=False)})
+
+
+def _single(column: Column, reading: Reading, is_given: bool = False) -> TimeColumns | None:
+    """One column of numbers: a count from some origin, or years."""
+    if not column.mostly(is_number):
+        return None
+    stated = re.search(r"[a-z]+ since [^)\]]+", f"{column.title} {column.units}")
+    if units := reading.time_units or (stated and stated[0]):
+        return TimeColumns({"count": column}, units)
+    if not (is_given or names_time(column.title)):
+        return None
+    if column.mostly(lambda cell: re.fullmatch(r"(1[6-9]|2[0-3])\d\d(0[1-9]|1[0-2])", cell)):
+        return TimeColumns({"year and month": column})
+    for pattern, units in {
+        r"-?\d{9,10}(\.\d*)?": "seconds since 1970-01-01",
+        r"-?\d{12,13}": "milliseconds since 1970-01-01",
+        r"[1-6]\d{4}([.,]\d*)?": _EXCEL_DAYS if "dat" in column.title.lower() else "",
+    }.items():
+        if units and all(re.fullmatch(pattern, cell) for cell in column.sample if is_number(cell)):
+            return TimeColumns({"count": column}, units)
+    return TimeColumns({"year": column}) if column.mostly(_is_year) else None
+
+
+def _is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(1[6-9]|2[0-3])\d\d([.,]\d*)?", cell))
+
+
+def _within(column: Column, part: str) -> bool:
+    """Whether the cells can be that part of a time. `min` and `H` also name measurements."""
+    if part == "month" and column.mostly(month_number):
+        return True
+    whole = r"\d{1,5}([.,]0*)?" if part != "year" else r"\d{1,5}([.,]\d*)?"
+    limit = _LIMITS.get(part, 99_999)
+    cells = [cell for cell in column.sample if is_number(cell)]
+    return bool(cells) and all(re.fullmatch(whole, c) and int(re.split("[.,]", c)[0]) <= limit for c in cells)
+
+
+def _part(columns: list[Column], part: str, taken: dict[str, Column]) -> Column | None:
+    free = [c for c in columns if c not in taken.values() and names_part(c.title, part) and _within(c, part)]
+    if taken:  # a name of a letter or three counts only beside the other parts
+        numbers = [c.number for c in taken.values()]
+        free = [c for c in free if len(plain_name(c.title)) > 3 or min(abs(c.number - n) for n in numbers) <= 2]
+    return free[0] if free else None
+
+
+def _named_parts(columns: list[Column]) -> dict[str, Column]:
+    parts: dict[str, Column] = {}
+    if not (year := _part(columns, "year", parts)) or (len(year.title) == 1 and not year.mostly(_is_year)):
+        return parts
+    parts["year"] = year
+    if month := _part(columns, "month", parts):
+        parts["month"] = month
+    if month and (day := _part(columns, "day", parts)):
+        parts["day"] = day
+    elif day := _part(columns, "day of year", parts) or _part(columns, "day", parts) or _counts_days(columns, month):
+        parts = {"year": year, "day of year": day}
+    return parts | _clock_parts(columns, parts) if day else parts
+
+
+def _counts_days(columns: list[Column], month: Column | None) -> Column | None:
+    named = (c for c in columns if not month and names_part(c.title, "day") and _within(c, "day of year"))
+    return next(named, None)
+
+
+def _clock_columns(stamp: Column, columns: list[Column]) -> dict[str, Column]:
+    has_clock = any(re.search(r"[1-9]", _clock_text(cell)) for cell in stamp.sample)
+    return {} if has_clock else _clock_parts(columns, {"stamp": stamp})
+
+
+def _clock_text(cell: str) -> str:
+    match = re.match(STAMP, re.sub(COMPACT_STAMP, r"\1-\2-\3 \4", cell).strip())
+    return f"{match['hour'] or ''}{match['minute'] or ''}" if match else ""
+
+
+def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Column]:
+    last = max(column.number for column in date.values())
+    for column in columns:
+        is_time = plain_name(column.title) in ("time", "timeutc", "utc", "zeit", "uhrzeit", "clock", "localtime")
+        if (is_time or names_part(column.title, "hour") or column.number == last + 1) and column.mostly(is_clock):
+            # "Time of maximum gust" may follow a date too.
+            if is_time or len(plain_name(column.title)) < 9:
+                return {"clock": column}
+        elif is_time and column not in date.values() and _within(column, "hour"):
+            return {"hour": column}
+    found: dict[str, Column] = {}
+    for part in PARTS[3:]:
+        if not (part_column := _part(columns, part, date | found)):
+            break
+        found[part] = part_column
+    if not found and (following := [c for c in columns if c.number == last + 1 and not c.title]):
+        return {"hour": following[0]} if _repeats(list(date.values())) and _within(following[0], "day") else {}
+    return found
+
+
+def _repeats(columns: list[Column]) -> bool:
+    rows = list(zip(*(column.cells[:40].to_pylist() for column in columns), strict=True))
+    return len(set(rows)) < len(rows)
+
+
+def _unnamed_parts(columns: list[Column]) -> dict[str, Column]:
+    """Years, then as many further columns as it takes to tell the rows apart."""
+    if columns[0].title or not columns[0].mostly(_is_year):
+        return {}
+    parts = {"year": columns[0]}
+    for part, column in zip(PARTS[1:], columns[1:], strict=False):
+        if column.title or not _repeats(list(parts.values())) or not _within(column, part):
+            break
+        parts[part] = column
+    return parts if len(parts) > 1 or not any(column.title for column in columns) else {}
