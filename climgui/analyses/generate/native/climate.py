@@ -1,0 +1,46 @@
+"""Applying shifts, mean factors and variability factors."""
+
+import numpy as np
+
+from climgui.analyses.generate.changes import Changes
+from climgui.analyses.generate.native.baseline import Baseline
+
+
+class ClimateChange:
+    """One column's changes. The variability changes first, then the mean factor applies, then the shift."""
+
+    def __init__(self, changes: Changes, baseline: Baseline, column: int) -> None:
+        record = baseline.record
+        self.shift, self.factor = changes.shift[:, column], changes.mean_factor[:, column]
+        self.spread = changes.variability_factor[:, column]
+        self.floor, self.skewed = record.columns[column].floor, record.columns[column].skewed
+        self.power, self.scale = np.ones(12), np.ones(12)
+        series, month = record.values[record.usable, column], np.repeat(record.day_month, record.steps_per_day)
+        self.centre = baseline.season[:, column]
+        if record.cluster is not None:
+            self.centre = np.full_like(self.centre, series.mean())
+        for each in np.flatnonzero(self.spread != 1) if self.skewed else ():
+            sample = series if record.cluster is not None else series[month[record.usable] == each]
+            self.power[each], self.scale[each] = _power_law(sample - self.floor, self.spread[each])
+
+    def apply(self, days: np.ndarray, month: np.ndarray, cycle_day: np.ndarray) -> np.ndarray:
+        """`days` is (day, step)."""
+        month = month[:, None]
+        if not self.skewed:
+            days = days + (self.spread[month] - 1) * (days - self.centre[cycle_day, None])
+        elif (self.spread != 1).any():
+            days = self.floor + self.scale[month] * np.maximum(days - self.floor, 0) ** self.power[month]
+        return days * self.factor[month] + self.shift[month]
+
+
+def _power_law(values: np.ndarray, spread: float) -> tuple[float, float]:
+    """b and a such that a x^b has the mean of x and `spread` times its standard deviation. Zero stays zero."""
+    if not values.any():
+        return 1, 1
+    mean = values.mean()
+    relative, low, high = values / mean, 0.05, 8.0
+    for _ in range(20):
+        power = (low + high) / 2
+        raised = relative**power
+        low, high = (power, high) if raised.std() / raised.mean() < spread * relative.std() else (low, power)
+    return power, mean ** (1 - power) / raised.mean()

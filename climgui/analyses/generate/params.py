@@ -1,0 +1,87 @@
+"""The generator's options."""
+
+from dataclasses import dataclass
+
+from climgui.core.analysis import Params
+from climgui.core.errors import ClimguiError
+from climgui.core.options import option
+from climgui.core.result import Result
+
+_NATIVE = ("engine", ("native",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerateParams(Params):
+    years: int = option(30, "The length of each realisation, in years.", low=1, high=100_000, main=True)
+    realisations: int = option(1, "How many independent series to generate.", low=1, high=10_000, main=True)
+    regimes: Result | None = option(
+        None,
+        "A result of regimes, scenarios or circulation. The series switch between its clusters.",
+        label="Clusters from",
+        kind="result",
+        main=True,
+    )
+    regime: int | None = option(
+        None, "Generate from this one cluster only, numbered from 0.", label="Only cluster", low=0, main=True
+    )
+    engine: str = option(
+        "native", "The built-in engine, or the R package weathergen.", choices=("native", "weathergen"), main=True
+    )
+    driver: str | None = option(
+        None,
+        "The variable that sets the states and leads the annual model. "
+        "Left out: wave height, else precipitation, else wind speed, else the first.",
+        kind="variable",
+    )
+    wet_threshold: float | None = option(
+        None,
+        "A day is dry when its mean precipitation is at most this, in the variable's units. Left out: 0.3 mm a day.",
+        low=0,
+    )
+    start_year: int = option(2001, "The first year of the synthetic dates.", low=1, high=9999)
+    stretch: str = option(
+        "5d",
+        "The mean length of a stretch copied from the record.",
+        label="Copied stretch",
+        kind="duration",
+        when=_NATIVE,
+    )
+    annual: bool = option(True, "Vary the years under an annual model.", label="Annual model")
+    tails: bool = option(
+        True, "Let extremes pass the record's, under a generalised Pareto tail.", label="Extend tails", when=_NATIVE
+    )
+    smooth: bool = option(
+        True,
+        "Even out what differs at a join: the values, and their time of year.",
+        label="Smooth joins",
+        when=_NATIVE,
+    )
+    shift: tuple[str, ...] = option(
+        (), "Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers."
+    )
+    mean_factor: tuple[str, ...] = option((), "Multiply a variable, such as precip:DJF=1.1. Written like a shift.")
+    variability_factor: tuple[str, ...] = option(
+        (), "Multiply a variable's standard deviation and keep its mean, such as precip=1.2. Written like a shift."
+    )
+    dry_spell_factor: tuple[str, ...] = option(
+        (), "Multiply the length of the driver's dry or low spells: 1.2, JJA=1.2, or twelve numbers."
+    )
+    wet_spell_factor: tuple[str, ...] = option(
+        (), "Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers."
+    )
+    window_limit: tuple[str, ...] = option(
+        (),
+        "A limit that a weather window keeps, such as hs<1.5 or t2m>0. "
+        "Left out: waves under 1.5 m and wind under 12 m/s, or else the driver's dry or low state.",
+        label="Weather window limits",
+    )
+    window_length: str = option(
+        "12h", "How long a weather window must last.", label="Weather window length", kind="duration"
+    )
+
+    def check(self) -> None:
+        if self.regime is not None and self.regimes is None:
+            raise ClimguiError(
+                f"regime is {self.regime}, but no clusters are given. "
+                "Give a result of regimes, scenarios or circulation as `regimes`."
+            )

@@ -1,0 +1,88 @@
+"""The generated series as they are stored: in memory, or on disk when they are long."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import DTypeLike
+
+from climgui.analyses.generate.engine import Piece
+from climgui.analyses.generate.limits import Limits
+from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.timeline import Timeline
+from climgui.core.calendars import time_attrs
+from climgui.core.memory import memory_limit
+from climgui.io.spill import SpilledArray, require_disk
+
+OWN_NAMES = ("source_time", "source_member", "source_cluster")
+IN_MEMORY = 200e6  # bytes
+_DIMS = ("realisation", "time", "site")
+
+
+class Series:
+    def __init__(self, record: Record, timeline: Timeline, realisations: int, data: xr.Dataset) -> None:
+        self.record, self.timeline, self.realisations, self.data = record, timeline, realisations, data
+        self.names = list(dict.fromkeys(column.variable for column in record.columns))
+        self.sources = {"source_time": record.times}
+        if "member" in data.dims:
+            self.sources["source_member"] = record.member.astype(np.int32)
+        if record.labels is not None:
+            self.sources["source_cluster"] = record.labels.astype(np.int16)
+        layout: dict[str, tuple[tuple[int, ...], DTypeLike]] = {
+            name: ((data.sizes["site"],) if "site" in data[name].dims else (), self._dtype(name)) for name in self.names
+        }
+        layout |= {name: ((), values.dtype) for name, values in self.sources.items()}
+        shape = (realisations, timeline.steps)
+        size = sum(np.prod(shape + sites, dtype=float) * np.dtype(dtype).itemsize for sites, dtype in layout.values())
+        spills = size > min(IN_MEMORY, memory_limit() / 4)
+        if spills:
+            require_disk(size, "These series", "Generate fewer years, realisations or variables.")
+        create: Any = SpilledArray if spills else np.empty
+        self._arrays = {name: create(shape + sites, dtype) for name, (sites, dtype) in layout.items()}
+
+    def _dtype(self, name: str) -> DTypeLike:
+        return np.float32 if self.data[name].dtype == np.float32 else np.float64
+
+    def fill(self, pieces: Iterable[Piece], limits: Limits) -> None:
+        columns = self.record.columns
+        for piece in pieces:
+            limits.enforce(piece.values)
+            for name, values in self.sources.items():
+                self._write(name, piece, values[piece.positions])
+            for name in self.names:
+                own = [position for position, column in enumerate(columns) if column.variable == name]
+                values = piece.values[:, own[0]]
+                if "site" in self.data[name].dims:
+                    values = np.full((len(values), self.data.sizes["site"]), np.nan, self._dtype(name))
+                    values[:, [columns[position].site for position in own]] = piece.values[:, own[0] : own[-1] + 1]
+                self._write(name, piece, values)
+
+    def _write(self, name: str, piece: Piece, values: np.ndarray) -> None:
+        array = self._arrays[name]
+        if isinstance(array, SpilledArray):
+            array.write((piece.realisation, piece.start, 0)[: len(array.shape)], values)
+        else:
+            array[piece.realisation, piece.start : piece.start + len(values)] = values
+
+    def variable(self, name: str) -> xr.Variable:
+        array = self._arrays[name]
+        return xr.Variable(_DIMS[: len(array.shape)], array.lazily() if isinstance(array, SpilledArray) else array)
+
+    def read(self, name: str, realisation: int, days: slice, site: int | slice = 0) -> np.ndarray:
+        steps = slice(days.start * self.timeline.steps_per_day, days.stop * self.timeline.steps_per_day)
+        variable = self.variable(name)
+        return variable[(realisation, steps, site)[: variable.ndim]].to_numpy()
+
+    def to_dataset(self) -> xr.Dataset:
+        data, times = self.data, time_attrs(self.record.calendar)
+        attrs = {name: {"units": "", **data[name].attrs} for name in self.names}
+        attrs["source_time"] = {**times, "long_name": "time in the record that the step was drawn from"}
+        attrs["source_member"] = {"long_name": "position of the ensemble member that the step was drawn from"}
+        attrs["source_cluster"] = {"long_name": "cluster of the step that was drawn; -1 is none"}
+        variables = {name: self.variable(name) for name in self._arrays}
+        for name, variable in variables.items():
+            variable.attrs = attrs[name]
+        places = {name: data[name].variable for name in ("site", "lat", "lon") if name in data.coords}
+        axes = {"realisation": np.arange(self.realisations), "time": ("time", self.timeline.times, times)}
+        return xr.Dataset(variables, {**axes, **places})

@@ -1,0 +1,174 @@
+"""The statistics that are compared, computed in one way for the record and for the synthetic series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from climgui.analyses.generate.columns import Column
+from climgui.analyses.generate.timeline import Cycle, group_sums
+from climgui.numerics.densities import density
+
+_TAIL = np.array([0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005])
+PROBABILITIES = np.concatenate([_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]])
+LONGEST_SPELL = 60  # days
+DENSITY_BINS = 120
+_DENSITY_SAMPLE = 4000  # every density is drawn from as many quantiles, so that all are equally smooth
+_LAG_HOURS = (1, 2, 3, 6, 9, 12, 18, 24, 36, 48, 72, 96, 120, 168, 240)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Whole days of weather. Steps that are not `known` hold zeros."""
+
+    values: np.ndarray  # (series, day, step)
+    known: np.ndarray  # (day, step)
+    follows: np.ndarray  # (day, step) known, and straight after a known step
+    joins: np.ndarray  # (day, step) where a stretch begins; in the record, where one could
+    cycle_day: np.ndarray  # (day,)
+    month: np.ndarray  # (day,) from 0
+    driver: np.ndarray  # (day,) its mean over the sites
+    labels: np.ndarray  # (day, step)
+
+    def days(self, span: slice) -> Sample:
+        return Sample(self.values[:, span], *(array[span] for array in list(vars(self).values())[1:]))
+
+    @classmethod
+    def joined(cls, samples: list[Sample]) -> Sample:
+        fields = zip(*(vars(sample).values() for sample in samples), strict=True)
+        return cls(*(np.concatenate(arrays, axis=int(first == 0)) for first, arrays in enumerate(fields)))
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What both sides share."""
+
+    columns: list[Column]
+    cycle: Cycle
+    seasonal: bool  # whether anomalies are taken from the seasonal cycle as well as the daily one
+    lags: np.ndarray  # steps
+    ranges: np.ndarray  # (series, 2) of the densities
+    state_threshold: np.ndarray  # (month,)
+    clusters: int
+
+
+def lags_for(step: int) -> np.ndarray:
+    return np.unique([hours * 3600 // step for hours in _LAG_HOURS if hours * 3600 % step == 0] + [1])
+
+
+def anomalies_of(sample: Sample, frame: Frame) -> np.ndarray:
+    """(series, day, step), zero where unknown."""
+    values, known = sample.values, sample.known
+    if frame.seasonal:
+        whole = known.all(axis=1)
+        season = frame.cycle.seasonal_means(sample.cycle_day[whole], values.mean(axis=2).T[whole])
+        values = (values - season.T[:, sample.cycle_day, None]) * known
+    return (values - values.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=0), 1)) * known
+
+
+def describe(sample: Sample, anomalies: np.ndarray, frame: Frame) -> dict[str, np.ndarray]:
+    values, known = sample.values, sample.known
+    flat = values.reshape(len(values), -1)
+    ordered = np.sort(flat if known.all() else flat.compress(known.ravel(), axis=1), axis=1)
+    sums, _ = group_sums(sample.month, values.sum(axis=2).T, 12)
+    anomalies = anomalies.reshape(flat.shape)
+    products = anomalies @ anomalies.T
+    return {
+        "mean": ordered.mean(axis=1),
+        "deviation": ordered.std(axis=1),
+        "quantile": quantiles(ordered),
+        "density": densities(ordered, frame),
+        "seasonal_cycle": sums.T / np.bincount(sample.month, known.sum(axis=1), 12),
+        "daily_cycle": values.sum(axis=1) / known.sum(axis=0),
+        "autocorrelation": _autocorrelation(anomalies, sample, frame.lags),
+        "correlation": products / np.sqrt(np.outer(products.diagonal(), products.diagonal())),
+        "jump": _jumps(flat, sample, frame),
+        **_spells(sample, frame),
+        **(_clusters(sample, frame) if frame.clusters else {}),
+    }
+
+
+def quantiles(ordered: np.ndarray) -> np.ndarray:
+    """NaN beyond what so many values can show."""
+    count = ordered.shape[1]
+    resolved = np.minimum(PROBABILITIES, 1 - PROBABILITIES) * count >= 0.3
+    return np.where(resolved, ordered[:, np.minimum((PROBABILITIES * count).astype(int), count - 1)], np.nan)
+
+
+def densities(ordered: np.ndarray, frame: Frame) -> np.ndarray:
+    """Of precipitation, only where it falls."""
+    curves = []
+    for series, column, (low, high) in zip(ordered, frame.columns, frame.ranges, strict=True):
+        if column.kind == "precipitation" and series[-1] > 0:
+            series = series[np.searchsorted(series, 0, side="right") :]
+        thinned = series[((np.arange(_DENSITY_SAMPLE) + 0.5) * len(series) / _DENSITY_SAMPLE).astype(int)]
+        curves.append(density(thinned, low, high, circular=column.is_direction, bins=DENSITY_BINS)[1])
+    return np.array(curves)
+
+
+def _autocorrelation(anomalies: np.ndarray, sample: Sample, lags: np.ndarray) -> np.ndarray:
+    """Over pairs of steps with no gap between them."""
+    breaks = np.flatnonzero(~sample.follows.ravel() & sample.known.ravel())
+    ends = np.flatnonzero(sample.known.ravel() & ~np.append(sample.follows.ravel()[1:], False)) + 1
+    starts = np.union1d([0], breaks)[-len(ends) :]
+    correlations = np.full((len(anomalies), len(lags)), np.nan)
+    # Unbroken runs are set apart by zeros, so that a plain product pairs no steps across a gap.
+    place = np.flatnonzero(sample.known.ravel())
+    spaced = np.zeros((len(anomalies), len(place) + len(ends) * lags[-1]), np.float32)
+    offsets = np.cumsum(ends - starts + lags[-1]) - (ends - starts + lags[-1])
+    for start, end, offset in zip(starts, ends, offsets, strict=True):
+        spaced[:, offset : offset + end - start] = anomalies[:, start:end]
+    power = np.einsum("ij,ij->i", anomalies, anomalies) / len(place)
+    for position, lag in enumerate(lags):
+        if (pairs := np.maximum(ends - starts - lag, 0).sum()) >= max(30, len(place) / 10):
+            correlations[:, position] = np.vecdot(spaced[:, lag:], spaced[:, :-lag]) / pairs / power
+    return correlations
+
+
+def _jumps(flat: np.ndarray, sample: Sample, frame: Frame) -> np.ndarray:
+    """The mean size of the change across a join."""
+    joins = np.flatnonzero((sample.joins & sample.follows).ravel()[1:]) + 1
+    change = np.abs(flat[:, joins] - flat[:, joins - 1])
+    circular = [column.is_direction for column in frame.columns]
+    change[circular] = np.minimum(change[circular], 360 - change[circular])
+    return change.sum(axis=1) / len(joins)
+
+
+def _mean_lengths(state: np.ndarray, follows: np.ndarray, states: int) -> np.ndarray:
+    """From how often each state is left, so that a spell cut by a gap does no harm."""
+    before, after = state[:-1][follows[1:]], state[1:][follows[1:]]
+    left = np.bincount(before[before != after], minlength=states)
+    return np.bincount(before, minlength=states) / np.where(left, left, np.nan)
+
+
+def _spells(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
+    """Of dry or low days, and of wet or high ones: the mean length, and the share that lasts 1, 2, ... days."""
+    whole = sample.known.all(axis=1)
+    follows = sample.follows[:, 0] & whole & np.roll(whole, 1)
+    follows[0] = False
+    wet = (sample.driver > frame.state_threshold[sample.month]).astype(int)
+    starts = np.flatnonzero(~follows | (wet != np.roll(wet, 1)))
+    lengths = np.minimum(np.diff(starts, append=len(wet)), LONGEST_SPELL + 1)
+    ended = np.append(follows[starts[1:]], False)
+    lasting = []
+    for state in (0, 1):
+        # Kaplan-Meier: a spell that runs into a gap counts for as long as it is seen.
+        own = (wet[starts] == state) & follows[starts]
+        endings = np.bincount(lengths[own & ended], minlength=LONGEST_SPELL + 2)
+        at_risk = np.bincount(lengths[own] - ~ended[own], minlength=LONGEST_SPELL + 2)[::-1].cumsum()[::-1]
+        lasting.append(np.cumprod(1 - endings / at_risk)[:LONGEST_SPELL])
+    return {"spell_mean": _mean_lengths(wet, follows, 2), "spell_survival": np.array(lasting)}
+
+
+def _clusters(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
+    """Each cluster's share of each month, and its mean duration in days."""
+    states, steps = frame.clusters + 1, sample.known.shape[1]
+    counts = np.bincount((12 * (sample.labels + 1) + sample.month[:, None])[sample.known], minlength=12 * states)
+    counts = counts.reshape(states, 12)
+    lengths = _mean_lengths(sample.labels.ravel() + 1, sample.follows.ravel(), states)
+    return {
+        "cluster_share": 100 * counts[1:].sum(axis=1) / counts.sum(),
+        "cluster_cycle": 100 * counts[1:] / counts.sum(axis=0),
+        "cluster_duration": lengths[1:] / steps,
+    }
