@@ -1,0 +1,14 @@
+"""LASSO regimes: a sparse regression in each chunk of a record, and clusters of those regressions."""
+
+from climgui.analyses.regimes.params import RegimeParams
+from climgui.core.analysis import Analysis
+
+ANALYSIS = Analysis(
+    name="regimes",
+    title="Regimes",
+    help="Find regimes, such as storm, calm, swell and ice, from how a target depends on the other variables.",
+    params=RegimeParams,
+    order=2,
+    example="polar-sea",
+    example_options={"target": "hs"},
+)

@@ -1,0 +1,110 @@
+"""The options of the regimes analysis."""
+
+from dataclasses import dataclass
+
+from climgui.core.analysis import Params
+from climgui.core.errors import ClimguiError
+from climgui.core.options import option
+from climgui.core.result import Result
+
+AUTO = "auto"
+_BY_DENSITY = ("method", ("dbscan", "hdbscan"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegimeParams(Params):
+    target: str | None = option(
+        None,
+        "The variable to explain by the others. Left out: wave height, or else the first variable.",
+        kind="variable",
+        main=True,
+    )
+    chunk: str = option(
+        AUTO,
+        "The length of a chunk. auto: 72h, or 14 steps where 72h holds fewer than 12, or the best of a sweep.",
+        kind="duration",
+        choices=(AUTO, "24h", "48h", "72h", "7d", "14d"),
+        open_ended=True,
+        main=True,
+    )
+    alpha: float = option(
+        0.1, "The LASSO penalty on standardised variables. Larger keeps fewer predictors.", low=1e-6, main=True
+    )
+    clusters: int | None = option(
+        None, "The number of regimes. Left out: chosen from the data.", low=1, high=50, main=True
+    )
+    method: str = option(
+        "kmeans",
+        "How chunks are clustered. dbscan and hdbscan work on a t-SNE embedding.",
+        choices=("kmeans", "dbscan", "hdbscan"),
+        main=True,
+    )
+    cross_validate: bool = option(False, "Choose alpha by cross-validation within the chunks.")
+    stride: str | None = option(None, "Slide the chunks by this much. Left out: side by side.", kind="duration")
+    max_gap: str = option(
+        AUTO,
+        "The longest run of missing values inside a chunk. auto: none, unless that loses a third of the record.",
+        kind="duration",
+        choices=(AUTO, "0h"),
+        open_ended=True,
+    )
+    degree: int = option(1, "Add powers and products of the predictors up to this degree.", low=1, high=3)
+    lag: tuple[str, ...] = option((), "Add each predictor as it was this long before.", label="Lags", kind="duration")
+    neighbours: int = option(0, "Add the predictors of this many nearest points.", low=0, high=24)
+    prune: bool = option(
+        True, "Leave out parts of the target and near-duplicate columns, and turn wind components into speed."
+    )
+    screen: int | None = option(None, "Fit again with only this many of the predictors kept most often.", low=1)
+    features: str = option(
+        "full",
+        "What describes a chunk: its coefficients, levels and fit, or its coefficients alone.",
+        choices=("full", "coefficients"),
+    )
+    runs: int = option(5, "The number of seeds behind the stability score.", low=2, high=50)
+    perplexity: float = option(30, "About how many neighbours t-SNE keeps close.", low=2, high=200, when=_BY_DENSITY)
+    eps: float | None = option(
+        None,
+        "DBSCAN's radius in the embedding. Left out: chosen from the data.",
+        low=1e-6,
+        when=("method", ("dbscan",)),
+    )
+    smallest: float = option(
+        3, "The smallest regime, as a share of the chunks.", unit="%", low=0, high=50, when=_BY_DENSITY
+    )
+    sweep: tuple[str, ...] = option(
+        (),
+        "Chunk lengths to compare. auto: from a third of the usual length to four times it.",
+        kind="duration",
+        choices=(AUTO,),
+        open_ended=True,
+    )
+    labels: str | None = option(
+        None,
+        "A column of known classes to score the regimes against. Left out: a sweep takes the only text column.",
+        kind="variable",
+    )
+    regimes: Result | None = option(
+        None,
+        "Saved regimes to assign the chunks to, or to refine. Their target, predictors, chunks and alpha are used.",
+        label="Saved regimes",
+        kind="result",
+    )
+    only: tuple[int, ...] = option((), "Cluster the chunks of these saved regimes again.", low=0)
+    without: tuple[int, ...] = option((), "Leave these saved regimes out, and cluster the rest again.", low=0)
+    keep_others: bool = option(False, "Keep the saved regimes that are not clustered again, beside the new ones.")
+    merge: tuple[str, ...] = option((), "Regimes to join, as 1+2. Later regimes move up to fill the numbers.")
+    name: tuple[str, ...] = option((), "A regime's name, as 0=Ice, by its number before any merge.", label="Names")
+
+    def check(self) -> None:
+        if self.only and self.without:
+            raise ClimguiError("Both only and without are given. Choose one.")
+        if self.drills_down and self.regimes is None:
+            raise ClimguiError("only and without refer to saved regimes. Give those too, as --regimes RESULT.nc.")
+        if self.regimes is not None and self.regimes.analysis != "regimes":
+            raise ClimguiError(f"regimes is a result of {self.regimes.analysis}. Give a result of regimes.")
+        if self.regimes is not None and self.sweep:
+            raise ClimguiError("Saved regimes fix the chunk length, so it cannot be swept. Give one or the other.")
+
+    @property
+    def drills_down(self) -> bool:
+        return bool(self.only or self.without)

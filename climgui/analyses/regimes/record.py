@@ -1,0 +1,151 @@
+"""The data as series at points, on the target's own time step."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.regimes import roles
+from climgui.core.calendars import calendar_of, step_of
+from climgui.core.durations import DAY, format_duration
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+
+MONTH = 28 * DAY  # steps this long differ in length
+_ICE_COVER = 0.3  # wave models commonly write no value beyond this concentration
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    target: str
+    values: dict[str, np.ndarray]  # (track, time); a track is one point in one member
+    attrs: dict[str, dict[str, Any]]
+    times: np.ndarray
+    position: np.ndarray  # of each time, in steps from the first
+    step: int
+    calendar: str
+    tracks: np.ndarray  # their names; one empty name for a single series
+    member: np.ndarray  # of each track, as a position
+    lat: np.ndarray  # of each track, or NaN
+    lon: np.ndarray
+
+    @property
+    def predictors(self) -> list[str]:
+        return [name for name in self.values if name != self.target]
+
+    def units(self, name: str) -> str:
+        return str(self.attrs[name].get("units", ""))
+
+    def role(self, name: str) -> str | None:
+        return roles.role_of(name, self.attrs[name])
+
+    def is_direction(self, name: str) -> bool:
+        return self.attrs[name].get("quantity") == "direction"
+
+    def with_predictors(self, names: list[str]) -> "Record":
+        kept = [self.target, *names]
+        return replace(self, values={n: self.values[n] for n in kept}, attrs={n: self.attrs[n] for n in kept})
+
+    def steps_in(self, seconds: int, subject: str) -> int:
+        steps = round(seconds / self.step)
+        if seconds % self.step and self.step < MONTH:
+            raise ClimguiError(
+                f"{subject} is {format_duration(seconds)}, but {self.target} has a value every "
+                f"{format_duration(self.step)}. Give a multiple, such as {format_duration(max(steps, 1) * self.step)}."
+            )
+        return steps
+
+
+def make_record(data: xr.Dataset, target: str, progress: Progress) -> Record:
+    layout = data[target]
+    if "time" not in layout.dims:
+        raise ClimguiError(f"{target} does not vary in time. Choose another target.")
+    across = [dim for dim in layout.dims if dim != "time"]
+
+    def by_track(variable: xr.DataArray) -> np.ndarray:
+        spread = variable.variable.set_dims({dim: layout.sizes[dim] for dim in (*across, "time")})
+        values = spread.to_numpy().reshape(-1, layout.sizes["time"])
+        return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+    values = {str(name): by_track(v) for name, v in data.items() if set(v.dims) <= set(layout.dims)}
+    attrs = {name: dict(data[name].attrs) for name in values}
+    _still_the_sea_under_ice(values, attrs, target, progress)
+    present = np.isfinite(values[target])
+    used, rows = present.any(axis=1), np.flatnonzero(present.any(axis=0))
+    if len(rows) < 2:
+        raise ClimguiError(f"{target} has {len(rows)} values in the selection. Choose another target, place or period.")
+    if not used.all():
+        progress.note(f"{(~used).sum():,} of {len(used):,} points have no {target}, and were left out.")
+        values = {name: series[used] for name, series in values.items()}
+
+    times = data["time"].to_numpy()
+    step = step_of(times[rows])
+    position, first = np.unique(_positions(times[rows], step), return_index=True)
+    rows = rows[first]
+    if step > step_of(times):
+        progress.note(f"{target} has a value every {format_duration(step)}, so all variables were taken at its times.")
+        values = {name: v if name == target else _nearest_known(v, times, step) for name, v in values.items()}
+    if len(rows) < len(times):
+        values = {name: series[:, rows] for name, series in values.items()}
+    places = (part[used] for part in _describe_tracks(layout.isel(time=0, drop=True)))
+    return Record(target, values, attrs, times[rows], position, step, calendar_of(data), *places)
+
+
+def _positions(times: np.ndarray, step: int) -> np.ndarray:
+    if step < MONTH:
+        return (times - times[0] + step // 2) // step
+    return np.concatenate([[0], np.cumsum((np.diff(times) + step // 2) // step)])
+
+
+def _nearest_known(values: np.ndarray, times: np.ndarray, step: int) -> np.ndarray:
+    """Instruments report at different minutes, so a missing value takes one within half a step."""
+    filled = values.copy()
+    for series in filled:
+        known = np.flatnonzero(np.isfinite(series))
+        if len(known):
+            nearest = known[np.searchsorted((times[known][1:] + times[known][:-1]) / 2, times)]
+            series[:] = np.where(np.abs(times[nearest] - times) <= step / 2, series[nearest], np.nan)
+    return filled
+
+
+def _describe_tracks(places: xr.DataArray) -> tuple[np.ndarray, ...]:
+    """Name, member, latitude and longitude."""
+
+    def flat(name: str, otherwise: Any) -> np.ndarray:
+        if name not in places.coords:
+            return np.full(places.size, otherwise)
+        return places[name].variable.set_dims(dict(places.sizes)).to_numpy().ravel()
+
+    lat, lon, members = flat("lat", np.nan).astype(float), flat("lon", np.nan).astype(float), flat("member", "")
+    if "site" in places.dims:
+        names = flat("site", "").astype(str).tolist()
+    else:
+        names = [f"{y:g},{x:g}" if set(places.dims) - {"member"} else "" for y, x in zip(lat, lon, strict=True)]
+    if "member" in places.dims:
+        names = [f"{member} {name}".strip() for member, name in zip(members, names, strict=True)]
+    return np.array(names, str), np.unique(members.astype(str), return_inverse=True)[1], lat, lon
+
+
+def ice_fraction(values: np.ndarray, highest: float) -> np.ndarray:
+    """Concentration comes as a fraction, in tenths or in percent."""
+    return values / (1 if highest <= 1.5 else 10 if highest <= 10 else 100)
+
+
+def _still_the_sea_under_ice(
+    values: dict[str, np.ndarray], attrs: dict[str, Any], target: str, progress: Progress
+) -> None:
+    """Waves that are masked wherever the file itself reports ice are ice, not missing data."""
+    ice = roles.first_with_role(roles.ICE, attrs)
+    if ice is None or roles.role_of(target, attrs[target]) != roles.WAVE_HEIGHT:
+        return
+    missing = np.isnan(values[target])
+    cover = ice_fraction(values[ice], np.nanmax(values[ice], initial=0))
+    packed, free = cover > 0.8, cover < _ICE_COVER / 2
+    if packed.any() and free.any() and missing[packed].mean() > 0.95 and missing[free].mean() < 0.5:
+        masked = missing & (cover >= _ICE_COVER)
+        values[target] = np.where(masked, 0, values[target])
+        progress.note(
+            f"{target} is masked under ice, so its {masked.sum():,} missing values where {ice} is at least "
+            f"{_ICE_COVER:.0%} count as 0."
+        )

@@ -1,0 +1,113 @@
+"""Building on saved regimes: treating a record as theirs was treated, assigning its chunks, and drilling down."""
+
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.regimes.by_density import nearest_rows
+from climgui.analyses.regimes.clustering import Clustering, cluster
+from climgui.analyses.regimes.features import feature_space, principal_plane
+from climgui.analyses.regimes.params import RegimeParams
+from climgui.analyses.regimes.predictors import fill_under_ice, with_wind_speed
+from climgui.analyses.regimes.recipe import Recipe
+from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.regressions import Regressions, Scaling
+from climgui.analyses.regimes.terms import Term, list_terms
+from climgui.core.durations import format_duration
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+
+
+def as_saved(record: Record, saved: xr.Dataset, progress: Progress) -> tuple[Record, Recipe, list[Term], Scaling]:
+    recipe = Recipe.of(saved)
+    if recipe.variables.keys() - record.values.keys():
+        record = with_wind_speed(record, progress)
+    for name, units in recipe.variables.items():
+        if name not in record.values:
+            raise ClimguiError(
+                f"The saved regimes need {name}, which the selection lacks. Select what they were found on."
+            )
+        if units and record.units(name) and _spelling(units) != _spelling(record.units(name)):
+            raise ClimguiError(
+                f"{name} is in {record.units(name)}, but the saved regimes were found in {units}. "
+                f'Add --convert "{name}={units}".'
+            )
+    if record.step != recipe.step:
+        progress.note(
+            f"The saved regimes were found at a step of {format_duration(recipe.step)}, "
+            f"and this record's is {format_duration(record.step)}."
+        )
+    record = fill_under_ice(record.with_predictors(list(recipe.variables)[1:]), progress)
+    # The saved result knows which variables are directions, even if this record's values leave that in doubt.
+    quantities = {
+        name: {"quantity": "direction"} for name in saved["variable"].to_numpy()[saved["is_direction"].to_numpy()]
+    }
+    record = replace(record, attrs={name: attrs | quantities.get(name, {}) for name, attrs in record.attrs.items()})
+    terms = {term.name: term for term in list_terms(record, recipe)}
+    if lacking := [name for name in saved["predictor"].to_numpy() if name not in terms]:
+        raise ClimguiError(
+            f"{lacking[0]} is a direction here, but was none in the saved regimes. Find the regimes again."
+        )
+    scaling = Scaling(np.append(saved["predictor_scale"], saved["target_scale"]), float(saved["target_floor"]))
+    return record, recipe, [terms[name] for name in saved["predictor"].to_numpy()], scaling
+
+
+def _spelling(units: str) -> str:
+    """So that m/s, m s-1 and m s**-1 agree, as do the many ways to write degrees."""
+    plain = units.lower().replace("**", "").replace("^", "").replace(" ", "").replace("s-1", "/s")
+    return "deg" if plain.removesuffix("t").removesuffix("s") in ("°", "deg", "degree") else plain
+
+
+def assign(
+    chunks: Regressions, saved: xr.Dataset, scaling: Scaling, plain: np.ndarray, progress: Progress
+) -> Clustering:
+    """Each chunk takes the regime of the saved chunk that is most like it."""
+    known, labels, features = Regressions.of(saved), saved["label"].to_numpy(), Recipe.of(saved).features
+    if np.array_equal(chunks.coefficient, known.coefficient) and np.array_equal(chunks.target_mean, known.target_mean):
+        kept = (float(saved["stability"]), float(saved["eps"]), saved.attrs["method"])
+        return Clustering(labels, saved["embedding"].to_numpy(), *kept)
+    space = feature_space(known, scaling, plain, features)
+    points = space(chunks)
+    nearest = nearest_rows(points, space(known), progress.part(0, 0.5))
+    # Regimes from a drill-down were told apart on the scale of their own chunks.
+    inner = np.flatnonzero(np.isfinite(saved["embedding"].to_numpy()[:, 0]))
+    again = np.isin(nearest, inner)
+    if len(inner) < len(labels) and again.any():
+        closer = feature_space(known[inner], scaling, plain, features)
+        nearest[again] = inner[nearest_rows(closer(chunks[again]), closer(known[inner]), progress.part(0.5, 1))]
+    outside = (chunks.target_mean > known.target_mean.max()) | (chunks.target_mean < known.target_mean.min())
+    if outside.any():
+        progress.note(
+            f"In {outside.sum():,} of {len(outside):,} chunks the target's mean lies beyond all saved chunks."
+        )
+    return Clustering(labels[nearest], principal_plane(points, space(known)))
+
+
+def drill_down(
+    chunks: Regressions,
+    before: np.ndarray,
+    names: list[str],
+    scaling: Scaling,
+    plain: np.ndarray,
+    params: RegimeParams,
+    progress: Progress,
+) -> tuple[Clustering, dict[int, str]]:
+    """The chosen chunks clustered again, on their own scale, and the names of the regimes that stay."""
+    for number in (*params.only, *params.without):
+        if number >= len(names):
+            raise ClimguiError(f"There is no regime {number}. The saved regimes are 0 to {len(names) - 1}.")
+    others = [k for k in range(len(names)) if (k not in params.only if params.only else k in params.without)]
+    inner = (before >= 0) & ~np.isin(before, others)
+    if not inner.any():
+        raise ClimguiError("No chunks are left to cluster again. Leave fewer regimes out.")
+    points = feature_space(chunks[inner], scaling, plain, params.features)(chunks[inner])
+    found = cluster(points, chunks.target_mean[inner], params, progress)
+    label, embedding = np.full(len(before), -1), np.full((len(before), 2), np.nan)
+    label[inner], embedding[inner] = found.label, found.embedding
+    staying = dict(enumerate(others if params.keep_others else (), found.label.max() + 1))
+    for number, earlier in staying.items():
+        label[before == earlier] = number
+    fate = "stay as they were" if params.keep_others else "are left out"
+    progress.note(f"{inner.sum():,} chunks were clustered again, and the other {(~inner).sum():,} {fate}.")
+    return found._replace(label=label, embedding=embedding), {new: names[old] for new, old in staying.items()}
