@@ -90,6 +90,20 @@ def load_result(path: str | Path) -> Result:
     return Result(data, provenance, tuple(record["notes"]), path)
 
 
+def saved_analysis(path: Path) -> str | None:
+    """The analysis whose whole result a file holds; `None` for any other file."""
+    import netCDF4
+
+    if path.suffix.lower() != ".nc":
+        return None
+    try:
+        with FILE_LOCK, netCDF4.Dataset(path) as file:
+            record = json.loads(file.getncattr("climgui"))
+        return record["provenance"]["analysis"] if record["whole"] else None
+    except (OSError, AttributeError, ValueError, KeyError, TypeError):
+        return None
+
+
 def _saved_record(path: Path, attrs: dict[Any, Any]) -> dict[str, Any]:
     if "climgui" not in attrs:
         raise ClimguiError(f"{path.name} is not a climgui result. Give a result saved as .nc.")
