@@ -1,0 +1,156 @@
+"""From the selected series to the backtest and the forecast."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.analogues.backtest import Backtest
+from climgui.analyses.analogues.library import Windows, windows_before
+from climgui.analyses.analogues.outlook import LEAST_WINDOWS, Forecaster, Outlook
+from climgui.analyses.analogues.params import AnalogueParams
+from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.scores import LEVELS
+from climgui.analyses.analogues.tuning import choose_settings
+from climgui.analyses.inputs import Inputs
+from climgui.core.calendars import parse_time, time_attrs
+from climgui.core.durations import DAY, HOUR, steps_in
+from climgui.core.errors import ClimguiError
+from climgui.core.memory import require_memory
+from climgui.core.progress import Progress
+from climgui.core.quantities import is_direction
+from climgui.core.selection import Selection
+from climgui.io.source import Source
+
+_SPACE_REMEDIES = {"member": "Choose a member", "site": "Choose a site"}
+
+
+def select(source: Source, selection: Selection, params: AnalogueParams) -> Selection:
+    names = selection.var or ((params.target,) if params.target else tuple(source.default_variables))
+    if len(names) > 1 and not (selection.var or params.target):
+        raise ClimguiError(f"There are several variables ({', '.join(names)}). Choose the one to forecast with --var.")
+    target = params.target or names[0]
+    weighted = [name for name in params.fixed_weights() if name in source.variables]
+    predictors = [*names, *weighted] if params.method == "forest" else []
+    chosen = tuple(dict.fromkeys([target, *predictors]))
+    selection = selection.replace(var=chosen, box_mean=selection.box_mean or bool(selection.box))
+    for dim, size in source.size_of(selection).items():
+        if dim != "time" and size > 1:
+            remedy = _SPACE_REMEDIES.get(dim, "Choose a point, or a box to average")
+            raise ClimguiError(f"Analogues need a single series, but {target} has {size} along {dim}. {remedy}.")
+    return selection
+
+
+def compute(inputs: Inputs, params: AnalogueParams, progress: Progress) -> xr.Dataset:
+    record = _record(inputs, progress)
+    windows = _windows(record, params)
+    training_end = _training_end(record, params)
+    issues = _test_issues(record, windows, training_end, params, progress)
+    row_bytes = 4 * (3 * windows.horizon + 3 * windows.history + 2 * params.trees + 16 * len(record.predictors) + 60)
+    size = len(record.times) * row_bytes + len(issues) * (windows.horizon * 100 + params.analogues * 4)
+    require_memory(
+        size, f"{len(issues):,} forecasts of {windows.horizon:,} steps", "Shorten the horizon or raise --every."
+    )
+
+    settings = choose_settings(record, windows, training_end, params, progress.part(0, 0.4, "Choosing settings"))
+    forecaster = Forecaster(record, windows, params, training_end, settings)
+    outlook = forecaster.outlook(_issue_position(forecaster, progress), progress.part(0.4, 0.55, "Forecasting"))
+    forecast = _forecast_variables(outlook, record)
+    del outlook
+    leads = np.arange(1, windows.horizon + 1)
+    data = xr.Dataset(
+        {
+            **Backtest(forecaster, issues).run(progress.part(0.55, 1, "Backtest")),
+            **forecast,
+            **record.to_variables(),
+            **({} if settings.widening is None else {"widening": ("lead", settings.widening, {"units": "1"})}),
+            "feature_weight": ("feature", np.array(list(settings.weights.values()), float), {"units": "1"}),
+        },
+        {
+            "time": ("time", record.times, time_attrs(record.calendar)),
+            "lead": ("lead", leads, {"long_name": "time steps after the issue time"}),
+            "lead_time": ("lead", leads * record.step / HOUR, {"units": "h"}),
+            "quantile": LEVELS,
+            "feature": np.array(list(settings.weights), str),
+        },
+    )
+    return data.assign_attrs(
+        history_steps=windows.history, training_steps=training_end, adjust=settings.adjust, cycles=int(settings.cycles)
+    )
+
+
+def _record(inputs: Inputs, progress: Progress) -> Record:
+    data, selection = inputs.data, inputs.selection
+    data = data.squeeze([dim for dim in data.dims if dim != "time"], drop=True)
+    target = selection.var[0] if selection.var[0] in data else str(next(iter(data)))  # u and v may have become speed
+    if is_direction(data[target]):
+        raise ClimguiError(
+            f"{target} is a direction, which has no quantiles. Use it as a predictor of another variable."
+        )
+    if data.sizes["time"] < 2:
+        raise ClimguiError(f"{target} has {data.sizes['time']} time step. Choose a longer record.")
+    if selection.detrend or selection.fill_gaps or selection.anomaly:
+        progress.note("Anomalies, detrending and gap filling look at later values too, which flatters the backtest.")
+    return Record.from_selection(data, target)
+
+
+def _windows(record: Record, params: AnalogueParams) -> Windows:
+    per_day = DAY // record.step
+    horizon = steps_in(params.horizon, record.step, "horizon") if params.horizon else per_day if per_day > 1 else 7
+    if not horizon:
+        raise ClimguiError(f"horizon is {params.horizon}, but it must be at least one time step.")
+    published = params.method != "forest"
+    return Windows(params.history or (10 if published else min(max(per_day + 1, 10), 49)), horizon, published)
+
+
+def _training_end(record: Record, params: AnalogueParams) -> int:
+    if params.test_from is None:
+        return len(record.times) * 4 // 5
+    return int(np.searchsorted(record.times, parse_time(params.test_from, record.calendar)))
+
+
+def _test_issues(
+    record: Record, windows: Windows, training_end: int, params: AnalogueParams, progress: Progress
+) -> np.ndarray:
+    steps, span = len(record.times), windows.history + windows.horizon
+    whole = windows_before(record, windows, steps)
+    training, issues = len(windows_before(record, windows, training_end)), whole[whole >= training_end]
+    if params.every and len(issues):
+        every = max(steps_in(params.every, record.step, "every"), 1)
+        elapsed = np.round((record.times[issues] - record.times[issues[0]]) / record.step)
+        issues = issues[elapsed % every == 0]
+    if training < LEAST_WINDOWS or not len(issues):
+        raise ClimguiError(
+            f"{record.name} is too short: a window needs {span:,} unbroken steps ({windows.history} of history and "
+            f"{windows.horizon:,} ahead). Its {steps:,} steps from {record.date(0)} to {record.date(-1)} give "
+            f"{training:,} to train on ({LEAST_WINDOWS} are needed) and {len(issues):,} to test on. "
+            "Shorten the horizon, move the start of the test, or resample or fill the gaps."
+        )
+    if broken := steps - span + 1 - len(whole):
+        progress.note(f"{broken:,} of {steps - span + 1:,} windows cross a gap and are left out.")
+    return issues
+
+
+def _issue_position(forecaster: Forecaster, progress: Progress) -> int:
+    """The latest possible issue time at or before the one asked for."""
+    record, at, possible = forecaster.record, forecaster.params.at, forecaster.possible_issues()
+    wanted = parse_time(at, record.calendar) if at else record.times[-1]
+    if not record.times[possible[0]] <= wanted <= record.times[-1]:
+        raise ClimguiError(
+            f"No forecast can be issued at {at}. Choose a time from {record.date(possible[0])} to {record.date(-1)}."
+        )
+    position = int(possible[np.searchsorted(record.times[possible], wanted, side="right") - 1])
+    if wanted - record.times[position] >= record.step:
+        progress.note(f"The forecast is issued at {record.date(position)}, the last time before with a whole history.")
+    return position
+
+
+def _forecast_variables(outlook: Outlook, record: Record) -> dict[str, Any]:
+    units, times = {"units": record.units}, time_attrs(record.calendar)
+    return {
+        "forecast_issue_time": ((), record.times[outlook.position], times),
+        "forecast": (("lead", "quantile"), outlook.quantiles, units),
+        "member": ("member", np.arange(1, len(outlook.members) + 1)),
+        "member_forecast": (("member", "lead"), outlook.members.astype(np.float32), units),
+        "analogue_time": ("member", record.times[outlook.analogues], times),
+    }

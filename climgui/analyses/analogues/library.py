@@ -1,0 +1,157 @@
+"""The past situations that may serve as analogues, and how a situation is described.
+
+Everything here is fitted on the steps before `end` alone, which is what keeps a forecast from seeing ahead.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from climgui.analyses.analogues.record import Record
+from climgui.core.calendars import year_length
+from climgui.core.durations import DAY
+
+SHAPE = "shape"
+_SHAPE_LAGS = 8
+_REGRESSION_ROWS = 40_000
+_BLOCK_ROWS = 4000
+_WEEKLY_HARMONICS = 22
+
+
+@dataclass(frozen=True)
+class Windows:
+    history: int
+    horizon: int
+    published: bool  # described by the last values as they are, and nothing else
+
+    @property
+    def separation(self) -> int:
+        """Two situations nearer in time than this overlap, and are one episode."""
+        return max(self.history, self.horizon)
+
+
+def windows_before(record: Record, windows: Windows, end: int) -> np.ndarray:
+    """The positions whose past and future are both whole and lie before `end`."""
+    whole = record.has_past(windows.history) & record.has_future(windows.horizon)
+    return np.flatnonzero(whole[: max(end - windows.horizon, 0)])
+
+
+def calendar_cycles(record: Record) -> dict[str, float]:
+    """The cycles that the time step resolves, in seconds."""
+    cycles = {"hour": DAY, "weekday": 7 * DAY, "season": year_length(record.calendar)}
+    return {name: length for name, length in cycles.items() if 2 * record.step < length}
+
+
+class Library:
+    """A member of a forecast is the present situation's baseline plus an analogue's residual."""
+
+    def __init__(self, record: Record, windows: Windows, positions: np.ndarray, adjust: str, cycles: bool) -> None:
+        self.record, self.windows, self.positions, self.adjust = record, windows, positions, adjust
+        self.cycles = cycles
+        seen = record.values[: positions.max() + windows.horizon + 1]
+        self._floor = 0.0 if np.nanmin(seen) >= 0 else -np.inf
+        # A highest value that recurs is a bound, as with ice cover or humidity.
+        highest = np.nanmax(seen)
+        self._ceiling = highest if np.sum(seen == highest) > 5 + 0.002 * len(seen) else np.inf
+        if adjust == "scale":
+            # The offset keeps the logarithm finite at zero, and at lower values that come later.
+            self._offset = 0.02 * np.nanmean(seen) or 1.0
+            self._series = np.log(np.maximum(record.values, 0) + self._offset)
+        else:
+            self._series = record.values
+        # Adjusted members need no match in absolute level, and a drift would only spoil it.
+        self._level = self._series - (0 if adjust == "none" else _mean_of_past_year(self._series, record))
+        self._knows_seasons = np.ptp(record.times[positions]) > 1.5 * year_length(record.calendar)
+        sample = positions[:: len(positions) // _REGRESSION_ROWS + 1]
+        groups = self._groups(sample)
+        self.group_names = tuple(groups)
+        self.group_of_column = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups.values()])
+        self._centre = np.hstack(list(groups.values())).mean(axis=0)
+        self._spread = np.concatenate([self._group_spread(name, group) for name, group in groups.items()])
+        self._coefficients = None if adjust == "none" else self._fit_baseline(sample)
+        self.features = np.empty((len(positions), len(self._centre)), np.float32)
+        self.residuals = np.empty((len(positions), windows.horizon), np.float32)
+        for start in range(0, len(positions), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            self.features[rows], baseline = self.describe(positions[rows])
+            self.residuals[rows] = self._futures(positions[rows]) - baseline
+
+    def describe(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The features (position, column), each group with unit variance, and the baseline (position, lead)."""
+        features = self._features(positions)
+        if self._coefficients is None:
+            return features.astype(np.float32), np.zeros((len(positions), self.windows.horizon))
+        change = self._regressors(positions, features) @ self._coefficients
+        return features.astype(np.float32), self._series[positions, None] + change
+
+    def restore(self, values: np.ndarray) -> np.ndarray:
+        """From baseline plus residual to the variable's own units."""
+        restored = np.exp(values) - float(self._offset) if self.adjust == "scale" else values
+        return np.clip(restored, self._floor, float(self._ceiling))
+
+    def _features(self, positions: np.ndarray) -> np.ndarray:
+        return (np.hstack(list(self._groups(positions).values())) - self._centre) / self._spread
+
+    def _groups(self, positions: np.ndarray) -> dict[str, np.ndarray]:
+        history, now = self.windows.history, self._series[positions, None]
+        if self.windows.published:
+            return {SHAPE: self._series[positions[:, None] + np.arange(1 - history, 1)]}
+        # Recent steps matter most, so the lags thin out with age.
+        lags = np.unique(np.geomspace(1, max(history - 1, 1), _SHAPE_LAGS).round()).astype(int).clip(max=history - 1)
+        groups = {SHAPE: self._series[positions[:, None] - lags] - now, "level": self._level[positions, None]}
+        for name in calendar_cycles(self.record):
+            groups[name] = self._harmonics(positions, name, 1)
+        recent = positions[:, None] - np.array([0, min(2, history - 1)])
+        record = self.record
+        for name, values, circular in zip(record.predictor_names, record.predictors, record.circular, strict=True):
+            key = f"{name} (predictor)" if name in groups else name
+            groups[key] = _on_circle(values[recent] / 360) if circular else values[recent]
+        return groups
+
+    def _group_spread(self, name: str, group: np.ndarray) -> np.ndarray:
+        variance = group.var(axis=0)
+        # Only the changes over different lags are unlike in size. Scaling other columns apart would bend them.
+        if name != SHAPE or self.windows.published:
+            variance[:] = variance.mean()
+        return np.where(variance > 1e-20 * np.mean(group**2), np.sqrt(variance * group.shape[1]), 1.0)
+
+    def _futures(self, positions: np.ndarray) -> np.ndarray:
+        return self._series[positions[:, None] + np.arange(1, self.windows.horizon + 1)]
+
+    def _harmonics(self, positions: np.ndarray, cycle: str, count: int) -> np.ndarray:
+        """The first harmonics of a calendar cycle, as far as the time step resolves them."""
+        length = calendar_cycles(self.record).get(cycle, 1)
+        orders = np.arange(1, min(count + 1, length / self.record.step / 2), dtype=np.float32)
+        return _on_circle((self.record.times[positions, None] % int(length) / length).astype(np.float32) * orders)
+
+    def _regressors(self, positions: np.ndarray, features: np.ndarray) -> np.ndarray:
+        past = self._series[positions[:, None] - np.arange(1, self.windows.history)] - self._series[positions, None]
+        names = np.array(self.group_names)[self.group_of_column]
+        parts = [past, features[:, ~np.isin(names, [SHAPE, "season"])], np.ones((len(positions), 1))]
+        seasons = self._harmonics(positions, "season", (3 if self.cycles else 1) * self._knows_seasons)
+        parts.append(seasons)
+        if self.cycles:  # a weekly profile, and a daily one that varies with the season and the situation
+            modifiers = np.hstack([seasons, features[:, np.isin(names, [SHAPE, "level"])]], dtype=np.float32)
+            parts.append(self._harmonics(positions, "weekday", _WEEKLY_HARMONICS))
+            parts += [modifiers * wave[:, None] for wave in self._harmonics(positions, "hour", 2).T]
+        return np.hstack(parts)
+
+    def _fit_baseline(self, sample: np.ndarray) -> np.ndarray:
+        """Ridge regression of the change ahead on the situation. With too few rows it tends to persistence."""
+        regressors = self._regressors(sample, self._features(sample))
+        gram = regressors.T @ regressors
+        ridge = (1e-7 + (len(gram) / len(sample)) ** 3) * np.diag(gram) + 1e-12
+        change = self._futures(sample) - self._series[sample, None]
+        return np.linalg.solve(gram + np.diag(ridge), regressors.T @ change)
+
+
+def _mean_of_past_year(series: np.ndarray, record: Record) -> np.ndarray:
+    present = np.isfinite(series)
+    totals, counts = (np.concatenate([[0], part.cumsum()]) for part in (np.where(present, series, 0), present))
+    first = np.searchsorted(record.times, record.times - int(year_length(record.calendar)), side="right")
+    return (totals[1:] - totals[first]) / np.maximum(counts[1:] - counts[first], 1)
+
+
+def _on_circle(turns: np.ndarray) -> np.ndarray:
+    angle = (2 * np.pi * turns).astype(np.float32)
+    return np.hstack([np.sin(angle), np.cos(angle)])
