@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.analyses.regimes.by_density import density_runs
-from climgui.analyses.regimes.by_kmeans import kmeans_runs
-from climgui.analyses.regimes.features import principal_plane
+from climgui.analyses.regimes.by_kmeans import Split, kmeans_runs, natural_split, stable_split
+from climgui.analyses.regimes.features import WEIGHTS, feature_space, principal_plane
 from climgui.analyses.regimes.params import RegimeParams
+from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.numerics.scores import consensus
@@ -16,27 +17,46 @@ from climgui.numerics.scores import consensus
 class Clustering(NamedTuple):
     label: np.ndarray
     embedding: np.ndarray  # (chunk, 2)
-    stability: float = np.nan
-    eps: float = np.nan
-    method: str = "assigned"
+    stability: float
+    eps: float
+    method: str  # or "assigned"
+    features: str
 
 
-def cluster(points: np.ndarray, level: np.ndarray, params: RegimeParams, progress: Progress) -> Clustering:
-    """Regimes are numbered by their mean `level`, from the lowest."""
-    _refuse_too_few(points, params.clusters)
-    seeds, eps = [params.seed + run for run in range(params.runs)], np.nan
+def cluster(chunks: Regressions, scaling: Scaling, params: RegimeParams, progress: Progress) -> Clustering:
+    """Regimes are numbered by the target's mean, from the lowest."""
+    choices = list(WEIGHTS) if params.features == "full" else [params.features]
+    spaces = {name: feature_space(chunks, scaling, name)(chunks) for name in choices}
+    _refuse_too_few(spaces[choices[0]], params.clusters)
+    splits = {
+        name: natural_split(spaces[name], progress.part(0.2 * at, 0.2 * at + 0.2)) for at, name in enumerate(choices)
+    }
+    features = max(choices, key=lambda name: splits[name].groups)
+    points, seeds, eps = spaces[features], [params.seed + run for run in range(params.runs)], np.nan
     if params.method == "kmeans":
-        runs, reason = kmeans_runs(points, params.clusters, seeds, progress)
-        plane = principal_plane(points, points)
-        if reason:
-            progress.note(reason)
+        split = _settle(points, splits[features], params.clusters, progress.part(0.4, 0.7))
+        runs, plane = kmeans_runs(points, split, seeds, progress.part(0.7, 1)), principal_plane(points, points)
     else:
-        runs, plane, eps = density_runs(points, params, seeds, progress)
+        runs, plane, eps = density_runs(points, params, seeds, progress.part(0.4, 1))
         _tell_of_density(runs[0], params, progress)
+    level = chunks.target_mean
     found = np.unique(runs[0][runs[0] >= 0])
     number = np.full(found.max() + 2, -1)
     number[found[np.argsort([level[runs[0] == label].mean() for label in found], kind="stable")]] = range(len(found))
-    return Clustering(number[runs[0]], plane, consensus(runs), eps, params.method)
+    return Clustering(number[runs[0]], plane, consensus(runs), eps, params.method, features)
+
+
+def _settle(points: np.ndarray, natural: Split, clusters: int | None, progress: Progress) -> Split:
+    if natural.groups > 1 and clusters in (None, natural.groups):
+        joined = f" They join {natural.clusters} k-means clusters." * (natural.clusters > natural.groups)
+        progress.note(f"The chunks fall into {natural.groups} separate groups, which are the regimes.{joined}")
+        return natural
+    if clusters:
+        return Split(clusters, clusters)
+    split = stable_split(points, progress)
+    many = f"The chunks shade into each other, so the number of regimes, {split.groups}, was chosen by stability."
+    progress.note(many if split.groups > 1 else "All chunks are alike, so there is one regime.")
+    return split
 
 
 def _refuse_too_few(points: np.ndarray, clusters: int | None) -> None:

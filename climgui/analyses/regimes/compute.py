@@ -12,7 +12,6 @@ from climgui.analyses.regimes.chunks import cut_chunks
 from climgui.analyses.regimes.clustering import Clustering, cluster
 from climgui.analyses.regimes.dataset import chunk_variables, regime_variables, series_variables
 from climgui.analyses.regimes.editing import edit
-from climgui.analyses.regimes.features import feature_space
 from climgui.analyses.regimes.params import AUTO, RegimeParams
 from climgui.analyses.regimes.predictors import choose_predictors
 from climgui.analyses.regimes.profiles import chunk_means, profile_regimes
@@ -109,13 +108,11 @@ def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Data
     )
     if constant := np.count_nonzero(fitted.target_std == 0):
         progress.note(
-            f"{record.target} is constant in {constant:,} of {len(chunks):,} chunks, as it is under ice. "
-            "They count as data, with all coefficients 0."
+            f"{record.target} is constant in {constant:,} of {len(chunks):,} chunks. "
+            "They count as data, not as missing, with all coefficients 0."
         )
-    found, count, names = _find(fitted, design, recipe, scaling, params, progress.part(0.35, 0.9, "Clustering"))
+    found, count, names = _find(fitted, scaling, params, progress.part(0.35, 0.9, "Clustering"))
     label, count, names = edit(found.label, count, names, params)
-    if params.drills_down:
-        recipe = replace(recipe, features=params.features)
 
     last = progress.part(0.9, 1, "Describing the regimes")
     row_labels, means = chunks.label_rows(label, record, design), chunk_means(record, design, chunks, last)
@@ -131,7 +128,7 @@ def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Data
         "agreement": ((), agreement(classes, design, row_labels), {"units": "1"}),
         "alpha": ((), recipe.alpha, {"units": "1"}),
     }
-    return xr.Dataset(variables, attrs={**recipe.to_attrs(), "method": found.method})
+    return xr.Dataset(variables, attrs={**recipe.to_attrs(), "method": found.method, "features": found.features})
 
 
 def _read(inputs: Inputs, params: RegimeParams, progress: Progress) -> tuple[Record, np.ndarray | None]:
@@ -165,7 +162,7 @@ def _tune(
     quiet.notes = []
     chunks = cut_chunks(record, design, recipe, params.max_gap, quiet)
     moments = regressions.record_moments(design, progress)
-    scaling, extras = regressions.scaling_of(record, moments), {}
+    scaling, extras = regressions.scaling_of(record, design, moments), {}
     regressions.note_degenerate_terms(design, moments, progress)
     if params.cross_validate:
         alpha, extras = regressions.cross_validate(design, chunks, scaling.scale, quiet)
@@ -176,7 +173,7 @@ def _tune(
     if params.screen and params.screen < len(design.terms):
         kept = np.sort(np.argsort(-extras["kept_share"][1], kind="stable")[: params.screen]).tolist()
         progress.note(f"Screening kept {len(kept)} of {len(design.terms)} predictors.")
-        design, scaling = design.narrowed(kept), scaling._replace(scale=scaling.scale[[*kept, -1]])
+        design, scaling = design.narrowed(kept), Scaling(scaling.scale[[*kept, -1]], scaling.plain[kept], scaling.floor)
     if params.sweep:
         best, scores = sweep_lengths(record, design, recipe, scaling, classes, params, progress.part(0.3, 1))
         recipe, extras = replace(recipe, chunk=best) if params.chunk == AUTO else recipe, extras | scores
@@ -185,16 +182,15 @@ def _tune(
 
 
 def _find(
-    fitted: Regressions, design: Design, recipe: Recipe, scaling: Scaling, params: RegimeParams, progress: Progress
+    fitted: Regressions, scaling: Scaling, params: RegimeParams, progress: Progress
 ) -> tuple[Clustering, int, dict[int, str]]:
     """The regimes, their number, and the names that they bring with them."""
     if params.regimes is None:
-        points = feature_space(fitted, scaling, design.plain, recipe.features)(fitted)
-        found = cluster(points, fitted.target_mean, params, progress)
+        found = cluster(fitted, scaling, params, progress)
         return found, found.label.max() + 1, {}
     names = list(map(str, params.regimes.data["regime_name"].to_numpy()))
-    found = saved.assign(fitted, params.regimes.data, scaling, design.plain, progress.part(0, 0.2))
+    found = saved.assign(fitted, params.regimes.data, scaling, progress.part(0, 0.2))
     if not params.drills_down:
         return found, len(names), dict(enumerate(names))
-    found, staying = saved.drill_down(fitted, found.label, names, scaling, design.plain, params, progress.part(0.2, 1))
+    found, staying = saved.drill_down(fitted, found.label, names, scaling, params, progress.part(0.2, 1))
     return found, max([found.label.max(), *staying]) + 1, staying

@@ -1,42 +1,81 @@
 """The space in which chunks are clustered. It has no units, so no label depends on them."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 
-# The standard deviation that each part is given.
-_COEFFICIENTS, _LEVEL, _SPREAD, _FIT, _PREDICTOR_LEVELS = 0.6, 1.0, 0.4, 0.3, 1.2
-_CONSTANT = 1.5  # the distance between a constant chunk and one that is otherwise the same
-
 Space = Callable[[Regressions], np.ndarray]
 
 
-def feature_space(basis: Regressions, scaling: Scaling, plain: np.ndarray, features: str) -> Space:
-    """A function from chunks to points, scaled on the chunks of `basis`. `plain` marks the predictors whose levels count."""
+class Weights(NamedTuple):
+    """The standard deviation that each part of a chunk's description is given."""
+
+    coefficients: float
+    level: float
+    excess: float  # at most
+    predictor_levels: float  # at most
+    spread: float
+    fit: float
+
+
+# The second serves where regimes differ in how the target responds, and not in how high it is.
+WEIGHTS = {
+    "full": Weights(0.4, 1, 0.9, 1.2, 0.2, 0.15),
+    "full, led by coefficients": Weights(1.5, 0.4, 0.3, 0.3, 0.2, 0.15),
+}
+_CONSTANT = 1.5  # the distance between a constant chunk and one that is otherwise the same
+_EXCESS_GAIN = 2.5
+_STILL = 0.08  # the excess fades out in chunks whose target varies by fewer standard deviations than this
+
+
+def feature_space(basis: Regressions, scaling: Scaling, features: str) -> Space:
+    """A function from chunks to points, scaled on the chunks of `basis`."""
     if features == "coefficients":
         return lambda chunks: chunks.coefficient
+    weights, scale = WEIGHTS[features], scaling.scale
 
     def describe(chunks: Regressions) -> np.ndarray:
-        level = chunks.target_mean / scaling.scale[-1]
+        level = chunks.target_mean / scale[-1]
         if np.isfinite(scaling.floor):  # the root keeps storms from stretching the scale, and parts calm from ice
-            level = np.sqrt(np.maximum(level - scaling.floor / scaling.scale[-1], 0) + 0.01)
-        spread = np.sqrt(chunks.target_std / scaling.scale[-1])
-        levels = (chunks.predictor_mean / scaling.scale[:-1])[:, plain]
-        return np.column_stack([chunks.target_std == 0, level, spread, chunks.r2, levels, chunks.coefficient])
+            level = np.sqrt(np.maximum(level - scaling.floor / scale[-1], 0) + 0.01)
+        levels = (chunks.predictor_mean / scale[:-1])[:, scaling.plain]
+        return np.column_stack([np.sqrt(chunks.target_std / scale[-1]), chunks.r2, level, levels])
 
-    columns, levels = describe(basis), slice(4, 4 + np.count_nonzero(plain))
-    centre, deviation = columns.mean(axis=0), columns.std(axis=0)
-    weight = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 1e-9)
+    columns = describe(basis)
+    centre, deviation = columns.mean(axis=0), np.where(columns.std(axis=0) > 1e-9, columns.std(axis=0), np.inf)
+
+    def standardise(chunks: Regressions) -> tuple[np.ndarray, ...]:
+        scores = (describe(chunks) - centre) / deviation
+        inputs = np.column_stack([np.ones(len(scores)), scores[:, 3:]])
+        return scores[:, :3], scores[:, 3:], inputs, np.minimum(chunks.target_std / (_STILL * scale[-1]), 1) ** 2
+
+    own, levels, inputs, moving = standardise(basis)
     # A predictor's level counts as far as it goes with the target's, so that a tide or a stray column splits nothing.
-    standard = (columns[:, 1 : levels.stop] - centre[1 : levels.stop]) * weight[1 : levels.stop]
-    relevance = np.abs((standard[:, 3:] * standard[:, :1]).mean(axis=0))
-    weight[0] = _CONSTANT
-    weight[1:4] *= _LEVEL, _SPREAD, _FIT
-    weight[levels] *= _PREDICTOR_LEVELS * relevance / max(float(np.linalg.norm(relevance)), 1)
-    weight[levels.stop :] = _COEFFICIENTS / max(float(np.linalg.norm(deviation[levels.stop :])), 0.05)
-    return lambda chunks: (describe(chunks) - centre) * weight
+    relevance = np.abs((levels * own[:, 2:]).mean(axis=0))
+    relevance *= weights.predictor_levels / max(float(np.linalg.norm(relevance)), 1)
+    # The excess is the part of the level that the predictors' levels leave unexplained: damping by ice, or swell.
+    usual = np.linalg.lstsq(inputs * moving[:, None], own[:, 2] * moving, rcond=1e-6)[0]
+    excess_gain = weights.excess / max(
+        ((own[:, 2] - inputs @ usual) * moving).std(), WEIGHTS["full"].excess / _EXCESS_GAIN
+    )
+    coefficient_gain = weights.coefficients / max(float(np.linalg.norm(basis.coefficient.std(axis=0))), 0.05)
+
+    def place(chunks: Regressions) -> np.ndarray:
+        own, levels, inputs, moving = standardise(chunks)
+        return np.column_stack(
+            [
+                own * (weights.spread, weights.fit, weights.level),
+                levels * relevance,
+                (own[:, 2] - inputs @ usual) * moving * excess_gain,
+                chunks.coefficient * coefficient_gain,
+                (chunks.target_std == 0) * _CONSTANT,
+            ]
+        )
+
+    return place
 
 
 def principal_plane(points: np.ndarray, basis: np.ndarray) -> np.ndarray:

@@ -9,6 +9,12 @@ from climgui.analyses.regimes import roles
 from climgui.analyses.regimes.record import Record, ice_fraction
 
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+_CONTRASTS: dict[str | None, tuple[str, str]] = {
+    roles.WAVE_HEIGHT: ("lower waves", "higher waves"),
+    roles.WIND: ("lighter wind", "stronger wind"),
+    roles.PERIOD: ("shorter period", "longer period"),
+    roles.ICE: ("less ice", "more ice"),
+}
 _ICY = ("ice", "freeze-melt", "no waves")
 
 
@@ -71,8 +77,10 @@ def _by_level(record: Record, regime: Conditions) -> str:
 def _tell_apart(record: Record, regimes: list[Conditions]) -> list[str]:
     """For each of several regimes, what sets it furthest from the others."""
     scores = np.array([[*(regime.score[name] for name in record.values), regime.variability] for regime in regimes])
-    words = [(f"lower {name}", f"higher {name}") for name in record.values] + [("steady", "changeable")]
-    words[0] = ("lower", "higher")
+    words = [_CONTRASTS.get(record.role(name), (f"lower {name}", f"higher {name}")) for name in record.values]
+    words.append(("steady", "changeable"))
+    if record.role(record.target) != roles.WAVE_HEIGHT:
+        scores[:, 0] = 0  # the name states the target's level already
     departures = scores - scores.mean(axis=0)
     traits = []
     for departure in departures:

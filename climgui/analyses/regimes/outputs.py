@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.regimes.features import WEIGHTS
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.tables import equation_text, leading_variables, number, shown_names, slope_units, texts
 from climgui.core.analysis import Export, NextStep
@@ -123,7 +124,8 @@ def _length(seconds: int) -> str:
 def summary(result: Result) -> str:
     data, recipe = result.data, Recipe.of(result.data)
     names, sites = shown_names(data), data.sizes["site"]
-    first = f"{len(names)} regime{'s' * (len(names) != 1)} of {recipe.target} in {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}"
+    first = f"{len(names)} regime{'s' * (len(names) != 1)} of {recipe.target}"
+    first += f" in {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}"
     first += f" at {sites:,} points." if sites > 1 else "."
     for name, text in (("stability", "between seeds"), ("agreement", "against the labels")):
         if np.isfinite(score := float(data[name])):
@@ -142,7 +144,7 @@ def methods(result: Result) -> str:
     data, recipe, params = result.data, Recipe.of(result.data), result.provenance.params
     sliding = f", sliding by {_length(recipe.stride)}" if recipe.stride else ""
     chosen = ", chosen by blocked cross-validation within the chunks" if "tried_alpha" in data else ""
-    described = "its coefficients" + ", its fit and the levels of the variables" * (recipe.features == "full")
+    described = "its coefficients" + ", its fit and the levels of the variables" * (data.attrs["features"] in WEIGHTS)
     embedded = f"in a t-SNE embedding (perplexity {params['perplexity']:g})"
     clustered = {
         "kmeans": "The chunks were clustered by k-means",
@@ -152,7 +154,8 @@ def methods(result: Result) -> str:
     }[data.attrs["method"]]
     text = (
         "Regimes were found after Deeva, Nikitin and Kalyuzhnaya (2019, Procedia Computer Science 156, 357–366). "
-        f"The record was cut into {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}{sliding}, none across a gap. "
+        f"The record was cut into {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}{sliding}, "
+        "none across a gap. "
         f"In each, {recipe.target} was regressed on {', '.join(texts(data, 'predictor'))} by LASSO "
         f"(alpha {recipe.alpha:.2g}{chosen}), with every variable standardised over the whole record. "
         f"A chunk was described by {described}. {clustered}, which gave {data.sizes['regime']} regimes."

@@ -79,7 +79,7 @@ def profile_regimes(
 
 
 def equation(moments: Moments, alpha: float) -> tuple[np.ndarray, float, float, float]:
-    """Slopes, intercept, R² and RMSE over a regime's steps. LASSO chooses the terms; least squares then undoes its shrinkage."""
+    """Slopes, intercept, R² and RMSE. LASSO chooses the terms, and least squares then undoes its shrinkage."""
     slope = np.zeros(len(moments.mean) - 1)
     if not moments.size:
         return slope + np.nan, np.nan, np.nan, np.nan

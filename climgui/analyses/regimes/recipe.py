@@ -24,7 +24,6 @@ class Recipe:
     lags: list[int]
     neighbours: int
     alpha: float
-    features: str
 
     def to_attrs(self) -> dict[str, str]:
         return {"recipe": json.dumps(asdict(self))}
@@ -46,7 +45,6 @@ def make_recipe(record: Record, read: list[str], params: RegimeParams) -> Recipe
         sorted(set(map(parse_duration, params.lag))),
         params.neighbours,
         params.alpha,
-        params.features,
     )
 
 

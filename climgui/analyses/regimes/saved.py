@@ -49,8 +49,11 @@ def as_saved(record: Record, saved: xr.Dataset, progress: Progress) -> tuple[Rec
         raise ClimguiError(
             f"{lacking[0]} is a direction here, but was none in the saved regimes. Find the regimes again."
         )
-    scaling = Scaling(np.append(saved["predictor_scale"], saved["target_scale"]), float(saved["target_floor"]))
-    return record, recipe, [terms[name] for name in saved["predictor"].to_numpy()], scaling
+    used, scale = (
+        [terms[name] for name in saved["predictor"].to_numpy()],
+        np.append(saved["predictor_scale"], saved["target_scale"]),
+    )
+    return record, recipe, used, Scaling(scale, np.array([term.plain for term in used]), float(saved["target_floor"]))
 
 
 def _spelling(units: str) -> str:
@@ -59,29 +62,27 @@ def _spelling(units: str) -> str:
     return "deg" if plain.removesuffix("t").removesuffix("s") in ("°", "deg", "degree") else plain
 
 
-def assign(
-    chunks: Regressions, saved: xr.Dataset, scaling: Scaling, plain: np.ndarray, progress: Progress
-) -> Clustering:
+def assign(chunks: Regressions, saved: xr.Dataset, scaling: Scaling, progress: Progress) -> Clustering:
     """Each chunk takes the regime of the saved chunk that is most like it."""
-    known, labels, features = Regressions.of(saved), saved["label"].to_numpy(), Recipe.of(saved).features
+    known, labels, features = Regressions.of(saved), saved["label"].to_numpy(), saved.attrs["features"]
     if np.array_equal(chunks.coefficient, known.coefficient) and np.array_equal(chunks.target_mean, known.target_mean):
-        kept = (float(saved["stability"]), float(saved["eps"]), saved.attrs["method"])
+        kept = (float(saved["stability"]), float(saved["eps"]), saved.attrs["method"], features)
         return Clustering(labels, saved["embedding"].to_numpy(), *kept)
-    space = feature_space(known, scaling, plain, features)
+    space = feature_space(known, scaling, features)
     points = space(chunks)
     nearest = nearest_rows(points, space(known), progress.part(0, 0.5))
     # Regimes from a drill-down were told apart on the scale of their own chunks.
     inner = np.flatnonzero(np.isfinite(saved["embedding"].to_numpy()[:, 0]))
     again = np.isin(nearest, inner)
     if len(inner) < len(labels) and again.any():
-        closer = feature_space(known[inner], scaling, plain, features)
+        closer = feature_space(known[inner], scaling, features)
         nearest[again] = inner[nearest_rows(closer(chunks[again]), closer(known[inner]), progress.part(0.5, 1))]
     outside = (chunks.target_mean > known.target_mean.max()) | (chunks.target_mean < known.target_mean.min())
     if outside.any():
         progress.note(
             f"In {outside.sum():,} of {len(outside):,} chunks the target's mean lies beyond all saved chunks."
         )
-    return Clustering(labels[nearest], principal_plane(points, space(known)))
+    return Clustering(labels[nearest], principal_plane(points, space(known)), np.nan, np.nan, "assigned", features)
 
 
 def drill_down(
@@ -89,7 +90,6 @@ def drill_down(
     before: np.ndarray,
     names: list[str],
     scaling: Scaling,
-    plain: np.ndarray,
     params: RegimeParams,
     progress: Progress,
 ) -> tuple[Clustering, dict[int, str]]:
@@ -101,8 +101,7 @@ def drill_down(
     inner = (before >= 0) & ~np.isin(before, others)
     if not inner.any():
         raise ClimguiError("No chunks are left to cluster again. Leave fewer regimes out.")
-    points = feature_space(chunks[inner], scaling, plain, params.features)(chunks[inner])
-    found = cluster(points, chunks.target_mean[inner], params, progress)
+    found = cluster(chunks[inner], scaling, params, progress)
     label, embedding = np.full(len(before), -1), np.full((len(before), 2), np.nan)
     label[inner], embedding[inner] = found.label, found.embedding
     staying = dict(enumerate(others if params.keep_others else (), found.label.max() + 1))

@@ -7,7 +7,6 @@ import numpy as np
 
 from climgui.analyses.regimes.chunks import FEWEST_STEPS, cut_chunks
 from climgui.analyses.regimes.clustering import cluster
-from climgui.analyses.regimes.features import feature_space
 from climgui.analyses.regimes.params import AUTO, RegimeParams
 from climgui.analyses.regimes.recipe import Recipe, usual_chunk
 from climgui.analyses.regimes.record import Record
@@ -52,8 +51,7 @@ def sweep_lengths(
         try:
             chunks = cut_chunks(record, design, replace(recipe, chunk=length, stride=None), params.max_gap, part)
             fitted = regress(design, chunks, scaling.scale, recipe.alpha, part.part(0, 0.2))
-            points = feature_space(fitted, scaling, design.plain, recipe.features)(fitted)
-            found = cluster(points, fitted.target_mean, params, part.part(0.2, 1))
+            found = cluster(fitted, scaling, params, part.part(0.2, 1))
         except ClimguiError as error:
             progress.note(f"The sweep leaves out {format_duration(length)}. {error}")
             refusal = error

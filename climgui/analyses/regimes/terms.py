@@ -52,10 +52,6 @@ class Design(NamedTuple):
     values: list[np.ndarray]  # for each track: (term, row), with the target last
     rows: list[np.ndarray]  # for each track: positions along the record's times
 
-    @property
-    def plain(self) -> np.ndarray:
-        return np.array([term.plain for term in self.terms])
-
     def narrowed(self, kept: list[int]) -> "Design":
         return Design([self.terms[at] for at in kept], [values[[*kept, -1]] for values in self.values], self.rows)
 

@@ -1,0 +1,47 @@
+"""Small planted seas, made otherwise than the polar sea example."""
+
+import numpy as np
+import xarray as xr
+from scipy.signal import lfilter
+
+from climgui.io.netcdf_writer import write_netcdf
+from climgui.numerics.scores import adjusted_rand
+from tests.records import time_axis
+
+UNITS = {"hs": "m", "wind": "m/s", "period": "s", "ice": "1", "direction": "degree"}
+
+
+def red_noise(random, steps, memory=0.95):
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=steps))
+
+
+def planted_sea(seed=0, years=4, memory=0.95, ice_noise=0.0, damping=0.3, noise=0.08, ramp=False):
+    """Hourly columns, and `truth`: 0 ice, 1 freeze-melt, 2 open water. The regimes change on no chunk's border."""
+    random, steps = np.random.default_rng(seed), years * 8760
+    day = np.arange(steps) / 24 % 365
+    truth = np.array([0, 1, 2, 1, 0])[np.searchsorted([121.4, 160.2, 290.6, 331.3], day)]
+    wind = np.abs(8 + 3 * red_noise(random, steps, memory))
+    ice = np.interp(day, [121.4, 160.2, 290.6, 331.3], [1, 0, 0, 1]) if ramp else np.choose(truth, [1, 0.5, 0])
+    ice = np.where(ramp & (truth == 1), 0.2 + 0.6 * ice, ice)
+    hs = np.choose(truth, [0, 2 * damping * (1 - ice), 1]) * 0.22 * wind
+    hs = np.abs(hs + np.where(truth, noise, ice_noise) * random.normal(size=steps))
+    period = np.where(truth, 6 + red_noise(random, steps, memory), 0)
+    return {"hs": hs, "wind": wind, "period": period, "ice": ice}, truth
+
+
+def write_sea(path, columns, step="1h", units=UNITS, keep=slice(None)):
+    def attrs(name):
+        return {"units": units.get(name, "")} | ({"quantity": "direction"} if name == "direction" else {})
+
+    series = {name: ("time", np.asarray(values, float), attrs(name)) for name, values in columns.items()}
+    write_netcdf(xr.Dataset(series, {"time": time_axis(len(columns["hs"]), step)}).isel(time=keep), path)
+    return path
+
+
+def middle_hours(result):
+    """The position of each chunk's middle in a record from `write_sea`."""
+    return ((result.data.chunk_start + result.data.chunk_end).values // 2 - int(time_axis(1)[0])) // 3600
+
+
+def match(result, truth):
+    return adjusted_rand(result.data.label.values, truth[middle_hours(result)])
