@@ -1,0 +1,174 @@
+"""Drawing with Qt, for the window."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPixmap
+
+from climgui.core.palette import Colour
+from climgui.figures.scene.surface import Font, Rect
+
+_FAR = 1e6  # Qt's rasteriser fails on coordinates much beyond this
+_MOST_STROKED = 4000  # length of line drawn as one joined stroke; Qt is slow at longer ones
+_MOST_WIDE = 40_000  # length of line drawn wider than one pixel
+_KEPT_LAYERS = 12
+
+
+def _qt_rect(rect: Rect) -> QRectF:
+    return QRectF(rect.left, rect.top, rect.width, rect.height)
+
+
+def _array_of(kind: type, rows: np.ndarray) -> PrimitiveArray:
+    array = PrimitiveArray(kind, rows.shape[1])
+    array.resize(len(rows))
+    array.ndarray()[:] = rows
+    return array
+
+
+def _path(x: np.ndarray, y: np.ndarray) -> QPainterPath:
+    known = ~np.isnan(x + y)
+    joined = np.append(known[1:], False)[known]
+    return pg.arrayToQPath(x[known], y[known], connect=joined, finiteCheck=False)
+
+
+class Screen:
+    """A `Surface`. It can always measure text, and draws inside `painting` or `recording`."""
+
+    patience = 1.0
+
+    def __init__(self, font: QFont, density: float) -> None:
+        self.density, self.base_font = density, font
+        self._fonts: dict[Font, tuple[QFont, QFontMetricsF]] = {}
+        self._layers: dict[Hashable, QPixmap] = {}
+        self._painter: QPainter
+
+    @contextmanager
+    def painting(self, painter: QPainter) -> Iterator[None]:
+        outer = getattr(self, "_painter", None)
+        self._painter = painter
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        try:
+            yield
+        finally:
+            del self._painter
+            if outer:
+                self._painter = outer
+
+    @contextmanager
+    def recording(self, rect: Rect, background: Colour = (0, 0, 0, 0)) -> Iterator[QPixmap]:
+        """Draw into a picture of this part of the page."""
+        picture = QPixmap(*(max(1, math.ceil(length * self.density)) for length in (rect.width, rect.height)))
+        picture.setDevicePixelRatio(self.density)
+        picture.fill(QColor.fromRgbF(*background))
+        with QPainter(picture) as painter, self.painting(painter):
+            painter.translate(-rect.left, -rect.top)
+            yield picture
+
+    def _font(self, font: Font) -> tuple[QFont, QFontMetricsF]:
+        if font not in self._fonts:
+            made = QFont(self.base_font)
+            made.setPixelSize(font.size)
+            made.setBold(font.bold)
+            self._fonts[font] = made, QFontMetricsF(made)
+        return self._fonts[font]
+
+    def text_width(self, text: str, font: Font) -> float:
+        return self._font(font)[1].horizontalAdvance(text)
+
+    def text(
+        self, text: str, x: float, y: float, font: Font, colour: Colour, align: float = 0, angle: float = 0
+    ) -> None:
+        painter = self._painter
+        painter.save()
+        painter.setFont(self._font(font)[0])
+        painter.setPen(QColor.fromRgbF(*colour))
+        painter.translate(x, y)
+        painter.rotate(-angle)
+        painter.drawText(QPointF(-align * self.text_width(text, font) if align else 0, 0.36 * font.size), text)
+        painter.restore()
+
+    def lines(self, x: np.ndarray, y: np.ndarray, colour: Colour, width: float = 1, dashed: bool = False) -> None:
+        x, y = np.clip(x, -_FAR, _FAR), np.clip(y, -_FAR, _FAR)
+        lengths = np.abs(np.diff(x)) + np.abs(np.diff(y))
+        length = np.nansum(lengths)
+        if not length:
+            return
+        pen = QPen(QColor.fromRgbF(*colour), width if length < _MOST_WIDE else min(width, 1 / self.density))
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        if dashed:
+            pen.setDashPattern([4 * max(width, 1) / width, 2.5 * max(width, 1) / width])
+        if dashed or length < _MOST_STROKED or pen.widthF() * self.density <= 1:
+            self._painter.strokePath(_path(x, y), pen)
+            return
+        if colour[3] == 1:
+            pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+        self._painter.setPen(pen)
+        array = _array_of(QLineF, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[lengths > 0])
+        self._painter.drawLines(*array.drawargs())
+
+    def fill(self, x: np.ndarray, y: np.ndarray, colour: Colour) -> None:
+        self._painter.fillPath(_path(np.clip(x, -_FAR, _FAR), np.clip(y, -_FAR, _FAR)), QColor.fromRgbF(*colour))
+
+    def boxes(self, boxes: Any, colour: Colour) -> None:
+        sides = np.clip(np.reshape(boxes, (-1, 2, 2)), -_FAR, _FAR) * self.density
+        if not len(sides):
+            return
+        # Whole pixels, and at least one, keep thin lines sharp and alike.
+        low, high = sides.min(axis=1), sides.max(axis=1)
+        corner = np.floor(low + 0.5)
+        size = np.maximum(np.floor(high + 0.5) - corner, 1)
+        array = _array_of(QRectF, np.hstack([corner, size]) / self.density)
+        painter = self._painter
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor.fromRgbF(*colour))
+        painter.drawRects(*array.drawargs())
+        painter.restore()
+
+    def dots(self, x: np.ndarray, y: np.ndarray, size: float, colour: Colour) -> None:
+        if not len(x):
+            return
+        side = 2 * math.ceil(size / 2) + 2
+        with self.recording(Rect(0, 0, side, side)) as dot:
+            self._painter.setPen(Qt.PenStyle.NoPen)
+            self._painter.setBrush(QColor.fromRgbF(*colour))
+            self._painter.drawEllipse(QPointF(side / 2, side / 2), size / 2, size / 2)
+        stamps = np.empty((len(x), 10))
+        stamps[:, 0], stamps[:, 1] = np.clip(x, -_FAR, _FAR), np.clip(y, -_FAR, _FAR)
+        stamps[:, 2:] = 0, 0, dot.width(), dot.height(), 1 / self.density, 1 / self.density, 0, 1
+        array = _array_of(QPainter.PixmapFragment, stamps)
+        self._painter.drawPixmapFragments(*array.drawargs(), dot)  # type: ignore[call-overload]
+
+    def image(self, pixels: np.ndarray, rect: Rect) -> None:
+        pixels = np.ascontiguousarray(pixels)
+        self._painter.drawImage(_qt_rect(rect), pg.functions.ndarray_to_qimage(pixels, QImage.Format.Format_RGBA8888))
+
+    @contextmanager
+    def clipped(self, rect: Rect) -> Iterator[None]:
+        self._painter.save()
+        self._painter.setClipRect(_qt_rect(rect), Qt.ClipOperation.IntersectClip)
+        try:
+            yield
+        finally:
+            self._painter.restore()
+
+    def reuse(self, key: Hashable, rect: Rect, draw: Callable[[], None]) -> None:
+        key = key, rect.width, rect.height
+        picture = self._layers.pop(key, None)
+        if picture is None:
+            with self.recording(rect) as picture:
+                draw()
+        self._layers[key] = picture
+        if len(self._layers) > _KEPT_LAYERS:
+            del self._layers[next(iter(self._layers))]
+        self._painter.drawPixmap(QPointF(rect.left, rect.top), picture)
