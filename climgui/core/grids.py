@@ -100,5 +100,5 @@ def within_longitudes(lon: np.ndarray, west: float, east: float) -> np.ndarray:
 
 
 def format_position(lat: float, lon: float) -> str:
-    east = float(wrap_longitudes(lon))
+    east = float(lon if abs(lon) <= 180 else wrap_longitudes(lon))
     return f"{round(abs(float(lat)), 3):g}°{'NS'[bool(lat < 0)]} {round(abs(east), 3):g}°{'EW'[east < 0]}"

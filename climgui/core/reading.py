@@ -44,3 +44,10 @@ class Reading(Options):
     decimal: str | None = option(None, "A table's decimal mark.", label="Decimal mark", choices=("point", "comma"))
     encoding: str | None = option(None, "A table's text encoding, such as utf-8 or cp1251.")
     sheet: str | None = option(None, "A workbook's sheet, by name or number from 1.")
+    files_are: str = option(
+        "auto",
+        "What several files are. auto: one record, unless they hold different values for the same times.",
+        label="The files are",
+        choices=("auto", "record", "members", "sites"),
+    )
+    wind_components: str | None = option(None, "The wind's u and v, as U,V, where their names do not tell.")

@@ -54,9 +54,9 @@ class Selection(Options):
         "How steps are combined. auto: sums for amounts of precipitation, vector means for directions, else means.",
         choices=("auto", "mean", "sum", "min", "max"),
     )
-    resample_coverage: float = option(
-        80.0,
-        "The share of a new step that must have data. A sum needs all of it.",
+    resample_coverage: float | None = option(
+        None,
+        "The share of a new step that must have data. Left out: 80, and 100 for a sum.",
         unit="%",
         low=0,
         high=100,

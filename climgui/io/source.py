@@ -9,14 +9,24 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from climgui.core import calendars
+from climgui.core.calendars import step_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.reading import Reading
-from climgui.core.seasons import Season
 from climgui.core.selection import Selection
-from climgui.io.lock import FILE_LOCK
-from climgui.io.tables import read_table
+from climgui.io.formats.finding import data_files
+from climgui.io.layout.fields import Field
+from climgui.io.layout.grid import Grid
+from climgui.io.opening import Opening
+from climgui.io.prepare.accumulation import is_amount
+from climgui.io.prepare.conversion import converted, target_units
+from climgui.io.prepare.looks import SUMMARY_VALUES, Frames, Summary, summarise
+from climgui.io.prepare.place import DIMS
+from climgui.io.prepare.reader import Reader
+from climgui.io.prepare.timeline import Timeline
+from climgui.io.series_cache import build_series
+
+__all__ = ["Source", "Summary", "VariableInfo"]
 
 
 @dataclass(frozen=True)
@@ -27,16 +37,7 @@ class VariableInfo:
     dims: tuple[str, ...]  # in the normalised names of `Source.read`, with `level` where there are several
     levels: tuple[float, ...]
     attrs: dict[str, object]
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What only a pass over the values can tell."""
-
-    minimum: float
-    maximum: float
-    missing: int
-    count: int
+    level_units: str = ""
 
 
 class Source:
@@ -44,11 +45,15 @@ class Source:
 
     paths: tuple[Path, ...]  # as given: files or folders
     files: tuple[Path, ...]  # what they stand for
+    formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr" and "table"
     reading: Reading
     notes: tuple[str, ...]  # what was assumed
     variables: dict[str, VariableInfo]
+    derived: dict[str, VariableInfo]  # wind speeds and directions, which may be named wherever a variable may
+    default_variables: tuple[str, ...]  # what an empty `Selection.var` stands for
     times: np.ndarray
     calendar: str
+    grid: Grid  # of the default variables
     lat: np.ndarray | None  # as `views.Map` takes them; one value for a table with a position
     lon: np.ndarray | None
     sites: tuple[str, ...]
@@ -57,31 +62,20 @@ class Source:
     def __init__(
         self, paths: Sequence[str | Path], reading: Reading | None = None, progress: Progress | None = None
     ) -> None:
-        self.paths = self.files = tuple(Path(path).absolute() for path in paths)
-        self.reading, self.notes = reading or Reading(), ()
-        path = self.files[0]
-        if path.suffix == ".nc":
-            with FILE_LOCK:
-                data = xr.load_dataset(path, decode_times=xr.coders.CFDatetimeCoder(use_cftime=True))
-            names = {"latitude": "lat", "longitude": "lon", "location": "site", "member_id": "member"}
-            data = data.rename({old: new for old, new in names.items() if old in data.variables})
-            calendar = calendars.calendar_named(data.time.dt.calendar).replace("standard", calendars.GREGORIAN)
-            when = data.time.dt
-            times = calendars.to_time(when.year, when.month, when.day, when.hour * 3600, calendar)
-            data = data.assign_coords(time=("time", times, calendars.time_attrs(calendar)))
-            data = data[[name for name in data.data_vars if "time" in data[name].dims]]
-        else:
-            data = read_table(path, self.reading).data
-        self._data = data.transpose("member", "time", ..., missing_dims="ignore")
-        self.variables = {
-            str(name): VariableInfo(str(name), v.attrs.get("units", ""), "", tuple(map(str, v.dims)), (), v.attrs)
-            for name, v in self._data.items()
-        }
-        self.times, self.calendar = data.time.values, calendars.calendar_of(data)
-        self.lat, self.lon = (np.atleast_1d(data[n].values) if n in data.coords else None for n in ("lat", "lon"))
-        self.sites, self.members = (
-            tuple(map(str, data[n].values)) if n in data.dims else () for n in ("site", "member")
-        )
+        if not paths:
+            raise ClimguiError("No file is given. Name one or more data files or folders.")
+        self.paths, self.reading = tuple(Path(path).expanduser().absolute() for path in paths), reading or Reading()
+        self.files = tuple(data_files(self.paths))
+        opened = Opening(self.files, self.reading, progress or Progress())
+        self.formats, self.notes, self.calendar = tuple(dict.fromkeys(opened.formats)), opened.notes, opened.calendar
+        self._reader, self._frames = Reader(opened.fields, self.calendar, self.reading.wind_components), Frames()
+        fields = self._reader.fields
+        self.variables = {name: _info(field) for name, field in opened.fields.items()}
+        self.derived = {name: _info(field) for name, field in fields.items() if name not in self.variables}
+        self.default_variables, self.grid = self._reader.default_variables, self._reader.grid
+        self.lat, self.lon, self.sites = self.grid.lat, self.grid.lon, self.grid.sites
+        self.times = next(iter(fields.values())).times
+        self.members = next((field.members for field in fields.values() if field.members), ())
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
         """The selected, prepared values, in memory.
@@ -91,42 +85,65 @@ class Source:
         point, a single site or a box mean has none, and a single member has no `member`. `site` and `member`
         hold text. `time` is sorted, without repeats, and may have gaps.
         """
-        for name in selection.var:
-            if name not in self.variables:
-                raise ClimguiError(f"There is no variable {name}. Choose from {', '.join(self.variables)}.")
-        data = self._data[list(selection.var or self.variables)]
-        if selection.site:
-            chosen = [self.sites.index(s) if s in self.sites else int(s) for s in selection.site]
-            data = data.isel(site=chosen[0] if len(chosen) == 1 else chosen)
-        if selection.point:
-            data = data.sel(lat=selection.point[0], lon=selection.point[1], method="nearest")
-        if selection.box:
-            data = data.sortby("lat").sel(lat=slice(*selection.box[:2]), lon=slice(*selection.box[2:]))
-        if selection.box_mean:
-            data = data.weighted(np.cos(np.radians(data.lat))).mean(("lat", "lon"), keep_attrs=True)
-        if selection.period:
-            start, end = selection.period.split("/")
-            first, last = (
-                calendars.parse_time(start, self.calendar),
-                calendars.parse_time(end, self.calendar, end=True),
-            )
-            data = data.sel(time=slice(first, last))
-        if selection.season:
-            season, times = Season.parse(selection.season), data.time.values
-            inside, year = season.locate(times, self.calendar)
-            begin, stop = season.bounds(year, self.calendar)
-            step = calendars.step_of(times)
-            data = data.isel(time=inside & (begin > times[0] - step) & (stop <= times[-1] + step))
-        return data
+        return self._reader.read(selection, progress)
+
+    def size_of(self, selection: Selection) -> dict[str, int]:
+        """The sizes of the dimensions that `read` would give. No value is read."""
+        return self._reader.sizes(selection)
+
+    def variables_of(self, selection: Selection) -> tuple[str, ...]:
+        """The variables that `read` would give."""
+        return tuple(field.name for field in self._reader.chosen(selection))
+
+    def grid_of(self, variable: str) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """`lat` and `lon` for one variable, since a file may hold several grids."""
+        grid = self._reader.field(variable).grid
+        return grid.lat, grid.lon
+
+    def times_of(self, variable: str) -> np.ndarray:
+        """The times at which some file holds the variable."""
+        return self.times[self._reader.field(variable).steps]
+
+    def units_of(self, variable: str, selection: Selection) -> str:
+        """The units of `frame`."""
+        field = self._reader.field(variable)
+        return target_units(selection.convert, [field], self._reader.fields).get(variable, field.units)
 
     def frame(self, variable: str, time: int, selection: Selection) -> np.ndarray:
-        """The whole field at the step nearest `time`, laid out like `lat` and `lon`, for the map."""
-        field = self._data[variable].sel(time=time, method="nearest")
-        return field.isel(member=0, missing_dims="ignore").values
+        """The whole field at the step nearest `time`, laid out like `lat` and `lon`, for the map.
 
-    def summarise(self, variable: str, progress: Progress) -> Summary:
-        values = self._data[variable]
-        return Summary(float(values.min()), float(values.max()), int(values.isnull().sum()), values.size)
+        Of the selection, the level, the first member and the units count.
+        """
+        field, planner = self._reader.field(variable), self._reader.planner
+        member, level = planner.members_of(field, selection)[0], planner.level_of(field, selection, [])
+        step, values = self._frames.at(field, time, int(member), level)
+        if (units := self.units_of(variable, selection)) != field.units:
+            start = self.times[field.steps[:1000]]
+            now = Timeline(self.times[[step]], np.array([step]), step_of(start), self.calendar)
+            values = converted(variable, values, field.attrs, units, now.step_seconds())
+        return values if len(DIMS[field.grid.kind]) == 2 else values[0]
+
+    def summarise(self, variable: str, progress: Progress, most_values: int = SUMMARY_VALUES) -> Summary:
+        """Over all levels and members; beyond `most_values`, over a sample of the steps."""
+        return summarise(self._reader.field(variable), progress, most_values)
+
+    def holds_running_totals(self, variable: str) -> bool:
+        """Judged by some of the values."""
+        field = self._reader.field(variable)
+        return is_amount(field) and self._reader.restarts_of(field, 0) is not None
+
+    def cache_series(self, variable: str, progress: Progress, level: float | None = None) -> None:
+        """Copy a large variable to the cache, ordered by series, after which `read` gives a point at once."""
+        field = self._reader.field(variable)
+        build_series(field, self._reader.planner.level_of(field, Selection(level=level), []), progress)
 
     def close(self) -> None:
-        self._data.close()
+        """Frees what is kept for the map. No file is held open between reads."""
+        self._frames = Frames()
+
+
+def _info(field: Field) -> VariableInfo:
+    levels = field.levels if len(field.levels) > 1 else ()
+    dims = (*["member"] * bool(field.members), "time", *["level"] * bool(levels), *DIMS[field.grid.kind])
+    long_name = str(field.attrs.get("long_name", ""))
+    return VariableInfo(field.name, field.units, long_name, dims, levels, field.attrs, field.level_units)

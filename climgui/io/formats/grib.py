@@ -1,0 +1,103 @@
+"""GRIB 1 and 2, through cfgrib. The index stays in memory: cfgrib would pickle it beside the file."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import cfgrib.dataset
+import cfgrib.messages
+import numpy as np
+
+from climgui.core.progress import Progress
+from climgui.io.formats.stored import Origin, Slabs, StoredFile, StoredVariable, blaming, damaged, slicing
+from climgui.io.lock import FILE_LOCK
+
+_TIME = ("valid_time",)
+
+
+def open_grib(origin: Origin, progress: Progress) -> list[StoredFile]:
+    """One `StoredFile` for each set of messages that forms an array."""
+
+    class Stream(cfgrib.messages.FileStream):
+        def items(self) -> Iterator[Any]:
+            messages = iter(super().items())
+            while True:
+                with FILE_LOCK:
+                    item = next(messages, None)
+                if item is None:
+                    return
+                progress.report(np.ravel(item[0])[0] / origin.state[0])
+                yield item
+
+    with blaming(origin.path):
+        _check_end(origin)
+        keys = cfgrib.dataset.compute_index_keys(_TIME)
+        index = cfgrib.dataset.open_fileindex(Stream(str(origin.path), errors="raise"), "", keys)
+        with FILE_LOCK:
+            files = [_stored(origin, part) for part in _arrays(index)]
+    _tell_apart(files)
+    return files
+
+
+def _check_end(origin: Origin) -> None:
+    with origin.path.open("rb") as file:
+        file.seek(max(origin.state[0] - 4096, 0))
+        if b"7777" not in file.read().rstrip(b"\0")[-64:]:
+            raise damaged(origin.path, "its last message has no end")
+
+
+def _arrays(index: Any) -> Iterator[Any]:
+    for key in ("paramId", *cfgrib.dataset.DATA_ATTRIBUTES_KEYS):
+        if len(index[key]) > 1:
+            for value in index[key]:
+                yield from _arrays(index.subindex({key: value}))
+            return
+    yield index
+
+
+def _stored(origin: Origin, index: Any) -> StoredFile:
+    dataset = cfgrib.dataset.open_from_index(index, time_dims=_TIME, errors="raise")
+    variables = {}
+    for name, variable in dataset.variables.items():
+        data = variable.data
+        if isinstance(data, cfgrib.dataset.OnDiskArray):
+            chunks = (1,) * (len(data.shape) - data.geo_ndim) + data.shape[-data.geo_ndim :]
+            fetch: Any = partial(_fetch, origin, data)
+        else:
+            data = np.asarray(data)
+            chunks, fetch = data.shape, slicing(data)
+        dims, attrs = variable.dimensions, variable.attributes
+        variables[name] = StoredVariable(name, dims, data.shape, np.dtype(data.dtype), attrs, chunks, fetch)
+    file = StoredFile(origin, variables, dataset.attributes)
+    if any(len(messages) > 1 for _, messages in index.iter_index()):
+        file.notes.append(f"{file.name} holds several fields valid at the same time. The first of them is used.")
+    return file
+
+
+def _fetch(origin: Origin, array: Any, slabs: Slabs) -> list[np.ndarray]:
+    origin.check()
+    with FILE_LOCK, blaming(origin.path):
+        # A message is decoded whole, so the parts that slabs take of it are cut out afterwards.
+        space = (slice(None),) * array.geo_ndim
+        cut = len(array.shape) - array.geo_ndim
+        parts, header, fields = [], None, np.empty(0)
+        for slab in slabs:
+            if slab[:cut] != header:
+                header, fields = slab[:cut], array[slab[:cut] + space]
+            parts.append(fields[(..., *slab[cut:])].copy())
+        return parts
+
+
+def _tell_apart(files: list[StoredFile]) -> None:
+    """A parameter on several kinds of level, or as both a mean and an instant, gets a name for each."""
+    for key in ("GRIB_typeOfLevel", "GRIB_stepType"):
+        namesakes = defaultdict(list)
+        for file in files:
+            for variable in file.variables.values():
+                if key in variable.attrs:
+                    namesakes[variable.name].append(variable)
+        for variables in namesakes.values():
+            if len({variable.text(key) for variable in variables}) > 1:
+                for variable in variables:
+                    variable.name += "_" + variable.text(key)

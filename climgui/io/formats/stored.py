@@ -1,0 +1,157 @@
+"""What every gridded format has in common: named arrays with attributes, as they are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from climgui.core.errors import Cancelled, ClimguiError
+
+Slabs = list[tuple[slice, ...]]
+
+# What the NetCDF library leaves where nothing was written.
+_DEFAULT_FILLS = {"i2": -32767, "i4": -2147483647}
+_HUGE = 1e19  # fills such as 1e20 and 9.97e36 often go undeclared
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A file as it was when it was opened."""
+
+    path: Path
+    state: tuple[int, int]  # size and time of the last change
+
+    @classmethod
+    def of(cls, path: Path) -> Origin:
+        status = path.stat()
+        return cls(path, (status.st_size, status.st_mtime_ns))
+
+    def check(self) -> None:
+        try:
+            now = Origin.of(self.path)
+        except OSError:
+            raise ClimguiError(f"{self.path.name} is gone since it was opened. Restore it and open it again.") from None
+        if now != self:
+            raise ClimguiError(f"{self.path.name} has changed since it was opened. Open it again.")
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Each format's library has its own exceptions for a bad file. All become one message."""
+    try:
+        yield
+    except (ClimguiError, Cancelled, MemoryError):
+        raise
+    except PermissionError as error:
+        raise ClimguiError(f"{path.name} cannot be read: {error.strerror}. Check its permissions.") from error
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0] or type(error).__name__
+        raise damaged(path, reason) from error
+
+
+def damaged(path: Path, reason: str) -> ClimguiError:
+    return ClimguiError(f"{path.name} is truncated or damaged ({reason}). Download or copy it again.")
+
+
+@dataclass(eq=False)
+class StoredVariable:
+    name: str
+    dims: tuple[str, ...]
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    attrs: dict[str, Any]
+    chunks: tuple[int, ...]  # the least that can be read at once
+    fetch: Callable[[Slabs], list[np.ndarray]]
+
+    def text(self, attribute: str) -> str:
+        return str(self.attrs.get(attribute, "")).strip()
+
+    @property
+    def is_text(self) -> bool:
+        return self.dtype.kind in "OSUT"
+
+    @property
+    def float_type(self) -> np.dtype:
+        narrow = self.dtype.itemsize <= (4 if self.dtype.kind == "f" else 2)
+        return np.dtype(np.float32 if narrow else np.float64)
+
+    def raw(self, **positions: int) -> np.ndarray:
+        """All stored values, or those at one position along the named dimensions."""
+        slab = tuple(
+            slice(positions[dim], positions[dim] + 1) if dim in positions else slice(0, size)
+            for dim, size in zip(self.dims, self.shape, strict=True)
+        )
+        kept = [size for dim, size in zip(self.dims, self.shape, strict=True) if dim not in positions]
+        return np.reshape(self.fetch([slab])[0], kept)
+
+    def labels(self) -> list[str]:
+        """The values as text, whether they are stored as numbers, strings or rows of characters."""
+        values = self.raw()
+        if values.dtype == "S1" and values.ndim:
+            values = np.ascontiguousarray(values).view(f"S{values.shape[-1]}")
+        if values.dtype.kind == "f":
+            return [f"{value:.10g}" for value in values.ravel()]
+        items = values.ravel().tolist()
+        return [(item.decode(errors="replace") if isinstance(item, bytes) else str(item)).strip() for item in items]
+
+    def unpack(self, raw: np.ndarray, dtype: np.dtype | type | None = None) -> np.ndarray:
+        """True values, with NaN for missing ones."""
+        missing = np.abs(raw) >= _HUGE if raw.dtype.kind == "f" else self._out_of_range(raw)
+        for fill in self._fills():
+            missing |= raw == fill
+        if self.text("_Unsigned").lower() == "true" and raw.dtype.kind == "i":
+            raw = raw.astype(f"u{raw.dtype.itemsize}")
+        if "scale_factor" in self.attrs or "add_offset" in self.attrs:
+            raw = raw * np.float64(self.number("scale_factor", 1)) + self.number("add_offset", 0)
+        with np.errstate(over="ignore"):
+            values = np.asarray(raw, dtype or self.float_type)
+        return np.where(missing, np.nan, values) if missing.any() else values
+
+    def number(self, attribute: str, default: float) -> float:
+        # By way of text, so that a float32 0.01 stays 0.01.
+        return float(str(np.ravel(self.attrs.get(attribute, default))[0]))
+
+    def _fills(self) -> set[Any]:
+        stated = [value for key in ("_FillValue", "missing_value") for value in np.ravel(self.attrs.get(key, ()))]
+        if not stated and self.dtype.str[1:] in _DEFAULT_FILLS:
+            return {_DEFAULT_FILLS[self.dtype.str[1:]]}
+        fills = set()
+        for value in stated:
+            try:
+                fills.add(float(value))
+            except ValueError:
+                continue  # a word, which no number can equal
+        return {fill for fill in fills if abs(fill) < _HUGE}
+
+    def _out_of_range(self, raw: np.ndarray) -> np.ndarray:
+        """Only a range in the packed type is trusted: others are often stale, or in unpacked units."""
+        limits = np.ravel(self.attrs.get("valid_range", ()))
+        if len(limits) == 2 and limits.dtype == raw.dtype and limits[0] < limits[1] and "_Unsigned" not in self.attrs:
+            return (raw < limits[0]) | (raw > limits[1])
+        return np.zeros(raw.shape, bool)
+
+
+@dataclass(eq=False)
+class StoredFile:
+    origin: Origin
+    variables: dict[str, StoredVariable]
+    attrs: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.origin.path.name
+
+    def coordinate(self, dim: str) -> StoredVariable | None:
+        variable = self.variables.get(dim)
+        return variable if variable and variable.dims[:1] == (dim,) else None
+
+
+def slicing(array: Any) -> Callable[[Slabs], list[np.ndarray]]:
+    """`fetch` for an array in memory. It gives copies, which callers may change."""
+    return lambda slabs: [np.array(array[slab]) for slab in slabs]

@@ -1,0 +1,1 @@
+"""What stored variables mean: their times, places, levels and members, and how files join into one record."""

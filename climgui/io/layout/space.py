@@ -1,0 +1,177 @@
+"""Finding the grid or the sites of a stored variable."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from climgui.core.errors import ClimguiError
+from climgui.io.formats.stored import StoredFile, StoredVariable
+from climgui.io.layout.grid import Grid, StoredGrid, point_grid, regular_grid, signed_longitudes
+
+_LATITUDE = re.compile(r"(nav_|x|g)?lat(itude)?s?(_?\d|_(rho|psi|[uvtm]))?")
+_LONGITUDE = re.compile(r"(nav_|x|g)?lon(g|gitude)?s?(_?\d|_(rho|psi|[uvtm]))?")
+_SITE_DIM = re.compile(r"n?_?(site|station|stn|location|loc|point|region|basin|city|buoy|id)s?(_?id|_name)?")
+_X, _Y = re.compile(r"x|xc|rlon|easting|west_east"), re.compile(r"y|yc|rlat|northing|south_north")
+_MOST_NAMELESS_SITES = 5000  # a longer list of positions is a grid
+
+
+def is_latitude(variable: StoredVariable) -> bool:
+    return _is_coordinate(variable, _LATITUDE, "latitude", r"degrees?_?n(orth)?")
+
+
+def is_longitude(variable: StoredVariable) -> bool:
+    return _is_coordinate(variable, _LONGITUDE, "longitude", r"degrees?_?e(ast)?")
+
+
+def _is_coordinate(variable: StoredVariable, names: re.Pattern[str], standard_name: str, units: str) -> bool:
+    stated = variable.text("standard_name")
+    if variable.is_text or stated.startswith(("grid_", "projection_")) or variable.name in ("rlat", "rlon"):
+        return False
+    named = names.fullmatch(variable.name.lower())
+    return bool(stated == standard_name or named or re.fullmatch(units, variable.text("units").lower()))
+
+
+class Space:
+    """The grids of one file. Variables that share dimensions share a grid."""
+
+    def __init__(self, file: StoredFile, time_dims: tuple[str, ...]) -> None:
+        self._file, self._time_dims = file, time_dims
+        self._lats = [variable for variable in file.variables.values() if is_latitude(variable)]
+        self._lons = [variable for variable in file.variables.values() if is_longitude(variable)]
+        self._found: dict[tuple[object, ...], StoredGrid] = {}
+
+    def holds_positions(self, variable: StoredVariable) -> bool:
+        return variable in self._lats or variable in self._lons
+
+    def grid_of(self, variable: StoredVariable) -> StoredGrid:
+        dims = tuple(dim for dim in variable.dims if dim not in self._time_dims)
+        lat, lon = self._best(self._lats, variable), self._best(self._lons, variable)
+        plane = self._plane(dims)
+        if lat and lon and (self._dims(lat) or self._dims(lon) or not plane):
+            key: tuple[object, ...] = (lat.name, lon.name)
+            if key not in self._found:
+                self._found[key] = self._from_positions(lat, lon, variable)
+        elif (key := (plane or dims)) not in self._found:
+            self._found[key] = self._projected(plane, variable) if plane else self._unplaced(dims, variable)
+        return self._found[key]
+
+    def _dims(self, coordinate: StoredVariable) -> tuple[str, ...]:
+        return tuple(dim for dim in coordinate.dims if dim not in self._time_dims)
+
+    def _best(self, candidates: list[StoredVariable], variable: StoredVariable) -> StoredVariable | None:
+        named = variable.text("coordinates").split()
+        fitting = [
+            c
+            for c in candidates
+            if all(
+                d in variable.dims or n == 1 for d, n in zip(c.dims, c.shape, strict=True) if d not in self._time_dims
+            )
+        ]
+        return max(fitting, key=lambda c: (len(self._dims(c)), c.name in named), default=None)
+
+    def _degrees(self, coordinate: StoredVariable) -> np.ndarray:
+        """Positions that vary with time, as WRF and wave models write them, are taken at the first step."""
+        raw = coordinate.raw(**dict.fromkeys(self._time_dims, 0))
+        values = coordinate.unpack(raw, float)
+        if coordinate.text("units").startswith("rad"):
+            return np.degrees(values)
+        return values.round(5) if raw.dtype.itemsize == 4 else values
+
+    def _from_positions(self, lat: StoredVariable, lon: StoredVariable, variable: StoredVariable) -> StoredGrid:
+        north, east = self._degrees(lat), self._degrees(lon)
+        lat_dims, lon_dims = self._dims(lat), self._dims(lon)
+        if (np.abs(north) > 90.001).all():
+            raise ClimguiError(f"{self._file.name}: {lat.name} lies beyond ±90, so it is no latitude. Mend the file.")
+        if north.size == east.size == 1:
+            return StoredGrid.in_order(point_grid(north.item(), east.item()))
+        if lat_dims == lon_dims and north.ndim == 1:
+            return self._sites(lat_dims[0], len(north), north, signed_longitudes(east), variable)
+        if north.ndim <= 1 and east.ndim <= 1:
+            return regular_grid(north.ravel(), east.ravel(), ((*lat_dims, None)[0], (*lon_dims, None)[0]))
+        if north.ndim != 2 or set(lat_dims) != set(lon_dims):
+            raise ClimguiError(f"{self._file.name}: {lat.name} and {lon.name} form no grid. Regrid the file first.")
+        if lon_dims != lat_dims:
+            east = east.T
+        if (north == north[:, :1]).all() and (east == east[:1]).all():
+            return regular_grid(north[:, 0], east[0], (lat_dims[0], lat_dims[1]))
+        north = np.where(np.abs(north) > 90.001, np.nan, north)
+        mapping = self._mapping(variable)
+        name = mapping.text("grid_mapping_name").replace("_", " ") if mapping else ""
+        grid = Grid("curvilinear", north.shape, north, signed_longitudes(east), projection=name)
+        return StoredGrid.in_order(grid, (lat_dims[0], lat_dims[1]))
+
+    def _sites(
+        self, dim: str, count: int, lat: np.ndarray | None, lon: np.ndarray | None, variable: StoredVariable
+    ) -> StoredGrid:
+        along = [
+            v for v in self._file.variables.values() if v.dims[:1] == (dim,) and len(v.dims) == 1 + (v.dtype == "S1")
+        ]
+        naming = [v for v in along if v.is_text or v.name == dim or v.text("cf_role") == "timeseries_id"]
+        named = max(naming, key=lambda v: (v.is_text, v.name == dim, "name" in v.name), default=None)
+        is_grid = "GRIB_gridType" in variable.attrs or (count > _MOST_NAMELESS_SITES and not (named and named.is_text))
+        if is_grid and lat is not None:
+            return StoredGrid.in_order(Grid("cells", (1, count), lat, lon), (None, dim))
+        names = named.labels() if named else [str(position) for position in range(count)]
+        if len(set(names)) < count:
+            names = [f"{name} ({position})" for position, name in enumerate(names)]
+        return StoredGrid.in_order(Grid("sites", (1, count), lat, lon, tuple(names)), (None, dim))
+
+    def _unplaced(self, dims: tuple[str, ...], variable: StoredVariable) -> StoredGrid:
+        for dim in dims:
+            if _SITE_DIM.fullmatch(dim.lower()):
+                return self._sites(dim, variable.shape[variable.dims.index(dim)], None, None, variable)
+        return StoredGrid.in_order(point_grid())
+
+    def _plane(self, dims: tuple[str, ...]) -> tuple[str, str] | None:
+        """The y and x dimensions of a grid that states no latitudes."""
+
+        def along(names: re.Pattern[str], *standard_names: str) -> str | None:
+            for dim in dims:
+                coordinate = self._file.coordinate(dim)
+                if names.fullmatch(dim.lower()) or (coordinate and coordinate.text("standard_name") in standard_names):
+                    return dim
+            return None
+
+        y = along(_Y, "projection_y_coordinate", "grid_latitude")
+        x = along(_X, "projection_x_coordinate", "grid_longitude")
+        return (y, x) if y and x else None
+
+    def _mapping(self, variable: StoredVariable) -> StoredVariable | None:
+        named = self._file.variables.get(variable.text("grid_mapping").split(":")[0])
+        others = (v for v in self._file.variables.values() if {"grid_mapping_name", "crs_wkt"} & v.attrs.keys())
+        return named or next(others, None)
+
+    def _projected(self, plane: tuple[str, str], variable: StoredVariable) -> StoredGrid:
+        y, x = map(self._file.coordinate, plane)
+        mapping = self._mapping(variable)
+        if mapping and y and x:
+            terms = tuple(
+                (k, v if isinstance(v, str) else tuple(np.ravel(v).tolist())) for k, v in mapping.attrs.items()
+            )
+            metres = 1000 if x.text("units").lower().startswith(("km", "kilom")) else 1
+            axes = [tuple((axis.unpack(axis.raw(), float) * metres).tolist()) for axis in (y, x)]
+            if stored := _unproject(terms, *axes, plane):
+                return stored
+        self._file.notes.append("The grid has no latitudes and no known projection, so its place is unknown.")
+        rows, columns = (variable.shape[variable.dims.index(dim)] for dim in plane)
+        return StoredGrid.in_order(Grid("curvilinear", (rows, columns)), plane)
+
+
+@lru_cache(maxsize=2)  # the files of one run repeat their grid
+def _unproject(terms: tuple, y: tuple[float, ...], x: tuple[float, ...], dims: tuple[str, str]) -> StoredGrid | None:
+    import pyproj
+
+    attrs = {key: value[0] if isinstance(value, tuple) and len(value) == 1 else value for key, value in terms}
+    stated = next((attrs[key] for key in ("proj4", "proj4_params", "proj4string") if key in attrs), None)
+    try:
+        crs = pyproj.CRS(stated) if stated and "crs_wkt" not in attrs else pyproj.CRS.from_cf(attrs)
+        if crs.is_geographic and not crs.is_derived:
+            return regular_grid(np.array(y), np.array(x), dims)
+        base = crs.source_crs if crs.is_derived else crs.geodetic_crs
+        lon, lat = pyproj.Transformer.from_crs(crs, base, always_xy=True).transform(*np.meshgrid(x, y))
+    except (pyproj.exceptions.ProjError, KeyError):
+        return None
+    lat, lon = (np.where(np.isfinite(part), part, np.nan) for part in (lat, lon))
+    name = str(attrs.get("grid_mapping_name", "projected")).replace("_", " ")
+    return StoredGrid.in_order(Grid("curvilinear", lat.shape, lat, lon, projection=name), dims)

@@ -1,0 +1,210 @@
+"""Finding and decoding a file's time axis."""
+
+import re
+from dataclasses import dataclass
+
+import cftime
+import numpy as np
+
+from climgui.core import calendars
+from climgui.core.durations import DAY, HOUR, MINUTE, parse_duration
+from climgui.core.errors import ClimguiError
+from climgui.core.reading import Reading
+from climgui.io.formats.stored import StoredFile, StoredVariable
+
+NO_TIME = np.iinfo(np.int64).min  # a step whose time was never written
+
+_NAMES = ("valid_time", "time", "times", "time_centered", "time_counter", "t", "date", "datetime", "xtime", "year")
+_PER_SECOND = {"milli": 10**3, "ms": 10**3, "micro": 10**6, "us": 10**6, "nano": 10**9, "ns": 10**9}
+_SINCE = re.compile(r"\s*(\w+)\s+since\s+(.+?)\s*", re.I)
+_GREGORIAN_START = int(calendars.to_time(1582, 10, 15, 0, calendars.GREGORIAN))
+
+
+class NoTimeAxis(ClimguiError):
+    """Among other files, such a file is merely left out."""
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    dims: tuple[str, ...]  # none for a single time; two for forecasts, by start and lead
+    times: np.ndarray
+    calendar: str
+
+
+def states_times(variable: StoredVariable) -> bool:
+    return bool(_SINCE.fullmatch(variable.text("units")))
+
+
+def find_time_axis(file: StoredFile, reading: Reading) -> TimeAxis:
+    candidates = sorted((v for v in file.variables.values() if _may_be_time(v)), key=_preference)
+    if not candidates:
+        raise NoTimeAxis(f"{file.name} has no time axis, and every analysis needs one. Choose a file with dates.")
+    for variable in candidates:
+        if axis := _decode(file, variable, variable.text("units"), reading):
+            return _with_leads(file, axis)
+    variable = candidates[0]
+    if reading.time_units:
+        if axis := _decode(file, variable, reading.time_units, reading):
+            return axis
+        raise ClimguiError(f"time_units is {reading.time_units!r}. Write it like 'hours since 1900-01-01'.")
+    found = f"has the units {variable.text('units')!r}" if variable.text("units") else "has no units"
+    first = f" (its first value is {variable.labels()[0]})" if all(variable.shape) else ""
+    raise ClimguiError(
+        f"{file.name}: the time axis {variable.name} {found}, so its dates are unknown{first}. "
+        "Give them as time units, for example --time-units 'hours since 1900-01-01'."
+    )
+
+
+def _may_be_time(variable: StoredVariable) -> bool:
+    named = variable.name.lower() in _NAMES or variable.text("axis") == "T" or variable.text("standard_name") == "time"
+    if variable.dtype.kind == "M" or states_times(variable):
+        return len(variable.dims) <= (2 if named else 1)
+    return named and len(variable.dims) <= 1 + variable.is_text
+
+
+def _preference(variable: StoredVariable) -> tuple[object, ...]:
+    name = variable.name.lower()
+    rank = _NAMES.index(name) if name in _NAMES[:-2] else len(_NAMES)
+    reference = variable.text("standard_name") == "forecast_reference_time" or "ref" in name
+    other = variable.dims != (variable.name,) and variable.text("standard_name") != "time" and name not in _NAMES
+    return other, reference, not variable.dims, name == "year", rank
+
+
+def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Reading) -> TimeAxis | None:
+    stated = variable.text("calendar") or variable.text("calendar_type") or reading.calendar or "standard"
+    try:
+        calendar = calendars.calendar_named({"360": "360_day", "365": "noleap"}.get(stated, stated))
+    except ClimguiError as error:
+        if not reading.calendar:
+            raise ClimguiError(f"{file.name}: {error}") from None
+        calendar = reading.calendar
+    dims = variable.dims[:-1] if variable.dtype == "S1" else variable.dims
+    if variable.dtype.kind == "M":
+        times, calendar = variable.raw().astype("datetime64[s]").astype(np.int64), calendars.GREGORIAN
+    elif variable.is_text:
+        times = _from_text(variable.labels(), calendar)
+    elif _SINCE.fullmatch(units):
+        times = _from_offsets(variable, units, calendar)
+        if times is not None and len(dims) == 1:
+            times = _inside_their_periods(file, variable, times, units, calendar)
+    else:
+        times = None if reading.time_units else _from_digits(variable, calendar)
+    if times is None or (not dims and times.size != 1):
+        return None
+    if calendar == "standard" and (times[times != NO_TIME] >= _GREGORIAN_START).all():
+        calendar = calendars.GREGORIAN
+    return TimeAxis(dims, times.reshape(variable.shape[: len(dims)]), calendar)
+
+
+def _from_text(labels: list[str], calendar: str) -> np.ndarray | None:
+    try:
+        return np.array([calendars.parse_time(label.replace("_", " "), calendar) for label in labels], np.int64)
+    except ClimguiError:
+        return None
+
+
+def _from_digits(variable: StoredVariable, calendar: str) -> np.ndarray | None:
+    """Dates written as numbers, such as 20030802.5, where the name or the units say that they are."""
+    said = f"{variable.name} {variable.text('units')}".lower()
+    values = variable.raw().astype(float)
+    digits = np.floor(np.nan_to_num(values)).astype(np.int64)
+    if not re.search(r"%y|yyyy|date|year", said) or not values.size or digits.min() < 1000:
+        return None
+    width = len(str(digits.max()))
+    if width == 4:  # a fraction of a year stands for its month
+        return calendars.to_time(digits, 1 + (values % 1 * 12 + 0.01).astype(int), 1, 0, calendar)
+    if width not in (6, 8, 10):
+        return None
+    full = {6: digits * 10_000 + 100, 8: digits * 100, 10: digits}[width]
+    year, month, day, hour = full // 10**6, full // 10**4 % 100, full // 100 % 100, full % 100
+    if month.min() < 1 or month.max() > 12 or day.max() > 31 or hour.max() > 24:
+        return None
+    clock = hour * HOUR + np.rint(values % 1 * DAY * (width == 8) / MINUTE) * MINUTE
+    return calendars.to_time(year, month, np.maximum(day, 1), clock, calendar)
+
+
+def _from_offsets(variable: StoredVariable, units: str, calendar: str) -> np.ndarray | None:
+    unit, _, since = units.strip().split(maxsplit=2)
+    unit, raw = unit.lower(), variable.raw()
+    if (start := _reference(since, calendar)) is None:
+        return None
+    values = variable.unpack(raw, float)
+    missing = np.isnan(values) | (raw == NO_TIME)
+    values = np.where(missing, 0, values)
+    if unit.startswith(("month", "year")):
+        times = _months_after(start, values * (12 if unit.startswith("year") else 1), calendar)
+    elif per_second := next((count for name, count in _PER_SECOND.items() if unit.startswith(name)), None):
+        times = start + np.rint(values / per_second).astype(np.int64)
+    else:
+        try:
+            seconds = parse_duration(f"1{unit}")
+        except ClimguiError:
+            return None
+        times = start + np.rint(values * seconds).astype(np.int64)
+        if raw.dtype.kind == "f" and raw.size and seconds > 1:
+            times = _without_jitter(times, float(np.spacing(raw.dtype.type(np.abs(values).max()))) * seconds)
+    return np.where(missing, NO_TIME, times)
+
+
+def _reference(text: str, calendar: str) -> int | None:
+    text = re.sub(r"\s*(UTC|GMT)$", "", text)
+    if re.fullmatch(r"\d{4}(-\d\d?)?", text):
+        return calendars.parse_time(text, calendar)
+    text = re.sub(r"^(\S+[ T]\d\d?)$", r"\1:00", text)  # cftime would ignore an hour without minutes
+    text = re.sub(r"(\d\s*[+-])(\d:\d\d)$", r"\g<1>0\2", text)  # and a zone of one digit
+    try:
+        date = cftime.num2date(0, f"seconds since {text}", calendar, has_year_zero=text.startswith("0000-") or None)
+    except (ValueError, TypeError):
+        return None
+    clock = date.hour * HOUR + date.minute * MINUTE + date.second
+    return int(
+        calendars.to_time(date.year + (date.year < 0 and not date.has_year_zero), date.month, date.day, clock, calendar)
+    )
+
+
+def _months_after(start: int, months: np.ndarray, calendar: str) -> np.ndarray:
+    """Calendar months, which is what the makers of such files mean."""
+    date = calendars.to_dates(start, calendar)
+    whole = np.floor(months + 1e-3)
+    month = date.month + whole.astype(np.int64)
+    days = calendars.days_in_month(date.year, month, calendar)
+    part = np.rint(np.maximum(months - whole, 0) * days) * DAY
+    return calendars.to_time(date.year, month, np.minimum(date.day, days), date.second + part, calendar)
+
+
+def _without_jitter(times: np.ndarray, resolution: float) -> np.ndarray:
+    """Hours stored as fractions of a day miss the clock by a little, and as float32 by minutes."""
+    for tick in (HOUR, 10 * MINUTE, MINUTE):
+        rounded = (times + tick // 2) // tick * tick
+        if np.abs(times - rounded).max() <= max(resolution, min(5, tick / 60)):
+            return rounded
+    return times
+
+
+def _inside_their_periods(
+    file: StoredFile, variable: StoredVariable, times: np.ndarray, units: str, calendar: str
+) -> np.ndarray:
+    """Some models stamp January's mean 1 February. Its bounds tell."""
+    bounds = file.variables.get(variable.text("bounds"))
+    if bounds is None or bounds.shape != (len(times), 2) or not len(times) or 0 < calendars.step_of(times) < DAY:
+        return times
+    ends = _from_offsets(bounds, bounds.text("units") if states_times(bounds) else units, calendar)
+    if ends is None or (ends[:, 1] != times).any() or (times % DAY).any() or ends[-1, 1] - ends[-1, 0] < DAY:
+        return times
+    file.notes.append("Each time marked the end of the period that it stands for, and was moved to its start.")
+    # A run's first step may have no length. It then repeats the next one's time and gives way to it.
+    return np.where(ends[:, 0] < times, ends[:, 0], NO_TIME)
+
+
+def _with_leads(file: StoredFile, axis: TimeAxis) -> TimeAxis:
+    """Forecasts that state only their start and their leads are placed at the times they are valid for."""
+    for lead in file.variables.values():
+        is_lead = lead.text("standard_name") == "forecast_period" or lead.name in ("step", "lead", "leadtime")
+        if is_lead and lead.dims == (lead.name,) and lead.name not in axis.dims and len(axis.dims) < 2:
+            try:
+                seconds = parse_duration(f"1{lead.text('units')}")
+            except ClimguiError:
+                continue
+            times = np.add.outer(axis.times, np.rint(lead.raw() * float(seconds)).astype(np.int64))
+            return TimeAxis((*axis.dims, lead.name), times, axis.calendar)
+    return axis

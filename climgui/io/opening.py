@@ -1,0 +1,115 @@
+"""From files of any format to fields on one time axis."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+from climgui.core.reading import Reading
+from climgui.io.formats.archives import unpacked_files
+from climgui.io.formats.finding import Format, format_of
+from climgui.io.formats.netcdf import open_netcdf
+from climgui.io.formats.stored import Origin, StoredFile
+from climgui.io.formats.zarr_store import open_zarr
+from climgui.io.layout.alignment import align
+from climgui.io.layout.fields import Field
+from climgui.io.layout.joining import join
+from climgui.io.layout.pieces import Piece
+from climgui.io.layout.siblings import label_files
+from climgui.io.layout.times import NO_TIME, NoTimeAxis
+from climgui.io.layout.variables import pieces_of, table_pieces
+from climgui.io.quantity_guess import guess_quantity
+from climgui.io.wording import no_such_variable
+
+_MOST_NESTED = 2
+_MOST_NOTES = 30
+
+
+class Opening:
+    def __init__(self, files: Sequence[Path], reading: Reading, progress: Progress) -> None:
+        self._reading = reading
+        self._tables: set[Path] = set()
+        self._notes: list[str] = []
+        self.formats: list[Format] = []
+        pieces = _corrected(self._open_all(files, progress, None, 0), reading)
+        joining: list[str] = []
+        pieces = label_files(align(pieces, joining), reading.files_are, self._tables, joining)
+        self.fields: dict[str, Field] = join(pieces, joining)
+        self.calendar = pieces[0].calendar
+        notes = list(dict.fromkeys(self._notes))
+        more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] if len(notes) > _MOST_NOTES else []
+        self.notes = (*notes[:_MOST_NOTES], *more, *dict.fromkeys(joining))
+
+    def _open_all(self, files: Sequence[Path], progress: Progress, archive: Origin | None, depth: int) -> list[Piece]:
+        """Among files that hold a record, those without times are left out: a land mask, a download's notes."""
+        pieces, refusals = [], []
+        for done, path in enumerate(files):
+            part = progress.part(done / len(files), (done + 1) / len(files), "Opening")
+            try:
+                pieces += self._open(path, part, archive, depth)
+            except NoTimeAxis as error:
+                refusals.append(error)
+                self._notes.append(f"{path.name} is left out, as it holds nothing that varies with time.")
+        if not pieces:
+            raise refusals[0]
+        return pieces
+
+    def _open(self, path: Path, progress: Progress, archive: Origin | None, depth: int) -> list[Piece]:
+        kind, origin = format_of(path), Origin.of(path)
+        if kind in ("zip", "packed"):
+            if depth == _MOST_NESTED:
+                raise ClimguiError(f"{path.name} is an archive within archives. Unpack it yourself.")
+            return self._open_all(unpacked_files(path, progress), progress, archive or origin, depth + 1)
+        self.formats.append(kind)
+        pieces = self._open_table(origin) if kind == "table" else self._open_grids(origin, kind, progress)
+        if not (pieces := [replace(piece, archive=archive) for piece in pieces if (piece.times != NO_TIME).any()]):
+            raise NoTimeAxis(f"{path.name} holds no numbers that vary with time. Choose another file.")
+        return pieces
+
+    def _open_table(self, origin: Origin) -> list[Piece]:
+        from climgui.io.tables import read_table
+
+        table = read_table(origin.path, self._reading)
+        self._tables.add(origin.path)
+        self._notes += table.notes
+        return table_pieces(origin, table.data)
+
+    def _open_grids(self, origin: Origin, kind: Format, progress: Progress) -> list[Piece]:
+        files: list[StoredFile]
+        if kind == "grib":
+            from climgui.io.formats.grib import open_grib
+
+            files = open_grib(origin, progress)
+        else:
+            files = open_zarr(origin) if kind == "zarr" else open_netcdf(origin)
+        pieces = []
+        for file in files:
+            try:
+                pieces += pieces_of(file, self._reading)
+            except NoTimeAxis:
+                if len(files) == 1:
+                    raise
+            self._notes += file.notes
+        return pieces
+
+
+def _corrected(pieces: list[Piece], reading: Reading) -> list[Piece]:
+    names = list(dict.fromkeys(piece.name for piece in pieces))
+    stated = {}
+    for entry in reading.units:
+        name, equals, units = entry.rpartition("=")
+        if not equals and len(names) > 1:
+            raise ClimguiError(f"units is {entry!r}. Give it as NAME=UNITS, such as '{names[0]}={entry}'.")
+        stated[name.strip() or names[0]] = units.strip()
+    for name in (*stated, *reading.direction):
+        if name not in names:
+            raise no_such_variable(name, names)
+    for piece in pieces:
+        if piece.name in stated:
+            piece.attrs = {**piece.attrs, "units": stated[piece.name]}
+            if quantity := guess_quantity(piece.name, piece.attrs):
+                piece.attrs["quantity"] = quantity
+        if piece.name in reading.direction:
+            piece.attrs = {**piece.attrs, "units": piece.attrs["units"] or "degree", "quantity": "direction"}
+    return pieces
