@@ -70,7 +70,7 @@ class Paper:
         self.figure.add_artist(artist)
 
     def _box(self, rect: Rect) -> TransformedBbox:
-        return TransformedBbox(Bbox([[rect.left, rect.bottom], [rect.right, rect.top]]), self._transform)
+        return TransformedBbox(Bbox.from_extents(*rect), self._transform)
 
     def text_width(self, text: str, font: Font) -> float:
         return _text_width(text, font) if text else 0

@@ -40,11 +40,11 @@ def _outlines_in_sight(
     x, y = projection.to_plane(lat, lon, wrap=False)
     # What is out of sight is pressed against the outside of the frame, where it thins to almost nothing.
     left, top, right, bottom = frame.rect.grown(4)
-    x, y = frame.x(x).clip(left, right), frame.y(y).clip(top, bottom)
+    x, y = without_repeats(frame.x(x).clip(left, right), frame.y(y).clip(top, bottom), 1.2 / min(density, 2.5))
     along_edge = np.zeros(len(x), bool)
     for values, sides in ((x, (left, right)), (y, (top, bottom))):
         along_edge[1:-1] |= (values[:-2] == values[2:]) & (values[1:-1] == values[2:]) & np.isin(values[2:], sides)
-    return without_repeats(x[~along_edge], y[~along_edge], 1.2 / min(density, 2.5))
+    return x[~along_edge], y[~along_edge]
 
 
 def _placed(
@@ -71,7 +71,7 @@ def draw_lines(surface: Surface, frame: Frame, projection: Projection, look: Loo
     if isinstance(projection, Polar) and projection.pole < 0:  # Antarctica's outline is closed through the pole
         x = np.where(np.hypot(x - frame.x(0), y - frame.y(0)) < 1e-6, np.nan, x)
     if over_field:
-        surface.lines(x + 0.6, y + 0.6, rgba(LIGHT.paper, 0.3), 0.8)
+        surface.lines(x + 0.6, y + 0.6, rgba(LIGHT.paper, 0.4), 0.8)
     surface.lines(x, y, rgba(ink, 0.65 if small else 0.9), 0.6 if small else 0.8)
 
 

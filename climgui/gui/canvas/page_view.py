@@ -34,6 +34,7 @@ class Tile:
 class PageView(pg.GraphicsView):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, background=None)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.look, self.overlays = Look(), Overlays()
         self.tiles: list[Tile] = []
         self.shared_targets: Targets = []
