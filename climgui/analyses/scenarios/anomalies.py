@@ -68,9 +68,10 @@ def _departures(means: np.ndarray, weights: np.ndarray, trend_times: np.ndarray 
 def _source_steps(inputs: Inputs, scenarios: Scenarios, wanted: np.ndarray) -> list[np.ndarray]:
     """For each scenario, the positions of the source's times that it was made from."""
     times, selection = inputs.source.times, inputs.selection
-    reach = scenarios.step if selection.resample else 1
+    if not selection.resample:
+        return [np.unique(np.searchsorted(times, own)) for own in scenarios.times[wanted]]
     starts = np.searchsorted(times, scenarios.times[wanted, 0])
-    ends = np.searchsorted(times, scenarios.times[wanted, -1] + reach)
+    ends = np.searchsorted(times, scenarios.times[wanted, -1] + scenarios.step)
     inside = np.ones(len(times), bool)
     if selection.season:
         inside = Season.parse(selection.season).locate(times, scenarios.calendar)[0]

@@ -1,5 +1,6 @@
 """Distances between series, for every pipeline."""
 
+from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
@@ -8,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from climgui.analyses.scenarios.pipelines import Pipeline
 from climgui.analyses.scenarios.representations import represent, z_normalised
+from climgui.analyses.scenarios.waiting import cancellably
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 
 _BLOCK_PRODUCTS = 1e9
+_QUICK_VALUES = 1_000_000
 
 
 class Distances(NamedTuple):
@@ -58,7 +61,8 @@ def measure(
         gap = correlation_gap(shapes, window if pipeline.family == "mlcc" else None, rows, progress)
         upper = np.sqrt(2 * gap) if pipeline.family == "mlcc" else gap
     else:
-        points = represent(series, pipeline)
+        reduce = partial(represent, series, pipeline)
+        points = cancellably(reduce, progress.part(0, 0)) if series.size > _QUICK_VALUES else reduce()
         upper, coefficients = _euclidean(points, rows, progress), points.shape[1]
     upper[:, :rows] += upper[:, :rows].T.copy()
     return Distances(upper, coefficients)

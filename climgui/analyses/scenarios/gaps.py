@@ -35,7 +35,7 @@ def complete_scenarios(
     if whole.sum() < fewest:
         gappy = f" {len(left_out):,} more are partial or have gaps: {listed(left_out)}." if len(left_out) else ""
         raise ClimguiError(
-            f"The selection gives {whole.sum()} whole scenario{'s' * (whole.sum() != 1)}, and {fewest} or more are "
+            f"The selection gives {whole.sum()} whole scenario{'' if whole.sum() == 1 else 's'}, and {fewest} or more are "
             f"needed.{gappy} Choose a longer period, a season that the data cover, or fill_gaps."
         )
     if len(left_out):

@@ -1,16 +1,21 @@
 """The k-Shape algorithm itself, with its centroids, from tslearn."""
 
 import threading
+import warnings
 from typing import Any
 
 import numpy as np
-from tslearn.clustering import KShape
 
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS
 from climgui.analyses.scenarios.representations import block_sums, z_normalised
+from climgui.analyses.scenarios.waiting import cancellably
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "h5py")  # only saving its models needs that
+    from tslearn.clustering import KShape
 
 LONGEST = 180  # each centroid costs the cube of the length
 _ONE_FIT_AT_A_TIME = threading.Lock()  # tslearn's parallel kernels abort when two threads run them
@@ -29,9 +34,14 @@ def k_shape(
     if (length := series.shape[2]) > LONGEST:
         progress.note(f"{KSHAPE_CENTROIDS} averaged the {length:,} steps into {LONGEST} blocks.")
         series = block_sums(z_normalised(series), LONGEST)
-    with _ONE_FIT_AT_A_TIME:
-        model = CancellableKShape(clusters, max_iter=20, random_state=int(random.integers(2**31)))
-        labels = model.fit(series.transpose(0, 2, 1)).labels_
+    model = CancellableKShape(clusters, max_iter=20, random_state=int(random.integers(2**31)))
+
+    def fit() -> np.ndarray | None:
+        with _ONE_FIT_AT_A_TIME:
+            progress.check()
+            return model.fit(series.transpose(0, 2, 1)).labels_
+
+    labels = cancellably(fit, progress.part(0, 0, "k-Shape, which tslearn compiles on first use"))
     if labels is None or len(np.unique(labels)) < clusters:
         raise ClimguiError(
             f"{KSHAPE_CENTROIDS} could not fill {clusters} clusters. Ask for fewer, or use the pipeline kshape."

@@ -7,14 +7,10 @@ import numpy as np
 import xarray as xr
 
 from climgui.core.calendars import format_times
+from climgui.core.grids import format_position
 from climgui.core.progress import Progress
 from climgui.core.selection import Selection
 from climgui.io.source import Source
-
-
-def position_text(lat: float, lon: float) -> str:
-    lon = (lon + 180) % 360 - 180
-    return f"{round(abs(lat), 3):g}°{'NS'[int(lat < 0)]} {round(abs(lon), 3):g}°{'EW'[int(lon < 0)]}"
 
 
 def place_text(data: xr.Dataset, selection: Selection) -> str:
@@ -23,11 +19,11 @@ def place_text(data: xr.Dataset, selection: Selection) -> str:
         if not selection.box:
             return "mean of the whole area"
         south, north, west, east = selection.box
-        return f"mean of {position_text(south, west)} to {position_text(north, east)}"
+        return f"mean of {format_position(south, west)} to {format_position(north, east)}"
     if "site" in data.coords:
         return f"{data.sizes['site']} sites" if "site" in data.dims else str(data["site"].item())
     if "lat" in data.coords and data["lat"].size == 1 and np.isfinite(data["lat"]).all():
-        return position_text(data["lat"].item(), data["lon"].item())
+        return format_position(data["lat"].item(), data["lon"].item())
     return ""
 
 
@@ -37,7 +33,7 @@ def cell_names(values: xr.DataArray) -> np.ndarray:
         return values["site"].to_numpy().astype(str)
     cells = values[0, 0]
     lat, lon = (cells[name].variable.set_dims(cells.sizes).to_numpy().ravel() for name in ("lat", "lon"))
-    return np.array([position_text(*position) for position in zip(lat, lon, strict=True)])
+    return np.array([format_position(*position) for position in zip(lat, lon, strict=True)])
 
 
 def space_of(values: xr.DataArray) -> xr.Dataset:

@@ -17,7 +17,9 @@ def represent(series: np.ndarray, pipeline: Pipeline) -> np.ndarray:
     """(series, channel, step) as (series, coefficient)."""
     count, _, length = series.shape
     if pipeline.family == "mean":
-        return series.mean(axis=2)
+        means = series.mean(axis=2)
+        # After z-normalising, all that is left of the means is rounding.
+        return means * (np.ptp(means, axis=0) > 1e-13 * np.ptp(series[0], axis=1))
     centred = series - series.mean(axis=0)
     if pipeline.family == "l2":
         return centred.reshape(count, -1)

@@ -23,7 +23,7 @@ def build() -> xr.Dataset:
     hours = np.arange(_HOURS)
     # Each pattern in space has its own series: the seasonal dip, the day, shared weather and regional weather.
     patterns = [inland, inland, inland, north, east, north * east, hill(45.7, 7.2, 1.5)]
-    shared = 2.6 * _red_noise(random, winters, 70) + 0.8 * random.normal(size=(winters, 1))
+    shared = 2.6 * _red_noise(random, winters, 30) + 0.8 * random.normal(size=(winters, 1))
     series = [
         np.broadcast_to(0.9 - 1.5 * np.sin(np.pi * hours / _HOURS), (winters, _HOURS)),
         np.cos(2 * np.pi * (hours - 14) / 24) * 2 * np.exp(0.25 * _red_noise(random, winters, 30)),

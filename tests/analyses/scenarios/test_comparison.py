@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+import climgui
+from climgui.analyses.scenarios import comparison, indices
+from climgui.analyses.scenarios.clustering import Clustering
+from climgui.analyses.scenarios.medoids import k_medoids
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+from climgui.io import checkpoints
+from tests.analyses.scenarios.files import noise, write_years
+
+NO_PINS = np.array([], np.int64)
+
+
+@pytest.mark.parametrize("count", [10, 150])
+def test_affinities_equal_scikit_learns(count):
+    from sklearn.manifold._t_sne import _joint_probabilities
+
+    distances = squareform(pdist(noise(count, 5)))
+    expected = _joint_probabilities(distances**2, min(30, (count - 1) / 3), 0)
+    for scale in (1e-9, 1, 1e9):
+        found = indices.affinities(scale * distances, Progress()).probability
+        np.testing.assert_allclose(squareform(found, checks=False), expected, rtol=2e-3, atol=1e-9)
+
+
+def test_fidelity_and_within_by_hand():
+    p, q = (indices.Affinities(np.array(v), np.log(v)) for v in ([0.5, 0.5], [0.9, 0.1]))
+    assert indices.fidelity(p, p) == 1
+    assert indices.fidelity(p, q) == pytest.approx(1 - np.tanh((0.5108 + 0.3681) / 4), abs=1e-4)
+    distances = squareform(pdist([[0], [1], [4]]))
+    clustering = Clustering(np.array([0, 2]), np.array([0, 0, 1]))
+    assert indices.within(distances, clustering, indices.mean_square(distances)) == pytest.approx((1 / 3) / (26 / 3))
+
+
+@pytest.mark.parametrize("clusters", [1, 2, 15])
+def test_k_medoids_does_as_well_as_the_kmedoids_package(clusters):
+    import kmedoids
+
+    distances = squareform(pdist(noise(120, 4)))
+    runs = [k_medoids(distances, clusters, NO_PINS, np.random.default_rng(seed), Progress()) for seed in range(8)]
+    theirs = min(kmedoids.fasterpam(distances, clusters, random_state=seed, n_cpu=1).loss for seed in range(8))
+    assert min(run.to_medoid(distances).sum() for run in runs) <= theirs * 1.002
+    for run in runs:
+        np.testing.assert_array_equal(run.labels, distances[run.medoids].argmin(axis=0))
+        assert kmedoids.pam(distances, run.medoids.copy()).n_swap == 0 or clusters == 1
+
+
+def the_first_three_findings(result):
+    data = result.data
+    best = {
+        str(name): str(data.index_by_reference.sel(reference=name).idxmax().item()) for name in data.reference.values
+    }
+    assert data["within"].idxmin() == "mean"
+    assert (best["mlcc"], best["dtw"]) == ("mlcc", "dtw")
+    assert best["l2"] in ("pca95", "fourier95", "haar95")
+
+
+def test_the_published_findings_hold_on_the_example():
+    source = climgui.example("winters")
+    the_first_three_findings(climgui.scenarios(source, point=(49, 2), anomaly_map="none"))
+    result = climgui.scenarios(source, point=(49, 2), mode="space", reference_scenario="member 2, 1986/87")
+    nearer = result["b_nearer"].to_series()
+    assert nearer["mean"] < 0.35
+    assert nearer["haar-level4":].min() > 0.5
+    assert nearer["mlcc"] > 0.95
+    assert result.data.sizes["scenario"] == result.data.sizes["cell"] == 59
+
+
+def test_the_index_table_and_findings_on_canesm2(real_data):
+    options = {"var": "tasmax", "site": "1", "season": "DJF", "clusters": 15, "window": "3d"}
+    result = climgui.scenarios(real_data / "series/canesm2_daily_3sites_1950-2100.nc", **options)
+    assert result.data.sizes["scenario"] == 150
+    table = {
+        "mean": (0.003, 0.58, 0.00, 0.62),
+        "l2": (0.195, 0.81, 0.03, 0.76),
+        "pca95": (0.167, 0.83, 0.03, 0.79),
+        "mlcc": (0.564, 0.01, 0.44, 0.01),
+        "dtw": (0.136, 0.81, 0.02, 0.86),
+    }
+    for name, expected in table.items():
+        row = result.data.sel(pipeline=name)
+        np.testing.assert_allclose([row["within"], *row["index_by_reference"]], expected, atol=0.01)
+    the_first_three_findings(result)
+
+
+def test_another_k_or_reference_measures_nothing_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "WORTH_SECONDS", -1)
+    monkeypatch.setattr(checkpoints, "cache_folder", lambda: tmp_path)
+    path, measured, measure = write_years(tmp_path / "a.nc", x=noise(12, 365)), [], comparison.measure
+    monkeypatch.setattr(comparison, "measure", lambda *given: measured.append(given[1].family) or measure(*given))
+    first = climgui.scenarios(path, clusters=3)
+    assert len(measured) == 7
+    again = climgui.scenarios(path, clusters=4, reference="dtw")
+    assert len(measured) == 7
+    assert again["fidelity"].sel(pipeline="l2") == first["fidelity"].sel(pipeline="dtw")
+    climgui.scenarios(path, window="5d")
+    assert sorted(measured[7:]) == ["dtw", "mlcc"]
+
+
+def test_sweeps(tmp_path):
+    path = write_years(tmp_path / "a.nc", x=noise(24, 365).cumsum(axis=1))
+    result = climgui.scenarios(path, clusters=7, pipeline=["l2"], sweep=["clusters", "reduction"])
+    np.testing.assert_allclose(result["sweep_index"].sel(clusters=7), result["index"])
+    assert (result["sweep_index"].sel(pipeline="l2").diff("clusters") > 0).all()
+    kept = result["coefficients"].sel(pipeline=["haar50", "haar90", "haar99", "l2"])
+    assert (kept.diff("pipeline") > 0).all()
+    assert {"cluster-sweep", "reduction"} <= set(climgui.views(result))
+
+
+@pytest.mark.parametrize("pipeline", ["kshape", "kshape-centroids"])
+def test_shape_pipelines_find_planted_shapes_whatever_their_shift_and_size(pipeline, tmp_path):
+    days = np.arange(365) - np.array([[100], [140], [180], [220], [260]])
+    bump = np.exp(-((days / 20) ** 2))
+    years = np.vstack([bump, bump * np.sin(days / 4)]) * np.arange(1, 11)[:, None] + 0.01 * noise(10, 365)
+    path = write_years(tmp_path / "a.nc", x=years)
+    result = climgui.scenarios(path, clusters=2, pipeline=[pipeline], reference="kshape")
+    labels = result["label"].values[0]
+    assert labels.tolist() == [labels[0]] * 5 + [1 - labels[0]] * 5
+    assert result["fidelity"].item() == 1
+
+
+def test_z_normalising_leaves_only_the_shape(tmp_path):
+    years = noise(2, 365)[[0, 1, 0, 1]] + [[0], [0], [50], [50]] + 0.01 * noise(4, 365, seed=1)
+    path = write_years(tmp_path / "a.nc", x=years)
+    for z_normalise, twin in ((False, 1), (True, 2)):
+        labels = climgui.scenarios(path, clusters=2, pipeline="l2", z_normalise=z_normalise)["label"].values[0]
+        assert np.flatnonzero(labels == labels[0]).tolist() == [0, twin]
+
+
+@pytest.mark.parametrize("name", ["pca0", "pca101", "haar-level", "wavelet95"])
+def test_an_unknown_pipeline_is_refused(name, tmp_path):
+    with pytest.raises(ClimguiError, match=f"no pipeline '{name}'"):
+        climgui.scenarios(write_years(tmp_path / "a.nc", x=noise(4, 365)), pipeline=[name])
