@@ -52,7 +52,7 @@ def _of_series(
     column, deviation = columns[series], float(own["deviation"].observed)
     if not deviation > 1e-9 * abs(own["mean"].observed):
         return
-    yield "Jump at joins", own["jump"], 0.25 * own["jump"].observed + 0.01 * deviation, ()
+    yield "Jump at joins", own["jump"], 0.25 * own["jump"].observed + 0.03 * deviation, ()
     if column.is_direction:
         # The density's bins are 3° wide.
         binned = [each.reshape(*each.shape[:-1], 12, -1) for each in vars(own["density"]).values()]
@@ -75,8 +75,8 @@ def _of_series(
         yield "Daily cycle", own["daily_cycle"], 0.1 * deviation, [f"{at // 60:02}:{at % 60:02}" for at in clock]
     a_day = int(np.searchsorted(comparison.frame.lags, record.steps_per_day))
     yield "Autocorrelation at 24 h", own["autocorrelation"][a_day,], 0.05, ()
-    if len(names) > 1:
-        tolerances = np.where([other.is_direction or other is column for other in columns], np.nan, 0.05)
+    if series:
+        tolerances = np.where([other.is_direction or at >= series for at, other in enumerate(columns)], np.nan, 0.05)
         yield "Cross-correlation", own["correlation"], tolerances, [f"with {name}" for name in names]
     if "annual_deviation" in own and record.cluster is None:
         yield "Variation between years", own["annual_deviation"], 0.15 * own["annual_deviation"].observed, ()

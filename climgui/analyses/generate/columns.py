@@ -80,8 +80,8 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Co
     if low >= 0 and kind != "temperature":
         floor = 0.0
     ceiling = high if piled_at(high) else np.inf
-    if (kind in ("ice", "percentage") or units == "%") and low >= 0 and high <= 100:
-        ceiling = 1.0 if high <= 1 else 100.0
+    if (kind in ("ice", "percentage") or units == "%") and low >= 0 and high <= 110:
+        ceiling = max(1.0 if high <= 1.1 else 100.0, high)  # models overshoot a little
     if kind == "direction":
         floor, ceiling = (-180.0, 180.0) if low < 0 else (0.0, 360.0)
     sample = values[:: max(len(values) // _SAMPLE, 1)]

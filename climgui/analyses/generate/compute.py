@@ -5,7 +5,7 @@ from dataclasses import replace
 import xarray as xr
 
 from climgui.analyses.generate.changes import Changes
-from climgui.analyses.generate.clusters import checked_episodes
+from climgui.analyses.generate.clusters import checked_episodes, pool_sites
 from climgui.analyses.generate.engine import engine_named
 from climgui.analyses.generate.limits import Limits
 from climgui.analyses.generate.params import GenerateParams
@@ -32,7 +32,7 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         made = params.regimes.provenance
         same_files = {entry.path for entry in made.inputs} == set(map(str, source.files))
         if same_files and not selection.changed().keys() & {"point", "box", "site", "box_mean"}:
-            # The place of the clusters; a field that was classified whole has too many cells to generate.
+            # With no place given, it is that of the clusters.
             place = {name: made.selection[name] for name in _PLACE if made.selection.get(name)}
             selection = selection.replace(**place | selection.changed())
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
@@ -48,10 +48,11 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
 
 
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:
-    engine_named(params.engine)
     data = as_sites(inputs.data)
     # A synthetic series that is read back holds these, and they are not weather.
     data = data.drop_vars([*OWN_NAMES, "realisation"], errors="ignore")
+    if params.regimes is not None and params.regime is not None:
+        data = pool_sites(data, params.regimes, progress)
     record = prepare(data, params, progress)
     changes, window = Changes.of(params, record), Window.of(record, params)
     limits = Limits.of(record, changes.changed_columns)

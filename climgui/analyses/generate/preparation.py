@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.generate.clusters import with_clusters
+from climgui.analyses.generate.clusters import cell_names, with_clusters
 from climgui.analyses.generate.columns import Column, default_driver, describe_column, dry_threshold
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
@@ -37,8 +37,7 @@ def as_sites(data: xr.Dataset) -> xr.Dataset:
     cells = data.stack(site=space, create_index=False)
     filled = [cells[name].notnull().any([dim for dim in cells[name].dims if dim != "site"]) for name in cells]
     cells = cells.isel(site=np.any([has.to_numpy() for has in filled if has.dims], axis=0))
-    names = [f"{lat:g}, {lon:g}" for lat, lon in zip(cells["lat"].to_numpy(), cells["lon"].to_numpy(), strict=True)]
-    return cells.drop_vars(["y", "x"], errors="ignore").assign_coords(site=np.array(names, str))
+    return cells.drop_vars(["y", "x"], errors="ignore").assign_coords(site=np.array(cell_names(cells), str))
 
 
 def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Record:

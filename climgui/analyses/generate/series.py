@@ -78,11 +78,13 @@ class Series:
         data, times = self.data, time_attrs(self.record.calendar)
         attrs = {name: {"units": "", **data[name].attrs} for name in self.names}
         attrs["source_time"] = {**times, "long_name": "time in the record that the step was drawn from"}
-        attrs["source_member"] = {"long_name": "position of the ensemble member that the step was drawn from"}
+        attrs["source_member"] = {"long_name": "position in member_name of the series that the step was drawn from"}
         attrs["source_cluster"] = {"long_name": "cluster of the step that was drawn; -1 is none"}
         variables = {name: self.variable(name) for name in self._arrays}
         for name, variable in variables.items():
             variable.attrs = attrs[name]
+        if "source_member" in variables:
+            variables["member_name"] = xr.Variable("member", data["member"].to_numpy().astype(str))
         places = {name: data[name].variable for name in ("site", "lat", "lon") if name in data.coords}
         axes = {"realisation": np.arange(self.realisations), "time": ("time", self.timeline.times, times)}
         return xr.Dataset(variables, {**axes, **places})

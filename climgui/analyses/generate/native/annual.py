@@ -77,13 +77,12 @@ def _response(series: np.ndarray, order: int) -> np.ndarray:
     return response / np.linalg.norm(response)
 
 
-def between_years(knots: np.ndarray, year: np.ndarray, fraction: np.ndarray) -> np.ndarray:
-    """A smooth curve (Catmull-Rom) through annual values set at mid-year, `fraction` of the way through `year`.
+def between_years(knots: np.ndarray, years: range, points: int) -> np.ndarray:
+    """(year, point, column) on a smooth curve (Catmull-Rom) through annual values set at mid-year.
 
     With a step at each new year, water years would vary less than calendar years.
     """
-    place = year + fraction - 0.5
-    left = np.floor(place).astype(int)
-    t = (place - left)[:, None]
-    a, b, c, d = (knots[np.clip(left + offset, 0, len(knots) - 1)] for offset in (-1, 0, 1, 2))
-    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
+    nearby = np.arange(-2, 3)
+    apart = np.abs(((np.arange(points) + 0.5) / points - 0.5)[:, None] - nearby)
+    weights = np.where(apart < 1, 1 + apart**2 * (1.5 * apart - 2.5), 0.5 * (1 - apart) * np.maximum(2 - apart, 0) ** 2)
+    return weights @ knots[np.clip(np.array(years)[:, None] + nearby, 0, len(knots) - 1)]

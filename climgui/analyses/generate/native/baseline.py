@@ -54,7 +54,10 @@ class Baseline:
 
     def curve(self, knots: np.ndarray, year: np.ndarray, day: np.ndarray) -> np.ndarray:
         """Annual values on days."""
-        return between_years(knots, year, (day + 0.5) / self.cycle.length) if self.cycle.is_whole_year else knots[year]
+        if not self.cycle.is_whole_year:
+            return knots[year]
+        days = between_years(knots, range(year.min(), year.max() + 1), self.cycle.length)
+        return days.reshape(-1, knots.shape[1]).take((year - year.min()) * self.cycle.length + day, axis=0)
 
     def annual_means(self, offset: int = 0) -> np.ndarray:
         """(year, column) anomalies, NaN for a year with too few days. Years start `offset` days early."""
@@ -96,6 +99,8 @@ class Baseline:
 class Levels:
     model: AnnualModel
     gain: np.ndarray  # (column,) the standard deviation of the annual values that are put in
+    damping: np.ndarray  # (column,) the share of a resampled year's own anomaly taken out, where those vary too much
+    anomalies: np.ndarray  # (column, day) of the record, from the seasonal cycle
 
     @classmethod
     def fit(cls, baseline: Baseline, values: np.ndarray, draw_years: Callable[[int], np.ndarray]) -> Levels:
@@ -110,11 +115,18 @@ class Levels:
         resampled = np.array([series[sources].mean(axis=1).var() for series in anomalies])
         # The curve between the years smooths them a little.
         knots = model.simulate(years, np.random.default_rng(0))
-        year, day = np.repeat(np.arange(years), 6), np.tile(np.arange(6) * length // 6 + length // 12, years)
-        means = baseline.curve(knots, year, day)[1:-5].reshape(years - 1, 6, -1).mean(axis=1)
+        curve = between_years(knots, range(years), 8).reshape(8 * years, -1)
+        means = curve[1:-7].reshape(years - 1, 8, -1).mean(axis=1)  # years half-way between the two kinds
         kept = means.var(axis=0) / np.maximum(knots.var(axis=0), 1e-300) if baseline.cycle.is_whole_year else 1
-        missing = np.maximum(baseline.annual_variance() - resampled, 0)
-        return cls(model, np.sqrt(missing / np.maximum(kept, 0.1)) * baseline.has_level)
+        observed, kept = baseline.annual_variance(), np.maximum(kept, 0.1)
+        gain = np.sqrt(np.maximum(observed - resampled, 0) / kept)
+        damping = np.clip((1 - np.sqrt(observed / np.maximum(resampled, 1e-300))) / kept, 0, 1)
+        return cls(model, gain * baseline.has_level, damping * baseline.has_level, anomalies)
 
-    def simulate(self, years: int, random: np.random.Generator) -> np.ndarray:
-        return self.model.simulate(years, random) * self.gain
+    def simulate(self, sources: np.ndarray, year_starts: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """(year, column) for a series drawn from these days of the record."""
+        levels = self.model.simulate(len(year_starts) - 1, random) * self.gain
+        for column in np.flatnonzero(self.damping):
+            own = np.add.reduceat(self.anomalies[column, sources], year_starts[:-1]) / np.diff(year_starts)
+            levels[:, column] -= self.damping[column] * own
+        return levels

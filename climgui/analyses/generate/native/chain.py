@@ -11,14 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.native.blocks import Blocks
-from climgui.analyses.generate.native.coupling import balance, neighbours, tabulate, walk
+from climgui.analyses.generate.native.coupling import CLASS_GAP, balance, neighbours, tabulate, walk
 from climgui.analyses.generate.native.pools import Pool
 from climgui.analyses.generate.timeline import Cycle
+from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 
 _MOST_NEIGHBOURS = 8
 _APART = 2  # days
 _BLOCKS_A_TASK = 30_000
+_BYTES_A_ROW = 250
 
 Table = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -30,6 +32,7 @@ class Chain:
     pooled: np.ndarray  # the blocks of all pools
     leap_tables: np.ndarray  # (pool,) the table into it on 29 February; on other days that has the number of the pool
     first_rows: np.ndarray  # (table,) the last table starts a series afresh
+    first_edges: np.ndarray  # (row, 2) the probability of going on in the record, and the place that leads to
     row_starts: np.ndarray
     entries: np.ndarray
     cumulative: np.ndarray
@@ -37,6 +40,11 @@ class Chain:
     @classmethod
     def fit(cls, blocks: Blocks, pools: list[Pool], cycle: Cycle, stretch: float, progress: Progress) -> Chain:
         """`stretch` is the mean number of days between joins."""
+        require_memory(
+            _BYTES_A_ROW * sum(len(pool.blocks) for pool in pools),
+            f"The transitions between {np.count_nonzero(blocks.usable) // blocks.parts:,} days",
+            "Choose fewer members or sites, or a shorter period.",
+        )
         steps = [(pool - 1, pool) for pool in range(len(pools))]
         leap_tables = np.arange(len(pools))
         leap_pool = (58 - cycle.first) % cycle.year_days * blocks.parts
@@ -54,13 +62,16 @@ class Chain:
         places = np.arange(len(pools[0].blocks), dtype=np.int32)
         tables.append(tabulate(0 * places, places, pools[0].share, 1))
         counts, entries, cumulative = (np.concatenate(part) for part in zip(*tables, strict=True))
+        row_starts = _starts(counts)
+        firsts = np.minimum(row_starts[:-1], len(entries) - 1)
         return cls(
             blocks.parts,
             _starts([len(pool.blocks) for pool in pools]),
             np.concatenate([pool.blocks for pool in pools]),
             leap_tables,
             _starts([len(table[0]) for table in tables])[:-1],
-            _starts(counts),
+            np.column_stack([cumulative[firsts], entries[firsts]]).astype(np.float32),
+            row_starts,
             entries,
             cumulative,
         )
@@ -75,7 +86,8 @@ class Chain:
         fresh[:: self.parts] = ~follows
         table[fresh] = -1
         chance = random.random(len(pool), np.float32)
-        places = walk(self.first_rows[table], fresh, chance, self.row_starts, self.entries, self.cumulative)
+        edges = self.first_edges, self.row_starts, self.entries, self.cumulative
+        places = walk(self.first_rows[table], fresh, chance, *edges)
         return self.pooled[self.pool_starts[pool] + places]
 
 
@@ -99,7 +111,9 @@ def _couple(blocks: Blocks, before: Pool, after: Pool, staying: float) -> Table:
     count = min(int(np.sqrt(len(entries)) / 2) + 1, _MOST_NEIGHBOURS)
     features = blocks.exits.take(exits, axis=1), blocks.entries.take(entries, axis=1)
     source, target, flow = neighbours(*features, exits, entries, _APART * blocks.parts, count)
-    more_source, more_target, more_flow = balance(source, target, flow, leaving[exit_order], arriving[entry_order])
+    classes = (np.rint(each[0] / CLASS_GAP).astype(np.int64) for each in features)
+    totals = leaving[exit_order], arriving[entry_order]
+    more_source, more_target, more_flow = balance(source, target, flow, *totals, *classes)
     return tabulate(
         np.concatenate([going_on, exit_order[source], exit_order[more_source]], dtype=np.int32),
         np.concatenate([successor, entry_order[target], entry_order[more_target]], dtype=np.int32),

@@ -84,7 +84,13 @@ def _scale_to(ends: np.ndarray, flow: np.ndarray, wanted: np.ndarray, most: floa
 
 @kernel
 def balance(
-    source: np.ndarray, target: np.ndarray, flow: np.ndarray, leaving: np.ndarray, arriving: np.ndarray
+    source: np.ndarray,
+    target: np.ndarray,
+    flow: np.ndarray,
+    leaving: np.ndarray,
+    arriving: np.ndarray,
+    exit_classes: np.ndarray,
+    entry_classes: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Scale `flow` in place until each exit sends `leaving` and each entry gets `arriving` (Sinkhorn).
 
@@ -97,18 +103,22 @@ def balance(
     unmet = _scale_to(target, flow, arriving, 1.0)
     most = len(leaving) + len(arriving)
     more_source, more_target, more_flow = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most)
-    i = j = edges = 0
-    while i < len(leaving) and j < len(arriving):
-        moved = min(unsent[i], unmet[j])
-        if moved > 0:
-            more_source[edges], more_target[edges], more_flow[edges] = i, j, moved
-            edges += 1
-        unsent[i] -= moved
-        unmet[j] -= moved
-        if unsent[i] <= 0:
-            i += 1
-        else:
-            j += 1
+    edges = 0
+    # Within a class first, then within a cluster (two classes), and only then across clusters.
+    for together in (1, 2, 1 << 30):
+        i = j = 0
+        while i < len(leaving) and j < len(arriving):
+            ours, theirs = exit_classes[i] // together, entry_classes[j] // together
+            if unsent[i] <= 0 or ours < theirs:
+                i += 1
+            elif unmet[j] <= 0 or theirs < ours:
+                j += 1
+            else:
+                moved = min(unsent[i], unmet[j])
+                more_source[edges], more_target[edges], more_flow[edges] = i, j, moved
+                edges += 1
+                unsent[i] -= moved
+                unmet[j] -= moved
     return more_source[:edges], more_target[:edges], more_flow[:edges]
 
 
@@ -138,6 +148,7 @@ def walk(
     first_rows: np.ndarray,
     fresh: np.ndarray,
     chance: np.ndarray,
+    first_edges: np.ndarray,
     row_starts: np.ndarray,
     entries: np.ndarray,
     cumulative: np.ndarray,
@@ -147,6 +158,10 @@ def walk(
     place = 0
     for block in range(len(chance)):
         row = first_rows[block] + (0 if fresh[block] else place)
+        # Most steps take their row's first edge, and a small table of those stays in the processor's cache.
+        if chance[block] < first_edges[row, 0]:
+            place = places[block] = np.int32(first_edges[row, 1])
+            continue
         edge, last = row_starts[row], row_starts[row + 1] - 1
         while edge < last and cumulative[edge] <= chance[block]:
             edge += 1

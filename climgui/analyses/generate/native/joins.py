@@ -1,13 +1,18 @@
 """Smoothing a join: what still differs there is carried into the new stretch, and fades as anomalies do."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+
 import numpy as np
 
 from climgui.analyses.generate.columns import Column
 from climgui.analyses.generate.record import Record
-from climgui.core.durations import HOUR
+from climgui.core.durations import DAY, HOUR
 from climgui.numerics.jit import kernel
 
-_QUICK_FADE = 4 * HOUR
+LONGEST_FADE = 40  # days
+_CLUSTER_FADE = 4 * HOUR  # to either side
 _SAMPLE = 50_000
 
 
@@ -26,17 +31,34 @@ def persistence(record: Record, anomalies: np.ndarray) -> tuple[np.ndarray, np.n
         power = np.einsum("ij,ij->j", before, before) + np.einsum("ij,ij->j", after, after)
         correlations.append(2 * np.einsum("ij,ij->j", before, after) / np.maximum(power, 1e-300))
     keeping = np.min([np.clip(each, 0.01, 0.98) ** (1 / lag) for each, lag in zip(correlations, lags, strict=True)], 0)
-    # One cluster's days follow days of other clusters, and a long fade would pull the series towards those.
-    quick = np.array([column.is_direction or record.cluster is not None for column in record.columns])
-    return correlations[-1], np.where(quick, np.minimum(keeping, np.exp(-record.step / _QUICK_FADE)), keeping)
+    return correlations[-1], keeping
 
 
-def smooth_joins(values: np.ndarray, column: Column, joins: np.ndarray, before: np.ndarray, keeping: float) -> None:
-    """Change one column in place. `before` is what preceded, in the record, the stretch that begins at each join."""
-    if column.coded or column.kind == "precipitation" or keeping < 0.02:
-        return
-    bounds = (-np.inf, np.inf) if column.is_direction else (column.floor, column.ceiling)
-    _carry(values, joins, before, keeping, *bounds, column.skewed, column.is_direction)
+@dataclass(frozen=True, eq=False)
+class Fade:
+    shares: np.ndarray  # of the difference, added at each step round a join
+    lead: int = 0  # how many of them come before it
+
+    @classmethod
+    def of(cls, record: Record, column: Column, keeping: float) -> Fade:
+        if column.coded or column.kind == "precipitation":
+            return cls(np.empty(0))
+        if record.cluster is not None:
+            # A cluster's days follow days of other clusters. Meeting half-way keeps the series from drifting to those.
+            lead = _CLUSTER_FADE // record.step
+            half = np.arange(lead, 0, -1) / (2 * lead + 1)
+            return cls(np.concatenate([-half[::-1], half]), lead)
+        steps = np.arange(1, LONGEST_FADE * record.steps_per_day + 1)
+        shares = keeping**steps
+        if column.is_direction or (column.skewed and record.steps_per_day > 1):
+            # A long fade would blur a skewed distribution.
+            shares = np.minimum(shares, 1 - steps / record.steps_per_day)
+        return cls(shares[shares > 0.005])
+
+    def smooth(self, values: np.ndarray, column: Column, joins: np.ndarray, before: np.ndarray) -> None:
+        """Change one column in place. `before` is what preceded, in the record, the stretch at each join."""
+        bounds = (-np.inf, np.inf) if column.is_direction else (column.floor, column.ceiling)
+        _carry(values, joins, before, self.shares, self.lead, *bounds, column.skewed, column.is_direction)
 
 
 @kernel(fastmath={"contract", "reassoc"})
@@ -44,7 +66,8 @@ def _carry(
     values: np.ndarray,
     joins: np.ndarray,
     before: np.ndarray,
-    keeping: float,
+    shares: np.ndarray,
+    lead: int,
     floor: float,
     ceiling: float,
     rooted: bool,
@@ -60,14 +83,11 @@ def _carry(
             difference = np.sqrt(max(values[start - 1] - floor, 0.0)) - np.sqrt(max(before[join] - floor, 0.0))
         elif circular:
             difference = (difference + 180) % 360 - 180
-        for step in range(start, stop):
-            difference *= keeping
-            if abs(difference) < 1e-12:
-                break
-            value = values[step]
+        for step in range(max(start - lead, 0), min(stop, start - lead + len(shares))):
+            value, carried = values[step], difference * shares[step - start + lead]
             if floor < value < ceiling:
                 if rooted:
                     root = np.sqrt(value - floor)
-                    values[step] = floor + max(root + difference, root / 2) ** 2
+                    values[step] = floor + max(root + carried, root / 2) ** 2
                 else:
-                    values[step] = value + difference
+                    values[step] = value + carried

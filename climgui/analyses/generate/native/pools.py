@@ -10,9 +10,9 @@ from climgui.analyses.generate.record import Record
 from climgui.analyses.generate.timeline import Cycle
 from climgui.core.errors import ClimguiError
 
-_AMPLE, _ENOUGH, _FEWEST = 400, 60, 8  # blocks in a pool
-_NARROWEST, _USUAL, _WIDEST = 3, 7, 45  # days to either side
-_OTHER_MONTH = 0.25  # the weight of a day across the month's edge
+_VAST, _AMPLE, _ENOUGH, _FEWEST = 700, 400, 60, 8  # blocks in a pool
+_NARROW, _USUAL, _WIDEST = 3, 7, 45  # days to either side
+_OTHER_MONTH = 0.15  # the weight of a day across the month's edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ def seasonal_pools(record: Record, blocks: Blocks, cycle: Cycle, changes: Change
                 f"generating needs {_FEWEST}. Choose a larger cluster, or find clusters in whole days."
             )
         members = members[np.argsort(day[members], kind="stable")]
-        by_part.append(_pools_of(members, day[members], cycle, months, record.cluster is not None))
+        by_part.append(_pools_of(members, day[members], cycle, months, record))
     pools = [pool for same_day in zip(*by_part, strict=True) for pool in same_day]
     if not changes.changes_spells:
         return pools
@@ -44,14 +44,16 @@ def seasonal_pools(record: Record, blocks: Blocks, cycle: Cycle, changes: Change
     return [_with_spells(pool, kinds[pool.blocks], factor) for pool, factor in zip(pools, factors, strict=True)]
 
 
-def _pools_of(members: np.ndarray, day: np.ndarray, cycle: Cycle, months: np.ndarray, one_cluster: bool) -> list[Pool]:
+def _pools_of(members: np.ndarray, day: np.ndarray, cycle: Cycle, months: np.ndarray, record: Record) -> list[Pool]:
     """`members` come in the order of their `day` in the cycle."""
+    one_cluster = record.cluster is not None
     if one_cluster:
         # Spread evenly over the cycle, in their seasonal order, so that the series pools to the cluster's distribution.
         day = ((np.arange(len(day)) + 0.5) * cycle.length / len(day)).astype(int)
     counts = np.bincount(day, minlength=cycle.length)
     weights = _day_weights(cycle, _reach(counts, cycle, one_cluster))
-    if not one_cluster:
+    # Weights that change at a month's edge would force switches between clusters there.
+    if record.labels is None:
         weights = _keep_months(weights, months)
     starts = np.concatenate([[0], np.cumsum(counts)])
     pools = []
@@ -71,8 +73,8 @@ def _reach(counts: np.ndarray, cycle: Cycle, one_cluster: bool) -> int:
         padded = np.pad(counts, reach, "wrap" if cycle.is_whole_year else "symmetric")
         return np.convolve(padded, np.ones(2 * reach + 1, int), "valid")
 
-    for reach in range(_NARROWEST, widest):
-        if sizes(reach).min() >= (_AMPLE if reach < _USUAL else _ENOUGH):
+    for reach in range(1, widest):
+        if sizes(reach).min() >= (_VAST if reach < _NARROW else _AMPLE if reach < _USUAL else _ENOUGH):
             return reach
     if (size := sizes(widest)).min() < _FEWEST:
         thinnest = Cycle(cycle.calendar, cycle.first + int(size.argmin()) - widest, 2 * widest + 1)

@@ -11,7 +11,7 @@ from climgui.analyses.generate.native.baseline import FEWEST_YEARS, Baseline, Le
 from climgui.analyses.generate.native.blocks import Blocks
 from climgui.analyses.generate.native.chain import Chain
 from climgui.analyses.generate.native.climate import ClimateChange
-from climgui.analyses.generate.native.joins import persistence, smooth_joins
+from climgui.analyses.generate.native.joins import LONGEST_FADE, Fade, persistence
 from climgui.analyses.generate.native.pools import seasonal_pools
 from climgui.analyses.generate.native.tails import tails_of
 from climgui.analyses.generate.params import GenerateParams
@@ -22,7 +22,6 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 
 _PIECE_VALUES = 500_000
-_RUN_UP = 40  # days computed again before a piece, so that a fading join crosses into it
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class Draw:
 
 def simulate(record: Record, timeline: Timeline, params: GenerateParams, progress: Progress) -> Iterator[Piece]:
     generator = Generator(record, timeline, params, progress.part(0, 0.2, "Fitting the generator"))
-    days = max(_PIECE_VALUES // (record.steps_per_day * len(record.columns)), 5 * _RUN_UP)
+    days = max(_PIECE_VALUES // (record.steps_per_day * len(record.columns)), 5 * LONGEST_FADE)
     starts = range(0, len(timeline.days), days)
     # Short realisations are made several at a time, to keep every core busy.
     together = max(16 // len(starts), 1)
@@ -60,7 +59,8 @@ class Generator:
         values = baseline.without_levels() if has_levels else record.values
         progress.check()
         anomalies = self._anomalies(values)
-        after_a_day, self.keeping = persistence(record, anomalies)
+        after_a_day, keeping = persistence(record, anomalies)
+        self.fades = [Fade.of(record, *each) for each in zip(record.columns, keeping, strict=True)]
         self.blocks = Blocks.of(record, anomalies, after_a_day)
         pools = seasonal_pools(record, self.blocks, timeline.cycle, changes)
         self.chain = Chain.fit(self.blocks, pools, timeline.cycle, stretch, progress)
@@ -114,12 +114,13 @@ class Generator:
         joins = (np.diff(blocks, prepend=-2) != 1) | ~self.blocks.follows[blocks]
         joins[:: self.blocks.parts] |= ~self.timeline.follows
         shocks = random.normal(size=np.count_nonzero(joins))[np.cumsum(joins) - 1]
-        return Draw(blocks, joins, shocks, self.levels.simulate(self.params.years, random) if self.levels else None)
+        levels = self.levels.simulate(blocks, self.timeline.year_starts, random) if self.levels else None
+        return Draw(blocks, joins, shocks, levels)
 
     def piece(self, realisation: int, draw: Draw, start: int, length: int) -> Piece:
-        """`length` days from the day `start`."""
+        """`length` days from the day `start`. Days round them are made too, so that fades cross the ends."""
         record, timeline, parts, steps = self.record, self.timeline, self.blocks.parts, self.blocks.length
-        days = slice(max(start - _RUN_UP, 0), start + length)
+        days = slice(max(start - LONGEST_FADE, 0), start + length + 1)
         span = slice(days.start * parts, days.stop * parts)
         blocks, shocks = draw.blocks[span], draw.shocks[span]
         joins = np.flatnonzero(draw.joins[span][1:]) + 1
@@ -139,15 +140,15 @@ class Generator:
                 before = self.baseline.apply(before, position, change[joins, position, None])
             values[position] = drawn.ravel()
             if self.params.smooth:
-                smooth_joins(values[position], column, joins * steps, before.ravel(), self.keeping[position])
+                self.fades[position].smooth(values[position], column, joins * steps, before.ravel())
             if not self.params.tails and not column.is_direction:
                 values[position].clip(self.ranges[0][position], self.ranges[1][position], out=values[position])
             if position in self.climate:
                 by_day = record.by_day(values[position])
                 by_day[:] = self.climate[position].apply(by_day, timeline.month[days], timeline.cycle_day[days])
-        skipped = (start - days.start) * record.steps_per_day
+        own = slice(*((day - days.start) * record.steps_per_day for day in (start, start + length)))
         positions = (blocks[:, None] * steps + np.arange(steps)).ravel()
-        return Piece(realisation, start * record.steps_per_day, positions[skipped:], values[:, skipped:].T)
+        return Piece(realisation, start * record.steps_per_day, positions[own], values[:, own].T)
 
     def _changes(self, draw: Draw, days: slice, blocks: np.ndarray) -> np.ndarray | None:
         """(day, column): the year's level, and the step from the source's time of year to the generated one."""
