@@ -1,0 +1,118 @@
+"""The open files, their variables, and the selection."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFormLayout, QListWidgetItem
+
+from climgui.core.options import options_of
+from climgui.core.selection import Selection
+from climgui.gui.commands.opener import Opener
+from climgui.gui.dialogs.ask import present
+from climgui.gui.dialogs.text import TextDialog
+from climgui.gui.docks.dock import SideDock
+from climgui.gui.forms.checks import NAME, CheckList
+from climgui.gui.forms.fields import as_text
+from climgui.gui.forms.form import Form
+from climgui.gui.items import OpenSource
+from climgui.gui.jobs import Latest
+from climgui.gui.widgets import DropDown, button, column, label, quietly, row, scrolling, show_text, tip, tool
+from climgui.gui.work.descriptions import source_details, variable_facts
+from climgui.gui.workspace import Workspace
+
+_VARIABLES_HELP = "Click a variable to see it. Tick those that the analysis is to use; with none ticked, it chooses."
+
+
+class DataDock(SideDock):
+    def __init__(self, workspace: Workspace, opener: Opener) -> None:
+        super().__init__("Data", tool("open", "Open files", opener.ask_for_files))
+        self._workspace, self._describing = workspace, Latest(workspace.jobs)
+        self._listed: OpenSource | None = None
+        self._described = ""
+        self.sources = DropDown("Open files")
+        self.sources.setPlaceholderText("Choose the data")
+        self.variables = CheckList("Variables", rows=7)
+        self.variables.setToolTip(tip(_VARIABLES_HELP))
+        self.facts = QFormLayout(verticalSpacing=1, horizontalSpacing=8)
+        self.notes = label(role="muted", wrap=True)
+        others = [option for option in options_of(Selection) if option.name != "var"]
+        self.form = Form(others, "Preparation", from_data=("site", "level", "member"))
+        links = row(
+            button("Details…", self._show_details, "link", "Every variable's range, gaps and attributes."),
+            None,
+            button("How it is read…", opener.correct_reading, "link", "See and correct what was assumed."),
+        )
+        selection = (label("Selection", "heading"), self.form)
+        self._body = scrolling(column(self.variables, self.facts, links, *selection, self.notes, None))
+        self.set_body(
+            column(row(self.sources, tool("close", "Close these files", self.close_source), spacing=0), self._body)
+        )
+
+        self.sources.activated.connect(lambda position: workspace.choose_source(workspace.sources[position]))
+        self.variables.currentItemChanged.connect(self._variable_clicked)
+        self.variables.edited.connect(lambda: workspace.select({"var": self.variables.ticked}))
+        self.form.edited.connect(workspace.select)
+        workspace.commit_requested.connect(self.form.commit)
+        workspace.source_changed.connect(self._take_source)
+        workspace.selection_changed.connect(self._take_selection)
+
+    def close_source(self) -> None:
+        if self._workspace.source:
+            self._workspace.close_source(self._workspace.source)
+
+    def _variable_clicked(self, item: QListWidgetItem | None) -> None:
+        if item:
+            self._workspace.show_variable(item.data(NAME))
+
+    def _take_source(self) -> None:
+        sources, opened = self._workspace.sources, self._workspace.source
+        self.sources.fill([each.name for each in sources], sources.index(opened) if opened else -1)
+        self._body.setVisible(opened is not None)
+        if opened is self._listed:
+            return
+        self._listed, self._described = opened, ""
+        self._describing.cancel()
+        if not opened:
+            return
+        source = opened.source
+        self.sources.setToolTip(tip("\n".join(map(str, source.paths[:20]))))
+        texts = {name: f"{name} ({info.units})" if info.units else name for name, info in opened.variables.items()}
+        self.variables.fill(texts, ())
+        show_text(self.notes, "\n\n".join(source.notes))
+        for name, choices in (("site", source.sites), ("member", source.members)):
+            self.form.set_choices(name, {choice: choice for choice in choices})
+        for name, hint in (("site", "all"), ("member", "all"), ("season", "whole year"), ("period", "whole record")):
+            self.form.fields[name].set_hint(hint)
+        self._take_selection()
+
+    def _take_selection(self) -> None:
+        if not (opened := self._workspace.source):
+            return
+        source = opened.source
+        with quietly(self.variables):
+            self.variables.tick(opened.selection.get("var", ()))
+            self.variables.setCurrentRow(list(opened.variables).index(opened.shown))
+        levels = sorted({level for info in source.variables.values() for level in info.levels})
+        self.form.set_values(opened.selection)
+        self.form.set_choices("level", {as_text(level): level for level in levels})
+        present_here = {"site": source.sites, "member": source.members, "level": len(levels) > 1}
+        present_here |= dict.fromkeys(("point", "box", "box_mean", "coarsen"), opened.on_grid)
+        self.form.set_absent([name for name, there in present_here.items() if not there])
+        if opened.shown != self._described:
+            self._describe(opened, opened.shown)
+
+    def _describe(self, opened: OpenSource, variable: str) -> None:
+        work = partial(variable_facts, opened, variable)
+        self._described = variable
+        self._describing.request(work, self._show_facts, lambda message: self._show_facts({"Problem": message}))
+
+    def _show_facts(self, facts: dict[str, str]) -> None:
+        while self.facts.rowCount():
+            self.facts.removeRow(0)
+        for name, text in facts.items():
+            self.facts.addRow(label(name, "muted"), label(text, wrap=True))
+
+    def _show_details(self) -> None:
+        if opened := self._workspace.source:
+            dialog = TextDialog(self.window(), opened.name, "Reading every value…")
+            dialog.fill_from(self._workspace.jobs, partial(source_details, opened.source))
+            present(dialog, modal=False)

@@ -1,0 +1,66 @@
+"""The status bar: the value under the mouse, and the jobs with their progress."""
+
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
+
+from climgui.gui.jobs import Job, Jobs
+from climgui.gui.widgets import label, row, tip, tool
+from climgui.gui.workspace import Workspace
+
+_POLL_MS = 100
+_TEXT_WIDTH = 520  # shared among the jobs
+_JOBS_SHOWN = 4
+
+
+class JobRow(QWidget):
+    def __init__(self, jobs: Jobs, job: Job) -> None:
+        super().__init__()
+        self.setToolTip(tip(job.title))
+        self._job, self.text = job, label()
+        self.bar = QProgressBar(textVisible=False, maximum=1000)
+        self.bar.setAccessibleName(job.title)
+        self.bar.setFixedSize(110, 10)
+        self.cancel_button = tool("close", "Cancel", partial(jobs.cancel, job))
+        self.cancel_button.setFixedSize(20, 20)
+        self.setLayout(row(self.text, self.bar, self.cancel_button))
+
+    def refresh(self, width: int) -> None:
+        job = self._job
+        doing = "Cancelling" if job.cancelled else job.text
+        self.text.setText(job.title if doing in ("", job.title) else f"{job.title}: {doing}")
+        self.text.setMaximumWidth(width)
+        self.bar.setValue(int(1000 * job.fraction))
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.setMinimumHeight(26)
+        self._jobs = workspace.jobs
+        self.rows: dict[Job, JobRow] = {}
+        self.readout = label()
+        self.readout.setIndent(6)
+        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.addWidget(self.readout, 1)
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._refresh)
+        workspace.hovered.connect(self.readout.setText)
+        self._jobs.changed.connect(self._list_jobs)
+
+    def _list_jobs(self) -> None:
+        shown = self._jobs.visible[:_JOBS_SHOWN]
+        for job in self.rows.keys() - shown:
+            self.removeWidget(self.rows[job])
+            self.rows.pop(job).deleteLater()
+        for job in shown:
+            if job not in self.rows:
+                self.rows[job] = JobRow(self._jobs, job)
+                self.addPermanentWidget(self.rows[job])
+        self._timer.start() if shown else self._timer.stop()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        for job_row in self.rows.values():
+            job_row.refresh(_TEXT_WIDTH // len(self.rows))

@@ -1,0 +1,173 @@
+"""Work on other threads, with its outcome handed back on the window's thread."""
+
+import os
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from climgui.core.errors import Cancelled, explain_failure
+from climgui.core.progress import Progress
+from climgui.core.views import View
+
+Work = Callable[[Progress], Any]
+Done = Callable[[Any], object]
+Failed = Callable[[str], object]
+
+_ANALYSES_AT_ONCE = 2
+_IMPORTING = threading.Lock()
+
+
+def load_libraries() -> None:
+    """Every job starts here, because two threads that import one package at once can deadlock."""
+    with _IMPORTING:
+        import_module("climgui.api")
+
+
+@dataclass(eq=False)
+class Job:
+    """The worker only sets `fraction`, `text` and `view`; the window looks at them on a timer."""
+
+    title: str  # empty for a job that the user does not see
+    must_finish: bool = False  # a save, which quitting waits for
+    fraction: float = 0.0
+    text: str = "Waiting"
+    view: View | None = None
+    cancelled: bool = False
+    progress: Progress = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.progress = Progress(self._report, lambda view: setattr(self, "view", view))
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.progress.cancel()
+
+    def _report(self, fraction: float, text: str) -> None:
+        self.fraction, self.text = fraction, text
+
+
+class Jobs(QObject):
+    changed = Signal()  # a visible job began or ended
+    failed = Signal(str)  # for jobs that do not handle their own failure
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(32, "climgui-job")
+        self._analysis_pool = ThreadPoolExecutor(_ANALYSES_AT_ONCE, "climgui-analysis")
+        self._running: dict[Job, tuple[Future[Any], Done | None, Failed | None, Callable[[], None] | None]] = {}
+        self._stopped = False
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def visible(self) -> list[Job]:
+        return [job for job in self._running if job.title]
+
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
+    def start(
+        self,
+        title: str,
+        work: Work,
+        done: Done | None = None,
+        failed: Failed | None = None,
+        *,
+        after: Callable[[], None] | None = None,
+        analysis: bool = False,
+        must_finish: bool = False,
+    ) -> Job:
+        """`after` is called however the job ends. Analyses wait their turn, and all else starts at once."""
+        job = Job(title, must_finish)
+        if self._stopped:
+            return job
+        future = (self._analysis_pool if analysis else self._pool).submit(_perform, job, work)
+        self._running[job] = future, done, failed, after
+        future.add_done_callback(lambda _: self._ended.emit(job))
+        if title:
+            self.changed.emit()
+        return job
+
+    def cancel(self, job: Job) -> None:
+        job.cancel()
+        if job in self._running:
+            self._running[job][0].cancel()
+
+    def cancel_all(self) -> None:
+        """All that the user sees, except saves."""
+        for job in self.visible:
+            if not job.must_finish:
+                self.cancel(job)
+
+    def stop(self) -> None:
+        """Cancel everything, and wait for the threads to end."""
+        self._stopped = True
+        for job in list(self._running):
+            self.cancel(job)
+        self._analysis_pool.shutdown()
+        self._pool.shutdown()
+        self._running.clear()
+
+    def _deliver(self, job: Job) -> None:
+        if job not in self._running:
+            return
+        future, done, failed, after = self._running.pop(job)
+        try:
+            error = Cancelled() if future.cancelled() else future.exception()
+            if error is None:
+                # A save that ended before the cancel reached it has happened, and must be reported.
+                if done and (job.must_finish or not job.cancelled):
+                    done(future.result())
+            elif not (job.cancelled or isinstance(error, Cancelled)):
+                if os.environ.get("CLIMGUI_DEBUG"):
+                    traceback.print_exception(error)
+                (failed or self.failed.emit)(explain_failure(error))
+        finally:
+            if after:
+                after()
+            if job.title:
+                self.changed.emit()
+
+
+def _perform(job: Job, work: Work) -> Any:
+    job.text = ""
+    load_libraries()
+    job.progress.check()
+    return work(job.progress)
+
+
+class Latest:
+    """One piece of work at a time, where a new request replaces any that still waits."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._job: Job | None = None
+        self._next: tuple[Work, Done, Failed | None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def request(self, work: Work, done: Done, failed: Failed | None = None, *, interrupt: bool = True) -> None:
+        """Without `interrupt` the work under way is still delivered, so that dragging a slider shows frames."""
+        if interrupt:
+            self.cancel()
+        self._next = work, done, failed
+        if not self.busy:
+            self._start_next()
+
+    def cancel(self) -> None:
+        self._next = None
+        if self._job:
+            self._jobs.cancel(self._job)
+
+    def _start_next(self) -> None:
+        request, self._next = self._next, None
+        self._job = self._jobs.start("", *request, after=self._start_next) if request else None

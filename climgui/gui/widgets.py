@@ -1,0 +1,188 @@
+"""Small widgets in the window's style. Users' text is never taken for markup or for a shortcut."""
+
+import html
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from PySide6.QtCore import QByteArray, QObject, QSize, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMainWindow,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from climgui.gui.icons import icon
+
+Item = QWidget | QLayout | None  # None is empty space that stretches
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and shows the text as it is."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """For buttons, tabs and menus, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    if wrap:
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        made.setMinimumWidth(1)  # or one long word would widen its dock
+    return made
+
+
+def show_text(target: QLabel, text: str | None) -> None:
+    """The label takes no room while it has nothing to say."""
+    target.setText(text or "")
+    target.setVisible(bool(text))
+
+
+def button(text: str, pressed: Callable[[], object], role: str = "", help: str = "") -> QPushButton:
+    made = QPushButton(text, autoDefault=False)
+    made.setToolTip(tip(help))
+    made.setProperty("role", role)
+    made.clicked.connect(lambda: pressed())
+    return made
+
+
+def tool(icon_name: str, help: str, pressed: Callable[[], object] | None = None) -> QToolButton:
+    made = QToolButton(autoRaise=True)
+    made.setToolTip(help)
+    made.setAccessibleName(help)
+    made.setIcon(icon(icon_name))
+    if pressed:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def row(*items: Item, margin: int = 0, spacing: int = 4) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: Item, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(box: Box, items: tuple[Item, ...], margin: int, spacing: int) -> Box:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def holder(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(holder(layout))
+    return area
+
+
+def empty_out(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+@contextmanager
+def quietly(target: QObject) -> Iterator[None]:
+    """Change a widget without it taking that for the user's doing."""
+    before = target.blockSignals(True)
+    try:
+        yield
+    finally:
+        target.blockSignals(before)
+
+
+class DropDown(QComboBox):
+    """As narrow as its place, with a list as wide as its items."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(maxVisibleItems=24)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(4)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def fill(self, texts: list[str], current: int) -> None:
+        with quietly(self):
+            if texts != [self.itemText(index) for index in range(self.count())]:
+                self.clear()
+                self.addItems(texts)
+            self.setCurrentIndex(current)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling through a form must not change its values
+
+
+class WordyButton(QPushButton):
+    """A button whose text wraps, in one label or several."""
+
+    def __init__(self, role: str, pressed: Callable[[], object], *lines: QLabel, margin: int) -> None:
+        super().__init__()
+        self.setAccessibleName(lines[0].text())
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setProperty("role", role)
+        for line in lines:
+            line.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._lines = column(*lines, None, margin=margin, spacing=4)
+        self.setLayout(self._lines)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self.clicked.connect(lambda: pressed())
+
+    def sizeHint(self) -> QSize:
+        return self._lines.sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return self._lines.minimumSize()
+
+
+def icon_label(icon_name: str, help: str) -> QLabel:
+    made = QLabel()
+    made.setToolTip(help)
+    made.setPixmap(icon(icon_name).pixmap(16))
+    return made
+
+
+def layout_state(window: QMainWindow) -> str:
+    return bytes(window.saveState().toBase64().data()).decode()
+
+
+def restore_layout(window: QMainWindow, state: str) -> bool:
+    return bool(state) and window.restoreState(QByteArray.fromBase64(state.encode()))

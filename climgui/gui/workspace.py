@@ -1,0 +1,191 @@
+"""The state of the window. Its parts talk to this and never to each other, which is the whole of the linking."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from climgui.analyses import all_analyses
+from climgui.core.views import Focus
+from climgui.gui.items import Entry, OpenSource
+from climgui.gui.jobs import Job, Jobs
+
+_PLACES = ("point", "box", "site")
+
+
+class Workspace(QObject):
+    source_changed = Signal()  # the current one, or the list of them
+    selection_changed = Signal()  # or the variable shown
+    params_changed = Signal()  # or the analysis chosen
+    result_changed = Signal()  # the current one
+    results_changed = Signal()  # the list of them
+    focus_changed = Signal()
+    spans_changed = Signal(object)
+    commit_requested = Signal()  # forms hand over what is still being typed
+    form_awaits = Signal()
+    told = Signal(str)
+    refused = Signal(str)
+    hovered = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.sources: list[OpenSource] = []
+        self.source: OpenSource | None = None
+        self.results: list[Entry] = []
+        self.result: Entry | None = None
+        self.analysis = next(iter(all_analyses()))
+        self.focus = Focus()
+        self.drafted = False  # a next step filled in the form, which has not been run yet
+        self._caching: dict[OpenSource, tuple[object, Job]] = {}
+        self.jobs.failed.connect(self.refused)
+        self.selection_changed.connect(self._cache_series)
+
+    # Sources
+
+    def add_source(self, opened: OpenSource) -> None:
+        """A drafted form comes along, since the step may have been meant for other data."""
+        if self.drafted and self.source:
+            opened.params.setdefault(self.analysis, dict(self.source.params.get(self.analysis, {})))
+        self.sources.append(opened)
+        self.choose_source(opened)
+
+    def choose_source(self, opened: OpenSource | None) -> None:
+        """Its latest result comes with it."""
+        self._show(opened, next((e for e in reversed(self.results) if opened and opened.made(e.result)), None))
+
+    def close_source(self, opened: OpenSource) -> None:
+        self.sources.remove(opened)
+        if opened in self._caching:
+            self.jobs.cancel(self._caching.pop(opened)[1])
+        if opened is not self.source:
+            self.source_changed.emit()
+        elif self.sources:
+            self.choose_source(self.sources[-1])
+        else:
+            self._show(None, self.result)
+        opened.source.close()
+
+    def source_of(self, entry: Entry) -> OpenSource | None:
+        return next((opened for opened in (self.source, *self.sources) if opened and opened.made(entry.result)), None)
+
+    def show_variable(self, name: str) -> None:
+        if self.source and name != self.source.shown and name in self.source.variables:
+            self.source.shown = name
+            self.selection_changed.emit()
+
+    def select(self, changes: Mapping[str, Any]) -> None:
+        """A new place replaces the one before, of whatever kind."""
+        if not self.source:
+            return
+        moved = any(changes.get(place) for place in _PLACES)
+        kept = {name: value for name, value in self.source.selection.items() if not (moved and name in _PLACES)}
+        self.source.selection = kept | dict(changes)
+        self.selection_changed.emit()
+
+    def fill_forms(self, analysis: str, params: Mapping[str, Any], selection: Mapping[str, Any]) -> None:
+        if self.source:
+            self.source.selection = dict(selection)
+            variables = selection.get("var") or ()
+            if variables and self.source.shown not in variables:
+                self.show_variable(variables[0])
+            self.selection_changed.emit()
+            self.source.params[analysis] = dict(params)
+        self.choose_analysis(analysis)
+
+    def await_user(self) -> None:
+        self.drafted = True
+        self.told.emit("The form is filled in. Complete it, and press Run.")
+        self.form_awaits.emit()
+
+    def choose_analysis(self, name: str) -> None:
+        self.analysis, self.drafted = name, False
+        self.params_changed.emit()
+
+    def set_params(self, analysis: str, values: dict[str, Any]) -> None:
+        if self.source:
+            self.source.params[analysis] = values
+            self.params_changed.emit()
+
+    # Results
+
+    def add_result(self, entry: Entry) -> None:
+        entry.number = entry.number or 1 + max((other.number for other in self.results), default=0)
+        self.results.append(entry)
+        self.results_changed.emit()
+        self.choose_result(entry)
+
+    def choose_result(self, entry: Entry | None) -> None:
+        self._show(self.source_of(entry) if entry else self.source, entry)
+
+    def on_result(self, act: Callable[[Entry], object]) -> Callable[[], object]:
+        """For a button: `act` on whichever result is current when it is pressed."""
+        return lambda: self.result and act(self.result)
+
+    def rename_result(self, entry: Entry, title: str) -> None:
+        entry.title = title.strip() or entry.title
+        self.results_changed.emit()
+
+    def remove_result(self, entry: Entry) -> None:
+        self.results.remove(entry)
+        if entry is self.result:
+            self.choose_source(self.source or next(reversed(self.sources), None))
+            if not self.sources and self.results:
+                self.choose_result(self.results[-1])
+        self.results_changed.emit()
+
+    def clear(self) -> None:
+        self.jobs.cancel_all()
+        self.results.clear()
+        self.drafted = False
+        self._show(None, None)
+        for opened in list(self.sources):
+            self.close_source(opened)
+        self.results_changed.emit()
+
+    # What the user is looking at
+
+    def set_time(self, time: float) -> None:
+        self._set_focus(replace(self.focus, time=int(time)))
+
+    def set_cluster(self, cluster: int | None) -> None:
+        self._set_focus(replace(self.focus, cluster=cluster))
+
+    def toggle_cluster(self, cluster: int) -> None:
+        self.set_cluster(None if cluster < 0 or cluster == self.focus.cluster else cluster)
+
+    def set_control(self, name: str, value: Any) -> None:
+        self._set_focus(replace(self.focus, controls={**self.focus.controls, name: value}))
+
+    def _set_focus(self, focus: Focus) -> None:
+        if focus != self.focus:
+            self.focus = focus
+            self.focus_changed.emit()
+
+    def _show(self, opened: OpenSource | None, entry: Entry | None) -> None:
+        new_source, new_result = opened is not self.source, entry is not self.result
+        self.source, self.result = opened, entry
+        if new_source or new_result:
+            self.focus = Focus(time=None if new_source else self.focus.time)
+        if new_source:
+            self._cache_series()
+            self.source_changed.emit()
+        if new_result:
+            self.result_changed.emit()
+        self.spans_changed.emit(None)
+        self.focus_changed.emit()
+
+    def _cache_series(self) -> None:
+        """So that a click on the map is answered at once. Without the cache it is only slower, so a failure is mute."""
+        opened = self.source
+        if not (opened and opened.on_grid):
+            return
+        variable, level = opened.shown, opened.selection.get("level")
+        cached, job = self._caching.get(opened, (None, None))
+        if cached != (variable, level):
+            if job:
+                self.jobs.cancel(job)
+            work = partial(opened.source.cache_series, variable, level=level)
+            self._caching[opened] = (variable, level), self.jobs.start("", work, failed=str)

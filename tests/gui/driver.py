@@ -1,0 +1,225 @@
+"""Working the real window as a user does, by clicks and keys."""
+
+import time
+
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QScrollArea,
+    QWidget,
+)
+
+from climgui.analyses import all_analyses
+from climgui.gui.dialogs.figure import FigureDialog
+from climgui.gui.forms.checks import NAME
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def wait_until(condition, seconds=240):
+    """Sleeps between looks, because Qt's own waiting keeps the GIL from the workers."""
+    deadline = time.monotonic() + seconds
+    while True:
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        if found := condition():
+            return found
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.005)
+
+
+class Driver:
+    def __init__(self, window):
+        self.window, self.workspace, self.panels = window, window.workspace, window.plots.panels
+        self.refusals = []
+        self.workspace.refused.connect(self.refusals.append)
+
+    def settle(self):
+        wait_until(lambda: self.workspace.jobs.idle)
+
+    def take_refusal(self):
+        """The message in the banner. Any that a test does not take fails it."""
+        self.settle()
+        assert self.window.banner.isVisible() and self.window.banner.text.text() == self.refusals[-1]
+        return self.refusals.pop()
+
+    @property
+    def news(self):
+        return self.window.banner.text.text()
+
+    def view(self, panel):
+        self.settle()
+        pane = self.panels[panel].pane
+        assert pane.canvas.view is not None, pane.message.text()
+        return pane.canvas.view
+
+    # Widgets
+
+    def click(self, widget, where=None):
+        self._reach(widget)
+        QTest.mouseClick(widget, LEFT, pos=where or QPoint(10, widget.height() // 2))
+
+    def press(self, parent, text):
+        buttons = [button for button in parent.findChildren(QAbstractButton) if button.isVisible()]
+        self.click(next(button for button in buttons if button.text().replace("&", "").startswith(text)))
+
+    def type(self, line, text, enter=True):
+        self._reach(line)
+        line.setFocus()
+        line.selectAll()
+        QTest.keyClick(line, Qt.Key.Key_Delete)
+        QTest.keyClicks(line, text) if text.isascii() else line.insert(text)
+        if enter:
+            QTest.keyClick(line, Qt.Key.Key_Return)
+
+    def pick(self, box, text):
+        self._reach(box)
+        texts = [box.itemText(row) for row in range(box.count())]
+        assert any(item.startswith(text) for item in texts), texts
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(next(r for r, t in enumerate(texts) if t.startswith(text)), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+
+    def click_item(self, listing, row, on_tick=False):
+        self._reach(listing)
+        listing.scrollToItem(listing.item(row))
+        place = listing.visualItemRect(listing.item(row))
+        QTest.mouseClick(listing.viewport(), LEFT, pos=QPoint(10 if on_tick else 60, place.center().y()))
+
+    def tick(self, listing, *names):
+        rows = [listing.item(row).data(NAME) for row in range(listing.count())]
+        for name in names:
+            self.click_item(listing, rows.index(name), on_tick=True)
+
+    def fill(self, form, **values):
+        """Text is typed or picked, a list is ticked, a tuple is typed part by part, and True is a click."""
+        for name, value in values.items():
+            field = form.fields[name]
+            if not field.isVisible() and not form.more.isChecked():
+                self.click(form.more)
+            lines, box = field.findChildren(QLineEdit), field.findChild(QComboBox)
+            if value is True:
+                self.click(field.box)
+            elif isinstance(value, list):
+                self.click(box)
+                self.press(box, "None")
+                for item in value:
+                    self.tick(box.list, item) if item in box.choices else self.type(box.entry, item)
+                self.press(box, "Done")
+            elif lines:
+                for line, part in zip(lines, value if isinstance(value, tuple) else [value], strict=True):
+                    self.type(line, str(part))
+            else:
+                self.pick(box, str(value))
+
+    def menu(self, *path):
+        actions = self.window.menuBar().actions()
+        for text in path:
+            action = next(action for action in actions if action.text().replace("&", "").startswith(text))
+            assert action.isEnabled(), text
+            if action.menu():
+                action.menu().aboutToShow.emit()
+                actions = action.menu().actions()
+        action.trigger()
+
+    def click_plot(self, panel, across=0.5, down=0.5):
+        canvas = self.panels[panel].canvas
+        place = QPoint(int(across * canvas.width()), int(down * canvas.height()))
+        target = canvas.childAt(place) or canvas
+        QTest.mouseMove(target, target.mapFrom(canvas, place))
+        QTest.mouseClick(target, LEFT, pos=target.mapFrom(canvas, place))
+        self.settle()
+
+    def _reach(self, widget):
+        QApplication.processEvents()
+        assert widget.isVisible() and widget.isEnabled()
+        parent = widget
+        while parent := parent.parentWidget():
+            if isinstance(parent, QScrollArea):
+                parent.ensureWidgetVisible(widget)
+
+    # Dialogs
+
+    def dialog(self, kind=QDialog):
+        return wait_until(lambda: next((d for d in self.window.findChildren(kind) if d.isVisible()), None), 30)
+
+    def answer(self, text):
+        self.press(self.dialog(QMessageBox), text)
+        self.settle()
+
+    def give_path(self, path):
+        self.type(self.dialog(QFileDialog).findChild(QWidget, "fileNameEdit"), str(path))
+        self.settle()
+        return path
+
+    # Whole steps
+
+    def open(self, path):
+        self.menu("File", "Open…")
+        self.give_path(path)
+
+    def open_example(self, analysis):
+        self.click(self.window.welcome.cards[analysis])
+        self.settle()
+
+    def select(self, **values):
+        self.fill(self.window.data_dock.form, **values)
+
+    def start(self, analysis=None, **values):
+        dock = self.window.analysis_dock
+        if analysis:
+            self.pick(dock.chooser, all_analyses()[analysis].title)
+        self.fill(dock.form, **values)
+        self.click(dock.run_button)
+
+    def run(self, analysis=None, **values):
+        self.start(analysis, **values)
+        return self.result()
+
+    def result(self):
+        self.settle()
+        assert not self.refusals
+        return self.workspace.result.result
+
+    def highlight(self, cluster):
+        self.click_item(self.window.result_dock.clusters, cluster + 1)
+        self.settle()
+
+    def take_step(self, start, **numbers):
+        steps = self.window.result_dock.steps
+        for form in steps.forms.values():
+            self.fill(form, **numbers)
+        self.click(next(button for text, button in steps.buttons.items() if text.startswith(start)))
+        return self.result()
+
+    def show(self, panel, title):
+        self.pick(self.panels[panel].pane.chooser, title)
+        return self.view(panel)
+
+    def look_at_everything(self):
+        for name, panel in self.panels.items():
+            for showable in reversed(panel.pane.showables):
+                self.show(name, showable.title)
+                assert not panel.grab().isNull()
+
+    def export(self, title, path):
+        self.pick(self.window.result_dock.exports, title)
+        self.click(self.window.result_dock.save_button)
+        return self.give_path(path)
+
+    def save_figure(self, panel, path, **style):
+        self.view(panel)
+        self.click(self.panels[panel].save_button)
+        dialog = self.dialog(FigureDialog)
+        self.fill(dialog.form, format=path.suffix[1:], **style)
+        self.settle()
+        assert not dialog.preview.pixmap().isNull(), dialog.preview.text()
+        self.click(dialog.save_button)
+        return self.give_path(path)

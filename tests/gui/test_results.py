@@ -1,0 +1,117 @@
+"""Past results, the highlight, and the window's own habits."""
+
+import shlex
+
+from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QLineEdit
+
+import climgui
+from climgui.cli import main
+from climgui.gui.dialogs.compare import CompareDialog
+from climgui.gui.dialogs.figure import FigureDialog
+from climgui.io.settings import read_setting
+
+
+def test_a_cluster_clicked_in_a_panel_is_highlighted_in_the_list(with_result):
+    user = with_result
+    user.show("index", "Weights")
+    user.click_plot("index", 0.53, 0.8)
+    assert user.workspace.focus.cluster == 1
+    assert user.window.result_dock.clusters.currentRow() == 2
+    user.menu("View", "Clear the highlight")
+    assert user.window.result_dock.clusters.currentRow() == 0
+
+
+def test_copied_scripts_give_the_same_numbers(with_result, tmp_path, monkeypatch):
+    user, result = with_result, with_result.result()
+    monkeypatch.chdir(tmp_path)
+    user.menu("Result", "Copy as command")
+    user.settle()
+    assert main(shlex.split(QApplication.clipboard().text())[1:]) == 0
+    assert climgui.load("scenarios.nc").data.equals(result.data)
+    user.menu("Result", "Copy as Python")
+    user.settle()
+    names = {}
+    exec(QApplication.clipboard().text(), names)
+    assert names["result"].data.equals(result.data)
+
+
+def test_results_are_compared_reselected_renamed_and_removed(with_result):
+    user, first = with_result, with_result.result()
+    user.run(clusters=4)
+    user.menu("Result", "Compare")
+    dialog = user.dialog(CompareDialog)
+    assert dialog.differences.text() == "They differ in clusters: 3 | 4"
+    user.pick(dialog.left.pane.chooser, "Weights")
+    user.settle()
+    assert [len(side.pane.canvas.view.marks[0].heights) for side in (dialog.left, dialog.right)] == [3, 4]
+    user.press(dialog, "Close")
+
+    user.click(user.window.history, user.window.history.tabRect(1).center())
+    assert user.result() is first
+    user.menu("Result", "Put its settings")
+    assert user.window.analysis_dock.form.values()["clusters"] == 3
+    user.menu("Result", "Rename")
+    user.type(user.dialog(QInputDialog).findChild(QLineEdit), "R&D")
+    assert user.window.result_dock.heading.text() == "Result 1. R&D"
+    user.menu("Result", "Remove")
+    user.answer("Remove")
+    assert user.result().data.sizes["cluster"] == 4 and len(user.workspace.results) == 1
+
+
+def test_a_saved_result_opens_alone_and_leads_on(with_result, new_user, tmp_path):
+    path = with_result.export("The whole result", tmp_path / "chosen.nc")
+    user = new_user()
+    user.open(path)
+    assert not user.workspace.sources
+    user.look_at_everything()
+    user.highlight(0)
+    assert user.take_step("Generate weather from", years=2).provenance.params["regime"] == 0
+
+
+def test_all_figures_go_to_a_new_folder(with_result, tmp_path):
+    user = with_result
+    (tmp_path / "scenarios-figures").mkdir()
+    user.press(user.window.result_dock, "All figures")
+    dialog = user.dialog(FigureDialog)
+    user.fill(dialog.form, format="csv")
+    user.click(dialog.save_button)
+    user.give_path(tmp_path)
+    assert len(list(tmp_path.glob("scenarios-figures-2/*.csv"))) == len(user.workspace.result.offers)
+
+
+def test_a_maximised_panel_has_all_the_room(with_result):
+    user, index = with_result, with_result.panels["index"]
+    height = index.height()
+    user.click(index.maximise_button)
+    user.settle()
+    assert index.height() == user.window.plots.height() and not user.panels["series"].isVisible()
+    user.click(index.maximise_button)
+    user.settle()
+    assert index.height() == height and user.panels["series"].isVisible()
+
+
+def test_the_window_fits_a_small_laptop(user, field_file):
+    user.open(field_file)
+    user.select(point=(51, 2))
+    user.run("scenarios", clusters=3, pipeline=["l2"])
+    assert all(panel.isVisible() for panel in user.panels.values())
+    assert user.window.size().toTuple() == (1366, 700)
+
+
+def test_theme_and_preferences_are_remembered(user, new_user, tmp_path):
+    user.menu("View", "Theme", "Dark")
+    user.menu("File", "Preferences")
+    user.type(user.dialog(QDialog).findChild(QLineEdit), str(tmp_path))
+    user.settle()
+    assert read_setting("r_library") == str(tmp_path)
+    later = new_user()
+    assert later.window.palette().window().color().lightness() < 80
+
+
+def test_clearing_the_cache(user, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLIMGUI_CACHE", str(tmp_path))
+    (tmp_path / "series").mkdir()
+    (tmp_path / "series/old").write_bytes(b"x")
+    user.menu("File", "Clear the cache")
+    user.answer("Clear")
+    assert not (tmp_path / "series").exists()
