@@ -50,6 +50,11 @@ def widened(low: float, high: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
+def is_light(pixels: np.ndarray) -> np.ndarray:
+    """Whether dark ink shows better than light on these colours."""
+    return (pixels[..., :3] @ [0.3, 0.59, 0.11] > 115) | (pixels[..., 3] < 128)
+
+
 @cache
 def _shades(name: str) -> np.ndarray:
     anchors = np.array([rgba(code) for code in _ANCHORS[name].split()])
@@ -66,11 +71,13 @@ class ColourScale:
     low: float
     high: float
     names: tuple[str, ...] = ()
+    reach: tuple[float, float] | None = None  # of the data, which may pass the ends
 
     @classmethod
     def fitted(cls, colours: Colours, fields: Sequence[np.ndarray], sequential: str = "viridis") -> ColourScale:
         names = tuple(map(str, colours.names))
-        low, high = colours.limits or finite_range(fields) or (0.0, 1.0)
+        reach = finite_range(fields)
+        low, high = colours.limits or reach or (0.0, 1.0)
         if not np.isfinite([low, high]).all():
             low, high = 0.0, 1.0
         if colours.scale in ("clusters", "categories"):
@@ -80,8 +87,9 @@ class ColourScale:
             low, high = -max(-low, high), max(-low, high)
         elif colours.scale == "cyclic" and not colours.limits and high - low > 2 * np.pi:
             low, high = (0.0, 360.0) if low >= 0 else (-180.0, 180.0)
-        colour_map = _USUAL.get(colours.scale, sequential)
-        return cls(colours.label, colours.units, colours.scale, colour_map, *widened(*sorted((low, high))), names)
+        colour_map = colours.colour_map or _USUAL.get(colours.scale, sequential)
+        low, high = widened(*sorted((low, high)))
+        return cls(colours.label, colours.units, colours.scale, colour_map, low, high, names, reach)
 
     @property
     def discrete(self) -> bool:

@@ -114,11 +114,12 @@ class Colours:
     scale: Scale = "sequential"
     limits: tuple[float, float] | None = None
     names: Sequence[str] = ()  # of the clusters or categories
+    colour_map: str | None = None  # one of `colour_scales.COLOUR_MAPS`, instead of the scale's usual one
 
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
-    """`values[row, column]` at whole positions, row 0 on top."""
+    """`values[row, column]` at whole positions, row 0 on top. An axis with `limits` spreads its cells between them."""
 
     title: str
     x: Axis
@@ -144,6 +145,7 @@ class Map:
     shares: np.ndarray | None = None  # (site, cluster): a pie at each site
     site_names: Sequence[str] = ()
     cluster: int | None = None
+    polar: bool | None = None  # look down on the pole; left open, that is done at high latitudes
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,8 @@ def write_report(
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body>",
         f"<header><h1>{escape(title)}</h1>",
-        f"<p>{escape(f'{files} · {provenance.created[:10]} · climgui {provenance.version}')}</p><nav>{links}</nav></header>",
+        f"<p>{escape(f'{files} · {provenance.created[:10]} · climgui {provenance.version}')}</p>",
+        f"<nav>{links}</nav></header>",
         *(f'<h2 id="{name.lower()}">{name}</h2>\n{body}' for name, body in sections.items() if body),
         "</body></html>\n",
     ]

@@ -94,5 +94,5 @@ def _check_range(subject: str, value: float, least: float, most: float, unit: st
 def _check_pixels(across: float, down: float) -> None:
     if across * down > _MOST_PIXELS or max(across, down) >= 2**16:
         raise ClimguiError(
-            f"The figure would be {across:,.0f} by {down:,.0f} pixels, which is too large. Lower its size or resolution."
+            f"The figure would be {across:,.0f} by {down:,.0f} pixels, too many. Lower its size or resolution."
         )

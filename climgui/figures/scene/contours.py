@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
-from climgui.core.colour_scales import finite_range
+from climgui.core.colour_scales import finite_range, is_light
 from climgui.core.map_cells import IrregularCells, RegularCells
 from climgui.core.number_text import rounded
-from climgui.core.palette import Colour
+from climgui.core.palette import LIGHT, rgba
 from climgui.core.projections import Projection, Rectangular, unit_vectors
 from climgui.core.thinning import runs
 from climgui.core.ticks import multiples, round_step
 from climgui.figures.scene.map_grid import MapGrid
-from climgui.figures.scene.surface import TINY, Frame, Surface
+from climgui.figures.scene.surface import TINY, Frame, Rect, Surface
 
+_INKS = rgba(LIGHT.ink, 0.9), rgba(LIGHT.paper, 0.85)
+_TRIES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.02, 0.98])  # shares of a line's length
 _MOST_NODES = 200  # along a side; finer detail than this makes contours unreadable
 
 
@@ -35,50 +39,68 @@ class Contours:
         for level in levels:
             line = tracer.lines(level)[0][0]
             if line is not None:
-                for _ in range(3 if max(field.shape) < 30 else 1):
+                for _ in range(3 if max(field.shape) < 20 else 2 if max(field.shape) < 80 else 1):
                     line = _cut_corners(np.asarray(line))
                 x, y, z = _interpolate(points, np.asarray(line)).T
                 self._lines.append((level, np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))))
         self._signed = bool(len(levels) and levels[0] < 0 < levels[-1])
 
-    def draw(self, surface: Surface, frame: Frame, projection: Projection, colour: Colour) -> None:
-        taken: list[tuple[float, float]] = []
-        for level, lat, lon in self._lines:
+    def draw(self, surface: Surface, frame: Frame, projection: Projection, pixels: np.ndarray) -> None:
+        """Dark over the light parts of the field's `pixels`, and light over the dark ones."""
+        placed = []
+        for _, lat, lon in self._lines:
             x, y = projection.to_plane(lat, lon)
             if isinstance(projection, Rectangular):
                 x[1:][np.abs(np.diff(x)) > 180 * projection.squeeze] = np.nan
-            x, y, text = frame.x(x), frame.y(y), rounded(level, 6)
-            half = surface.text_width(text, TINY) / 2 + 2
-            clear = frame.rect.grown(-min(half, 12)).holds(x, y)
-            for run in sorted(runs(clear), key=lambda run: run.start - run.stop)[:6]:
-                x, y = _label(surface, x, y, run, text, half, colour, taken)
-            surface.lines(x, y, colour, 0.8, dashed=level < 0 and self._signed)
+            placed.append((frame.x(x), frame.y(y)))
+        labels = _Labels(surface, frame.rect, pixels)
+        for number, ((level, _, _), (x, y)) in enumerate(zip(self._lines, placed, strict=True)):
+            labels.write(rounded(level, 6), x, y, placed[max(0, number - 1) : number] + placed[number + 1 : number + 2])
+            dark = labels.is_dark(x, y)
+            for own, ink in zip((~dark, dark), _INKS, strict=True):
+                if own.any():
+                    shown = np.where(own | np.roll(own, 1), x, np.nan)
+                    surface.lines(shown, y, ink, 0.8, dashed=level < 0 and self._signed)
 
 
-def _label(
-    surface: Surface, x: np.ndarray, y: np.ndarray, run: slice, text: str, half: float, colour: Colour, taken: list
-) -> tuple[np.ndarray, np.ndarray]:
-    """Write on a straight part of one line, clear of other labels. Gives the lines with a gap there."""
-    xs, ys = x[run], y[run]
-    if np.isnan(xs).any():
-        return x, y
-    along = np.concatenate([[0], np.cumsum(np.hypot(np.diff(xs), np.diff(ys)))])
-    if along[-1] < 4 * half + 15:
-        return x, y
-    tries = half + (along[-1] - 2 * half) * np.array([0.5, 0.35, 0.65, 0.2, 0.8, 0.05, 0.95])
-    ends_x, ends_y = (np.interp(tries[:, None] + [-half, half], along, values) for values in (xs, ys))
-    for at, (x0, x1), (y0, y1) in zip(tries, ends_x, ends_y, strict=True):
-        middle = (x0 + x1) / 2, (y0 + y1) / 2
-        crowded = any(np.hypot(middle[0] - a, middle[1] - b) < 2 * half + 6 for a, b in taken)
-        if not crowded and np.hypot(x1 - x0, y1 - y0) > 1.9 * half:
-            taken.append(middle)
-            surface.text(text, *middle, TINY, colour, 0.5, (np.degrees(np.arctan2(y0 - y1, x1 - x0)) + 90) % 180 - 90)
-            start, stop = run.start + np.searchsorted(along, [at - half, at + half])
-            x[start:stop] = np.nan
-            if stop - start >= 3:
-                x[start], y[start], x[stop - 1], y[stop - 1] = x0, y0, x1, y1
-            break
-    return x, y
+class _Labels:
+    def __init__(self, surface: Surface, rect: Rect, pixels: np.ndarray) -> None:
+        self._surface, self._rect, self._pixels = surface, rect, pixels
+        self._taken = np.empty(0, complex)  # places on the page are x + iy here
+
+    def is_dark(self, x: Any, y: Any) -> Any:
+        shares = (y - self._rect.top) / self._rect.height, (x - self._rect.left) / self._rect.width
+        sizes = self._pixels.shape[:2]
+        row, column = (np.fmax(np.minimum(s * n, n - 1), 0).astype(int) for s, n in zip(shares, sizes, strict=True))
+        return ~is_light(self._pixels[row, column])
+
+    def write(self, text: str, x: np.ndarray, y: np.ndarray, neighbours: list[tuple[np.ndarray, np.ndarray]]) -> None:
+        """Label the longest lines of one level where they are straight and have room, and cut a gap in them there."""
+        half = self._surface.text_width(text, TINY) / 2 + 2
+        others = np.concatenate([[np.inf], *(across + 1j * up for across, up in neighbours)])
+        others = others[~np.isnan(others)][:: len(others) // 1500 + 1]
+        for run in sorted(runs(self._rect.grown(-6).holds(x, y)), key=lambda run: run.start - run.stop)[:5]:
+            line = x[run] + 1j * y[run]
+            along = np.concatenate([[0], np.cumsum(np.abs(np.diff(line)))])
+            if along[-1] < 4 * half + 10:
+                continue
+            tries = half + (along[-1] - 2 * half) * _TRIES
+            starts, middles, ends = (np.interp(tries + offset, along, line) for offset in (-half, 0, half))
+            room = np.abs(np.stack([starts, middles, ends])[..., None] - others).min(axis=(0, 2))
+            clear = np.abs(middles[:, None] - self._taken).min(axis=1, initial=np.inf) > 2 * half + 4
+            room = np.minimum(room, 12) * clear * (np.abs(ends - starts) > 1.9 * half)
+            best = int(np.argmax(room))
+            if room[best] < 3:
+                continue
+            start, end = starts[best], ends[best]
+            middle, angle = (start + end) / 2, (90 - np.angle(end - start, deg=True)) % 180 - 90
+            self._taken = np.append(self._taken, middle)
+            ink = _INKS[int(self.is_dark(middle.real, middle.imag))]
+            self._surface.text(text, middle.real, middle.imag, TINY, ink, 0.5, angle)
+            first, stop = run.start + np.searchsorted(along, tries[best] + np.array([-half, half]))
+            x[first : max(stop, first + 1)] = np.nan
+            if stop - first >= 3:
+                x[first], y[first], x[stop - 1], y[stop - 1] = start.real, start.imag, end.real, end.imag
 
 
 def _mesh(grid: MapGrid, field: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -122,6 +122,8 @@ class CurveLayer(Layer):
         if count > frame.rect.width and self._style != "dashed":
             width = min(width, 1.5 if self._style == "bold" else 1.0)
         x, y = frame.x(x), frame.y(y)
+        if self._style == "bold" and self._crowd > 12 * curves and not look.fades(self.cluster):
+            self._draw_curves(surface, x, y, look.tone("paper"), width + 2)  # lifts it off a bundle of its own colour
         if clusters is None:
             self._draw_curves(surface, x, y, self.colour(look, opacity), width)
             return

@@ -59,26 +59,34 @@ def draw_land(surface: Surface, frame: Frame, projection: Projection, look: Look
     surface.fill(*_placed("land", surface, frame, projection), look.tone("land"))
 
 
-def draw_lines(surface: Surface, frame: Frame, projection: Projection, look: Look, over_field: bool) -> None:
-    """Over a field the coast is dark with a pale edge, which shows on any colour and in both themes."""
+def draw_lines(
+    surface: Surface, frame: Frame, projection: Projection, look: Look, over_field: bool, shaded: bool
+) -> None:
+    """Over a field the coast is dark with a pale edge, which shows on any colour and in both themes.
+
+    Under contours the land is `shaded` and its edge is soft, so that the two kinds of line are told apart.
+    """
     ink = LIGHT.ink if over_field else look.theme.muted
     small = frame.rect.width * frame.rect.height < 200**2
     if isinstance(projection, Polar) or not over_field:
         surface.lines(*_graticule(frame, projection), rgba(look.theme.muted, 0.35), 0.6)
-    if not small:
+    if not (small or shaded):
         surface.lines(*_placed("borders", surface, frame, projection), rgba(ink, 0.3 if over_field else 0.45), 0.6)
     x, y = _placed("land", surface, frame, projection)
+    if shaded:
+        surface.fill(x, y, rgba(ink, 0.09))
     if isinstance(projection, Polar) and projection.pole < 0:  # Antarctica's outline is closed through the pole
         x = np.where(np.hypot(x - frame.x(0), y - frame.y(0)) < 1e-6, np.nan, x)
     if over_field:
         surface.lines(x + 0.6, y + 0.6, rgba(LIGHT.paper, 0.4), 0.8)
-    surface.lines(x, y, rgba(ink, 0.65 if small else 0.9), 0.6 if small else 0.8)
+    surface.lines(x, y, rgba(ink, 0.5 if shaded else 0.65 if small else 0.9), 0.6 if small else 0.8)
 
 
 def _steps(frame: Frame, projection: Projection) -> tuple[float, float]:
     south, north, west, east = degrees_in_sight(projection, frame.window)
-    across = max(frame.rect.width / 62, 2.5) * (2 if isinstance(projection, Polar) and east - west > 180 else 1)
-    return degree_step((north - south) / max(frame.rect.height / 42, 2.5)), degree_step((east - west) / across)
+    across = max(frame.rect.width / 56, 2.5) * (1.7 if isinstance(projection, Polar) else 1)
+    lon_step = 30 if isinstance(projection, Polar) and east - west > 180 else degree_step((east - west) / across)
+    return degree_step((north - south) / max(frame.rect.height / 36, 2.5)), lon_step
 
 
 def _graticule(frame: Frame, projection: Projection) -> tuple[np.ndarray, np.ndarray]:

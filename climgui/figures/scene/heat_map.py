@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from climgui.core.colour_scales import ColourScale, finite_range
+from climgui.core.colour_scales import ColourScale, finite_range, is_light
 from climgui.core.number_text import decimals_for, fixed, rounded
 from climgui.core.palette import DARK, LIGHT, rgba
 from climgui.core.views import Axis, Colours, HeatMap
@@ -100,9 +100,9 @@ class HeatMapPlot(Plot):
         whole = bool((values[np.isfinite(values)] % 1 == 0).all())
         texts = [self._cell_text(values[row, column], whole) for row, column in known]
         fonts = [font for font in (SMALL, TINY) if height >= font.size and widest(surface, texts, font) <= width - 2]
-        is_light = pixels[..., :3] @ [0.3, 0.59, 0.11] > 135
+        light = is_light(pixels)
         for (row, column), text in zip(known, texts, strict=True) if fonts else ():
-            ink = rgba(LIGHT.ink if is_light[row, column] else DARK.ink)
+            ink = rgba(LIGHT.ink if light[row, column] else DARK.ink)
             surface.text(text, x[column], y[row], fonts[0], ink, 0.5)
 
     def _cell_text(self, value: float, whole: bool) -> str:

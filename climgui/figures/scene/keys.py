@@ -96,6 +96,15 @@ class ColourBar:
         # Names read downwards, and numbers grow upwards.
         surface.image(scale.pixels(shades[:: 1 if scale.discrete else -1, None], look.cluster), bar)
         outline(surface, bar, look.tone("frame"), 0.7)
+        if scale.reach and not scale.discrete:  # a pointed end says that values lie beyond it
+            slack = (scale.high - scale.low) / 500
+            for end, y, step, excess in (
+                (scale.high, top, -6, scale.reach[1] - scale.high),
+                (scale.low, bottom, 6, scale.low - scale.reach[0]),
+            ):
+                if excess > slack:
+                    x, colour = np.array([bar.left, bar.right, bar.left + _BAR / 2]), scale.pixels(np.array([end]))[0]
+                    surface.fill(x, np.array([y, y, y + step]), tuple(colour / 255))
         for value, text in self._ticks:
             share = (value - scale.low) / (scale.high - scale.low)
             y = top + bar.height * (share if scale.discrete else 1 - share)

@@ -14,7 +14,7 @@ from climgui.core.ticks import Ticks
 from climgui.core.views import Axis, Map
 from climgui.figures.scene import geography
 from climgui.figures.scene.contours import Contours
-from climgui.figures.scene.map_grid import grid_of
+from climgui.figures.scene.map_grid import Plane, grid_of
 from climgui.figures.scene.plot import Entry, Hit, Plot, Ruler, held_within, sentence
 from climgui.figures.scene.sites import Sites
 from climgui.figures.scene.surface import Frame, Look, Rect, Surface, Window
@@ -28,7 +28,8 @@ class MapPlot(Plot):
         self.title, self.cluster = view.title, None if view.cluster is None else int(view.cluster)
         self.x = self.y = Ruler(Axis())
         self.grid = grid_of(np.atleast_1d(view.lat), np.atleast_1d(view.lon), values.shape)
-        self.home = self.grid.plane(None).home
+        self._polar = view.polar
+        self.home = self.grid.plane(view.polar).home
         # The NaN at the end is what a lookup of -1 finds.
         self._values = np.append(values, np.float32("nan"))
         self._has_gaps = bool(np.isnan(self._values[:-1]).any())
@@ -45,8 +46,11 @@ class MapPlot(Plot):
         self.scale = None if unexplained else scale
         geography.load_outlines(fine=self.home.top - self.home.bottom < 20)
 
+    def plane(self, look: Look) -> Plane:
+        return self.grid.plane(self._polar if look.polar is None else look.polar)
+
     def zoom_key(self, look: Look) -> Hashable:
-        plane = self.grid.plane(look.polar)
+        plane = self.plane(look)
         return plane.projection, plane.home
 
     def colour_scale(self, look: Look) -> ColourScale | None:
@@ -57,13 +61,13 @@ class MapPlot(Plot):
         return replace(scale, colour_map=look.colour_map or scale.colour_map, low=low, high=high)
 
     def natural_height(self, width: float, look: Look) -> float:
-        home = self.grid.plane(look.polar).home
+        home = self.plane(look).home
         aspect = (home.top - home.bottom) / (home.right - home.left)
         return min(width * aspect, max(0.8 * width, 420)) if self.grid.cells else width * np.clip(aspect, 0.45, 0.7)
 
     def fit(self, area: Rect, zoom: Window | None, look: Look) -> Frame:
         """Equal scales on both axes. The frame is no larger than the data, and fills the area once zoomed in."""
-        plane = self.grid.plane(look.polar)
+        plane = self.plane(look)
         bounds, (left, right, bottom, top) = plane.bounds, zoom or plane.home
         whole = max((bounds.right - bounds.left) / area.width, (bounds.top - bounds.bottom) / area.height)
         unit = min(max((right - left) / area.width, (top - bottom) / area.height, 1e-6), whole)
@@ -77,10 +81,10 @@ class MapPlot(Plot):
         return Frame(Rect(x, y, x + width, y + height), window)
 
     def ticks(self, frame: Frame, look: Look) -> tuple[Ticks, Ticks]:
-        return geography.degree_ticks(frame, self.grid.plane(look.polar).projection)
+        return geography.degree_ticks(frame, self.plane(look).projection)
 
     def draw(self, surface: Surface, frame: Frame, look: Look) -> None:
-        plane, rect, scale = self.grid.plane(look.polar), frame.rect, self.colour_scale(look) or self._scale
+        plane, rect, scale = self.plane(look), frame.rect, self.colour_scale(look) or self._scale
         projection, is_field = plane.projection, self._sites is None
         key = projection, frame.window, look.theme
         with surface.clipped(rect):
@@ -88,12 +92,12 @@ class MapPlot(Plot):
             if cells is None or self._has_gaps or cells.min() < 0:
                 surface.reuse((key, "land"), rect, lambda: geography.draw_land(surface, frame, projection, look))
             if cells is not None:
-                surface.image(self._pixels(cells, scale, look), rect)
-            surface.reuse(
-                (key, is_field), rect, lambda: geography.draw_lines(surface, frame, projection, look, is_field)
-            )
-            if self._contours:
-                self._contours.draw(surface, frame, projection, rgba(LIGHT.ink if is_field else look.theme.ink, 0.9))
+                pixels = self._pixels(cells, scale, look)
+                surface.image(pixels, rect)
+            style = is_field, is_field and self._contours is not None
+            surface.reuse((key, style), rect, lambda: geography.draw_lines(surface, frame, projection, look, *style))
+            if self._contours and is_field:
+                self._contours.draw(surface, frame, projection, pixels)
             if self._stipple is not None and cells is not None:
                 self._draw_stipple(surface, rect, cells, self._stipple)
             if self._sites:
@@ -101,7 +105,7 @@ class MapPlot(Plot):
 
     def _cells_in_sight(self, surface: Surface, frame: Frame, look: Look) -> np.ndarray:
         most = np.sqrt(_MOST_PIXELS * surface.patience**2 / (frame.rect.width * frame.rect.height))
-        return self.grid.lookup(self.grid.plane(look.polar), frame, min(surface.density, max(most, 0.7)))
+        return self.grid.lookup(self.plane(look), frame, min(surface.density, max(most, 0.7)))
 
     def _pixels(self, cells: np.ndarray, scale: ColourScale, look: Look) -> np.ndarray:
         """Colours the cells or the pixels, whichever are fewer."""
@@ -119,11 +123,11 @@ class MapPlot(Plot):
         surface.dots(x, y, 1.7, rgba(LIGHT.ink, 0.85))
 
     def place_at(self, frame: Frame, x: float, y: float, look: Look) -> tuple[float, float]:
-        lat, lon = self.grid.plane(look.polar).projection.to_sphere(*frame.at(x, y))
+        lat, lon = self.plane(look).projection.to_sphere(*frame.at(x, y))
         return float(lat), self.grid.own_longitude(lon)
 
     def pick(self, frame: Frame, x: float, y: float, look: Look) -> Hit:
-        projection, place = self.grid.plane(look.polar).projection, self.place_at(frame, x, y, look)
+        projection, place = self.plane(look).projection, self.place_at(frame, x, y, look)
         name, text, cluster = "", "", None
         if self._sites:
             if (site := self._sites.under(frame, projection, x, y)) is not None:

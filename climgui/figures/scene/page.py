@@ -110,7 +110,7 @@ class Sheet:
         if page.all_maps and height:
             row = natural if may_grow and row < 0.7 * natural and row < 110 else min(row, natural)
         elif may_grow:
-            row = max(row, math.ceil(model.least_top + bottom - foot) + 85)
+            row = max(row, math.ceil(model.least_top + bottom - foot) + 70)
         offset = 0
         if shares_y and row < natural:  # close the gaps that low maps leave between them
             slim = Panel(
@@ -139,7 +139,7 @@ class Sheet:
             return min((self._room - 40) / columns - 10, tallest / aspect)
 
         best = max(range(1, len(page.plots) + 1), key=map_width)
-        if map_width(best) ** 2 * aspect >= 85**2:
+        if map_width(best) ** 2 * aspect >= 72**2:
             return best
         return max(1, min(len(page.plots), int((self._room - 40) // max(125, 100 / math.sqrt(aspect)))))
 

@@ -68,7 +68,7 @@ class Ruler:
 
     def ticks(self, low: float, high: float, length: float, upright: bool) -> Ticks:
         low, high = sorted((self.sign * low, self.sign * high))
-        count = length / (34 if upright else 66)
+        count = length / (28 if upright else 66)
         if self.axis.hidden:
             ticks: Ticks = []
         elif self.names:

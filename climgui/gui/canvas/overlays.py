@@ -48,7 +48,7 @@ class Overlays:
             surface.fill(np.array([x - 4.5, x + 4.5, x]), np.array([top, top, top + 7]), look.tone("cursor"))
 
     def _draw_place(self, surface: Surface, plot: MapPlot, frame: Frame, look: Look) -> None:
-        projection, white = plot.grid.plane(look.polar).projection, rgba(LIGHT.paper)
+        projection, white = plot.plane(look).projection, rgba(LIGHT.paper)
         if self.box is not None:
             south, north, west, east = self.box
             start = wrapped(west, projection.centre - 180)

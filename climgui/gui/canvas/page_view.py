@@ -18,7 +18,7 @@ from climgui.figures.scene.surface import Look, Window
 from climgui.gui.canvas.overlays import Overlays
 from climgui.gui.canvas.screen import Screen
 
-_PAINT_TIME = 0.02  # seconds after which the rest of a grid waits for the next paint
+_PAINT_TIME = 0.025  # seconds after which the rest of a grid waits for the next paint
 
 
 @dataclass(eq=False)
@@ -54,7 +54,8 @@ class PageView(pg.GraphicsView):
             self.scroll_bar.setValue(0)
         for old, new in zip(before, self.tiles, strict=False):
             if keep_range and old.plot.zoom_key(self.look) == new.plot.zoom_key(self.look):
-                new.zoom = old.zoom
+                # The old picture stays until its turn comes, so that a large grid does not flicker.
+                new.zoom, new.panel, new.picture = old.zoom, old.panel, old.picture
         self.set_look(self.look)
 
     def set_look(self, look: Look) -> None:

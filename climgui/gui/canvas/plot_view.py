@@ -48,7 +48,7 @@ class PlotView(PageView):
         assert panel, "the plot is out of sight"
         plot = panel.plot
         if isinstance(plot, MapPlot):
-            across, up = plot.grid.plane(self.look.polar).projection.to_plane(y, x)
+            across, up = plot.plane(self.look).projection.to_plane(y, x)
         else:
             across, up = plot.x.place(x), plot.y.place(y)
         return QPoint(round(float(panel.frame.x(across))), round(float(panel.frame.y(up))) - self.scrolled)
@@ -174,7 +174,7 @@ class PlotView(PageView):
     def _report_drawn(self, panel: Panel, x: np.ndarray, y: np.ndarray) -> None:
         plot = panel.plot
         if isinstance(plot, MapPlot):
-            projection = plot.grid.plane(self.look.polar).projection
+            projection = plot.plane(self.look).projection
             south, north, west, east = degrees_in_sight(projection, Window(x.min(), x.max(), y.min(), y.max()))
             sides = (-180, 180) if east - west > 359 else map(plot.grid.own_longitude, (west, east))
             self.box_drawn.emit(*(round(float(side), 3) for side in (south, north, *sides)))

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, QSize, Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from climgui.core.palette import DARK, LIGHT
-from climgui.core.views import Table, View
+from climgui.core.views import Grid, Map, Table, View
 from climgui.figures.scene.page import page_of
 from climgui.gui.canvas.overlays import Box
 from climgui.gui.canvas.plot_view import PlotView
@@ -87,6 +87,19 @@ class ViewWidget(QWidget):
         """None leaves that choice to the view."""
         self._change_look(colour_map=colour_map, limits=limits and tuple(limits), polar=polar)
 
+    def styled(self, view: Any) -> Any:
+        """A view with the map style chosen here built in, so that it is saved as it is shown."""
+        look = self.plots.look
+        if isinstance(view, Grid):
+            return replace(view, views=[self.styled(part) for part in view.views])
+        if not isinstance(view, Map):
+            return view
+        colours = view.colours
+        colours = replace(
+            colours, colour_map=look.colour_map or colours.colour_map, limits=look.limits or colours.limits
+        )
+        return replace(view, colours=colours, polar=view.polar if look.polar is None else look.polar)
+
     def set_time(self, time: int | None) -> None:
         self.plots.overlays.time = time
         self.plots.refresh()
@@ -108,5 +121,5 @@ class ViewWidget(QWidget):
         self.plots.reset_zoom()
 
     def position_of(self, x: float, y: float, plot: int = 0) -> QPoint:
-        """Where values (on a map: longitude, latitude) lie in this widget, and in `plots.viewport()`, which takes clicks."""
+        """Where values (on a map: longitude, latitude) lie in `plots.viewport()`, the widget that takes clicks."""
         return self.plots.position_of(x, y, plot)
