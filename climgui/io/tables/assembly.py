@@ -39,7 +39,11 @@ def assemble(
         arrays, differing = _on_cells(variables, cells, math.prod(shape))
         arrays = {name: values.reshape(shape) for name, values in arrays.items()}
         _report_repeats(seconds, differing, calendar, may_average, findings)
-        if not differing.any() and not keys.element and (copies := len(cells) - np.count_nonzero(np.bincount(cells))):
+        if (
+            not differing.any()
+            and not keys.element
+            and (copies := len(cells) - int(np.count_nonzero(np.bincount(cells))))
+        ):
             findings.notes.append(f"Merged {counted(copies, 'repeated row')}.")
     coords: dict[str, tuple] = {"time": ("time", times, time_attrs(calendar))}
     coords |= {name: (name, key.labels, _POSITION_UNITS.get(name)) for name, key in keys.dims.items()}

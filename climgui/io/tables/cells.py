@@ -14,7 +14,8 @@ import pyarrow.csv
 
 from climgui.core.errors import ClimguiError
 from climgui.io.tables.findings import Findings, counted
-from climgui.io.tables.layout import Layout, is_comment, split_line
+from climgui.io.tables.layout import Layout
+from climgui.io.tables.lines import is_comment, split_line
 from climgui.io.tables.vocabulary import is_date, is_number
 
 _SAMPLE = 40
@@ -60,6 +61,8 @@ def column_named(columns: list[Column], name: str) -> Column:
 
 
 def read_columns(text: bytes, layout: Layout, findings: Findings) -> list[Column]:
+    if text[text.rfind(b"\n") + 1 :].count(b'"') % 2:
+        raise ClimguiError("it is cut short inside a quoted value. Download it again, or delete its last line.")
     body = pa.py_buffer(text)[layout.start :]
     skipped: list[str] = []
     try:
@@ -110,7 +113,9 @@ def _evened(text: bytes, layout: Layout, skipped: list[str], findings: Findings)
     width, separator = len(layout.titles), layout.separator
     lines = _whole_rows(text[layout.start :].decode().split("\n"), layout.first_line + 1)
     even = io.StringIO()
-    writer, short, edges = csv.writer(even, lineterminator="\n"), [], None
+    writer = csv.writer(even, lineterminator="\n")
+    short: list[int] = []
+    edges: list[int] = []
     for number, line in lines.items():
         cells = split_line(line, separator)
         if len(cells) != width and not _holds_data(line, separator):

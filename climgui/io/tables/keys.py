@@ -1,7 +1,6 @@
 """The columns that tell apart rows of the same time: sites, members, grid cells and variables."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,14 +9,14 @@ import pandas as pd
 from climgui.core.reading import Reading
 from climgui.io.tables.cells import Column, column_named
 from climgui.io.tables.findings import Findings, counted
-from climgui.io.tables.naming import unguarded
+from climgui.io.tables.naming import distinct_labels
 from climgui.io.tables.numerals import DecimalMark, distinct, read_numbers
 from climgui.io.tables.preamble import LATITUDE, LONGITUDE
 from climgui.io.tables.vocabulary import is_clock, is_date, is_number, plain_name
 
 _SITE = re.compile(
-    r".*(station|site|location|buoy|gauge|estacion|poste)s?(id|name|no|nr|number|code)?|stn|staid|stid|wmo(id)?|city|"
-    r"climateid|nomusuel"
+    r"(station|site|location|buoy|gauge|estacion)s?|.*(station|site|location|buoy|gauge)s?(id|name|no|nr|number|code)|"
+    r"stn|staid|stid|wmo(id)?|city|climateid|numposte|nomusuel"
 )
 _MAYBE_SITE = re.compile(r"id|name|code|point|region|zone|area|country|place|node")
 _MEMBER = re.compile(r"reali[sz]ation|(ensemble)?member(id)?|ensemble|scenario|model|run|number")
@@ -85,9 +84,8 @@ def find_keys(
 
 def _key(column: Column) -> Key:
     spellings, which = distinct(column.text)
-    words = [unicodedata.normalize("NFC", " ".join(unguarded(word).split())) for word in spellings.to_pylist()]
-    index, labels = pd.factorize(np.array(words, object))
-    return Key(labels.astype(str), index[which])
+    labels, index = distinct_labels(spellings.to_pylist())
+    return Key(np.array(labels), np.array(index)[which])
 
 
 def _repeats(seconds: np.ndarray, *others: np.ndarray | int) -> int:
@@ -99,8 +97,8 @@ def _repeats(seconds: np.ndarray, *others: np.ndarray | int) -> int:
 
 def _parts_repeats(key: Key, seconds: np.ndarray, keys: Keys) -> bool:
     """Whether a column accounts for many repeated times, as against an hour repeated in autumn."""
-    before = _repeats(seconds, keys.series)
-    return 4 * before > len(seconds) and 4 * (before - _repeats(seconds, keys.series, key.index)) >= before
+    before, after = (len(seconds) - _repeats(seconds, keys.series, *more) for more in ((), (key.index,)))
+    return after >= 1.3 * before and len(key.labels) < len(seconds)
 
 
 def _site_column(

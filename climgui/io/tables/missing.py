@@ -26,7 +26,8 @@ def guessed_codes(values: np.ndarray, naming: Naming, file_declares: bool) -> li
         return []
     extreme = values[np.abs(values) >= 99]
     present = [float(code) for code in np.unique(extreme[np.isin(extreme, _CODES) | (np.abs(extreme) > _FILL)])]
-    is_direction = guess_quantity(naming.name, {"units": naming.units, "long_name": naming.long_name}) == "direction"
+    quantity = guess_quantity(naming.name, {"units": naming.units, "long_name": naming.long_name})
+    is_direction = quantity == "direction"
     if is_direction and high == 990:  # a variable wind
         present.append(990.0)
     if not present:
@@ -47,8 +48,8 @@ def guessed_codes(values: np.ndarray, naming: Naming, file_declares: bool) -> li
         if code < 0:
             return low > -60
         if _BUOY.fullmatch(naming.name) or naming.units == "nmi":
-            return high < 80 and not is_direction
-        may_be_real = is_direction or naming.units == "%" or _MAY_REACH_99.search(naming.name)
+            return high < 80 and not quantity
+        may_be_real = quantity or naming.units == "%" or _MAY_REACH_99.search(naming.name)
         return bool(rest.size) and high < 50 and (values == code).sum() > 1 and not may_be_real
 
     return [code for code in present if is_code(code)]

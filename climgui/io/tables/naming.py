@@ -44,13 +44,22 @@ def name_columns(columns: list[Column], described: dict[str, str]) -> dict[Colum
     return namings
 
 
-def unguarded(text: str) -> str:
+def distinct_labels(words: list[str]) -> tuple[list[str], list[int]]:
+    """Each label as it is first spelled, and which of them each word is. Letter case and spacing do not count."""
+    tidy = [unicodedata.normalize("NFKC", " ".join(_unguarded(word).split())) for word in words]
+    places: dict[str, int] = {}
+    index = [places.setdefault(word.casefold().rstrip("."), len(places)) for word in tidy]
+    spellings = dict(zip(reversed(index), reversed(tidy), strict=True))
+    return [spellings[place] for place in range(len(places))], index
+
+
+def _unguarded(text: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^'(?=\s*[=+@-])", "", text)
 
 
 def _title(column: Column) -> str:
-    title = unicodedata.normalize("NFC", unguarded(column.label))
+    title = unicodedata.normalize("NFC", _unguarded(column.label))
     return " ".join(title.translate(str.maketrans("（）［］", "()[]")).split())
 
 
@@ -83,6 +92,7 @@ def _split_description(text: str) -> tuple[str, str]:
 def _suffix_units(name: str) -> str:
     """Of `WS50m_m/s`. Endings such as `_m`, `_s` and `_min` mean too many other things."""
     ending = re.split(r"[_ ]", name)[-1]
-    is_plain = len(ending) > 1 and not re.fullmatch(r"(?i)min|in|hrs?|hours?|days?|sec|rad|[a-z]+\d|[ms]+[dh]?", ending)
+    if ending != name and ending.lower() in ("mm", "%"):
+        return ending.lower()
     is_known = re.fullmatch(r"(?i)deg\w*|[hk]?pa|mbar|[kmg]wh?|knots|kts|mph|cm|.*[/°%].*", ending)
-    return ending if ending != name and (ending in ("mm", "%") or (is_plain and is_known and is_units(ending))) else ""
+    return ending if ending != name and is_known and is_units(ending) else ""

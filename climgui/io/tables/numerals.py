@@ -79,9 +79,10 @@ def read_numbers(column: Column, decimal: DecimalMark, blanks: tuple[str, ...] =
     values = pc.cast(pc.if_else(is_plain, cleaned, "nan"), pa.float64()).to_numpy().copy()
     is_blank = matches(spellings, _BLANK) | pc.is_in(spellings, pa.array(blanks, pa.string())).to_numpy(False)
     odd = np.flatnonzero(~is_plain & ~is_blank)
-    words = cleaned.take(odd).to_pylist()
-    units = _typed_units(words) if len(odd) > is_plain.sum() else ""
-    values[odd] = [_odd_number(word.removesuffix(units).strip(), trace) for word in words]
+    with_digits = odd if trace else odd[matches(cleaned.take(odd), r"^[-+(]?\.?\d")]
+    words = cleaned.take(with_digits).to_pylist()
+    units = _typed_units(words) if len(words) > is_plain.sum() else ""
+    values[with_digits] = [_odd_number(word.removesuffix(units).strip(), trace) for word in words]
     unread = odd[np.isnan(values[odd])]
     values[np.isinf(values)] = np.nan
     count = int(np.bincount(which, minlength=len(values))[unread].sum()) if unread.size else 0
@@ -100,7 +101,7 @@ def _plain_numbers(column: Column) -> np.ndarray | None:
             values = pc.cast(cells(), pa.float64()).to_numpy()
         except pa.ArrowInvalid:
             continue
-        return np.where(np.isinf(values), np.nan, values)
+        return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else np.require(values, None, "W")
     return None
 
 
@@ -131,7 +132,7 @@ def _likely_mark(cells: pa.Array, column: Column, table_mark: str | None) -> str
 
 
 def _typed_units(words: list[str]) -> str:
-    endings = {match[1] if (match := re.fullmatch(r"[-+]?[\d.]+ ?(\D.*)", word)) else "" for word in words} - {""}
+    endings = {match[1] if (match := re.fullmatch(r"[-+]?[\d.]+ ?([^\d.-].*)", word)) else "" for word in words} - {""}
     return ending if len(endings) == 1 and is_units(ending := endings.pop()) else ""
 
 

@@ -2,8 +2,9 @@
 
 import html
 import re
+from itertools import takewhile
 
-from climgui.io.tables.layout import split_line
+from climgui.io.tables.lines import split_line
 from climgui.io.tables.vocabulary import plain_name
 
 LATITUDE = r"(station|geo|site)?(lat|latitude|breite|breitengrad)(dd|deg|degrees|n|north)?"
@@ -18,14 +19,20 @@ def position_in(lines: list[str], separator: str) -> tuple[float, float] | None:
     found = [re.search(rf"(?i)\b(?:{name})\b\.?{gap}{_ANGLE}", text) for name in (LATITUDE, LONGITUDE)]
     if found[0] and found[1]:
         return _on_earth(_degrees(*found[0].groups()[-4:]), _degrees(*found[1].groups()[-4:]))
+    sites = list(location_table(lines, separator).values())
+    return _on_earth(*sites[0]) if len(sites) == 1 else None
+
+
+def location_table(lines: list[str], separator: str) -> dict[str, list[float]]:
+    """Latitude and longitude by each row's first cell, from a small table with columns of those names."""
     for mark in dict.fromkeys((separator, ",", " ")):
         rows = [split_line(line.lstrip("# "), mark) for line in lines]
-        for number, names in enumerate(rows[:-1]):
+        for number, names in enumerate(rows):
             places = [_place_of(names, pattern) for pattern in (LATITUDE, LONGITUDE)]
-            angles = [_angles(row, places) for row in rows[number + 1 : number + 3]]
-            if angles[0] and not any(angles[1:]):
-                return _on_earth(*angles[0])
-    return None
+            below = ((row, _angles(row, places)) for row in rows[number + 1 :])
+            if sites := {row[0].rstrip(":"): angles for row, angles in takewhile(lambda pair: pair[1], below)}:
+                return sites
+    return {}
 
 
 def _place_of(names: list[str], pattern: str) -> int:

@@ -16,7 +16,9 @@ from climgui.io.tables.assembly import assemble
 from climgui.io.tables.cells import Column, read_columns
 from climgui.io.tables.findings import Findings, counted, listed
 from climgui.io.tables.keys import Keys, find_keys
-from climgui.io.tables.layout import Layout, find_layout, head_lines
+from climgui.io.tables.layout import Layout, find_layout
+from climgui.io.tables.lines import head_lines
+from climgui.io.tables.noaa import with_noaa_units
 from climgui.io.tables.numerals import decimal_mark, matches
 from climgui.io.tables.row_times import read_times, timed_rows
 from climgui.io.tables.text import load_text
@@ -59,7 +61,7 @@ def _load(path: Path, reading: Reading, findings: Findings, limit: int | None) -
     findings.lines = head_lines(text)
     layout = find_layout(findings.lines, reading, findings)
     columns = read_columns(text, layout, findings)
-    return layout, reshaping.unpacked(reshaping.months_down(columns, findings), findings)
+    return layout, with_noaa_units(reshaping.months_down(columns, findings), findings)
 
 
 def _interpret(layout: Layout, columns: list[Column], reading: Reading, findings: Findings) -> xr.Dataset:
@@ -109,6 +111,11 @@ def _check_untimed(time: Column, others: list[Column], untimed: np.ndarray, find
 
 
 def _locate(keys: Keys, layout: Layout, reading: Reading, findings: Findings) -> None:
+    if "site" in keys.dims and not keys.positions:
+        listed_sites = preamble.location_table(layout.preamble, layout.separator)
+        if all(label in listed_sites for label in keys.dims["site"].labels):
+            lat, lon = np.array([listed_sites[label] for label in keys.dims["site"].labels]).T
+            keys.positions = {"lat": lat, "lon": lon}
     if keys.dims.keys() & {"site", "lat"}:
         return
     position = reading.position or (None if keys.positions else preamble.position_in(layout.preamble, layout.separator))

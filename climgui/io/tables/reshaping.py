@@ -13,16 +13,6 @@ from climgui.io.tables.findings import Findings, listed
 from climgui.io.tables.keys import Key
 from climgui.io.tables.vocabulary import is_number, month_number, names_part, plain_name
 
-# NOAA's Integrated Surface Database: the place of a value among its codes, its name, and its code for missing.
-_PACKED = {
-    "WND": ((0, "wind_direction (degrees)", "999"), (3, "wind_speed (0.1 m/s)", "9999")),
-    "CIG": ((0, "CIG (m)", "99999"),),
-    "VIS": ((0, "VIS (m)", "999999"),),
-    "TMP": ((0, "TMP (0.1 °C)", "+9999"),),
-    "DEW": ((0, "DEW (0.1 °C)", "+9999"),),
-    "SLP": ((0, "SLP (0.1 hPa)", "99999"),),
-}
-
 
 def months_down(columns: list[Column], findings: Findings) -> list[Column]:
     """A row for each year and a column for each month becomes one monthly series."""
@@ -47,20 +37,6 @@ def months_down(columns: list[Column], findings: Findings) -> list[Column]:
         Column("month", "", first.number, numbers),
         Column("value", first.units, first.number + 1, values),
     ]
-
-
-def unpacked(columns: list[Column], findings: Findings) -> list[Column]:
-    """Cells such as `+0123,1` hold a value and its quality code, and must not be taken for a decimal comma."""
-    packed = [column for column in columns if column.title in _PACKED]
-    if not any(c.title == "TMP" and c.mostly(lambda cell: re.fullmatch(r"[-+]\d{4},\w", cell)) for c in packed):
-        return columns
-    kept = [column for column in columns if column.number < packed[0].number]
-    for column in packed:
-        for place, title, code in _PACKED[column.title]:
-            cells = pc.replace_substring_regex(column.cells, rf"^(?:[^,]*,){{{place}}}([^,]*).*", r"\1")
-            kept.append(replace(column, title=title, cells=pc.if_else(pc.equal(cells, code), "", cells)))
-    findings.notes.append(f"Of NOAA's coded groups, only {listed(column.title for column in packed)} are read.")
-    return kept
 
 
 def elements_across(columns: list[Column], element: Key, findings: Findings) -> list[Column]:

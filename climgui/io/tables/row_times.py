@@ -26,6 +26,9 @@ from climgui.io.tables.vocabulary import (
 def timed_rows(time: TimeColumns, findings: Findings) -> np.ndarray | None:
     """Which rows have a time, as against blank rows, totals and repeated headers. None if all do."""
     column = time.leading
+    extremes = pc.min_max(column.cells).as_py()
+    if all(cell and cell[0].isdigit() and cell[0].isascii() for cell in extremes.values()):
+        return None
     timed = matches(column.cells, r'^[\s"]*[-+]?\d')
     if timed.all():
         return None
@@ -89,12 +92,15 @@ def _from_parts(roles: dict[str, Column], decimal: DecimalMark, reading: Reading
     year = exact.astype(np.int64)
     if "year and month" in roles:
         return from_dates((year // 100, year % 100, whole("day")), 0, reading, findings)
+    days = whole("day of year")
+    if "year and day" in roles:
+        year, days = np.divmod(year, 1000)
     if year.max() < 100 and (plain_name(first.title) == "yy" or year[0] > 1):
         year = full_years(year, findings)
     times = from_dates((year, whole("month"), whole("day")), 0, reading, findings)
     length = calendars.to_time(year + 1, 1, 1, 0, times.calendar) - times.seconds
-    if "day of year" in roles:
-        into = (whole("day of year") - 1) * DAY
+    if roles.keys() & {"day of year", "year and day"}:
+        into = (days - 1) * DAY
         if (wrong := np.flatnonzero((into < 0) | (into >= length))).size:
             day = into[wrong[0]] // DAY + 1
             raise ClimguiError(f"the year {year[wrong[0]]} has no day {day}. Mend it, or give the --calendar.")

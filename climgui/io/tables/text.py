@@ -14,7 +14,7 @@ from climgui.core.memory import require_memory
 from climgui.core.reading import Reading
 from climgui.io.tables.findings import Findings
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 17
 _MEMORY_PER_BYTE = 6
 # A few signs among digits are too little to tell one code page from another, so the choice is kept small.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -40,7 +40,7 @@ def load_text(path: Path, reading: Reading, findings: Findings, limit: int | Non
         require_room(path.stat().st_size)
     try:
         with opener(path, "rb") as file:
-            start = b"".join(file.readlines(_BLOCK // 8))
+            start = b"".join(file.readlines(_BLOCK))
             encoding = reading.encoding or _encoding_of(start + file.read(len(start) % 2))
             findings.assumed["encoding"] = encoding
             file.seek(0)
@@ -58,7 +58,9 @@ def _encoding_of(start: bytes) -> str:
     for signature, kind in _FOREIGN.items():
         if re.match(signature, start):
             raise ClimguiError(f"it is {kind}, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr.")
-    match = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1).best()
+    # Tables are not prose, so any reading that decodes is allowed, and the list's order decides.
+    possible = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = min(possible, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None or len(re.findall("[\0-\x08\x0e-\x19]", str(match))) > 2 + len(start) / 100:
         raise ClimguiError(
             "it holds binary data, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr; "
@@ -69,13 +71,13 @@ def _encoding_of(start: bytes) -> str:
 
 def _decoded(file: IO[bytes], encoding: str, findings: Findings, limit: int | None) -> bytes:
     """In blocks, so that other threads can run."""
-    blocks: list[bytes] = []
+    text = io.BytesIO()
     with io.TextIOWrapper(file, encoding, errors="replace") as stream:
-        while block := stream.read(_BLOCK):
-            if limit is not None and len(blocks) * _BLOCK >= limit:
+        for number, block in enumerate(iter(lambda: stream.read(_BLOCK), ""), 1):
+            if limit is not None and text.tell() >= limit:
                 findings.partial = True
-                return b"".join(blocks).rpartition(b"\n")[0] + b"\n"
-            blocks.append(block.replace("\ufeff", "").replace("\x1a", "").encode())
-            if len(blocks) % 64 == 0:  # a compressed file shows its size only now
-                require_room(len(blocks) * _BLOCK)
-    return b"".join(blocks)
+                return text.getvalue().rpartition(b"\n")[0] + b"\n"
+            text.write(block.replace("\ufeff", "").replace("\x1a", "").encode())
+            if number % 256 == 0:  # a compressed file shows its size only now
+                require_room(text.tell())
+    return text.getvalue()

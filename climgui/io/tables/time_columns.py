@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from climgui.core.errors import ClimguiError
 from climgui.core.reading import Reading
 from climgui.io.tables.cells import Column, column_named
+from climgui.io.tables.numerals import distinct
 from climgui.io.tables.vocabulary import (
     COMPACT_STAMP,
     STAMP,
@@ -21,11 +22,12 @@ from climgui.io.tables.vocabulary import (
 PARTS = ("year", "month", "day", "hour", "minute", "second")
 _LIMITS = {"month": 12, "day": 31, "day of year": 366, "hour": 2400, "minute": 59, "second": 60}
 _EXCEL_DAYS = "days since 1899-12-30"
+_SERIAL = r"[1-6]\d{4}([.,]\d*)?"
 
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """By role: "stamp" or "count" or "year", then any of "clock", "day of year" and the rest of `PARTS`."""
+    """By role: "stamp", "count", "year", "year and month" or "year and day", and further parts."""
 
     roles: dict[str, Column] = field(default_factory=dict)
     units: str = ""  # of a count
@@ -59,9 +61,11 @@ def find_time_columns(columns: list[Column], reading: Reading) -> TimeColumns:
 
 
 def no_time(column: Column) -> ClimguiError:
+    is_serial = names_time(column.title) and column.mostly(lambda cell: re.fullmatch(_SERIAL, cell))
+    example = f'"{_EXCEL_DAYS}" for a spreadsheet' if is_serial else '"hours since 1989-01-01"'
     return ClimguiError(
         f"no column holds dates; {column.label} starts with {', '.join(column.sample[:3]) or 'nothing'}. If it counts "
-        'time, give its units, such as --time-units "hours since 1989-01-01". Otherwise give --time-column.'
+        f"time, give its units, such as --time-units {example}. Otherwise give --time-column."
     )
 
 
@@ -94,10 +98,12 @@ def _single(column: Column, reading: Reading, is_given: bool = False) -> TimeCol
         return None
     if column.mostly(lambda cell: re.fullmatch(r"(1[6-9]|2[0-3])\d\d(0[1-9]|1[0-2])", cell)):
         return TimeColumns({"year and month": column})
+    if column.mostly(lambda cell: re.fullmatch(r"(1[6-9]|2[0-3])\d\d([0-2]\d\d|3[0-6]\d)", cell)):
+        return TimeColumns({"year and day": column})
     for pattern, units in {
         r"-?\d{9,10}(\.\d*)?": "seconds since 1970-01-01",
         r"-?\d{12,13}": "milliseconds since 1970-01-01",
-        r"[1-6]\d{4}([.,]\d*)?": _EXCEL_DAYS if "dat" in column.title.lower() else "",
+        _SERIAL: _EXCEL_DAYS if "dat" in column.title.lower() else "",
     }.items():
         if units and all(re.fullmatch(pattern, cell) for cell in column.sample if is_number(cell)):
             return TimeColumns({"count": column}, units)
@@ -109,13 +115,14 @@ def _is_year(cell: str) -> bool:
 
 
 def _within(column: Column, part: str) -> bool:
-    """Whether the cells can be that part of a time. `min` and `H` also name measurements."""
+    """Whether the cells can be that part of a time."""
     if part == "month" and column.mostly(month_number):
         return True
     whole = r"\d{1,5}([.,]0*)?" if part != "year" else r"\d{1,5}([.,]\d*)?"
     limit = _LIMITS.get(part, 99_999)
     cells = [cell for cell in column.sample if is_number(cell)]
-    return bool(cells) and all(re.fullmatch(whole, c) and int(re.split("[.,]", c)[0]) <= limit for c in cells)
+    fitting = [cell for cell in cells if re.fullmatch(whole, cell) and int(re.split("[.,]", cell)[0]) <= limit]
+    return bool(cells) and 3 * len(fitting) >= 2 * len(cells)  # a row of totals may be among them
 
 
 def _part(columns: list[Column], part: str, taken: dict[str, Column]) -> Column | None:
@@ -123,7 +130,15 @@ def _part(columns: list[Column], part: str, taken: dict[str, Column]) -> Column 
     if taken:  # a name of a letter or three counts only beside the other parts
         numbers = [c.number for c in taken.values()]
         free = [c for c in free if len(plain_name(c.title)) > 3 or min(abs(c.number - n) for n in numbers) <= 2]
-    return free[0] if free else None
+    return next((column for column in free if not _may_be_measured(column, taken)), None)
+
+
+def _may_be_measured(column: Column, taken: dict[str, Column]) -> bool:
+    """Sunshine `hours`, a wave height `H`, a `min` or rain in `mm`: time only if the rows need telling apart."""
+    if len(taken.keys() - {"year", "month"}) == 0 or plain_name(column.title) not in ("h", "hours", "min", "mm"):
+        return False
+    is_spelled_alike = any(other.title in ("hh", "D", "d") for other in taken.values())
+    return not (is_spelled_alike or _repeats(list(taken.values())) or len(distinct(column.cells)[0]) == 1)
 
 
 def _named_parts(columns: list[Column]) -> dict[str, Column]:

@@ -1,7 +1,6 @@
 """Columns to variables: values in true units with NaN for missing, and labels as codes."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -14,7 +13,7 @@ from climgui.io.tables import preamble
 from climgui.io.tables.cells import Column, column_named
 from climgui.io.tables.findings import Findings, counted, listed
 from climgui.io.tables.missing import guessed_codes
-from climgui.io.tables.naming import Naming, name_columns, unguarded
+from climgui.io.tables.naming import Naming, distinct_labels, name_columns
 from climgui.io.tables.numerals import DecimalMark, Numbers, distinct, read_numbers
 from climgui.io.tables.vocabulary import is_clock, is_date, is_number, names_part, plain_name
 
@@ -71,7 +70,7 @@ class VariableReader:
 
     def _given_factors(self, namings: dict[Column, Naming]) -> dict[Column, float]:
         """A name that this file lacks may belong to another file of the record."""
-        factors = {}
+        factors: dict[Column, float] = {}
         for entry in self.reading.factor:
             name, _, size = entry.rpartition("=")
             if not name or not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", size):
@@ -96,7 +95,9 @@ class VariableReader:
                 f"{naming.name}: {counted(numbers.unread_count, 'cell')} with text in place of a number, "
                 f"such as {numbers.unread[0][:40]!r}, taken as missing."
             )
-        stated = [float(code.replace(",", ".")) for code in given if re.fullmatch(r"[-+]?\d+([.,]\d*)?", code)]
+        stated = [
+            float(code.replace(",", ".")) for code in given if re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", code)
+        ]
         values = self._without_codes(numbers.values, naming, declared + stated, bool(declared))
         if np.isnan(values).all():
             self._left_out["as empty"] += [naming.name] if column.title else []
@@ -124,22 +125,25 @@ class VariableReader:
     def _text_variable(self, column: Column, naming: Naming, numbers: Numbers) -> Variable | None:
         spellings, which = distinct(column.text)
         cells = spellings[: 4 * _MOST_LABELS].to_pylist()
-        words = [unicodedata.normalize("NFC", unguarded(cell)) for cell in cells]
-        labels = sorted(
-            {word for cell, word in zip(cells, words, strict=True) if cell in numbers.unread[:1000] or is_number(cell)}
-        )
+        unread = set(numbers.unread)
+        filled = [place for place, cell in enumerate(cells) if cell in unread or is_number(cell)]
+        labels, index = distinct_labels([cells[place] for place in filled])
         if len(spellings) > len(cells) or not 2 <= len(labels) <= _MOST_LABELS:
             self._left_out["as text"].append(naming.name)
             return None
-        if {label.upper() for label in labels} - {"CALM", "VAR", "VRB"} <= set(_COMPASS) and (
-            len(labels) > 2 or guess_quantity(naming.name, {})
-        ):
-            degrees = [22.5 * _COMPASS.index(w.upper()) if w.upper() in _COMPASS else np.nan for w in words]
+        points = [label.upper() for label in labels]
+        is_compass = set(points) - {"CALM", "VAR", "VRB"} <= set(_COMPASS)
+        if is_compass and (len(labels) > 2 or guess_quantity(naming.name, {})):
             self.findings.notes.append(f"{naming.name}: points of the compass are read as degrees.")
-            return Variable(np.array(degrees)[which], {"units": "degrees", "quantity": "direction"})
-        codes = np.array([labels.index(word) if word in labels else np.nan for word in words], float)
-        meanings = " ".join("_".join(label.split()) for label in labels)
-        return Variable(codes[which], {"flag_meanings": meanings, "quantity": "label"})
+            codes = [22.5 * _COMPASS.index(point) if point in _COMPASS else np.nan for point in points]
+            attrs: dict[str, object] = {"units": "degrees", "quantity": "direction"}
+        else:
+            ordered = sorted(labels, key=str.casefold)
+            codes = [ordered.index(label) for label in labels]
+            attrs = {"flag_meanings": " ".join(label.replace(" ", "_") for label in ordered), "quantity": "label"}
+        values = np.full(len(cells), np.nan)
+        values[filled] = np.array(codes)[index]
+        return Variable(values[which], attrs)
 
     def _report(self) -> None:
         for code, counts in self._codes.items():
@@ -149,14 +153,16 @@ class VariableReader:
         if self._factors:
             self.findings.assumed["factor"] = tuple(self._factors)
         if self._codes:
-            self.findings.assumed["missing"] = tuple(f"{code:g}" for code in self._codes)
+            self.findings.assumed["missing"] = tuple(
+                f"{name}={code:.15g}" for code in self._codes for name in self._codes[code]
+            )
         self.findings.notes += [f"Left out {why}: {listed(names)}." for why, names in self._left_out.items() if names]
 
 
 def _is_bookkeeping(column: Column, names: set[str]) -> bool:
     title = re.sub(r"\s*[(\[].*", "", column.title)
     if not title:  # row numbers
-        return column.number == 1 and column.mostly(str.isdigit) and len(set(column.sample)) == len(column.sample)
+        return column.number == 1 and column.mostly(str.isdigit) and any(names)
     flagged = re.fullmatch(r"(?i)q_?(.+)|(.+?)_?(?:q|ind)", title)
     if flagged and plain_name(flagged[1] or flagged[2]) in names and column.mostly(lambda c: re.fullmatch(r"-?\w+", c)):
         return len(flagged[1] or flagged[2]) > 1

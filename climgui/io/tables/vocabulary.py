@@ -27,7 +27,7 @@ CLOCK = (
 STAMP = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?P<first>\d{{1,5}}|{_MONTH})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<middle>\d{{1,4}}|{_MONTH})(?:st|nd|rd|th)?"
-    rf"(?:[-/., ]+(?P<last>\d{{1,5}}))?\.?(?:[ t_,:-]+{CLOCK})?z?(?: - .*)?$"
+    rf"(?:[-/., ]+(?P<last>\d{{1,5}}))?\.?(?:(?:[t_:-]|,? +(?:- )?){CLOCK})?z?(?: - .*)?$"
 )
 COMPACT_STAMP = r"^([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:\.0$|[T :_-]?(\d.*)?$)"
 
@@ -78,7 +78,7 @@ def is_date(cell: str) -> bool:
     match = re.match(STAMP, cell)
     if not match:
         return bool(re.match(COMPACT_STAMP, cell) and re.fullmatch(r"(?i)[\dt :_+z-]+", cell))
-    if re.match(r"[\d.]+ [\d.]+|\d+\.\d+[, ]", cell):  # numbers side by side
+    if re.match(r"\d+(\.\d+)?[ ,]+\d", cell):  # numbers side by side
         return False
     first, middle = match["first"], match["middle"]
     return bool(match["last"]) or max(len(first), len(middle)) == 4 or not (first + middle).isdigit()

@@ -1,0 +1,162 @@
+"""Made-up values in the layouts of well-known publishers."""
+
+import pytest
+
+
+def test_ndbc(read):
+    table = read(
+        "#YY  MM DD hh mm WDIR WSPD  WVHT MWD   PRES  VIS\n"
+        "#yr  mo dy hr mn degT m/s      m deg    hPa  nmi\n"
+        "2019 08 01 00 50  99  1.6 99.00 999  999.0 99.0\n"
+        "2019 08 01 01 40 999 99.0  1.07  99 9999.0 99.0\n"
+    )
+    assert table.times == ["2019-08-01 00:50", "2019-08-01 01:40"]
+    assert table.values == {
+        "WDIR": [99, None],
+        "WSPD": [1.6, None],
+        "WVHT": [None, 1.07],
+        "MWD": [None, 99],
+        "PRES": [999, None],
+    }
+    assert table.units["WSPD"] == "m/s"
+
+
+def test_knmi(read):
+    table = read(
+        "# DD        : Windrichting (in graden) / Mean wind direction (in degrees; 360=north, 990=variable)\n"
+        "# RH        : Uursom (in 0.1 mm) / Hourly precipitation amount (in 0.1 mm) (-1 for <0.05 mm)\n"
+        "# STN,YYYYMMDD,   HH,   DD,   RH\n\n"
+        "  260,20200101,   23,  990,   -1\n"
+        "  260,20200101,   24,  120,   13\n"
+        "  260,20200102,    1,  130,     \n"
+    )
+    assert table.times == ["2020-01-01 23:00", "2020-01-02 00:00", "2020-01-02 01:00"]
+    assert table.values == {"DD": [None, 120, 130], "RH": [0, 1.3, None]}
+    assert [table.data[name].quantity for name in ("DD", "RH")] == ["direction", "precipitation"]
+
+
+def test_met_office_station(read):
+    table = read(
+        "Somewhere\nLocation 507800E 176700N, Lat 51.479 Lon -0.449, 25m amsl\n"
+        "Missing data (more than 2 days missing in month) is marked by  ---.\n"
+        "   yyyy  mm   tmax      af    rain\n"
+        "              degC    days      mm\n"
+        "   1948   1    8.9     ---    85.0\n"
+        "   1948   2    7.9*      3    99.0\n"
+        "   1948   3   14.2       0    14.0#  Provisional\n"
+    )
+    assert table.values == {"tmax": [8.9, 7.9, 14.2], "af": [None, 3, 0], "rain": [85, 99, 14]}
+    assert (table.units["rain"], table.position, table.times[2]) == ("mm", (51.479, -0.449), "1948-03-01")
+
+
+def test_a_column_for_each_month(read):
+    months = "Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec"
+    table = read(f"Global means\nYear,{months},J-D\n1880,{'.1,' * 11}.2,9\n1881,.3,{'***,' * 11}***\n")
+    assert table.times[11:13] == ["1880-12-01", "1881-01-01"]
+    assert table.values["value"][10:14] == [0.1, 0.2, 0.3, None]
+
+
+def test_noaa_integrated_surface_database(read):
+    table = read(
+        '"STATION","DATE","SOURCE","LATITUDE","LONGITUDE","ELEVATION","NAME","WND","TMP","SLP","AA1"\n'
+        '"01","2020-01-01T00:00:00","4","70.9","-8.6","9.0","ISLE, NO","320,1,N,0051,1","-0123,1","10132,1","06,1"\n'
+        '"01","2020-01-01T01:00:00","4","70.9","-8.6","9.0","ISLE, NO","999,9,C,0000,1","+9999,9","99999,9",""\n'
+    )
+    assert table.values == {
+        "wind_direction": [320, None],
+        "wind_speed": [5.1, 0],
+        "TMP": [-12.3, None],
+        "SLP": [1013.2, None],
+    }
+    assert table.position == (70.9, -8.6)
+
+
+@pytest.mark.parametrize(("cells", "values"), [(["  123", "  -50"], [12.3, -5]), (["12.3", "-5.0"], [12.3, -5])])
+def test_ghcn_daily(read, cells, values):
+    rows = (f'"US1","2020-01-0{n}","40.7","-73.9","39.6","PARK, US","{c}",",,W"\n' for n, c in enumerate(cells, 1))
+    table = read(
+        '"STATION","DATE","LATITUDE","LONGITUDE","ELEVATION","NAME","TMAX","TMAX_ATTRIBUTES"\n' + "".join(rows)
+    )
+    assert table.values == {"TMAX": values}
+
+
+def test_ghcn_daily_without_a_header(read):
+    rows = [f"USW00094728,2020010{day},{element},{day}0,,,W,2400\n" for day in (1, 2) for element in ("TMAX", "PRCP")]
+    table = read("".join(rows))
+    assert (table.values, table.units) == ({"TMAX": [1, 2], "PRCP": [1, 2]}, {"TMAX": "°C", "PRCP": "mm"})
+
+
+def test_bureau_of_meteorology(read):
+    table = read(
+        "Product code,Bureau of Meteorology station number,Year,Month,Day,Rainfall amount (millimetres),Quality\n"
+        "IDCJAC0009,066062,1858,01,01,,\nIDCJAC0009,066062,1858,01,02,4.5,Y\n"
+    )
+    assert (table.values, table.units) == ({"Rainfall amount": [None, 4.5]}, {"Rainfall amount": "mm"})
+
+
+def test_meteostat_without_a_header(read):
+    table = read("2020-01-01,0,1.5,,80\n2020-01-01,1,2.5,,81\n")
+    assert (table.times[1], list(table.values)) == ("2020-01-01 01:00", ["column 3", "column 5"])
+
+
+def test_entsoe(read):
+    table = read(
+        '"Area","MTU","Solar - Actual Aggregated [MW]"\n'
+        '"BZN|FR","01.02.2020 00:00 - 01.02.2020 01:00 (CET/CEST)","n/e"\n'
+        '"BZN|FR","01.02.2020 01:00 - 01.02.2020 02:00 (CET/CEST)","12"\n'
+    )
+    assert (table.times[1], table.values) == ("2020-02-01 01:00", {"Solar - Actual Aggregated": [None, 12]})
+
+
+def test_renewables_ninja(read):
+    table = read(
+        '# Wind (Point API) - 52.000, 4.000\n# {"units": {"time": "UTC"}, "params": {"lat": "52.0", "lon": "4.0"}}\n'
+        "time,local_time,electricity\n2019-01-01 00:00,2019-01-01 01:00,0.5\n2019-01-01 01:00,2019-01-01 02:00,0.6\n"
+    )
+    assert (table.times[0], table.values, table.position) == ("2019-01-01 00:00", {"electricity": [0.5, 0.6]}, (52, 4))
+
+
+def test_campbell_logger(read):
+    table = read(
+        '"TOA5","mast","CR1000","1234"\n"TIMESTAMP","RECORD","AirT","WS"\n"TS","RN","Deg C","m/s"\n"","","Avg","Avg"\n'
+        '"2020-01-01 00:10:00",0,1.5,"NAN"\n"2020-01-01 00:20:00",1,2.5,3\n'
+    )
+    assert (table.values, table.units) == ({"AirT": [1.5, 2.5], "WS": [None, 3]}, {"AirT": "°C", "WS": "m/s"})
+
+
+def test_solar_radiation_database(read):
+    table = read(
+        "Source,Location ID,City,Latitude,Longitude,Time Zone,Elevation,GHI Units\nNSRDB,1,-,39.7,-105.2,-7,1820,w/m2\n"
+        "Year,Month,Day,Hour,Minute,GHI,,\n2019,1,1,0,30,0,,\n2019,1,1,1,30,5,,\n"
+    )
+    assert (table.times[1], table.values, table.position) == ("2019-01-01 01:30", {"GHI": [0, 5]}, (39.7, -105.2))
+
+
+def test_usgs(read):
+    table = read(
+        "# Discharge\nagency_cd\tsite_no\tdatetime\t1_00060\t1_00060_cd\n5s\t15s\t20d\t14n\t10s\n"
+        "USGS\t0101\t2020-01-01\t120\tA\nUSGS\t0101\t2020-01-02\t130\tA\n"
+    )
+    assert table.values == {"1_00060": [120, 130]}
+
+
+def test_erddap(read):
+    table = read(
+        "time,latitude,longitude,sst\nUTC,degrees_north,degrees_east,degree_C\n"
+        "2020-01-01T12:00:00Z,10.5,20.5,25.1\n2020-01-02T12:00:00Z,10.5,20.5,NaN\n"
+    )
+    assert (table.values, table.units, table.position) == ({"sst": [25.1, None]}, {"sst": "°C"}, (10.5, 20.5))
+
+
+def test_meteo_france(read):
+    table = read("NUM_POSTE;NOM_USUEL;LAT;LON;AAAAMMJJ;RR;QRR\n75;PARIS;48.8;2.3;19500101;1.5;1\n")
+    assert (table.times, table.values, table.position) == (["1950-01-01"], {"RR": [1.5]}, (48.8, 2.3))
+
+
+def test_open_meteo_with_several_locations(read):
+    table = read(
+        "location_id,latitude,longitude\n0,50.0,4.0\n1,60.0,5.0\n\nlocation_id,time,rain (mm)\n"
+        "0,2020-01-01T00:00,1\n0,2020-01-01T01:00,2\n1,2020-01-01T00:00,3\n1,2020-01-01T01:00,4\n"
+    )
+    assert table.values == {"rain": [[1, 3], [2, 4]]}
+    assert list(table.data.lat.values) == [50, 60]
