@@ -10,13 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from climgui import __version__
-from climgui.core.errors import ClimguiError
 from climgui.core.folders import cache_folder
-from climgui.io.saving import replacing
+from climgui.io.cache_space import building, make_room, mark_used
 
 Arrays = dict[str, np.ndarray]
 
-SIZE_CAP = 1e9
 WORTH_SECONDS = 0.05
 _BYTES_A_SECOND = 2e8
 
@@ -38,17 +36,17 @@ def load(key: str) -> Arrays | None:
     try:
         with _path(key).open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = dict(stored)
-        _path(key).touch()
-    except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None
+    mark_used(_path(key))
     return arrays
 
 
 def save(key: str, arrays: Arrays) -> None:
     """A full or read-only cache costs only the time to do the work again, so it is no error."""
-    with suppress(OSError, ClimguiError):
+    with suppress(OSError):
         _path(key).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(_path(key)) as temporary, temporary.open("wb") as file:
+        with building(_path(key)) as temporary, temporary.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
 
 
@@ -59,21 +57,16 @@ def remembered(key: str, make: Callable[[], Arrays]) -> Arrays:
     start = time.monotonic()
     arrays = make()
     size = sum(array.nbytes for array in arrays.values())
-    if size < SIZE_CAP / 4 and time.monotonic() - start > WORTH_SECONDS + size / _BYTES_A_SECOND:
+    if time.monotonic() - start > WORTH_SECONDS + size / _BYTES_A_SECOND:
         save(key, arrays)
         prune()
     return arrays
 
 
 def prune() -> None:
-    """Delete the pieces used longest ago, down to the cap."""
-    with suppress(OSError):  # another copy of the program may be pruning too
-        pieces = [(path.stat(), path) for path in (cache_folder() / "checkpoints").glob("*.npz")]
-        total = 0
-        for status, path in sorted(pieces, key=lambda piece: -piece[0].st_mtime):
-            total += status.st_size
-            if total > SIZE_CAP:
-                path.unlink()
+    """Delete the pieces used longest ago, down to the cache's cap."""
+    with suppress(OSError):
+        make_room(cache_folder() / "checkpoints", 0)
 
 
 def _path(key: str) -> Path:

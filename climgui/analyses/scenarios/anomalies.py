@@ -26,16 +26,19 @@ def anomalies(inputs: Inputs, scenarios: Scenarios, chosen: Clustering, extent: 
     """`anomaly(scenario, space)`, NaN for scenarios that were not read. Empty where there is nothing to map."""
     source, count = inputs.source, len(scenarios.labels)
     name = next((name for name, values in scenarios.variables.items() if not is_direction(values)), None)
-    cells = places.count_cells(source)
-    if extent == "none" or name is None or cells < 2 or source.lat is None or scenarios.origin in ("columns", "sites"):
+    cells = places.count_cells(source, inputs.selection)
+    if extent == "none" or name is None or scenarios.origin in ("columns", "sites"):
+        return xr.Dataset()
+    if cells < 2 or source.grid_of(name)[0] is None:
         return xr.Dataset()
     steps = int(_source_steps(inputs, scenarios, np.arange(1))[0].size)
     everyone = extent == "all" or (extent == "auto" and count * steps * cells <= _CHEAP_VALUES)
     read = np.arange(count) if everyone else np.sort(chosen.medoids)
     room = min(_STORED_VALUES // count, 2 * _CHEAP_VALUES // (len(read) * steps) if extent == "auto" else cells)
     selection = places.surroundings(source, inputs.selection, max(room, _FEWEST_CELLS)).replace(**_UNPREPARED)
-    if name in source.variables:
-        selection = selection.replace(var=(name,))
+    selection = selection.replace(
+        var=(name,), wind=False, deaccumulate=selection.deaccumulate and source.holds_running_totals(name)
+    )
 
     def means() -> checkpoints.Arrays:
         return _means(inputs, selection, name, scenarios, read, min(cells, room), places.without_notes(progress))
@@ -107,8 +110,6 @@ def _means(
             period=places.period_of(source.times[block], scenarios.calendar),
         )
         field = source.read(part, progress.part(done / len(reads), (done + 1) / len(reads)))[name]
-        if "member" in field.dims:
-            field = field.isel(member=source.members.index(member))
         values, times = field.to_numpy(), field["time"].to_numpy()
         for row in np.flatnonzero(members == member):
             if steps[row][0] <= block[-1] and steps[row][-1] >= block[0]:

@@ -1,5 +1,6 @@
 """The mode `cells`: the whole comparison at every cell, here or on a cluster, resuming what was interrupted."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
@@ -17,6 +18,7 @@ from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.analyses.scenarios.pipelines import SCORES
 from climgui.analyses.scenarios.scheduler import workers_at
 from climgui.core.errors import ClimguiError
+from climgui.core.grids import within_latitudes
 from climgui.core.memory import memory_limit
 from climgui.core.progress import Progress
 from climgui.core.selection import Selection
@@ -82,13 +84,15 @@ class _BlockProgress(Progress):
 def _bands(inputs: Inputs) -> list[Selection]:
     """The selection in bands of latitude that fit in memory. Few and large, as each may decompress the whole file."""
     source, selection = inputs.source, inputs.selection
-    count = int(np.ceil(source.size_of(selection) / min(_BAND_BYTES, memory_limit() / 6)))
-    if count <= 1 or source.sites or source.lat is None or source.lat.ndim > 1 or selection.coarsen:
+    sizes, names = source.size_of(selection), source.variables_of(selection)
+    count = math.ceil(4 * len(names) * math.prod(sizes.values()) / min(_BAND_BYTES, memory_limit() / 8))
+    lat = source.grid_of(names[0])[0]
+    if count <= 1 or "lat" not in sizes or lat is None or selection.coarsen:
         return [selection]
     south, north, west, east = selection.box or (-90, 90, -180, 180)
-    rows = np.sort(source.lat[(source.lat >= south) & (source.lat <= north)])
+    rows = np.sort(lat[within_latitudes(lat, south, north)])
     parts = np.array_split(rows.astype(float), min(count, len(rows)))
-    return [selection.replace(box=(max(part[0] - 1e-4, -90), min(part[-1] + 1e-4, 90), west, east)) for part in parts]
+    return [selection.replace(box=(part[0], part[-1], west, east)) for part in parts]
 
 
 def _score_band(

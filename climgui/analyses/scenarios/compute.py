@@ -6,6 +6,7 @@ import xarray as xr
 
 from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios.params import DURATION_CURVE, ScenarioParams
+from climgui.analyses.scenarios.places import count_cells
 from climgui.analyses.scenarios.planning import require_room
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -14,10 +15,11 @@ from climgui.io.source import Source
 
 
 def select(source: Source, selection: Selection, params: ScenarioParams) -> Selection:
-    has_grid = not source.sites and source.lat is not None and source.lat.size > 1
+    many_places = count_cells(source, selection) > 1
+    has_grid = many_places and not source.sites
     if params.scheduler and params.mode != "cells":
         raise ClimguiError("A scheduler is given, but only the mode cells uses one. Choose that mode, or give none.")
-    if params.mode != "typical" and not has_grid and len(source.sites) < 2:
+    if params.mode != "typical" and not many_places:
         raise ClimguiError(f"The mode {params.mode} compares places, but the data hold only one. Use the mode typical.")
     if params.mode == "regions" and params.choose_by == DURATION_CURVE:
         raise ClimguiError(f"{DURATION_CURVE} chooses scenarios, not regions. Choose by index or by a pipeline.")
@@ -27,8 +29,8 @@ def select(source: Source, selection: Selection, params: ScenarioParams) -> Sele
         if not selection.point and len(selection.site) != 1:
             raise ClimguiError("The mode space measures from one place. Choose a point or a single site.")
         return selection.replace(box_mean=False)
-    columns = len(selection.var or source.variables) if params.scenarios_from in ("auto", "columns") else 0
-    require_room(max(len(selection.member or source.members), columns), 1, "scenarios")
+    columns = len(source.variables_of(selection)) if params.scenarios_from in ("auto", "columns") else 0
+    require_room(max(source.size_of(selection).get("member", 1), columns), 1, "scenarios")
     if params.scenarios_from != "sites" and (selection.box or (has_grid and not selection.point)):
         return selection.replace(box_mean=True)
     return selection

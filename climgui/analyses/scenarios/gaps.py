@@ -9,6 +9,7 @@ from climgui.analyses.scenarios.seasons import is_leap_day
 from climgui.core.calendars import format_time
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.io.wording import counted
 
 _MOST_LOST = 0.1  # of the scenarios, before a shorter common period is preferred
 
@@ -35,7 +36,7 @@ def complete_scenarios(
     if whole.sum() < fewest:
         gappy = f" {len(left_out):,} more are partial or have gaps: {listed(left_out)}." if len(left_out) else ""
         raise ClimguiError(
-            f"The selection gives {whole.sum()} whole scenario{'' if whole.sum() == 1 else 's'}, and {fewest} or more are "
+            f"The selection gives {counted(int(whole.sum()), 'whole scenario')}, and {fewest} or more are "
             f"needed.{gappy} Choose a longer period, a season that the data cover, or fill_gaps."
         )
     if len(left_out):

@@ -71,7 +71,8 @@ def reduction(data: xr.Dataset, reference: str) -> Chart:
 
 
 def references(data: xr.Dataset) -> HeatMap:
-    order = best_first(data)[:_MOST_BARS]
+    places = (-data["index_by_reference"].to_numpy()).argsort(axis=1).argsort(axis=1).min(axis=0)
+    order = np.sort(np.argsort(places, kind="stable")[:_MOST_BARS])
     rows = Axis("Reference", categories=data["reference"].to_numpy().tolist())
     values, colours = data["index_by_reference"].to_numpy()[:, order].round(2), Colours("Index", limits=(0, 1))
     return HeatMap("Index under each reference", _pipelines(data, order), rows, values, colours, annotate=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import xarray as xr
 
 from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.cutting import Scenarios
@@ -64,16 +65,23 @@ def _by_rule(pin: str, scenarios: Scenarios, progress: Progress) -> int:
 def _variable(pin: str, named: str | None, kind: str, scenarios: Scenarios) -> str:
     usable = {name: values for name, values in scenarios.variables.items() if not is_direction(values)}
 
-    def is_of_kind(name: str) -> bool:
-        if kind in _SIGNS:
-            return any(re.search(_SIGNS[kind], text.lower()) for text in (name, units_of(usable[name])))
-        return not kind or is_precipitation(usable[name])
-
-    fitting = [name for name in usable if (name == named if named else len(usable) == 1 or is_of_kind(name))]
+    kinds = {name: _kind_of(name, values) for name, values in usable.items()}
+    fitting = [name for name in usable if (name == named if named else kind in ("", kinds[name]))]
+    if not (fitting or named) and list(kinds.values()) == [""]:
+        fitting = list(usable)
     if len(fitting) != 1:
         choices = f"one of {', '.join(usable)}" if usable else "one that is no direction"
-        raise ClimguiError(f"pin is {pin!r}, and needs a variable. End it in :VAR, where VAR is {choices}.")
+        raise ClimguiError(
+            f"pin is {pin!r}, but which variable it means is unclear. End it in :VAR, where VAR is {choices}."
+        )
     return fitting[0]
+
+
+def _kind_of(name: str, values: xr.DataArray) -> str:
+    if is_precipitation(values):
+        return "precipitation"
+    texts = name.lower(), units_of(values).lower()
+    return next((kind for text in texts for kind, signs in _SIGNS.items() if re.search(signs, text)), "")
 
 
 def _running_means(values: np.ndarray, span: str, pin: str, scenarios: Scenarios) -> np.ndarray:

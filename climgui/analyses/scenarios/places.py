@@ -1,6 +1,7 @@
 """The places behind a series: naming them, reading round them, and storing a map of them."""
 
 import copy
+import math
 from typing import Any
 
 import numpy as np
@@ -52,15 +53,23 @@ def map_dims(values: xr.DataArray) -> tuple[str, ...]:
     return tuple("place" if dim == "site" else str(dim) for dim in values.dims[2:])
 
 
+def whole_field(selection: Selection) -> Selection:
+    return selection.replace(point=None, box=None, site=(), box_mean=False)
+
+
+def count_cells(source: Source, selection: Selection) -> int:
+    """In the whole field that the selection is taken from."""
+    sizes = source.size_of(whole_field(selection))
+    return math.prod(size for dim, size in sizes.items() if dim not in ("member", "time"))
+
+
 def surroundings(source: Source, selection: Selection, cells: int) -> Selection:
     """The selection widened to the whole field, or to about this many cells round its place."""
-    assert source.lat is not None and source.lon is not None
-    lat, lon = source.lat, source.lon
-    if not source.sites and lat.ndim == 1:
-        lat, lon = np.broadcast_arrays(lat[:, None], lon)
-    whole = selection.replace(point=None, box=None, site=(), box_mean=False)
-    if lat.size <= cells or source.sites:
+    whole, (lat, lon) = whole_field(selection), source.grid_of(source.variables_of(selection)[0])
+    if lat is None or lon is None or source.sites or count_cells(source, selection) <= cells:
         return whole
+    if "lat" in source.size_of(whole):
+        lat, lon = np.broadcast_arrays(lat[:, None], lon)
     centre = selection.point or (float(lat.flat[lat.size // 2]), float(np.nanmedian(lon)))
     if selection.box:
         south, north, west, east = selection.box
@@ -69,12 +78,6 @@ def surroundings(source: Source, selection: Selection, cells: int) -> Selection:
     reach = min(float(np.partition(away, cells - 1, axis=None)[cells - 1]) + 1e-6, 179)
     west, east = ((centre[1] + side * reach + 180) % 360 - 180 for side in (-1, 1))
     return whole.replace(box=(max(centre[0] - reach, -90), min(centre[0] + reach, 90), west, east))
-
-
-def count_cells(source: Source) -> int:
-    if source.sites or source.lat is None or source.lon is None:
-        return len(source.sites) or 1
-    return source.lat.size * (source.lon.size if source.lat.ndim == 1 else 1)
 
 
 def period_of(times: np.ndarray, calendar: str) -> str:

@@ -41,7 +41,7 @@ def duration_curve(data: xr.Dataset, name: str) -> Chart:
     marks: list[Band | Lines] = [
         Band(x, *np.percentile(draws, [5, 95], axis=0), label="Random subsets, 5 to 95%", tone="muted"),
         Lines(x, np.quantile(pooled, 1 - exceeded, method="inverted_cdf"), "bold", label=f"All {count}", tone="ink"),
-        Lines(x, of(typical, data["typical_weight"].to_numpy()), label=f"The weighted {len(typical)}"),
+        Lines(x, of(typical, data["typical_weight"].to_numpy()), label=f"The weighted {len(typical)}", tone=1),
     ]
     title = f"Duration curve of the subset chosen by {data.attrs['chosen_by']}"
     return Chart(title, Axis("Time exceeded", "%"), Axis(name, curve.units), marks)
@@ -63,8 +63,12 @@ def check(data: xr.Dataset, name: str) -> Table:
     }
     if data.attrs["chosen_by"] != DURATION_CURVE:
         columns[f"By {DURATION_CURVE}: error"] = fitted - full
-    title = f"{Axis(name, str(own['curve_units'].item())).title}: the subset chosen by {data.attrs['chosen_by']}"
-    return Table(title, columns, tones=["bad" if worse else "good" for worse in np.abs(chosen - full) > by_chance])
+    title = f"{Axis(name, str(own['curve_units'].item())).title}: the subset by {data.attrs['chosen_by']}"
+    return Table(
+        f"{title} (red: worse than most random ones)",
+        columns,
+        tones=["bad" if worse else "good" for worse in np.abs(chosen - full) > by_chance],
+    )
 
 
 def errors(data: xr.Dataset, name: str) -> Chart:
@@ -72,7 +76,8 @@ def errors(data: xr.Dataset, name: str) -> Chart:
         curve=name, statistic="duration-curve error"
     )
     found = own["subset_statistic"].to_numpy()
-    order = np.argsort(found, kind="stable")[:_MOST_BARS]
+    order = np.argsort(found, kind="stable")
+    order = order[(np.arange(len(order)) < _MOST_BARS) | (own["subset"].to_numpy()[order] == data.attrs["chosen_by"])]
     low, usual, high = np.percentile(own["random_statistic"].to_numpy(), [5, 50, 95])
     marks: list[Band | Bars | Rule] = [
         Band(
@@ -85,5 +90,8 @@ def errors(data: xr.Dataset, name: str) -> Chart:
         Bars(found[order]),
         Rule(y=usual, label="Random, median", tone="ink"),
     ]
-    x = Axis("Chosen by", categories=own["subset"].to_numpy()[order].tolist())
+    x = Axis(
+        "Chosen by" + f" ({len(order)} of {len(found)})" * (len(order) < len(found)),
+        categories=own["subset"].to_numpy()[order].tolist(),
+    )
     return Chart(f"Error of the duration curve of {name}", x, Axis("RMS error", str(own["curve_units"].item())), marks)

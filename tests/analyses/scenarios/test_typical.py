@@ -116,7 +116,9 @@ def test_the_fit_finds_a_planted_exact_subset(tmp_path):
 
 def winter_anomalies(field):
     dates = to_dates(field.time.values, GREGORIAN)
-    winter = np.where(np.isin(dates.month, [12, 1, 2]), dates.year - (dates.month < 12), 0)
+    winter = np.where(
+        np.isin(dates.month, [12, 1, 2]) & ((dates.month != 2) | (dates.day != 29)), dates.year - (dates.month < 12), 0
+    )
     means = np.array([field["temperature"].values[winter == year].mean(axis=0) for year in range(2001, 2012)])
     return means - means.mean(axis=0)
 
@@ -148,7 +150,7 @@ def test_of_a_large_field_only_the_typical_scenarios_nearby_are_read(tmp_path, m
     assert "only the typical" in notes(result)
 
 
-@pytest.mark.parametrize("name", ["weight", "step", "anomaly", "=1+1"])
+@pytest.mark.parametrize("name", ["weight", "cluster", "anomaly", "=1+1"])
 def test_a_variable_may_have_any_name(name, tmp_path):
     result = climgui.scenarios(write_years(tmp_path / "a.nc", **{name: noise(4, 365)}), **QUICK)
     assert result["weight"].dims == ("pipeline", "cluster")
