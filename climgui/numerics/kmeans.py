@@ -1,4 +1,4 @@
-"""k-means: greedy k-means++ starts, then Lloyd's rounds with Elkan's bounds.
+"""k-means: greedy k-means++ starts, then Lloyd's rounds with Hamerly's and Elkan's bounds.
 
 Each start is serial and uses no BLAS, so the result is the same on any number of threads.
 """
@@ -11,6 +11,7 @@ from climgui.core.progress import Progress
 from climgui.numerics.jit import kernel
 
 _MAX_ROUNDS = 300
+_POLISHED_VALUES = 50_000  # among few rows, moving one moves the centres enough to matter
 _BLOCK_WORK = 200_000_000  # multiplications between two checks for cancel
 
 
@@ -79,17 +80,20 @@ def _settle(points: np.ndarray, lower: np.ndarray, check: Callable[[], None]) ->
     labels, upper = lower.argmin(axis=1), lower.min(axis=1)
     centres = points[lower.argmin(axis=0)]
     sums, counts = np.zeros(centres.shape), np.bincount(labels, minlength=clusters)
-    shift, blocks = np.empty(clusters), _row_blocks(points, clusters)
+    travelled, rival, blocks = np.zeros(clusters + 1), np.zeros(len(points)), _row_blocks(points, clusters)
+    bounded = [(points[rows], labels[rows], upper[rows], lower[rows], rival[rows]) for rows in blocks]
     for rows in blocks:
         _add_rows(points[rows], labels[rows], sums)
     for _ in range(_MAX_ROUNDS):
-        _move_centres(centres, sums, counts, shift)
+        _move_centres(centres, sums, counts, travelled)
         moved = 0
-        for rows in blocks:
+        for block in bounded:
             check()
-            moved += _reassign(points[rows], centres, shift, labels[rows], upper[rows], lower[rows], sums, counts)
+            moved += _reassign(*block, centres, travelled, sums, counts)
         if not moved:
             break
+    if points.size <= _POLISHED_VALUES:
+        _polish(points, labels, centres, travelled, sums, counts)
     return sum(_inertia(points[rows], centres, labels[rows]) for rows in blocks), labels, centres
 
 
@@ -118,7 +122,9 @@ def _add_rows(points: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
 
 
 @kernel
-def _move_centres(centres: np.ndarray, sums: np.ndarray, counts: np.ndarray, shift: np.ndarray) -> None:
+def _move_centres(centres: np.ndarray, sums: np.ndarray, counts: np.ndarray, travelled: np.ndarray) -> None:
+    """`travelled` adds up each centre's moves and, in its last place, each round's longest move."""
+    longest = 0.0
     for centre in range(len(centres)):
         total = 0.0
         if counts[centre]:
@@ -126,47 +132,94 @@ def _move_centres(centres: np.ndarray, sums: np.ndarray, counts: np.ndarray, shi
                 before = centres[centre, column]
                 centres[centre, column] = sums[centre, column] / counts[centre]
                 total += (centres[centre, column] - before) ** 2
-        shift[centre] = np.sqrt(total)
+        travelled[centre] += np.sqrt(total)
+        longest = max(longest, np.sqrt(total))
+    travelled[-1] += longest
 
 
 @kernel(fastmath=True)
 def _reassign(
     points: np.ndarray,
-    centres: np.ndarray,
-    shift: np.ndarray,
     labels: np.ndarray,
     upper: np.ndarray,
     lower: np.ndarray,
+    rival: np.ndarray,
+    centres: np.ndarray,
+    travelled: np.ndarray,
     sums: np.ndarray,
     counts: np.ndarray,
 ) -> int:
-    """A distance is measured only where its lower bound is below the upper bound to the row's own centre."""
-    moved = 0
+    """Move rows to their nearest centre, measuring only the distances that the bounds leave in doubt.
+
+    `upper` bounds the distance to a row's own centre, `lower` that to each centre, and `rival` that to any other.
+    They are stored net of `travelled`, so that a row beyond doubt costs one comparison.
+    """
+    moved, narrow = 0, points.shape[1] <= 32  # then a tight bound is worth more than the distance costs
     for row in range(len(points)):
         before = best = labels[row]
-        reach, exact = upper[row] + shift[before], False
-        for centre in range(len(centres)):
-            lower[row, centre] -= shift[centre]
-        for centre in range(len(centres)):
-            if centre == before or lower[row, centre] >= reach:
+        if upper[row] + travelled[before] <= rival[row] - travelled[-1] or counts[before] == 1:
+            continue
+        if not narrow:
+            second = 1e300
+            for centre in range(len(centres)):
+                second = min(second, 1e300 if centre == before else lower[row, centre] - travelled[centre])
+            if upper[row] + travelled[before] <= second:
                 continue
-            if not exact:
-                reach, exact = np.sqrt(_squared(points, row, centres, before)), True
-                lower[row, before] = reach
-            if lower[row, centre] < reach:
-                lower[row, centre] = np.sqrt(_squared(points, row, centres, centre))
-                if lower[row, centre] < reach:
-                    best, reach = centre, lower[row, centre]
-        if best != before and counts[before] > 1:
-            labels[row] = best
-            counts[before] -= 1
-            counts[best] += 1
+        reach, second = np.sqrt(_squared(points, row, centres, before)), 1e300
+        lower[row, before] = reach + travelled[before]
+        for centre in range(len(centres)):
+            if centre != before:
+                bound = lower[row, centre] - travelled[centre]
+                if bound < reach or narrow:
+                    bound = np.sqrt(_squared(points, row, centres, centre))
+                    lower[row, centre] = bound + travelled[centre]
+                second = min(second, max(bound, reach))
+                if bound < reach:
+                    best, reach = centre, bound
+        upper[row], rival[row] = reach - travelled[best], second + travelled[-1]
+        if best != before:
             moved += 1
-            for column in range(points.shape[1]):
-                sums[before, column] -= points[row, column]
-                sums[best, column] += points[row, column]
-        upper[row] = reach if labels[row] == best else lower[row, before]
+            _transfer(points, row, best, labels, sums, counts)
     return moved
+
+
+@kernel(fastmath=True)
+def _polish(
+    points: np.ndarray,
+    labels: np.ndarray,
+    centres: np.ndarray,
+    travelled: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Hartigan's rule: move single rows wherever that lowers the sum of squares, once the centres have followed."""
+    for _ in range(_MAX_ROUNDS):
+        settled = True
+        for row in range(len(points)):
+            before = best = labels[row]
+            if counts[before] == 1:
+                continue
+            least = _squared(points, row, centres, before) * counts[before] / (counts[before] - 1) * (1 - 1e-6)
+            for centre in range(len(centres)):
+                cost = _squared(points, row, centres, centre) * counts[centre] / (counts[centre] + 1)
+                if centre != before and cost < least:
+                    best, least = centre, cost
+            if best != before:
+                settled = False
+                _transfer(points, row, best, labels, sums, counts)
+                _move_centres(centres, sums, counts, travelled)
+        if settled:
+            return
+
+
+@kernel
+def _transfer(points: np.ndarray, row: int, to: int, labels: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
+    before, labels[row] = labels[row], to
+    counts[before] -= 1
+    counts[to] += 1
+    for column in range(points.shape[1]):
+        sums[before, column] -= points[row, column]
+        sums[to, column] += points[row, column]
 
 
 @kernel(fastmath=True)

@@ -64,7 +64,7 @@ def tsne_row(rows=2000):
 
     random = np.random.default_rng(0)
     points = random.normal(size=(rows, 12)) + 4 * random.normal(size=(4, 12))[random.integers(4, size=rows)]
-    ours = best_time(lambda: embed(*affinities(points, 30), 0, Progress()), 2)
+    ours = best_time(lambda: embed(*affinities(points, 30), points[:, :2], 0, Progress()), 2)
     theirs = best_time(lambda: TSNE(max_iter=500, n_jobs=-1).fit_transform(points), 1)
     return Row(f"t-SNE, {rows:,} chunks, 500 rounds", ours, "scikit-learn", theirs, "2x")
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from climgui.analyses.regimes.by_kmeans import sample_of
+from climgui.analyses.regimes.features import principal_plane
 from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.tsne import affinities, embed
 from climgui.core.errors import ClimguiError
@@ -36,11 +37,12 @@ def density_runs(
     )
     trace[:, : points.shape[1]] += points[chosen].round(6)  # rounding, as after a change of units, must not matter
     neighbours, weights = affinities(trace, params.perplexity)
+    layout = principal_plane(trace, trace)
     smallest = max(round(params.smallest / 100 * len(chosen)), 3)
     core = min(smallest, 10)
 
     def run(seed: int) -> tuple[np.ndarray, np.ndarray, float]:
-        plane, eps = embed(neighbours, weights, seed, progress), np.nan
+        plane, eps = embed(neighbours, weights, layout, seed, progress), np.nan
         if params.method == "hdbscan":
             from sklearn.cluster import HDBSCAN
 

@@ -131,10 +131,17 @@ def _densities(
         circular = record.is_direction(name)
         values = values.astype(float) % 360 if circular else values.astype(float)
         low, high = (0, 360) if circular else _limits(values)
+        values = _unrounded(values).clip(low, high)
         each = [density(values[labels == k], low, high, circular=circular, bins=_BINS) for k in range(count)]
         grids.append(each[0][0])
         curves.append([curve for _, curve in each])
     return np.array(grids), np.array(curves)
+
+
+def _unrounded(values: np.ndarray) -> np.ndarray:
+    """Values that were rounded, as to 0.1 m, spread over their interval. Otherwise they beat against the bins."""
+    steps = np.diff(np.unique(values[np.isfinite(values)]))
+    return values + np.random.default_rng(0).uniform(-0.5, 0.5, len(values)) * (steps.min() if len(steps) > 20 else 0)
 
 
 def _limits(values: np.ndarray) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 
 MONTH = 28 * DAY  # steps this long differ in length
+_LARGEST_SECTOR_CODE = 16
 _ICE_COVER = 0.3  # wave models commonly write no value beyond this concentration
 
 
@@ -70,6 +71,11 @@ def make_record(data: xr.Dataset, target: str, progress: Progress) -> Record:
 
     values = {str(name): by_track(v) for name, v in data.items() if set(v.dims) <= set(layout.dims)}
     attrs = {name: dict(data[name].attrs) for name in values}
+    for name, described in attrs.items():
+        unitless_direction = described.get("quantity") == "direction" and not described.get("units")
+        if unitless_direction and 0 < np.nanmax(values[name], initial=0) <= _LARGEST_SECTOR_CODE:
+            del described["quantity"]
+            progress.note(f"{name} has no units and is too small for degrees, so it was taken as a plain number.")
     _still_the_sea_under_ice(values, attrs, target, progress)
     present = np.isfinite(values[target])
     used, rows = present.any(axis=1), np.flatnonzero(present.any(axis=0))

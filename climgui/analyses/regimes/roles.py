@@ -12,7 +12,7 @@ _ROLES = {
     ICE: (r"\bice\b(?!.*(thick|temp|veloc|drift|age))", r"[as]ice|sic|siconc|ci|icec|iceconc"),
     PERIOD: (r"period", r"tp|tm|tz|te|tpk|dpd|apd|mwp|pp1d|vtpk|vtm|t0m|t0\d"),
     WAVE_HEIGHT: (
-        r"(wave|swell|sea).* height(?<!surface height)|significant height|height of.*(wave|swell)",
+        r"(wave|swell).* height|significant height|height of.*(wave|swell)",
         r"hs|hm0|hsig|swh|wvht|vhm0|shww|shts|hmax|phs|swvht|wwh",
     ),
     EASTWARD: (r"eastward wind|\b[ux] (wind|component of wind)|\bwind u\b", r"u|uwnd|uwind|uas|ua|ugrd"),

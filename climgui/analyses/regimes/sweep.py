@@ -18,7 +18,7 @@ from climgui.core.progress import Progress
 from climgui.numerics.scores import adjusted_rand
 
 _MULTIPLES = (1 / 3, 2 / 3, 1, 4 / 3, 2, 4)
-_AS_GOOD = 0.01
+_AS_GOOD = 0.02
 
 
 def agreement(classes: np.ndarray | None, design: Design, row_labels: list[np.ndarray]) -> float:
@@ -45,7 +45,7 @@ def sweep_lengths(
     if AUTO in params.sweep:
         lengths |= {record.step * max(round(m * usual / record.step), FEWEST_STEPS) for m in _MULTIPLES}
     scores, refusal = {}, None
-    for done, length in enumerate(sorted(lengths)):
+    for done, length in enumerate(sorted(lengths, key=lambda length: (abs(np.log(length / usual)), length))):
         part = progress.part(done / len(lengths), (done + 1) / len(lengths), f"Chunks of {format_duration(length)}")
         part.notes = []  # they would describe chunks that the result does not hold
         try:
@@ -58,8 +58,11 @@ def sweep_lengths(
             continue
         matched = agreement(classes, design, chunks.label_rows(found.label, record, design))
         scores[length] = (found.label.max() + 1, found.stability, matched)
+        if classes is None and params.method == "kmeans":  # fewer regimes are more stable, so their number is held
+            params = params.replace(clusters=found.label.max() + 1)
     if refusal and not scores:
         raise refusal
+    scores = dict(sorted(scores.items()))
     tried, (count, stability, matched) = np.array(list(scores)), np.transpose(list(scores.values()))
     score = stability if np.isnan(matched).all() else matched
     good = tried[score >= np.nanmax(score) - _AS_GOOD]

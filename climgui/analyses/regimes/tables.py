@@ -48,4 +48,5 @@ def leading_variables(data: xr.Dataset, most: int) -> list[int]:
     """The target, then the variables whose means differ most between regimes, as positions along `variable`."""
     between, overall = data["regime_mean"].std("regime"), data["chunk_mean"].std("chunk")
     contrast = (between / overall.where(overall > 0)).where(~data["is_direction"]).fillna(0).to_numpy()[1:]
-    return [0, *sorted((1 + np.argsort(-contrast, kind="stable")[: most - 1]).tolist())]
+    ranked = np.argsort(-contrast, kind="stable")[: most - 1]
+    return [0, *sorted(1 + int(at) for at in ranked if contrast[at] > 0.15)]

@@ -130,7 +130,7 @@ def _nearest_tracks(record: Record, count: int) -> np.ndarray:
     nearest = np.tile(np.arange(len(record.tracks))[:, None], count + 1)
     if not count:
         return nearest
-    points = np.bincount(record.member).min()
+    points = int(np.bincount(record.member).min())
     if points <= count:
         raise ClimguiError(
             f"neighbours is {count}, but the selection has {points} point{'s' * (points != 1)}. "

@@ -28,10 +28,11 @@ def affinities(points: np.ndarray, perplexity: float) -> tuple[np.ndarray, np.nd
     return np.ascontiguousarray(neighbours[:, 1:]), (weights / total).astype(np.float32)
 
 
-def embed(neighbours: np.ndarray, weights: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
-    """(point, 2), from a random start."""
+def embed(neighbours: np.ndarray, weights: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
+    """(point, 2). Noise alone as a start can tear one patch in two, so the noise is added to a rough layout."""
     count = len(neighbours)
-    place = np.random.default_rng(seed).normal(0, 1e-4, (2, count)).astype(np.float32)
+    noise = np.random.default_rng(seed).normal(0, 0.5, (2, count))
+    place = np.ascontiguousarray(1e-4 * (start.T / start[:, 0].std() + noise), np.float32)
     velocity, gain, force = np.zeros_like(place), np.ones_like(place), np.empty_like(place)
     rate = max(count / _EXAGGERATION, 200)
     for done in range(0, _ROUNDS, _ROUNDS_A_BLOCK):

@@ -24,13 +24,15 @@ from climgui.core.views import (
     Offer,
     Points,
     Rule,
+    Spans,
     Table,
 )
 from climgui.numerics.densities import density
 
 _MOST_POINTS = 20_000
 _MOST_COLUMNS = 3000
-_MOST_ROWS = 16
+_MOST_ROWS = 12
+_MOST_SPELLS = 200
 
 
 def offers(result: Result) -> list[Offer]:
@@ -105,7 +107,8 @@ def _legend(data: xr.Dataset) -> list[Lines]:
 
 def series(data: xr.Dataset, variable: str, site: str) -> Chart:
     times, values = data["time"].to_numpy(), data["series"].sel(series_variable=variable, site=site).to_numpy()
-    labels = Episodes.of(data).on_track(site).label_at(times)
+    episodes = Episodes.of(data).on_track(site)
+    labels = episodes.label_at(times)
     broken = ~follows_on(times)
     if data["is_direction"].sel(variable=variable):
         broken[1:] |= np.abs(np.diff(values)) > 180
@@ -116,7 +119,10 @@ def series(data: xr.Dataset, variable: str, site: str) -> Chart:
         clusters=np.insert(labels, breaks, -1),
     )
     time = Axis(calendar=calendar_of(data))
-    return Chart(f"{variable}{_at(site)}, by regime", time, _axis(data, variable), [curve, *_legend(data)])
+    # Ice is a flat line on the axis, so it shows only as shading. Many short spells would be a blur.
+    spells = episodes.spells()
+    shading = [Spans(spells.start, spells.end, spells.label)] if len(spells.start) <= _MOST_SPELLS else []
+    return Chart(f"{variable}{_at(site)}, by regime", time, _axis(data, variable), [*shading, curve, *_legend(data)])
 
 
 def coefficients(data: xr.Dataset, site: str) -> HeatMap:

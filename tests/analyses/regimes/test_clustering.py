@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from sklearn.cluster import DBSCAN
+from sklearn.manifold import TSNE, trustworthiness
+
+import climgui
+from climgui.analyses.regimes.by_density import dbscan
+from climgui.analyses.regimes.tsne import affinities, embed
+from climgui.core.progress import Progress
+from climgui.numerics.scores import adjusted_rand, consensus
+from tests.analyses.regimes.seas import UNITS, match, planted_sea, red_noise, write_sea
+
+
+def test_the_defaults_find_and_name_the_regimes_of_the_polar_sea():
+    data = climgui.regimes(climgui.example("polar-sea"), labels="planted").data
+    assert data.regime_name.values.tolist() == ["ice", "freeze-melt", "open water"]
+    assert data.agreement > 0.9
+    assert "planted" not in data.predictor
+
+
+@pytest.mark.parametrize("columns", ["hs wind", "hs wind period", "hs wind period ice"])
+@pytest.mark.parametrize("kind", [{}, {"ice_noise": 0.03}, {"memory": 0.5, "ramp": True}])
+def test_the_defaults_find_planted_regimes(tmp_path, columns, kind):
+    values, truth = planted_sea(seed=7, **kind)
+    assert match(climgui.regimes(write_sea(tmp_path / "sea.nc", {n: values[n] for n in columns.split()})), truth) >= 0.9
+
+
+@pytest.mark.parametrize("features", ["full", "coefficients"])
+def test_regimes_that_differ_only_in_their_coefficients_are_found(tmp_path, features):
+    random, truth = np.random.default_rng(0), np.arange(72 * 300) // 720 % 3
+    a, b, noise = (red_noise(random, len(truth), 0.8) for _ in range(3))
+    path = write_sea(tmp_path / "sea.nc", {"hs": np.choose(truth, [a, b, -a]) + noise / 5, "a": a, "b": b})
+    assert match(climgui.regimes(path, features=features), truth) > 0.95
+
+
+@pytest.mark.parametrize("method", ["kmeans", "dbscan", "hdbscan"])
+def test_centimetres_change_no_label(tmp_path, method):
+    columns, truth = planted_sea()
+    metres = climgui.regimes(write_sea(tmp_path / "m.nc", columns), method=method, runs=2)
+    path = write_sea(tmp_path / "cm.nc", columns | {"hs": 100 * columns["hs"]}, units=UNITS | {"hs": "cm"})
+    centimetres = climgui.regimes(path, method=method, runs=2)
+    np.testing.assert_array_equal(centimetres.data.label, metres.data.label)
+    np.testing.assert_allclose(centimetres.data.physical_coefficient, 100 * metres.data.physical_coefficient, atol=1e-9)
+    assert match(metres, truth) > 0.85
+
+
+def test_stability_is_the_agreement_between_seeds(tmp_path):
+    path = write_sea(tmp_path / "sea.nc", planted_sea(years=2)[0])
+    runs = [climgui.regimes(path, clusters=12, runs=3, seed=seed).data for seed in range(3)]
+    assert runs[0].stability < 1
+    assert float(runs[0].stability) == pytest.approx(consensus([run.label.values for run in runs]))
+
+
+def test_a_sweep_finds_the_length_at_which_regimes_change(tmp_path):
+    random = np.random.default_rng(0)
+    truth = np.repeat(random.integers(0, 2, 200), 48)
+    wind = 8 + red_noise(random, len(truth), 0.5)
+    path = write_sea(tmp_path / "sea.nc", {"hs": (0.1 + 0.2 * truth) * wind, "wind": wind, "kind": truth})
+    data = climgui.regimes(path, sweep=("2h", "48h", "72h", "6d"), labels="kind", clusters=2, runs=2).data
+    assert data.sweep_chunk.values.tolist() == [48, 72, 144]
+    assert data.sweep_agreement[0] == 1
+    assert data.sweep_agreement[1:].max() < 0.8
+    assert (data.sizes["chunk"], list(data.predictor.values)) == (200, ["wind"])
+
+    unlabelled = climgui.regimes(path, var=("hs", "wind"), sweep="auto", runs=2).data
+    assert unlabelled.sweep_agreement.isnull().all()
+    chosen = float(unlabelled.chunk_end[0] - unlabelled.chunk_start[0]) / 3600
+    assert unlabelled.sweep_stability.sel(sweep_chunk=chosen) >= unlabelled.sweep_stability.max() - 0.02
+
+
+def blobs(dimensions):
+    random = np.random.default_rng(0)
+    return random.normal(size=(300, dimensions)) + 6 * random.normal(size=(3, dimensions)).repeat(100, axis=0)
+
+
+def test_tsne_keeps_neighbours_as_well_as_scikit_learns():
+    points = blobs(6)
+    neighbours, weights = affinities(points, 30)
+    np.testing.assert_allclose(np.exp(-(weights * np.log(weights)).sum(axis=1)), 30, rtol=1e-3)
+    ours, theirs = (
+        embed(neighbours, weights, points[:, :2], 0, Progress()),
+        TSNE(max_iter=500, random_state=0).fit_transform(points),
+    )
+    assert trustworthiness(points, ours) > trustworthiness(points, theirs) - 0.005
+
+
+@pytest.mark.parametrize("eps", [0.3, 0.5, 1.0])
+def test_dbscan_equals_scikit_learns(eps):
+    points = blobs(2)
+    ours, peer = dbscan(points, eps, 5, 1, None)[0], DBSCAN(eps, min_samples=5).fit(points)
+    np.testing.assert_array_equal(ours < 0, peer.labels_ < 0)
+    assert adjusted_rand(ours[peer.core_sample_indices_], peer.labels_[peer.core_sample_indices_]) == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "target"),
+    [
+        ("nora10_3h_1958-1979.txt", "HS"),
+        ("resourcecode_hourly_1994-1999.csv", "hs"),
+        ("nora3_wind_wave_hourly_2000.csv", "hs"),
+    ],
+)
+def test_real_hindcasts_give_stable_regimes_from_calm_to_storm(real_data, file, target):
+    source = climgui.open(real_data / "metocean" / file)
+    runs = [climgui.regimes(source, target=target, seed=seed).data for seed in (0, 100, 200)]
+    assert consensus([run.label.values for run in runs]) >= 0.8
+    names = [name.split(",")[0] for name in runs[0].regime_name.values]
+    assert (names[0], names[-1]) == ("calm", "storm")
+    assert "swell" in names

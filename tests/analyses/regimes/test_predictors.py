@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import climgui
+from climgui.analyses.regimes import roles
+from climgui.io.netcdf_writer import write_netcdf
+from tests.analyses.regimes.seas import red_noise, write_sea
+from tests.records import time_axis
+
+STEPS = 72 * 30
+ONE = {"clusters": 1, "runs": 2, "alpha": 0.001}
+
+
+def noises(count):
+    random = np.random.default_rng(0)
+    return [red_noise(random, STEPS, 0.8) for _ in range(count)]
+
+
+def slopes(result):
+    return dict(zip(result.data.predictor.values, result.data.equation_coefficient.values[0], strict=True))
+
+
+def test_a_planted_equation_with_a_lag_a_square_and_a_direction_is_recovered(tmp_path):
+    wind, turning = 8 + 2 * noises(2)[0], np.cumsum(20 * noises(2)[1]) % 360
+    hs = 1 + 0.1 * np.roll(wind, 6) + 0.02 * wind**2 - 0.3 * np.cos(np.radians(turning))
+    path = write_sea(tmp_path / "sea.nc", {"hs": hs, "wind": wind, "direction": turning})
+    result = climgui.regimes(path, lag="6h", degree=2, **ONE)
+    found = {name: slope for name, slope in slopes(result).items() if abs(slope) > 1e-6}
+    assert found == pytest.approx({"wind 6h earlier": 0.1, "wind²": 0.02, "cos direction": -0.3})
+    assert climgui.views(result)["equations"].columns["Equation"][0].startswith("hs = 1 + 0.02·wind² ")
+
+    screened = climgui.regimes(path, lag="6h", degree=2, screen=3, **ONE | {"alpha": 0.02})
+    assert set(screened.data.predictor.values) == set(found)
+    assert screened.data.sizes["candidate"] == 12
+
+
+def test_neighbours_are_the_nearest_points_and_each_point_has_its_shares(tmp_path):
+    wind = np.column_stack(noises(3))
+    sites = {"site": ["a", "b", "c"], "lat": ("site", [60.0, 60, 60]), "lon": ("site", [179.5, 170, -179.5])}
+    series = {"hs": (("time", "site"), 5 + 0.5 * wind[:, [2, 0, 0]]), "wind": (("time", "site"), wind)}
+    write_netcdf(xr.Dataset(series, {"time": time_axis(STEPS, "1h"), **sites}), tmp_path / "sites.nc")
+    result = climgui.regimes(tmp_path / "sites.nc", neighbours=1, **ONE | {"clusters": 2})
+    assert slopes(result) == pytest.approx({"wind": 0, "wind at neighbour 1": 0.5}, abs=1e-6)
+    assert result.data.chunk_site.values.tolist() == ["a"] * 30 + ["b"] * 30 + ["c"] * 30
+    shown = climgui.views(result)["map"]
+    assert shown.shares[list(shown.site_names).index("b"), 1] == pytest.approx(result.data.label[30:60].mean())
+
+
+def test_a_wide_record_loses_duplicates_and_parts_of_the_target(tmp_path):
+    wind, swell, blur, *others = noises(9)
+    columns = {"hs": 9 + wind + swell, "hs_sea": 4 + wind, "hs_swell": 5 + swell, "ws10": wind, "ws50": wind + blur / 9}
+    columns |= {f"x{at}": values for at, values in enumerate(others)}
+    columns["rare"] = np.where(np.arange(STEPS) % 40, np.nan, blur)
+    path = write_sea(tmp_path / "wide.nc", columns)
+    assert list(slopes(climgui.regimes(path, **ONE))) == ["ws10", *(f"x{at}" for at in range(6))]
+    assert list(slopes(climgui.regimes(path, prune=False, **ONE))) == list(columns)[1:-1]
+    named = climgui.regimes(path, target="hs", var=("hs_sea", "ws10", "ws50"), **ONE)
+    assert list(slopes(named)) == ["hs_sea", "ws10", "ws50"]
+
+
+def test_wind_components_become_speed_unless_they_are_asked_for(tmp_path):
+    u, v, tide = noises(3)
+    path = write_sea(tmp_path / "sea.nc", {"u10": u, "v10": v, "tide": tide, "hs": 0.3 * np.hypot(u, v)})
+    result = climgui.regimes(path, **ONE)
+    assert slopes(result)["wind speed"] == pytest.approx(0.3)
+    assert slopes(climgui.regimes(path, regimes=result)) == slopes(result)
+    assert list(slopes(climgui.regimes(path, target="hs", var=("u10", "v10"), **ONE))) == ["u10", "v10"]
+
+
+def test_collinear_and_constant_predictors_are_counted(tmp_path):
+    (wind,) = noises(1)
+    path = write_sea(
+        tmp_path / "sea.nc", {"hs": 5 + wind, "wind": wind, "knots": 1.94 * wind, "depth": 0 * wind + 30.1}
+    )
+    result = climgui.regimes(path, **ONE)
+    np.testing.assert_allclose(result.data.coefficient, np.tile([1, 0, 0], (30, 1)), atol=0.01)
+    assert any("1 pair of predictors is collinear (wind and knots)" in note for note in result.notes)
+    assert any("1 of the predictors never change" in note for note in result.notes)
+
+
+def test_a_lone_variable_is_explained_by_its_past(tmp_path):
+    result = climgui.regimes(write_sea(tmp_path / "sea.nc", {"hs": noises(1)[0]}), lag="1h", **ONE)
+    assert slopes(result) == pytest.approx({"hs 1h earlier": 0.8}, abs=0.04)
+
+
+def test_cross_validation_penalises_more_where_there_is_less_to_find(tmp_path):
+    signal, noise, *idle = noises(7)
+    columns = {"wind": signal} | {f"x{at}": values for at, values in enumerate(idle)}
+    paths = [write_sea(tmp_path / f"{k}.nc", {"hs": signal + k * noise, **columns}) for k in (0.02, 3)]
+    clean, noisy = (climgui.regimes(path, cross_validate=True, **ONE).data for path in paths)
+    assert clean.alpha < 0.02
+    assert noisy.alpha > 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "attrs", "role"),
+    [
+        ("WVHT", {}, roles.WAVE_HEIGHT),
+        ("x", {"standard_name": "sea_surface_wave_significant_height"}, roles.WAVE_HEIGHT),
+        ("zos", {"long_name": "Sea surface height"}, None),
+        ("x", {"long_name": "Sea level height"}, None),
+        ("W10", {}, roles.WIND),
+        ("u10", {"long_name": "10 metre U wind component"}, roles.EASTWARD),
+        ("tp", {}, roles.PERIOD),
+        ("tp", {"quantity": "precipitation"}, None),
+        ("siconc", {}, roles.ICE),
+        ("ice_thickness", {}, None),
+        ("price", {}, None),
+    ],
+)
+def test_roles(name, attrs, role):
+    assert roles.role_of(name, attrs) == role

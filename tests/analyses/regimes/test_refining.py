@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import climgui
+from climgui.analyses.regimes import ANALYSIS
+from climgui.cli import main
+from climgui.core.errors import ClimguiError
+from climgui.core.views import Focus
+from climgui.numerics.scores import adjusted_rand
+from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, write_sea
+
+
+@pytest.fixture(scope="module")
+def sea(tmp_path_factory):
+    columns, truth = planted_sea()
+    path = write_sea(tmp_path_factory.mktemp("sea") / "sea.nc", columns)
+    return path, truth, climgui.regimes(path)
+
+
+@pytest.mark.parametrize("options", [{}, {"features": "coefficients", "alpha": 0.02}])
+def test_the_papers_two_steps(tmp_path, options):
+    columns, truth = planted_sea(memory=0.8, damping=0.5)
+    path = write_sea(tmp_path / "sea.nc", {name: columns[name] for name in ("hs", "wind", "period")})
+    first = climgui.regimes(path, method="dbscan", runs=2, **options)
+    planted = truth[middle_hours(first)]
+    assert adjusted_rand(first.data.label.values == 0, planted == 0) > 0.9
+    second = climgui.regimes(path, regimes=first, without=0, method="dbscan", runs=2, **options).data
+    rest = first.data.label.values > 0
+    assert (second.label[~rest] == -1).all()
+    assert adjusted_rand(second.label.values[rest], planted[rest]) > 0.85
+
+
+def test_one_regime_is_split_and_the_others_stay(sea):
+    path, _, whole = sea
+    before = whole.data.label.values
+    alone = climgui.regimes(path, regimes=whole, only=2, clusters=2).data.label.values
+    np.testing.assert_array_equal(alone >= 0, before == 2)
+    split = climgui.regimes(path, regimes=whole, only=2, clusters=2, keep_others=True).data
+    np.testing.assert_array_equal(split.label, np.where(before == 2, alone, before + 2))
+    assert split.regime_name.values[2:].tolist() == ["ice", "freeze-melt"]
+
+
+def test_naming_and_merging_change_nothing_else(sea):
+    path, _, whole = sea
+    named = climgui.regimes(path, regimes=whole, name="2=Summer = open")
+    merged = climgui.regimes(path, regimes=named, merge="0+1", name="1=Icy")
+    np.testing.assert_array_equal(named.data.label, whole.data.label)
+    np.testing.assert_array_equal(merged.data.label, whole.data.label == 2)
+    assert merged.data.episode_name.values.tolist() == ["0 Icy", "1 Summer = open"]
+    xr.testing.assert_equal(climgui.rerun(merged).data, merged.data)
+
+
+def test_a_new_record_is_assigned_to_saved_regimes(sea, tmp_path):
+    path, _, whole = sea
+    climgui.save(whole, tmp_path / "saved.nc")
+    columns, truth = planted_sea(seed=1, years=2)
+    new = write_sea(tmp_path / "new.nc", columns)
+    assigned = climgui.regimes(new, regimes=tmp_path / "saved.nc")
+    assert np.mean(assigned.data.label == truth[middle_hours(assigned)]) > 0.95
+    assert match(climgui.regimes(new, regimes=climgui.regimes(path, regimes=whole, without=0)), truth) > 0.9
+
+    # A summer alone is all open water: its own mean and spread must not enter.
+    summer = climgui.regimes(new, regimes=whole, period="2001-07/2001-09")
+    assert set(summer.data.label.values) == {2}
+    assert summer.data.regime_name.values.tolist() == whole.data.regime_name.values.tolist()
+    assert climgui.views(summer)
+    assert set(climgui.regimes(new, regimes=whole, period="2001-01/2001-02").data.label.values) == {0}
+
+
+def test_a_record_unlike_the_saved_one_is_refused(sea, tmp_path):
+    columns, _ = planted_sea(years=1)
+    with pytest.raises(ClimguiError, match=r"hs is in cm.*hs=m"):
+        climgui.regimes(write_sea(tmp_path / "cm.nc", columns, units=UNITS | {"hs": "cm"}), regimes=sea[2])
+    del columns["period"]
+    with pytest.raises(ClimguiError, match="period, which these files lack"):
+        climgui.regimes(write_sea(tmp_path / "fewer.nc", columns), regimes=sea[2])
+
+
+def test_every_next_step_runs(sea):
+    path, _, whole = sea
+    steps = {step.label: step for focus in (Focus(), Focus(1)) for step in ANALYSIS.next_steps(whole, focus)}
+    assert steps["Generate weather from 1 freeze-melt"].options == {"regimes": whole, "regime": 1}
+    counts = {
+        label: climgui.regimes(path, **step.options).data.sizes["regime"]
+        for label, step in steps.items()
+        if step.analysis == "regimes"
+    }
+    assert counts["Cluster again without 1 freeze-melt"] == counts["Merge 1 freeze-melt…"] == 2
+    assert counts["Split 1 freeze-melt"] > counts["Rename 1 freeze-melt…"] == 3
+
+
+def test_the_catalogue_is_dated_named_and_in_units(sea, tmp_path):
+    path, _, whole = sea
+    spells = ["--export", "spells", str(tmp_path / "spells.csv")]
+    assert main(["regimes", str(path), "--target", "hs", "-o", str(tmp_path / "out.csv"), *spells, "--quiet"]) == 0
+    table, columns = pd.read_csv(tmp_path / "out.csv"), planted_sea()[0]
+    assert table.iloc[70, :4].tolist() == ["2001-07-30", "2001-08-02", 2, "open water"]
+    assert table["mean wind (m/s)"][70] == pytest.approx(columns["wind"][5040:5112].mean())
+    np.testing.assert_allclose(table["slope of wind (m/(m/s))"], whole.data.physical_coefficient[:, 0])
+    assert pd.read_csv(tmp_path / "spells.csv")["label"].tolist()[:5] == [0, 1, 2, 1, 0]
+
+
+def test_the_views_link_chunks_to_time(sea):
+    views, data = climgui.views(sea[2]), sea[2].data
+    points, curve = views["embedding"].marks[0], views["series"].marks[1]
+    np.testing.assert_array_equal(points.spans[:, 0], data.chunk_start)
+    np.testing.assert_array_equal(curve.clusters[: 72 * len(data.label)], data.label.values.repeat(72))
+    for line in views["variable-densities"].marks:
+        assert line.y.sum() * (line.x[1] - line.x[0]) == pytest.approx(1)
