@@ -1,5 +1,7 @@
 """Charts of the validation: the record in ink, against the synthetic series and their spread."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
@@ -17,6 +19,10 @@ def axis_of(data: xr.Dataset, series: int, prefix: str = "") -> Axis:
 def linear_series(data: xr.Dataset) -> np.ndarray:
     """Those that are not directions, and so have means and correlations."""
     return np.flatnonzero(data["series_kind"].to_numpy() != "direction")
+
+
+def is_one_cluster(data: xr.Dataset) -> bool:
+    return "cluster_name" in data and "observed_cluster_cycle" not in data
 
 
 def _sides(data: xr.Dataset, name: str, *index: int) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +43,7 @@ def _against(x: np.ndarray, observed: np.ndarray, spread: np.ndarray) -> list[Ba
 def densities(data: xr.Dataset, series: int) -> Chart:
     edges = np.linspace(*data["density_range"][series].to_numpy(), data.sizes["density_bin"] + 1)
     x, (observed, spread) = (edges[1:] + edges[:-1]) / 2, _sides(data, "density", series)
-    title = "Density where it falls" if data["series_kind"][series] == "precipitation" else "Density"
+    title = "Density over the wet steps" if data["series_kind"][series] == "precipitation" else "Density"
     marks = _against(x, observed, spread)
     if "generic_density" in data:
         generic = Lines(x, data["generic_density"][series].to_numpy(), label="Generic synthetic", tone="muted")
@@ -48,6 +54,7 @@ def densities(data: xr.Dataset, series: int) -> Chart:
 
 def all_densities(data: xr.Dataset) -> Grid:
     charts = [densities(data, series) for series in range(min(data.sizes["series"], 9))]
+    charts = [replace(chart, title=chart.title.removeprefix("Density").strip()) for chart in charts]
     return Grid("Densities", charts, 2 if len(charts) == 4 else min(len(charts), 3))
 
 
@@ -130,7 +137,8 @@ def return_levels(data: xr.Dataset, series: int) -> Chart:
     maxima = data["observed_maxima"][:, series].to_numpy()
     seen = Points((len(maxima) + 1) / np.arange(len(maxima), 0, -1), maxima, label="Observed", tone="ink")
     spread = _sides(data, "return_level", series)[1]
-    known = np.isfinite(spread[1])
+    # Beyond a third of the run, a level rests on one or two years.
+    known = np.isfinite(spread[1]) & (data["return_period"].to_numpy() <= max(data.attrs["annual_years"] / 3, 3))
     marks = [*_spread(data["return_period"].to_numpy()[known], spread[:, known]), seen]
     return Chart("Annual maxima", Axis("Return period", "years", log=True), axis_of(data, series), marks)
 
@@ -144,10 +152,15 @@ def stretches(data: xr.Dataset) -> Chart:
 
 
 def windows(data: xr.Dataset) -> Chart:
-    observed, (low, middle, high) = _sides(data, "window_cycle")
+    """One cluster's days are spread evenly over its season, so its months cannot be compared."""
+    months, (observed, spread) = _MONTHS, _sides(data, "window_cycle")
+    if is_one_cluster(data):
+        months = Axis(categories=["All months"])
+        observed, spread = (np.asarray(side)[..., None] for side in _sides(data, "window_share"))
+    low, middle, high = spread
     marks = [Bars(observed, label="Observed", tone="muted"), Bars(middle, low, high, label="Synthetic")]
     title = f"Weather windows: {data.attrs['weather_window']}"
-    return Chart(title, _MONTHS, Axis("Times at which one opens", "%"), marks)
+    return Chart(title, months, Axis("Times at which one opens", "%"), marks)
 
 
 def cluster_cycle(data: xr.Dataset) -> Chart:

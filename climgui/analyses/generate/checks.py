@@ -52,12 +52,13 @@ def _of_series(
     column, deviation = columns[series], float(own["deviation"].observed)
     if not deviation > 1e-9 * abs(own["mean"].observed):
         return
-    yield "Jump at joins", own["jump"], 0.25 * own["jump"].observed + 0.03 * deviation, ()
+    jump = "Jump at joins", own["jump"], 0.25 * own["jump"].observed + 0.03 * deviation, ()
     if column.is_direction:
         # The density's bins are 3° wide.
         binned = [each.reshape(*each.shape[:-1], 12, -1) for each in vars(own["density"]).values()]
         sectors = Statistic(*(100 * 3 * each.sum(axis=-1) for each in binned))
         yield "Share of a 30° sector (%)", sectors, 2, [f"from {column.floor + 30 * i:g}°" for i in range(12)]
+        yield jump
         return
 
     def within(statistic: Statistic, share: float) -> np.ndarray:
@@ -78,6 +79,7 @@ def _of_series(
     if series:
         tolerances = np.where([other.is_direction or at >= series for at, other in enumerate(columns)], np.nan, 0.05)
         yield "Cross-correlation", own["correlation"], tolerances, [f"with {name}" for name in names]
+    yield jump
     if "annual_deviation" in own and record.cluster is None:
         yield "Variation between years", own["annual_deviation"], 0.15 * own["annual_deviation"].observed, ()
         yield "Mean annual maximum", own["annual_maximum"], within(own["annual_maximum"], 0.1), ()

@@ -76,16 +76,16 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Co
     def piled_at(end: float) -> bool:
         return np.count_nonzero(values == end) > max(_PILE * len(values), 5)
 
-    floor = low if piled_at(low) else -np.inf
+    sample = values[:: len(values) // _SAMPLE | 1]
+    coded = low == high or (len(np.unique(sample)) <= _FEW_VALUES and kind != "precipitation")
+    floor = low if piled_at(low) and not coded else -np.inf
     if low >= 0 and kind != "temperature":
         floor = 0.0
-    ceiling = high if piled_at(high) else np.inf
+    ceiling = high if piled_at(high) and not coded else np.inf
     if (kind in ("ice", "percentage") or units == "%") and low >= 0 and high <= 110:
         ceiling = max(1.0 if high <= 1.1 else 100.0, high)  # models overshoot a little
     if kind == "direction":
         floor, ceiling = (-180.0, 180.0) if low < 0 else (0.0, 360.0)
-    sample = values[:: max(len(values) // _SAMPLE, 1)]
-    coded = low == high or (len(np.unique(sample)) <= _FEW_VALUES and kind != "precipitation")
     skewed = bool(values.mean() - floor < 4 * values.std()) and not np.isfinite(ceiling)
     return Column(
         str(variable.name), site, units, kind, floor, ceiling, coded, skewed, piled_at(high), _decimals(values)

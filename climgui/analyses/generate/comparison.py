@@ -77,7 +77,7 @@ class Comparison:
         self.statistics |= _by_year(seen, made, max(min(record_years, len(made.mean) // _SAMPLES[0]), 1))
         self.spectrum: wavelets.Spectrum | None = None
         annual = seen.mean[np.isfinite(seen.mean[:, 0]), 0]
-        if wavelets.FEWEST_YEARS <= len(annual) <= years and annual.std() > 0:
+        if wavelets.FEWEST_YEARS <= len(annual) <= min(years, len(made.mean)) and annual.std() > 0:
             self.spectrum = wavelets.spectrum(annual)
             runs = [made.mean[first : first + years, 0] for first in range(0, len(made.mean), years)]
             pieces = np.concatenate([_cut(run, len(annual)) for run in runs])[:100]

@@ -55,6 +55,8 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
         data = pool_sites(data, params.regimes, progress)
     record = prepare(data, params, progress)
     changes, window = Changes.of(params, record), Window.of(record, params)
+    if changes.changes_spells:
+        progress.note("The spell factors change the share of wet or high days, and with it the means.")
     limits = Limits.of(record, changes.changed_columns)
     ends = (0.7, 0.7) if record.cluster is None else (0.5, 0.7)
     series = _generate(record, data, limits, params, progress.part(0, ends[0], "Generating"))
@@ -64,8 +66,10 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     result = series.to_dataset()
     validation = validate(series, generic, window, changes, progress.part(0.7, 1, "Validating"))
     taken = {*validation.variables, *validation.dims}
-    result = result.rename({name: f"{name}_" for name in series.names if name in taken})
+    renamed = {name: f"{name}_" for name in series.names if name in taken}
+    result = result.rename(renamed)
     result.update(validation)
+    result["series_variable"] = "series", [renamed.get(name, name) for name in validation["series_variable"].values]
     return result.assign_attrs(
         validation.attrs,
         driver=record.columns[record.drivers[0]].variable,

@@ -59,6 +59,9 @@ class Limits:
             np.minimum(values[:, lower], values[:, upper], out=values[:, lower])
         for height, period, steepest in self.steepness:
             self._lengthen(values[:, height], values[:, period], steepest, period)
+        for lower, upper in reversed(self.orders):
+            if self.columns[upper].kind == "wave period":
+                np.maximum(values[:, lower], values[:, upper], out=values[:, upper])
 
     def _lengthen(self, height: np.ndarray, period: np.ndarray, steepest: float, column: int) -> None:
         """A wave that is too steep gets a longer period, which leaves the heights' distribution alone."""

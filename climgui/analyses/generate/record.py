@@ -33,7 +33,7 @@ class Record:
 
     def by_day(self, steps: np.ndarray) -> np.ndarray:
         """An array along the steps as (day, step of the day, ...)."""
-        return steps.reshape(-1, self.steps_per_day, *steps.shape[1:])
+        return steps.reshape(len(steps) // self.steps_per_day, self.steps_per_day, *steps.shape[1:])
 
     @cached_property
     def complete(self) -> np.ndarray:

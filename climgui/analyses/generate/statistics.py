@@ -109,19 +109,18 @@ def densities(ordered: np.ndarray, frame: Frame) -> np.ndarray:
 
 def _autocorrelation(anomalies: np.ndarray, sample: Sample, lags: np.ndarray) -> np.ndarray:
     """Over pairs of steps with no gap between them."""
-    breaks = np.flatnonzero(~sample.follows.ravel() & sample.known.ravel())
+    starts = np.flatnonzero(~sample.follows.ravel() & sample.known.ravel())
     ends = np.flatnonzero(sample.known.ravel() & ~np.append(sample.follows.ravel()[1:], False)) + 1
-    starts = np.union1d([0], breaks)[-len(ends) :]
     correlations = np.full((len(anomalies), len(lags)), np.nan)
     # Unbroken runs are set apart by zeros, so that a plain product pairs no steps across a gap.
-    place = np.flatnonzero(sample.known.ravel())
-    spaced = np.zeros((len(anomalies), len(place) + len(ends) * lags[-1]), np.float32)
+    count = np.count_nonzero(sample.known)
+    spaced = np.zeros((len(anomalies), count + len(ends) * lags[-1]), np.float32)
     offsets = np.cumsum(ends - starts + lags[-1]) - (ends - starts + lags[-1])
     for start, end, offset in zip(starts, ends, offsets, strict=True):
         spaced[:, offset : offset + end - start] = anomalies[:, start:end]
-    power = np.einsum("ij,ij->i", anomalies, anomalies) / len(place)
+    power = np.einsum("ij,ij->i", anomalies, anomalies) / count
     for position, lag in enumerate(lags):
-        if (pairs := np.maximum(ends - starts - lag, 0).sum()) >= max(30, len(place) / 10):
+        if (pairs := np.maximum(ends - starts - lag, 0).sum()) >= max(30, count / 10):
             correlations[:, position] = np.vecdot(spaced[:, lag:], spaced[:, :-lag]) / pairs / power
     return correlations
 

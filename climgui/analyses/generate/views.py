@@ -40,12 +40,13 @@ def offers(result: Result) -> list[Offer]:
         of_all("all-checks", "Every check", "index", every_check),
         of_all("densities", "All densities", "series", charts.all_densities),
     ]
-    if "generic_density" not in data:
+    if not charts.is_one_cluster(data):
         found[:2] = found[1::-1]
     if linear_series:
         of_linear = partial(of_one, control=linear_series)
         found.append(of_linear("quantiles", "Quantiles", "index", charts.quantiles))
-        found.append(of_linear("seasonal-cycle", "Seasonal cycle", "series", charts.seasonal_cycle))
+        if not charts.is_one_cluster(data):
+            found.append(of_linear("seasonal-cycle", "Seasonal cycle", "series", charts.seasonal_cycle))
         if data.sizes["hour_of_day"] > 1:
             found.append(of_linear("daily-cycle", "Daily cycle", "series", charts.daily_cycle))
         found.append(of_linear("autocorrelation", "Autocorrelation", "index", charts.autocorrelation))
@@ -103,9 +104,17 @@ def _rows(data: xr.Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
     return {field.capitalize(): data[f"check_{field}"].to_numpy()[rows] for field in fields}
 
 
+def _table(title: str, columns: dict[str, np.ndarray]) -> Table:
+    """Each row has its own scale, so numbers are given to four figures."""
+    shown = {
+        name: [f"{value:.4g}".replace("nan", "") for value in cells] if cells.dtype.kind == "f" else cells.tolist()
+        for name, cells in columns.items()
+    }
+    return Table(title, shown, tones=[_TONES[verdict] for verdict in shown["Verdict"]])
+
+
 def every_check(data: xr.Dataset) -> Table:
-    columns = _rows(data, np.arange(data.sizes["check"]))
-    return Table("Every check", columns, tones=[_TONES[verdict] for verdict in columns["Verdict"]])
+    return _table("Every check", _rows(data, np.arange(data.sizes["check"])))
 
 
 def overview(data: xr.Dataset) -> Table:
@@ -123,4 +132,4 @@ def overview(data: xr.Dataset) -> Table:
         "Worst case": worst.pop("Subject"),
         **worst,
     }
-    return Table("What holds", columns, tones=[_TONES[verdict] for verdict in columns["Verdict"]])
+    return _table("What holds", columns)

@@ -35,7 +35,7 @@ class Baseline:
         self.skewed = np.array([column.skewed for column in record.columns])
         self.has_level = np.array([column.has_level for column in record.columns])
         self.anchor = np.array([column.floor if column.skewed else 0.0 for column in record.columns])
-        if record.dry_threshold is not None and record.steps_per_day == 1:
+        if record.columns[record.drivers[0]].kind == "precipitation" and record.steps_per_day == 1:
             self.anchor[record.drivers] = record.state_threshold[0]  # so that no day changes state
         daily = record.by_day(record.values).mean(axis=1)
         self.season = cycle.seasonal_means(self.day[self.known], daily[self.known])

@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.analyses.generate.columns import Column
 from climgui.analyses.generate.record import Record
-from climgui.core.durations import DAY, HOUR
+from climgui.core.durations import HOUR
 from climgui.numerics.jit import kernel
 
 LONGEST_FADE = 40  # days

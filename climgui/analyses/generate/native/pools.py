@@ -26,6 +26,7 @@ def seasonal_pools(record: Record, blocks: Blocks, cycle: Cycle, changes: Change
     day = np.repeat(cycle.locate(record.days)[1], blocks.parts)
     usable = np.flatnonzero(blocks.usable & (day < cycle.length))
     months = cycle.month_of(np.arange(cycle.length))
+    between_months = _between_months(record)[months[:, None], months]
     by_part = []
     for part in range(blocks.parts):
         members = usable[usable % blocks.parts == part]
@@ -35,7 +36,7 @@ def seasonal_pools(record: Record, blocks: Blocks, cycle: Cycle, changes: Change
                 f"generating needs {_FEWEST}. Choose a larger cluster, or find clusters in whole days."
             )
         members = members[np.argsort(day[members], kind="stable")]
-        by_part.append(_pools_of(members, day[members], cycle, months, record))
+        by_part.append(_pools_of(members, day[members], cycle, between_months, record.cluster is not None))
     pools = [pool for same_day in zip(*by_part, strict=True) for pool in same_day]
     if not changes.changes_spells:
         return pools
@@ -44,17 +45,17 @@ def seasonal_pools(record: Record, blocks: Blocks, cycle: Cycle, changes: Change
     return [_with_spells(pool, kinds[pool.blocks], factor) for pool, factor in zip(pools, factors, strict=True)]
 
 
-def _pools_of(members: np.ndarray, day: np.ndarray, cycle: Cycle, months: np.ndarray, record: Record) -> list[Pool]:
+def _pools_of(
+    members: np.ndarray, day: np.ndarray, cycle: Cycle, between_months: np.ndarray, one_cluster: bool
+) -> list[Pool]:
     """`members` come in the order of their `day` in the cycle."""
-    one_cluster = record.cluster is not None
     if one_cluster:
         # Spread evenly over the cycle, in their seasonal order, so that the series pools to the cluster's distribution.
         day = ((np.arange(len(day)) + 0.5) * cycle.length / len(day)).astype(int)
     counts = np.bincount(day, minlength=cycle.length)
     weights = _day_weights(cycle, _reach(counts, cycle, one_cluster))
-    # Weights that change at a month's edge would force switches between clusters there.
-    if record.labels is None:
-        weights = _keep_months(weights, months)
+    if not one_cluster:
+        weights = _evened(weights * between_months)
     starts = np.concatenate([[0], np.cumsum(counts)])
     pools = []
     for weight in weights:
@@ -95,10 +96,23 @@ def _day_weights(cycle: Cycle, reach: int) -> np.ndarray:
     return weights
 
 
-def _keep_months(weights: np.ndarray, months: np.ndarray) -> np.ndarray:
-    """Draw mostly from the same month, so that monthly figures stay the record's."""
-    weights = weights * np.where(months[:, None] == months, 1, _OTHER_MONTH)
-    scale = np.ones(len(months))
+def _between_months(record: Record) -> np.ndarray:
+    """(month, month) weights. Drawing mostly from the same month keeps monthly figures as they are in the record."""
+    # Weights that change at a month's edge would force switches between clusters there.
+    weights = np.full((12, 12), _OTHER_MONTH if record.labels is None else 1.0)
+    # A month that never has rain, or waves, must get none from its neighbours.
+    skewed = [position for position, column in enumerate(record.columns) if column.skewed]
+    floors = np.array([record.columns[position].floor for position in skewed])
+    active = (record.by_day(record.values[:, skewed]) > floors).any(axis=1)
+    still = [not active[record.day_month == month].any(axis=0).all() for month in range(12)]
+    weights[still] = weights[:, still] = 1e-12
+    np.fill_diagonal(weights, 1)
+    return weights
+
+
+def _evened(weights: np.ndarray) -> np.ndarray:
+    """Symmetric weights scaled so that every row and column sums to 1."""
+    scale = np.ones(len(weights))
     for _ in range(30):
         scale = np.sqrt(scale / (weights @ scale))
     return weights * scale * scale[:, None]

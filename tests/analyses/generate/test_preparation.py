@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import xarray as xr
+from pytest import approx
+
+import climgui
+from climgui.analyses.generate.columns import describe_column, dry_threshold, kind_of
+from climgui.core.durations import DAY, HOUR
+from climgui.core.errors import ClimguiError
+from tests.analyses.generate.made_records import saved, station
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("VHM0", "wave height"),
+        ("Significant wave height", "wave height"),
+        ("Tm02", "wave period"),
+        ("siconc", "ice"),
+        ("price", ""),
+        ("TMIN", "temperature"),
+        ("WS50m", "wind speed"),
+        ("u10", "eastward wind"),
+        ("PRCP", "precipitation"),
+    ],
+)
+def test_kinds_are_known_by_their_usual_names(name, kind):
+    assert kind_of(xr.DataArray([0.0], name=name)) == kind
+
+
+@pytest.mark.parametrize(
+    ("units", "step", "threshold"),
+    [("mm", DAY, 0.3), ("", HOUR, 0.0125), ("kg m-2 s-1", DAY, 0.3 / DAY), ("m", DAY, 3e-4), ("mm/d", HOUR, 0.3)],
+)
+def test_the_dry_threshold_follows_the_units(units, step, threshold):
+    column = describe_column(xr.DataArray([0.0], name="pr", attrs={"units": units}), 0, np.arange(20.0))
+    assert dry_threshold(column, step) == approx(threshold)
+
+
+def half_missing():
+    data = station(2)
+    data["tmin"][np.arange(730) % 10 > 0] = np.nan
+    return data
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        (lambda: station(0.5), {}, "spans 182 days, of which 182 are complete"),
+        (half_missing, {}, "73 are complete.*tmin lacks the most, 90.0%"),
+        (lambda: station(9).isel(time=slice(None, None, 7)), {}, "time step is 7d"),
+        (lambda: station(2), {"driver": "snow"}, "driver snow"),
+        (lambda: station(2), {"stretch": "6h"}, "whole days are copied"),
+        (lambda: station(2), {"window_limit": "hs<1"}, "with one of precip, tmax, tmin"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(tmp_path, data, options, words):
+    with pytest.raises(ClimguiError, match=words):
+        climgui.generate(saved(data(), tmp_path), **options)
+
+
+def test_a_variable_named_like_one_of_the_results_own_is_kept(tmp_path):
+    result = climgui.generate(saved(station(2).rename(precip="lag", tmax="series"), tmp_path), years=2)
+    assert result.data["series_"].dims == result.data["lag_"].dims == ("realisation", "time")
+    assert len(climgui.views(result)["series"].marks[0].y) == 730
