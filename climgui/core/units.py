@@ -34,6 +34,7 @@ _SPELLINGS: dict[str, Unit] = {
     "min": Unit(MINUTE, _TIME),
     "h hr hour hours": Unit(HOUR, _TIME),
     "d day days": Unit(DAY, _TIME),
+    "mps": Unit(1, SPEED),
     "kn kt kts knot knots": Unit(1852 / HOUR, SPEED),
     "mph": Unit(1609.344 / HOUR, SPEED),
     "kmh kph": Unit(1e3 / HOUR, SPEED),
@@ -90,7 +91,7 @@ def parse_units(text: str) -> Unit | None:
         return temperature
     if text in ("1", "(0 - 1)", "0-1", "fraction"):
         return Unit(1, _NONE)
-    text = re.sub(r"\*\*|\^| of water equivalent", "", text).replace(" per ", "/")
+    text = re.sub(r"\*\*|\^| of water equivalent", "", text).replace(" per ", "/").replace("ms-1", "m s-1")
     term = r"(/?)\s*([a-z%]+)(-?\d)?[\s.*]*"
     if not text or re.sub(term, "", text):
         return None

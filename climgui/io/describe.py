@@ -45,7 +45,7 @@ def describe_variable(source: Source, name: str, progress: Progress, sample: int
     info = source.variables.get(name) or source.derived[name]
     found = source.summarise(name, progress, sample)
     warnings = [doubt_about(name, info.attrs, np.array([found.minimum, found.maximum]))]
-    if source.holds_running_totals(name):
+    if source.holds_running_totals(name, progress):
         warnings.append(f"{name} holds running totals. Resampling and --deaccumulate turn them into amounts per step.")
     axis = _time_axis(source.times_of(name), source.calendar)
     return {

@@ -1,5 +1,6 @@
 """From files of any format to fields on one time axis."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,16 +31,25 @@ class Opening:
     def __init__(self, files: Sequence[Path], reading: Reading, progress: Progress) -> None:
         self._reading = reading
         self._tables: set[Path] = set()
-        self._notes: list[str] = []
+        self._notes: list[tuple[Path, str]] = []
         self.formats: list[Format] = []
         pieces = _corrected(self._open_all(files, progress, None, 0), reading)
         joining: list[str] = []
         pieces = label_files(align(pieces, joining), reading.files_are, self._tables, joining)
         self.fields: dict[str, Field] = join(pieces, joining)
         self.calendar = pieces[0].calendar
-        notes = list(dict.fromkeys(self._notes))
+        notes = self._about_files()
         more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] if len(notes) > _MOST_NOTES else []
         self.notes = (*notes[:_MOST_NOTES], *more, *dict.fromkeys(joining))
+
+    def _about_files(self) -> list[str]:
+        """A note that is about one file among several names it."""
+        about = defaultdict(set)
+        for path, note in self._notes:
+            about[note].add(path.name)
+        several = len(self.formats) > 1
+        named = {note: files.pop() for note, files in about.items() if several and len(files) == 1}
+        return [f"{named[note]}: {note}" if named.get(note, "") not in note else note for note in about]
 
     def _open_all(self, files: Sequence[Path], progress: Progress, archive: Origin | None, depth: int) -> list[Piece]:
         """Among files that hold a record, those without times are left out: a land mask, a download's notes."""
@@ -50,7 +60,7 @@ class Opening:
                 pieces += self._open(path, part, archive, depth)
             except NoTimeAxis as error:
                 refusals.append(error)
-                self._notes.append(f"{path.name} is left out, as it holds nothing that varies with time.")
+                self._notes.append((path, f"{path.name} is left out, as it holds nothing that varies with time."))
         if not pieces:
             raise refusals[0]
         return pieces
@@ -72,7 +82,7 @@ class Opening:
 
         table = read_table(origin.path, self._reading)
         self._tables.add(origin.path)
-        self._notes += table.notes
+        self._notes += [(origin.path, note) for note in table.notes]
         return table_pieces(origin, table.data)
 
     def _open_grids(self, origin: Origin, kind: Format, progress: Progress) -> list[Piece]:
@@ -90,7 +100,7 @@ class Opening:
             except NoTimeAxis:
                 if len(files) == 1:
                     raise
-            self._notes += file.notes
+            self._notes += [(origin.path, note) for note in file.notes]
         return pieces
 
 

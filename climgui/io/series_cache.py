@@ -32,7 +32,7 @@ class _Entry:
         self.slabs = -(-steps // self.length)
         self.words = self.length * field.dtype.itemsize // 4 + 1  # of 32 bits in a record
         self.size = self.slabs * self.records * self.words * 4
-        files = [(str(origin.path), origin.state) for origin in field.origins]
+        files = [(str(origin.path), origin.state, origin.parts) for origin in field.origins]
         layout = (field.members, field.levels, field.attrs["units"], field.quantity, self.whole.shape, self.length)
         self.path = cache_space.entry_for("series", __version__, files, field.name, level, layout)
 
@@ -103,22 +103,7 @@ def from_cache(field: Field, wanted: Block) -> Field:
         cache_space.remove(entry.path)
         return field
     cache_space.mark_used(entry.path)
-    if len(field.steps) < len(field.times):
-        held, series = series, np.full((len(series), len(field.times), *series.shape[2:]), np.nan, field.dtype)
-        series[:, field.steps] = held
-
-    def formula(block: Block) -> np.ndarray:
-        members, rows, columns = (
-            (part[:, None] == among).argmax(axis=1)
-            for part, among in (
-                (block.members, wanted.members),
-                (block.rows, wanted.rows),
-                (block.columns, wanted.columns),
-            )
-        )
-        return series.take(block.steps, 1).take(members, 0).take(rows, 2).take(columns, 3)
-
-    return replace(field, formula=formula, chunks=(1, 1, 1, 1))
+    return field.served_from(series, wanted._replace(steps=field.steps))
 
 
 def _load(entry: _Entry, wanted: Block) -> np.ndarray | None:

@@ -20,6 +20,7 @@ from climgui.io.layout.grid import Grid
 from climgui.io.opening import Opening
 from climgui.io.prepare.accumulation import is_amount
 from climgui.io.prepare.conversion import converted, target_units
+from climgui.io.prepare.keeping import Keeping
 from climgui.io.prepare.looks import SUMMARY_VALUES, Frames, Summary, summarise
 from climgui.io.prepare.place import DIMS
 from climgui.io.prepare.reader import Reader
@@ -127,10 +128,10 @@ class Source:
         """Over all levels and members; beyond `most_values`, over a sample of the steps."""
         return summarise(self._reader.field(variable), progress, most_values)
 
-    def holds_running_totals(self, variable: str) -> bool:
+    def holds_running_totals(self, variable: str, progress: Progress) -> bool:
         """Judged by some of the values."""
         field = self._reader.field(variable)
-        return is_amount(field) and self._reader.restarts_of(field, 0) is not None
+        return is_amount(field) and self._reader.restarts_of(field, 0, False, progress) is not None
 
     def cache_series(self, variable: str, progress: Progress, level: float | None = None) -> None:
         """Copy a large variable to the cache, ordered by series, after which `read` gives a point at once."""
@@ -138,8 +139,8 @@ class Source:
         build_series(field, self._reader.planner.level_of(field, Selection(level=level), []), progress)
 
     def close(self) -> None:
-        """Frees what is kept for the map. No file is held open between reads."""
-        self._frames = Frames()
+        """Frees the values that are kept in memory. No file is held open between reads."""
+        self._frames, self._reader.kept = Frames(), Keeping()
 
 
 def _info(field: Field) -> VariableInfo:

@@ -29,7 +29,8 @@ _FOREIGN = {
 }
 _GRID_SUFFIXES = re.compile(r"\.(nc\d?|cdf|netcdf|h5|gri?b\d?)")
 _DATA_SUFFIXES = re.compile(_GRID_SUFFIXES.pattern + r"|\.(csv|tsv|txt|dat|asc|tab|xlsx|zip|gz|bz2)")
-_ABOUT_THE_DATA = re.compile(r"readme|licen[cs]e|metadat|citation|manifest|(sources|stations|elements)\.", re.I)
+_README = re.compile(r"readme|licen[cs]e|citation|manifest", re.I)
+_ABOUT_THE_DATA = re.compile(r"metadat|^(sources|stations|elements)\.", re.I)
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -55,17 +56,16 @@ def files_in(folder: Path) -> list[Path]:
     files = [path for path in entries if _is_data(path)]
     if not files:
         return [file for path in entries if path.is_dir() and not path.is_symlink() for file in files_in(path)]
-    return [path for path in files if format_of(path) != "table"] or files
+    grids = [path for path in files if format_of(path) != "table"]
+    return grids or [path for path in files if not _ABOUT_THE_DATA.search(path.name)] or files
 
 
 def _is_data(path: Path) -> bool:
     if path.is_dir():
         return is_zarr(path)
-    if not path.is_file() or path.suffix in (".part", ".tmp", ".idx", ".crdownload"):
+    if not path.is_file() or path.suffix in (".part", ".tmp", ".idx", ".crdownload") or _README.match(path.name):
         return False
-    if _DATA_SUFFIXES.fullmatch(path.suffix.lower()):
-        return not _ABOUT_THE_DATA.match(path.name)
-    return _grid_format(_head(path)) is not None
+    return bool(_DATA_SUFFIXES.fullmatch(path.suffix.lower())) or _grid_format(_head(path)) is not None
 
 
 def format_of(path: Path) -> Format:

@@ -85,7 +85,7 @@ def _fetch(origin: Origin, array: Any, slabs: Slabs) -> list[np.ndarray]:
         for slab in slabs:
             if slab[:cut] != header:
                 header, fields = slab[:cut], array[slab[:cut] + space]
-            parts.append(fields[(..., *slab[cut:])].copy())
+            parts.append(fields[(slice(None),) * cut + slab[cut:]].copy())
         return parts
 
 

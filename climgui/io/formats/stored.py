@@ -25,6 +25,7 @@ class Origin:
 
     path: Path
     state: tuple[int, int]  # size and time of the last change
+    parts: tuple[int, ...] = field(default=(), compare=False)  # the same over the files of a Zarr store
 
     @classmethod
     def of(cls, path: Path) -> Origin:

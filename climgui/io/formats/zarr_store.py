@@ -1,5 +1,6 @@
 """Zarr stores, through xarray."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,8 @@ def is_zarr(path: Path) -> bool:
 
 def open_zarr(origin: Origin) -> list[StoredFile]:
     with blaming(origin.path):
+        parts = [path.stat() for path in origin.path.rglob("*")]
+        origin = replace(origin, parts=(sum(part.st_size for part in parts), max(part.st_mtime_ns for part in parts)))
         data = xr.open_dataset(origin.path, engine="zarr", decode_cf=False, consolidated=False, cache=False)
     variables = {
         str(name): StoredVariable(

@@ -92,6 +92,18 @@ class Field:
     def derive(self, formula: Callable[..., np.ndarray], *others: Field, **changes: Any) -> Field:
         return replace(self, inputs=(self, *others), formula=formula, **changes)
 
+    def served_from(self, values: np.ndarray, held: Block) -> Field:
+        """The same field, for blocks within the members and cells of `held`, whose values are in memory."""
+
+        def formula(block: Block) -> np.ndarray:
+            steps = np.minimum(np.searchsorted(held.steps, block.steps), len(held.steps) - 1)
+            members, rows, columns = (_among(block[axis], held[axis]) for axis in (0, 3, 4))
+            part = np.array(values[_index((members, steps, rows, columns))])
+            part[:, held.steps[steps] != block.steps] = np.nan
+            return part
+
+        return replace(self, inputs=(), formula=formula, chunks=(1, 1, 1, 1))
+
     @cached_property
     def steps(self) -> np.ndarray:
         """The steps that some file holds."""
@@ -138,9 +150,15 @@ class Field:
 
 def _index(places: tuple[np.ndarray, ...]) -> tuple[Any, ...]:
     """Slices where they will do, since they are many times faster."""
-    if all(part[-1] - part[0] + 1 == len(part) for part in places):
-        return tuple(slice(part[0], part[-1] + 1) for part in places)
-    return np.ix_(*places)
+    scattered = [bool((np.diff(part) != 1).any()) for part in places]
+    if sum(scattered) > 1:
+        return np.ix_(*places)
+    return tuple(part if apart else slice(part[0], part[-1] + 1) for part, apart in zip(places, scattered, strict=True))
+
+
+def _among(wanted: Any, held: Any) -> np.ndarray:
+    order = np.argsort(held)
+    return order[np.searchsorted(held, wanted, sorter=order)]
 
 
 def spread(count: int, wanted: int) -> np.ndarray:

@@ -53,7 +53,7 @@ class Piece:
         """`members` and `steps` are stored positions; `rows` and `columns` are the grid's."""
         wanted = (members, steps, self.space.rows[rows], self.space.columns[columns])
         along = {dim: positions for dim, positions in zip(self._axes, wanted, strict=True) if dim in self.stored.dims}
-        fixed = {**self.fixed, self.level_dim: level}
+        fixed = self.fixed | ({self.level_dim: level} if self.level_dim else {})
         raw = _gather(self.stored, [along.get(dim, np.array([fixed.get(dim, 0)])) for dim in self.stored.dims])
         order = [self.stored.dims.index(dim) for dim in along if dim]
         raw = raw.transpose(order + [axis for axis in range(raw.ndim) if axis not in order])

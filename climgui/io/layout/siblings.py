@@ -35,10 +35,13 @@ def label_files(pieces: list[Piece], files_are: str, tables: set[Path], notes: l
             files_are = "sites" if points and rivals[0][0].origin.path in tables else "members"
         else:
             return pieces
-    labels = _labels(pieces, rivals, points and files_are == "sites")
-    kind = "sites" if files_are == "sites" and points else "members"
-    notes.append(f"The files are taken as {len(set(labels.values()))} {kind}, named after them.")
-    return [(_as_site if kind == "sites" else _as_member)(piece, labels[piece.origin.path]) for piece in pieces]
+    as_sites = points and files_are == "sites"
+    labels = _shortened(_keys(pieces, rivals, as_sites))
+    count = len({label for own in labels.values() for label in own})
+    notes.append(f"The files are taken as {count} {'sites' if as_sites else 'members'}, named after them.")
+    return [
+        (_as_site if as_sites else _as_member)(piece, label) for piece in pieces for label in labels[piece.origin.path]
+    ]
 
 
 def _span(piece: Piece) -> tuple[int, int]:
@@ -48,9 +51,14 @@ def _span(piece: Piece) -> tuple[int, int]:
 
 def _rivals(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
     """Pairs from different files that hold the same thing for much of the same time."""
-    groups = defaultdict(list)
+    groups, levels = defaultdict(list), defaultdict(set)
     for piece in pieces:
-        groups[piece.name, piece.levels, piece.members, piece.space.grid.sites].append((_span(piece), piece))
+        levels[piece.name].update(piece.levels)
+    # A sole level or member, which only some files may state, tells nothing apart.
+    has_members = len({label for piece in pieces for label in piece.members}) > 1
+    for piece in pieces:
+        held = piece.levels * (len(levels[piece.name]) > 1), piece.members * has_members, piece.space.grid.sites
+        groups[piece.name, held].append((_span(piece), piece))
     for group in groups.values():
         group.sort(key=lambda entry: entry[0])
         for (span, first), (next_span, second) in itertools.pairwise(group):
@@ -65,7 +73,9 @@ def _rivals(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
 
 def _are_apart(pieces: list[Piece], kilometres: float) -> bool:
     positions = np.array([piece.space.grid.position(0, 0) for piece in pieces if piece.space.grid.lat is not None])
-    return len(positions) > 1 and great_circle_km(*positions.T, positions[0]).max() > kilometres
+    return len(positions) > 1 and bool(
+        great_circle_km(positions[:, 0], positions[:, 1], positions[0]).max() > kilometres
+    )
 
 
 def _differ(first: Piece, second: Piece) -> bool:
@@ -89,7 +99,7 @@ def _undated(path: Path) -> str:
     return _DATES.sub("", str(path.with_suffix("")))
 
 
-def _labels(pieces: list[Piece], rivals: list[tuple[Piece, Piece]], placed: bool) -> dict[Path, str]:
+def _keys(pieces: list[Piece], rivals: list[tuple[Piece, Piece]], placed: bool) -> dict[Path, list[str]]:
     """What tells the files apart, other than their dates and their variables' names."""
     names = "|".join(re.escape(name) for name in {piece.name for piece in pieces})
     variable = re.compile(rf"(?<![^\W_])({names})(?![^\W_])", re.I)
@@ -106,14 +116,28 @@ def _labels(pieces: list[Piece], rivals: list[tuple[Piece, Piece]], placed: bool
         distinct = all(keys[one.origin.path] != keys[other.origin.path] for one, other in rivals)
         if one_place and distinct and len(set(keys.values())) > 1:
             break
-    words = {path: re.split(r"(?<=[_./\\ ])", key) for path, key in keys.items()}
+    distinct_keys = list(dict.fromkeys(keys.values()))
+    return {path: _continuations(key, distinct_keys) or [key] for path, key in keys.items()}
+
+
+def _continuations(key: str, keys: list[str]) -> list[str]:
+    """A historical run is the first part of each scenario that carries it on."""
+    if "historical" not in key:
+        return []
+    pattern = re.escape(key).replace("historical", r"(ssp\d{3}|rcp\d\d)")
+    return [other for other in keys if re.fullmatch(pattern, other)]
+
+
+def _shortened(keys: dict[Path, list[str]]) -> dict[Path, list[str]]:
+    """Without the words that all start or end with."""
+    words = {key: re.split(r"(?<=[_./\\ ])", key) for own in keys.values() for key in own}
     head = _shared_start(list(words.values()))
     tail = _shared_start([parts[head:][::-1] for parts in words.values()])
-    short = {path: "".join(parts[head : len(parts) - tail]).strip("_-. /\\") for path, parts in words.items()}
-    if all(short.values()) and len(set(short.values())) == len(set(keys.values())):
-        return short
-    shared = os.path.commonpath([path.parent for path in paths])
-    return {path: os.path.relpath(key, shared) for path, key in keys.items()}
+    short = {key: "".join(parts[head : len(parts) - tail]).strip("_-. /\\") for key, parts in words.items()}
+    if not all(short.values()) or len(set(short.values())) < len(short):
+        shared = os.path.commonpath([path.parent for path in keys])
+        short = {key: os.path.relpath(key, shared) for key in words}
+    return {path: [short[key] for key in own] for path, own in keys.items()}
 
 
 def _shared_start(names: list[list[str]]) -> int:

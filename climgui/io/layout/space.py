@@ -28,8 +28,8 @@ def _is_coordinate(variable: StoredVariable, names: re.Pattern[str], standard_na
     stated = variable.text("standard_name")
     if variable.is_text or stated.startswith(("grid_", "projection_")) or variable.name in ("rlat", "rlon"):
         return False
-    named = names.fullmatch(variable.name.lower())
-    return bool(stated == standard_name or named or re.fullmatch(units, variable.text("units").lower()))
+    measured = re.fullmatch(units, variable.text("units").lower()) and "dir" not in f"{variable.name} {stated}".lower()
+    return bool(stated == standard_name or names.fullmatch(variable.name.lower()) or measured)
 
 
 class Space:

@@ -17,6 +17,9 @@ NO_TIME = np.iinfo(np.int64).min  # a step whose time was never written
 _NAMES = ("valid_time", "time", "times", "time_centered", "time_counter", "t", "date", "datetime", "xtime", "year")
 _PER_SECOND = {"milli": 10**3, "ms": 10**3, "micro": 10**6, "us": 10**6, "nano": 10**9, "ns": 10**9}
 _SINCE = re.compile(r"\s*(\w+)\s+since\s+(.+?)\s*", re.I)
+_FURTHEST = 1e6 * 366 * DAY  # a time further from its reference is no date
+_USUAL_UNITS = ("hours since 1-1-1", "hours since 1800-01-01", "hours since 1900-01-01")
+_LIVING_MEMORY = 60 * 365 * DAY  # either side of 1970
 _GREGORIAN_START = int(calendars.to_time(1582, 10, 15, 0, calendars.GREGORIAN))
 
 
@@ -48,11 +51,20 @@ def find_time_axis(file: StoredFile, reading: Reading) -> TimeAxis:
             return axis
         raise ClimguiError(f"time_units is {reading.time_units!r}. Write it like 'hours since 1900-01-01'.")
     found = f"has the units {variable.text('units')!r}" if variable.text("units") else "has no units"
-    first = f" (its first value is {variable.labels()[0]})" if all(variable.shape) else ""
     raise ClimguiError(
-        f"{file.name}: the time axis {variable.name} {found}, so its dates are unknown{first}. "
-        "Give them as time units, for example --time-units 'hours since 1900-01-01'."
+        f"{file.name}: the time axis {variable.name} {found}, so its dates are unknown. "
+        f"Give them as time units, such as --time-units {_example_units(file, variable, reading)}."
     )
+
+
+def _example_units(file: StoredFile, variable: StoredVariable, reading: Reading) -> str:
+    """Units that the big archives use, if they would start the record in recent times."""
+    for units in _USUAL_UNITS:
+        axis = None if variable.is_text else _decode(file, variable, units, reading)
+        first = int(axis.times.flat[0]) if axis and axis.times.size else NO_TIME
+        if axis and abs(first) < _LIVING_MEMORY:
+            return f"'{units}', by which it would start on {calendars.format_time(first, axis.calendar)}"
+    return "'days since 1950-01-01'"
 
 
 def _may_be_time(variable: StoredVariable) -> bool:
@@ -79,6 +91,7 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
             raise ClimguiError(f"{file.name}: {error}") from None
         calendar = reading.calendar
     dims = variable.dims[:-1] if variable.dtype == "S1" else variable.dims
+    times: np.ndarray | None
     if variable.dtype.kind == "M":
         times, calendar = variable.raw().astype("datetime64[s]").astype(np.int64), calendars.GREGORIAN
     elif variable.is_text:
@@ -140,8 +153,10 @@ def _from_offsets(variable: StoredVariable, units: str, calendar: str) -> np.nda
             seconds = parse_duration(f"1{unit}")
         except ClimguiError:
             return None
+        if np.abs(values).max(initial=0) * seconds > _FURTHEST:
+            return None
         times = start + np.rint(values * seconds).astype(np.int64)
-        if raw.dtype.kind == "f" and raw.size and seconds > 1:
+        if raw.dtype.kind == "f" and raw.size and (seconds > 1 or raw.dtype.itemsize == 4):
             times = _without_jitter(times, float(np.spacing(raw.dtype.type(np.abs(values).max()))) * seconds)
     return np.where(missing, NO_TIME, times)
 
@@ -150,6 +165,9 @@ def _reference(text: str, calendar: str) -> int | None:
     text = re.sub(r"\s*(UTC|GMT)$", "", text)
     if re.fullmatch(r"\d{4}(-\d\d?)?", text):
         return calendars.parse_time(text, calendar)
+    text = re.sub(r"^(\d{4})/?(\d\d)/?(\d\d)\b", r"\1-\2-\3", text)
+    if not re.match(r"-?\d{1,4}-\d\d?-\d\d?(?!\d)", text):  # cftime would take 01-01-1900 for the 19th, in year 1
+        return None
     text = re.sub(r"^(\S+[ T]\d\d?)$", r"\1:00", text)  # cftime would ignore an hour without minutes
     text = re.sub(r"(\d\s*[+-])(\d:\d\d)$", r"\g<1>0\2", text)  # and a zone of one digit
     try:
@@ -176,7 +194,7 @@ def _without_jitter(times: np.ndarray, resolution: float) -> np.ndarray:
     """Hours stored as fractions of a day miss the clock by a little, and as float32 by minutes."""
     for tick in (HOUR, 10 * MINUTE, MINUTE):
         rounded = (times + tick // 2) // tick * tick
-        if np.abs(times - rounded).max() <= max(resolution, min(5, tick / 60)):
+        if np.abs(times - rounded).max() <= max(resolution, min(5, tick / 60)) and np.diff(rounded.ravel()).all():
             return rounded
     return times
 

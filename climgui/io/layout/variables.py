@@ -139,6 +139,8 @@ def _levels(
         if (coordinate := next(single, None)) is None:
             return (), ""
     values = coordinate.unpack(coordinate.raw(), float).ravel()
+    if coordinate.name == "height" and values.max() <= 10 and not dim:
+        return (), ""  # models differ in whether "near the surface" is at 1.5 or 2 m
     return tuple(float(f"{value:.7g}") for value in values), coordinate.text("units")
 
 

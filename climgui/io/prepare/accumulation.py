@@ -1,5 +1,6 @@
 """Running totals, such as rain since 00 UTC: recognising them, and turning them into amounts per step."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from climgui.core import units
 from climgui.core.calendars import follows_on, step_of
 from climgui.core.durations import DAY, HOUR
+from climgui.core.progress import Progress
 from climgui.io.layout.fields import Block, Field, spread
+from climgui.io.prepare.blocks import read_whole
 
 ENDS_AT_STAMP = {"accumulation": "over the step that ends at its time"}
 
-_STRETCHES, _STRETCH_STEPS, _PROBE_SIDE = 24, 50, 48
+_STRETCHES, _STRETCH_STEPS, _PROBE_CELLS = 24, 50, 20_000
 _LEAST_EVIDENCE, _AMPLE_EVIDENCE = 6, 100
 
 
@@ -34,7 +37,13 @@ def ends_at_stamp(field: Field) -> bool:
     return field.attrs.get("GRIB_stepType") == "accum" or "accumulation" in field.attrs
 
 
-def find_restarts(field: Field, level: int, sure: bool) -> Restarts | None:
+def is_thinned(field: Field, step: int) -> bool:
+    """ERA5's amounts are for one hour each, however few hours were downloaded, so their sum would fall short."""
+    from_era5 = field.attrs.get("GRIB_stepType") == "accum" and re.fullmatch(r"m( of water.*)?|.*\*\*.*", field.units)
+    return bool(from_era5) and step not in (HOUR, DAY) and "accumulation" not in field.attrs and not field.members
+
+
+def find_restarts(field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
     """How a running total restarts, judged by stretches of its values; `None` if it is no running total.
 
     Unless the user is `sure`, only the patterns of weather models count, and only on enough evidence.
@@ -43,21 +52,12 @@ def find_restarts(field: Field, level: int, sure: bool) -> Restarts | None:
     step = step_of(times)
     if not step or (step >= DAY and not sure) or "accumulation" in field.attrs:
         return None
-    falls, rises, held = np.empty(0, np.int64), 0, 0
-    for stretch in spread(-(-len(times) // _STRETCH_STEPS), _STRETCHES):
-        part = slice(stretch * _STRETCH_STEPS, (stretch + 1) * _STRETCH_STEPS + 1)
-        totals = np.abs(field.read(_probe(field, level, part)))[0].reshape(len(times[part]), -1)
-        changes = np.where(follows_on(times[part], step)[1:, None], np.diff(totals, axis=0), np.nan)
-        noise = _noise(field, totals)
-        falls = np.append(falls, times[part][1:][(changes < -noise).any(axis=1)])
-        rises += int((changes > noise).any(axis=1).sum())
-        held += int(((changes >= -noise) & (totals[:-1] > noise)).any(axis=1).sum())
-        if (held > _AMPLE_EVIDENCE and len(falls) > 3) or not (sure or not len(falls) or _clockwork(falls, step)):
-            break
-    if not len(falls) and times[-1] - times[0] < DAY and times[0] % DAY == step:
-        restarts: Restarts | None = Restarts(DAY, step)  # one day, from its first step
-    elif len(falls):
+    falls, rises, held = _evidence(field, level, step, sure, progress)
+    restarts: Restarts | None
+    if len(falls):
         restarts = _clockwork(falls, step)
+    elif times[-1] - times[0] < DAY and times[0] % DAY == step:
+        restarts = Restarts(DAY, step)  # one day, from its first step
     else:
         said = ends_at_stamp(field) or "accum" in f"{field.name} {field.attrs.get('long_name', '')}".lower()
         restarts = Restarts() if said or sure else None
@@ -67,9 +67,30 @@ def find_restarts(field: Field, level: int, sure: bool) -> Restarts | None:
     return restarts if modelled and rises and held >= _LEAST_EVIDENCE else None
 
 
-def _probe(field: Field, level: int, part: slice) -> Block:
-    rows, columns = (spread(size, _PROBE_SIDE) for size in field.grid.shape)
-    return Block(np.zeros(1, int), field.steps[part], level, rows, columns)
+def _evidence(field: Field, level: int, step: int, sure: bool, progress: Progress) -> tuple[np.ndarray, int, int]:
+    """The times at which some value falls, the count of those at which one rises, and of those where one is kept up."""
+    falls, rises, held = np.empty(0, np.int64), 0, 0
+    for stretch in spread(-(-len(field.steps) // _STRETCH_STEPS), _STRETCHES):
+        steps = field.steps[stretch * _STRETCH_STEPS : (stretch + 1) * _STRETCH_STEPS + 1]
+        times, totals = field.times[steps], np.abs(_probe(field, level, steps, progress))
+        changes = np.where(follows_on(times, step)[1:, None], np.diff(totals, axis=0), np.nan)
+        noise = _noise(field, totals)
+        falls = np.append(falls, times[1:][(changes < -noise).any(axis=1)])
+        rises += int((changes > noise).any(axis=1).sum())
+        held += int(((changes >= -noise) & (totals[:-1] > noise)).any(axis=1).sum())
+        ruled_out = len(falls) and not sure and not _clockwork(falls, step)
+        if ruled_out or (held > _AMPLE_EVIDENCE and len(falls) > 3):
+            break
+    return falls, rises, held
+
+
+def _probe(field: Field, level: int, steps: np.ndarray, progress: Progress) -> np.ndarray:
+    """Steps by cells: of a large grid, a band of rows across its middle."""
+    whole = field.whole(level)
+    count = min(max(_PROBE_CELLS // len(whole.columns), 1), len(whole.rows))
+    rows = whole.rows[(len(whole.rows) - count) // 2 :][:count]
+    block = Block(whole.members[:1], steps, level, rows, whole.columns[:_PROBE_CELLS])
+    return read_whole(field, block, progress).reshape(len(steps), -1)
 
 
 def _noise(field: Field, totals: np.ndarray) -> float:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.core.progress import Progress
 from climgui.io.layout.fields import Block, Field
 
 BLOCK_VALUES = 3_000_000  # that are decompressed at once: some tens of milliseconds
@@ -56,6 +57,15 @@ def read_tile(field: Field, whole: Block, tile: Tile) -> Iterator[tuple[slice, n
             stop = edge if edge > first else stop
         yield slice(first, stop), field.read(part._replace(steps=whole.steps[first:stop]))
         first = stop
+
+
+def read_whole(field: Field, whole: Block, progress: Progress) -> np.ndarray:
+    outcome = np.empty(whole.shape, field.dtype)
+    for tile in tiles_of(field, whole):
+        for steps, values in read_tile(field, whole, tile):
+            progress.check()
+            outcome[tile.members, steps, tile.rows] = values
+    return outcome
 
 
 def _chunk_start(field: Field, step: int, chunk: int) -> int:

@@ -43,10 +43,10 @@ class NearestCells:
                 f"The point {grids.format_position(*point)} lies {_distance(grid, cell, point):,.0f} km outside "
                 f"the data ({grid}). Give LAT,LON within them."
             )
-        if masks := [
-            self._mask(field, level, progress) for field, level in fields if not _starts_at(field, level, cell)
-        ]:
-            cell = _wet_cell(grid, point, masks, len(masks) < len(fields), width) or cell
+        if not all(_starts_at(field, level, cell) for field, level in fields):
+            cell = (
+                _wet_cell(grid, point, [self._mask(field, level, progress) for field, level in fields], width) or cell
+            )
         noun = "site" if grid.sites else "cell"
         name = f"{grid.sites[cell[1]]}, " if grid.sites else ""
         return cell, (
@@ -97,19 +97,14 @@ def _starts_at(field: Field, level: int, cell: tuple[int, int]) -> bool:
     return not np.isnan(field.read(first._replace(members=first.members[:1]))).all()
 
 
-def _wet_cell(
-    grid: Grid, point: tuple[float, float], masks: list[np.ndarray], others_have_data: bool, width: float
-) -> tuple[int, int] | None:
+def _wet_cell(grid: Grid, point: tuple[float, float], masks: list[np.ndarray], width: float) -> tuple[int, int] | None:
     """At a coast, the cell where all have data. Inland, air temperature is not moved to the sea for the waves' sake."""
     lat, lon = grid.positions
-    masks = [mask for mask in masks if mask.any()]
-    if not masks:
+    if not (masks := [mask for mask in masks if mask.any()]):
         return None
-    for usable, reach in (
-        (np.logical_and.reduce(masks), _COAST_CELLS * width if np.isfinite(width) else 0),
-        (np.logical_or.reduce(masks), 0 if others_have_data else np.inf),
-    ):
-        row, column = grids.nearest_cell(lat, lon, point, usable)
-        if usable.any() and _distance(grid, (row, column), point) <= reach:
+    if np.isfinite(width) and (shared := np.logical_and.reduce(masks)).any():
+        row, column = grids.nearest_cell(lat, lon, point, shared)
+        if _distance(grid, (row, column), point) <= _COAST_CELLS * width:
             return row, column
-    return None
+    row, column = grids.nearest_cell(lat, lon, point, np.logical_or.reduce(masks))
+    return row, column

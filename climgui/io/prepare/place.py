@@ -57,9 +57,9 @@ def select_place(
         raise ClimguiError(f"The data state no positions, so a point or a box cannot be found. {remedy}")
     if selection.point:
         return _one_cell(grid, *nearest(selection.point))
-    if len(columns) == 1 and grid.kind in ("sites", "cells") and not selection.box:
-        return _one_cell(grid, 0, columns[0])
     place = _in_box(grid, columns, selection.box) if selection.box else _cells(grid, rows, columns)
+    if place.sizes == {"site": 1}:
+        return _one_cell(grid, 0, place.columns[0])
     if selection.box_mean:
         return replace(place, dims=(), coords={}, mean=True)
     return _coarsened(place, selection.coarsen, notes) if (selection.coarsen or 1) > 1 else place

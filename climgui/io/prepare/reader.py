@@ -1,6 +1,7 @@
 """Answering selections from a source's fields."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from climgui.core.selection import Selection
 from climgui.io.layout.fields import Field
 from climgui.io.prepare.accumulation import Restarts, find_restarts, is_amount
 from climgui.io.prepare.conversion import target_units
+from climgui.io.prepare.keeping import Keeping
 from climgui.io.prepare.nearest import NearestCells
 from climgui.io.prepare.plan import Choice, Plan, Planner
 from climgui.io.prepare.variable import Prepared
@@ -32,7 +34,7 @@ class Reader:
         self.grid = max(dict.fromkeys(grids), key=grids.count)
         self.default_variables = tuple(field.name for field in numbers if field.grid is self.grid)
         self.planner = Planner(stored, calendar)
-        self._nearest = NearestCells()
+        self._nearest, self.kept = NearestCells(), Keeping()
         self._restarts: dict[tuple[str, int, bool], Restarts | None] = {}
 
     def field(self, name: str) -> Field:
@@ -73,6 +75,7 @@ class Reader:
         for done, choice in enumerate(plan.choices):
             name, part = choice.field.name, progress.part(done / len(fields), (done + 1) / len(fields))
             how = totals.get(name), targets.get(name)
+            choice = replace(choice, field=self.kept.serving(choice.field, choice.level, progress))
             own = Prepared(plan, choice, *how, part.part(0, 0.5 if base else 1), progress.note)
             if selection.anomaly and own.is_linear("anomalies"):
                 own.subtract_cycle(Prepared(base, choice, *how, part.part(0.5, 1), lambda _: None) if base else own)
@@ -81,9 +84,9 @@ class Reader:
             variables[name] = _as_variable(own, choice)
         return xr.Dataset(variables, _coordinates(plan))
 
-    def restarts_of(self, field: Field, level: int, sure: bool = False) -> Restarts | None:
+    def restarts_of(self, field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
         if (key := (field.name, level, sure)) not in self._restarts:
-            self._restarts[key] = find_restarts(field, level, sure)
+            self._restarts[key] = find_restarts(field, level, sure, progress)
         return self._restarts[key]
 
     def _running_totals(self, plan: Plan, progress: Progress) -> dict[str, Restarts]:
@@ -93,8 +96,7 @@ class Reader:
             field, name = choice.field, choice.field.name
             if not (is_amount(field) or (selection.deaccumulate and len(plan.choices) == 1)):
                 continue
-            progress.check()
-            if (restarts := self.restarts_of(field, choice.level, selection.deaccumulate)) is None:
+            if (restarts := self.restarts_of(field, choice.level, selection.deaccumulate, progress)) is None:
                 continue
             if selection.deaccumulate or plan.bins:
                 totals[name] = restarts

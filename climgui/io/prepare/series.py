@@ -13,9 +13,9 @@ _BLOCK_VALUES = 1_000_000
 _LEAP_DAY = 59  # counted from 0 in a year that has it
 
 
-def _bundles(values: np.ndarray, progress: Progress) -> Iterator[tuple[int, slice]]:
+def _bundles(values: np.ndarray, progress: Progress, length: int = 0) -> Iterator[tuple[int, slice]]:
     """A member and some cells at a time, which keeps temporary arrays small."""
-    width = max(_BLOCK_VALUES // values.shape[1], 1)
+    width = max(_BLOCK_VALUES // max(values.shape[1], length), 1)
     for member in range(len(values)):
         for first in range(0, values.shape[2], width):
             progress.check()
@@ -71,7 +71,8 @@ class Cycle:
         self._by_day = step <= DAY
         year = calendars.year_length(calendar)
         self.days = (360 if calendar == "360_day" else 366) if self._by_day else max(round(year / step), 1)
-        self.unit = "calendar day" if self._by_day else "calendar month" if self.days == 12 else "part of the year"
+        day = "calendar day" + " and clock time" * (len(self._clocks) > 1)
+        self.unit = day if self._by_day else "calendar month" if self.days == 12 else "part of the year"
 
     def _clock(self, times: np.ndarray) -> np.ndarray:
         return times % DAY // self._step if 0 < self._step < DAY else np.zeros_like(times)
@@ -102,7 +103,7 @@ class Cycle:
         order = np.argsort(theirs, kind="stable")[(theirs < 0).sum() :]
         held, firsts = np.unique(theirs[order], return_index=True)
         reach = min(int(smoothing / calendars.year_length(self._calendar) * self.days / 2), (self.days - 1) // 2)
-        for member, cells in _bundles(values if len(times) >= len(base_times) else base, progress):
+        for member, cells in _bundles(values, progress, max(len(base_times), self.days * len(self._clocks))):
             series = base[member, :, cells][order]
             known = ~np.isnan(series)
             sums = np.zeros((2, self.days * len(self._clocks), series.shape[1]))

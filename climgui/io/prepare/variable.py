@@ -1,5 +1,6 @@
 """One variable of a plan, read and taken through each step of preparation in turn."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -102,6 +103,8 @@ class Prepared:
         if to_amount and is_rate:
             self.values, self.attrs["units"] = to_amount.apply(self.values, self._step_seconds()), "mm"
             self.attrs.pop("standard_name", None)
+        elif method == "sum" and field.quantity == "precipitation" and not to_amount:
+            self.attrs["units"] = re.split(r"/| per | mon", field.units)[0]  # such as mm/month
         for stale in ("GRIB_stepType", "accumulation"):
             self.attrs.pop(stale, None)
         stated = {"direction": "mean", "min": "minimum", "max": "maximum"}.get(method, method)
@@ -115,6 +118,9 @@ class Prepared:
             return "direction" if field.quantity == "direction" else "max"
         if chosen != "auto":
             return chosen
+        if accumulation.is_thinned(field, self._plan.line.step):
+            self._note(f"{self.name} is averaged and not summed, as the file holds only some of ERA5's hourly amounts.")
+            return "mean"
         # Daily mm/d and hourly mm/h are amounts in all but name.
         rate = units.conversion(field.units, "mm")
         per_step = field.quantity == "precipitation" and rate and np.isclose(rate.scale * self._plan.line.step, 1)
@@ -152,10 +158,9 @@ class Prepared:
             _by_cell(self.values), plan.times, _by_cell(base.values), base._plan.times, reach, self._progress
         )
         years = counted(round(len(base._plan.times) / len(np.unique(cycle.places(base._plan.times)))), "year")
-        self._note(
-            f"Anomalies are from the mean for each {cycle.unit} over {base._plan.line.span()} ({years}), "
-            + (f"smoothed over {smoothing}." if smoothing else "unsmoothed.")
-        )
+        each = f" for each {cycle.unit}" if cycle.days > 1 else ""
+        smoothed = f"smoothed over {smoothing}" if smoothing else "unsmoothed"
+        self._note(f"Anomalies are from the mean{each} over {base._plan.line.span()} ({years}), {smoothed}.")
         if lost := int(np.isnan(self.values).sum()) - before:
             self._note(f"{self.name}: {counted(lost, 'value')} set missing, as the base period has no mean for them.")
         self.attrs["long_name"] = f"{self.attrs.get('long_name') or self.name}, anomaly"

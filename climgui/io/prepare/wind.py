@@ -27,7 +27,7 @@ def find_winds(fields: dict[str, Field], stated: str | None) -> list[WindPair]:
     pairs = (
         [_stated_pair(fields, stated)] if stated else [(u, v) for u in fields.values() if (v := _partner(u, fields))]
     )
-    winds = []
+    winds: list[WindPair] = []
     for u, v in pairs:
         height = re.search(r"\d+", u.name)
         suffix = "" if len(pairs) == 1 else f"_{height[0] if height else u.name}"
