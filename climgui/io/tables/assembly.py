@@ -85,7 +85,8 @@ def _report_repeats(
     if not may_average and len(averaged) > 1 and 4 * len(averaged) > times:
         raise ClimguiError(
             f"{len(averaged):,} of its {times:,} times have several rows with differing values ({examples}). Give the "
-            "--site-column that tells them apart, or every --time-column, or --site-column none to average them."
+            "--site-column that tells them apart, or every --time-column. Times are kept to the second; "
+            "--site-column none averages the rows that share one."
         )
     if averaged.size:
         findings.notes.append(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from climgui.core.errors import ClimguiError
 from climgui.io.tables.lines import is_comment, split_line
-from climgui.io.tables.vocabulary import is_clock, is_date, is_number, is_units, names_part, names_time
+from climgui.io.tables.vocabulary import is_clock, is_date, is_number, is_units, month_number, names_part, names_time
 
 SAMPLE_CELLS = 60  # of a row; a table of scenarios has thousands
 
@@ -70,7 +70,11 @@ class Header:
         return self._completed(cells)
 
     def _completed(self, cells: list[str]) -> list[str]:
-        """Name the clock that a space has parted from its date, or the row names that R writes."""
+        """Name what a header may leave unnamed: years, a clock that a space parts from its date, R's row names."""
+        if self.separator == "\t" and len(cells) > self.width == sum(map(bool, cells)) and all(self.sample):
+            return [cell for cell in cells if cell]  # tabs doubled to line the names up
+        if len(cells) == 12 and self.width == 13 and all(map(month_number, cells)):
+            return ["year", *cells]
         if len(cells) != self.width - 1 or not self.sample[-1]:
             return cells
         clock = next((i for i, cell in enumerate(self.sample) if is_clock(cell)), 0)

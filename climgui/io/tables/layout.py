@@ -82,10 +82,12 @@ def _data_lines(rows: dict[int, list[str]]) -> list[int]:
     for n in reversed(counts):
         by_width[len(rows[n])] += counts[n] * (len(rows[n]) > 1)
     if not any(by_width.values()):
-        raise ClimguiError("no rows of times and numbers were found. If it is a table with data, give its --separator.")
+        raise ClimguiError("no rows with both a time and a value were found. If it has some, give its --separator.")
     width = by_width.most_common(1)[0][0]
     anchor, test = _anchor([rows[n] for n in counts if counts[n] and len(rows[n]) == width][-_SAMPLE_ROWS:])
     fitting = [n for n, row in rows.items() if len(row) > max(anchor, 1) and test(row[anchor])]
+    if len(fitting) > 1 and len(rows[fitting[0]]) == 2 and width == 13:  # climate indices start with their span
+        del fitting[0]
     if not fitting:
         raise ClimguiError("no rows of times and numbers were found. Give the --separator and the --header-row.")
     # A few lines above a plain header, such as a location or a date of export, may look like data.

@@ -26,10 +26,12 @@ def guessed_codes(values: np.ndarray, naming: Naming, file_declares: bool) -> li
         return []
     extreme = values[np.abs(values) >= 99]
     present = [float(code) for code in np.unique(extreme[np.isin(extreme, _CODES) | (np.abs(extreme) > _FILL)])]
-    quantity = guess_quantity(naming.name, {"units": naming.units, "long_name": naming.long_name})
-    is_direction = quantity == "direction"
-    if is_direction and high == 990:  # a variable wind
-        present.append(990.0)
+    attrs = {"units": naming.units, "long_name": naming.long_name}
+    quantity = guess_quantity(naming.name, attrs)
+    if (extreme == 990).any() and guess_quantity(
+        naming.name, attrs, values[(values >= 0) & (values < 990)]
+    ) == "direction":
+        present.append(990.0)  # a variable wind
     if not present:
         return []
     rest = values[np.isfinite(values) & ~np.isin(values, present)]

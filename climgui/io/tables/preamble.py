@@ -56,7 +56,7 @@ def _on_earth(lat: float, lon: float) -> tuple[float, float] | None:
 def declared_codes(lines: list[str]) -> list[float]:
     """Numbers that the text calls missing. Only runs of nines and negative numbers are believed."""
     about = (line for line in lines if re.search(r"(?i)missing|fill.?value|no.?data|fehlwert|fehlkenn", line))
-    pattern = r"(?<![\w.'-])(-\d{2,}(?:\.\d+)?|9{2,}(?:\.\d+)?)(?![\w%-])"
+    pattern = r"(?<![\w.'-])(-\d{2,}(?:\.\d+)?|-9\.9+|9{2,}(?:\.\d+)?)(?![\w%-])"
     return sorted({float(code) for line in about for code in re.findall(pattern, line)})
 
 

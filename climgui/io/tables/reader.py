@@ -60,6 +60,9 @@ def _load(path: Path, reading: Reading, findings: Findings, limit: int | None) -
         text = load_text(path, reading, findings, limit)
     findings.lines = head_lines(text)
     layout = find_layout(findings.lines, reading, findings)
+    if reshaping.has_time_across(findings.lines, layout.separator):
+        text = reshaping.transposed(text, layout.separator, findings)
+        layout = find_layout(head_lines(text), reading.replace(header_row=1), findings)
     columns = read_columns(text, layout, findings)
     return layout, with_noaa_units(reshaping.months_down(columns, findings), findings)
 
@@ -104,7 +107,7 @@ def _check_untimed(time: Column, others: list[Column], untimed: np.ndarray, find
         has_values |= matches(cells, r"\d")
         if changed := {cell.lower() for cell in cells.filter(is_header).to_pylist()} - {column.title.lower()}:
             raise ClimguiError(
-                f"a second header has {changed.pop()!r} in the place of {column.label}. Save each table as its own file."
+                f"a second header has {changed.pop()!r} in place of {column.label}. Save each table as its own file."
             )
     if lost := int((has_values & matches(stamps, "^$")).sum()):
         findings.notes.append(f"Left out {counted(lost, 'row')} with values but an empty {time.label}.")

@@ -19,6 +19,7 @@ from climgui.io.tables.time_columns import PARTS, TimeColumns, no_time
 from climgui.io.tables.vocabulary import (
     STAMP,
     month_number,
+    names_part,
     plain_name,
 )
 
@@ -105,9 +106,10 @@ def _from_parts(roles: dict[str, Column], decimal: DecimalMark, reading: Reading
             day = into[wrong[0]] // DAY + 1
             raise ClimguiError(f"the year {year[wrong[0]]} has no day {day}. Mend it, or give the --calendar.")
         return replace(times, seconds=times.seconds + into)
+    if len(roles) == 1 and not names_part(first.title, "year"):
+        findings.notes.append(f"{first.label} is read as years. If it counts something else, give --time-units.")
     if len(roles) > 1 or not (exact % 1).any():
         return times
-    findings.notes.append(f"{first.label} is read as years with a fraction.")
     if np.allclose(np.median(np.abs(np.diff(exact))), 1 / 12, atol=0.01):
         return from_dates((year, (exact % 1 * 12 + 0.1).astype(np.int64) + 1, whole("day")), 0, reading, findings)
     return replace(times, seconds=times.seconds + np.rint(exact % 1 * length / HOUR).astype(np.int64) * HOUR)

@@ -21,6 +21,7 @@ from climgui.io.tables.vocabulary import (
 
 PARTS = ("year", "month", "day", "hour", "minute", "second")
 _LIMITS = {"month": 12, "day": 31, "day of year": 366, "hour": 2400, "minute": 59, "second": 60}
+_CLOCK_NAME = re.compile(r"(local|start|obs|utc)?(time|clock|zeit|uhrzeit|tid|tijd)(utc|local|lst|ofday)?|utc")
 _EXCEL_DAYS = "days since 1899-12-30"
 _SERIAL = r"[1-6]\d{4}([.,]\d*)?"
 
@@ -47,8 +48,10 @@ def find_time_columns(columns: list[Column], reading: Reading) -> TimeColumns:
     if not dated and not reading.time_units:
         likely = named + [c for c in near[:3] if not c.title or names_part(c.title, "day")]
         dated = [c for c in likely if c.mostly(_is_compact)]
-    if dated and not (len(parts) > 2 and dated[0] not in named and dated[0].number > parts["year"].number):
-        stamp = min(dated, key=lambda c: (plain_name(c.title) != "time", c not in named and c.number > 1))
+    if len(parts) > 1:  # a date further right, without a fitting name, is a remark
+        dated = [c for c in dated if c in named or c.number < parts["year"].number]
+    if dated:
+        stamp = min(dated, key=lambda c: _unlikeliness(c, named))
         return TimeColumns({"stamp": stamp} | _clock_columns(stamp, near))
     if len(parts) > 1 or (parts and not reading.time_units and not named):
         return TimeColumns(parts)
@@ -58,6 +61,13 @@ def find_time_columns(columns: list[Column], reading: Reading) -> TimeColumns:
     if parts := parts or _unnamed_parts(columns):
         return TimeColumns(parts)
     raise no_time((named or columns)[0])
+
+
+def _unlikeliness(column: Column, named: list[Column]) -> tuple[bool, ...]:
+    """Orders columns of dates. Among equals, the first is taken."""
+    name = plain_name(column.title)
+    is_plain = name in ("date", "datetime", "timestamp") or (column.number == 1 and "start" not in name)
+    return name != "time", len(set(column.sample)) == 1 and not is_plain, not is_plain, column not in named
 
 
 def no_time(column: Column) -> ClimguiError:
@@ -172,13 +182,14 @@ def _clock_text(cell: str) -> str:
 
 def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Column]:
     last = max(column.number for column in date.values())
+    repeats = _repeats(list(date.values()))
     for column in columns:
-        is_time = plain_name(column.title) in ("time", "timeutc", "utc", "zeit", "uhrzeit", "clock", "localtime")
-        if (is_time or names_part(column.title, "hour") or column.number == last + 1) and column.mostly(is_clock):
-            # "Time of maximum gust" may follow a date too.
-            if is_time or len(plain_name(column.title)) < 9:
-                return {"clock": column}
-        elif is_time and column not in date.values() and _within(column, "hour"):
+        is_time = bool(_CLOCK_NAME.fullmatch(plain_name(column.title)))
+        # The time of sunrise may follow a date too, but then no date repeats.
+        follows = column.number == last + 1 and (repeats or not column.title)
+        if (is_time or follows or names_part(column.title, "hour")) and column.mostly(is_clock):
+            return {"clock": column}
+        if is_time and column not in date.values() and _within(column, "hour"):
             return {"hour": column}
     found: dict[str, Column] = {}
     for part in PARTS[3:]:
@@ -186,7 +197,7 @@ def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Co
             break
         found[part] = part_column
     if not found and (following := [c for c in columns if c.number == last + 1 and not c.title]):
-        return {"hour": following[0]} if _repeats(list(date.values())) and _within(following[0], "day") else {}
+        return {"hour": following[0]} if repeats and _within(following[0], "day") else {}
     return found
 
 

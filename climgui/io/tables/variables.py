@@ -15,14 +15,15 @@ from climgui.io.tables.findings import Findings, counted, listed
 from climgui.io.tables.missing import guessed_codes
 from climgui.io.tables.naming import Naming, distinct_labels, name_columns
 from climgui.io.tables.numerals import DecimalMark, Numbers, distinct, read_numbers
-from climgui.io.tables.vocabulary import is_clock, is_date, is_number, names_part, plain_name
+from climgui.io.tables.vocabulary import TIME_PARTS, is_clock, is_date, is_number, plain_name
 
 _MOST_LABELS = 30
 _COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
+_TIME_PART = re.compile("|".join(names for part, names in TIME_PARTS.items() if part != "second"))
 _BOOKKEEPING = re.compile(
     r"(?i)(.*[ _.-])?(id|flags?|qc|quality|attributes|qualit[eé]|status)|(qc|qn|flag|quality|qualitaets)([ _].*)?|"
     r"souid|staid|eor|index|unnamed.*|row|record|recno|[mqs].?flag|product code|source|report_type|call_sign|"
-    r"weekday|day.?of.?week|week|time of .*"
+    r"decimal.?(date|year)|weekday|day.?of.?week|week|time of .*"
 )
 
 
@@ -168,9 +169,8 @@ def _is_bookkeeping(column: Column, names: set[str]) -> bool:
         return len(flagged[1] or flagged[2]) > 1
     if re.fullmatch(r"(?i)(station[ _]?)?(elevation|altitude)", title):
         return len(set(column.sample)) <= 1 and len(distinct(column.cells)[0]) <= 1
-    parts = ("year", "month", "day", "day of year", "hour", "minute")
     is_part = (
-        len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and any(names_part(title, p) for p in parts)
+        len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and _TIME_PART.fullmatch(plain_name(title))
     )
-    is_time = column.mostly(lambda cell: is_date(cell) or is_clock(cell))
-    return is_part or is_time or bool(_BOOKKEEPING.fullmatch(title))
+    is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.cells[:2].to_pylist())
+    return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))

@@ -49,7 +49,9 @@ TIME_PARTS = {
     "minute": "minute|minutes|min|mn|mi|mm",
     "second": "second|seconds|sec|ss",
 }
-_TIME_NAME = re.compile(r"date|time|datum|zeit|fecha|tijd|stamp|epoch|yyyy|aaaa|^(t|dt|tid|dato|data|period|valid)$")
+_TIME_NAME = re.compile(
+    r"(?<!up)date|time|datum|zeit|fecha|tijd|stamp|epoch|yyyy|aaaa|^(t|dt|tid|dato|data|period|valid)$"
+)
 
 
 def plain_name(title: str) -> str:
@@ -78,8 +80,8 @@ def is_date(cell: str) -> bool:
     match = re.match(STAMP, cell)
     if not match:
         return bool(re.match(COMPACT_STAMP, cell) and re.fullmatch(r"(?i)[\dt :_+z-]+", cell))
-    if re.match(r"\d+(\.\d+)?[ ,]+\d", cell):  # numbers side by side
-        return False
+    if re.match(r"\d+(\.\d+)?[ ,]+\d", cell) and not re.fullmatch(r"\d{4} \d\d \d\d( \d\d:.*)?", cell):
+        return False  # numbers side by side
     first, middle = match["first"], match["middle"]
     return bool(match["last"]) or max(len(first), len(middle)) == 4 or not (first + middle).isdigit()
 

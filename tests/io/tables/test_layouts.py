@@ -194,3 +194,8 @@ def test_a_table_too_large_for_memory_is_refused(read, monkeypatch):
     monkeypatch.setenv("CLIMGUI_MEMORY_GB", "1e-7")
     with pytest.raises(ClimguiError, match="would need"):
         read(CLEAN)
+
+
+def test_time_along_the_first_line(read):
+    table = read("scenario,2020-01-01,2020-01-02,2020-01-03\na,1,2,3\nb,4,5,6\n")
+    assert (table.times[2], table.values) == ("2020-01-03", {"a": [1, 2, 3], "b": [4, 5, 6]})

@@ -160,3 +160,10 @@ def test_open_meteo_with_several_locations(read):
     )
     assert table.values == {"rain": [[1, 3], [2, 4]]}
     assert list(table.data.lat.values) == [50, 60]
+
+
+@pytest.mark.parametrize("first_line", ["1950 1951", "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"])
+def test_a_climate_index(read, first_line):
+    table = read(f"{first_line}\n1950{' 0.5' * 12}\n1951{' 1.5' * 11} -99.99\n-99.99\nAn index\n")
+    assert table.times[-1] == "1951-12-01"
+    assert table.values == {"value": [0.5] * 12 + [1.5] * 11 + [None]}

@@ -183,3 +183,19 @@ def test_other_zones(read):
         read(text, time_zone="America/New_York")
     with pytest.raises(ClimguiError, match="unknown"):
         read(text, time_zone="Atlantis")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,sunrise,x\n2020-01-01,08:15,1\n2020-02-01,08:14,2\n",
+        "start_date,date,x\n1990-01-01,2020-01-01,1\n1990-01-01,2020-02-01,2\n",
+        "year,month,x,updated\n2020,1,1,2024-01-01\n2020,2,2,2024-01-02\n",
+        "date,x\n2020 01 01,1\n2020 02 01,2\n",
+        "date\t\tx\n2020-01-01\t1\n2020-02-01\t2\n",
+        "year,month,x\n2020,1,1\n2020,2,2\nTotal,33,3\n",
+    ],
+)
+def test_other_dates_and_clocks_are_not_taken_for_the_time(read, text):
+    table = read(text)
+    assert (table.times, table.values) == (["2020-01-01", "2020-02-01"], {"x": [1, 2]})
