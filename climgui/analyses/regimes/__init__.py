@@ -11,4 +11,9 @@ ANALYSIS = Analysis(
     order=2,
     example="polar-sea",
     example_options={"target": "hs"},
+    notice=lambda values: (
+        "The saved regimes set the target, predictors, chunks and alpha. Clear them to start afresh."
+        if values.get("regimes")
+        else None
+    ),
 )

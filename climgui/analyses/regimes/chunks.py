@@ -12,6 +12,7 @@ from climgui.analyses.regimes.terms import Design
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.io.wording import counted
 
 FEWEST_STEPS = 3
 _FULL_ENOUGH = 0.6
@@ -67,7 +68,7 @@ class Chunks:
         return int((np.minimum(self.stop, np.append(following, self.stop[-1:])) - self.first).sum())
 
 
-def cut_chunks(record: Record, design: Design, recipe: Recipe, max_gap: str, progress: Progress) -> Chunks:
+def cut_chunks(record: Record, design: Design, recipe: Recipe, progress: Progress) -> Chunks:
     length = record.steps_in(recipe.chunk, "chunk")
     stride = length if recipe.stride is None else record.steps_in(recipe.stride, "stride")
     shown, step = format_duration(recipe.chunk), format_duration(record.step)
@@ -78,9 +79,9 @@ def cut_chunks(record: Record, design: Design, recipe: Recipe, max_gap: str, pro
         )
     if not 1 <= stride <= length:
         raise ClimguiError(f"stride is {format_duration(recipe.stride or 0)}, but it must be from {step} to {shown}.")
-    bridged = 0 if max_gap == AUTO else parse_duration(max_gap) // record.step
+    bridged = 0 if recipe.max_gap == AUTO else parse_duration(recipe.max_gap) // record.step
     chunks, rows = _cut(record, design, length, stride, bridged), sum(map(len, design.rows))
-    if max_gap == AUTO and chunks.gaps and chunks.rows_covered() < (1 - _ACCEPTED_LOSS) * rows:
+    if recipe.max_gap == AUTO and chunks.gaps and chunks.rows_covered() < (1 - _ACCEPTED_LOSS) * rows:
         looser = _cut(record, design, length, stride, longest := max(length // 12, 1))
         if looser.rows_covered() > chunks.rows_covered():
             chunks, bridged = looser, longest
@@ -96,7 +97,7 @@ def cut_chunks(record: Record, design: Design, recipe: Recipe, max_gap: str, pro
         )
     if chunks.gaps:
         progress.note(
-            f"The record has {chunks.gaps:,} gap{'s' * (chunks.gaps != 1)}, which no chunk crosses. "
+            f"The record has {counted(chunks.gaps, 'gap')}, which no chunk crosses. "
             f"{rows - chunks.rows_covered():,} of {rows:,} steps did not fill a chunk and have no regime."
         )
     return chunks

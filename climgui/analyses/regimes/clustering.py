@@ -13,6 +13,8 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.numerics.scores import consensus
 
+_CONVINCING = 3  # with this many separate groups, the first description of the chunks is kept
+
 
 class Clustering(NamedTuple):
     label: np.ndarray
@@ -31,7 +33,7 @@ def cluster(chunks: Regressions, scaling: Scaling, params: RegimeParams, progres
     splits = {
         name: natural_split(spaces[name], progress.part(0.2 * at, 0.2 * at + 0.2)) for at, name in enumerate(choices)
     }
-    features = max(choices, key=lambda name: splits[name].groups)
+    features = max(choices, key=lambda name: min(splits[name].groups, _CONVINCING))
     points, seeds, eps = spaces[features], [params.seed + run for run in range(params.runs)], np.nan
     if params.method == "kmeans":
         split = _settle(points, splits[features], params.clusters, progress.part(0.4, 0.7))

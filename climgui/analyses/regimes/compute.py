@@ -7,102 +7,41 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.inputs import Inputs
-from climgui.analyses.regimes import regressions, roles, saved
+from climgui.analyses.regimes import regressions, saved
 from climgui.analyses.regimes.chunks import cut_chunks
 from climgui.analyses.regimes.clustering import Clustering, cluster
 from climgui.analyses.regimes.dataset import chunk_variables, regime_variables, series_variables
 from climgui.analyses.regimes.editing import edit
 from climgui.analyses.regimes.params import AUTO, RegimeParams
-from climgui.analyses.regimes.predictors import choose_predictors
 from climgui.analyses.regimes.profiles import chunk_means, profile_regimes
+from climgui.analyses.regimes.reading import fill_selection, read_record
 from climgui.analyses.regimes.recipe import Recipe, make_recipe
-from climgui.analyses.regimes.record import Record, make_record
+from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.analyses.regimes.sweep import agreement, sweep_lengths
 from climgui.analyses.regimes.terms import Design, build_design, list_terms
 from climgui.core.durations import format_duration
-from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.selection import Selection
 from climgui.io.source import Source
 
 
 def select(source: Source, selection: Selection, params: RegimeParams) -> Selection:
-    """The target comes first among the variables, and a column of known classes last."""
-    if params.regimes is not None:
-        recipe = Recipe.of(params.regimes.data)
-        if params.target not in (None, recipe.target):
-            raise ClimguiError(
-                f"The saved regimes are those of {recipe.target}, not {params.target}. Leave target out."
-            )
-        if lacking := [name for name in recipe.read if name not in source.variables]:
-            raise ClimguiError(
-                f"The saved regimes were found from {', '.join(lacking)}, which these files lack. "
-                f"They hold {', '.join(source.variables)}. Find regimes on variables that both records have."
-            )
-        names = recipe.read
-    else:
-        for name in filter(None, (params.target, *selection.var)):
-            _require(source, name, "variable")
-        names = _usable(source, selection.var or tuple(source.variables), params)
-        target = params.target or _default_target(source, names)
-        if quantity := {"direction": "a direction", "label": "text"}.get(
-            str(source.variables[target].attrs.get("quantity"))
-        ):
-            raise ClimguiError(f"The target {target} is {quantity}, which no regression can follow. Choose an amount.")
-        dims = set(source.variables[target].dims)
-        names = [
-            target,
-            *(n for n in names if n != target and (selection.var or set(source.variables[n].dims) <= dims)),
-        ]
-    return selection.replace(var=tuple(dict.fromkeys(filter(None, [*names, _class_column(source, params)]))))
-
-
-def _require(source: Source, name: str, subject: str) -> None:
-    if name not in source.variables:
-        raise ClimguiError(f"There is no {subject} {name!r}. Choose from {', '.join(source.variables)}.")
-
-
-def _is_text(source: Source, name: str) -> bool:
-    return source.variables[name].attrs.get("quantity") == "label"
-
-
-def _usable(source: Source, names: tuple[str, ...], params: RegimeParams) -> list[str]:
-    return [n for n in names if not _is_text(source, n) and n != params.labels and "time" in source.variables[n].dims]
-
-
-def _default_target(source: Source, names: list[str]) -> str:
-    amounts = {n: source.variables[n].attrs for n in names if source.variables[n].attrs.get("quantity") != "direction"}
-    if not amounts:
-        raise ClimguiError("None of the chosen variables is an amount that varies in time. Choose one as the target.")
-    return roles.first_with_role(roles.WAVE_HEIGHT, amounts) or next(iter(amounts))
-
-
-def _class_column(source: Source, params: RegimeParams) -> str | None:
-    if params.labels:
-        _require(source, params.labels, "column of labels")
-        if params.labels == params.target:
-            raise ClimguiError(f"{params.labels} is both the target and the labels. Choose another for one of them.")
-        return params.labels
-    texts = [name for name in source.variables if _is_text(source, name)]
-    return texts[0] if params.sweep and len(texts) == 1 else None
+    return fill_selection(source, selection, params)
 
 
 def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Dataset:
-    record, classes = _read(inputs, params, progress)
+    record, classes = read_record(inputs, params, progress)
     extras: dict[str, Any] = {}
     if params.regimes is not None:
-        record, recipe, terms, scaling = saved.as_saved(record, params.regimes.data, progress)
+        record, recipe, terms, scaling = saved.as_saved(record, params.regimes.data, params.max_gap, progress)
         design = build_design(record, terms, progress.part(0, 0.1))
     else:
-        everything = _usable(inputs.source, tuple(inputs.source.variables), params)
-        narrowed = not set(everything) <= set(inputs.selection.var)
-        record = choose_predictors(record, params.prune, narrowed, progress)
-        recipe = make_recipe(record, _variables_used(inputs, record), params)
+        recipe = make_recipe(record, params)
         design = build_design(record, list_terms(record, recipe), progress.part(0, 0.05))
         design, recipe, scaling, extras = _tune(record, design, recipe, classes, params, progress.part(0.05, 0.3))
 
-    chunks = cut_chunks(record, design, recipe, params.max_gap, progress)
+    chunks = cut_chunks(record, design, recipe, progress)
     fitted = regressions.regress(
         design, chunks, scaling.scale, recipe.alpha, progress.part(0.3, 0.35, "Fitting chunks")
     )
@@ -131,38 +70,16 @@ def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Data
     return xr.Dataset(variables, attrs={**recipe.to_attrs(), "method": found.method, "features": found.features})
 
 
-def _read(inputs: Inputs, params: RegimeParams, progress: Progress) -> tuple[Record, np.ndarray | None]:
-    """The record, and the known class of each of its values."""
-    data, column = inputs.data, _class_column(inputs.source, params)
-    target = inputs.selection.var[0]
-    if target not in data:
-        raise ClimguiError(f"The preparation replaced {target}. Choose another target, or leave that preparation out.")
-    if params.target is None and params.regimes is None:
-        progress.note(f"No target was given, so {target} was taken.")
-    record = make_record(data, target, progress)
-    if column is None:
-        return record, None
-    progress.note(f"The regimes are scored against the classes in {column}.")
-    return record.with_predictors([name for name in record.predictors if name != column]), record.values.get(column)
-
-
-def _variables_used(inputs: Inputs, record: Record) -> list[str]:
-    """What another file must hold to be treated alike."""
-    parts = (roles.EASTWARD, roles.NORTHWARD) if record.values.keys() - set(inputs.selection.var) else ()
-    attrs = {name: inputs.source.variables[name].attrs for name in inputs.selection.var}
-    wind = [roles.first_with_role(role, attrs) for role in parts]
-    return [name for name in inputs.selection.var if name in record.values or name in wind]
-
-
 def _tune(
     record: Record, design: Design, recipe: Recipe, classes: np.ndarray | None, params: RegimeParams, progress: Progress
 ) -> tuple[Design, Recipe, Scaling, dict[str, Any]]:
     """Settle the scaling, alpha, the predictors and the chunk length, in that order."""
     quiet = progress.part(0, 0.3, "Screening")
     quiet.notes = []
-    chunks = cut_chunks(record, design, recipe, params.max_gap, quiet)
+    chunks = cut_chunks(record, design, recipe, quiet)
     moments = regressions.record_moments(design, progress)
-    scaling, extras = regressions.scaling_of(record, design, moments), {}
+    scaling = regressions.scaling_of(record, design, moments)
+    extras: dict[str, Any] = {}
     regressions.note_degenerate_terms(design, moments, progress)
     if params.cross_validate:
         alpha, extras = regressions.cross_validate(design, chunks, scaling.scale, quiet)

@@ -14,6 +14,7 @@ from climgui.core.durations import DAY, HOUR
 from climgui.core.episodes import Episodes
 from climgui.core.result import Result
 from climgui.core.views import Focus
+from climgui.io.wording import counted
 
 
 def exports(result: Result) -> list[Export]:
@@ -124,7 +125,7 @@ def _length(seconds: int) -> str:
 def summary(result: Result) -> str:
     data, recipe = result.data, Recipe.of(result.data)
     names, sites = shown_names(data), data.sizes["site"]
-    first = f"{len(names)} regime{'s' * (len(names) != 1)} of {recipe.target}"
+    first = f"{counted(len(names), 'regime')} of {recipe.target}"
     first += f" in {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}"
     first += f" at {sites:,} points." if sites > 1 else "."
     for name, text in (("stability", "between seeds"), ("agreement", "against the labels")):

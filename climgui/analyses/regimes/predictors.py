@@ -9,18 +9,15 @@ from climgui.analyses.regimes.record import Record
 from climgui.core.progress import Progress
 
 WIDE = 8  # with more variables than this, near-duplicates are left out
-WIND_SPEED, WIND_DIRECTION = "wind speed", "wind direction"
 _ALIKE = 0.9
 _COMPLETE = 0.7
 _SAMPLE = 20_000
 
 
-def choose_predictors(record: Record, prune: bool, narrowed: bool, progress: Progress) -> Record:
-    """A short list that the user `narrowed` the variables to is kept as it is, sparse columns aside."""
+def choose_predictors(record: Record, prune: bool, progress: Progress) -> Record:
     wide = len(record.predictors) > WIDE
-    if prune and (wide or not narrowed):
+    if prune:
         record = _without(record, _parts_of_target(record), f"they are parts of {record.target}", progress)
-        record = with_wind_speed(record, progress)
     record = fill_under_ice(record, progress)
     record = _without(record, _sparse(record), f"they are too often missing beside {record.target}", progress)
     if prune and wide:
@@ -42,20 +39,6 @@ def _parts_of_target(record: Record) -> list[str]:
         return []
     parts = [name for name in record.predictors if record.role(name) == roles.WAVE_HEIGHT]
     return parts if len(parts) < len(record.predictors) else []
-
-
-def with_wind_speed(record: Record, progress: Progress) -> Record:
-    """Waves answer to the wind's speed, which no straight line in u and v can follow."""
-    others = {name: record.attrs[name] for name in record.predictors}
-    east, north = (roles.first_with_role(role, others) for role in (roles.EASTWARD, roles.NORTHWARD))
-    if east is None or north is None or roles.first_with_role(roles.WIND, record.attrs) or WIND_DIRECTION in others:
-        return record
-    u, v = record.values[east], record.values[north]
-    progress.note(f"{east} and {north} were turned into {WIND_SPEED} and {WIND_DIRECTION}.")
-    values = {WIND_SPEED: np.hypot(u, v), WIND_DIRECTION: np.degrees(np.arctan2(-u, -v)) % 360}
-    attrs = {WIND_SPEED: {"units": record.units(east)}, WIND_DIRECTION: {"units": "degree", "quantity": "direction"}}
-    record = replace(record, values=record.values | values, attrs=record.attrs | attrs)
-    return record.with_predictors([*values, *(name for name in others if name not in (east, north))])
 
 
 def fill_under_ice(record: Record, progress: Progress) -> Record:

@@ -12,14 +12,14 @@ from climgui.core.durations import HOUR, parse_duration
 
 @dataclass(frozen=True)
 class Recipe:
-    """Durations are in seconds."""
+    """Durations are in seconds, but for `max_gap`, which is as it was typed."""
 
     target: str
-    read: list[str]  # the file's variables
     variables: dict[str, str]  # the target and the predictors, with their units
     step: int
     chunk: int
     stride: int | None
+    max_gap: str
     degree: int
     lags: list[int]
     neighbours: int
@@ -33,14 +33,14 @@ class Recipe:
         return cls(**json.loads(data.attrs["recipe"]))
 
 
-def make_recipe(record: Record, read: list[str], params: RegimeParams) -> Recipe:
+def make_recipe(record: Record, params: RegimeParams) -> Recipe:
     return Recipe(
         record.target,
-        read,
         {name: record.units(name) for name in record.values},
         record.step,
         usual_chunk(record.step) if params.chunk == AUTO else parse_duration(params.chunk),
         parse_duration(params.stride) if params.stride else None,
+        params.max_gap,
         params.degree,
         sorted(set(map(parse_duration, params.lag))),
         params.neighbours,

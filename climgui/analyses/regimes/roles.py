@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 WAVE_HEIGHT, WIND, PERIOD, ICE = "wave height", "wind", "period", "ice"
-EASTWARD, NORTHWARD = "eastward wind", "northward wind"
 
 # In order of precedence: the words that describe the role, and the codes that a name may start with.
 _ROLES = {
@@ -15,9 +14,7 @@ _ROLES = {
         r"(wave|swell).* height|significant height|height of.*(wave|swell)",
         r"hs|hm0|hsig|swh|wvht|vhm0|shww|shts|hmax|phs|swvht|wwh",
     ),
-    EASTWARD: (r"eastward wind|\b[ux] (wind|component of wind)|\bwind u\b", r"u|uwnd|uwind|uas|ua|ugrd"),
-    NORTHWARD: (r"northward wind|\b[vy] (wind|component of wind)|\bwind v\b", r"v|vwnd|vwind|vas|va|vgrd"),
-    WIND: (r"wind ?speed|^wind\b(?! (sea|wave|stress|chill|power))", r"ws|wspd|w|ff|wnd|sfcwind|si"),
+    WIND: (r"wind ?speed|^wind\b(?! ([uvxy]\b|sea|wave|stress|chill|power))", r"ws|wspd|w|ff|wnd|sfcwind|si"),
 }
 
 

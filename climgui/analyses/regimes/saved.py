@@ -8,8 +8,8 @@ import xarray as xr
 from climgui.analyses.regimes.by_density import nearest_rows
 from climgui.analyses.regimes.clustering import Clustering, cluster
 from climgui.analyses.regimes.features import feature_space, principal_plane
-from climgui.analyses.regimes.params import RegimeParams
-from climgui.analyses.regimes.predictors import fill_under_ice, with_wind_speed
+from climgui.analyses.regimes.params import AUTO, RegimeParams
+from climgui.analyses.regimes.predictors import fill_under_ice
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.regressions import Regressions, Scaling
@@ -17,49 +17,46 @@ from climgui.analyses.regimes.terms import Term, list_terms
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.units import conversion
 
 
-def as_saved(record: Record, saved: xr.Dataset, progress: Progress) -> tuple[Record, Recipe, list[Term], Scaling]:
+def as_saved(
+    record: Record, saved: xr.Dataset, max_gap: str, progress: Progress
+) -> tuple[Record, Recipe, list[Term], Scaling]:
     recipe = Recipe.of(saved)
-    if recipe.variables.keys() - record.values.keys():
-        record = with_wind_speed(record, progress)
-    for name, units in recipe.variables.items():
-        if name not in record.values:
-            raise ClimguiError(
-                f"The saved regimes need {name}, which the selection lacks. Select what they were found on."
-            )
-        if units and record.units(name) and _spelling(units) != _spelling(record.units(name)):
-            raise ClimguiError(
-                f"{name} is in {record.units(name)}, but the saved regimes were found in {units}. "
-                f'Add --convert "{name}={units}".'
-            )
+    recipe = recipe if max_gap == AUTO else replace(recipe, max_gap=max_gap)
+    progress.note("The target, predictors, chunks, alpha and scaling are those of the saved regimes.")
     if record.step != recipe.step:
         progress.note(
             f"The saved regimes were found at a step of {format_duration(recipe.step)}, "
             f"and this record's is {format_duration(record.step)}."
         )
-    record = fill_under_ice(record.with_predictors(list(recipe.variables)[1:]), progress)
-    # The saved result knows which variables are directions, even if this record's values leave that in doubt.
-    quantities = {
-        name: {"quantity": "direction"} for name in saved["variable"].to_numpy()[saved["is_direction"].to_numpy()]
-    }
-    record = replace(record, attrs={name: attrs | quantities.get(name, {}) for name, attrs in record.attrs.items()})
+    values, attrs = {}, {}
+    for (name, units), circular in zip(recipe.variables.items(), saved["is_direction"].to_numpy(), strict=True):
+        if name not in record.values:
+            raise ClimguiError(f"The saved regimes need {name}, which is not given where {record.target} is here.")
+        values[name] = record.values[name] if circular else _in_units(record, name, units, progress)
+        attrs[name] = record.attrs[name] | {"units": units, "quantity": "direction" if circular else None}
+    record = fill_under_ice(replace(record, values=values, attrs=attrs), progress)
     terms = {term.name: term for term in list_terms(record, recipe)}
-    if lacking := [name for name in saved["predictor"].to_numpy() if name not in terms]:
-        raise ClimguiError(
-            f"{lacking[0]} is a direction here, but was none in the saved regimes. Find the regimes again."
-        )
-    used, scale = (
-        [terms[name] for name in saved["predictor"].to_numpy()],
-        np.append(saved["predictor_scale"], saved["target_scale"]),
-    )
+    used = [terms[name] for name in saved["predictor"].to_numpy()]
+    scale = np.append(saved["predictor_scale"], saved["target_scale"])
     return record, recipe, used, Scaling(scale, np.array([term.plain for term in used]), float(saved["target_floor"]))
 
 
-def _spelling(units: str) -> str:
-    """So that m/s, m s-1 and m s**-1 agree, as do the many ways to write degrees."""
-    plain = units.lower().replace("**", "").replace("^", "").replace(" ", "").replace("s-1", "/s")
-    return "deg" if plain.removesuffix("t").removesuffix("s") in ("°", "deg", "degree") else plain
+def _in_units(record: Record, name: str, units: str, progress: Progress) -> np.ndarray:
+    own = record.units(name)
+    if own == units or not (own and units):
+        return record.values[name]
+    change = conversion(own, units)
+    if change is None:
+        raise ClimguiError(
+            f"{name} is in {own}, but the saved regimes were found in {units}. "
+            f'If these are the same, add --units "{name}={units}".'
+        )
+    if change != (1, 0, 0):
+        progress.note(f"{name} was converted from {own} to the saved regimes' {units}.")
+    return change.apply(record.values[name], record.step)
 
 
 def assign(chunks: Regressions, saved: xr.Dataset, scaling: Scaling, progress: Progress) -> Clustering:

@@ -49,7 +49,7 @@ def sweep_lengths(
         part = progress.part(done / len(lengths), (done + 1) / len(lengths), f"Chunks of {format_duration(length)}")
         part.notes = []  # they would describe chunks that the result does not hold
         try:
-            chunks = cut_chunks(record, design, replace(recipe, chunk=length, stride=None), params.max_gap, part)
+            chunks = cut_chunks(record, design, replace(recipe, chunk=length, stride=None), part)
             fitted = regress(design, chunks, scaling.scale, recipe.alpha, part.part(0, 0.2))
             found = cluster(fitted, scaling, params, part.part(0.2, 1))
         except ClimguiError as error:

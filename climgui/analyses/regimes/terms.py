@@ -13,6 +13,7 @@ from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.io.wording import counted
 
 MOST_TERMS = 500
 _POWERS = {1: "", 2: "²", 3: "³"}
@@ -64,7 +65,7 @@ def list_terms(record: Record, recipe: Recipe) -> list[Term]:
     ]
     # A lone variable can be explained only by its own past or its neighbours.
     shifted = plain or [Factor(record.target)]
-    products = [(factor,) for factor in plain]
+    products: list[tuple[Factor, ...]] = [(factor,) for factor in plain]
     products += [(replace(factor, lag=lag),) for lag in recipe.lags if lag for factor in shifted]
     products += [(replace(factor, neighbour=rank + 1),) for rank in range(recipe.neighbours) for factor in shifted]
     for degree in range(2, recipe.degree + 1):
@@ -133,7 +134,7 @@ def _nearest_tracks(record: Record, count: int) -> np.ndarray:
     points = int(np.bincount(record.member).min())
     if points <= count:
         raise ClimguiError(
-            f"neighbours is {count}, but the selection has {points} point{'s' * (points != 1)}. "
+            f"neighbours is {count}, but the selection has {counted(points, 'point')}. "
             "Choose a box or several sites, or fewer neighbours."
         )
     if np.isnan(record.lat + record.lon).any():

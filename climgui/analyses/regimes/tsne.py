@@ -65,7 +65,7 @@ def _descend(
                 total += closeness
                 push_x += closeness * closeness * dx
                 push_y += closeness * closeness * dy
-            normaliser += total - 1
+            normaliser += float(total) - 1
             force[0, i], force[1, i] = push_x, push_y
         to_attraction = np.float32(1 / (normaliser * attraction))
         for i in range(len(x)):

@@ -1,6 +1,7 @@
 """The views of a regimes result."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -181,14 +182,14 @@ def embedding(data: xr.Dataset) -> Chart:
 
 def regime_table(data: xr.Dataset) -> Table:
     variables, means = texts(data, "variable"), data["regime_mean"].to_numpy()
-    columns = {"Regime": shown_names(data), "Share (%)": data["share"].to_numpy().round(1)}
+    columns: dict[str, Any] = {"Regime": shown_names(data), "Share (%)": data["share"].to_numpy().round(1)}
     columns |= {f"Mean {_axis(data, variables[at]).title}": means[:, at] for at in leading_variables(data, 5)}
     return Table("Regimes and their mean conditions", columns, data["regime"].to_numpy())
 
 
 def equations(data: xr.Dataset) -> Table:
     units = data["equation_rmse"].attrs["units"]
-    columns = {
+    columns: dict[str, Any] = {
         "Regime": shown_names(data),
         "R²": data["equation_r2"].to_numpy().round(2),
         Axis("RMSE", units).title: data["equation_rmse"].to_numpy(),

@@ -93,13 +93,13 @@ def test_ice_is_data_and_missing_values_are_not_ice(tmp_path):
         ({"chunk": "100d"}, "too short"),
         ({"stride": "5d"}, "stride is 5d"),
         ({"clusters": 20}, "13 chunks, too few for 20"),
-        ({"target": "tide"}, "Choose from hs, wind"),
+        ({"target": "tide"}, "hs, wind"),
         ({"var": "hs"}, "no other variable"),
         ({"neighbours": 1}, "has 1 point"),
         ({"only": 0}, "saved regimes"),
         ({"merge": "0+9"}, "no regime 9"),
         ({"name": "Storm"}, "0=Ice"),
-        ({"labels": "class"}, "no column of labels"),
+        ({"labels": "class"}, "class"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, options, message):

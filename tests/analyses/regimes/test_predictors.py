@@ -63,7 +63,7 @@ def test_wind_components_become_speed_unless_they_are_asked_for(tmp_path):
     u, v, tide = noises(3)
     path = write_sea(tmp_path / "sea.nc", {"u10": u, "v10": v, "tide": tide, "hs": 0.3 * np.hypot(u, v)})
     result = climgui.regimes(path, **ONE)
-    assert slopes(result)["wind speed"] == pytest.approx(0.3)
+    assert slopes(result)["wind_speed"] == pytest.approx(0.3)
     assert slopes(climgui.regimes(path, regimes=result)) == slopes(result)
     assert list(slopes(climgui.regimes(path, target="hs", var=("u10", "v10"), **ONE))) == ["u10", "v10"]
 
@@ -101,7 +101,7 @@ def test_cross_validation_penalises_more_where_there_is_less_to_find(tmp_path):
         ("zos", {"long_name": "Sea surface height"}, None),
         ("x", {"long_name": "Sea level height"}, None),
         ("W10", {}, roles.WIND),
-        ("u10", {"long_name": "10 metre U wind component"}, roles.EASTWARD),
+        ("u10", {"long_name": "10 metre U wind component"}, None),
         ("tp", {}, roles.PERIOD),
         ("tp", {"quantity": "precipitation"}, None),
         ("siconc", {}, roles.ICE),

@@ -69,10 +69,13 @@ def test_a_new_record_is_assigned_to_saved_regimes(sea, tmp_path):
     assert set(climgui.regimes(new, regimes=whole, period="2001-01/2001-02").data.label.values) == {0}
 
 
-def test_a_record_unlike_the_saved_one_is_refused(sea, tmp_path):
+def test_a_record_in_other_units_is_converted_or_refused(sea, tmp_path):
     columns, _ = planted_sea(years=1)
-    with pytest.raises(ClimguiError, match=r"hs is in cm.*hs=m"):
-        climgui.regimes(write_sea(tmp_path / "cm.nc", columns, units=UNITS | {"hs": "cm"}), regimes=sea[2])
+    path = write_sea(tmp_path / "cm.nc", columns | {"hs": 100 * columns["hs"]}, units=UNITS | {"hs": "cm"})
+    in_metres = climgui.regimes(write_sea(tmp_path / "m.nc", columns), regimes=sea[2]).data
+    xr.testing.assert_allclose(climgui.regimes(path, regimes=sea[2]).data.coefficient, in_metres.coefficient)
+    with pytest.raises(ClimguiError, match="hs is in K"):
+        climgui.regimes(write_sea(tmp_path / "k.nc", columns, units=UNITS | {"hs": "K"}), regimes=sea[2])
     del columns["period"]
     with pytest.raises(ClimguiError, match="period, which these files lack"):
         climgui.regimes(write_sea(tmp_path / "fewer.nc", columns), regimes=sea[2])
