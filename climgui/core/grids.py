@@ -36,7 +36,7 @@ def cell_areas(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
         return np.abs(np.outer(np.diff(np.sin(edges)), np.diff(_edges(lon))))
     if min(lat.shape) < 2:
         return np.ones(lat.shape)
-    along_y, along_x = np.gradient(_unit_vectors(lat, lon), axis=(0, 1))
+    along_y, along_x = np.gradient(unit_vectors(lat, lon), axis=(0, 1))
     return np.nan_to_num(np.linalg.norm(np.cross(along_y, along_x), axis=-1))
 
 
@@ -47,21 +47,21 @@ def _edges(centres: np.ndarray) -> np.ndarray:
     return (outer[1:] + outer[:-1]) / 2
 
 
-def _unit_vectors(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
+def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
     north, east = np.broadcast_arrays(np.radians(lat, dtype=float), np.radians(lon, dtype=float))
     return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
 
 
 def mean_position(lat: np.ndarray, lon: np.ndarray, axis: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """The centre of several positions, right across the date line and the poles."""
-    x, y, z = np.moveaxis(_unit_vectors(lat, lon).sum(axis), -1, 0)
+    x, y, z = np.moveaxis(unit_vectors(lat, lon).sum(axis), -1, 0)
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
 def bearing_of_y(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """Where a curvilinear grid's y axis points, in degrees clockwise from north."""
-    along_y = np.gradient(_unit_vectors(lat, lon), axis=0)
-    east, north = _unit_vectors(0, lon + 90), _unit_vectors(lat + 90, lon)
+    along_y = np.gradient(unit_vectors(lat, lon), axis=0)
+    east, north = unit_vectors(0, lon + 90), unit_vectors(lat + 90, lon)
     return np.degrees(np.arctan2((along_y * east).sum(-1), (along_y * north).sum(-1)))
 
 
