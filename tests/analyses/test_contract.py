@@ -44,7 +44,7 @@ def usual_result(name, folder):
     return run(name, folder)
 
 
-def run(name, folder, file="sample.nc", **options):
+def run(name, /, folder, file="sample.nc", **options):
     return getattr(climgui, name)(folder / file, **{**cases(name).OPTIONS, **options})
 
 
