@@ -145,6 +145,9 @@ def step_of(times: np.ndarray) -> int:
     if len(times) < 2:
         return 0
     distances = np.diff(times)
+    # Partitioning is slow on values that are nearly all equal, which is the usual case.
+    if 2 * np.count_nonzero(distances == distances[0]) > len(distances):
+        return int(distances[0])
     return int(np.partition(distances, (len(distances) - 1) // 2)[(len(distances) - 1) // 2])
 
 
