@@ -1,5 +1,7 @@
 """Whether the weathergen engine can run, and exactly what it lacks."""
 
+from pathlib import Path
+
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.rbridge.process import RProcess, missing_for_r
@@ -18,6 +20,13 @@ def missing_packages(r: RProcess) -> list[str]:
             "https://github.com/walkerjeffd/weathergen says, or name its folder in the preferences or in R_LIBS."
         )
     return missing
+
+
+def load_weathergen(r: RProcess) -> None:
+    """Define the functions of weathergen.R in this process, or refuse with what is missing."""
+    if missing := missing_packages(r):
+        raise ClimguiError("The weathergen engine cannot run. " + " ".join(missing))
+    r.source(Path(__file__).with_name("weathergen.R"))
 
 
 def missing_for_weathergen(library: str | None) -> list[str]:

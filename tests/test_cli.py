@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from climgui.cli import main
+from climgui.io.netcdf_writer import write_netcdf
+from tests.records import sample_field
+
+
+@pytest.fixture
+def field(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_netcdf(sample_field(years=3).assign_coords(lat=[-53.0, -52, -51, -50]), tmp_path / "field.nc")
+    return "field.nc"
+
+
+def modules_loaded_by(*words):
+    code = "import sys\nfrom climgui.cli import main\ntry: main(sys.argv[1:])\nfinally: print(*sys.modules)"
+    return set(subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True).stdout.split())
+
+
+@pytest.mark.parametrize("words", [["--help"], ["scenarios", "--help"]])
+def test_help_imports_no_numerical_library(words):
+    loaded = modules_loaded_by(*words)
+    assert "climgui.cli" in loaded
+    assert not loaded & {"numpy", "xarray", "pandas", "numba", "PySide6"}
+
+
+def test_a_subcommand_loads_no_qt(field):
+    loaded = modules_loaded_by("extract", field, "-o", "out.csv")
+    assert "xarray" in loaded
+    assert "PySide6" not in loaded
+
+
+def test_a_southern_point_needs_no_equals_sign(field):
+    assert main(["extract", field, "--point", "-52,3", "--var", "wind", "-o", "out.csv"]) == 0
+    np.testing.assert_allclose(pd.read_csv("out.csv")["wind (m/s)"], xr.load_dataset(field)["wind"].sel(lat=-52, lon=3))
+
+
+def test_info_as_json(field, capsys):
+    assert main(["info", field, "--json"]) == 0
+    assert "temperature" in json.dumps(json.loads(capsys.readouterr().out)["variables"])
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("info absent.nc", "absent.nc"),
+        ("regimse field.nc", "Did you mean `climgui regimes`"),
+        ("extract field.nc --var snow -o out.nc", "snow"),
+        ("extract field.nc --point 10,10 -o out.nc", "outside"),
+        ("extract field.nc -o field.nc", "never overwritten"),
+        ("extract field.nc -o out.xlsx", ".nc or .csv"),
+        ("extract field.nc -o absent/out.nc", "does not exist"),
+        ("scenarios field.nc --var wind --point -52,3 --season DJF --clusters 9", "9"),
+        ("regimes field.nc --chunk 72", "unit"),
+        ("generate field.nc --years many", "whole number"),
+        ("generate field.nc --point -52,3 --regimes field.nc", "not a climgui result"),
+        ("generate field.nc --nonsense", "--nonsense"),
+        ("analogues field.nc --var wind", "Choose a point"),
+    ],
+)
+def test_a_refusal_is_one_message_that_names_the_cause(field, capsys, tmp_path, words, cause):
+    assert main(words.split()) == 1
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert cause in error
+    assert "internal error" not in error
+    assert [path.name for path in tmp_path.iterdir()] == [field]
+
+
+def test_regimes_then_weather_from_one_of_them(real_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    waves = str(real_data / "metocean/resourcecode_hourly_1994-1999.csv")
+    assert main(["regimes", waves, "--target", "hs", "-o", "regimes.nc"]) == 0
+    assert main(["generate", waves, *["--years", "10", "--regimes", "regimes.nc", "--regime", "1", "-o", "s.nc"]]) == 0
+    regimes, series = xr.load_dataset("regimes.nc"), xr.load_dataset("s.nc")
+    assert regimes["coefficient"].dims == ("chunk", "predictor")
+    assert series["hs"].dims == series["source_time"].dims == ("realisation", "time")
+    chunk = np.searchsorted(regimes["chunk_start"], series["source_time"][0], side="right") - 1
+    assert set(regimes["label"].to_numpy()[chunk]) == {1}
+
+
+def test_pipelines_are_ranked_on_150_winters(real_data, tmp_path):
+    file, out = real_data / "series/canesm2_daily_3sites_1950-2100.nc", tmp_path / "winters.nc"
+    options = ["--var", "tasmax", "--site", "1", "--season", "DJF", "--clusters", "15", "--window", "3d"]
+    assert main(["scenarios", str(file), *options, "--reference", "dtw", "-o", str(out)]) == 0
+    result = xr.load_dataset(out)
+    assert result["label"].sizes == {"pipeline": 7, "scenario": 150}
+    assert result["index"].idxmax() == "dtw"
