@@ -1,0 +1,14 @@
+"""Circulation types from an autoencoder, rotated T-mode PCA and k-means."""
+
+from climgui.analyses.circulation.params import CirculationParams
+from climgui.core.analysis import Analysis
+
+ANALYSIS = Analysis(
+    name="circulation",
+    title="Circulation types",
+    help="Classify daily fields into circulation types, with composites and a dated catalogue.",
+    params=CirculationParams,
+    order=4,
+    example="pressure",
+    example_options={"types": 8},
+)

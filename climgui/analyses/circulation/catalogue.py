@@ -1,0 +1,115 @@
+"""One classifier's types at one threshold, read from a result: their days, frequencies and trends."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.circulation.classifier import strongest, weights_of
+from climgui.analyses.circulation.field import unit_rows
+from climgui.analyses.circulation.params import METHODS
+from climgui.analyses.circulation.significance import discoveries, trend_test
+from climgui.core.calendars import calendar_of, follows_on, to_dates
+from climgui.core.durations import DAY
+from climgui.core.episodes import Episodes
+
+_FEWEST_YEARS = 5
+_WHOLE_YEAR = 0.8  # of the days in the fullest year
+
+
+def type_names(count: int) -> tuple[str, ...]:
+    return tuple(f"Type {number}" for number in range(count))
+
+
+def episodes_of(times: np.ndarray, step: int, calendar: str, weights: np.ndarray) -> Episodes:
+    """Each day in its strongest type. A day stamped at noon runs from midnight to midnight."""
+    step = step or DAY
+    start = times - times % DAY if step >= DAY else times
+    following = np.append(start[1:], start[-1] + step)
+    end = np.where(np.append(follows_on(start, step)[1:], False), following, np.minimum(start + step, following))
+    return Episodes(start, end, strongest(weights), type_names(weights.shape[1]), calendar)
+
+
+@dataclass(frozen=True, eq=False)
+class Trends:
+    """Of each type's frequency, in per cent of days a decade."""
+
+    slope: np.ndarray
+    half_width: np.ndarray
+    p_value: np.ndarray
+    significant: np.ndarray
+
+
+class Catalogue:
+    def __init__(self, data: xr.Dataset, method: str, threshold: float | None = None) -> None:
+        self.method, self.title = method, METHODS[method]
+        self.threshold = float(data["threshold"]) if threshold is None else threshold
+        own = data.sel(classifier=method, trial_threshold=self.threshold)
+        self.count = int(own["type_count"])
+        self.data = own.isel(type=slice(self.count))
+        self.types, self.names = np.arange(self.count), type_names(self.count)
+        self.times, self.calendar = data["time"].to_numpy(), calendar_of(data)
+        self.scores = self.data["score"].to_numpy()
+        self.weights = weights_of(self.scores, self.threshold)
+        self.members = self.weights > 0
+        self.frequency, self.coverage = 100 * self.members.mean(axis=0), 100 * self.members.any(axis=1).mean()
+        self.true_positives = self.data["trial_true_positives"].to_numpy()
+
+    @property
+    def mean_true_positives(self) -> float:
+        """Over the types that have days."""
+        known = self.true_positives[np.isfinite(self.true_positives)]
+        return float(known.mean()) if len(known) else np.nan
+
+    def chosen(self, cluster: int | None) -> int | None:
+        return cluster if cluster is not None and 0 <= cluster < self.count else None
+
+    def episodes(self, only: int | None = None) -> Episodes:
+        """With `only`, every day of that type, whether it is the strongest or not."""
+        weights = self.weights if only is None else self.weights * (self.types == only)
+        return episodes_of(self.times, int(self.data.attrs["step"]), self.calendar, weights)
+
+    def congruence_with(self, other: "Catalogue") -> np.ndarray:
+        return self._unit_composites @ other._unit_composites.T
+
+    @cached_property
+    def _unit_composites(self) -> np.ndarray:
+        weighted = self.data["trial_composite"].to_numpy() * np.sqrt(self.data["area_weight"].to_numpy())
+        return unit_rows(np.nan_to_num(weighted).reshape(self.count, -1))
+
+    def by_month(self) -> tuple[np.ndarray, np.ndarray]:
+        """The months that have days, from the season's first, and each type's per cent of them."""
+        first = self._first_month
+        months, _, frequency = group_means((to_dates(self.times, self.calendar).month - first) % 12, self.members)
+        return (months + first - 1) % 12 + 1, 100 * frequency
+
+    def by_year(self) -> tuple[np.ndarray, np.ndarray]:
+        """The years that are nearly whole, and each type's per cent of them. A winter counts in the year it began."""
+        dates = to_dates(self.times, self.calendar)
+        years, days, frequency = group_means(dates.year - (dates.month < self._first_month), self.members)
+        whole = days >= _WHOLE_YEAR * days.max()
+        return years[whole], 100 * frequency[whole]
+
+    def trends(self) -> Trends | None:
+        years, frequency = self.by_year()
+        if len(years) < _FEWEST_YEARS:
+            return None
+        slope, half_width, p = trend_test(years, frequency)
+        return Trends(10 * slope, 10 * half_width, p, discoveries(p, float(self.data.attrs["significance"])))
+
+    @cached_property
+    def _first_month(self) -> int:
+        """The month after the longest stretch of the year that has no days; January if there is none."""
+        months = np.unique(to_dates(self.times, self.calendar).month)
+        return int(months[np.argmax(np.diff(months, prepend=months[-1] - 12))])
+
+
+def group_means(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys, how many rows each has, and the mean of its rows."""
+    distinct, group, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return distinct, counts, np.column_stack([np.bincount(group, column) / counts for column in values.T])
+
+
+def catalogues(data: xr.Dataset, threshold: float | None = None) -> list[Catalogue]:
+    return [Catalogue(data, str(method), threshold) for method in data["classifier"].to_numpy()]

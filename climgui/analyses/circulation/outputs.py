@@ -1,0 +1,152 @@
+"""What people take away from a circulation result."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.circulation.catalogue import Catalogue, catalogues
+from climgui.analyses.circulation.params import METHODS
+from climgui.analyses.circulation.views import method_control, threshold_control
+from climgui.core.analysis import Export, NextStep
+from climgui.core.result import Result
+from climgui.core.views import Focus
+
+
+def exports(result: Result) -> list[Export]:
+    data = result.data
+    found = [
+        Export("catalogue", "The dated catalogue", lambda: _dated_catalogue(data)),
+        Export("composites", "The composites", lambda: data[["composite", "composite_physical", "frequency"]]),
+        Export("types", "Statistics of each type", lambda: _by_method(data, _type_statistics)),
+        Export("years", "Frequency by year", lambda: _by_method(data, lambda c: _frequency("year", *c.by_year()))),
+        Export("months", "Frequency by month", lambda: _by_method(data, lambda c: _frequency("month", *c.by_month()))),
+    ]
+    if "other_composite" in data:
+        names = [name for name in data.data_vars if str(name).startswith("other_")]
+        found.append(Export("other-composites", "The other variable's composites", lambda: data[names]))
+    return found
+
+
+def _dated_catalogue(data: xr.Dataset) -> xr.Dataset:
+    """One row a day: for each method the strongest type, or -1, and the weight in every type."""
+    columns: dict[str, Any] = {}
+    for each in catalogues(data):
+        columns[f"{each.method}_type"] = ("time", each.data["label"].to_numpy())
+        columns |= {f"{each.method}_weight_{k}": ("time", each.weights[:, k], {"units": "1"}) for k in each.types}
+    return xr.Dataset(columns, {"time": data["time"].variable})
+
+
+def _by_method(data: xr.Dataset, build: Any) -> xr.Dataset:
+    parts = [build(each).assign_coords(type=each.types) for each in catalogues(data)]
+    return xr.concat(parts, "classifier", join="outer").assign_coords(classifier=data["classifier"].variable)
+
+
+def _frequency(period: str, keys: np.ndarray, frequency: np.ndarray) -> xr.Dataset:
+    return xr.Dataset({"frequency": ((period, "type"), frequency, {"units": "%"})}, {period: keys})
+
+
+def _type_statistics(catalogue: Catalogue) -> xr.Dataset:
+    columns = {"frequency": (catalogue.frequency, "%"), "true_positives": (catalogue.true_positives, "%")}
+    if "reference_frequency" in catalogue.data:
+        columns["reference_frequency"] = (catalogue.data["reference_frequency"].to_numpy(), "%")
+    if trends := catalogue.trends():
+        columns |= {"trend": (trends.slope, "%/decade"), "trend_p_value": (trends.p_value, "1")}
+    return xr.Dataset({name: ("type", values, {"units": units}) for name, (values, units) in columns.items()})
+
+
+def next_steps(result: Result, focus: Focus) -> list[NextStep]:
+    data = result.data
+    methods = method_control(data)
+    shown, threshold = focus.value(methods), focus.value(threshold_control(data))
+    again = {"saved_types": result, "method": (shown, *methods.values), "threshold": threshold}
+    steps = []
+    # The generator reads the stored episodes, which are those of the first method at the run's threshold.
+    if shown != methods.default or threshold != float(data["threshold"]):
+        steps.append(NextStep(f"Use the {METHODS[shown]} types at threshold {threshold:g}", "circulation", again))
+    else:
+        if focus.cluster is not None and focus.cluster in data["episode_label"]:
+            options = {"regimes": result, "regime": focus.cluster}
+            steps.append(NextStep(f"Generate weather from type {focus.cluster}", "generate", options, run=False))
+        steps.append(NextStep("Generate weather from these types", "generate", {"regimes": result}, run=False))
+    return [
+        *steps,
+        NextStep("Average another variable over these types", "circulation", again, run=False),
+        NextStep("Classify other days, or change the threshold", "circulation", again, run=False),
+    ]
+
+
+def summary(result: Result) -> str:
+    data = result.data
+    cells = int(data["area_weight"].count())
+    against = ", against saved types" if "reference_frequency" in data else ""
+    lines = [
+        f"{data.sizes['time']:,} days of {data.attrs['variable']} on {cells:,} cells{against}, "
+        f"threshold {float(data['threshold']):g}."
+    ]
+    for each in catalogues(data):
+        line = (
+            f"{each.title}: {each.count} types, {each.mean_true_positives:.1f}% true positives, "
+            f"{each.coverage:.1f}% of days assigned, closest two {float(each.data['closest_congruence']):.2f}, "
+            f"explained variance {float(each.data['explained_variance']):.1f}%."
+        )
+        if "other_composite" in data:
+            tested = max(int(each.data["other_p_value"].count()), 1)
+            share = 100 * int(each.data["other_significant"].sum()) / tested
+            line += (
+                f" {share:.0f}% of the {data['other_composite'].attrs['long_name']} composite cells are significant."
+            )
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def methods(result: Result) -> str:
+    data, made = result.data, result.provenance
+    params = made.params
+    while params["saved_types"]:
+        params = params["saved_types"]["provenance"]["params"]
+    described = {"autoencoder": _network_text, "pca": _pca_text, "kmeans": _kmeans_text}
+    sentences = [
+        f"{data.sizes['time']:,} fields of {data.attrs['variable']}{' anomalies' * made.selection.get('anomaly', 0)} "
+        f"were each standardised over space{', with cells weighted by area' * params['area_weights']}.",
+        *(described[each.method](params, each) for each in catalogues(data)),
+        f"A day belongs to every type on which it scores over {float(data['threshold']):g}, and composites are means "
+        "weighted by that score. A true positive is a day whose congruence with its type's composite is at least 0.8 "
+        "(Ibebuchi 2024).",
+    ]
+    if made.params["saved_types"]:
+        sentences.append("The types were found in an earlier run, and these days were scored on its grid.")
+    if "other_composite" in data:
+        sentences.append(
+            f"Composite anomalies of {data['other_composite'].attrs['long_name']} were tested with a t test on the "
+            f"scatter between 30-day blocks, at a false discovery rate of {data.attrs['significance']:g}."
+        )
+    return " ".join(sentences)
+
+
+def _network_text(params: dict[str, Any], catalogue: Catalogue) -> str:
+    nodes = "a size chosen by a sweep" if params["sweep"] else f"{params['nodes']} nodes"
+    form = (
+        "Unlike that study's, it had a linear output and an L1 penalty on its nodes, learnt the leading principal "
+        "components of the fields, and gave one type a node."
+        if params["network"] == "sparse"
+        else "It learnt min-max scaled cells through a sigmoid output, and gave up to two types a node."
+    )
+    kept = "Ranking them and dropping dead and near-duplicate ones" if params["prune"] else "Dropping dead ones"
+    return (
+        f"An autoencoder with one ReLU layer of {nodes}, after Ibebuchi (2024), was trained with Adam in batches of "
+        f"{params['batch']} for at most {params['epochs']} epochs with a patience of {params['patience']}, on a "
+        f"70/10/20 split; the best of {params['trainings']} trainings was kept (seed {params['seed']}). {form} Nodes "
+        f"were z-scored and divided by their largest absolute value. {kept} left {catalogue.count} types."
+    )
+
+
+def _pca_text(params: dict[str, Any], catalogue: Catalogue) -> str:
+    return (
+        f"The loadings of {(catalogue.count + 1) // 2} T-mode principal components were rotated by varimax with "
+        f"Kaiser normalisation and then promax of power {params['promax_power']}, and each gave two types."
+    )
+
+
+def _kmeans_text(params: dict[str, Any], catalogue: Catalogue) -> str:
+    return f"k-means on the leading components, the best of 10 starts, gave {catalogue.count} types."
