@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from climgui.core.number_text import with_units
+from climgui.core.number_text import quantity_title, with_units
 from climgui.core.palette import cluster_colour, rgba
-from climgui.core.views import Axis, Colours
+from climgui.core.views import Colours
 
 _ANCHORS = {
     "viridis": "440154 481f70 443983 3b528b 31688e 287c8e 21918c 20a486 35b779 5ec962 90d743 c8e020 fde725",
@@ -97,7 +97,7 @@ class ColourScale:
 
     @property
     def title(self) -> str:
-        return Axis(self.label, self.units).title.strip()
+        return quantity_title(self.label, self.units)
 
     def pixels(self, values: np.ndarray, highlighted: int | None = None) -> np.ndarray:
         """Red, green, blue and opacity as bytes, along a new last axis. NaN is transparent."""

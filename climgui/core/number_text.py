@@ -1,8 +1,10 @@
 """Numbers as people write them."""
 
 import math
+import re
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_POWER = re.compile(r"\b([a-z]+|K|W|h?Pa|Hz)(?:\^|\*\*)?(-?[1-4])(?=[ /]|$)")
 
 
 def fixed(value: float, decimals: int) -> str:
@@ -34,8 +36,19 @@ def rounded(value: float, digits: int = 4) -> str:
     return text.rstrip("0").removesuffix(".") if "." in text else text
 
 
+def typeset_units(units: str) -> str:
+    """`m s-1` as m s⁻¹ and `degC` as °C. Anything else stays as it is."""
+    units = re.sub(r"\bdeg(?:rees?)?_?([CF])(?:elsius)?\b", r"°\1", units)
+    return _POWER.sub(lambda match: match[1] + match[2].translate(_RAISED), units)
+
+
+def quantity_title(label: str, units: str) -> str:
+    return f"{label} ({typeset_units(units)})".strip() if units not in ("", "1") else label.strip()
+
+
 def with_units(value: float, units: str) -> str:
-    return f"{rounded(value)} {units}" if units not in ("", "1") and math.isfinite(value) else rounded(value)
+    has_units = units not in ("", "1") and math.isfinite(value)
+    return f"{rounded(value)} {typeset_units(units)}" if has_units else rounded(value)
 
 
 def latitude_text(lat: float, decimals: int = 2) -> str:

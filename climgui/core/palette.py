@@ -6,8 +6,8 @@ Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from
 
 # Okabe and Ito's six, then each the farthest from all before it under normal and three deficient colour visions.
 CLUSTER_COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#784b1e", "#8787ff", "#a50078"),
-    *("#e1d287", "#78b44b", "#ffb4a5", "#00e1f0", "#87874b", "#963c4b", "#3c4bb4", "#c3d24b", "#ff5a78"),
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#85592c", "#bcb159", "#9090ff"),
+    *("#a6167a", "#e94364", "#376443", "#90bc9b", "#434ebc", "#6f9b2c", "#dea67a", "#f47ade", "#9b430b"),
 )
 NO_CLUSTER = "#9a9fa6"
 

@@ -69,7 +69,8 @@ def time_ticks(low: float, high: float, count: float, calendar: str) -> Ticks:
         else:
             text = "" if (month, day) == last_day else f"{day} {name}" + (f" {year}" if year != last_year else "")
             if second or not text:
-                text += f" {second // HOUR:02}:{second // MINUTE % 60:02}" + (f":{second % 60:02}" * (least <= 30))
+                text += f" {second // HOUR:02}:{second // MINUTE % 60:02}"
+                text += f":{second % 60:02}" if least <= 30 else ""
         ticks.append((float(time), text.strip()))
         last_year, last_day = year, (month, day)
     return ticks
@@ -85,6 +86,7 @@ def _round_times(low: float, high: float, least: float, calendar: str) -> np.nda
         days = np.array(next(days for step, days in _MONTH_DAYS.items() if step * DAY >= least))
         return to_time(years, months + 1, days, 0, calendar)[days <= days_in_month(years, months + 1, calendar)]
     in_years = least / year_length(calendar)
+    in_years = max(0.75 * in_years, 0.6) if in_years > 0.5 else in_years  # a bare year is a short label
     step = next((size for size in (1, 2, 3, 6, 12) if size >= 12 * in_years), 12 * round_step(in_years))
     years, months = np.divmod(multiples(first, last, step).astype(np.int64), 12)
     return to_time(years, months + 1, 1, 0, calendar)

@@ -107,7 +107,7 @@ def _image(view: View) -> str:
 def _table(table: Table) -> str:
     columns, count = columns_of(table), row_count(table)
     kinds = [' class="number"' if column.is_numeric and number else "" for number, column in enumerate(columns)]
-    head = "".join(f"<th{kind}>{escape(column.name)}</th>" for kind, column in zip(kinds, columns, strict=True))
+    head = "".join(f"<th{kind}>{escape(column.title)}</th>" for kind, column in zip(kinds, columns, strict=True))
     rows = []
     for row in range(min(count, _MOST_ROWS)):
         texts = [escape(column.text(row)) for column in columns]

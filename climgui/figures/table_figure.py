@@ -37,8 +37,8 @@ class TableSheet:
         texts = [[column.text(row) for row in range(self._shown)] for column in columns]
         least, wanted = [], []
         for column, cells in zip(columns, texts, strict=True):
-            body, words = widest(surface, cells, SMALL), widest(surface, column.name.split(), _HEAD)
-            head = surface.text_width(column.name, _HEAD)
+            body, words = widest(surface, cells, SMALL), widest(surface, column.title.split(), _HEAD)
+            head = surface.text_width(column.title, _HEAD)
             least.append(min(max(words, head / 2.5, min(body, 130)), room / 2 - _GAP) + _GAP + 1)
             wanted.append(max(body, head) + _GAP + 1)
         groups: list[list[int]] = []
@@ -51,7 +51,7 @@ class TableSheet:
             spare, short = room + _GAP - sum(least[n] for n in group), sum(wanted[n] - least[n] for n in group)
             extra = max(0, spare - short) / len(group)
             widths = [least[n] + (wanted[n] - least[n]) * min(1, spare / max(short, 1)) + extra for n in group]
-            rows = [[columns[n].name for n in group], *zip(*(texts[n] for n in group), strict=True)]
+            rows = [[columns[n].title for n in group], *zip(*(texts[n] for n in group), strict=True)]
             lines = [
                 [
                     wrapped(surface, text, SMALL if number else _HEAD, w - _GAP, 8)

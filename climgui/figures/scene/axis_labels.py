@@ -46,8 +46,9 @@ class FootLabels:
 
     def _fit_names(self, slot: float) -> None:
         surface, names = self._surface, [lines[0] for _, lines in self._ticks]
-        longest = widest(surface, names, SMALL)
-        if longest <= slot - 3:
+        widths = np.array([surface.text_width(name, SMALL) for name in names])
+        longest = float(widths.max())
+        if longest <= slot - 3 or (longest < 1.4 * slot and (widths[1:] + widths[:-1] <= 2 * slot - 16).all()):
             return
         if slot > 30:
             broken = [wrapped(surface, name, SMALL, slot - 5, 3) for name in names]
@@ -73,7 +74,7 @@ class FootLabels:
                 surface.text(lines[0], x + 2, top + _TICK + 2, SMALL, look.tone("label"), 1, _SLANT)
                 continue
             half = widest(surface, lines, SMALL) / 2
-            middle = float(np.clip(x, self._cell.left + half + 1, self._cell.right - half - 1))
+            middle = float(np.clip(x, self._cell.left + half + 3, self._cell.right - half - 3))
             if middle - half >= taken + 2.5:
                 for number, line in enumerate(lines):
                     y = top + _TICK - 2 + (number + 0.5) * SMALL.line

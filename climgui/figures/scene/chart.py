@@ -111,7 +111,10 @@ def _layers(marks: list[Mark], x: Ruler, y: Ruler, stacked: bool) -> list[Layer]
             case Lines():
                 layers.append(CurveLayer(mark, x, y, crowd))
             case Band():
-                layers.append(BandLayer(mark, x, y))
+                alike = [
+                    b for b in layers if isinstance(b, BandLayer) and (b.cluster, b.tone) == (mark.cluster, mark.tone)
+                ]
+                layers.append(BandLayer(mark, x, y, alike[-1].entry.opacity if alike else 0))
             case Points():
                 layers.append(PointLayer(mark, x, y))
             case Spans():

@@ -30,7 +30,7 @@ class Contours:
     def __init__(self, grid: MapGrid, field: np.ndarray, levels: np.ndarray) -> None:
         from contourpy import contour_generator
 
-        self._lines: list[tuple[float, np.ndarray, np.ndarray]] = []
+        self.lines: list[tuple[float, np.ndarray, np.ndarray]] = []
         lat, lon, field = _mesh(grid, np.asarray(field, float))
         if min(field.shape) < 2:
             return
@@ -42,19 +42,19 @@ class Contours:
                 for _ in range(3 if max(field.shape) < 20 else 2 if max(field.shape) < 80 else 1):
                     line = _cut_corners(np.asarray(line))
                 x, y, z = _interpolate(points, np.asarray(line)).T
-                self._lines.append((level, np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))))
+                self.lines.append((level, np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))))
         self._signed = bool(len(levels) and levels[0] < 0 < levels[-1])
 
     def draw(self, surface: Surface, frame: Frame, projection: Projection, pixels: np.ndarray) -> None:
         """Dark over the light parts of the field's `pixels`, and light over the dark ones."""
         placed = []
-        for _, lat, lon in self._lines:
+        for _, lat, lon in self.lines:
             x, y = projection.to_plane(lat, lon)
             if isinstance(projection, Rectangular):
                 x[1:][np.abs(np.diff(x)) > 180 * projection.squeeze] = np.nan
             placed.append((frame.x(x), frame.y(y)))
         labels = _Labels(surface, frame.rect, pixels)
-        for number, ((level, _, _), (x, y)) in enumerate(zip(self._lines, placed, strict=True)):
+        for number, ((level, _, _), (x, y)) in enumerate(zip(self.lines, placed, strict=True)):
             labels.write(rounded(level, 6), x, y, placed[max(0, number - 1) : number] + placed[number + 1 : number + 2])
             dark = labels.is_dark(x, y)
             for own, ink in zip((~dark, dark), _INKS, strict=True):

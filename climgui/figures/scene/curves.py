@@ -189,8 +189,10 @@ class CurveLayer(Layer):
 
 
 class BandLayer(Layer):
-    def __init__(self, mark: Band, x: Ruler, y: Ruler) -> None:
-        super().__init__(mark, x, y, "band")
+    """`under` is the opacity of the wider bands of its colour beneath it, which its legend entry must include."""
+
+    def __init__(self, mark: Band, x: Ruler, y: Ruler, under: float) -> None:
+        super().__init__(mark, x, y, "box", 1 - (1 - under) * (1 - mark.opacity))
         self._opacity = mark.opacity
         low, high = np.broadcast_arrays(y.place(mark.low), y.place(mark.high))
         floored = np.isnan(low) & ~np.isnan(high) & y.axis.log  # zero lies below a logarithmic axis

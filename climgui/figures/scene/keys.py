@@ -70,10 +70,10 @@ class Heading:
 
 
 def _draw_entry(surface: Surface, entry: Entry, x: float, y: float, look: Look) -> None:
-    colour = look.colour(entry.cluster, entry.tone, {"band": 0.35, "faint": 0.55}.get(entry.swatch, 1))
+    colour = look.colour(entry.cluster, entry.tone, 0.55 if entry.swatch == "faint" else entry.opacity)
     if entry.swatch == "dot":
         surface.dots(np.array([x + _SWATCH - 5]), np.array([y]), 7, colour)
-    elif entry.swatch in ("band", "box"):
+    elif entry.swatch == "box":
         surface.boxes([(x + 4, y - 5, x + _SWATCH, y + 5)], colour)
     else:
         ends = np.array([x, x + _SWATCH])

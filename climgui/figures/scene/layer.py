@@ -16,10 +16,10 @@ class Layer:
     xs: Sequence[np.ndarray] = ()  # what the axes must span
     ys: Sequence[np.ndarray] = ()
 
-    def __init__(self, mark: Mark, x: Ruler, y: Ruler, swatch: Swatch) -> None:
+    def __init__(self, mark: Mark, x: Ruler, y: Ruler, swatch: Swatch, opacity: float = 1.0) -> None:
         self.x, self.y, self.tone = x, y, mark.tone
         self.cluster = None if mark.cluster is None else int(mark.cluster)
-        self.entry = Entry(mark.label, swatch, self.cluster, mark.tone)
+        self.entry = Entry(mark.label, swatch, self.cluster, mark.tone, opacity)
 
     def colour(self, look: Look, opacity: float = 1.0) -> Colour:
         return look.colour(self.cluster, self.tone, opacity)

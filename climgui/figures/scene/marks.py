@@ -11,7 +11,7 @@ from climgui.figures.scene.layer import REACH, Layer, whole_numbers
 from climgui.figures.scene.plot import Hit, Ruler, sentence
 from climgui.figures.scene.surface import Frame, Look, Surface, box_rows, segments
 
-_MOST_DOTS = 25_000
+_MOST_DOTS = 20_000
 _OVERVIEW_CELLS = 600
 
 
@@ -40,10 +40,11 @@ class PointLayer(Layer):
         seen = self._in_sight(frame)
         size = max(2.0, self._size * min(1.0, (2000 / max(len(seen), 1)) ** 0.25))
         opacity, cell = 0.9 if len(seen) < 300 else 0.65, 0.7
-        while len(seen) > _MOST_DOTS * surface.patience:
-            x, y = frame.x(self._x[seen]) - frame.rect.left + 5, frame.y(self._y[seen]) - frame.rect.top + 5
-            seen, cell = seen[one_a_cell(x / cell, y / cell)], cell * 1.5
-        x, y, size = frame.x(self._x[seen]), frame.y(self._y[seen]), max(size, cell)
+        x, y = frame.x(self._x[seen]), frame.y(self._y[seen])
+        while (excess := len(seen) / (_MOST_DOTS * surface.patience)) > 1:
+            cell *= np.clip(np.sqrt(excess), 1.2, 2.5)
+            kept = one_a_cell((x - frame.rect.left + 5) / cell, (y - frame.rect.top + 5) / cell)
+            seen, x, y, size = seen[kept], x[kept], y[kept], max(size, 1.5 * cell)
         for own, colour in self.groups(look, None if self._clusters is None else self._clusters[seen], opacity):
             surface.dots(x[own], y[own], size, colour)
 
@@ -79,9 +80,11 @@ class BarLayer(Layer):
     """Bars from `base`, in the `place`th of `places` that stand side by side."""
 
     def __init__(self, mark: Bars, x: Ruler, y: Ruler, base: np.ndarray, place: int, places: int) -> None:
-        super().__init__(mark, x, y, "box")
+        # The roles' colours are dark, and would hide whiskers and rules.
+        is_role = mark.cluster is None and mark.clusters is None and isinstance(mark.tone, str)
+        super().__init__(mark, x, y, "box", 0.7 if is_role else 1.0)
         self._heights = np.asarray(mark.heights, float)
-        self._half = 0.38 / places
+        self._half = min(0.38 / places, max(len(base), 1) / 20)
         self._middle = x.place(np.arange(len(base)) + (2 * place + 1 - places) * self._half)
         self._base, self._top = y.place(base), y.place(base + self._heights)
         self._clusters = whole_numbers(mark.clusters)
@@ -97,7 +100,7 @@ class BarLayer(Layer):
 
     def draw(self, surface: Surface, frame: Frame, look: Look) -> None:
         boxes = self._boxes(frame)
-        for own, colour in self.groups(look, self._clusters):
+        for own, colour in self.groups(look, self._clusters, self.entry.opacity):
             surface.boxes(box_rows(*boxes[own][boxes[own][:, 1] < boxes[own][:, 3]].T), colour)
         if self._whiskers and len(boxes):
             x, cap = frame.x(self._middle), min(4.0, (boxes[0, 2] - boxes[0, 0]) / 4)
@@ -123,10 +126,10 @@ class SpanLayer(Layer):
     """`alone` spans are the chart's subject and are drawn solid; otherwise they are a tint behind it."""
 
     def __init__(self, mark: Spans, x: Ruler, y: Ruler, alone: bool) -> None:
-        super().__init__(mark, x, y, "box" if alone else "band")
+        super().__init__(mark, x, y, "box", 0.95 if alone else 0.18)
         start, end = np.sort([x.place(mark.start), x.place(mark.end)], axis=0)
         order = np.argsort(start)[: np.count_nonzero(~np.isnan(end))]
-        self._start, self._end, self._opacity = start[order], end[order], 0.95 if alone else 0.22
+        self._start, self._end = start[order], end[order]
         self._clusters = None if mark.clusters is None else np.asarray(mark.clusters, np.int32)[order]
         self.xs = [self._start, self._end]
 
@@ -145,7 +148,7 @@ class SpanLayer(Layer):
             start, end = np.r_[middles - half, self._start[chosen]], np.r_[middles + half, self._end[chosen]]
             order = np.argsort(start)
             start, end, seen = start[order], end[order], np.r_[span, chosen][order]
-        for own, colour in self.groups(look, None if clusters is None else clusters[seen], self._opacity):
+        for own, colour in self.groups(look, None if clusters is None else clusters[seen], self.entry.opacity):
             shade_spans(surface, frame, start[own], end[own], colour)
 
     def pick(self, frame: Frame, x: float, y: float) -> Hit | None:

@@ -91,15 +91,16 @@ class Sheet:
         columns = self._choose_columns(height) if height and may_grow else page.columns
         rows = math.ceil(len(plots) / columns)
         same = len({(plot.zoom_key(look), plot.home[:2], plot.x.title) for plot in plots}) == 1
-        shares_y = same and page.all_maps
-        shares_x = shares_y or (same and columns == 1 and not plots[0].x.names)
+        same_maps = same and page.all_maps
+        shares_y = same_maps or (same and len({(plot.home, plot.y.title, *plot.y.names) for plot in plots}) == 1)
+        shares_x = same_maps or (same and not len(plots) % columns and len({tuple(p.x.names) for p in plots}) == 1)
         trial = Rect(0, 0, self._room / columns, _TALL if height is None else max((height - self._top) / rows, 150))
         model = Slot(trial, minor=True, legend=not page.legend, colour_bar=not self._bar)
         # Maps differ only in their titles, so the one with the longest stands for all.
-        tried = [max(plots, key=lambda plot: len(plot.title))] if shares_y else plots[:12]
+        tried = [max(plots, key=lambda plot: len(plot.title))] if same_maps else plots[:30]
         panels = [Panel(self._surface, plot, model, None, look) for plot in tried]
         left, bottom = (math.ceil(max(getattr(panel, side) for panel in panels)) for side in ("left", "bottom"))
-        left += 4 * shares_y  # room for the labels of a zoomed map
+        left += 4 * same_maps  # room for the labels of a zoomed map
         gutter, foot = left * shares_y, bottom * shares_x
         width = int((self._room - gutter) / columns)
         model = replace(model, cell=Rect(0, 0, width + gutter, trial.height), least_left=left, least_bottom=bottom)
@@ -112,7 +113,7 @@ class Sheet:
         elif may_grow:
             row = max(row, math.ceil(model.least_top + bottom - foot) + 70)
         offset = 0
-        if shares_y and row < natural:  # close the gaps that low maps leave between them
+        if same_maps and row < natural:  # close the gaps that low maps leave between them
             slim = Panel(
                 self._surface, tried[0], replace(model, cell=Rect(0, 0, width + gutter, row + foot)), None, look
             )

@@ -12,13 +12,13 @@ import numpy as np
 
 from climgui.core.calendars import format_time
 from climgui.core.colour_scales import ColourScale
-from climgui.core.number_text import with_units
+from climgui.core.number_text import quantity_title, with_units
 from climgui.core.ticks import Ticks, log_ticks, number_ticks, time_ticks
 from climgui.core.views import Axis
 from climgui.figures.scene.surface import SMALL, Frame, Look, Rect, Surface, Window
 from climgui.figures.scene.text import printable
 
-Swatch = Literal["solid", "dashed", "bold", "faint", "band", "box", "dot"]
+Swatch = Literal["solid", "dashed", "bold", "faint", "box", "dot"]
 
 
 class Entry(NamedTuple):
@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     swatch: Swatch
     cluster: int | None
     tone: str | int = "accent"
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Ruler:
         self.sign = -1 if flipped or (axis.limits and axis.limits[0] > axis.limits[1]) else 1
         self.names = [printable(name) for name in axis.categories]
         plain_date = axis.calendar and axis.label.lower() in ("time", "date")
-        self.title = "" if axis.hidden or plain_date else axis.title.strip()
+        self.title = "" if axis.hidden or plain_date else quantity_title(axis.label, axis.units)
 
     @property
     def follows_cursor(self) -> bool:

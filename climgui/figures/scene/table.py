@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from climgui.core.number_text import decimals_for, fixed, rounded
+from climgui.core.number_text import decimals_for, fixed, rounded, typeset_units
 from climgui.core.views import Table
 from climgui.figures.scene.text import printable
 
@@ -18,6 +19,7 @@ class Column:
 
     def __init__(self, name: str, values: Sequence[Any] | np.ndarray) -> None:
         self.name, self.values = printable(name), values
+        self.title = re.sub(r"(?<=\()[^()]*(?=\)$)", lambda units: typeset_units(units[0]), self.name)
         sample = list(values[:: len(values) // 500 + 1])
         numbers = np.array([value for value in sample if _is_number(value)], float)
         self.is_numeric = len(numbers) > 0 and len(numbers) == sum(value not in (None, "") for value in sample)
@@ -26,10 +28,10 @@ class Column:
         self._decimals: int | None = 0
         if (numbers % 1 != 0).any():
             typical, largest = float(np.median(np.abs(numbers))), float(np.abs(numbers).max())
-            alike = typical >= 1e-3 and largest < min(1e7, 1e3 * typical) and self.is_numeric
-            needed = next((places for places in (1, 2) if np.allclose(numbers.round(places), numbers, 1e-7, 0)), 9)
-            wanted = max(decimals_for(largest, 3), decimals_for(typical, 2), decimals_for(float(np.ptp(numbers)), 2))
-            self._decimals = min(needed, wanted, decimals_for(largest, 5)) if alike else None
+            alike = typical >= 1e-3 and largest < min(1e7, 40 * typical) and self.is_numeric
+            needed = next((places for places in range(1, 7) if np.allclose(numbers.round(places), numbers, 1e-7, 0)), 9)
+            wanted = max(decimals_for(largest, 3), decimals_for(typical, 3), decimals_for(float(np.ptp(numbers)), 2))
+            self._decimals = min(needed, wanted, decimals_for(largest, 4), 5) if alike else None
 
     def value(self, row: int) -> Any:
         return self.values[row] if row < len(self.values) else None
@@ -46,7 +48,11 @@ class Column:
         if math.isnan(value):
             return "–"
         if self._decimals is None or math.isinf(value):
-            return fixed(value, 0) if isinstance(value, int | np.integer) else rounded(float(value), 3)
+            return (
+                fixed(value, 0)
+                if isinstance(value, int | np.integer)
+                else rounded(float(value), 3 + (abs(value) >= 10))
+            )
         text = fixed(value, self._decimals)
         # A small number, such as a p-value, must not read as zero.
         return rounded(float(value), 2) if value and not text.strip("0.") else text

@@ -26,6 +26,7 @@ class Grip(pg.ViewBox):
         self.number = number
         self.setGeometry(QRectF(frame.rect.left, frame.rect.top - scrolled, frame.rect.width, frame.rect.height))
         self.setRange(xRange=frame.window[:2], yRange=frame.window[2:], padding=0)
+        self.updateMatrix()
         self.setMouseEnabled(True, zooms_y)
         self.show()
 

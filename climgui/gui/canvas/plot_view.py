@@ -70,15 +70,17 @@ class PlotView(PageView):
 
     def _take_hold(self, position: QPointF) -> None:
         """One grip serves all the plots: it moves to the one under the pointer."""
-        self.bring_up_to_date()
         if found := self._under(*self._on_page(position)):
             number, panel = found
-            self._grip.cover(number, panel.frame, self.scrolled, panel.plot.zooms_y)
+            # The zoom may be ahead of the picture, since turns of the wheel can come faster than paints.
+            frame = panel.plot.fit(panel.area, self.tiles[number].zoom, self.look)
+            self._grip.cover(number, frame, self.scrolled, panel.plot.zooms_y)
             self._grip.always_draws = self.draw_mode and _can_draw(panel)
         else:
             self._grip.hide()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.bring_up_to_date()
         self._take_hold(event.position())
         super().mousePressEvent(event)
 
@@ -86,12 +88,7 @@ class PlotView(PageView):
         if self.scroll_bar.maximum() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.scroll_bar.setValue(self.scrolled - (event.pixelDelta().y() or event.angleDelta().y() // 2))
             return
-        number = self._grip.number
-        # Turns of the wheel that come faster than the paints must add up.
-        if not (
-            self._grip.isVisible() and number < len(self.tiles) and self.tiles[number].stale and self.tiles[number].zoom
-        ):
-            self._take_hold(event.position())
+        self._take_hold(event.position())
         super().wheelEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

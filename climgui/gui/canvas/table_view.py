@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence, QPalette, QShortcut
-from PySide6.QtWidgets import QHeaderView, QLabel, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLabel,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from climgui.core.views import Table
 from climgui.figures.scene.surface import Look
@@ -47,7 +55,7 @@ class TableModel(QAbstractTableModel):
             return None
         if role == _Role.TextAlignmentRole:
             return self._alignment(section)
-        return self.columns[section].name if role == _Role.DisplayRole else None
+        return self.columns[section].title if role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         row = int(self.order[index.row()])
@@ -97,6 +105,12 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
 
 
+class _SpacedCells(QStyledItemDelegate):
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.text = f"\u2002{option.text}\u2002"
+
+
 class TableView(QWidget):
     cluster_clicked = Signal(int)
     time_clicked = Signal(object)
@@ -120,6 +134,7 @@ class TableView(QWidget):
     def _set_up_cells(self) -> None:
         cells, header = self.cells, self.cells.horizontalHeader()
         cells.setModel(self.model)
+        cells.setItemDelegate(_SpacedCells(cells))
         cells.setFrameShape(QTableView.Shape.NoFrame)
         cells.setShowGrid(False)
         cells.setWordWrap(False)
@@ -154,10 +169,10 @@ class TableView(QWidget):
         cells.sortByColumn(header.sortIndicatorSection() if same else -1, header.sortIndicatorOrder())
         cells.verticalScrollBar().setValue(scrolled)
         for number, column in enumerate(self.model.columns):
-            texts = [column.name, *map(column.text, range(0, len(self.model.order), len(self.model.order) // 40 + 1))]
+            texts = [column.title, *map(column.text, range(0, len(self.model.order), len(self.model.order) // 40 + 1))]
             chip = 24 * (number == 0 and table.clusters is not None)
             cells.setColumnWidth(
-                number, min(_WIDEST, max(map(cells.fontMetrics().horizontalAdvance, texts)) + 22 + chip)
+                number, min(_WIDEST, max(map(cells.fontMetrics().horizontalAdvance, texts)) + 26 + chip)
             )
         header.setStretchLastSection(bool(self.model.columns) and not self.model.columns[-1].is_numeric)
 
@@ -166,12 +181,15 @@ class TableView(QWidget):
         for roles, colour in (
             ((role.Window, role.Base), QColor(theme.paper)),
             ((role.AlternateBase,), QColor.fromRgbF(*(np.add(look.tone("paper"), look.tone("grid")) / 2))),
-            ((role.Button,), QColor(theme.grid)),
-            ((role.Text, role.WindowText, role.ButtonText), QColor(theme.ink)),
+            ((role.Text, role.WindowText), QColor(theme.ink)),
         ):
             for each in roles:
                 palette.setColor(each, colour)
         self.setPalette(palette)
+        self.cells.horizontalHeader().setStyleSheet(
+            f"QHeaderView {{ background: {theme.paper} }} QHeaderView::section {{ background: {theme.paper}; "
+            f"color: {theme.label}; padding: 3px 8px; border: none; border-bottom: 1px solid {theme.frame} }}"
+        )
         self.cells.viewport().update()
 
     def copy(self) -> None:
