@@ -30,6 +30,6 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         for name, path, told in write_tables(Path(folder)):
             ours = best_time(partial(read_table, path, Reading()))
-            theirs = best_time(partial(pd.read_csv, path, index_col=0, parse_dates=True, **told))
+            theirs = best_time(partial(pd.read_csv, path, parse_dates=[0], **told))
             yield Row(f"Open a CSV of 1,000,000 rows, {name}", ours, "pandas.read_csv", theirs, "at most 1.5x its time")
         yield Row("Preview that CSV", best_time(partial(preview_table, path, Reading())))

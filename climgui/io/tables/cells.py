@@ -15,10 +15,12 @@ import pyarrow.csv
 from climgui.core.errors import ClimguiError
 from climgui.io.tables.findings import Findings, counted
 from climgui.io.tables.layout import Layout
-from climgui.io.tables.lines import is_comment, split_line
+from climgui.io.tables.lines import is_comment, line_start, split_line
 from climgui.io.tables.vocabulary import is_date, is_number
 
 _SAMPLE = 40
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_DECIMAL = re.compile(r"-?(0\.\d+|\d{1,7}\.(\d{,2}|\d{4,}))")  # not 1.234, which may be a thousand
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,14 @@ class Column:
     title: str  # empty where the file gives none
     units: str  # from a row of units
     number: int  # from 1
-    cells: pa.ChunkedArray
+    parsed: pa.ChunkedArray  # text, unless every cell is a plain decimal or an ISO time
+
+    @cached_property
+    def cells(self) -> pa.ChunkedArray:
+        return _as_text(self.parsed)
+
+    def head(self, rows: int) -> pa.ChunkedArray:
+        return _as_text(self.parsed[:rows])
 
     @property
     def label(self) -> str:
@@ -39,13 +48,17 @@ class Column:
     @cached_property
     def sample(self) -> list[str]:
         """Some filled cells from the start."""
-        return [cell for cell in (c.strip(' \t\xa0"') for c in self.cells[:_SAMPLE].to_pylist()) if cell]
+        return [cell for cell in (c.strip(' \t\xa0"') for c in self.head(_SAMPLE).to_pylist()) if cell]
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         return 2 * sum(bool(test(cell)) for cell in self.sample) > len(self.sample)
 
     def rows(self, kept: np.ndarray) -> "Column":
-        return replace(self, cells=self.cells.filter(kept))
+        return replace(self, parsed=self.parsed.filter(kept))
+
+
+def _as_text(parsed: pa.ChunkedArray) -> pa.ChunkedArray:
+    return parsed if parsed.type == pa.string() else pc.fill_null(parsed.cast(pa.string()), "")
 
 
 def column_named(columns: list[Column], name: str) -> Column:
@@ -60,35 +73,54 @@ def column_named(columns: list[Column], name: str) -> Column:
     raise ClimguiError(f"there is no column {name!r}. Choose from {', '.join(c.label for c in columns[:40])}.")
 
 
-def read_columns(text: bytes, layout: Layout, findings: Findings) -> list[Column]:
+def read_columns(text: bytes, layout: Layout, keep_text: bool, findings: Findings) -> list[Column]:
     if text[text.rfind(b"\n") + 1 :].count(b'"') % 2:
         raise ClimguiError("it is cut short inside a quoted value. Download it again, or delete its last line.")
-    body = pa.py_buffer(text)[layout.start :]
+    start = line_start(text, layout.first_line)
+    body = pa.py_buffer(text)[start:]
+    body = _single_spaced(body) if layout.separator == " " else body
     skipped: list[str] = []
-    try:
-        table = _parse(_single_spaced(body) if layout.separator == " " else body, layout, layout.separator, skipped)
-    except pa.ArrowInvalid:
-        skipped.clear()
-        table = _parse(_evened(text, layout, skipped, findings), layout, ",", skipped)
+    as_text = [pa.string()] * len(layout.titles)
+    for types in ([] if keep_text else [_likely_types(text[start : start + 200_000], layout)]) + [as_text]:
+        try:
+            table = _parse(body, types, layout.separator, skipped)
+            break
+        except pa.ArrowInvalid:
+            skipped.clear()
+    else:
+        table = _parse(_evened(text[start:], layout, skipped, findings), as_text, ",", skipped)
     if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
         findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
     described = zip(layout.titles, layout.units, table.columns, strict=True)
     return [Column(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)]
 
 
-def _parse(body: pa.Buffer, layout: Layout, separator: str, skipped: list[str]) -> pa.Table:
+def _likely_types(text: bytes, layout: Layout) -> list[pa.DataType]:
+    """By the first rows. Parsing straight to numbers saves the time and memory of the text."""
+    lines = text.split(b"\n", 9)[:-1]
+    rows = [split_line(line.decode(), layout.separator) for line in lines]
+    types = [pa.string()] * len(layout.titles)
+    for place, cells in enumerate(zip(*(row for row in rows if len(row) == len(types)), strict=True)):
+        if all(_ISO.fullmatch(cell) for cell in cells):
+            types[place] = pa.timestamp("s")
+        elif any(_DECIMAL.fullmatch(cell) for cell in cells):
+            types[place] = pa.float64()
+    return types
+
+
+def _parse(body: pa.Buffer, types: list[pa.DataType], separator: str, skipped: list[str]) -> pa.Table:
     def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
         if _holds_data(row.text, separator):
             return "error"
         skipped.append(row.text)
         return "skip"
 
-    names = [str(number) for number in range(len(layout.titles))]
+    names = [str(number) for number in range(len(types))]
     return pyarrow.csv.read_csv(
         body,
-        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 22, 2000 * len(names))),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 2000 * len(names))),
         pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=on_uneven_row),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
     )
 
 
@@ -111,7 +143,7 @@ def _single_spaced(body: pa.Buffer) -> pa.Buffer:
 def _evened(text: bytes, layout: Layout, skipped: list[str], findings: Findings) -> pa.Buffer:
     """The slow way, for rows of differing length: comma-separated, each as wide as the header."""
     width, separator = len(layout.titles), layout.separator
-    lines = _whole_rows(text[layout.start :].decode().split("\n"), layout.first_line + 1)
+    lines = _whole_rows(text.decode().replace("\r\n", "\n").split("\n"), layout.first_line + 1)
     even = io.StringIO()
     writer = csv.writer(even, lineterminator="\n")
     short: list[int] = []

@@ -23,7 +23,6 @@ class Layout:
     titles: list[str]  # one for each column; empty where it has none
     units: list[str]
     first_line: int  # of the data, from 0
-    start: int  # the same place, in bytes
 
 
 def find_layout(lines: list[str], reading: Reading, findings: Findings) -> Layout:
@@ -46,9 +45,8 @@ def find_layout(lines: list[str], reading: Reading, findings: Findings) -> Layou
     units = header.units(row, len(titles)) if row >= 0 else [""] * width
     # Rows of numbers whose time is damaged belong to the data, where they are reported.
     first = next((n for n in filled if 0 <= row < n < first and header.holds_numbers(n)), first)
-    start = sum(len(line.encode()) + 1 for line in lines[:first])
     preamble = [line for n, line in enumerate(lines[:first]) if n != row]
-    return Layout(separator, preamble, titles, units, first, start)
+    return Layout(separator, preamble, titles, units, first)
 
 
 def _separator(sample: list[str], lines: list[str], reading: Reading) -> str:

@@ -22,7 +22,7 @@ _PRESSURE = re.compile(r"(?i)pres|slp|druck|baro|^ps?$")
 def guessed_codes(values: np.ndarray, naming: Naming, file_declares: bool) -> list[float]:
     """Codes that lie far outside a column's other values. 999 hPa, 99 % and -99 tenths of a degree are data."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not (low <= -99 or high >= 99):
+    if not ({low, high} & {*_CODES, 990} or max(-low, high) > _FILL):
         return []
     extreme = values[np.abs(values) >= 99]
     present = [float(code) for code in np.unique(extreme[np.isin(extreme, _CODES) | (np.abs(extreme) > _FILL)])]

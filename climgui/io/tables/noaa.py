@@ -35,7 +35,7 @@ def _unpacked(columns: list[Column], findings: Findings) -> list[Column]:
     for column in packed:
         for place, title, code in _PACKED[column.title]:
             cells = pc.replace_substring_regex(column.cells, rf"^(?:[^,]*,){{{place}}}([^,]*).*", r"\1")
-            kept.append(replace(column, title=title, cells=pc.if_else(pc.equal(cells, code), "", cells)))
+            kept.append(replace(column, title=title, parsed=pc.if_else(pc.equal(cells, code), "", cells)))
     findings.notes.append(f"Of NOAA's coded groups, only {listed(column.title for column in packed)} are read.")
     return kept
 
@@ -62,5 +62,5 @@ def _daily_by_element(columns: list[Column]) -> list[Column]:
     elements = columns[2].cells
     for names, units in _DAILY_UNITS.items():
         elements = pc.replace_substring_regex(elements, f"^({names})$", rf"\1 ({units})")
-    columns = [*columns[:2], replace(columns[2], cells=elements), *columns[3:]]
+    columns = [*columns[:2], replace(columns[2], parsed=elements), *columns[3:]]
     return [replace(column, title=title) for column, title in zip(columns, _DAILY_TITLES, strict=True)]

@@ -45,14 +45,14 @@ def matches(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
 
 def distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """Each spelling once, in order of appearance, and which of them each cell has."""
-    encoded = pc.dictionary_encode(cells.combine_chunks())
+    encoded = pc.dictionary_encode(cells).combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def decimal_mark(columns: list[Column], separator: str, stated: str | None) -> DecimalMark:
     if stated:
         return DecimalMark("," if stated == "comma" else ".", stated=True)
-    cells = pa.chunked_array([c for column in columns[:60] for c in column.cells[:500].chunks], pa.string())
+    cells = pa.chunked_array([c for column in columns[:60] for c in column.head(500).chunks], pa.string())
     cells = pc.utf8_trim_whitespace(pc.unique(cells))
     is_european = separator == ";" and matches(cells, _EITHER.format(mark=",")).any()
     return DecimalMark(_evident_mark(cells) or ("," if is_european else None))
@@ -68,7 +68,7 @@ def _evident_mark(cells: pa.Array) -> str | None:
 
 def read_numbers(column: Column, decimal: DecimalMark, blanks: tuple[str, ...] = (), trace: bool = False) -> Numbers:
     """`blanks` are further words for a missing value. With `trace`, T is a trace of precipitation."""
-    if decimal.mark != "," and (values := _plain_numbers(column)) is not None:
+    if (decimal.mark != "," or column.parsed.type == pa.float64()) and (values := _plain_numbers(column)) is not None:
         return Numbers(values)
     spellings, which = distinct(column.cells)
     spellings = pc.utf8_trim(spellings, ' \t\xa0\0"')
@@ -95,11 +95,11 @@ def _plain_numbers(column: Column) -> np.ndarray | None:
     def blanked() -> pa.ChunkedArray:
         return pc.if_else(pc.equal(column.text, ""), None, column.text)
 
-    for cells in (lambda: column.cells, blanked):
+    for cells in (lambda: column.parsed, blanked):
         try:
             pc.cast(cells()[:100], pa.float64())  # a failing cast is slow, so fail on a few
             values = pc.cast(cells(), pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             continue
         return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else np.require(values, None, "W")
     return None

@@ -63,7 +63,7 @@ def _load(path: Path, reading: Reading, findings: Findings, limit: int | None) -
     if reshaping.has_time_across(findings.lines, layout.separator):
         text = reshaping.transposed(text, layout.separator, findings)
         layout = find_layout(head_lines(text), reading.replace(header_row=1), findings)
-    columns = read_columns(text, layout, findings)
+    columns = read_columns(text, layout, reading.decimal == "comma", findings)
     return layout, with_noaa_units(reshaping.months_down(columns, findings), findings)
 
 

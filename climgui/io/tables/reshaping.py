@@ -37,7 +37,7 @@ def months_down(columns: list[Column], findings: Findings) -> list[Column]:
         "The twelve columns of months are read as one series, named value."
         + f" Left out: {listed(after)}." * bool(after)
     )
-    repeated = [replace(c, title="year" if c is year else c.title, cells=c.cells.take(order % rows)) for c in before]
+    repeated = [replace(c, title="year" if c is year else c.title, parsed=c.cells.take(order % rows)) for c in before]
     first = months[0]
     return [
         *repeated,

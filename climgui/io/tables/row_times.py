@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from climgui.core import calendars
@@ -27,6 +28,8 @@ from climgui.io.tables.vocabulary import (
 def timed_rows(time: TimeColumns, findings: Findings) -> np.ndarray | None:
     """Which rows have a time, as against blank rows, totals and repeated headers. None if all do."""
     column = time.leading
+    if column.parsed.type != pa.string() and not column.parsed.null_count:
+        return None
     extremes = pc.min_max(column.cells).as_py()
     if all(cell and cell[0].isdigit() and cell[0].isascii() for cell in extremes.values()):
         return None

@@ -53,7 +53,7 @@ def _exists(date: _Date, calendar: str) -> np.ndarray:
 
 
 def read_stamps(column: Column, reading: Reading, findings: Findings) -> Times:
-    if (times := quick_stamps(column, reading)) is not None:
+    if reading.calendar in (None, GREGORIAN) and (times := _quick_stamps(column)):
         return times
     cells = column.text
     if column.mostly(lambda cell: re.match(COMPACT_STAMP, cell)):
@@ -64,15 +64,22 @@ def read_stamps(column: Column, reading: Reading, findings: Findings) -> Times:
     return Times(times.seconds, times.calendar, offsets)
 
 
-def quick_stamps(column: Column, reading: Reading) -> Times | None:
-    """For a column that holds nothing but ISO dates without a zone."""
-    if reading.calendar not in (None, GREGORIAN):
-        return None
+def _quick_stamps(column: Column) -> Times | None:
+    """For a column of valid Gregorian dates that start with their year, in UTC or without a zone."""
+    first, cells = column.sample[0], column.parsed
+    is_utc = first.endswith(("Z", "+00:00"))
+    if first.isdecimal():
+        for place, mark in ((4, "-"), (7, "-"), (10, " "), (13, ":"), (16, ":"))[: len(first) // 2 - 2]:
+            cells = pc.binary_replace_slice(cells, place, place, mark)
+    elif first[4:5] == "/":
+        cells = pc.replace_substring(cells, "/", "-")
+    kind = pa.timestamp("ms" if "." in first else "s", "UTC" if is_utc else None)
     try:
-        pc.cast(column.cells[:100], pa.timestamp("s"))
-        return Times(pc.cast(column.cells, pa.timestamp("s")).to_numpy().view(np.int64), GREGORIAN)
-    except pa.ArrowInvalid:
+        pc.cast(cells[:100], kind)  # a failing cast is slow, so fail on a few
+        seconds = pc.cast(pc.cast(cells, kind), pa.timestamp("s", kind.tz)).to_numpy().view(np.int64)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
+    return Times(seconds, GREGORIAN, np.zeros(1, np.int64) if is_utc else None)
 
 
 def read_clock(column: Column) -> tuple[np.ndarray, np.ndarray | None]:

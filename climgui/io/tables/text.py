@@ -1,5 +1,6 @@
-"""A text file as UTF-8 with Unix line ends."""
+"""A text file as UTF-8, each line ending in LF or CRLF."""
 
+import codecs
 import gzip
 import io
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
+import pyarrow as pa
 
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
@@ -43,6 +45,9 @@ def load_text(path: Path, reading: Reading, findings: Findings, limit: int | Non
             start = b"".join(file.readlines(_BLOCK))
             encoding = reading.encoding or _encoding_of(start + file.read(len(start) % 2))
             findings.assumed["encoding"] = encoding
+            is_usual = encoding == "utf_8" and start.count(b"\r") == start.count(b"\r\n")
+            if is_usual and opener is open and limit is None and (text := _as_stored(path, start)):
+                return text
             file.seek(0)
             text = _decoded(file, encoding, findings, limit)
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -59,7 +64,9 @@ def _encoding_of(start: bytes) -> str:
         if re.match(signature, start):
             raise ClimguiError(f"it is {kind}, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr.")
     # Tables are not prose, so any reading that decodes is allowed, and the list's order decides.
-    possible = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    possible = charset_normalizer.from_bytes(
+        start, cp_isolation=_ENCODINGS, steps=1, chunk_size=64, threshold=100, preemptive_behaviour=False
+    )
     match = min(possible, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None or len(re.findall("[\0-\x08\x0e-\x19]", str(match))) > 2 + len(start) / 100:
         raise ClimguiError(
@@ -67,6 +74,19 @@ def _encoding_of(start: bytes) -> str:
             "if it is text, give its --encoding."
         )
     return match.encoding
+
+
+def _as_stored(path: Path, start: bytes) -> bytes | None:
+    """Valid UTF-8 needs no converting, which would take a quarter of the time of reading."""
+    with path.open("rb", buffering=0) as file:
+        file.seek(len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8))
+        text = file.readall()
+    ends = pa.array([0, len(text)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(text)).validate(full=True)
+    except pa.ArrowInvalid:
+        return None
+    return text
 
 
 def _decoded(file: IO[bytes], encoding: str, findings: Findings, limit: int | None) -> bytes:

@@ -202,7 +202,7 @@ def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Co
 
 
 def _repeats(columns: list[Column]) -> bool:
-    rows = list(zip(*(column.cells[:40].to_pylist() for column in columns), strict=True))
+    rows = list(zip(*(column.head(40).to_pylist() for column in columns), strict=True))
     return len(set(rows)) < len(rows)
 
 

@@ -172,5 +172,5 @@ def _is_bookkeeping(column: Column, names: set[str]) -> bool:
     is_part = (
         len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and _TIME_PART.fullmatch(plain_name(title))
     )
-    is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.cells[:2].to_pylist())
+    is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.head(2).to_pylist())
     return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))

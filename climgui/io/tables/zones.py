@@ -18,11 +18,12 @@ def in_utc(times: Times, zone: str | None, series: np.ndarray | int, findings: F
     seconds = times.seconds
     if times.offsets is None and not zone:
         return seconds
-    if len(seconds) > 1 and not (seconds % DAY).any():
+    if len(seconds) > 1 and (zone or np.any(times.offsets)) and not (seconds % DAY).any():
         findings.notes.append("Whole days keep their dates, whatever their time zone.")
         return seconds
     if times.offsets is not None:
-        findings.notes.append("Times are converted to UTC by the offsets written beside them.")
+        if times.offsets.any():
+            findings.notes.append("Times are converted to UTC by the offsets written beside them.")
         return seconds - times.offsets
     assert zone
     findings.notes.append(f"Times are converted from {zone} to UTC.")

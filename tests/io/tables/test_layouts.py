@@ -199,3 +199,10 @@ def test_a_table_too_large_for_memory_is_refused(read, monkeypatch):
 def test_time_along_the_first_line(read):
     table = read("scenario,2020-01-01,2020-01-02,2020-01-03\na,1,2,3\nb,4,5,6\n")
     assert (table.times[2], table.values) == ("2020-01-03", {"a": [1, 2, 3], "b": [4, 5, 6]})
+
+
+def test_rows_far_down_may_be_unlike_the_first(read):
+    days = [datetime.date(1900, 1, 1) + datetime.timedelta(day) for day in range(12_000)]
+    text = "date,x\r\n" + "".join(f"{day},1.5\r\n" for day in days) + "1999-01-01,défaut\r\nTotal,9\r\n"
+    table = read(text.encode("latin-1"))
+    assert (table.times[-1], table.values["x"][-2:]) == ("1999-01-01", [1.5, None])

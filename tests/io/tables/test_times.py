@@ -18,6 +18,7 @@ def table_of(header, stamps):
         ("time", "%Y-%m-%d %H:%M UTC"),
         ("time", "%Y/%m/%d %H:%M"),
         ("time", "%Y-%m-%d-%H"),
+        ("time", "%Y-%m-%d %H:%M:%S+00:00"),
         ("time", "%Y-%m-%d_%H:%M:%S"),
         ("MESS_DATUM", "%Y%m%d%H"),
         ("TIMESTAMP_START", "%Y%m%d%H%M"),
