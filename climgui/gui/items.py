@@ -54,7 +54,9 @@ class OpenSource:
 
     @property
     def on_grid(self) -> bool:
-        return bool({"lat", "y"} & set(self.variables[self.shown].dims))
+        """Cells that lie in no rows, as on a reduced grid, come as sites without names."""
+        dims = self.variables[self.shown].dims
+        return "lat" in dims or "y" in dims or ("site" in dims and not self.source.sites)
 
     @cached_property
     def site_positions(self) -> dict[str, tuple[float, float]]:

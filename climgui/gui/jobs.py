@@ -29,6 +29,10 @@ def load_libraries() -> None:
         import_module("climgui.api")
 
 
+def ignore(_: Any) -> None:
+    """For an outcome, or a failure, that nobody needs."""
+
+
 @dataclass(eq=False)
 class Job:
     """The worker only sets `fraction`, `text` and `view`; the window looks at them on a timer."""

@@ -3,14 +3,16 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from climgui.analyses import all_analyses
 from climgui.core.analysis import Analysis
+from climgui.core.folders import resource
 from climgui.gui.commands.opener import Opener
 from climgui.gui.items import name_of
 from climgui.gui.preferences import Preferences
-from climgui.gui.widgets import WordyButton, button, column, empty_out, holder, label, literal, row
+from climgui.gui.widgets import WordyButton, button, column, empty_out, holder, label, link, row
 from climgui.io.examples import EXAMPLES
 
 _CARDS_ACROSS = 2
@@ -39,7 +41,9 @@ class Welcome(QWidget):
         halves.setStretch(0, 3)
         halves.setStretch(1, 8)
         title = column(label("climgui", "title"), label("Offline analysis of climate data", "muted"), spacing=0)
-        page = holder(column(title, halves, spacing=28))
+        logo = label()
+        logo.setPixmap(QIcon(str(resource("icon.png"))).pixmap(60))
+        page = holder(column(row(logo, title, None, spacing=14), halves, spacing=28))
         page.setMaximumWidth(1080)
         centred = row(None, page, None, margin=16)
         centred.setStretch(1, 100)
@@ -64,7 +68,5 @@ class Welcome(QWidget):
             heading.setContentsMargins(0, 14, 0, 4)
             self._recent.addWidget(heading)
         for recent in self._preferences.recent:
-            name, where = literal(name_of([*map(Path, recent["paths"])])), "\n".join(recent["paths"][:20])
-            link = button(name, partial(self._opener.open_recent, recent), "link", where)
-            link.setMinimumWidth(1)
-            self._recent.addWidget(link)
+            name, where = name_of([*map(Path, recent["paths"])]), "\n".join(recent["paths"][:20])
+            self._recent.addWidget(link(name, partial(self._opener.open_recent, recent), where))

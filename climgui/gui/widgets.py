@@ -3,9 +3,10 @@
 import html
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QByteArray, QObject, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListWidget,
     QMainWindow,
     QPushButton,
     QScrollArea,
@@ -72,6 +74,21 @@ def tool(icon_name: str, help: str, pressed: Callable[[], object] | None = None)
     return made
 
 
+def switch(icon_name: str, help: str, pressed: Callable[[], object] | None = None) -> QToolButton:
+    made = tool(icon_name, help, pressed)
+    made.setCheckable(True)
+    made.setProperty("role", "switch")
+    return made
+
+
+def link(text: str, pressed: Callable[[], object], help: str, width: int = 255) -> QPushButton:
+    """For users' text, which may be long."""
+    made = button("", pressed, "link", help)
+    made.setText(literal(made.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)))
+    made.setMinimumWidth(1)
+    return made
+
+
 def row(*items: Item, margin: int = 0, spacing: int = 4) -> QHBoxLayout:
     return _filled(QHBoxLayout(), items, margin, spacing)
 
@@ -99,13 +116,25 @@ def holder(layout: QLayout) -> QWidget:
     return made
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(holder(layout))
-    return area
+def tab_through(*parts: QWidget) -> None:
+    """Widgets that are made late would otherwise come last for the Tab key."""
+    stops = [
+        widget
+        for part in parts
+        for widget in (part, *part.findChildren(QWidget))
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        and widget.window() is part.window()
+        and not widget.focusProxy()
+    ]
+    for before, after in pairwise(stops):
+        QWidget.setTabOrder(before, after)
+
+
+def fit_rows(listing: QListWidget, most: int) -> None:
+    """Half a row more shows that the list goes on."""
+    listing.ensurePolished()
+    rows = listing.count() if listing.count() <= most else most + 0.5
+    listing.setFixedHeight(int(rows * listing.sizeHintForRow(listing.count() - 1)) + 2 * listing.frameWidth() + 1)
 
 
 def empty_out(layout: QLayout) -> None:
@@ -123,6 +152,26 @@ def quietly(target: QObject) -> Iterator[None]:
         yield
     finally:
         target.blockSignals(before)
+
+
+class Scrolling(QScrollArea):
+    """Asks for the height of its contents, and scrolls them where it gets less."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self._contents = holder(layout)
+        self.setWidget(self._contents)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def sizeHint(self) -> QSize:
+        return self._contents.sizeHint()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().viewportEvent(event)
 
 
 class DropDown(QComboBox):

@@ -41,6 +41,7 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(resource("icon.png"))))
         self._has_painted = self._may_close = self._closed = False
         self._wanted: dict[QDockWidget, bool] = {}
+        self._sized: set[QDockWidget] = set()
         workspace = self.workspace = Workspace(self)
         self.preferences = Preferences(self)
         self.dark = is_dark(self.preferences.get("theme", "system"))
@@ -59,6 +60,7 @@ class Window(QMainWindow):
         for signal in (workspace.source_changed, workspace.result_changed, workspace.results_changed):
             signal.connect(self._show_what_is_needed)
         workspace.jobs.changed.connect(self._close_if_waiting)
+        workspace.refused.connect(self._stay_open)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
         self.restoreGeometry(QByteArray.fromBase64(self.preferences.get("geometry", "").encode()))
@@ -125,6 +127,8 @@ class Window(QMainWindow):
                 if shown and dock not in self._sized:
                     self._sized.add(dock)
                     self._give_default_size(dock)
+        if has_data and not self._wanted.get(self.analysis_dock):
+            self.analysis_dock.run_button.setFocus()
         self._wanted = dict(wanted.items())
 
     def _give_default_size(self, dock: QDockWidget) -> None:
@@ -166,6 +170,10 @@ class Window(QMainWindow):
     def _close_if_waiting(self) -> None:
         if self._may_close:
             self.close_unasked()
+
+    def _stay_open(self) -> None:
+        """A save that fails while the window waits to close must be seen."""
+        self._may_close = False
 
     def _shut_down(self) -> None:
         self._closed = True

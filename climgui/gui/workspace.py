@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from climgui.analyses import all_analyses
 from climgui.core.views import Focus
 from climgui.gui.items import Entry, OpenSource
-from climgui.gui.jobs import Job, Jobs
+from climgui.gui.jobs import Job, Jobs, ignore
 
 _PLACES = ("point", "box", "site")
 
@@ -27,6 +27,7 @@ class Workspace(QObject):
     form_awaits = Signal()
     told = Signal(str)
     refused = Signal(str)
+    moved_on = Signal()  # earlier messages are out of date
     hovered = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -188,4 +189,4 @@ class Workspace(QObject):
             if job:
                 self.jobs.cancel(job)
             work = partial(opened.source.cache_series, variable, level=level)
-            self._caching[opened] = (variable, level), self.jobs.start("", work, failed=str)
+            self._caching[opened] = (variable, level), self.jobs.start("", work, failed=ignore)

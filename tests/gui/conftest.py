@@ -58,5 +58,5 @@ def series_file(tmp_path):
 def with_result(user, series_file):
     """A user who has one quick result."""
     user.open(series_file)
-    user.run("scenarios", clusters=3, pipeline=["mean", "l2"])
+    user.run("regimes", target="wind", clusters=3)
     return user

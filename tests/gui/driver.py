@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -52,7 +52,7 @@ class Driver:
 
     @property
     def news(self):
-        return self.window.banner.text.text()
+        return self.window.status.news.text()
 
     def view(self, panel):
         self.settle()
@@ -129,12 +129,10 @@ class Driver:
                 actions = action.menu().actions()
         action.trigger()
 
-    def click_plot(self, panel, across=0.5, down=0.5):
+    def click_plot(self, panel, x, y):
+        self.view(panel)
         canvas = self.panels[panel].canvas
-        place = QPoint(int(across * canvas.width()), int(down * canvas.height()))
-        target = canvas.childAt(place) or canvas
-        QTest.mouseMove(target, target.mapFrom(canvas, place))
-        QTest.mouseClick(target, LEFT, pos=target.mapFrom(canvas, place))
+        QTest.mouseClick(canvas.plots.viewport(), LEFT, pos=canvas.position_of(x, y))
         self.settle()
 
     def _reach(self, widget):
@@ -154,8 +152,12 @@ class Driver:
         self.press(self.dialog(QMessageBox), text)
         self.settle()
 
-    def give_path(self, path):
-        self.type(self.dialog(QFileDialog).findChild(QWidget, "fileNameEdit"), str(path))
+    def give_path(self, path, overwrite=False):
+        dialog = self.dialog(QFileDialog)
+        self.type(line := dialog.findChild(QWidget, "fileNameEdit"), str(path), enter=False)
+        if overwrite:  # Qt asks in an event loop of its own
+            QTimer.singleShot(0, lambda: self.press(dialog.findChild(QMessageBox), "Yes"))
+        QTest.keyClick(line, Qt.Key.Key_Return)
         self.settle()
         return path
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
 from climgui.gui.dialogs.importing import ImportDialog
@@ -16,12 +17,18 @@ from tests.records import sample_field, write_series
 def test_a_click_on_the_map_draws_that_cell(user, field_file):
     user.open(field_file)
     assert "mean over the grid" in user.view("series").title
-    user.click_plot("map", 0.45, 0.5)
+    user.click_plot("map", 3, 51)
     lat, lon = user.window.data_dock.form.values()["point"]
-    expected = sample_field()["temperature"].sel(lat=lat, lon=lon, method="nearest")
+    assert (round(lat), round(lon)) == (51, 3)
+    expected = sample_field()["temperature"].sel(lat=51, lon=3)
     np.testing.assert_allclose(user.view("series").marks[0].y, expected, rtol=1e-6)
 
-    user.select(box=(50, 51, 0, 1))
+    user.click(user.panels["map"].map_tools.draw_button)
+    canvas = user.panels["map"].canvas
+    QTest.mousePress(canvas.plots.viewport(), LEFT, pos=canvas.position_of(0.5, 50.5))
+    QTest.mouseMove(canvas.plots.viewport(), canvas.position_of(2.5, 52.5))
+    QTest.mouseRelease(canvas.plots.viewport(), LEFT, pos=canvas.position_of(2.5, 52.5))
+    assert user.window.data_dock.form.values()["box"] == pytest.approx((50.5, 52.5, 0.5, 2.5), abs=0.05)
     assert "point" not in user.window.data_dock.form.values()
     assert "mean over the box" in user.view("series").title
 
@@ -31,14 +38,26 @@ def test_the_time_cursor_moves_the_map(user, field_file):
     bar, field = user.window.plots.time_bar, sample_field()["temperature"].values
     user.type(bar.date, "2001-02-01")
     np.testing.assert_allclose(user.view("map").values, field[31], rtol=1e-6)
-    user.click_plot("series", 0.7)
-    assert bar.slider.value() > 2000
+    user.click_plot("series", user.workspace.source.source.times[3000], 10)
+    assert bar.slider.value() == pytest.approx(3000, abs=10)
     np.testing.assert_allclose(user.view("map").values, field[bar.slider.value()], rtol=1e-6)
 
     bar.slider.setValue(len(field) - 4)
     user.click(bar.play)
     wait_until(lambda: not bar.play.isChecked())
     np.testing.assert_allclose(user.view("map").values, field[-1], rtol=1e-6)
+
+
+def test_the_map_s_range_reaches_the_saved_figure_and_goes_with_its_variable(user, field_file, tmp_path):
+    user.open(field_file)
+    tools = user.panels["map"].map_tools
+    user.click(tools.style_button)
+    user.fill(tools.form, limits=(-400, 400))
+    tools.form.window().hide()
+    assert ">400<" in user.save_figure("map", tmp_path / "map.svg").read_text()
+    user.click_item(user.window.data_dock.variables, 1)
+    user.settle()
+    assert user.panels["map"].canvas.plots.look.limits is None
 
 
 def test_each_variable_has_a_summary(user, field_file):
@@ -138,7 +157,6 @@ def test_the_selection_is_saved_but_never_over_an_input(user, series_file, tmp_p
     assert len(pd.read_csv(user.give_path(tmp_path / "2003.csv"))) == 365
     before = series_file.read_bytes()
     user.menu("File", "Save the selected data")
-    user.give_path(series_file)
-    user.answer("Yes")
+    user.give_path(series_file, overwrite=True)
     assert "never overwritten" in user.take_refusal()
     assert series_file.read_bytes() == before

@@ -12,7 +12,7 @@ from tests.records import write_series
 def project(with_result, tmp_path):
     with_result.select(period="2001/2010")
     with_result.highlight(2)
-    with_result.show("index", "Weights")
+    with_result.show("index", "Durations")
     with_result.menu("File", "Save project")
     path = with_result.give_path(tmp_path / "study.climgui")
     assert not with_result.window.isWindowModified()
@@ -24,9 +24,9 @@ def test_a_project_reopens_and_reruns_to_identical_numbers(with_result, project,
     user.open(project)
     assert user.result().data.equals(with_result.result().data)
     assert user.window.data_dock.form.values() == {"period": "2001/2010"}
-    assert user.window.analysis_dock.form.values() == {"clusters": 3, "pipeline": ("mean", "l2")}
+    assert user.window.analysis_dock.form.values() == {"clusters": 3, "target": "wind"}
     assert user.workspace.focus.cluster == 2
-    assert user.panels["index"].pane.chooser.currentText() == "Weights"
+    assert user.panels["index"].pane.chooser.currentText() == "Durations"
     assert not user.window.isWindowModified()
     user.menu("Result", "Rerun")
     assert user.result().data.equals(with_result.result().data)

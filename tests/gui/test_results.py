@@ -1,7 +1,10 @@
 """Past results, the highlight, and the window's own habits."""
 
 import shlex
+from random import Random
 
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QLineEdit
 
 import climgui
@@ -13,8 +16,8 @@ from climgui.io.settings import read_setting
 
 def test_a_cluster_clicked_in_a_panel_is_highlighted_in_the_list(with_result):
     user = with_result
-    user.show("index", "Weights")
-    user.click_plot("index", 0.53, 0.8)
+    user.show("index", "Durations")
+    user.click_plot("index", 1, user.view("index").marks[0].heights[1] / 4)
     assert user.workspace.focus.cluster == 1
     assert user.window.result_dock.clusters.currentRow() == 2
     user.menu("View", "Clear the highlight")
@@ -27,7 +30,7 @@ def test_copied_scripts_give_the_same_numbers(with_result, tmp_path, monkeypatch
     user.menu("Result", "Copy as command")
     user.settle()
     assert main(shlex.split(QApplication.clipboard().text())[1:]) == 0
-    assert climgui.load("scenarios.nc").data.equals(result.data)
+    assert climgui.load("regimes.nc").data.equals(result.data)
     user.menu("Result", "Copy as Python")
     user.settle()
     names = {}
@@ -41,7 +44,7 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     user.menu("Result", "Compare")
     dialog = user.dialog(CompareDialog)
     assert dialog.differences.text() == "They differ in clusters: 3 | 4"
-    user.pick(dialog.left.pane.chooser, "Weights")
+    user.pick(dialog.left.pane.chooser, "Durations")
     user.settle()
     assert [len(side.pane.canvas.view.marks[0].heights) for side in (dialog.left, dialog.right)] == [3, 4]
     user.press(dialog, "Close")
@@ -55,7 +58,7 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     assert user.window.result_dock.heading.text() == "Result 1. R&D"
     user.menu("Result", "Remove")
     user.answer("Remove")
-    assert user.result().data.sizes["cluster"] == 4 and len(user.workspace.results) == 1
+    assert user.result().provenance.params["clusters"] == 4 and len(user.workspace.results) == 1
 
 
 def test_a_saved_result_opens_alone_and_leads_on(with_result, new_user, tmp_path):
@@ -70,13 +73,13 @@ def test_a_saved_result_opens_alone_and_leads_on(with_result, new_user, tmp_path
 
 def test_all_figures_go_to_a_new_folder(with_result, tmp_path):
     user = with_result
-    (tmp_path / "scenarios-figures").mkdir()
+    (tmp_path / "regimes-figures").mkdir()
     user.press(user.window.result_dock, "All figures")
     dialog = user.dialog(FigureDialog)
     user.fill(dialog.form, format="csv")
     user.click(dialog.save_button)
     user.give_path(tmp_path)
-    assert len(list(tmp_path.glob("scenarios-figures-2/*.csv"))) == len(user.workspace.result.offers)
+    assert len(list(tmp_path.glob("regimes-figures-2/*.csv"))) == len(user.workspace.result.offers)
 
 
 def test_a_maximised_panel_has_all_the_room(with_result):
@@ -115,3 +118,60 @@ def test_clearing_the_cache(user, tmp_path, monkeypatch):
     user.menu("File", "Clear the cache")
     user.answer("Clear")
     assert not (tmp_path / "series").exists()
+
+
+def test_tab_leads_from_the_analysis_through_its_form_to_run(user, series_file):
+    user.open(series_file)
+    dock = user.window.analysis_dock
+    dock.chooser.setFocus()
+    visited = []
+    while not dock.run_button.hasFocus():
+        QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+        visited.append(user.window.focusWidget())
+        assert dock.isAncestorOf(visited[-1]) and len(visited) < 20
+    assert dock.form.more in visited
+
+
+def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, series_file):
+    user, random = with_result, Random(0)
+    window, workspace, plots = user.window, user.workspace, user.window.plots
+
+    def any_of(items):
+        return random.choice([*items])
+
+    def pick_a_view():
+        if (chooser := any_of(user.panels.values()).pane.chooser).count():
+            chooser.activated.emit(random.randrange(chooser.count()))
+
+    def run():
+        workspace.choose_analysis(any_of(["scenarios", "regimes"]))
+        window.runner.run()
+
+    often = [
+        pick_a_view,
+        lambda: plots.time_bar.step(random.randint(-500, 500)),
+        lambda: workspace.toggle_cluster(random.randrange(-1, 3)) if workspace.result else None,
+        lambda: workspace.choose_result(any_of([None, *workspace.results])),
+        lambda: workspace.select({"point": (random.uniform(49, 54), 2)}),
+        lambda: workspace.select({"season": any_of(["DJF", "XYZ", None])}),
+        lambda: workspace.show_variable(any_of(["wind", "temperature"])),
+        lambda: plots.toggle_maximised(any_of(user.panels.values())),
+    ]
+    seldom = [
+        run,
+        run,
+        user.settle,
+        workspace.jobs.cancel_all,
+        lambda: window.opener.open([any_of([field_file, series_file])]),
+        lambda: window.opener.open([field_file]),
+        window.data_dock.close_source,
+        workspace.on_result(window.runner.rerun),
+        workspace.on_result(workspace.remove_result),
+        window.reset_arrangement,
+    ]
+    for _ in range(2000):
+        any_of(often if random.random() < 0.95 else seldom)()
+        QApplication.processEvents()
+    user.settle()
+    assert not [message for message in user.refusals if "internal error" in message]
+    user.refusals.clear()

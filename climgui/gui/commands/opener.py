@@ -121,7 +121,7 @@ class Opener(QObject):
         if earlier and earlier.source.variables.keys() == opened.source.variables.keys():
             opened.shown, opened.params = earlier.shown, earlier.params | opened.params
             opened.selection = opened.selection or earlier.selection
-        self._workspace.told.emit("")
+        self._workspace.moved_on.emit()
         self._workspace.add_source(opened)
         if earlier:
             self._workspace.close_source(earlier)

@@ -13,7 +13,7 @@ from climgui.analyses import all_analyses
 from climgui.core.progress import Progress
 from climgui.gui.commands.recovery import RecoveryFile, abandoned
 from climgui.gui.dialogs.ask import ask, ask_file, ask_folder, ask_target
-from climgui.gui.jobs import Latest
+from climgui.gui.jobs import Latest, ignore
 from climgui.gui.work.projects import Restored, restore, source_state
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Projects(QObject):
     def shut_down(self) -> None:
         self._timer.stop()
         self._recovery.discard()
-        for found in self._offered:
+        for found in (self._recovery, *self._offered):
             found.release()
 
     def _edited(self, delay: int) -> None:
@@ -148,7 +148,7 @@ class Projects(QObject):
             self._autosaving.cancel()
             self._recovery.discard()
         elif self._recovery.claim():
-            self._autosaving.request(self._writer(self._recovery.path), id, failed, interrupt=False)
+            self._autosaving.request(self._writer(self._recovery.path), ignore, failed, interrupt=False)
 
     def _find_inputs(self, project: Project, skipped: set[Path], then: Callable[[Project], None]) -> None:
         missing = next((path for path in project.missing if path not in skipped), None)
@@ -188,7 +188,7 @@ class Projects(QObject):
 
     def _begin(self, path: Path | None) -> None:
         self._workspace.clear()
-        self._workspace.told.emit("")
+        self._workspace.moved_on.emit()
         self.path, self._absent, self._saved_edits = path, [], self._edits
         self._autosave()
         self.changed.emit()

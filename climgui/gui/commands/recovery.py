@@ -25,9 +25,9 @@ class RecoveryFile:
         self._lock.unlock()
 
     def discard(self) -> None:
+        """The lock is kept, so that a write that was still under way can be discarded later."""
         if self._lock.isLocked():
             self.path.unlink(missing_ok=True)
-            self.release()
 
 
 def abandoned() -> RecoveryFile | None:

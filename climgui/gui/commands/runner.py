@@ -41,7 +41,7 @@ class Runner:
             return entry_for(run(analysis.name, opened.source, options, progress))
 
         workspace.drafted = False
-        workspace.told.emit("")
+        workspace.moved_on.emit()
         workspace.jobs.start(analysis.title, work, workspace.add_result, analysis=True)
 
     def take_step(self, entry: Entry, step: NextStep, extra: Mapping[str, Any]) -> None:

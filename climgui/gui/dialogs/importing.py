@@ -18,7 +18,7 @@ from climgui.gui.forms.fields import as_text
 from climgui.gui.forms.form import Form
 from climgui.gui.items import OpenSource, name_of
 from climgui.gui.jobs import Jobs, Latest
-from climgui.gui.widgets import button, column, holder, label, row, scrolling, show_text
+from climgui.gui.widgets import Scrolling, button, column, holder, label, row, show_text
 from climgui.gui.work.opening import open_source, preview
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class ImportDialog(QDialog):
         left = column(self._table_part, headings[2], self.notes)
         left.setStretch(0, 4)
         left.setStretch(2, 1)
-        corrections = scrolling(column(label("Corrections", "heading"), self.form, None, margin=4))
+        corrections = Scrolling(column(label("Corrections", "heading"), self.form, None, margin=4))
         corrections.setFixedWidth(340)
         self.setLayout(column(row(left, corrections, spacing=10), self.problem, row(None, *self._buttons()), margin=12))
         self.resize(1060, 620)

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QSizePolicy
 
 from climgui.analyses import all_analyses
 from climgui.core.options import options_of
 from climgui.gui.docks.dock import SideDock
 from climgui.gui.forms.form import Form
 from climgui.gui.jobs import Latest
-from climgui.gui.widgets import DropDown, button, column, label, scrolling, show_text, tip
+from climgui.gui.widgets import DropDown, Scrolling, button, column, label, show_text, tab_through, tip
 from climgui.gui.workspace import Workspace
 
 
@@ -22,8 +23,9 @@ class AnalysisDock(SideDock):
         self.help, self.notice = label(role="muted", wrap=True), label(role="notice", wrap=True)
         self.run_button = button("Run", run, "primary", "Run the analysis on the selection (Ctrl+R).")
         self._place = column()
-        self._body = scrolling(column(self.help, self._place, None))
-        self.set_body(column(self.chooser, self._body, self.notice, self.run_button))
+        self._body = Scrolling(column(self._place, None))
+        self._body.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.set_body(column(self.chooser, self.help, self._body, self.notice, self.run_button, None))
         self.notice.hide()
         self.chooser.activated.connect(lambda position: workspace.choose_analysis(list(all_analyses())[position]))
         workspace.commit_requested.connect(lambda: self.form.commit())
@@ -40,6 +42,7 @@ class AnalysisDock(SideDock):
             form = self._forms[name] = Form(options_of(all_analyses()[name].params))
             form.edited.connect(lambda: self._workspace.set_params(name, form.values()))
             self._place.addWidget(form)
+            tab_through(self.chooser, *self._forms.values(), self.run_button)
         return self._forms[name]
 
     def _reveal(self) -> None:
@@ -67,7 +70,7 @@ class AnalysisDock(SideDock):
         self.help.setText(analysis.help)
         form.set_values(values)
         form.set_choices_of_kind("variable", {name: name for name in (opened.variables if opened else ())})
-        form.set_choices_of_kind("result", {entry.name: entry.result for entry in workspace.results if entry.clusters})
+        form.set_choices_of_kind("result", {entry.name: entry.result for entry in workspace.results})
         for other in sorted(self._forms.values(), key=lambda each: each is form):
             other.setVisible(other is form)
         every = {option.name: option.default for option in options_of(analysis.params)} | values

@@ -15,7 +15,7 @@ from climgui.gui.forms.fields import as_text
 from climgui.gui.forms.form import Form
 from climgui.gui.items import OpenSource
 from climgui.gui.jobs import Latest
-from climgui.gui.widgets import DropDown, button, column, label, quietly, row, scrolling, show_text, tip, tool
+from climgui.gui.widgets import DropDown, Scrolling, button, column, label, quietly, row, show_text, tip, tool
 from climgui.gui.work.descriptions import source_details, variable_facts
 from climgui.gui.workspace import Workspace
 
@@ -42,7 +42,7 @@ class DataDock(SideDock):
             button("How it is read…", opener.correct_reading, "link", "See and correct what was assumed."),
         )
         selection = (label("Selection", "heading"), self.form)
-        self._body = scrolling(column(self.variables, self.facts, links, *selection, self.notes, None))
+        self._body = Scrolling(column(self.variables, self.facts, links, *selection, self.notes, None))
         self.set_body(
             column(row(self.sources, tool("close", "Close these files", self.close_source), spacing=0), self._body)
         )

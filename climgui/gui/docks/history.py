@@ -51,7 +51,7 @@ class History(QTabBar):
                 settings = (f"{name}: {text}" for name, text in settings_of(entry.result).items() if text)
                 self.setTabToolTip(tab, tip("\n".join(settings)))
                 close = tool("close", f"Remove result {entry.number}", partial(self.remove, entry))
-                close.setFixedSize(16, 16)
+                close.setFixedSize(20, 18)
                 close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 self.setTabButton(tab, QTabBar.ButtonPosition.RightSide, close)
         self.setVisible(bool(self._workspace.results))

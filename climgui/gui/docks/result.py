@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton
 
 from climgui.core.palette import cluster_colour
@@ -16,7 +16,20 @@ from climgui.gui.commands.saver import Saver
 from climgui.gui.docks.dock import SideDock
 from climgui.gui.docks.steps import Steps
 from climgui.gui.items import Entry
-from climgui.gui.widgets import DropDown, button, column, label, quietly, row, scrolling, show_text, tip, tool
+from climgui.gui.widgets import (
+    DropDown,
+    Scrolling,
+    button,
+    column,
+    fit_rows,
+    label,
+    quietly,
+    row,
+    show_text,
+    tab_through,
+    tip,
+    tool,
+)
 from climgui.gui.workspace import Workspace
 
 _CLUSTER_ROWS = 5
@@ -30,6 +43,7 @@ class ResultDock(SideDock):
         self.clusters = QListWidget()
         self.clusters.setAccessibleName("Clusters")
         self.clusters.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.clusters.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.steps = Steps(workspace)
         self.summary, self.notes = label(wrap=True), label(role="muted", wrap=True)
         self.summary.setTextFormat(Qt.TextFormat.RichText)
@@ -38,13 +52,14 @@ class ResultDock(SideDock):
         self.save_button = button("Save…", self._save_export)
         figures = button("All figures…", workspace.on_result(saver.save_figures))
         report = button("Report…", workspace.on_result(saver.save_report))
-        self._body = scrolling(column(self.open_data, self.clusters, self.steps, self.summary, self.notes, None))
+        self._body = Scrolling(column(self.open_data, self.clusters, self.steps, self.summary, self.notes, None))
         self.set_body(column(self._body, row(self.exports, self.save_button), row(figures, report), spacing=4))
 
         self.clusters.currentRowChanged.connect(lambda row: workspace.set_cluster(row - 1 if row > 0 else None))
         self.steps.taken.connect(
             lambda entry, *step: opener.with_source_of(entry, partial(runner.take_step, entry, *step))
         )
+        self.steps.rebuilt.connect(lambda: tab_through(self.clusters, self.steps, self.exports))
         workspace.result_changed.connect(self._take_result)
         workspace.results_changed.connect(self._name)
         workspace.focus_changed.connect(self._follow_cluster)
@@ -53,7 +68,6 @@ class ResultDock(SideDock):
     def set_menu(self, menu: QMenu) -> None:
         self.more.setMenu(menu)
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.more.setStyleSheet("::menu-indicator { image: none; }")
 
     def _name(self) -> None:
         self.heading.setText(f"Result {self._workspace.result.name}" if self._workspace.result else "Result")
@@ -74,13 +88,10 @@ class ResultDock(SideDock):
             self.clusters.clear()
             self.clusters.addItem(f"All {len(entry.clusters)}, with no highlight")
             for cluster, (name, share) in enumerate(entry.clusters):
-                swatch = QPixmap(12, 12)
-                swatch.fill(QColor(cluster_colour(cluster)))
-                item = QListWidgetItem(swatch, f"{name}  ({share:.0%})", self.clusters)
+                item = QListWidgetItem(_swatch(cluster), f"{name}  ({share:.0%})", self.clusters)
                 item.setToolTip(tip(f"{name}: {share:.1%} of the time"))
         self.clusters.setVisible(bool(entry.clusters))
-        rows = min(self.clusters.count(), _CLUSTER_ROWS)
-        self.clusters.setFixedHeight(rows * self.clusters.sizeHintForRow(self.clusters.count() - 1) + 4)
+        fit_rows(self.clusters, _CLUSTER_ROWS)
 
     def _follow_cluster(self) -> None:
         cluster = self._workspace.focus.cluster
@@ -90,6 +101,14 @@ class ResultDock(SideDock):
     def _save_export(self) -> None:
         if entry := self._workspace.result:
             self._saver.save_data(entry, [*entry.exports, None][self.exports.currentIndex()])
+
+
+def _swatch(cluster: int) -> QIcon:
+    square = QPixmap(12, 12)
+    square.fill(QColor(cluster_colour(cluster)))
+    swatch = QIcon(square)
+    swatch.addPixmap(square, QIcon.Mode.Selected)  # or the selection would tint it
+    return swatch
 
 
 def _with_tables(summary: str) -> str:

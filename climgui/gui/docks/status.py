@@ -1,4 +1,4 @@
-"""The status bar: the value under the mouse, and the jobs with their progress."""
+"""The status bar: news, the value under the mouse, and the jobs with their progress."""
 
 from functools import partial
 
@@ -6,10 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from climgui.gui.jobs import Job, Jobs
-from climgui.gui.widgets import label, row, tip, tool
+from climgui.gui.widgets import label, row, show_text, tip, tool
 from climgui.gui.workspace import Workspace
 
-_POLL_MS = 100
+_POLL_MS, _NEWS_MS = 100, 12_000
 _TEXT_WIDTH = 520  # shared among the jobs
 _JOBS_SHOWN = 4
 
@@ -43,11 +43,23 @@ class StatusBar(QStatusBar):
         self.readout = label()
         self.readout.setIndent(6)
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.news = label(role="news")
+        self.news.setMinimumWidth(1)
+        self.addWidget(self.news)
         self.addWidget(self.readout, 1)
+        self.news.hide()
+        self._news_timer = QTimer(self, singleShot=True, interval=_NEWS_MS)
+        self._news_timer.timeout.connect(self.news.hide)
+        workspace.told.connect(self._tell)
+        workspace.moved_on.connect(self.news.hide)
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._refresh)
         workspace.hovered.connect(self.readout.setText)
         self._jobs.changed.connect(self._list_jobs)
+
+    def _tell(self, text: str) -> None:
+        show_text(self.news, text)
+        self._news_timer.start()
 
     def _list_jobs(self) -> None:
         shown = self._jobs.visible[:_JOBS_SHOWN]

@@ -12,12 +12,14 @@ from climgui.core.options import Option, options_of
 from climgui.gui.forms.form import Form
 from climgui.gui.items import Entry
 from climgui.gui.jobs import Latest
-from climgui.gui.widgets import WordyButton, button, column, empty_out, label, literal
+from climgui.gui.widgets import WordyButton, column, empty_out, label, link
 from climgui.gui.workspace import Workspace
 
 
 class Steps(QWidget):
     taken = Signal(object, object, object)  # the result, the step, and the numbers set for it
+
+    rebuilt = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -61,14 +63,14 @@ class Steps(QWidget):
                 self.forms[analysis] = Form(asked, fold=None)
                 self.forms[analysis].set_values(self._typed.get(analysis, {}))
                 self._rows.addWidget(self.forms[analysis])
+        self.rebuilt.emit()
 
     def _add_button(self, step: NextStep, onward: bool) -> None:
         take = partial(self._take, step.label)
         if onward:
             made: QPushButton = WordyButton("step", take, label(step.label, wrap=True), margin=5)
         else:
-            made = button(literal(step.label), take, "link", step.label)
-            made.setMinimumWidth(1)
+            made = link(step.label, take, step.label)
         self.buttons[step.label] = made
         self._rows.addWidget(made)
 

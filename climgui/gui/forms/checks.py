@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem
 
-from climgui.gui.widgets import DropDown, button, column, quietly, row
+from climgui.gui.widgets import DropDown, button, column, fit_rows, quietly, row
 
 NAME = Qt.ItemDataRole.UserRole
 _FILTER_FROM = 12  # items
@@ -35,8 +35,7 @@ class CheckList(QListWidget):
             for name, text in {**texts, **{name: name for name in ticked if name not in texts}}.items():
                 QListWidgetItem(text, self).setData(NAME, name)
         self.tick(ticked)
-        rows = min(max(self.count(), 1), self._rows)
-        self.setFixedHeight(rows * max(self.sizeHintForRow(0), 18) + 2 * self.frameWidth() + 2)
+        fit_rows(self, self._rows)
 
     def tick(self, names: Sequence[str]) -> None:
         self.ticked, wanted = tuple(names), set(names)

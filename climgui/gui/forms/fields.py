@@ -141,7 +141,7 @@ class Choice(Field):
         self.set_value(self.value())
 
     def set_hint(self, text: str) -> None:
-        self._unset = f"as found: {text}" if text else _UNSET
+        self._unset = f"({text})" if text else _UNSET
         self.set_value(self.value())
 
     def _name_of(self, value: Any) -> str:

@@ -1,5 +1,6 @@
 """A form for a set of options: the main ones first, and the rest folded away."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -80,6 +81,8 @@ class Form(QWidget):
     def _add(self, field: Field) -> None:
         option = field.option
         field.setToolTip(tip(_help(option)))
+        if left_out := re.search(r"Left out: (.*?)\.?$", option.help):
+            field.set_hint(left_out[1])
         field.edited.connect(self.commit)
         if isinstance(field, Switch):
             self._rows.addRow(field)

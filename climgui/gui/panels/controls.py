@@ -34,9 +34,12 @@ class ControlWidget(QWidget):
         else:
             self.editor = DropDown(control.label)
             self.editor.addItems([*map(_text, control.values)])
-            self.editor.setMaximumWidth(280)
+            self.editor.setMinimumWidth(60)
+            self.editor.setSizeAdjustPolicy(DropDown.SizeAdjustPolicy.AdjustToContents)
             self.editor.activated.connect(self._choose)
-        self.setLayout(row(label(control.label, "muted"), self.editor, self._readout))
+        self.setLayout(
+            row(label(control.label, "muted"), self.editor, self._readout, *([] if control.slider else [None]))
+        )
 
     def follow(self, focus: Focus) -> None:
         value, values = focus.value(self._control), list(self._control.values)

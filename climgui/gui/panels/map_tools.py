@@ -13,7 +13,7 @@ from climgui.core.selection import Selection
 from climgui.core.views import Grid, Map, View
 from climgui.gui.canvas import COLOUR_MAPS, ViewWidget
 from climgui.gui.forms.form import Form
-from climgui.gui.widgets import column, label, row, show_text, tool
+from climgui.gui.widgets import column, label, row, show_text, switch, tool
 from climgui.gui.workspace import Workspace
 
 _DECIMALS = 3
@@ -40,8 +40,7 @@ class MapTools(QWidget):
         self.style_chosen = MapStyle()
         self._quantity = "", ""
         self.form: Form | None = None
-        self.draw_button = tool("box", "Draw a box on the map")
-        self.draw_button.setCheckable(True)
+        self.draw_button = switch("box", "Draw a box on the map")
         self.draw_button.toggled.connect(canvas.set_draw_mode)
         self.style_button = tool("colours", "Colour map, range and polar view", self._pop_up)
         self.setLayout(row(self.draw_button, self.style_button, spacing=0))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from climgui.core.progress import Progress
 from climgui.core.views import Chart, Focus
@@ -41,6 +41,8 @@ class Pane(QFrame):
         self._stack.setMinimumSize(160, 110)
         self.setLayout(column(self.controls, self._stack, self.note, spacing=0))
         self.note.hide()
+        for part in self.canvas.findChildren(QWidget):
+            part.setAcceptDrops(False)  # dropped files are for the window
         self.showables: Sequence[Showable] = ()
         self.current: Showable | None = None
         self.building = Latest(jobs)

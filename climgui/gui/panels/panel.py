@@ -7,7 +7,7 @@ from climgui.core.views import Grid, Map
 from climgui.gui.items import Showable
 from climgui.gui.panels.map_tools import MapTools
 from climgui.gui.panels.pane import Pane
-from climgui.gui.widgets import holder, icon_label, row, tool
+from climgui.gui.widgets import holder, icon_label, row, switch, tool
 from climgui.gui.workspace import Workspace
 
 
@@ -24,8 +24,7 @@ class Panel(QDockWidget):
         self.canvas = self.pane.canvas
         self.map_tools = MapTools(workspace, self.canvas)
         self.save_button = tool("save", "Save this figure, or its numbers", self._save)
-        self.maximise_button = tool("maximise", "Maximise or restore this panel", self.maximise_requested.emit)
-        self.maximise_button.setCheckable(True)
+        self.maximise_button = switch("maximise", "Maximise or restore this panel", self.maximise_requested.emit)
         home = tool("home", "Reset the zoom", self.canvas.reset_zoom)
         grip = icon_label("grip", "Drag to move this panel")
         tools = (self.map_tools, home, self.save_button, self.maximise_button)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 from climgui.core.calendars import GREGORIAN, format_time, parse_time
 from climgui.core.errors import ClimguiError
 from climgui.gui.icons import icon
-from climgui.gui.widgets import DropDown, quietly, row, tool
+from climgui.gui.widgets import DropDown, quietly, row, switch, tool
 from climgui.gui.work.source_views import nearest_step
 from climgui.gui.workspace import Workspace
 
@@ -22,8 +22,7 @@ class TimeBar(QWidget):
         self.setVisible(False)
         self._workspace, self._is_drawing = workspace, is_drawing
         self._times, self._calendar = np.empty(0, np.int64), GREGORIAN
-        self.play = tool("play", "Play through time")
-        self.play.setCheckable(True)
+        self.play = switch("play", "Play through time")
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Time")
         self.date = QLineEdit()

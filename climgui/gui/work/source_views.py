@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from climgui.io.source import Source
 
 FIELD, SERIES = "data-field", "data-series"
-QUICK_VALUES = 30_000_000  # a pass over more than this waits until the user asks for it
+_QUICK_VALUES = 30_000_000  # a pass over more than this waits until the user asks for it
 _FRAMES_SAMPLED = 5
 _NAMED_CURVES = 8
 _MOST_DOTS = 20_000
@@ -92,7 +92,7 @@ class _Field:
         steps = np.unique((np.arange(_FRAMES_SAMPLED) * 0.618034 % 1 * len(times)).astype(int))
         values = np.concatenate([self._frame(int(times[step])).ravel() for step in steps])
         values = values[np.isfinite(values)]
-        low, high = map(float, np.percentile(values, [0.5, 99.5])) if values.size else (0, 0)
+        low, high = map(float, np.percentile(values, [0.1, 99.9])) if values.size else (0, 0)
         return Colours(self.variable, units, limits=(low, high) if low < high else None)
 
 
@@ -100,8 +100,9 @@ def _series(source: Source, variable: str, chosen: dict[str, Any], on_grid: bool
     selection = Selection(**chosen)
     averaged = on_grid and not selection.point
     selection = selection.replace(var=(variable,), wind=False)  # a wind's speed and direction are variables too
-    if averaged and not selection.box and math.prod(source.size_of(selection).values()) > QUICK_VALUES:
-        return Drawing(None, "Click the map for the series at a point, or draw a box for its mean.")
+    placed = selection.point or selection.box or selection.site or source.lat is None
+    if not placed and math.prod(source.size_of(selection).values()) > _QUICK_VALUES:
+        return Drawing(None, "Click the map to see the series there, or draw a box.")
     series = source.read(selection.replace(box_mean=averaged or selection.box_mean), progress)[variable]
     title = f"{series.attrs.get('long_name') or series.name}{_place(series, selection, averaged)}"
     time = Axis(calendar=source.calendar)
@@ -132,6 +133,6 @@ def _curves(series: xr.DataArray) -> list[Lines | Points]:
         return [Lines(times, rows[0])]
     others = [str(dim) for dim in series.dims if dim != "time"]
     if len(others) == 1 and len(rows) <= _NAMED_CURVES:
-        names = series[others[0]].to_numpy()
+        names = [f"member {name}" if others == ["member"] else name for name in series[others[0]].to_numpy()]
         return [Lines(times, rows[k], label=str(name), tone=k) for k, name in enumerate(names)]
     return [Lines(times, rows, style="faint", label=" × ".join(f"{series.sizes[dim]:,} {dim}s" for dim in others))]
