@@ -16,7 +16,6 @@ _CHUNKS_A_REGIME = 10  # fewer on average say little
 _STABLE, _VERY_STABLE = 0.9, 0.95
 _DOMINANT = 0.9  # one group with more of the chunks than this leaves the record unexplained
 _RAREST = 0.015
-_EXPLAINED = 0.4  # separate groups account for at least this share of the variance
 _STATIONS = np.linspace(0, 1, 9)  # where chunks are counted, from one centre to another
 _VALLEY = 0.45  # of the lower peak
 _CHOICE_SAMPLE, _FIT_SAMPLE = 4000, 10_000
@@ -48,8 +47,8 @@ def kmeans_runs(points: np.ndarray, split: Split, seeds: list[int], progress: Pr
     return progress.map(run, seeds)
 
 
-def natural_split(points: np.ndarray, progress: Progress) -> Split:
-    """The fewest clusters that show the most separate groups. No seed of the user's enters."""
+def natural_split(points: np.ndarray, explained: float, progress: Progress) -> Split:
+    """The fewest clusters that show the most separate groups, if these hold `explained` of the variance."""
     points = points[sample_of(len(points), _CHOICE_SAMPLE)]
 
     def grouped(k: int, seed: int = _OWN_SEEDS[0]) -> np.ndarray:
@@ -58,7 +57,7 @@ def natural_split(points: np.ndarray, progress: Progress) -> Split:
 
     tried = range(2, _most_clusters(points) + 1)
     found = dict(zip(tried, progress.part(0, 0.8).map(grouped, tried), strict=True))
-    parted = [k for k in tried if _explains_the_record(points, found[k])]
+    parted = [k for k in tried if _explains_the_record(points, found[k], explained)]
     for k in sorted(parted, key=lambda k: -found[k].max()):
         # A valley that other seeds do not find is an accident of where the centres fell.
         if consensus([found[k], *progress.part(0.8, 1).map(partial(grouped, k), _OWN_SEEDS[1:4])]) >= _STABLE:
@@ -89,9 +88,9 @@ def _most_clusters(points: np.ndarray) -> int:
     return min(_MOST_TRIED, len(np.unique(points.round(9), axis=0)), max(len(points) // _CHUNKS_A_REGIME, 2))
 
 
-def _explains_the_record(points: np.ndarray, groups: np.ndarray) -> bool:
+def _explains_the_record(points: np.ndarray, groups: np.ndarray, explained: float) -> bool:
     within = sum(points[groups == group].var(axis=0).sum() * np.sum(groups == group) for group in set(groups))
-    distinct = within <= (1 - _EXPLAINED) * points.var(axis=0).sum() * len(points)
+    distinct = within <= (1 - explained) * points.var(axis=0).sum() * len(points)
     return bool(distinct and np.bincount(groups).max() <= _DOMINANT * len(points))
 
 

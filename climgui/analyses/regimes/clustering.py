@@ -13,6 +13,9 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.numerics.scores import consensus
 
+# The share of the variance that separate groups must hold. Led by coefficients it is more, since LASSO's exact
+# zeros part any record in two.
+_EXPLAINED = (0.4, 0.65)
 _CONVINCING = 3  # with this many separate groups, the first description of the chunks is kept
 
 
@@ -31,7 +34,8 @@ def cluster(chunks: Regressions, scaling: Scaling, params: RegimeParams, progres
     spaces = {name: feature_space(chunks, scaling, name)(chunks) for name in choices}
     _refuse_too_few(spaces[choices[0]], params.clusters)
     splits = {
-        name: natural_split(spaces[name], progress.part(0.2 * at, 0.2 * at + 0.2)) for at, name in enumerate(choices)
+        name: natural_split(spaces[name], _EXPLAINED[at], progress.part(0.2 * at, 0.2 * at + 0.2))
+        for at, name in enumerate(choices)
     }
     features = max(choices, key=lambda name: min(splits[name].groups, _CONVINCING))
     points, seeds, eps = spaces[features], [params.seed + run for run in range(params.runs)], np.nan

@@ -7,6 +7,7 @@ import xarray as xr
 
 from climgui.analyses.regimes.features import WEIGHTS
 from climgui.analyses.regimes.recipe import Recipe
+from climgui.analyses.regimes.record import MONTH
 from climgui.analyses.regimes.tables import equation_text, leading_variables, number, shown_names, slope_units, texts
 from climgui.core.analysis import Export, NextStep
 from climgui.core.calendars import calendar_of, time_attrs
@@ -118,7 +119,9 @@ def next_steps(result: Result, focus: Focus) -> list[NextStep]:
     return steps
 
 
-def _length(seconds: int) -> str:
+def _length(seconds: int, step: int) -> str:
+    if step >= MONTH:
+        return f"{round(seconds / step)} steps"
     return f"{seconds / HOUR:g} h" if seconds <= 5 * DAY else f"{seconds / DAY:g} d"
 
 
@@ -126,7 +129,7 @@ def summary(result: Result) -> str:
     data, recipe = result.data, Recipe.of(result.data)
     names, sites = shown_names(data), data.sizes["site"]
     first = f"{counted(len(names), 'regime')} of {recipe.target}"
-    first += f" in {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}"
+    first += f" in {data.sizes['chunk']:,} chunks of {_length(recipe.chunk, recipe.step)}"
     first += f" at {sites:,} points." if sites > 1 else "."
     for name, text in (("stability", "between seeds"), ("agreement", "against the labels")):
         if np.isfinite(score := float(data[name])):
@@ -143,7 +146,7 @@ def summary(result: Result) -> str:
 
 def methods(result: Result) -> str:
     data, recipe, params = result.data, Recipe.of(result.data), result.provenance.params
-    sliding = f", sliding by {_length(recipe.stride)}" if recipe.stride else ""
+    sliding = f", sliding by {_length(recipe.stride, recipe.step)}" if recipe.stride else ""
     chosen = ", chosen by blocked cross-validation within the chunks" if "tried_alpha" in data else ""
     described = "its coefficients" + ", its fit and the levels of the variables" * (data.attrs["features"] in WEIGHTS)
     embedded = f"in a t-SNE embedding (perplexity {params['perplexity']:g})"
@@ -155,7 +158,7 @@ def methods(result: Result) -> str:
     }[data.attrs["method"]]
     text = (
         "Regimes were found after Deeva, Nikitin and Kalyuzhnaya (2019, Procedia Computer Science 156, 357–366). "
-        f"The record was cut into {data.sizes['chunk']:,} chunks of {_length(recipe.chunk)}{sliding}, "
+        f"The record was cut into {data.sizes['chunk']:,} chunks of {_length(recipe.chunk, recipe.step)}{sliding}, "
         "none across a gap. "
         f"In each, {recipe.target} was regressed on {', '.join(texts(data, 'predictor'))} by LASSO "
         f"(alpha {recipe.alpha:.2g}{chosen}), with every variable standardised over the whole record. "

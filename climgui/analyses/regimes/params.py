@@ -21,7 +21,7 @@ class RegimeParams(Params):
     )
     chunk: str = option(
         AUTO,
-        "The length of a chunk. auto: 72h, or 14 steps where 72h holds fewer than 12, or the best of a sweep.",
+        "The length of a chunk. auto: 72h, 14 days for daily data, or the best of a sweep.",
         kind="duration",
         choices=(AUTO, "24h", "48h", "72h", "7d", "14d"),
         open_ended=True,

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import xarray as xr
 
 from climgui.analyses.regimes.params import AUTO, RegimeParams
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import MONTH, Record
 from climgui.core.durations import HOUR, parse_duration
 
 
@@ -49,5 +49,7 @@ def make_recipe(record: Record, params: RegimeParams) -> Recipe:
 
 
 def usual_chunk(step: int) -> int:
+    if step >= MONTH:
+        return 12 * step
     steps = round(72 * HOUR / step)
     return step * (steps if steps >= 12 else 14)
