@@ -113,7 +113,7 @@ def _from_parts(roles: dict[str, Column], decimal: DecimalMark, reading: Reading
         findings.notes.append(f"{first.label} is read as years. If it counts something else, give --time-units.")
     if len(roles) > 1 or not (exact % 1).any():
         return times
-    if np.allclose(np.median(np.abs(np.diff(exact))), 1 / 12, atol=0.01):
+    if len(exact) > 1 and np.allclose(np.median(np.abs(np.diff(exact))), 1 / 12, atol=0.01):
         return from_dates((year, (exact % 1 * 12 + 0.1).astype(np.int64) + 1, whole("day")), 0, reading, findings)
     return replace(times, seconds=times.seconds + np.rint(exact % 1 * length / HOUR).astype(np.int64) * HOUR)
 
