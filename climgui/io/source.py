@@ -15,6 +15,7 @@ from climgui.core.progress import Progress
 from climgui.core.reading import Reading
 from climgui.core.selection import Selection
 from climgui.io.formats.finding import data_files
+from climgui.io.formats.netcdf import OPEN_FILES
 from climgui.io.layout.fields import Field
 from climgui.io.layout.grid import Grid
 from climgui.io.opening import Opening
@@ -86,7 +87,8 @@ class Source:
         point, a single site or a box mean has none, and a single member has no `member`. `site` and `member`
         hold text. `time` is sorted, without repeats, and may have gaps.
         """
-        return self._reader.read(selection, progress)
+        with OPEN_FILES.kept():
+            return self._reader.read(selection, progress)
 
     def size_of(self, selection: Selection) -> dict[str, int]:
         """The sizes of the dimensions that `read` would give. No value is read."""
@@ -126,7 +128,8 @@ class Source:
 
     def summarise(self, variable: str, progress: Progress, most_values: int = SUMMARY_VALUES) -> Summary:
         """Over all levels and members; beyond `most_values`, over a sample of the steps."""
-        return summarise(self._reader.field(variable), progress, most_values)
+        with OPEN_FILES.kept():
+            return summarise(self._reader.field(variable), progress, most_values)
 
     def holds_running_totals(self, variable: str, progress: Progress) -> bool:
         """Judged by some of the values."""
@@ -136,7 +139,8 @@ class Source:
     def cache_series(self, variable: str, progress: Progress, level: float | None = None) -> None:
         """Copy a large variable to the cache, ordered by series, after which `read` gives a point at once."""
         field = self._reader.field(variable)
-        build_series(field, self._reader.planner.level_of(field, Selection(level=level), []), progress)
+        with OPEN_FILES.kept():
+            build_series(field, self._reader.planner.level_of(field, Selection(level=level), []), progress)
 
     def close(self) -> None:
         """Frees the values that are kept in memory. No file is held open between reads."""

@@ -1,13 +1,14 @@
 """NetCDF 3 and 4.
 
 The library is used directly, which lists a file several times faster than xarray. A file is open only while
-a block is read, so that the user may move or replace it at any time.
+it is being read, so that the user may move or replace it at any other time.
 """
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import netCDF4
@@ -18,11 +19,12 @@ from climgui.io.lock import FILE_LOCK
 
 _PAGE_VALUES = 512  # even an uncompressed file is read a page at a time
 _SMALL_VALUES = 4096
+_MOST_OPEN = 4
 
 
 def open_netcdf(origin: Origin) -> list[StoredFile]:
     """The file, and each of its groups that holds variables."""
-    with _opened(origin) as file:
+    with OPEN_FILES.locked(origin) as file:
         stored = [_list_group(origin, group) for group in (file, *file.groups.values()) if group.variables]
         if file.data_model.startswith("NETCDF3") and stored and origin.state[0] < (least := _least_size(stored[0])):
             # The library would give zeros for the part that is gone.
@@ -30,14 +32,48 @@ def open_netcdf(origin: Origin) -> list[StoredFile]:
     return stored
 
 
-@contextmanager
-def _opened(origin: Origin) -> Iterator[netCDF4.Dataset]:
-    origin.check()
-    with FILE_LOCK, blaming(origin.path), netCDF4.Dataset(origin.path) as file:
-        file.set_auto_maskandscale(False)
-        file.set_auto_chartostring(False)
-        yield file
-    origin.check()
+class _OpenFiles:
+    """One handle a file, shared by all threads, since the library may crash when a file is open twice."""
+
+    def __init__(self) -> None:
+        self._handles: dict[Path, tuple[Origin, netCDF4.Dataset]] = {}
+        self._jobs = 0
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Round a read of many blocks, which saves opening the file for each."""
+        with FILE_LOCK:
+            self._jobs += 1
+        try:
+            yield
+        finally:
+            with FILE_LOCK:
+                self._jobs -= 1
+                while self._handles and not self._jobs:
+                    self._close(next(iter(self._handles)))
+
+    @contextmanager
+    def locked(self, origin: Origin) -> Iterator[netCDF4.Dataset]:
+        origin.check()
+        with FILE_LOCK, blaming(origin.path), self.kept():
+            if origin.path in self._handles and self._handles[origin.path][0] != origin:
+                self._close(origin.path)
+            if origin.path not in self._handles:
+                if len(self._handles) == _MOST_OPEN:
+                    self._close(next(iter(self._handles)))
+                file = netCDF4.Dataset(origin.path)
+                self._handles[origin.path] = origin, file
+                file.set_auto_maskandscale(False)
+                file.set_auto_chartostring(False)
+            yield self._handles[origin.path][1]
+        origin.check()
+
+    def _close(self, path: Path) -> None:
+        with suppress(OSError, RuntimeError):  # nothing was written, so nothing is lost
+            self._handles.pop(path)[1].close()
+
+
+OPEN_FILES = _OpenFiles()
 
 
 def _list_group(origin: Origin, group: Any) -> StoredFile:
@@ -57,7 +93,7 @@ def _list_group(origin: Origin, group: Any) -> StoredFile:
 
 
 def _fetch(origin: Origin, group: str, name: str, slabs: Slabs) -> list[np.ndarray]:
-    with _opened(origin) as file:
+    with OPEN_FILES.locked(origin) as file:
         variable = (file if group == "/" else file[group]).variables[name]
         return [variable[slab] for slab in slabs]
 

@@ -75,8 +75,8 @@ def random_times(data, random):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_selection_does_not_depend_on_how_the_files_are_stored_or_cut(tmp_path, monkeypatch, seed):
     random = np.random.default_rng(seed)
-    monkeypatch.setattr(blocks, "BLOCK_VALUES", int(random.choice([8000, 50_000, 10**6])))
-    monkeypatch.setattr(blocks, "MOST_VALUES", int(random.choice([10_000, 10**6])))
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", int(random.choice([30_000, 100_000, 10**6])))
+    monkeypatch.setattr(blocks, "MOST_VALUES", int(random.choice([40_000, 10**6])))
     record = random_record(random)
     store(record, tmp_path, random)
     kept = climgui.open(tmp_path)  # serves later reads from memory

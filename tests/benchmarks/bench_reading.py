@@ -1,0 +1,90 @@
+"""Listing many files, a click on a large one, reductions in little memory, and stepping the map.
+
+The large file holds 200 hourly winters on 76 x 51 cells, packed and compressed by time step. It and its cache take
+about 9 GB in the temporary folder. `WINTERS=20` gives a quicker, smaller run.
+"""
+
+import os
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import xarray as xr
+
+import climgui
+from climgui.core.progress import Progress
+from climgui.core.selection import Selection
+from tests.benchmarks.harness import Row, best_time
+
+WINTERS = int(os.environ.get("WINTERS", 200))
+WINTER_HOURS = 90 * 24
+
+
+def write_hours(path, hours, shape, packed=True):
+    with netCDF4.Dataset(path, "w") as file:
+        axes = {"time": hours, "latitude": np.linspace(70, 35, shape[0]), "longitude": np.linspace(-15, 30, shape[1])}
+        for name, values in axes.items():
+            file.createDimension(name, len(values))
+            file.createVariable(name, "f8", (name,))[:] = values
+        file["time"].setncatts({"units": "hours since 1900-01-01", "calendar": "standard"})
+        options = {"compression": "zlib", "complevel": 1, "chunksizes": (1, *shape), "fill_value": -32767}
+        t2m = file.createVariable("t2m", "i2" if packed else "f4", tuple(axes), **options)
+        t2m.set_auto_maskandscale(False)
+        t2m.setncatts({"units": "K", "scale_factor": 0.05, "add_offset": 275.0} if packed else {"units": "K"})
+        steps = min(len(hours), WINTER_HOURS)
+        weather = np.random.default_rng(0).normal(size=(steps, *shape)).cumsum(axis=2).astype(t2m.dtype)
+        for first in range(0, len(hours), steps):
+            t2m[first : first + steps] = weather + (0 if packed else 275)
+    return path
+
+
+def listing(folder):
+    (folder / "months").mkdir()
+    paths = [write_hours(folder / "months" / f"{n:03}.nc", 24 * (30 * n + np.arange(30)), (76, 51)) for n in range(200)]
+    ours, theirs = (
+        best_time(lambda: climgui.open(folder / "months")),
+        best_time(lambda: xr.open_mfdataset(paths).close()),
+    )
+    yield Row("List 200 NetCDF files", ours, "xarray.open_mfdataset", theirs, "2x")
+
+
+def clicking(folder):
+    hours = (np.arange(WINTERS)[:, None] * 8766 + 334 * 24 + np.arange(WINTER_HOURS)).ravel()
+    path = write_hours(folder / "winters.nc", hours, (76, 51))
+    case = f"{WINTERS} winters"
+
+    def with_xarray():
+        with xr.open_dataset(path) as data:
+            return data.t2m.sel(latitude=50, longitude=5, method="nearest").to_numpy()
+
+    theirs = best_time(with_xarray, 1)
+    first = best_time(lambda: climgui.open(path).read(Selection(point=(50, 5)), Progress()), 1)
+    yield Row(f"First point of {case}, opening included", first, "xarray", theirs, "1x")
+    source = climgui.open(path)
+    yield Row(f"Build the series cache of {case}", best_time(lambda: source.cache_series("t2m", Progress()), 1))
+    points = np.random.default_rng(0).uniform((36, -14), (69, 29), (15, 2))
+    clicks = [best_time(lambda at=at: source.read(Selection(point=at), Progress()), 1) for at in points]
+    yield Row(f"Click on {case}, cached (median of 15 cells)", float(np.median(clicks)), "xarray", theirs, "100x")
+    tracemalloc.start()
+    source.read(Selection(box_mean=True, period="1900/1920"), Progress())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    yield Row("Memory allocated for a box mean of 20 winters", peak / 1e6, target="under 1,000", unit="MB")
+
+
+def stepping(folder):
+    source = climgui.open(write_hours(folder / "europe.nc", np.arange(100), (412, 424), packed=False))
+    start = time.perf_counter()
+    for moment in source.times:
+        source.frame("t2m", moment, Selection(convert="degC"))
+    yield Row("One frame of 412 x 424, converted", (time.perf_counter() - start) * 10, target="under 33", unit="ms")
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["CLIMGUI_CACHE"] = name
+        for part in (listing, stepping, clicking):
+            yield from part(Path(name))
