@@ -26,7 +26,7 @@ def is_one_cluster(data: xr.Dataset) -> bool:
 
 
 def _sides(data: xr.Dataset, name: str, *index: int) -> tuple[np.ndarray, np.ndarray]:
-    return data[f"observed_{name}"].to_numpy()[index], data[f"synthetic_{name}"].to_numpy()[(slice(None), *index)]
+    return data[f"observed_{name}"][index].to_numpy(), data[f"synthetic_{name}"][:, *index].to_numpy()
 
 
 def _spread(x: np.ndarray, spread: np.ndarray) -> list[Band | Lines]:
@@ -41,7 +41,8 @@ def _against(x: np.ndarray, observed: np.ndarray, spread: np.ndarray) -> list[Ba
 
 
 def densities(data: xr.Dataset, series: int) -> Chart:
-    edges = np.linspace(*data["density_range"][series].to_numpy(), data.sizes["density_bin"] + 1)
+    low, high = data["density_range"][series].to_numpy()
+    edges = np.linspace(low, high, data.sizes["density_bin"] + 1)
     x, (observed, spread) = (edges[1:] + edges[:-1]) / 2, _sides(data, "density", series)
     title = "Density over the wet steps" if data["series_kind"][series] == "precipitation" else "Density"
     marks = _against(x, observed, spread)
@@ -111,7 +112,7 @@ def spells(data: xr.Dataset) -> Grid:
 def _as_share_of_observed(data: xr.Dataset, name: str, kept: np.ndarray, title: str) -> Chart:
     observed, spread = (side[..., kept] for side in _sides(data, name))
     low, middle, high = 100 * spread / np.where(observed > 0, observed, np.nan)
-    marks = [Bars(middle, low, high, label="Synthetic"), Rule(y=100, label="Observed", tone="ink")]
+    marks: list[Bars | Rule] = [Bars(middle, low, high, label="Synthetic"), Rule(y=100, label="Observed", tone="ink")]
     names = Axis(categories=data["series_name"].to_numpy()[kept].tolist())
     return Chart(title, names, Axis("Share of observed", "%"), marks)
 

@@ -12,7 +12,7 @@ from climgui.core.calendars import MONTH_NAMES
 
 HOLDS, CHANCE, DIFFERS, CHANGED = "holds", "within chance", "differs", "changed as asked"
 _LONGEST_STRETCH = 7.0  # days
-_STANDARD_ERRORS = 2.5
+_STANDARD_ERRORS = 3, 4  # for one value, and for the worst of several
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _judge(
     beyond = np.abs(synthetic - observed) - allowed
     if not np.isfinite(beyond).any():
         return []
-    unexplained = beyond - _STANDARD_ERRORS * error
+    unexplained = beyond - _STANDARD_ERRORS[len(beyond) > 1] * error
     worst = int(np.nanargmax(unexplained if np.nanmax(unexplained) > 0 else beyond))
     verdict = HOLDS if beyond[worst] <= 0 else CHANGED if changed else CHANCE if unexplained[worst] <= 0 else DIFFERS
     subject = f"{subject}, {labels[worst]}".removeprefix("all, ") if labels else subject

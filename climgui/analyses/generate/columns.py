@@ -25,6 +25,7 @@ _KINDS = {
 _MILLIMETRES = {"m": 1000.0, "cm": 10.0, "in": 25.4, "inch": 25.4, "inches": 25.4}
 _DRY_DAY = 0.3  # mm
 _PILE = 0.005  # a share of equal values at one end that marks a physical bound
+_OFTEN = 0.1
 _FEW_VALUES = 12
 _SAMPLE = 20_000
 
@@ -43,6 +44,7 @@ class Column:
     skewed: bool  # lies near its floor, so it changes by factors and not by shifts
     saturates: bool  # often sits at its ceiling
     decimals: int | None  # the record's precision
+    intermittent: bool = False  # often sits at its floor, like rain or snow depth
 
     @property
     def is_direction(self) -> bool:
@@ -74,7 +76,7 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Co
     low, high = float(values.min()), float(values.max())
 
     def piled_at(end: float) -> bool:
-        return np.count_nonzero(values == end) > max(_PILE * len(values), 5)
+        return bool(np.count_nonzero(values == end) > max(_PILE * len(values), 5))
 
     sample = values[:: len(values) // _SAMPLE | 1]
     coded = low == high or (len(np.unique(sample)) <= _FEW_VALUES and kind != "precipitation")
@@ -87,9 +89,9 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Co
     if kind == "direction":
         floor, ceiling = (-180.0, 180.0) if low < 0 else (0.0, 360.0)
     skewed = bool(values.mean() - floor < 4 * values.std()) and not np.isfinite(ceiling)
-    return Column(
-        str(variable.name), site, units, kind, floor, ceiling, coded, skewed, piled_at(high), _decimals(values)
-    )
+    intermittent = kind == "precipitation" or bool(skewed and np.mean(sample == floor) > _OFTEN)
+    traits = coded, skewed, piled_at(high), _decimals(values), intermittent
+    return Column(str(variable.name), site, units, kind, floor, ceiling, *traits)
 
 
 def _decimals(values: np.ndarray) -> int | None:

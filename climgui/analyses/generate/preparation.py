@@ -58,11 +58,10 @@ def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Rec
     for position, (column, one) in enumerate(zip(columns, series, strict=True)):
         exact = one[:, kept].astype(float)
         values[:, rows, position] = exact if column.decimals is None else exact.round(column.decimals)
-    values = values.reshape(-1, len(columns))
     values[np.isinf(values)] = np.nan
     drivers = _drivers(columns, params.driver)
     record = Record(
-        values,
+        values.reshape(-1, len(columns)),
         np.tile(times, members),
         np.repeat(np.arange(members), len(times)),
         step,
@@ -141,13 +140,17 @@ def _threshold(driver: Column, step: int, given: float | None) -> float | None:
 
 
 def _check_thickness(record: Record, progress: Progress) -> None:
-    whole = record.by_day(record.complete).all(axis=1)
+    whole = np.all(record.by_day(record.complete), axis=1)
     count = np.count_nonzero(whole)
-    missing = np.isnan(record.values).mean(axis=0)
-    worst = f"{record.columns[missing.argmax()].variable} lacks the most, {missing.max():.1%} of its values"
+    missing = np.isnan(record.values).sum(axis=0)
+    worst = f"{record.columns[missing.argmax()].variable} lacks the most, {missing.max():,} values"
     span = (np.ptp(record.days) // DAY + 1) * (record.member[-1] + 1)
     if count < _FEWEST_DAYS or (span < _SHORTEST_SPAN and not record.member[-1]):
-        remedy = f" ({worst}). Fill gaps, leave that variable out, or" if count < 0.9 * len(whole) else ". Please"
+        remedy = (
+            f" ({worst}). Fill gaps, leave that variable out, or"
+            if span >= _SHORTEST_SPAN and count < len(whole)
+            else ". Please"
+        )
         raise ClimguiError(
             f"The record is too short to generate from: it spans {span:,} days, of which {count:,} are complete. "
             f"It needs a year or two seasons, with {_FEWEST_DAYS} complete days{remedy} choose a longer period."

@@ -17,6 +17,7 @@ from climgui.io.spill import SpilledArray, require_disk
 
 OWN_NAMES = ("source_time", "source_member", "source_cluster")
 IN_MEMORY = 200e6  # bytes
+MOST_WORKERS = 6  # each holds a few blocks of the series, so more would cost memory and wait for the disk
 _DIMS = ("realisation", "time", "site")
 
 

@@ -117,7 +117,7 @@ def timeline_for(record: Record, params: GenerateParams, progress: Progress) -> 
         "Generate fewer years in more realisations.",
     )
     ends = to_time([params.start_year, params.start_year + params.years + 1], 1, 1, 0, record.calendar)
-    days = np.arange(*ends, DAY) + record.times[0] % DAY
+    days = np.arange(ends[0], ends[1], DAY) + record.times[0] % DAY
     year, day = cycle.locate(days)
     year -= params.start_year
     kept = (year >= 0) & (year < params.years) & (day < cycle.length)

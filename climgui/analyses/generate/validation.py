@@ -14,7 +14,7 @@ from climgui.analyses.generate.changes import Changes
 from climgui.analyses.generate.checks import Check, all_checks
 from climgui.analyses.generate.comparison import RETURN_PERIODS, Comparison
 from climgui.analyses.generate.samples import synthetic_sample
-from climgui.analyses.generate.series import Series
+from climgui.analyses.generate.series import MOST_WORKERS, Series
 from climgui.analyses.generate.windows import Window
 from climgui.core.durations import DAY, HOUR
 from climgui.core.progress import Progress
@@ -48,6 +48,8 @@ def validate(
     series: Series, generic: Series | None, window: Window, changes: Changes, progress: Progress
 ) -> xr.Dataset:
     """`generic` is a run from the whole record, to set beside one cluster's."""
+    progress = progress.part(0, 1)
+    progress.workers = min(progress.workers, MOST_WORKERS)
     with np.errstate(invalid="ignore", divide="ignore"):
         comparison = Comparison(series, window, progress)
         names = _series_names(series, comparison)

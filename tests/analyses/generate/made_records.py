@@ -74,7 +74,7 @@ def anomalies(series):
 
 def mean_run(condition):
     condition = np.asarray(condition)
-    return condition.sum() / (condition[1:] & ~condition[:-1]).sum()
+    return condition.sum() / (condition[0] + (condition[1:] & ~condition[:-1]).sum())
 
 
 def annual_deviation(series, first_month=1):

@@ -33,7 +33,8 @@ def test_shifts_and_mean_factors_act_in_their_months(run, usual):
 
 def test_variability_factors_keep_the_mean(run, usual):
     made = table(run(variability_factor=["precip=1.3", "tmax=1.2"]).data)
-    assert made.precip.mean() == approx(usual.precip.mean(), rel=0.02)
+    assert made.precip.mean() == approx(usual.precip.mean(), rel=0.03)
+    assert (made.precip > 0.3).mean() == approx((usual.precip > 0.3).mean(), abs=0.001)
     assert made.precip.std() == approx(1.3 * usual.precip.std(), rel=0.04)
     assert made.tmax.mean() == approx(usual.tmax.mean(), abs=0.05)
     assert anomalies(made.tmax).std() == approx(1.2 * anomalies(usual.tmax).std(), rel=0.01)

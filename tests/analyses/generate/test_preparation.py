@@ -47,7 +47,7 @@ def half_missing():
     ("data", "options", "words"),
     [
         (lambda: station(0.5), {}, "spans 182 days, of which 182 are complete"),
-        (half_missing, {}, "73 are complete.*tmin lacks the most, 90.0%"),
+        (half_missing, {}, "73 are complete.*tmin lacks the most, 657 values"),
         (lambda: station(9).isel(time=slice(None, None, 7)), {}, "time step is 7d"),
         (lambda: station(2), {"driver": "snow"}, "driver snow"),
         (lambda: station(2), {"stretch": "6h"}, "whole days are copied"),

@@ -83,7 +83,7 @@ class Baseline:
         share = 1 - np.sqrt(np.minimum(weather / np.maximum(self.annual_variance(), 1e-300), 1))
         change = self.as_change(share * level)
         values = record.values.copy()
-        for column in np.flatnonzero(self.has_level):
+        for column in np.flatnonzero(self.has_level).tolist():
             days = record.by_day(values[:, column])
             if self.skewed[column]:
                 above = np.maximum(days - self.anchor[column], 0).sum(axis=1)[self.known]

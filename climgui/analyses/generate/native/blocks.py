@@ -34,7 +34,7 @@ class Blocks:
         length = record.steps_per_day // parts
         complete = record.complete.reshape(-1, length).all(axis=1)
         follows = record.follows[::length] & complete & np.roll(complete, 1)
-        usable = record.usable.reshape(-1, length).all(axis=1)
+        usable = np.all(record.usable.reshape(-1, length), axis=1)
         wet = np.repeat(record.daily_driver > record.state_threshold[record.day_month], parts)
         switching = record.labels is not None and record.cluster is None
         label = record.labels[length - 1 :: length] + 1 if record.labels is not None and switching else 0 * wet
@@ -43,9 +43,11 @@ class Blocks:
         # A spell's age keeps long spells as common as they are in the record.
         age = np.log1p(_age(label if switching else wet, follows) / parts) * (_AGE_WEIGHT * (1 + 3 * switching))
         exits, unled = (np.vstack([weather, age]).astype(np.float32) for weather in (ends, starts))
+        # The day before the clusters begin is in none of them, so it cannot say which may lead here.
+        led = follows & np.roll(usable, 1) if switching else follows
         for features in (exits, unled):
             features[0] += CLASS_GAP * (2 * label + wet)
-        return cls(parts, length, usable, follows, wet, exits, np.where(follows, np.roll(exits, 1, axis=1), unled))
+        return cls(parts, length, usable, follows, wet, exits, np.where(led, np.roll(exits, 1, axis=1), unled))
 
     @property
     def wet_before(self) -> np.ndarray:

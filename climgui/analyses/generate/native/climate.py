@@ -13,7 +13,7 @@ class ClimateChange:
         record = baseline.record
         self.shift, self.factor = changes.shift[:, column], changes.mean_factor[:, column]
         self.spread = changes.variability_factor[:, column]
-        self.floor, self.skewed = record.columns[column].floor, record.columns[column].skewed
+        self.anchor, self.skewed = baseline.anchor[column], record.columns[column].skewed
         self.power, self.scale = np.ones(12), np.ones(12)
         series, month = record.values[record.usable, column], np.repeat(record.day_month, record.steps_per_day)
         self.centre = baseline.season[:, column]
@@ -21,7 +21,7 @@ class ClimateChange:
             self.centre = np.full_like(self.centre, series.mean())
         for each in np.flatnonzero(self.spread != 1) if self.skewed else ():
             sample = series if record.cluster is not None else series[month[record.usable] == each]
-            self.power[each], self.scale[each] = _power_law(sample - self.floor, self.spread[each])
+            self.power[each], self.scale[each] = _power_law(sample, self.anchor, self.spread[each])
 
     def apply(self, days: np.ndarray, month: np.ndarray, cycle_day: np.ndarray) -> np.ndarray:
         """`days` is (day, step)."""
@@ -29,18 +29,20 @@ class ClimateChange:
         if not self.skewed:
             days = days + (self.spread[month] - 1) * (days - self.centre[cycle_day, None])
         elif (self.spread != 1).any():
-            days = self.floor + self.scale[month] * np.maximum(days - self.floor, 0) ** self.power[month]
+            excess = np.maximum(days - self.anchor, 0)
+            days = np.minimum(days, self.anchor) + self.scale[month] * excess ** self.power[month]
         return days * self.factor[month] + self.shift[month]
 
 
-def _power_law(values: np.ndarray, spread: float) -> tuple[float, float]:
-    """b and a such that a x^b has the mean of x and `spread` times its standard deviation. Zero stays zero."""
-    if not values.any():
+def _power_law(values: np.ndarray, anchor: float, spread: float) -> tuple[float, float]:
+    """b and a such that a x^b, for the excess x over the anchor, keeps the mean and scales the standard deviation."""
+    base, excess = np.minimum(values, anchor), np.maximum(values - anchor, 0)
+    if not excess.any():
         return 1, 1
-    mean = values.mean()
-    relative, low, high = values / mean, 0.05, 8.0
+    mean, low, high = excess.mean(), 0.05, 8.0
     for _ in range(20):
         power = (low + high) / 2
-        raised = relative**power
-        low, high = (power, high) if raised.std() / raised.mean() < spread * relative.std() else (low, power)
+        raised = (excess / mean) ** power
+        too_even = np.std(base + raised * mean / raised.mean()) < spread * values.std()
+        low, high = (power, high) if too_even else (low, power)
     return power, mean ** (1 - power) / raised.mean()

@@ -160,7 +160,7 @@ def walk(
         row = first_rows[block] + (0 if fresh[block] else place)
         # Most steps take their row's first edge, and a small table of those stays in the processor's cache.
         if chance[block] < first_edges[row, 0]:
-            place = places[block] = np.int32(first_edges[row, 1])
+            place = places[block] = int(first_edges[row, 1])
             continue
         edge, last = row_starts[row], row_starts[row + 1] - 1
         while edge < last and cumulative[edge] <= chance[block]:

@@ -50,7 +50,7 @@ class Fade:
             return cls(np.concatenate([-half[::-1], half]), lead)
         steps = np.arange(1, LONGEST_FADE * record.steps_per_day + 1)
         shares = keeping**steps
-        if column.is_direction or (column.skewed and record.steps_per_day > 1):
+        if column.is_direction or column.intermittent or (column.skewed and record.steps_per_day > 1):
             # A long fade would blur a skewed distribution.
             shares = np.minimum(shares, 1 - steps / record.steps_per_day)
         return cls(shares[shares > 0.005])
@@ -76,7 +76,8 @@ def _carry(
     """A skewed series is shifted in its square root. Values at a bound, such as calm under ice, stay there."""
     for join in range(len(joins)):
         start, stop = joins[join], joins[join + 1] if join + 1 < len(joins) else len(values)
-        if np.isnan(before[join]):
+        # Neither across a gap (NaN), nor from a bound: that could only ever push one way.
+        if not (floor < before[join] < ceiling and floor < values[start - 1] < ceiling):
             continue
         difference = values[start - 1] - before[join]
         if rooted:

@@ -103,7 +103,7 @@ def _between_months(record: Record) -> np.ndarray:
     # A month that never has rain, or waves, must get none from its neighbours.
     skewed = [position for position, column in enumerate(record.columns) if column.skewed]
     floors = np.array([record.columns[position].floor for position in skewed])
-    active = (record.by_day(record.values[:, skewed]) > floors).any(axis=1)
+    active = np.any(record.by_day(record.values[:, skewed]) > floors, axis=1)
     still = [not active[record.day_month == month].any(axis=0).all() for month in range(12)]
     weights[still] = weights[:, still] = 1e-12
     np.fill_diagonal(weights, 1)

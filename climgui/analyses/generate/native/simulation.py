@@ -16,6 +16,7 @@ from climgui.analyses.generate.native.pools import seasonal_pools
 from climgui.analyses.generate.native.tails import tails_of
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.series import MOST_WORKERS
 from climgui.analyses.generate.timeline import Timeline
 from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
@@ -42,7 +43,9 @@ def simulate(record: Record, timeline: Timeline, params: GenerateParams, progres
     together = max(16 // len(starts), 1)
     for first in range(0, params.realisations, together):
         numbers = range(first, min(first + together, params.realisations))
-        share = progress.part(*(0.2 + 0.8 * end / params.realisations for end in (first, numbers.stop)), "Generating")
+        done, then = (0.2 + 0.8 * count / params.realisations for count in (first, numbers.stop))
+        share = progress.part(done, then, "Generating")
+        share.workers = min(share.workers, MOST_WORKERS)
         tasks = [(number, draw, start) for number in numbers for draw in [generator.draw(number)] for start in starts]
         yield from share.stream(lambda task: generator.piece(*task, days), tasks)
 
@@ -162,7 +165,7 @@ class Generator:
         if not self.params.smooth:
             return change
         here, there = baseline.season[day], baseline.season[baseline.day[blocks]]
-        # Half the mean is added to both, which keeps the ratio calm in a dry season.
+        # Half the mean is added to both, which keeps the ratio calm where the values are small.
         ratio = (here - baseline.anchor + baseline.size / 2) / (there - baseline.anchor + baseline.size / 2)
-        rain = np.array([column.kind == "precipitation" for column in self.record.columns])
-        return np.where(rain, change, np.where(baseline.skewed, change * ratio, change + here - there))
+        unscaled = np.array([column.intermittent for column in self.record.columns])
+        return np.where(unscaled, change, np.where(baseline.skewed, change * ratio, change + here - there))
