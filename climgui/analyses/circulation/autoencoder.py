@@ -33,7 +33,11 @@ def autoencoder(
         if params.network == "sparse"
         else PublishedForm(field, components, params, progress.part(0, 0.02))
     )
-    trainer, record, nodes = _Trainer(form, params), {}, params.nodes
+    # Many sets of sparse nodes rebuild the days about equally well, and chance would choose among them. So the
+    # search for nodes is the same for every seed, and the seed enters in the last training.
+    search_seed = 0 if params.network == "sparse" else params.seed
+    trainer, nodes = _Trainer(form, params.replace(seed=search_seed)), params.nodes
+    record: dict[str, Any] = {}
     begin = 0.5 if params.sweep else 0.02
     if params.sweep:
         losses = trainer.sweep(progress.part(0.02, begin, "Trying layer sizes"))
@@ -41,7 +45,7 @@ def autoencoder(
         progress.note(f"The sweep of layer sizes chose {nodes} nodes.")
         record = {"sweep_nodes": ("sweep_nodes", list(SWEEP)), "sweep_loss": ("sweep_nodes", losses, {"units": "1"})}
     training, schedule = trainer.best(nodes, progress.part(begin, 0.9, "Training the autoencoder"))
-    training, schedule = form.settle(training, schedule, trainer.trains(progress, "settle"))
+    training, schedule = form.settle(training, schedule, _Trainer(form, params).trains(progress, "settle"))
     losses = np.array(training.curve)
     record |= {
         "training_loss": ("epoch", losses[:, 0], {"units": "1"}),

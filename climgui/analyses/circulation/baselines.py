@@ -26,13 +26,16 @@ def rotated_pca(components: Components, params: CirculationParams) -> Classifier
     return Classifier.linear("pca", both, np.zeros(2 * pairs), origin).take(np.arange(params.types))
 
 
-def reference_centres(components: Components, types: int, progress: Progress) -> np.ndarray:
-    """k-means centres from a fixed seed, the most frequent first. Other types are numbered after them."""
+def require_distinct_days(components: Components, types: int) -> None:
     distinct = len(np.unique(components.loadings[:, :4].round(4), axis=0))
     if distinct < types:
         raise ClimguiError(
             f"Only {distinct} of the days' patterns differ, which cannot give {types} types. Ask for fewer types."
         )
+
+
+def reference_centres(components: Components, types: int, progress: Progress) -> np.ndarray:
+    """k-means centres from a fixed seed, the most frequent first. Other types are numbered after them."""
     labels, centres = kmeans(components.loadings, types, 0, progress=progress)
     return centres[np.argsort(-np.bincount(labels, minlength=types), kind="stable")]
 

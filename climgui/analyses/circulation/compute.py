@@ -7,7 +7,7 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from climgui.analyses.circulation import storing
-from climgui.analyses.circulation.baselines import k_means, reference_centres, rotated_pca
+from climgui.analyses.circulation.baselines import k_means, reference_centres, require_distinct_days, rotated_pca
 from climgui.analyses.circulation.catalogue import episodes_of
 from climgui.analyses.circulation.choosing import require_days, select
 from climgui.analyses.circulation.classifier import Classifier, weights_of
@@ -96,9 +96,12 @@ def _fit(
     field: Field, components: Components, params: CirculationParams, progress: Progress
 ) -> tuple[list[Classifier], dict[str, Any]]:
     classifiers, record = {}, dict[str, Any]()
+    require_distinct_days(components, params.types)
     if "pca" in params.method:
         classifiers["pca"] = rotated_pca(components, params)
-    if params.method != ("pca",):
+    # Pruned sparse nodes are in order of rank. Other types take their order from reference patterns.
+    ranked = params.network == "sparse" and params.prune
+    if "kmeans" in params.method or ("autoencoder" in params.method and not ranked):
         reference = reference_centres(components, params.types, progress.part(0, 0.05, "k-means"))
     if "kmeans" in params.method:
         classifiers["kmeans"] = k_means(components, reference, params.seed, progress.part(0.05, 0.1, "k-means"))
@@ -106,8 +109,10 @@ def _fit(
         from climgui.analyses.circulation.autoencoder import autoencoder
 
         nodes, record = autoencoder(field, components, params, progress.part(0.1, 0.98))
-        members = weights_of(nodes.scores(field, progress.part(0.98, 1)), USUAL_THRESHOLD)
-        classifiers["autoencoder"] = nodes.take(order_like(members.T @ components.loadings, reference))
+        if not ranked:
+            members = weights_of(nodes.scores(field, progress.part(0.98, 1)), USUAL_THRESHOLD)
+            nodes = nodes.take(order_like(members.T @ components.loadings, reference))
+        classifiers["autoencoder"] = nodes
     return [classifiers[method] for method in params.method], record
 
 

@@ -17,7 +17,7 @@ from climgui.analyses.circulation.ranking import closest_pair, rank
 from climgui.core.progress import Progress
 
 _LEAST_COVERAGE = 0.93
-_EASING, _EASINGS = 0.85, 14
+_EASING, _EASINGS = 0.92, 28
 _RATE_FACTOR = 3  # its inputs have length 1, where the published network's have about the root of the cells
 _LEAST_GAIN = 1e-3
 
@@ -50,7 +50,10 @@ class SparseForm:
         return len(self._live(training.weights))
 
     def settle(self, training: Training, schedule: Schedule, train: Train) -> tuple[Training, Schedule]:
-        """Ease the penalty until nearly every day has a type, and no two types are near-duplicates."""
+        """The last training. Its penalty is eased until nearly every day has a type and none is a near-duplicate."""
+        last = _continued(training, train(training.weights, schedule))
+        if len(self._live(last.weights)) >= min(len(self._live(training.weights)), self._params.types):
+            training = last
         if not self._params.prune:
             return training, schedule
         tried = [(self._shortfall(training.weights), training, schedule)]

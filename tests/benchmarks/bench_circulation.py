@@ -1,0 +1,83 @@
+"""An epoch beside PyTorch and rotated PCA beside xeofs, on the paper's 40,198 cells and a share of its days."""
+
+import warnings
+
+import numpy as np
+import xarray as xr
+from scipy.ndimage import gaussian_filter
+from threadpoolctl import threadpool_limits
+
+import climgui
+from climgui.analyses.circulation.components import leading_components, promax
+from climgui.analyses.circulation.field import Field
+from climgui.analyses.circulation.network import Network
+from climgui.analyses.circulation.params import CirculationParams
+from climgui.analyses.circulation.published_network import PublishedForm
+from climgui.core.progress import Progress, usable_cores
+from tests.benchmarks.harness import Row, best_time, real_data
+
+PAPER_DAYS, GRID = 25_933, (202, 199)
+EPOCH_DAYS, PCA_DAYS = 1_280, 2_600
+
+
+def smooth_fields(days):
+    """Pressure-like fields, whose components fall off as slowly as real ones."""
+    random = np.random.default_rng(0)
+    modes = gaussian_filter(random.standard_normal((80, *GRID), np.float32), (0, 15, 15)).reshape(80, -1)
+    amplitudes = (random.standard_normal((days, 80)) / np.arange(1, 81) ** 0.7).astype(np.float32)
+    return 101_300 + amplitudes @ modes * np.float32(400 / modes.std())
+
+
+def standardised(values):
+    return Field.standardising(values.copy(), np.ones(values.shape[1]), Progress())
+
+
+def epoch_row(values):
+    import torch
+
+    form = PublishedForm(standardised(values), None, CirculationParams(), Progress())
+    network, order = Network(form.samples, form.start(64, np.random.default_rng(0)), 32), np.arange(len(values))
+    with threadpool_limits(1, "blas"):
+        ours = best_time(lambda: network.run(order, 1e-3, Progress()))
+
+    torch.set_num_threads(usable_cores())
+    scaled, layers = torch.from_numpy((values - values.min(axis=0)) / np.ptp(values, axis=0)), torch.nn
+    cells = values.shape[1]
+    model = layers.Sequential(layers.Linear(cells, 64), layers.ReLU(), layers.Linear(64, cells), layers.Sigmoid())
+    adam = torch.optim.Adam(model.parameters())
+
+    def epoch():
+        for rows in torch.randperm(len(scaled)).split(32):
+            batch = scaled[rows]
+            adam.zero_grad()
+            layers.functional.mse_loss(model(batch), batch).backward()
+            adam.step()
+
+    scale = 0.7 * PAPER_DAYS / len(values)
+    name = f"An epoch at the paper's size, scaled from {len(values):,} days"
+    return Row(name, scale * ours, "PyTorch", scale * best_time(epoch), "2x")
+
+
+def pca_row(values):
+    from xeofs.single import EOF, EOFRotator
+
+    def ours():
+        with threadpool_limits(1, "blas"):
+            loadings = leading_components(standardised(values), 6, Progress()).loadings[:, :6]
+            return loadings @ promax(loadings, 2)
+
+    field = xr.DataArray(values, {"time": np.arange(len(values)), "cell": np.arange(values.shape[1])})
+
+    def theirs():
+        with warnings.catch_warnings(action="ignore"):
+            EOFRotator(n_modes=6, power=2).fit(EOF(n_modes=6, standardize=True).fit(field, "cell"))
+
+    return Row(f"Rotated T-mode PCA, {len(values):,} x 40,198", best_time(ours), "xeofs", best_time(theirs, 2), "2x")
+
+
+def rows():
+    values = smooth_fields(PCA_DAYS)
+    yield epoch_row(values[:EPOCH_DAYS])
+    yield pca_row(values)
+    path = real_data() / "fields/ncep_slp_natlantic_2001-2010.nc"
+    yield Row("All three methods, 3,652 x 561, reading included", best_time(lambda: climgui.circulation(path), 2))
