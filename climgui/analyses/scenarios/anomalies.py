@@ -35,10 +35,7 @@ def anomalies(inputs: Inputs, scenarios: Scenarios, chosen: Clustering, extent: 
     everyone = extent == "all" or (extent == "auto" and count * steps * cells <= _CHEAP_VALUES)
     read = np.arange(count) if everyone else np.sort(chosen.medoids)
     room = min(_STORED_VALUES // count, 2 * _CHEAP_VALUES // (len(read) * steps) if extent == "auto" else cells)
-    selection = places.surroundings(source, inputs.selection, max(room, _FEWEST_CELLS)).replace(**_UNPREPARED)
-    selection = selection.replace(
-        var=(name,), wind=False, deaccumulate=selection.deaccumulate and source.holds_running_totals(name)
-    )
+    selection = _field_selection(inputs, name, max(room, _FEWEST_CELLS), progress.part(0, 0))
 
     def means() -> checkpoints.Arrays:
         return _means(inputs, selection, name, scenarios, read, min(cells, room), places.without_notes(progress))
@@ -57,6 +54,15 @@ def anomalies(inputs: Inputs, scenarios: Scenarios, chosen: Clustering, extent: 
     coords = {key: (key if key in dims else dims, found[key]) for key in ("lat", "lon", "place") if key in found}
     attrs = {"units": str(found["units"]), "variable": name, "long_name": "mean, less the mean of all scenarios"}
     return xr.Dataset({"anomaly": (("scenario", *dims), field, attrs)}, coords)
+
+
+def _field_selection(inputs: Inputs, name: str, cells: int, progress: Progress) -> Selection:
+    """Without the preparations that need the whole record, since it is read in pieces."""
+    source, given = inputs.source, inputs.selection
+    amounts = bool(given.deaccumulate or given.resample) and source.holds_running_totals(name, progress)
+    selection = places.surroundings(source, given, cells).replace(deaccumulate=amounts, **_UNPREPARED)
+    # A conversion may speak of the other variables.
+    return selection if given.convert else selection.replace(var=(name,), wind=False)
 
 
 def _departures(means: np.ndarray, weights: np.ndarray, trend_times: np.ndarray | None) -> np.ndarray:
@@ -111,7 +117,7 @@ def _means(
         )
         field = source.read(part, progress.part(done / len(reads), (done + 1) / len(reads)))[name]
         values, times = field.to_numpy(), field["time"].to_numpy()
-        for row in np.flatnonzero(members == member):
+        for row in np.flatnonzero(members == member).tolist():
             if steps[row][0] <= block[-1] and steps[row][-1] >= block[0]:
                 own = values[np.isin(times, source.times[steps[row]])]
                 present = np.isfinite(own)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -40,6 +41,7 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
             record = cut(data, selection.season, params.scenarios_from, part, places=True)
             del data
             found, taken = _score_band(record, params, executor, part.part(0.05, 1), len(bands) - done)
+            params = params.replace(clusters=found.attrs.get("clusters", params.clusters))
             maps.append(found)
             resumed += taken
     checkpoints.prune()
@@ -154,5 +156,5 @@ def _score(
 
 def _cell(record: Scenarios, position: int) -> Cell:
     """A view, so that nothing is copied until the cell's turn comes."""
-    where = np.unravel_index(position, record.first.shape[2:])
-    return {name: xr.DataArray(v.to_numpy()[:, :, *where], attrs=v.attrs) for name, v in record.variables.items()}
+    where: Any = (..., *np.unravel_index(position, record.first.shape[2:]))
+    return {name: xr.DataArray(v.to_numpy()[where], attrs=v.attrs) for name, v in record.variables.items()}

@@ -64,7 +64,7 @@ class CurveValues(NamedTuple):
 
 def curve_values(variables: Mapping[str, xr.DataArray]) -> dict[str, CurveValues]:
     """What gets a duration curve: each variable that is no direction, at each of a few sites or averaged over many."""
-    curves = {}
+    curves: dict[str, CurveValues] = {}
     for name, values in variables.items():
         if is_direction(values):
             continue

@@ -8,7 +8,7 @@ from climgui.analyses.scenarios.stored import item_labels, series_of
 from climgui.core.calendars import MONTH_NAMES, calendar_of, to_dates
 from climgui.core.durations import DAY, HOUR
 from climgui.core.quantities import is_direction, units_of
-from climgui.core.views import Axis, Band, Bars, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Table
+from climgui.core.views import Axis, Band, Bars, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Table
 
 _MOST_MEMBERS = 100
 _MOST_PANELS = 24
@@ -22,18 +22,20 @@ def series_offers(data: xr.Dataset) -> list[Offer]:
     def one(focus: Focus) -> Chart:
         return cluster_chart(data, focus.value(control), shown_cluster(data, focus))
 
-    return [
+    offers = [
         Offer("cluster", "Members, band and medoid", "series", one, controls, ["cluster"]),
         Offer("typical", "All medoids", "series", lambda f: medoids(data, f.value(control)), controls),
         Offer("clusters", "Every cluster", "series", lambda f: every_cluster(data, f.value(control)), controls),
     ]
+    return offers if data.sizes["step"] > 1 else offers[:1]
 
 
 def shown_cluster(data: xr.Dataset, focus: Focus) -> int:
-    """The highlighted one, or else the largest."""
+    """The highlighted one, or else the one that pulls hardest on the mean: large, and far from the middle."""
     if focus.cluster in range(data.sizes["cluster"]):
         return int(focus.cluster or 0)
-    return int(data["typical_weight"].to_numpy().argmax())
+    means = site_mean(next(iter(series_of(data).values()))).mean(axis=1, dtype=float)
+    return int(np.abs(np.bincount(data["membership"].to_numpy(), means - means.mean())).argmax())
 
 
 def cluster_name(data: xr.Dataset, cluster: int) -> str:
@@ -56,10 +58,14 @@ def cluster_chart(data: xr.Dataset, variable: str, cluster: int) -> Chart:
     x, x_axis = step_axis(data)
     members = values[data["membership"].to_numpy() == cluster]
     drawn = members[:: len(members) // _MOST_MEMBERS + 1]
-    marks: list[Lines | Band] = [Lines(x, drawn, "faint", label="Members", tone="muted")]
+    marks: list[Lines | Band | Points] = [Lines(x, drawn, "faint", label="Members", tone="muted")]
     if not is_direction(series_of(data)[variable]):
-        marks.append(Band(x, *np.percentile(members, [10, 90], axis=0), label="10 to 90%", cluster=cluster))
-    marks.append(Lines(x, values[data["typical"].to_numpy()[cluster]], "bold", label="Medoid", cluster=cluster))
+        low, high = np.percentile(members, [10, 90], axis=0)
+        marks.append(Band(x, low, high, 0.55, label="10 to 90%", cluster=cluster))
+    marks.append(Lines(x, values[data["typical"].to_numpy()[cluster]], label="Medoid", tone="ink"))
+    if len(x) == 1:  # a curve of one step has no length
+        marks = [Points(np.repeat(x, len(members)), members[:, 0], label="Members", tone="muted")]
+        marks.append(Points(x, values[data["typical"].to_numpy()[cluster]], size=10, label="Medoid", cluster=cluster))
     share = f"{len(members)} of {len(values)} {data['membership'].dims[0]}s"
     return Chart(f"Cluster {cluster_name(data, cluster)}, for {share}", x_axis, y, marks)
 
@@ -73,7 +79,7 @@ def every_cluster(data: xr.Dataset, variable: str) -> Grid:
         zip(data["typical"].to_numpy(), data["typical_weight"].to_numpy(), strict=True)
     ):
         members = values[data["membership"].to_numpy() == cluster]
-        marks = [
+        marks: list[Band | Lines] = [
             Band(x, members.min(axis=0), members.max(axis=0), cluster=cluster),
             Lines(x, values[one], cluster=cluster),
         ]

@@ -1,7 +1,6 @@
 """Cutting a record into scenarios of equal length."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +11,7 @@ from climgui.core import calendars
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.seasons import Season
-
-_LISTED = 40
+from climgui.io.wording import counted
 
 
 @dataclass(frozen=True)
@@ -43,11 +41,6 @@ class Scenarios:
         return plain.index(plain[0], 1) - 1 if plain[0] in plain[1:] else None
 
 
-def listed(labels: Sequence[str] | np.ndarray) -> str:
-    more = f" and {len(labels) - _LISTED:,} more" if len(labels) > _LISTED else ""
-    return "; ".join(labels[:_LISTED]) + more
-
-
 def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progress, places: bool = False) -> Scenarios:
     """Missing values stay NaN. With `places`, space is what will be compared, so it never becomes scenarios."""
     times, calendar = data["time"].to_numpy(), calendars.calendar_of(data)
@@ -66,14 +59,18 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
     if origin in ("years", "members"):
         names = [name if not name or name.lower().startswith("member") else f"member {name}" for name in names]
 
-    if origin == "years" or (origin != "members" and season_text and has_seasons):
+    if origin == "years" or (origin != "members" and has_seasons and (season_text or season != seasons.WHOLE_YEAR)):
         positions, periods = layout.positions, [season.label(year) for year in layout.years]
         if layout.leap_days:
-            progress.note(f"29 February was left out of {layout.leap_days} years, so that all have the same length.")
+            progress.note(
+                f"29 February was left out of {counted(layout.leap_days, 'year')}, so that all have one length."
+            )
         if not season_text and step < seasons.YEAR:
-            progress.note(f"No season was given, so each scenario runs from {seasons.describe(season)}.")
+            progress.note(f"No season was given, so each scenario {seasons.describe(season)}.")
     else:
         positions, periods = np.arange(len(times))[None], [""]
+        if breaks := int((~calendars.follows_on(times)[1:]).sum()):
+            progress.note(f"Each scenario is the whole record, joined across {counted(breaks, 'gap')} in time.")
     labels = np.array([", ".join(filter(None, (name, period))) or "the record" for name in names for period in periods])
     return Scenarios(
         {name: _gather(values, positions) for name, values in variables.items()},

@@ -15,6 +15,7 @@ from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 
 _BLOCK_PRODUCTS = 1e9
+_ALWAYS_FITS = 1e6  # bytes: asking the system would take longer than the work
 _QUICK_VALUES = 1_000_000
 
 
@@ -29,15 +30,16 @@ def pairwise_distances(series: ArrayLike, metric: str, window: int | None, progr
     if window is not None and not (isinstance(window, Real) and float(window).is_integer() and window >= 0):
         raise ClimguiError(f"window is {window!r}. Give a whole number of steps, 0 or more, or None for no limit.")
     try:
-        values = np.ma.asarray(series)
+        values: np.ma.MaskedArray = np.ma.asarray(series)
         if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
             raise ValueError(f"it holds {values.dtype.name} in the shape {values.shape}")
     except ValueError as error:
         raise ClimguiError(f"series must be an (n, length) array of real numbers, but {error}.") from None
-    subject = f"The distances between {len(values):,} series"
-    require_memory(24 * len(values) ** 2 + 48 * values.size, subject, "Give fewer series.")
-    rows = np.ascontiguousarray(values.astype(float).filled(np.nan))
-    if (faulty := np.argwhere(~np.isfinite(rows))).size:
+    if (size := 32 * len(values) ** 2 + 48 * values.size) > _ALWAYS_FITS:
+        require_memory(size, f"The distances between {len(values):,} series", "Give fewer series.")
+    rows = np.where(np.ma.getmask(values), np.nan, values.data).astype(float, order="C")
+    if not np.isfinite(rows).all():
+        faulty = np.argwhere(~np.isfinite(rows))
         raise ClimguiError(
             f"series has {len(faulty):,} missing or infinite values, the first in row {faulty[0, 0]} at step "
             f"{faulty[0, 1]}. Fill them, or leave those rows out."

@@ -1,5 +1,7 @@
 """Dynamic time warping between many series, in single precision wherever that is exact enough."""
 
+import math
+
 import numpy as np
 
 from climgui.analyses.scenarios.dtw_kernel import TILE_ROWS, VECTOR_BYTES, advance
@@ -13,28 +15,24 @@ _ROUNDING_SHARE = 5e-6
 _PAD = 1e15
 
 
-def cells_per_pair(length: int, window: int | None) -> int:
-    band = length if window is None else min(window, length)
-    return length * (2 * band + 1) - band * (band + 1)
-
-
 def squared_dtw(series: np.ndarray, window: int | None, rows: int, progress: Progress) -> np.ndarray:
     """Squared distances from each of the first `rows` series to those after it, and 0 elsewhere."""
     count, length = series.shape
     band = length if window is None else min(window, length)
-    centred = series - np.median(series[:, :: length // 16 + 1])
-    peaks = np.abs(centred).max(axis=1)
-    scale = 2.0 ** np.frexp(peaks.max())[1]
-    centred /= scale
     # Equal far-off values in front of every series match only each other, and cost nothing.
-    double = np.pad(centred, ((0, 0), (-length % TILE_ROWS, 0)), constant_values=_PAD)
+    double = np.full((count, length + -length % TILE_ROWS), _PAD)
+    centred = np.subtract(series, series.mean(), out=double[:, -length:])
+    lows, highs = centred.min(axis=1), centred.max(axis=1)
+    scale = 2.0 ** math.frexp(max(highs.max(), -lows.min()))[1]
+    centred /= scale
     single = double.astype(np.float32)
-    rounding = np.linalg.norm(centred - single[:, -length:], axis=1)
-    spiky = np.ptp(centred, axis=1) > _SPIKE * centred.std(axis=1) + 1e-12
-    single_will_do = length <= _LONGEST_SINGLE and not spiky.any()
+    rounding = np.sqrt(np.square(centred - single[:, -length:]).sum(axis=1))
+    # A range can be at most sqrt(2 * length) standard deviations.
+    spiky = 2 * length > _SPIKE**2 and ((highs - lows) / scale > _SPIKE * centred.std(axis=1) + 1e-12).any()
+    single_will_do = length <= _LONGEST_SINGLE and not spiky
 
-    row_starts = np.concatenate([[0], np.cumsum(count - 1 - np.arange(rows))])
-    size = int(np.clip(_BLOCK_CELLS / (cells_per_pair(length, band) + 20 * length), 16, _MOST_BLOCK_PAIRS)) // 16 * 16
+    row_starts = np.arange(rows + 1) * (2 * count - 1 - np.arange(rows + 1)) // 2
+    size = 16 * int(min(_BLOCK_CELLS / (length * (min(2 * band, length) + 20)), _MOST_BLOCK_PAIRS) / 16 + 1)
     squares = np.zeros((rows, count))
 
     def work(start: int) -> None:
@@ -54,7 +52,7 @@ def squared_dtw(series: np.ndarray, window: int | None, rows: int, progress: Pro
 
 def _costs(series: np.ndarray, pairs: np.ndarray, band: int, progress: Progress) -> np.ndarray:
     length, lanes, count = series.shape[1], VECTOR_BYTES // series.itemsize, pairs.shape[1]
-    pairs = np.ascontiguousarray(np.pad(pairs, ((0, 0), (0, -count % lanes)), mode="edge"))
+    pairs = pairs.take(np.arange(count + -count % lanes), axis=1, mode="clip")
     totals = np.zeros(pairs.shape[1])
     memory = np.empty(3 * (length + 1) * VECTOR_BYTES + VECTOR_BYTES, np.uint8)
     aligned = memory[-memory.ctypes.data % VECTOR_BYTES :][: len(memory) - VECTOR_BYTES]

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from climgui.numerics.jit import kernel
 
 VECTOR_BYTES = 64
 TILE_ROWS = 4  # rows that advance together, so that most cells never leave the registers
 _REBASE_ROWS = 32
+
+# Its stubs count the typing context as an argument of the caller's.
+intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):

@@ -12,6 +12,7 @@ from climgui.analyses.scenarios.stored import item_labels, series_of
 from climgui.core.analysis import NextStep
 from climgui.core.result import Result
 from climgui.core.views import Focus
+from climgui.io.wording import counted
 
 __all__ = ["exports", "methods", "next_steps", "summary"]
 
@@ -47,8 +48,8 @@ def _clustering_lines(data: xr.Dataset) -> list[str]:
     what = ", ".join(filter(None, [*series_of(data), data.attrs["place"] * (data.attrs["mode"] == "typical")]))
     width = max(map(len, [*names, "pipeline"]))
     lines = [
-        f"{len(labels):,} {data['membership'].dims[0]}s of {data.sizes['step']:,} steps ({what}) "
-        f"in {data.sizes['cluster']} clusters, with {data.attrs['reference']} as reference:",
+        f"{len(labels):,} {data['membership'].dims[0]}s of {counted(data.sizes['step'], 'step')} ({what}) "
+        f"in {counted(data.sizes['cluster'], 'cluster')}, with {data.attrs['reference']} as reference:",
         f"  {'pipeline':<{width}}" + "".join(f"{score:>11}" for score in SCORES),
     ]
     for row in np.argsort(-data["index"].to_numpy(), kind="stable"):

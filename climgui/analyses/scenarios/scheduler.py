@@ -40,9 +40,9 @@ def workers_at(address: str | None, progress: Progress) -> Iterator[tuple[Execut
             ) from None
         except (CancelledError, OSError):
             raise ClimguiError(f"The scheduler {address} was lost. {_RESUME}") from None
-        except ImportError as error:
+        except (ImportError, RuntimeError) as error:  # how dask reports work that it cannot unpack
             raise ClimguiError(
-                f"The workers of {address} lack {error.name}. Install this version of climgui there."
+                f"{address} could not run the work ({error}). Install this version of climgui on all its machines."
             ) from None
 
 

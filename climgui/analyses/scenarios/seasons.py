@@ -73,5 +73,7 @@ def lay_out(times: np.ndarray, calendar: str, season: Season) -> Layout:
 
 
 def describe(season: Season) -> str:
+    if season == WHOLE_YEAR:
+        return "is a calendar year"
     first, last = (f"{day} {calendars.MONTH_NAMES[month - 1]}" for month, day in (season.first, season.last))
-    return f"{first} to {last}" if season.last[1] < 31 else f"{first} to the end of {last[3:]}"
+    return f"runs from {first} to {last.replace('31', 'the end of')}"

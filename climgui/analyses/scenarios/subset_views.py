@@ -37,10 +37,10 @@ def duration_curve(data: xr.Dataset, name: str) -> Chart:
 
     random, count = np.random.default_rng(0), len(curve.values)
     draws = [of(random.permutation(count)[: len(typical)], np.ones(len(typical))) for _ in range(_RANDOM_CURVES)]
-    x, pooled = 100 * exceeded, np.sort(curve.values, axis=None)
+    x = 100 * exceeded
     marks: list[Band | Lines] = [
         Band(x, *np.percentile(draws, [5, 95], axis=0), label="Random subsets, 5 to 95%", tone="muted"),
-        Lines(x, np.quantile(pooled, 1 - exceeded, method="inverted_cdf"), "bold", label=f"All {count}", tone="ink"),
+        Lines(x, of(np.arange(count), np.ones(count)), "bold", label=f"All {count}", tone="ink"),
         Lines(x, of(typical, data["typical_weight"].to_numpy()), label=f"The weighted {len(typical)}", tone=1),
     ]
     title = f"Duration curve of the subset chosen by {data.attrs['chosen_by']}"

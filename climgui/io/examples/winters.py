@@ -17,7 +17,7 @@ def build() -> xr.Dataset:
     def hill(at_lat: float, at_lon: float, width: float) -> np.ndarray:
         return np.exp(-((lat[:, None] - at_lat) ** 2 + (0.7 * (lon - at_lon)) ** 2) / (2 * width**2))
 
-    climate = 5.8 - 2.0 * north - 3.0 * east - 6 * hill(45.7, 7.2, 0.9) - 2.5 * hill(45.2, 3, 0.9)
+    climate = 5.8 - 1.8 * north - 2.8 * east - 6 * hill(45.7, 7.2, 0.9) - 2.5 * hill(45.2, 3, 0.9)
     inland = 1 + 0.25 * east
     winters = _MEMBERS * len(_YEARS)
     hours = np.arange(_HOURS)
@@ -28,7 +28,10 @@ def build() -> xr.Dataset:
         np.broadcast_to(0.9 - 1.5 * np.sin(np.pi * hours / _HOURS), (winters, _HOURS)),
         np.cos(2 * np.pi * (hours - 14) / 24) * 2 * np.exp(0.25 * _red_noise(random, winters, 30)),
         shared - 0.05 * np.minimum(shared, 0) ** 2,  # cold spells go further than mild ones
-        *(size * _red_noise(random, winters, 36) for size in (1.1, 1.0, 0.6, 0.9)),
+        *(
+            size * (_red_noise(random, winters, 36) + 0.4 * random.normal(size=(winters, 1)))
+            for size in (1.1, 1.0, 0.6, 0.9)
+        ),
     ]
     weather = np.stack(series, axis=-1).astype(np.float32).reshape(_MEMBERS, -1, len(series))
     field = weather @ np.reshape(patterns, (len(patterns), -1)).astype(np.float32) + climate.astype(np.float32).ravel()

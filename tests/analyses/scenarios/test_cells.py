@@ -76,6 +76,13 @@ def test_each_cell_gets_the_scores_of_a_run_at_that_point(path, monkeypatch):
     xr.testing.assert_identical(climgui.scenarios(path, **OPTIONS).data, result.data)
 
 
+def test_a_band_of_latitudes_may_be_all_sea(tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "_BAND_BYTES", 1)
+    field = sample_field().isel(lon=[0, 1])
+    result = climgui.scenarios(written(field.where(field.lat > 50), tmp_path), **OPTIONS)
+    assert result["best_index"].count("lon").values.tolist() == [0, 2, 2, 2]
+
+
 @pytest.mark.parametrize("mode", ["regions", "cells", "space"])
 def test_every_mode_saves_and_opens_again(mode, path, tmp_path):
     result = climgui.scenarios(path, **{**OPTIONS, "mode": mode}, point=(52, 3))

@@ -60,12 +60,13 @@ def the_first_three_findings(result):
 def test_the_published_findings_hold_on_the_example():
     source = climgui.example("winters")
     the_first_three_findings(climgui.scenarios(source, point=(49, 2), anomaly_map="none"))
-    result = climgui.scenarios(source, point=(49, 2), mode="space", reference_scenario="member 2, 1986/87")
-    nearer = result["b_nearer"].to_series()
+    labels = [f"member {member}, {winter}" for member in (1, 2, 3) for winter in ("1981/82", "1982/83")]
+    results = [climgui.scenarios(source, point=(49, 2), mode="space", reference_scenario=label) for label in labels]
+    nearer = sum(result["b_nearer"].to_series() for result in results) / len(results)
     assert nearer["mean"] < 0.35
     assert nearer["haar-level4":].min() > 0.5
     assert nearer["mlcc"] > 0.95
-    assert result.data.sizes["scenario"] == result.data.sizes["cell"] == 59
+    assert results[0].data.sizes["scenario"] == results[0].data.sizes["cell"] == 59
 
 
 def test_the_index_table_and_findings_on_canesm2(real_data):
