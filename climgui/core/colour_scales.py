@@ -28,7 +28,7 @@ _ANCHORS = {
 COLOUR_MAPS = tuple(_ANCHORS)
 _USUAL = {"diverging": "blue-red", "cyclic": "twilight"}
 _SHADES = 255  # odd, so that the middle of a diverging scale is one shade
-FADED = 0.18  # the opacity left to a cluster while another is highlighted
+FADED = 0.22  # the opacity left to a cluster while another is highlighted
 
 
 def finite_range(arrays: Iterable[np.ndarray]) -> tuple[float, float] | None:

@@ -38,8 +38,8 @@ class RegularCells:
 
     def outline(self) -> tuple[np.ndarray, np.ndarray]:
         """Points that span the area covered."""
-        lat = np.clip(np.linspace(*self.rows.edges[[0, -1]], 91), -90, 90)
-        lon = np.linspace(*((-180, 180) if self.is_ring else self.columns.edges[[0, -1]]), 361)
+        west, east = (-180, 180) if self.is_ring else (self.columns.edges[0], self.columns.edges[-1])
+        lat, lon = np.linspace(self.rows.edges[0], self.rows.edges[-1], 91).clip(-90, 90), np.linspace(west, east, 361)
         return np.repeat(lat, len(lon)), np.tile(lon, len(lat))
 
     def cells_at(self, projection: Projection, x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ class Paper:
     def finish(self, format: str) -> bytes:
         # Without a date, the same view gives the same file.
         metadata = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-        options = {"pil_kwargs": {"compress_level": 3}} if format == "png" else {}
+        options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if format == "png" else {}
         file = io.BytesIO()
         self.figure.savefig(file, format=format, dpi=self.figure.dpi, metadata=metadata, **options)
         return file.getvalue()

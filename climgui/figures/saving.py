@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Table, View
@@ -16,7 +17,14 @@ from climgui.io.saving import check_target, replacing
 FORMATS = ("png", "svg", "pdf", "csv")
 _UNITS_A_CM = 108 / 2.54
 _MOST_PIXELS = 120e6
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "climgui", "pdf.fonttype": 42, "agg.path.chunksize": 20_000}
+# Hinting would make text wider than it was measured.
+_STYLE: Any = {
+    "text.hinting": "no_hinting",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "climgui",
+    "pdf.fonttype": 42,
+    "agg.path.chunksize": 20_000,
+}
 _drawing = threading.Lock()  # matplotlib's settings and fonts belong to the whole process
 
 
@@ -65,8 +73,8 @@ def render_view(
 
     from climgui.figures.paper import Paper
 
-    defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
-    with _drawing, matplotlib.rc_context({**defaults, **_STYLE}), warnings.catch_warnings():
+    style: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
+    with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         paper, look = Paper(dpi), Look(cluster=cluster)
         across, down = width * _UNITS_A_CM, height and height * _UNITS_A_CM
@@ -77,6 +85,7 @@ def render_view(
             table.draw()
         else:
             page = page_of(view)
+            look = page.suited(look)
             sheet = Sheet(paper, page, look, across, down)
             _check_pixels(across * paper.density, sheet.height * paper.density)
             paper.start(across, sheet.height)

@@ -78,6 +78,7 @@ def every_view():
         ),
         "stacked": chart(*(Bars(np.array([1, -2, np.nan]), cluster=k) for k in range(3)), stacked=True),
         "only spans": time_chart(Spans(TIMES, TIMES + DAY, clusters)),
+        "long title": Chart("Indices with l2 as reference (low is good only for within) " * 3, Axis(), Axis(), []),
         "no marks": time_chart(),
         "empty marks": chart(
             Lines(NONE, NONE), Band(NONE, NONE, NONE), Points(NONE, NONE), Bars(NONE), Spans(NONE, NONE)

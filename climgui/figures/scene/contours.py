@@ -56,11 +56,12 @@ class Contours:
         labels = _Labels(surface, frame.rect, pixels)
         for number, ((level, _, _), (x, y)) in enumerate(zip(self.lines, placed, strict=True)):
             labels.write(rounded(level, 6), x, y, placed[max(0, number - 1) : number] + placed[number + 1 : number + 2])
-            dark = labels.is_dark(x, y)
+            # One ink for each piece: changing it along the way would look like dashes.
+            piece = np.cumsum(np.isnan(x))
+            dark = (np.bincount(piece, labels.is_dark(x, y)) > 0.6 * np.bincount(piece))[piece]
             for own, ink in zip((~dark, dark), _INKS, strict=True):
                 if own.any():
-                    shown = np.where(own | np.roll(own, 1), x, np.nan)
-                    surface.lines(shown, y, ink, 0.8, dashed=level < 0 and self._signed)
+                    surface.lines(x[own], y[own], ink, 0.8, dashed=level < 0 and self._signed)
 
 
 class _Labels:

@@ -40,7 +40,7 @@ def _outlines_in_sight(
     x, y = projection.to_plane(lat, lon, wrap=False)
     # What is out of sight is pressed against the outside of the frame, where it thins to almost nothing.
     left, top, right, bottom = frame.rect.grown(4)
-    x, y = without_repeats(frame.x(x).clip(left, right), frame.y(y).clip(top, bottom), 1.2 / min(density, 2.5))
+    x, y = without_repeats(frame.x(x).clip(left, right), frame.y(y).clip(top, bottom), 1.2 / min(density, 2))
     along_edge = np.zeros(len(x), bool)
     for values, sides in ((x, (left, right)), (y, (top, bottom))):
         along_edge[1:-1] |= (values[:-2] == values[2:]) & (values[1:-1] == values[2:]) & np.isin(values[2:], sides)
@@ -77,16 +77,21 @@ def draw_lines(
         surface.fill(x, y, rgba(ink, 0.09))
     if isinstance(projection, Polar) and projection.pole < 0:  # Antarctica's outline is closed through the pole
         x = np.where(np.hypot(x - frame.x(0), y - frame.y(0)) < 1e-6, np.nan, x)
-    if over_field:
-        surface.lines(x + 0.6, y + 0.6, rgba(LIGHT.paper, 0.4), 0.8)
+    if over_field and not shaded:
+        surface.lines(x + 0.7, y + 0.7, rgba(LIGHT.paper, 0.55), 0.8)
     surface.lines(x, y, rgba(ink, 0.5 if shaded else 0.65 if small else 0.9), 0.6 if small else 0.8)
+
+
+def _step(low: float, high: float, count: float) -> float:
+    step = degree_step((high - low) / count)
+    return step if len(multiples(low, high, step)) > 1 else degree_step(step / 2.5)
 
 
 def _steps(frame: Frame, projection: Projection) -> tuple[float, float]:
     south, north, west, east = degrees_in_sight(projection, frame.window)
     across = max(frame.rect.width / 56, 2.5) * (1.7 if isinstance(projection, Polar) else 1)
-    lon_step = 30 if isinstance(projection, Polar) and east - west > 180 else degree_step((east - west) / across)
-    return degree_step((north - south) / max(frame.rect.height / 36, 2.5)), lon_step
+    lon_step = 30 if isinstance(projection, Polar) and east - west > 180 else _step(west, east, across)
+    return _step(south, north, max(frame.rect.height / 36, 2.5)), lon_step
 
 
 def _graticule(frame: Frame, projection: Projection) -> tuple[np.ndarray, np.ndarray]:

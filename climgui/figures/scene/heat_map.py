@@ -121,7 +121,7 @@ class HeatMapPlot(Plot):
             chosen = chosen | (side[rows, None] == look.cluster)
         if foot is not None:
             chosen = chosen | (foot[None, columns] == look.cluster)
-        veils = np.round(255 * np.array([look.tone("paper", 0.55), look.tone("paper", 0)])).astype(np.uint8)
+        veils = np.round(255 * np.array([look.tone("paper", 0.4), look.tone("paper", 0)])).astype(np.uint8)
         surface.image(veils[chosen.astype(np.intp)], frame.rect)
 
     def pick(self, frame: Frame, x: float, y: float, look: Look) -> Hit:

@@ -103,8 +103,11 @@ class ColourBar:
                 (scale.low, bottom, 6, scale.low - scale.reach[0]),
             ):
                 if excess > slack:
-                    x, colour = np.array([bar.left, bar.right, bar.left + _BAR / 2]), scale.pixels(np.array([end]))[0]
-                    surface.fill(x, np.array([y, y, y + step]), tuple(colour / 255))
+                    corners, colour = (
+                        np.array([bar.left, bar.right, bar.left + _BAR / 2]),
+                        scale.pixels(np.array([end]))[0],
+                    )
+                    surface.fill(corners, np.array([y, y, y + step]), tuple(colour / 255))
         for value, text in self._ticks:
             share = (value - scale.low) / (scale.high - scale.low)
             y = top + bar.height * (share if scale.discrete else 1 - share)
@@ -120,7 +123,8 @@ class ColourBar:
 
 def _scale_ticks(scale: ColourScale, height: float) -> Ticks:
     if scale.discrete:
-        return list(enumerate(scale.names))[:: int(np.ceil(len(scale.names) * (SMALL.size + 1) / height))]
+        step = int(np.ceil(len(scale.names) * (SMALL.size + 1) / height))
+        return [(position, scale.names[position]) for position in range(0, len(scale.names), step)]
     if scale.kind == "cyclic" and scale.high - scale.low == 360:
         return [(angle, f"{angle:g}") for angle in multiples(scale.low, scale.high, 90)]
     return number_ticks(scale.low, scale.high, min(height / 26, 9))

@@ -79,7 +79,8 @@ class MapGrid:
             lat, lon = (lat[near], lon[near]) if near.any() else (lat, lon)
             world = Window(-300, 300, -300, 300)
         else:
-            world = Window(*(projection.squeeze * (projection.centre + side) for side in (-180, 180)), -90, 90)
+            west, east = (projection.squeeze * (projection.centre + side) for side in (-180, 180))
+            world = Window(west, east, -90, 90)
         x, y = projection.to_plane(lat, lon)
         ends = np.array([[x.min(), x.max()], [y.min(), y.max()]])
         spans = np.ptp(ends, axis=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -42,7 +43,23 @@ class Page:
         several = self.is_grid and len(views) > 1
         legends = {tuple(plot.legend) for plot in self.plots if plot.legend}
         self.legend = legends.pop() if several and len(legends) == 1 else ()
+        self._clusters = {cluster for view in views for cluster in _clusters_in(view)}
         self.shares_scale = several and len({plot.scale for plot in self.plots}) == 1 and bool(self.plots[0].scale)
+
+    def suited(self, look: Look) -> Look:
+        """Nothing fades for the sake of a cluster that is not on the page."""
+        return look if look.cluster in self._clusters else replace(look, cluster=None)
+
+
+def _clusters_in(view: Chart | HeatMap | Map) -> Iterator[int]:
+    for part in view.marks if isinstance(view, Chart) else [view]:
+        for name in ("cluster", "clusters", "row_clusters", "column_clusters"):
+            if (clusters := getattr(part, name, None)) is not None:
+                yield from np.flatnonzero(np.bincount(np.ravel(clusters).astype(np.intp).clip(-1) + 1)[1:]).tolist()
+    if isinstance(view, Map) and view.shares is not None:
+        yield from range(np.shape(view.shares)[-1])
+    elif not isinstance(view, Chart) and view.colours.scale == "clusters":
+        yield from range(len(ColourScale.fitted(view.colours, [view.values]).names))
 
 
 def _plots(views: list[Chart | HeatMap | Map]) -> list[Plot]:
@@ -88,7 +105,9 @@ class Sheet:
 
     def _arrange(self, height: float | None, may_grow: bool) -> None:
         page, plots, look = self._page, self._page.plots, self._look
-        columns = self._choose_columns(height) if height and may_grow else page.columns
+        fitting = max(1, min(page.columns, int(self._room // (95 if page.all_maps else 190 if may_grow else 140))))
+        columns = self._choose_columns(height) if height and may_grow and page.all_maps else fitting
+        columns -= columns > 2 and columns % 2 > page.columns % 2  # plots that come in pairs stay side by side
         rows = math.ceil(len(plots) / columns)
         same = len({(plot.zoom_key(look), plot.home[:2], plot.x.title) for plot in plots}) == 1
         same_maps = same and page.all_maps
@@ -126,20 +145,19 @@ class Sheet:
             x, y = offset + gutter + across * width, self._top + down * row
             cell = Rect(x - gutter * first, y, x + width, y + row + foot * last)
             margins = {"least_left": left * first, "least_bottom": bottom * last}
-            self.slots.append(replace(model, cell=cell, x_labels=last, y_labels=first, **margins))  # type: ignore[arg-type]
+            self.slots.append(replace(model, cell=cell, x_labels=last, y_labels=first, **margins))
 
     def _choose_columns(self, height: float) -> int:
         """On screen, maps take the arrangement that shows them all largest, if that is large enough to read."""
         page = self._page
-        if not page.all_maps:
-            return max(1, min(page.columns, int(self._room // 190)))
         aspect = page.plots[0].natural_height(1000, self._look) / 1000
 
         def map_width(columns: int) -> float:
             tallest = (height - self._top - 18) / math.ceil(len(page.plots) / columns) - 28
             return min((self._room - 40) / columns - 10, tallest / aspect)
 
-        best = max(range(1, len(page.plots) + 1), key=map_width)
+        step = 1 if page.columns % 2 else 2
+        best = max(range(step, len(page.plots) + 1, step), key=map_width)
         if map_width(best) ** 2 * aspect >= 72**2:
             return best
         return max(1, min(len(page.plots), int((self._room - 40) // max(125, 100 / math.sqrt(aspect)))))

@@ -79,7 +79,7 @@ class Panel:
         elif plot.boxed:
             outline(surface, rect, look.tone("frame"), 0.8)
         if look.fades(plot.cluster):
-            surface.boxes([rect], look.tone("paper", 0.4))
+            surface.boxes([rect], look.tone("paper", 0.22))
         for labels, strip in zip((self._side, self._foot), plot.strips, strict=True):
             if labels:
                 labels.draw(rect, strip, look)

@@ -49,7 +49,7 @@ class Column:
             return "–"
         if self._decimals is None or math.isinf(value):
             return (
-                fixed(value, 0)
+                fixed(int(value), 0)
                 if isinstance(value, int | np.integer)
                 else rounded(float(value), 3 + (abs(value) >= 10))
             )

@@ -1,5 +1,6 @@
 """Fitting text into the room there is."""
 
+import re
 from bisect import bisect_right
 
 from climgui.figures.scene.surface import Font, Surface
@@ -30,7 +31,7 @@ def wrapped(surface: Surface, text: str, font: Font, width: float, most: int) ->
     if surface.text_width(text, font) <= width:
         return [text] if text else []
     lines: list[str] = []
-    for word in text.split():
+    for word in re.findall(r"\([^()]{1,14}\)\S*|\S+", text):  # units stay together
         if lines and (len(lines) == most or surface.text_width(f"{lines[-1]} {word}", font) <= width):
             lines[-1] += f" {word}"
         else:

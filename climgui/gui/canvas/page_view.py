@@ -18,7 +18,7 @@ from climgui.figures.scene.surface import Look, Window
 from climgui.gui.canvas.overlays import Overlays
 from climgui.gui.canvas.screen import Screen
 
-_PAINT_TIME = 0.025  # seconds after which the rest of a grid waits for the next paint
+_PAINT_TIME = 0.02  # seconds after which the rest of a grid waits for the next paint
 
 
 @dataclass(eq=False)
@@ -38,7 +38,9 @@ class PageView(pg.GraphicsView):
         self.look, self.overlays = Look(), Overlays()
         self.tiles: list[Tile] = []
         self.shared_targets: Targets = []
-        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self, singleStep=30, visible=False)
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
+        self.scroll_bar.setSingleStep(30)
+        self.scroll_bar.hide()
         self.scroll_bar.valueChanged.connect(self.refresh)
         self._page: Page | None = None
         self._sheet: Sheet | None = None
@@ -95,12 +97,16 @@ class PageView(pg.GraphicsView):
                 break
             self._draw_tile(number)
 
+    def _shown_look(self) -> Look:
+        return self._page.suited(self.look) if self._page else self.look
+
     def _arrange(self) -> None:
         width, height = self._sheet_size = self.width(), self.height()
+        look = self._shown_look()
         bar_width, overflow = self.scroll_bar.sizeHint().width(), 0
         for room in (width, width - bar_width) if self._page else ():
             assert self._page
-            self._sheet = Sheet(self._screen, self._page, self.look, max(room, 60), max(height, 40), may_grow=True)
+            self._sheet = Sheet(self._screen, self._page, look, max(room, 60), max(height, 40), may_grow=True)
             overflow = round(self._sheet.height) - max(height, 40)
             if not overflow:
                 break
@@ -117,7 +123,7 @@ class PageView(pg.GraphicsView):
         assert self._sheet
         tile, slot = self.tiles[number], self._sheet.slots[number]
         tile.stale = False
-        tile.panel = Panel(self._screen, tile.plot, slot, tile.zoom, self.look)
+        tile.panel = Panel(self._screen, tile.plot, slot, tile.zoom, self._shown_look())
         with self._screen.recording(slot.cell, self.look.tone("paper")) as tile.picture:
             tile.targets = tile.panel.draw()
 

@@ -147,7 +147,7 @@ class Screen:
         stamps[:, 0], stamps[:, 1] = np.clip(x, -_FAR, _FAR), np.clip(y, -_FAR, _FAR)
         stamps[:, 2:] = 0, 0, dot.width(), dot.height(), 1 / self.density, 1 / self.density, 0, 1
         array = _array_of(QPainter.PixmapFragment, stamps)
-        self._painter.drawPixmapFragments(*array.drawargs(), dot)  # type: ignore[call-overload]
+        self._painter.drawPixmapFragments(*array.drawargs(), dot)  # type: ignore[call-arg]
 
     def image(self, pixels: np.ndarray, rect: Rect) -> None:
         pixels = np.ascontiguousarray(pixels)

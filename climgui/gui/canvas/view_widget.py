@@ -55,7 +55,7 @@ class ViewWidget(QWidget):
             self._stack.setCurrentWidget(table)
             self.setFocusProxy(table.cells)
         else:
-            self.plots.show_page(view and page_of(view), keep_range)
+            self.plots.show_page(None if view is None else page_of(view), keep_range)
             self._stack.setCurrentWidget(self.plots)
             self.setFocusProxy(self.plots)
         self.setAccessibleDescription(view.title if view else "")

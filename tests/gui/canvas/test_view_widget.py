@@ -99,6 +99,8 @@ def test_other_clusters_fade_and_the_legend_takes_clicks(widget, heard):
     widget.set_cluster(1)
     assert QColor(colour_at(widget, 0, 0.5)).lightness() > 200
     assert colour_at(widget, 0, 1.5) == cluster_colour(1)
+    widget.set_cluster(7)
+    assert colour_at(widget, 0, 0.5) == cluster_colour(0)
     entry = widget.plots.tiles[0].targets[0][0]
     click(widget, QPoint(int(entry.left + 9), int(entry.top + 8)))
     assert heard["cluster_clicked"] == [0]
