@@ -33,7 +33,7 @@ class Opening:
         self._tables: set[Path] = set()
         self._notes: list[tuple[Path, str]] = []
         self.formats: list[Format] = []
-        pieces = _corrected(self._open_all(files, progress, None, 0), reading)
+        pieces = _corrected(self._open_all(files, progress, 0), reading)
         joining: list[str] = []
         pieces = label_files(align(pieces, joining), reading.files_are, self._tables, joining)
         self.fields: dict[str, Field] = join(pieces, joining)
@@ -51,13 +51,13 @@ class Opening:
         named = {note: files.pop() for note, files in about.items() if several and len(files) == 1}
         return [f"{named[note]}: {note}" if named.get(note, "") not in note else note for note in about]
 
-    def _open_all(self, files: Sequence[Path], progress: Progress, archive: Origin | None, depth: int) -> list[Piece]:
+    def _open_all(self, files: Sequence[Path], progress: Progress, depth: int) -> list[Piece]:
         """Among files that hold a record, those without times are left out: a land mask, a download's notes."""
         pieces, refusals = [], []
         for done, path in enumerate(files):
             part = progress.part(done / len(files), (done + 1) / len(files), "Opening")
             try:
-                pieces += self._open(path, part, archive, depth)
+                pieces += self._open(path, part, depth)
             except NoTimeAxis as error:
                 refusals.append(error)
                 self._notes.append((path, f"{path.name} is left out, as it holds nothing that varies with time."))
@@ -65,15 +65,19 @@ class Opening:
             raise refusals[0]
         return pieces
 
-    def _open(self, path: Path, progress: Progress, archive: Origin | None, depth: int) -> list[Piece]:
+    def _open(self, path: Path, progress: Progress, depth: int) -> list[Piece]:
         kind, origin = format_of(path), Origin.of(path)
         if kind in ("zip", "packed"):
             if depth == _MOST_NESTED:
                 raise ClimguiError(f"{path.name} is an archive within archives. Unpack it yourself.")
-            return self._open_all(unpacked_files(path, progress), progress, archive or origin, depth + 1)
+            files = unpacked_files(path, progress)
+            return [
+                replace(piece, archive=path, inside=files[piece.archive or piece.origin.path] / piece.inside)
+                for piece in self._open_all(list(files), progress, depth + 1)
+            ]
         self.formats.append(kind)
         pieces = self._open_table(origin) if kind == "table" else self._open_grids(origin, kind, progress)
-        if not (pieces := [replace(piece, archive=archive) for piece in pieces if (piece.times != NO_TIME).any()]):
+        if not (pieces := [piece for piece in pieces if (piece.times != NO_TIME).any()]):
             raise NoTimeAxis(f"{path.name} holds no numbers that vary with time. Choose another file.")
         return pieces
 

@@ -170,8 +170,9 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
         window.reset_arrangement,
     ]
     for _ in range(2000):
-        any_of(often if random.random() < 0.95 else seldom)()
-        QApplication.processEvents()
+        any_of(often if random.random() < 0.97 else seldom)()
+        if random.random() < 0.1:
+            QApplication.processEvents()
     user.settle()
     assert not [message for message in user.refusals if "internal error" in message]
     user.refusals.clear()

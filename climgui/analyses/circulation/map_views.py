@@ -48,7 +48,7 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     data, weights = catalogue.data, catalogue.weights[day]
     field = np.tensordot(data["component_loading"].to_numpy()[day], data["component_pattern"].to_numpy(), 1)
     composites, isobars = data["trial_composite"].to_numpy(), _isobars(catalogue)[0]
-    colours = _centred(f"Standardised {data.attrs['variable']}", "1", composites)
+    colours = _centred(f"Standardised {data.attrs['variable']}", "1", field)
     date = format_time(catalogue.times[day], catalogue.calendar)
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
     maps = [_map(catalogue, f"The day, from {data.sizes['component']} components", field, colours)]

@@ -20,8 +20,8 @@ def type_days(catalogue: Catalogue, cluster: int | None) -> Chart:
     spells = catalogue.episodes(only=k).spells()
     marks: list[Spans | Lines | Rule] = [
         Spans(spells.start[spells.label == k], spells.end[spells.label == k], cluster=k),
-        Lines(*_broken_at_gaps(catalogue.times, catalogue.scores[:, k]), tone="ink"),
-        Rule(y=catalogue.threshold, tone="muted"),
+        Lines(*_broken_at_gaps(catalogue.times, catalogue.scores[:, k]), tone="muted"),
+        Rule(y=catalogue.threshold, tone="ink"),
     ]
     return Chart(f"{catalogue.title} type {k}: {catalogue.members[:, k].sum():,} days", time, Axis("Score"), marks)
 

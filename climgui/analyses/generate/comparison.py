@@ -26,7 +26,7 @@ _MOST_SERIES = 30
 _MOST_SITES = 3
 _DETAILED_VALUES = 3_000_000
 _SAMPLES = 10, 20  # wanted, and most
-_FEWEST_YEARS = 3
+_FEWEST_SAMPLES = _FEWEST_YEARS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +40,13 @@ class Statistic:
         count = np.isfinite(self.samples).sum(axis=0)
         ordered = np.sort(self.samples, axis=0)
         ends = [np.take_along_axis(ordered, np.rint(p * (count - 1)).astype(int)[None], 0)[0] for p in (0.05, 0.95)]
-        low, high = (np.where(count >= 3, end, np.nan) for end in ends)
+        low, high = (np.where(count >= _FEWEST_SAMPLES, end, np.nan) for end in ends)
         return np.array([low, self.synthetic, high])
 
     def error(self) -> np.ndarray:
-        """The standard error of the synthetic value; 0 where there are too few samples to tell."""
+        """The standard error of the synthetic value; infinite where there are too few samples to tell."""
+        if len(self.samples) < _FEWEST_SAMPLES:
+            return np.full(np.shape(self.synthetic), np.inf)
         return np.nan_to_num(self.samples.std(axis=0) / np.sqrt(len(self.samples) - 1))
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> Statistic:

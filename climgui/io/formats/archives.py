@@ -27,13 +27,15 @@ _COUNT = ".count"
 Members = dict[str, Callable[[], Any]]
 
 
-def unpacked_files(path: Path, progress: Progress) -> list[Path]:
+def unpacked_files(path: Path, progress: Progress) -> dict[Path, Path]:
+    """Each data file in the cache, and its path inside the archive."""
     origin = Origin.of(path)
-    folder = cache_space.entry_for("unpacked", str(path.resolve()), origin.state)
+    folder = cache_space.entry_for("unpacked", str(path.resolve()), path.stem, origin.state)
     content = folder / path.stem
     try:
-        if not _is_whole(folder):
+        if folder.exists() and not _is_whole(folder):
             cache_space.remove(folder)
+        if not folder.exists():
             _unpack(origin, folder, content.name, progress)
     except OSError as error:
         raise ClimguiError(
@@ -43,7 +45,7 @@ def unpacked_files(path: Path, progress: Progress) -> list[Path]:
     cache_space.mark_used(folder)
     if not (files := [content] if is_zarr(content) else files_in(content)):
         raise ClimguiError(f"{path.name} holds no NetCDF, GRIB, Zarr or table files. Choose another file.")
-    return files
+    return {file: file.relative_to(content) for file in files}
 
 
 def _is_whole(folder: Path) -> bool:

@@ -82,6 +82,7 @@ def format_of(path: Path) -> Format:
     if grid := _grid_format(head):
         return grid
     foreign = next((kind for start, kind in _FOREIGN.items() if head.lstrip().lower().startswith(start.lower())), None)
+    foreign = "a tar archive" if head[257:262] == b"ustar" else foreign
     if foreign or _GRID_SUFFIXES.fullmatch(path.suffix.lower()):
         found = foreign or "neither NetCDF nor GRIB, in spite of its name"
         raise ClimguiError(f"{path.name} is {found}. Give a NetCDF, GRIB, Zarr, zip or table file.")

@@ -9,8 +9,18 @@ import cfgrib.dataset
 import cfgrib.messages
 import numpy as np
 
+from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.io.formats.stored import Origin, Slabs, StoredFile, StoredVariable, blaming, damaged, slicing
+from climgui.io.formats.stored import (
+    JOINED_FORECASTS,
+    Origin,
+    Slabs,
+    StoredFile,
+    StoredVariable,
+    blaming,
+    damaged,
+    slicing,
+)
 from climgui.io.lock import FILE_LOCK
 
 _TIME = ("valid_time",)
@@ -32,7 +42,7 @@ def open_grib(origin: Origin, progress: Progress) -> list[StoredFile]:
 
     with blaming(origin.path):
         _check_end(origin)
-        keys = cfgrib.dataset.compute_index_keys(_TIME)
+        keys = cfgrib.dataset.compute_index_keys((*_TIME, "step"))
         index = cfgrib.dataset.open_fileindex(Stream(str(origin.path), errors="raise"), "", keys)
         with FILE_LOCK:
             files = [_stored(origin, part) for part in _arrays(index)]
@@ -48,7 +58,7 @@ def _check_end(origin: Origin) -> None:
 
 
 def _arrays(index: Any) -> Iterator[Any]:
-    for key in ("paramId", *cfgrib.dataset.DATA_ATTRIBUTES_KEYS):
+    for key in ("paramId", *cfgrib.dataset.DATA_ATTRIBUTES_KEYS, "md5GridSection"):
         if len(index[key]) > 1:
             for value in index[key]:
                 yield from _arrays(index.subindex({key: value}))
@@ -57,22 +67,25 @@ def _arrays(index: Any) -> Iterator[Any]:
 
 
 def _stored(origin: Origin, index: Any) -> StoredFile:
+    if index["gridType"] == ["sh"]:
+        raise ClimguiError(f"{origin.path.name} holds spherical harmonics. Transform them to a grid first.")
+    # Of messages valid at the same time cfgrib keeps the last, which is to be the shortest lead.
+    lead, accumulated = index.index_keys.index("step"), index["stepType"] == ["accum"]
+    index.field_ids_index.sort(key=lambda entry: (accumulated and not entry[0][lead], entry[0][lead]), reverse=True)
     dataset = cfgrib.dataset.open_from_index(index, time_dims=_TIME, errors="raise")
-    variables = {}
+    variables, notes = {}, []
     for name, variable in dataset.variables.items():
         data = variable.data
         if isinstance(data, cfgrib.dataset.OnDiskArray):
             chunks = (1,) * (len(data.shape) - data.geo_ndim) + data.shape[-data.geo_ndim :]
             fetch: Any = partial(_fetch, origin, data)
+            notes += [JOINED_FORECASTS] * (len(data.field_id_index) < len(index.field_ids_index))
         else:
             data = np.asarray(data)
             chunks, fetch = data.shape, slicing(data)
         dims, attrs = variable.dimensions, variable.attributes
         variables[name] = StoredVariable(name, dims, data.shape, np.dtype(data.dtype), attrs, chunks, fetch)
-    file = StoredFile(origin, variables, dataset.attributes)
-    if any(len(messages) > 1 for _, messages in index.iter_index()):
-        file.notes.append(f"{file.name} holds several fields valid at the same time. The first of them is used.")
-    return file
+    return StoredFile(origin, variables, dataset.attributes, notes)
 
 
 def _fetch(origin: Origin, array: Any, slabs: Slabs) -> list[np.ndarray]:
@@ -90,8 +103,8 @@ def _fetch(origin: Origin, array: Any, slabs: Slabs) -> list[np.ndarray]:
 
 
 def _tell_apart(files: list[StoredFile]) -> None:
-    """A parameter on several kinds of level, or as both a mean and an instant, gets a name for each."""
-    for key in ("GRIB_typeOfLevel", "GRIB_stepType"):
+    """A parameter on several kinds of level or grid, or as both a mean and an instant, gets a name for each."""
+    for key in ("GRIB_typeOfLevel", "GRIB_stepType", "GRIB_numberOfPoints"):
         namesakes = defaultdict(list)
         for file in files:
             for variable in file.variables.values():

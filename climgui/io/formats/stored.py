@@ -14,6 +14,8 @@ from climgui.core.errors import Cancelled, ClimguiError
 
 Slabs = list[tuple[slice, ...]]
 
+JOINED_FORECASTS = "Forecasts are joined by the time they are valid for. The shortest lead comes first."
+
 # What the NetCDF library leaves where nothing was written.
 _DEFAULT_FILLS = {"i2": -32767, "i4": -2147483647}
 _HUGE = 1e19  # fills such as 1e20 and 9.97e36 often go undeclared

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from climgui.core import grids
+from climgui.io.wording import counted
 
 Kind = Literal["point", "sites", "cells", "regular", "curvilinear"]  # cells: a grid stored as a list
 
@@ -63,7 +64,7 @@ class Grid:
     def __str__(self) -> str:
         what = {
             "point": "one point",
-            "sites": f"{self.size:,} sites",
+            "sites": counted(self.size, "site"),
             "cells": f"{self.size:,} cells in a list",
         }.get(self.kind, f"{self.shape[0]} × {self.shape[1]} cells, {self.projection or self.kind}")
         if self.lat is None or self.lon is None or np.isnan(self.lat).all():

@@ -33,7 +33,7 @@ def join(pieces: list[Piece], notes: list[str]) -> dict[str, Field]:
         for piece in own:
             starts.setdefault(piece.origin, places[id(piece.times)][0][0])
         # Where files overlap, the one that starts first counts, in whatever order they were given.
-        own.sort(key=lambda piece: (starts[piece.origin], piece.origin.path))
+        own.sort(key=lambda piece: (starts[piece.origin], piece.path))
         fields[name] = _field(own, grids[name], times, places, members if len(members) > 1 else (), notes)
     _note_repeats(fields, pieces[0].calendar, notes)
     return fields

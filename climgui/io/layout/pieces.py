@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,13 @@ class Piece:
     levels: tuple[float, ...] = ()
     level_units: str = ""
     fixed: dict[str, int] = field(default_factory=dict)  # the position along each further dimension, if not 0
-    archive: Origin | None = None  # the download that the file came in
+    archive: Path | None = None  # the download that the file came in
+    inside: Path = Path()  # and its path there
+
+    @property
+    def path(self) -> Path:
+        """As the user knows it, and not where it was unpacked to."""
+        return self.archive.with_suffix("") / self.inside if self.archive else self.origin.path
 
     @property
     def file(self) -> str:

@@ -39,9 +39,7 @@ def label_files(pieces: list[Piece], files_are: str, tables: set[Path], notes: l
     labels = _shortened(_keys(pieces, rivals, as_sites))
     count = len({label for own in labels.values() for label in own})
     notes.append(f"The files are taken as {count} {'sites' if as_sites else 'members'}, named after them.")
-    return [
-        (_as_site if as_sites else _as_member)(piece, label) for piece in pieces for label in labels[piece.origin.path]
-    ]
+    return [(_as_site if as_sites else _as_member)(piece, label) for piece in pieces for label in labels[piece.path]]
 
 
 def _span(piece: Piece) -> tuple[int, int]:
@@ -66,7 +64,7 @@ def _rivals(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
                 continue
             shared = len(np.intersect1d(first.times, second.times))
             # Forecasts from successive days overlap too, but only dates tell their names apart.
-            unrelated = _undated(first.origin.path) != _undated(second.origin.path)
+            unrelated = _undated(first.path) != _undated(second.path)
             if span == next_span or (unrelated and shared > max(min(len(first.times), len(second.times)) / 2, 1)):
                 yield first, second
 
@@ -103,17 +101,15 @@ def _keys(pieces: list[Piece], rivals: list[tuple[Piece, Piece]], placed: bool) 
     """What tells the files apart, other than their dates and their variables' names."""
     names = "|".join(re.escape(name) for name in {piece.name for piece in pieces})
     variable = re.compile(rf"(?<![^\W_])({names})(?![^\W_])", re.I)
-    paths = list(dict.fromkeys(piece.origin.path for piece in pieces))
+    paths = list(dict.fromkeys(piece.path for piece in pieces))
     positions = {
-        piece.origin.path: piece.space.grid.position(0, 0)
-        for piece in pieces
-        if piece.space.grid.lat is not None and placed
+        piece.path: piece.space.grid.position(0, 0) for piece in pieces if piece.space.grid.lat is not None and placed
     }
     for simplify in (lambda p: variable.sub("", _undated(p)), lambda p: variable.sub("", str(p.with_suffix(""))), str):
         keys = {path: simplify(path) for path in paths}
         places = {keys[path]: position for path, position in positions.items()}
         one_place = all(great_circle_km(*places[keys[path]], at) < _SAME_PLACE_KM for path, at in positions.items())
-        distinct = all(keys[one.origin.path] != keys[other.origin.path] for one, other in rivals)
+        distinct = all(keys[one.path] != keys[other.path] for one, other in rivals)
         if one_place and distinct and len(set(keys.values())) > 1:
             break
     distinct_keys = list(dict.fromkeys(keys.values()))

@@ -12,7 +12,7 @@ import xarray as xr
 from climgui.core.calendars import calendar_of, step_of
 from climgui.core.durations import DAY
 from climgui.core.reading import Reading
-from climgui.io.formats.stored import Origin, StoredFile, StoredVariable, slicing
+from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
 from climgui.io.layout.grid import Grid, StoredGrid, point_grid, regular_grid, signed_longitudes
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.space import Space
@@ -78,7 +78,7 @@ def _pieces(file: StoredFile, variable: StoredVariable, axis: TimeAxis, space: S
     piece.members = _labels(file, piece.member_dim, sizes) if piece.member_dim else _sole_member(file)
     spare = {dim: range(sizes[dim]) for dim in (*member_dims, *axis.dims) if dim != time_dim}
     if len(axis.dims) == 2 and min(axis.times.shape) > 1:
-        file.notes.append("Forecasts are joined by the time they are valid for. The shortest lead comes first.")
+        file.notes.append(JOINED_FORECASTS)
     if "expver" in sizes:
         versions = _labels(file, "expver", sizes)
         spare["expver"] = sorted(range(len(versions)), key=versions.__getitem__)  # type: ignore[assignment]

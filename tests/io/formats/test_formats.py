@@ -188,3 +188,18 @@ def test_an_open_file_can_be_written_again(tmp_path):
     source = climgui.open(write("netcdf4", tmp_path))
     read(source)
     assert_array_equal(read(save(field(VALUES + 1), tmp_path / "data.nc")).tas, VALUES + 1)
+
+
+def test_overlapping_grib_forecasts_give_the_shortest_lead(tmp_path):
+    runs = [(1200, 0), (1200, 12), (0, 0), (0, 12)]
+    messages = [({"dataTime": start, "step": step}, lambda lat, lon, step=step: 0 * lat + step) for start, step in runs]
+    found = read(write_grib(tmp_path / "a.grib", "regular_ll_sfc_grib2", messages), box_mean=True)
+    assert next(iter(found.values())).values.tolist() == [0, 0, 12]
+    assert "shortest lead" in found.notes
+
+
+def test_zipped_members_are_named_after_their_zips(tmp_path):
+    for seed, name in enumerate(("wet", "dry")):
+        with zipfile.ZipFile(tmp_path / f"{name}.zip", "w") as archive:
+            archive.writestr("data.nc", save(field(noise(3, 2, 2, seed=seed)), tmp_path / ".part").read_bytes())
+    assert climgui.open(tmp_path).members == ("dry", "wet")
