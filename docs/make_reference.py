@@ -44,8 +44,8 @@ def reference():
     lines = [
         "# Reference",
         "",
-        "Made by `docs/make_reference.py`. Each flag is also a form field and a Python keyword. Durations carry a unit,",
-        "as in `30min`, `72h` or `3d`. The word `none` empties an option that has a default.",
+        "Made by `docs/make_reference.py`. Each flag is also a form field and a Python keyword. Durations carry a",
+        "unit, as in `30min`, `72h` or `3d`. The word `none` empties an option that has a default.",
         "",
     ]
     for name, analysis in all_analyses().items():

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 # Set before climgui or Qt is imported. Compiled kernels and examples are kept between runs.
+os.environ.pop("CLIMGUI_DEBUG", None)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("CLIMGUI_CACHE", str(Path(tempfile.gettempdir()) / "climgui-test-cache"))
 

@@ -101,6 +101,7 @@ class Driver:
     def fill(self, form, **values):
         """Text is typed or picked, a list is ticked, a tuple is typed part by part, and True is a click."""
         for name, value in values.items():
+            QApplication.processEvents()  # a form that was just made shows on the next turn
             field = form.fields[name]
             if not field.isVisible() and not form.more.isChecked():
                 self.click(form.more)

@@ -51,7 +51,7 @@ def test_an_analyst_chooses_winters(user, real_data, tmp_path):
     path = real_data / "series/canesm2_daily_3sites_1950-2100.nc"
     user.open(path)
     source = user.workspace.source.source
-    variable, site = next(iter(source.variables)), source.sites[0]
+    variable, site = "tasmax", source.sites[1]
     user.tick(user.window.data_dock.variables, variable)
     user.select(site=[site], season="DJF")
     result = user.run("scenarios", clusters=8, pin=["coldest-fortnight"])

@@ -125,11 +125,15 @@ def test_tab_leads_from_the_analysis_through_its_form_to_run(user, series_file):
     dock = user.window.analysis_dock
     dock.chooser.setFocus()
     visited = []
-    while not dock.run_button.hasFocus():
+    while dock.run_button not in visited:
         QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
         visited.append(user.window.focusWidget())
         assert dock.isAncestorOf(visited[-1]) and len(visited) < 20
     assert dock.form.more in visited
+    for _ in range(60):
+        QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+        visited.append(user.window.focusWidget())
+    assert {user.window.data_dock.variables, user.window.plots.time_bar.slider, dock.chooser} <= set(visited)
 
 
 def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, series_file):

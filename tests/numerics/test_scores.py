@@ -15,5 +15,5 @@ def test_adjusted_rand_equals_scikit_learn(clusters):
 
 
 def test_the_density_of_a_normal_sample_is_normal():
-    x, estimate = density(np.random.default_rng(0).normal(size=100_000), -5, 5)
+    x, estimate = density(np.random.default_rng(0).normal(size=1_000_000), -5, 5)
     np.testing.assert_allclose(estimate, norm.pdf(x), atol=0.01)

@@ -16,6 +16,8 @@ _SHAPE_LAGS = 8
 _REGRESSION_ROWS = 40_000
 _BLOCK_ROWS = 4000
 _WEEKLY_HARMONICS = 22
+_PROFILE_DAYS = 28
+_MEMORY_HISTORIES = (2, 4, 7, 14, 30)  # a series returns towards its means over these spans
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,12 @@ class Library:
         else:
             self._series = record.values
         # Adjusted members need no match in absolute level, and a drift would only spoil it.
-        self._level = self._series - (0 if adjust == "none" else _mean_of_past_year(self._series, record))
+        self._level = self._series
+        if adjust != "none":
+            spans = [*(windows.history * record.step * np.array(_MEMORY_HISTORIES)), year_length(record.calendar)]
+            self._above_means = self._series[:, None] - _trailing_means(self._series, record.times, spans)
+            self._level = self._above_means[:, -1]
+        self._usual = _usual_at_this_hour(self._series, record) if cycles else None
         self._knows_seasons = np.ptp(record.times[positions]) > 1.5 * year_length(record.calendar)
         sample = positions[:: len(positions) // _REGRESSION_ROWS + 1]
         groups = self._groups(sample)
@@ -129,10 +136,12 @@ class Library:
         names = np.array(self.group_names)[self.group_of_column]
         parts = [past, features[:, ~np.isin(names, [SHAPE, "season"])], np.ones((len(positions), 1))]
         seasons = self._harmonics(positions, "season", (3 if self.cycles else 1) * self._knows_seasons)
-        parts.append(seasons)
-        if self.cycles:  # a weekly profile, and a daily one that varies with the season and the situation
+        parts += [seasons, self._above_means[positions, :-1]]
+        if self._usual is not None:  # a weekly profile, and a daily one that varies with the season and the situation
             modifiers = np.hstack([seasons, features[:, np.isin(names, [SHAPE, "level"])]], dtype=np.float32)
             parts.append(self._harmonics(positions, "weekday", _WEEKLY_HARMONICS))
+            recent = positions[:, None] - np.arange(self.windows.history - 1)
+            parts.append(self._usual[recent] - self._series[positions, None])
             parts += [modifiers * wave[:, None] for wave in self._harmonics(positions, "hour", 2).T]
         return np.hstack(parts)
 
@@ -145,11 +154,23 @@ class Library:
         return np.linalg.solve(gram + np.diag(ridge), regressors.T @ change)
 
 
-def _mean_of_past_year(series: np.ndarray, record: Record) -> np.ndarray:
+def _trailing_means(series: np.ndarray, times: np.ndarray, spans: list[float]) -> np.ndarray:
+    """The mean of what is known of each span of seconds up to each step, as (step, span)."""
     present = np.isfinite(series)
     totals, counts = (np.concatenate([[0], part.cumsum()]) for part in (np.where(present, series, 0), present))
-    first = np.searchsorted(record.times, record.times - int(year_length(record.calendar)), side="right")
-    return (totals[1:] - totals[first]) / np.maximum(counts[1:] - counts[first], 1)
+    firsts = (np.searchsorted(times, times - int(span), side="right") for span in spans)
+    means = [(totals[1:] - totals[first]) / np.maximum(counts[1:] - counts[first], 1) for first in firsts]
+    return np.column_stack(means)
+
+
+def _usual_at_this_hour(series: np.ndarray, record: Record) -> np.ndarray:
+    """The mean at the same time of day over the last weeks."""
+    span = _PROFILE_DAYS * DAY
+    # Each time of day gets a stretch of its own on one long axis.
+    apart = record.times % DAY * (np.ptp(record.times) + 2 * span) + record.times
+    order, usual = np.argsort(apart, kind="stable"), np.empty(len(series))
+    usual[order] = _trailing_means(series[order], apart[order], [span])[:, 0]
+    return usual
 
 
 def _on_circle(turns: np.ndarray) -> np.ndarray:

@@ -48,7 +48,7 @@ def ranks(data: xr.Dataset, lead: int) -> Chart:
     bins = Axis(
         "Where the observation fell in the forecast", "percentile", categories=[f"{5 * n}" for n in range(1, 21)]
     )
-    marks = [Bars(data["rank_histogram"].to_numpy()[lead]), Rule(y=5, label="Calibrated", tone="ink")]
+    marks = Bars(data["rank_histogram"].to_numpy()[lead]), Rule(y=5, label="Calibrated", tone="ink")
     return Chart(f"Rank histogram, {lead_name(data, lead)} ahead", bins, Axis("Share", "%"), marks)
 
 

@@ -83,9 +83,9 @@ def _keep_distinct(
     kept, reach = 0, np.int32(separation)
     taken[:] = -reach
     for row in ranked:
-        position, clashes = positions[row], np.False_
+        position, clashes = positions[row], False
         for other in range(len(taken)):
-            clashes |= abs(np.int32(taken[other] - position)) < reach
+            clashes |= bool(abs(np.int32(taken[other] - position)) < reach)
         if not clashes:
             found[kept], taken[kept] = row, position
             kept += 1

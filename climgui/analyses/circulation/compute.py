@@ -38,7 +38,8 @@ def compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> xr
 
 
 def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> xr.Dataset:
-    variable, saved = inputs.data[inputs.selection.var[0]], params.saved_types and params.saved_types.data
+    variable = inputs.data[inputs.selection.var[0]]
+    saved = params.saved_types.data if params.saved_types else None
     other = read_other(inputs, params, progress.part(0, 0.02, "Reading the variable to average"))
     field, days, cells, area = _prepare(variable, params, progress.part(0.02, 0.08, "Standardising"))
     times, calendar, units = variable["time"].to_numpy()[days], calendar_of(variable), units_of(variable)

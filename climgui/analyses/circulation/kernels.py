@@ -114,7 +114,7 @@ def activate(state: State, days: int) -> float:
         for node in range(len(state.length)):
             hidden[i, node] = max(hidden[i, node] + state.encoder_bias[0, node], f32(0))
             activity += hidden[i, node] * state.length[node]
-    return 2 * state.sparsity * activity
+    return float(2 * state.sparsity * activity)
 
 
 @kernel(fastmath=True)
@@ -134,7 +134,7 @@ def _output_error(state: State, tile: int, output: np.ndarray) -> float:
                 error = output[i, c] - inputs[i, c]
                 loss += weight[c] * error * error
                 output[i, c] = share * weight[c] * error
-    return loss
+    return float(loss)
 
 
 @kernel(fastmath=True)

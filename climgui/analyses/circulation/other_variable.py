@@ -86,7 +86,7 @@ def other_composites(
     _, ours, theirs = np.intersect1d(times, other["time"].to_numpy(), return_indices=True)
     if not len(ours):
         raise ClimguiError(f"{other.name} has no values on the days that have types. Choose another file.")
-    columns, starts = np.hstack(weights[:, ours]), block_starts(times[ours])
+    columns, starts = np.hstack(list(weights[:, ours])), block_starts(times[ours])
     anomalies = other.to_numpy().reshape(len(other), -1)
     width = max(4_000_000 // (len(starts) * columns.shape[1]), 1)
     parts = progress.map(

@@ -47,7 +47,7 @@ def true_positive_bars(first: Catalogue, others: Sequence[Catalogue]) -> Chart:
 
 
 def method_table(catalogues: Sequence[Catalogue]) -> Table:
-    columns = {
+    columns: dict[str, Sequence | np.ndarray] = {
         "Method": [each.title for each in catalogues],
         "Types": [int((each.frequency > 0).sum()) for each in catalogues],
         "True positives (%)": np.round([each.mean_true_positives for each in catalogues], 1),

@@ -59,8 +59,8 @@ def _switches(record: Record) -> bool:
 
 def _drawable_days(record: Record) -> np.ndarray:
     """Usable days that follow a complete day."""
-    whole = record.by_day(record.usable & record.follows).all(axis=1)
-    rows = 1 + np.flatnonzero(whole[1:] & record.by_day(record.complete).all(axis=1)[:-1])
+    usable, complete = record.by_day(record.usable & record.follows), record.by_day(record.complete)
+    rows = 1 + np.flatnonzero((usable[1:] & complete[:-1]).all(axis=1))
     if len(rows) < _FEWEST_DAYS:
         raise ClimguiError(
             f"The weathergen engine draws whole days that follow a whole day, and there are {len(rows)} where it "

@@ -51,7 +51,7 @@ class AnalysisDock(SideDock):
         self.form.more.setChecked(True)
         if filled := list(self.form.values()):
             field = self.form.fields[filled[-1]]
-            field.setFocus()
+            field.editor.setFocus()
             QTimer.singleShot(50, self, lambda: self._body.ensureWidgetVisible(field))  # once it is laid out
 
     def _fit_help(self) -> None:

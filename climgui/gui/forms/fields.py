@@ -33,7 +33,7 @@ class Field(QWidget):
         self.setObjectName(option.name)
         self.option = option
         self.setLayout(row(*editors, *([label(option.unit, "muted")] if option.unit else []), spacing=3))
-        self.setFocusProxy(editors[0])
+        self.editor = editors[0]  # not a focus proxy, which would draw the Tab key back into the form
 
     def value(self) -> Any:
         raise NotImplementedError

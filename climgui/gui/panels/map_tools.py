@@ -78,7 +78,7 @@ class MapTools(QWidget):
             self._problem.hide()
         self._popup.move(self.mapToGlobal(QPoint(0, self.height())))
         self._popup.show()
-        self.form.fields["colour_map"].setFocus()
+        self.form.fields["colour_map"].editor.setFocus()
 
     def _restyle(self) -> None:
         try:

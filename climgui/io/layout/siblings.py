@@ -49,7 +49,8 @@ def _span(piece: Piece) -> tuple[int, int]:
 
 def _rivals(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
     """Pairs from different files that hold the same thing for much of the same time."""
-    groups, levels = defaultdict(list), defaultdict(set)
+    groups = defaultdict(list)
+    levels: dict[str, set[float]] = defaultdict(set)
     for piece in pieces:
         levels[piece.name].update(piece.levels)
     # A sole level or member, which only some files may state, tells nothing apart.

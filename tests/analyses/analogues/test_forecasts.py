@@ -114,7 +114,8 @@ def scores(source, method, **options):
 
 def test_the_forest_halves_the_published_trees_error_on_load(real_data):
     source = climgui.open(real_data / "series/PJME_hourly.csv")
-    (forest, coverage), (tree, _), (nearest, _) = (scores(source, method) for method in METHODS)
+    (forest, coverage), (tree, _) = (scores(source, method) for method in METHODS[:2])
+    nearest, _ = scores(source, "nearest", analogues=50)
     np.testing.assert_allclose(tree[:2], [[1172, 2403, 1786], [1069, 5197, 2186]], rtol=0.06)
     np.testing.assert_allclose(nearest[0], [453, 1465, 1540], rtol=0.1)
     assert (forest[0] <= tree[0] * [1 / 2, 1 / 2, 2 / 3]).all()
