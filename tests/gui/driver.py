@@ -42,7 +42,8 @@ class Driver:
         self.workspace.refused.connect(self.refusals.append)
 
     def settle(self):
-        wait_until(lambda: self.workspace.jobs.idle)
+        for _ in range(2):  # widgets made by the last job show on the next turn
+            wait_until(lambda: self.workspace.jobs.idle)
 
     def take_refusal(self):
         """The message in the banner. Any that a test does not take fails it."""
@@ -101,7 +102,6 @@ class Driver:
     def fill(self, form, **values):
         """Text is typed or picked, a list is ticked, a tuple is typed part by part, and True is a click."""
         for name, value in values.items():
-            QApplication.processEvents()  # a form that was just made shows on the next turn
             field = form.fields[name]
             if not field.isVisible() and not form.more.isChecked():
                 self.click(form.more)

@@ -1,0 +1,50 @@
+# The desktop bundle, for the system it is built on. See docs/install.md.
+import runpy
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_all, collect_data_files, collect_submodules, copy_metadata
+
+here = Path(SPECPATH)
+root = here.parent
+icon = str(root / "resources/icon.png")
+
+datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
+# These load their parts, or the ecCodes library, by name.
+for package in filter(find_spec, ("eccodes", "gribapi", "eccodeslib", "eckitlib", "fckitlib", "numcodecs", "zarr")):
+    for gathered, found in zip((datas, binaries, modules), collect_all(package)):
+        gathered += found
+datas += collect_data_files("cf_xarray")
+for shown_by_doctor in ("numpy", "numba", "xarray", "netCDF4", "cfgrib", "PySide6-Essentials", "pyqtgraph", "matplotlib"):
+    datas += copy_metadata(shown_by_doctor)
+
+analysis = Analysis(
+    [root / "main.py"],
+    pathex=[root],
+    datas=datas,
+    binaries=binaries,
+    hiddenimports=modules,
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
+    excludes=["tkinter", "rpy2", "dask", "distributed", "mypy", "pytest", "hypothesis", "pyqtgraph.opengl"],
+    module_collection_mode={"climgui": "py"},  # numba keeps compiled code only for functions that have a source file
+)
+code = PYZ(analysis.pure)
+# Windows needs one program for the command line and another for a window without a console.
+consoles = {"climgui": True, "climgui-window": False} if sys.platform != "linux" else {"climgui": True}
+programs = [
+    EXE(code, analysis.scripts, name=name, console=console, exclude_binaries=True, icon=icon if len(consoles) > 1 else None)
+    for name, console in consoles.items()
+]
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="climgui")
+if sys.platform == "darwin":
+    BUNDLE(folder, name="climgui.app", icon=icon)
+
+bundle = Path(folder.name)
+sources = [source for _, source, _ in (*analysis.pure, *analysis.binaries, *analysis.datas) if source]
+licences = runpy.run_path(str(here / "licences.py"))["licences"](sources)
+(bundle / "LICENCES.txt").write_text(licences, encoding="utf-8")
+if sys.platform == "linux":
+    shutil.copy(here / "climgui.desktop", bundle)
+    shutil.copy(root / "resources/icon.svg", bundle / "climgui.svg")
