@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_all, collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_all, collect_submodules, copy_metadata
 
 here = Path(SPECPATH)
 root = here.parent
@@ -13,10 +13,9 @@ icon = str(root / "resources/icon.png")
 
 datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
 # These load their parts, or the ecCodes library, by name.
-for package in filter(find_spec, ("eccodes", "gribapi", "eccodeslib", "eckitlib", "fckitlib", "numcodecs", "zarr")):
+for package in filter(find_spec, ("eccodes", "gribapi", "eccodeslib", "eckitlib", "numcodecs", "zarr")):
     for gathered, found in zip((datas, binaries, modules), collect_all(package)):
         gathered += found
-datas += collect_data_files("cf_xarray")
 for shown_by_doctor in ("numpy", "numba", "xarray", "netCDF4", "cfgrib", "PySide6-Essentials", "pyqtgraph", "matplotlib"):
     datas += copy_metadata(shown_by_doctor)
 

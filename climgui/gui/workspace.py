@@ -169,7 +169,9 @@ class Workspace(QObject):
         new_source, new_result = opened is not self.source, entry is not self.result
         self.source, self.result = opened, entry
         if new_source or new_result:
-            self.focus = Focus(time=None if new_source else self.focus.time)
+            time = None if new_source else self.focus.time
+            # A result that is about one moment, as a forecast is, brings the cursor there.
+            self.focus = Focus(time=entry.result.data.attrs.get("cursor_time", time) if entry else time)
         if new_source:
             self._cache_series()
             self.source_changed.emit()

@@ -6,9 +6,12 @@ cache goes stale.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 from climgui.core.folders import cache_folder
 
@@ -16,7 +19,27 @@ from climgui.core.folders import cache_folder
 numba.config.CACHE_DIR = str(cache_folder() / "kernels")  # type: ignore[attr-defined]
 
 
+class _DispensableCache(FunctionCache):
+    """A damaged entry or a full disk costs a compilation, where numba's own cache would stop the work."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`@kernel`, or `@kernel(fastmath=True)` with any of numba's options."""
-    compile_ = numba.njit(**{"nogil": True, "cache": True, "error_model": "numpy", **options})
-    return compile_(function) if function else compile_
+    if function is None:
+        return partial(kernel, **options)
+    compiled: Any = numba.njit(function, **{"nogil": True, "error_model": "numpy", **options})
+    with suppress(RuntimeError):  # no folder can be written to
+        compiled._cache = _DispensableCache(function)
+    return compiled

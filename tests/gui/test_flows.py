@@ -103,6 +103,7 @@ def test_a_forecast_follows_the_time_cursor(user):
     follower = next(s for s in user.panels["series"].pane.showables if "time" in s.follows)
     before = user.show("series", follower.title).title
     bar = user.window.plots.time_bar
+    assert bar.slider.value() == bar.slider.maximum()
     bar.slider.setValue(bar.slider.maximum() - 500)
     assert user.view("series").title != before
     user.look_at_everything()

@@ -75,7 +75,11 @@ def compute(inputs: Inputs, params: AnalogueParams, progress: Progress) -> xr.Da
         },
     )
     return data.assign_attrs(
-        history_steps=windows.history, training_steps=training_end, adjust=settings.adjust, cycles=int(settings.cycles)
+        history_steps=windows.history,
+        training_steps=training_end,
+        adjust=settings.adjust,
+        cycles=int(settings.cycles),
+        cursor_time=int(data["forecast_issue_time"]),
     )
 
 

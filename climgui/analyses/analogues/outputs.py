@@ -50,13 +50,12 @@ def summary(result: Result) -> str:
         f"{name}, {lead_name(data, -1)} after {format_time(int(data['forecast_issue_time']), calendar)}: "
         f"{f'{median:.5g} {units}'.strip()} (90%: {low:.5g} to {high:.5g})",
         f"Backtest of {data.sizes['issue_time']:,} forecasts from {format_time(int(data['issue_time'][0]), calendar)}:",
+        "  lead      CRPS  persistence  climatology  in 90%",
     ]
     for lead in headline_leads(data):
         ours, persistence, climatology = data["crps"].to_numpy()[:, lead]
-        lines.append(
-            f"  {lead_name(data, lead)}: CRPS {ours:.4g} (persistence {persistence:.4g}, "
-            f"climatology {climatology:.4g}); the 90% interval held {data['coverage'].to_numpy()[-1, lead]:.0f}%"
-        )
+        scores = f"{ours:8.4g}  {persistence:11.4g}  {climatology:11.4g}"
+        lines.append(f"  {lead_name(data, lead):4}  {scores}  {data['coverage'].to_numpy()[-1, lead]:5.0f}%")
     return "\n".join(lines)
 
 

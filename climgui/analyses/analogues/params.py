@@ -14,7 +14,7 @@ _FOREST = ("method", ("forest",))
 class AnalogueParams(Params):
     target: str | None = option(
         None,
-        "The variable to forecast. Left out: the first one selected. The forest uses the others as predictors.",
+        "The variable to forecast. The forest uses the others as predictors. Left out: the first one selected.",
         kind="variable",
         main=True,
     )

@@ -1,7 +1,9 @@
 """Examples that need no download. A synthetic one is a module here with `build() -> xarray.Dataset`."""
 
+import zlib
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from climgui import __version__
 from climgui.core.errors import ClimguiError
@@ -22,12 +24,33 @@ def example_path(name: str) -> Path:
     if (shipped := resource(f"examples/{name}.nc")).exists():
         return shipped
     path = cache_folder() / "examples" / __version__ / f"synthetic-{name}.nc"
-    if not path.exists():
-        from climgui.io.netcdf_writer import write_netcdf
-        from climgui.io.saving import replacing
-
-        path.parent.mkdir(parents=True, exist_ok=True)
-        data = import_module(f"{__name__}.{name.replace('-', '_')}").build()
-        with replacing(path) as temporary:
-            write_netcdf(data.assign_attrs(title=EXAMPLES[name]), temporary)
+    try:
+        if not _is_whole(path):
+            _write(name, path)
+    except OSError as error:
+        raise ClimguiError(
+            f"The example cannot be kept in {path.parent}: {error.strerror}. Set CLIMGUI_CACHE to another folder."
+        ) from None
     return path
+
+
+def _write(name: str, path: Path) -> None:
+    from climgui.io.netcdf_writer import write_netcdf
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    data = import_module(f"{__name__}.{name.replace('-', '_')}").build()
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        write_netcdf(data.assign_attrs(title=EXAMPLES[name]), new := Path(scratch, path.name))
+        (path.parent / _seal(new)).touch()
+        if not _is_whole(path):  # else another copy of climgui was quicker, and may have the file open
+            new.replace(path)
+
+
+def _is_whole(path: Path) -> bool:
+    return path.exists() and (path.parent / _seal(path)).exists()
+
+
+def _seal(path: Path) -> str:
+    """The name of the empty file that vouches for this content."""
+    with path.open("rb") as file:
+        return f"{zlib.crc32(file.read()):08x}.whole"
