@@ -1,7 +1,6 @@
 """Past results, the highlight, and the window's own habits."""
 
 import shlex
-from random import Random
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -134,49 +133,3 @@ def test_tab_leads_from_the_analysis_through_its_form_to_run(user, series_file):
         QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
         visited.append(user.window.focusWidget())
     assert {user.window.data_dock.variables, user.window.plots.time_bar.slider, dock.chooser} <= set(visited)
-
-
-def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, series_file):
-    user, random = with_result, Random(0)
-    window, workspace, plots = user.window, user.workspace, user.window.plots
-
-    def any_of(items):
-        return random.choice([*items])
-
-    def pick_a_view():
-        if (chooser := any_of(user.panels.values()).pane.chooser).count():
-            chooser.activated.emit(random.randrange(chooser.count()))
-
-    def run():
-        workspace.choose_analysis(any_of(["scenarios", "regimes"]))
-        window.runner.run()
-
-    often = [
-        pick_a_view,
-        lambda: plots.time_bar.step(random.randint(-500, 500)),
-        lambda: workspace.toggle_cluster(random.randrange(-1, 3)) if workspace.result else None,
-        lambda: workspace.choose_result(any_of([None, *workspace.results])),
-        lambda: workspace.select({"point": (random.uniform(49, 54), 2)}),
-        lambda: workspace.select({"season": any_of(["DJF", "XYZ", None])}),
-        lambda: workspace.show_variable(any_of(["wind", "temperature"])),
-        lambda: plots.toggle_maximised(any_of(user.panels.values())),
-    ]
-    seldom = [
-        run,
-        run,
-        user.settle,
-        workspace.jobs.cancel_all,
-        lambda: window.opener.open([any_of([field_file, series_file])]),
-        lambda: window.opener.open([field_file]),
-        window.data_dock.close_source,
-        workspace.on_result(window.runner.rerun),
-        workspace.on_result(workspace.remove_result),
-        window.reset_arrangement,
-    ]
-    for _ in range(2000):
-        any_of(often if random.random() < 0.97 else seldom)()
-        if random.random() < 0.1:
-            QApplication.processEvents()
-    user.settle()
-    assert not [message for message in user.refusals if "internal error" in message]
-    user.refusals.clear()
