@@ -13,7 +13,7 @@ icon = str(root / "resources/icon.png")
 
 datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
 # These load their parts, or the ecCodes library, by name.
-for package in filter(find_spec, ("eccodes", "gribapi", "eccodeslib", "eckitlib", "numcodecs", "zarr")):
+for package in filter(find_spec, ("attr", "eccodes", "gribapi", "eccodeslib", "eckitlib", "numcodecs", "zarr")):
     for gathered, found in zip((datas, binaries, modules), collect_all(package)):
         gathered += found
 for shown_by_doctor in ("numpy", "numba", "xarray", "netCDF4", "cfgrib", "PySide6-Essentials", "pyqtgraph", "matplotlib"):
@@ -26,7 +26,7 @@ analysis = Analysis(
     binaries=binaries,
     hiddenimports=modules,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
-    excludes=["tkinter", "rpy2", "dask", "distributed", "mypy", "pytest", "hypothesis", "pyqtgraph.opengl"],
+    excludes=["tkinter", "readline", "rpy2", "dask", "distributed", "mypy", "pytest", "hypothesis", "pyqtgraph.opengl"],
     module_collection_mode={"climgui": "py"},  # numba keeps compiled code only for functions that have a source file
 )
 code = PYZ(analysis.pure)

@@ -6,12 +6,14 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from tests.benchmarks.harness import gigabytes
+
 
 def run_here(name):
     print(f"\n## {name}\n\n| Case | climgui | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
     for row in import_module(f"tests.benchmarks.bench_{name}").rows():
         print(row, flush=True)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    peak = gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     print(f"\nPeak memory, peers included: {peak:.2f} GB")
 
 

@@ -1,5 +1,6 @@
 """The window: its start, and how promptly it answers while work is under way. Offscreen by default."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import xarray as xr
 
 from tests.benchmarks.harness import Row, best_time
@@ -54,7 +56,8 @@ def rows():
         window = open_window()
         window.resize(1366, 768)
         window.workspace.refused.connect(print)
-        yield from while_jobs_run(window)
+        yield from rounds_of_work(window, Path(folder))
+        yield from while_jobs_run(window, Path(folder))
         yield stepping_the_map(window, Path(folder))
         window.close_unasked()
         application.processEvents()
@@ -72,22 +75,25 @@ def delays_until(condition):
     return np.maximum(1000 * np.diff(ticks) - 5, 0)
 
 
-def while_jobs_run(window):
-    from climgui.analyses import all_analyses
+def while_jobs_run(window, folder):
+    from climgui.gui.commands.runner import split_options
+    from tests.benchmarks.workloads import WORKLOADS
 
-    jobs, cancels = window.workspace.jobs, []
-    for analysis in all_analyses().values():
-        window.opener.open_example(analysis.example, analysis.name)
+    workspace, jobs, cancels = window.workspace, window.workspace.jobs, []
+    for (analysis, workload), scale in itertools.product(WORKLOADS.items(), (1, 10)):
+        size, path, options = workload(folder, scale)
+        window.opener.open([path])
         delays_until(lambda: jobs.idle)
+        workspace.fill_forms(analysis, *split_options(options))
         started = time.perf_counter()
         window.runner.run()
         delays = delays_until(lambda: jobs.idle)
         took = time.perf_counter() - started
-        name = f"Event-loop delay while {analysis.name} runs and is drawn"
-        yield Row(f"{name}, 99th percentile", np.percentile(delays, 99), target="under 50", unit="ms")
-        yield Row(f"{name}, longest", delays.max(), target="under 250", unit="ms")
+        yield Row(f"{analysis}, {size}: from Run to the panels drawn", took)
+        yield Row("Event-loop delay, 99th percentile", np.percentile(delays, 99), target="under 50", unit="ms")
+        yield Row("Event-loop delay, longest", delays.max(), target="under 250", unit="ms")
 
-        for share in (0.1, 0.3):
+        for share in (0.05, 0.2, 0.5):
             until = time.perf_counter() + share * took
             window.runner.run()
             delays_until(lambda until=until: time.perf_counter() > until)
@@ -95,8 +101,31 @@ def while_jobs_run(window):
                 jobs.cancel(job)
                 cancelled = time.perf_counter()
                 delays_until(lambda: not jobs.visible)
-                cancels.append(time.perf_counter() - cancelled)
-    yield Row(f"Cancel, the slowest of {len(cancels)}", max(cancels), target="under 1")
+                cancels.append((time.perf_counter() - cancelled, f"{analysis}, {size}"))
+        workspace.clear()
+    yield Row(f"Cancel, the slowest of {len(cancels)} ({max(cancels)[1]})", max(cancels)[0], target="under 1")
+
+
+def rounds_of_work(window, folder, rounds=200):
+    from climgui.io.netcdf_writer import write_netcdf
+    from tests.records import sample_field
+
+    write_netcdf(sample_field(), folder / "field.nc")
+    workspace, sizes = window.workspace, []
+    analyses = itertools.cycle(["scenarios", "regimes", "generate", "circulation", "analogues"])
+    for _, analysis in zip(range(rounds), analyses, strict=False):
+        window.opener.open([folder / "field.nc"])
+        delays_until(lambda: workspace.jobs.idle)
+        place = {} if analysis == "circulation" else {"point": (51, 2)}
+        workspace.fill_forms(analysis, {}, place | {"var": () if analysis == "regimes" else ("wind",)})
+        window.runner.run()
+        delays_until(lambda: workspace.jobs.idle)
+        workspace.remove_result(workspace.result)
+        window.data_dock.close_source()
+        delays_until(lambda: workspace.jobs.idle)
+        sizes.append(psutil.Process().memory_info().rss / 1e6)
+    for last in (50, 100, rounds):
+        yield Row(f"Memory after {last} rounds of open, run and close", np.median(sizes[last - 10 : last]), unit="MB")
 
 
 def stepping_the_map(window, folder, steps=60):

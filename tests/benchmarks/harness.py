@@ -1,6 +1,8 @@
 """Timing beside a peer. A benchmark is a module `bench_*.py` here whose `rows()` yields `Row`s."""
 
 import os
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +32,25 @@ def best_time(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def command_cost(*words):
+    """The seconds and peak gigabytes of one climgui command.
+
+    A small process starts it, because a child's peak memory would begin at the size of this one.
+    """
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, Path(__file__).parents[2] / "main.py", *map(str, words), "--quiet"]
+    start = time.perf_counter()
+    peak = int(subprocess.check_output([sys.executable, "-c", watcher, *command]))
+    return time.perf_counter() - start, gigabytes(peak)
+
+
+def gigabytes(max_rss):
+    return max_rss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def real_data():
