@@ -7,6 +7,7 @@ import numpy as np
 
 from climgui.core import calendars
 from climgui.core.progress import Progress
+from climgui.io.layout.labels import meanings_of
 from climgui.io.prepare.conversion import doubt_about
 from climgui.io.prepare.looks import SUMMARY_VALUES
 from climgui.io.prepare.timeline import format_step
@@ -53,7 +54,7 @@ def describe_variable(source: Source, name: str, progress: Progress, sample: int
         "long_name": info.long_name,
         "dims": list(info.dims),
         "levels": list(info.levels),
-        "level_units": info.level_units if info.levels else "",
+        "level_units": info.level_units if info.levels and info.level_units != "1" else "",
         **axis,
         "minimum": _plain(found.minimum),
         "maximum": _plain(found.maximum),
@@ -136,10 +137,13 @@ def describe_in_words(description: dict[str, Any]) -> str:
 
 def variable_in_words(name: str, variable: dict[str, Any], steps: int | None = None) -> list[str]:
     """The period is left out where the variable has all the source's `steps`."""
-    title = f"{name} ({variable['units'] or 'no units'})"
+    is_label = variable["attributes"].get("quantity") == "label"
+    title = f"{name} ({'labels' if is_label else variable['units'] or 'no units'})"
     about = [variable["long_name"], "a direction" * (variable["attributes"].get("quantity") == "direction")]
     lines = [": ".join(filter(None, [title, ", ".join(text for text in about if text and text != name)]))]
     values = "no values" if variable["minimum"] is None else f"{variable['minimum']:.6g} to {variable['maximum']:.6g}"
+    if meanings := meanings_of(variable["attributes"]):
+        values = listed([f"{code:g} = {word}" for code, word in meanings.items()], 12)
     missing = f"{variable['missing']:,} of {variable['count']:,} missing" if variable["missing"] else "none missing"
     lines.append(f"    {values}, {missing}" + " (in a sample of the steps)" * variable["sampled"])
     if variable["levels"]:

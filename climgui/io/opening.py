@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from climgui.core.errors import ClimguiError
@@ -16,12 +15,13 @@ from climgui.io.formats.zarr_store import open_zarr
 from climgui.io.layout.alignment import align
 from climgui.io.layout.fields import Field
 from climgui.io.layout.joining import join
+from climgui.io.layout.labels import meanings_of
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.siblings import label_files
 from climgui.io.layout.times import NO_TIME, NoTimeAxis
 from climgui.io.layout.variables import pieces_of, table_pieces
 from climgui.io.quantity_guess import guess_quantity
-from climgui.io.wording import no_such_variable
+from climgui.io.wording import listed, no_such_variable
 
 _MOST_NESTED = 2
 _MOST_NOTES = 30
@@ -31,9 +31,10 @@ class Opening:
     def __init__(self, files: Sequence[Path], reading: Reading, progress: Progress) -> None:
         self._reading = reading
         self._tables: set[Path] = set()
+        self._unchanging: list[Piece] = []
         self._notes: list[tuple[Path, str]] = []
         self.formats: list[Format] = []
-        pieces = _corrected(self._open_all(files, progress, 0), reading)
+        pieces = _corrected(self._with_unchanging(self._open_all(files, progress, 0)), reading)
         joining: list[str] = []
         pieces = label_files(align(pieces, joining), reading.files_are, self._tables, joining)
         self.fields: dict[str, Field] = join(pieces, joining)
@@ -50,6 +51,14 @@ class Opening:
         several = len(self.formats) > 1
         named = {note: files.pop() for note, files in about.items() if several and len(files) == 1}
         return [f"{named[note]}: {note}" if named.get(note, "") not in note else note for note in about]
+
+    def _with_unchanging(self, pieces: list[Piece]) -> list[Piece]:
+        """A year of nothing but `sun` belongs to the record. A station's name in every row does not."""
+        labels = {piece.name for piece in pieces if meanings_of(piece.attrs)}
+        if spare := [piece for piece in self._unchanging if piece.name not in labels]:
+            note = f"Left out as text that never changes: {listed(list(dict.fromkeys(p.name for p in spare)), 8)}."
+            self._notes += [(piece.origin.path, note) for piece in spare]
+        return pieces + [piece for piece in self._unchanging if piece.name in labels]
 
     def _open_all(self, files: Sequence[Path], progress: Progress, depth: int) -> list[Piece]:
         """Among files that hold a record, those without times are left out: a land mask, a download's notes."""
@@ -71,10 +80,11 @@ class Opening:
             if depth == _MOST_NESTED:
                 raise ClimguiError(f"{path.name} is an archive within archives. Unpack it yourself.")
             files = unpacked_files(path, progress)
-            return [
-                replace(piece, archive=path, inside=files[piece.archive or piece.origin.path] / piece.inside)
-                for piece in self._open_all(list(files), progress, depth + 1)
-            ]
+            earlier = len(self._unchanging)
+            pieces = self._open_all(list(files), progress, depth + 1)
+            for piece in pieces + self._unchanging[earlier:]:
+                piece.archive, piece.inside = path, files[piece.archive or piece.origin.path] / piece.inside
+            return pieces
         self.formats.append(kind)
         pieces = self._open_table(origin) if kind == "table" else self._open_grids(origin, kind, progress)
         if not (pieces := [piece for piece in pieces if (piece.times != NO_TIME).any()]):
@@ -87,6 +97,7 @@ class Opening:
         table = read_table(origin.path, self._reading)
         self._tables.add(origin.path)
         self._notes += [(origin.path, note) for note in table.notes]
+        self._unchanging += table_pieces(origin, table.unchanging) if table.unchanging else []
         return table_pieces(origin, table.data)
 
     def _open_grids(self, origin: Origin, kind: Format, progress: Progress) -> list[Piece]:

@@ -12,6 +12,7 @@ import numpy as np
 from climgui.core.units import Conversion
 from climgui.io.formats.stored import Origin
 from climgui.io.layout.grid import Grid
+from climgui.io.layout.labels import recoded
 from climgui.io.layout.pieces import Piece
 
 
@@ -40,6 +41,7 @@ class Segment:
     levels: np.ndarray  # likewise
     sites: np.ndarray | None  # likewise, where files hold different sites
     conversion: Conversion | None
+    codes: dict[float, int]  # of its labels, where the field numbers them otherwise
 
     def read(self, block: Block) -> tuple[tuple[np.ndarray, ...], np.ndarray] | None:
         """The places in the block that the piece holds, and their values."""
@@ -59,6 +61,7 @@ class Segment:
         values = self.piece.read(
             members[places[0]], self.stored_steps[own[held]], self.levels[block.level], block.rows, columns[places[3]]
         )
+        values = recoded(values, self.codes) if self.codes else values
         return places, self.conversion.apply(values) if self.conversion else values
 
 

@@ -9,6 +9,7 @@ from climgui.core import calendars, units
 from climgui.core.errors import ClimguiError
 from climgui.io.layout.fields import Field, Segment
 from climgui.io.layout.grid import Grid
+from climgui.io.layout.labels import shared_labels
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.times import NO_TIME
 
@@ -98,6 +99,8 @@ def _field(
     attrs = {**first.attrs, "units": next((piece.attrs["units"] for piece in pieces if piece.attrs["units"]), "")}
     levels = tuple(dict.fromkeys(level for piece in pieces for level in _levels(piece, first.level_units)))
     members = members if any(piece.members for piece in pieces) else ()
+    labels, codes = shared_labels(pieces)
+    attrs |= labels
     segments = tuple(
         Segment(
             piece,
@@ -106,8 +109,9 @@ def _field(
             _positions(levels, _levels(piece, first.level_units)),
             None if piece.space.grid.sites == grid.sites else _positions(grid.sites, piece.space.grid.sites),
             _to_units(piece, attrs["units"], first, notes),
+            own_codes,
         )
-        for piece in pieces
+        for piece, own_codes in zip(pieces, codes, strict=True)
     )
     dtype = np.result_type(*{piece.stored.float_type for piece in pieces})
     return Field(first.name, attrs, grid, dtype, members, levels, first.level_units, times, first.chunks, segments)

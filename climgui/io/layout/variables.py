@@ -179,7 +179,8 @@ def table_pieces(origin: Origin, data: xr.Dataset) -> list[Piece]:
     times, calendar = data["time"].to_numpy(), calendar_of(data)
     members = tuple(map(str, data["member"].to_numpy())) if "member" in data.dims else ()
     pieces = []
-    for name, column in data.data_vars.items():
+    for name in data.data_vars:
+        column = data.variables[name]  # `data[name]` looks at every other column, and there may be thousands
         values, dims = column.to_numpy(), tuple(map(str, column.dims))
         stored = StoredVariable(str(name), dims, values.shape, values.dtype, {}, (1,) * len(dims), slicing(values))
         piece = Piece(str(name), {"units": "", **column.attrs}, origin, stored, space, times, calendar, "time")

@@ -1,7 +1,7 @@
 """Reading one variable in blocks, reducing each as it comes, so that only the outcome is held."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Binning:
 
     def apply(self, values: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """For values already in memory. Gives the bins' values and their coverage in percent."""
+        if self.method == "mode":
+            return self._commonest(values, progress)
         outcome, coverage = self.empty(values.shape, values.dtype)
         resampler = Resampler(self.method, self.sizes, outcome, coverage)
         length = max(2_000_000 // values[:, 0].size, 1)
@@ -31,6 +33,15 @@ class Binning:
             part = slice(first, first + length)
             resampler.add(self.bins[part], self.weights[part], values[:, part])
         resampler.finish()
+        return outcome, coverage
+
+    def _commonest(self, codes: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        outcome, coverage = self.empty(codes.shape, codes.dtype)
+        missing, most = np.isnan(codes), np.zeros_like(outcome)
+        for code in np.unique(codes[~missing]):
+            is_code = np.where(missing, codes, codes == code)
+            share, coverage = replace(self, method="mean").apply(is_code, progress)
+            outcome[share > most], most = code, np.fmax(share, most)
         return outcome, coverage
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:

@@ -58,8 +58,9 @@ class Plan:
     def peak_bytes(self) -> float:
         """The outcome, and one variable's working copy."""
         sizes = [choice.step_bytes for choice in self.choices]
-        working = len(self.line.times) if self.selection.fill_gaps else len(self.times)
-        copies = bool(self.selection.fill_gaps or self.selection.convert) + 0.5 * bool(self.bins)
+        labels = bool(self.bins) and any(choice.field.quantity == "label" for choice in self.choices)
+        working = len(self.line.times) if self.selection.fill_gaps or labels else len(self.times)
+        copies = bool(self.selection.fill_gaps or self.selection.convert) + 0.5 * bool(self.bins) + 3 * labels
         return sum(sizes) * len(self.times) + copies * max(sizes) * working
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from climgui.core import units
 from climgui.core.durations import DAY, parse_duration
+from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.io.layout.fields import Field
 from climgui.io.prepare import accumulation, series
@@ -20,7 +21,14 @@ from climgui.io.prepare.timeline import ABSENT, Timeline, format_step
 from climgui.io.series_cache import from_cache
 from climgui.io.wording import counted
 
-_METHODS = {"mean": "means", "sum": "sums", "direction": "vector means", "min": "minima", "max": "maxima"}
+_METHODS = {
+    "mean": "means",
+    "sum": "sums",
+    "direction": "vector means",
+    "min": "minima",
+    "max": "maxima",
+    "mode": "commonest labels",
+}
 
 
 class Prepared:
@@ -39,6 +47,10 @@ class Prepared:
         note: Callable[[str], None],
     ) -> None:
         self._plan, self._selection, self._progress, self._note = plan, plan.selection, progress, note
+        if choice.field.quantity == "label" and (choice.place.mean or choice.place.group != (1, 1)):
+            raise ClimguiError(
+                f"{choice.field.name} holds labels, which have no mean. Choose a point, or other variables."
+            )
         field = from_cache(choice.field, choice.block(choice.field.steps))
         if restarts is not None:
             field = accumulation.deaccumulated(field, restarts)
@@ -96,7 +108,7 @@ class Prepared:
         if not used.any():
             shape = self._choice.block(line.steps).shape[:2] + self._choice.place.shape
             self.values, coverage = binning.empty(shape, field.dtype)
-        elif self._selection.fill_gaps:
+        elif self._selection.fill_gaps or method == "mode":
             self.values, coverage = binning.apply(self._filled(line)[:, used], self._progress)
         else:
             self.values, coverage = self._gather(line.steps[used], binning)
@@ -115,7 +127,7 @@ class Prepared:
     def _method(self, field: Field) -> str:
         chosen = self._selection.resample_by
         if field.quantity in ("direction", "label"):
-            return "direction" if field.quantity == "direction" else "max"
+            return "direction" if field.quantity == "direction" else "mode"
         if chosen != "auto":
             return chosen
         if accumulation.is_thinned(field, self._plan.line.step):

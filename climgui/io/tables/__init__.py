@@ -10,6 +10,7 @@ from climgui.core.calendars import calendar_of, format_times
 from climgui.core.errors import ClimguiError
 from climgui.core.quantities import axis_of
 from climgui.core.reading import Reading
+from climgui.io.layout.labels import meanings_of
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.reader import read_dataset
 
@@ -21,6 +22,7 @@ _PREVIEW_LINES, _PREVIEW_ROWS, _PREVIEW_COLUMNS = 60, 20, 100
 class TableFile:
     data: xr.Dataset  # as `Source.read` gives it: on `time`, with any of `member`, `site` or `lat, lon`
     notes: tuple[str, ...]  # what was assumed or left out, in words
+    unchanging: xr.Dataset  # columns of one word throughout, which are labels only beside a file where they vary
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,20 @@ class Preview:
 def read_table(path: Path, reading: Reading) -> TableFile:
     findings = Findings()
     data = read_dataset(Path(path), reading, findings)
-    return TableFile(data, tuple(findings.notes))
+    sole = _unchanging(data)
+    return TableFile(data.drop_vars(sole), tuple(findings.notes), data[sole])
+
+
+def _unchanging(data: xr.Dataset) -> list[str]:
+    return [str(name) for name, variable in data.variables.items() if len(meanings_of(variable.attrs)) == 1]
 
 
 def preview_table(path: Path, reading: Reading) -> Preview:
     """Reads only the start of a large file."""
     findings, columns, error = Findings(), {}, None
     try:
-        columns = _first_rows(read_dataset(Path(path), reading, findings, _PREVIEW_BYTES))
+        data = read_dataset(Path(path), reading, findings, _PREVIEW_BYTES)
+        columns = _first_rows(data.drop_vars(_unchanging(data)))
     except ClimguiError as refusal:
         error = str(refusal)
     if findings.partial:
@@ -54,7 +62,7 @@ def preview_table(path: Path, reading: Reading) -> Preview:
 
 
 def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
-    shown = list(data.data_vars.values())[:_PREVIEW_COLUMNS]
+    shown = [data[name] for name in list(data.data_vars)[:_PREVIEW_COLUMNS]]
     shape = shown[0].shape
     places = np.unravel_index(np.arange(min(_PREVIEW_ROWS, shown[0].size)), shape)
     columns = {}

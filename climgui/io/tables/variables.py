@@ -8,6 +8,7 @@ import numpy as np
 
 from climgui.core.errors import ClimguiError
 from climgui.core.reading import Reading
+from climgui.io.layout.labels import label_attrs, meanings_of
 from climgui.io.quantity_guess import guess_quantity
 from climgui.io.tables import preamble
 from climgui.io.tables.cells import Column, column_named
@@ -63,7 +64,7 @@ class VariableReader:
             if variable := self._variable(column, naming, factors.get(column, naming.factor), declared, description):
                 variables[naming.name] = variable
         self._report()
-        if not variables:
+        if all(len(meanings_of(variable.attrs)) == 1 for variable in variables.values()):
             raise ClimguiError(
                 "no column beside the time holds numbers. Check --separator, --decimal and --header-row."
             )
@@ -129,7 +130,7 @@ class VariableReader:
         unread = set(numbers.unread)
         filled = [place for place, cell in enumerate(cells) if cell in unread or is_number(cell)]
         labels, index = distinct_labels([cells[place] for place in filled])
-        if len(spellings) > len(cells) or not 2 <= len(labels) <= _MOST_LABELS:
+        if len(spellings) > len(cells) or len(labels) > _MOST_LABELS:
             self._left_out["as text"].append(naming.name)
             return None
         points = [label.upper() for label in labels]
@@ -141,7 +142,7 @@ class VariableReader:
         else:
             ordered = sorted(labels, key=str.casefold)
             codes = [ordered.index(label) for label in labels]
-            attrs = {"flag_meanings": " ".join(label.replace(" ", "_") for label in ordered), "quantity": "label"}
+            attrs = label_attrs(ordered)
         values = np.full(len(cells), np.nan)
         values[filled] = np.array(codes)[index]
         return Variable(values[which], attrs)

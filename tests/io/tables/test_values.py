@@ -1,6 +1,7 @@
 import pytest
 
 from climgui.core.errors import ClimguiError
+from climgui.io.layout.labels import meanings_of
 
 
 def column(title, *cells, above="", separator=";"):
@@ -114,7 +115,8 @@ def test_bookkeeping_is_left_out_and_can_be_kept(read):
 def test_words_become_labels(read):
     table = read(column("weather", "sun", "light rain", "", "SUN"))
     assert table.values["weather"] == [1, 0, None, 1]
-    assert table.data.weather.attrs == {"flag_meanings": "light_rain sun", "quantity": "label"}
+    assert meanings_of(table.data.weather.attrs) == {0: "light_rain", 1: "sun"}
+    assert table.data.weather.quantity == "label"
 
 
 def test_compass_points_become_degrees(read):
