@@ -55,8 +55,9 @@ def _of_series(
     jump = "Jump at joins", own["jump"], 0.25 * own["jump"].observed + 0.03 * deviation, ()
     if column.is_direction:
         # The density's bins are 3° wide.
-        binned = [each.reshape(*each.shape[:-1], 12, -1) for each in vars(own["density"]).values()]
-        sectors = Statistic(*(100 * 3 * each.sum(axis=-1) for each in binned))
+        *sides, coverage = vars(own["density"]).values()
+        observed, synthetic, samples = (100 * 3 * side.reshape(*side.shape[:-1], 12, -1).sum(axis=-1) for side in sides)
+        sectors = Statistic(observed, synthetic, samples, coverage)
         yield "Share of a 30° sector (%)", sectors, 2, [f"from {column.floor + 30 * i:g}°" for i in range(12)]
         yield jump
         return
@@ -81,7 +82,10 @@ def _of_series(
         yield "Cross-correlation", own["correlation"], tolerances, [f"with {name}" for name in names]
     yield jump
     if "annual_deviation" in own and record.cluster is None:
-        yield "Variation between years", own["annual_deviation"], 0.15 * own["annual_deviation"].observed, ()
+        # A few years give their own standard deviation only roughly: to this standard error.
+        share = max(0.15, (2 * len(comparison.observed_maxima) - 2) ** -0.5)
+        allowed = max(share * float(own["annual_deviation"].observed), 0.01 * deviation)
+        yield "Variation between years", own["annual_deviation"], allowed, ()
         yield "Mean annual maximum", own["annual_maximum"], within(own["annual_maximum"], 0.1), ()
 
 

@@ -22,10 +22,12 @@ _KINDS = {
     "temperature": r"temp|^(t|tas|t2m|sst|tg|tx|tn|t ?(as)?(min|max|mean|avg))\b",
     "percentage": r"relative humidity|^(rh|hurs)|cloud (cover|area)",
 }
+_PART = r"rain|snow|convective|swell|wind.?(sea|wave)|shww|shts|max"
 _MILLIMETRES = {"m": 1000.0, "cm": 10.0, "in": 25.4, "inch": 25.4, "inches": 25.4}
 _DRY_DAY = 0.3  # mm
 _PILE = 0.005  # a share of equal values at one end that marks a physical bound
 _OFTEN = 0.1
+_NEARLY = 0.95
 _FEW_VALUES = 12
 _SAMPLE = 20_000
 
@@ -86,6 +88,10 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Co
     ceiling = high if piled_at(high) and not coded else np.inf
     if (kind in ("ice", "percentage") or units == "%") and low >= 0 and high <= 110:
         ceiling = max(1.0 if high <= 1.1 else 100.0, high)  # models overshoot a little
+    for whole in (1.0, 100.0):
+        # A share under any name: its values crowd up to the whole and stop there.
+        if not kind and low >= 0 and high <= whole and np.quantile(sample, 0.99) >= _NEARLY * whole:
+            ceiling = min(ceiling, whole)
     if kind == "direction":
         floor, ceiling = (-180.0, 180.0) if low < 0 else (0.0, 360.0)
     skewed = bool(values.mean() - floor < 4 * values.std()) and not np.isfinite(ceiling)
@@ -105,8 +111,10 @@ def _decimals(values: np.ndarray) -> int | None:
 def default_driver(columns: Sequence[Column]) -> str:
     """Waves come first where there are any: a hindcast's rain is a side product."""
     varying = [column for column in columns if not column.coded and not column.is_direction]
+    # The whole before a part of it, such as all precipitation before rain.
+    wholes_first = sorted(varying, key=lambda column: bool(re.search(_PART, column.variable.lower())))
     for kind in ("wave height", "precipitation", "wind speed"):
-        for column in varying:
+        for column in wholes_first:
             if column.kind == kind:
                 return column.variable
     return (varying or columns)[0].variable

@@ -15,6 +15,7 @@ from climgui.analyses.generate.samples import (
     spans_of,
     synthetic_sample,
     synthetic_years,
+    with_even_months,
 )
 from climgui.analyses.generate.series import Series
 from climgui.analyses.generate.statistics import Frame, Sample
@@ -34,6 +35,7 @@ class Statistic:
     observed: np.ndarray
     synthetic: np.ndarray  # from all the samples together
     samples: np.ndarray  # (sample, ...)
+    coverage: float = 1.0  # the share that those samples make of all that gave `synthetic`
 
     def spread(self) -> np.ndarray:
         """The samples' 5th percentile, the synthetic value, and their 95th."""
@@ -47,10 +49,10 @@ class Statistic:
         """The standard error of the synthetic value; infinite where there are too few samples to tell."""
         if len(self.samples) < _FEWEST_SAMPLES:
             return np.full(np.shape(self.synthetic), np.inf)
-        return np.nan_to_num(self.samples.std(axis=0) / np.sqrt(len(self.samples) - 1))
+        return np.nan_to_num(self.samples.std(axis=0) * np.sqrt(self.coverage / (len(self.samples) - 1)))
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> Statistic:
-        return Statistic(self.observed[key], self.synthetic[key], self.samples[(slice(None), *key)])
+        return Statistic(self.observed[key], self.synthetic[key], self.samples[(slice(None), *key)], self.coverage)
 
 
 class Comparison:
@@ -129,7 +131,10 @@ def _in_detail(
             return statistics.describe(*task, frame)
 
     made, seen, *each = progress.part(0.2, 0.7).map(describe, tasks)
-    return {name: Statistic(seen[name], made[name], np.array([sample[name] for sample in each])) for name in seen}
+    if frame.seasonal and (even := with_even_months(observed, frame.cycle, progress)):
+        seen |= statistics.distribution(even, frame)
+    coverage = spans[-1].stop / len(pooled.month)
+    return {name: Statistic(seen[name], made[name], np.array([one[name] for one in each]), coverage) for name in seen}
 
 
 def _cut(yearly: np.ndarray, years: int) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate.changes import Changes
@@ -17,7 +16,6 @@ from climgui.analyses.generate.timeline import timeline_for
 from climgui.analyses.generate.validation import validate
 from climgui.analyses.generate.windows import Window
 from climgui.analyses.inputs import Inputs
-from climgui.core.calendars import MONTH_NAMES
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.selection import Selection
@@ -59,7 +57,6 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     changes, window = Changes.of(params, record), Window.of(record, params)
     if changes.changes_spells:
         progress.note("The spell factors change the share of wet or high days, and with it the means.")
-    _note_uneven_months(record, progress)
     limits = Limits.of(record, changes.changed_columns)
     ends = (0.7, 0.7) if record.cluster is None else (0.5, 0.7)
     series = _generate(record, data, limits, params, progress.part(0, ends[0], "Generating"))
@@ -80,15 +77,6 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
         limits="; ".join(limits.in_words()),
         season="" if series.timeline.cycle.is_whole_year else str(series.timeline.cycle),
     )
-
-
-def _note_uneven_months(record: Record, progress: Progress) -> None:
-    days = np.bincount(record.day_month, record.by_day(record.usable).mean(axis=1), 12)
-    if record.labels is None and days.min() > 0 and days.max() > 1.4 * days.min():
-        progress.note(
-            f"The record has {days.max():,.0f} days of {MONTH_NAMES[days.argmax()]} but {days.min():,.0f} of "
-            f"{MONTH_NAMES[days.argmin()]}. The series are whole years, so their overall figures differ from its own."
-        )
 
 
 def _generate(record: Record, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress) -> Series:

@@ -72,7 +72,7 @@ class Limits:
     def in_words(self) -> list[str]:
         name = [column.variable for column in self.columns]
         rules = [f"{name[lower]} ≤ {name[upper]}" for lower, upper in self.orders]
-        rules += [f"{name[height]} / {name[period]}² within the record's" for height, period, _ in self.steepness]
+        rules += ["no wave steeper than the record's steepest"] * bool(self.steepness)
         rules += [f"{name[height]} under full {name[ice]} within the record's" for ice, height, *_ in self.ice]
         return list(dict.fromkeys(rules))
 

@@ -145,15 +145,16 @@ def _check_thickness(record: Record, progress: Progress) -> None:
     missing = np.isnan(record.values).sum(axis=0)
     worst = f"{record.columns[missing.argmax()].variable} lacks the most, {missing.max():,} values"
     span = (np.ptp(record.days) // DAY + 1) * (record.member[-1] + 1)
-    if count < _FEWEST_DAYS or (span < _SHORTEST_SPAN and not record.member[-1]):
-        remedy = (
-            f" ({worst}). Fill gaps, leave that variable out, or"
-            if span >= _SHORTEST_SPAN and count < len(whole)
-            else ". Please"
-        )
+    if span < _SHORTEST_SPAN and not record.member[-1]:
         raise ClimguiError(
-            f"The record is too short to generate from: it spans {span:,} days, of which {count:,} are complete. "
-            f"It needs a year or two seasons, with {_FEWEST_DAYS} complete days{remedy} choose a longer period."
+            f"The record is too short to generate from: it spans {span:,} days, and needs a year, or the same season "
+            "of two years. Give a longer record."
+        )
+    if count < _FEWEST_DAYS:
+        remedy = f"{worst}. Fill gaps, leave that variable out, or give" if count < len(whole) else "Give"
+        raise ClimguiError(
+            f"The record is too short to generate from: {count:,} of its {len(whole):,} days are complete, and it "
+            f"needs {_FEWEST_DAYS}. {remedy} a longer record."
         )
     if count < len(whole):
         progress.note(f"{len(whole) - count:,} of {len(whole):,} days are incomplete and are not drawn from; {worst}.")

@@ -11,9 +11,12 @@ from climgui.analyses.generate.series import Series
 from climgui.analyses.generate.statistics import LONGEST_SPELL, Sample
 from climgui.analyses.generate.timeline import Cycle
 from climgui.analyses.generate.windows import Window
+from climgui.core.calendars import MONTH_NAMES
 from climgui.core.progress import Progress
 
 _COVERED = 0.9  # of a year's days, for an observed year to count
+_UNEVEN = 1.25
+_REPEATS = 10  # of each day at most, so that rounding them matters little
 _YEARLY_VALUES = 60_000_000
 _BLOCK_VALUES = 1_000_000
 
@@ -37,6 +40,29 @@ def observed_sample(record: Record, cycle: Cycle, chosen: list[int]) -> Sample:
     labels = np.zeros_like(known, int) if record.labels is None else record.by_day(record.labels)
     day = np.minimum(cycle.locate(record.days)[1], cycle.length - 1)
     return Sample(values, known, follows, joins, day, record.day_month, record.daily_driver, labels)
+
+
+def with_even_months(sample: Sample, cycle: Cycle, progress: Progress) -> Sample | None:
+    """Where the record holds some months far more often than others: its days, repeated to make up whole years."""
+    days = np.bincount(sample.month, sample.known.mean(axis=1), 12)
+    wanted = np.bincount(cycle.month_of(np.arange(cycle.length)), minlength=12)
+    months = np.flatnonzero((days > 0) & (wanted > 0))
+    years = days[months] / wanted[months]
+    if years.max() <= _UNEVEN * years.min():
+        return None
+    most, fewest = months[years.argmax()], months[years.argmin()]
+    progress.note(
+        f"The record has {days[most]:,.0f} days of {MONTH_NAMES[most]} but {days[fewest]:,.0f} of "
+        f"{MONTH_NAMES[fewest]}. The series are whole years, so its months are weighted alike in the validation."
+    )
+    repeats = np.zeros(12)
+    repeats[months] = min(_REPEATS, _BLOCK_VALUES / sample.values.size + 1) * years.max() / years
+    return sample.days(np.repeat(np.arange(len(sample.month)), _whole_counts(repeats[sample.month])))
+
+
+def _whole_counts(shares: np.ndarray) -> np.ndarray:
+    """Rounded so that every run of them keeps its sum."""
+    return np.diff(np.rint(np.cumsum(shares)), prepend=0).astype(int)
 
 
 def synthetic_sample(series: Series, span: Span, chosen: list[int]) -> Sample:

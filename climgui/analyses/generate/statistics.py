@@ -31,7 +31,7 @@ class Sample:
     driver: np.ndarray  # (day,) its mean over the sites
     labels: np.ndarray  # (day, step)
 
-    def days(self, span: slice) -> Sample:
+    def days(self, span: slice | np.ndarray) -> Sample:
         return Sample(self.values[:, span], *(array[span] for array in list(vars(self).values())[1:]))
 
     @classmethod
@@ -70,22 +70,30 @@ def anomalies_of(sample: Sample, frame: Frame) -> np.ndarray:
 def describe(sample: Sample, anomalies: np.ndarray, frame: Frame) -> dict[str, np.ndarray]:
     values, known = sample.values, sample.known
     flat = values.reshape(len(values), -1)
-    ordered = np.sort(flat if known.all() else flat.compress(known.ravel(), axis=1), axis=1)
     sums, _ = group_sums(sample.month, values.sum(axis=2).T, 12)
     anomalies = anomalies.reshape(flat.shape)
     products = anomalies @ anomalies.T
     return {
-        "mean": ordered.mean(axis=1),
-        "deviation": ordered.std(axis=1),
-        "quantile": quantiles(ordered),
-        "density": densities(ordered, frame),
+        **distribution(sample, frame),
         "seasonal_cycle": sums.T / np.bincount(sample.month, known.sum(axis=1), 12),
-        "daily_cycle": values.sum(axis=1) / known.sum(axis=0),
         "autocorrelation": _autocorrelation(anomalies, sample, frame.lags),
         "correlation": products / np.sqrt(np.outer(products.diagonal(), products.diagonal())),
         "jump": _jumps(flat, sample, frame),
         **_spells(sample, frame),
         **(_clusters(sample, frame) if frame.clusters else {}),
+    }
+
+
+def distribution(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
+    """What does not depend on the order of the days."""
+    flat, known = sample.values.reshape(len(sample.values), -1), sample.known
+    ordered = np.sort(flat if known.all() else flat.compress(known.ravel(), axis=1), axis=1)
+    return {
+        "mean": ordered.mean(axis=1),
+        "deviation": ordered.std(axis=1),
+        "quantile": quantiles(ordered),
+        "density": densities(ordered, frame),
+        "daily_cycle": sample.values.sum(axis=1) / known.sum(axis=0),
     }
 
 

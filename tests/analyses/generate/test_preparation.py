@@ -4,7 +4,7 @@ import xarray as xr
 from pytest import approx
 
 import climgui
-from climgui.analyses.generate.columns import describe_column, dry_threshold, kind_of
+from climgui.analyses.generate.columns import default_driver, describe_column, dry_threshold, kind_of
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from tests.analyses.generate.made_records import saved, station
@@ -37,6 +37,21 @@ def test_the_dry_threshold_follows_the_units(units, step, threshold):
     assert dry_threshold(column, step) == approx(threshold)
 
 
+def described(name, values):
+    return describe_column(xr.DataArray([0.0], name=name), 0, values)
+
+
+def test_a_share_is_known_by_its_values_under_any_name():
+    shares = 100 * np.random.default_rng(0).beta(4, 1, 500)
+    assert described("Feuchte", shares).ceiling == 100
+    assert described("Pegel", 0.8 * shares).ceiling == described("tmax", shares).ceiling == np.inf
+
+
+@pytest.mark.parametrize("names", [("Total Rain", "Total Precip"), ("hs_swell", "hs"), ("hmax", "swh")])
+def test_the_whole_drives_rather_than_its_part(names):
+    assert default_driver([described(name, np.arange(50.0)) for name in names]) == names[1]
+
+
 def half_missing():
     data = station(2)
     data["tmin"][np.arange(730) % 10 > 0] = np.nan
@@ -46,8 +61,8 @@ def half_missing():
 @pytest.mark.parametrize(
     ("data", "options", "words"),
     [
-        (lambda: station(0.5), {}, "spans 182 days, of which 182 are complete"),
-        (half_missing, {}, "73 are complete.*tmin lacks the most, 657 values"),
+        (lambda: station(0.5), {}, "spans 182 days, and needs a year"),
+        (half_missing, {}, "73 of its 730 days are complete.*tmin lacks the most, 657 values"),
         (lambda: station(9).isel(time=slice(None, None, 7)), {}, "time step is 7d"),
         (lambda: station(2), {"driver": "snow"}, "driver snow"),
         (lambda: station(2), {"stretch": "6h"}, "whole days are copied"),

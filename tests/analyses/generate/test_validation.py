@@ -40,7 +40,6 @@ def test_both_sides_equal_a_separate_calculation(sea_file):
 
 
 def test_persistence_and_spells_skip_gaps(tmp_path):
-
     data = station()
     whole = table(data)
     data["tmax"][9::10] = np.nan
@@ -53,6 +52,27 @@ def test_persistence_and_spells_skip_gaps(tmp_path):
 
 def test_a_sound_run_holds(station_file):
     assert set(verdicts(climgui.generate(station_file, years=300)).values()) <= {"holds", "within chance"}
+
+
+def test_a_record_with_two_winters_and_one_summer_is_judged_as_whole_years(tmp_path):
+    data = station().isel(time=slice(304, 304 + 516))
+    result, tmax = climgui.generate(saved(data, tmp_path), years=100), table(data).tmax
+    whole_year = tmax.groupby(tmax.index.day_of_year).mean().mean()
+    assert whole_year > tmax.mean() + 1
+    assert float(result.data["observed_mean"][1]) == approx(whole_year, abs=0.05)
+    assert verdicts(result)["Mean"] != "differs"
+
+
+def test_a_small_bias_in_a_long_run_is_not_put_down_to_chance(tmp_path, monkeypatch):
+    native = simulation.simulate
+
+    def too_wet(*arguments):
+        for piece in native(*arguments):
+            piece.values[:, 0] *= 1.07
+            yield piece
+
+    monkeypatch.setattr(simulation, "simulate", too_wet)
+    assert verdicts(climgui.generate(saved(station(2), tmp_path), years=1000))["Mean"] == "differs"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Applying shifts, mean factors and variability factors."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from climgui.analyses.generate.changes import Changes
@@ -7,21 +9,28 @@ from climgui.analyses.generate.native.baseline import Baseline
 
 
 class ClimateChange:
-    """One column's changes. The variability changes first, then the mean factor applies, then the shift."""
+    """One column's changes. The variability changes first, then the mean factor applies, then the shift.
 
-    def __init__(self, changes: Changes, baseline: Baseline, column: int) -> None:
+    `unchanged` gives a run without them: its values, (step, column), and their months. A power law must be fitted to
+    that and not to the record, since it magnifies what the annual levels and the tails add to the largest values.
+    """
+
+    def __init__(
+        self, changes: Changes, baseline: Baseline, column: int, unchanged: Callable[[], tuple[np.ndarray, np.ndarray]]
+    ) -> None:
         record = baseline.record
         self.shift, self.factor = changes.shift[:, column], changes.mean_factor[:, column]
         self.spread = changes.variability_factor[:, column]
         self.anchor, self.skewed = baseline.anchor[column], record.columns[column].skewed
         self.power, self.scale = np.ones(12), np.ones(12)
-        series, month = record.values[record.usable, column], np.repeat(record.day_month, record.steps_per_day)
         self.centre = baseline.season[:, column]
         if record.cluster is not None:
-            self.centre = np.full_like(self.centre, series.mean())
+            self.centre = np.full_like(self.centre, record.values[record.usable, column].mean())
         for each in np.flatnonzero(self.spread != 1) if self.skewed else ():
-            sample = series if record.cluster is not None else series[month[record.usable] == each]
-            self.power[each], self.scale[each] = _power_law(sample, self.anchor, self.spread[each])
+            values, month = unchanged()
+            self.power[each], self.scale[each] = _power_law(
+                values[month == each, column], self.anchor, self.spread[each]
+            )
 
     def apply(self, days: np.ndarray, month: np.ndarray, cycle_day: np.ndarray) -> np.ndarray:
         """`days` is (day, step)."""

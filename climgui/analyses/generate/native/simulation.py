@@ -1,7 +1,9 @@
 """The built-in engine, put together: draw the blocks, then adjust their values."""
 
+import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -17,12 +19,13 @@ from climgui.analyses.generate.native.tails import tails_of
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
 from climgui.analyses.generate.series import MOST_WORKERS
-from climgui.analyses.generate.timeline import Timeline
+from climgui.analyses.generate.timeline import Timeline, timeline_for
 from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 
 _PIECE_VALUES = 500_000
+_UNCHANGED_VALUES, _UNCHANGED_YEARS = 3_000_000, (10, 1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +81,20 @@ class Generator:
             for column, series in zip(record.columns, self.series, strict=True)
         ]
         self.ranges = np.min(record.values[record.usable], axis=0), np.max(record.values[record.usable], axis=0)
-        self.climate = {
-            c: ClimateChange(changes, baseline, c) for c in np.flatnonzero(changes.changed_columns).tolist()
-        }
+        unchanged = cache(self._unchanged_run)
+        self.climate: dict[int, ClimateChange] = {}
+        for position in np.flatnonzero(changes.changed_columns).tolist():
+            progress.check()
+            self.climate[position] = ClimateChange(changes, baseline, position, unchanged)
+
+    def _unchanged_run(self) -> tuple[np.ndarray, np.ndarray]:
+        """A long run without shifts or factors, the same for every seed, and the month of each of its steps."""
+        record, pilot = self.record, copy.copy(self)
+        a_year = self.timeline.cycle.length * record.steps_per_day * len(record.columns)
+        pilot.params = replace(self.params, seed=0, years=int(np.clip(_UNCHANGED_VALUES // a_year, *_UNCHANGED_YEARS)))
+        pilot.timeline, pilot.climate = timeline_for(record, pilot.params, Progress()), {}
+        values = pilot.piece(0, pilot.draw(0), 0, len(pilot.timeline.days)).values
+        return values, np.repeat(pilot.timeline.month, record.steps_per_day)
 
     def _has_years(self, progress: Progress) -> bool:
         years = np.count_nonzero(np.isfinite(self.baseline.annual_means()[:, 0]))
