@@ -79,7 +79,7 @@ def _add(total: np.ndarray, part: np.ndarray) -> None:
 def encode(state: State, rows: np.ndarray, first: int, last: int) -> None:
     """Gather the batch, and sum its products with the encoder, for the shards from `first` up to `last`."""
     days, nodes, width = len(rows), len(state.length), state.inputs.shape[2]
-    product = np.empty((days, nodes), f32)
+    product = np.empty((nodes, days), f32)  # BLAS is quicker with the weights as the first factor
     for shard in range(first, last):
         state.partial[shard] = 0
         for tile in range(state.shard_start[shard], state.shard_start[shard + 1]):
@@ -89,8 +89,8 @@ def encode(state: State, rows: np.ndarray, first: int, last: int) -> None:
                 spread, level = state.day[rows[i], 0], state.day[rows[i], 1]
                 for c in range(len(values)):
                     inputs[i, c] = values[c] * spread * cell[0, c] + level * cell[1, c] + cell[2, c]
-            np.dot(inputs, state.encoder[tile, 0].reshape(nodes, width).T, product)
-            _add(state.partial[shard], product)
+            np.dot(state.encoder[tile, 0].reshape(nodes, width), inputs.T, product)
+            _add(state.partial[shard], product.T)
 
 
 @kernel(fastmath=True)
@@ -141,7 +141,7 @@ def _output_error(state: State, tile: int, output: np.ndarray) -> float:
 def decode(state: State, days: int, rate: float, first: int, last: int) -> None:
     """Find the error and, unless `rate` is 0, pass it back and move the decoder."""
     nodes, width, hidden = len(state.length), state.inputs.shape[2], state.hidden[:days]
-    output, product = np.empty((days, width), f32), np.empty((days, nodes), f32)
+    output, product = np.empty((days, width), f32), np.empty((nodes, days), f32)
     gradient, bias_gradient, pull = np.empty((nodes, width), f32), np.empty(width, f32), np.zeros(nodes, f32)
     for i in range(days):
         for node in range(nodes):
@@ -155,8 +155,8 @@ def decode(state: State, days: int, rate: float, first: int, last: int) -> None:
             state.partial_loss[shard] += _output_error(state, tile, output)
             if rate == 0:
                 continue
-            np.dot(output, weights.T, product)
-            _add(state.partial[shard], product)
+            np.dot(weights, output.T, product)
+            _add(state.partial[shard], product.T)
             np.dot(hidden.T, output, gradient)
             if state.sparsity:
                 for node in range(nodes):

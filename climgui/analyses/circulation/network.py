@@ -1,5 +1,6 @@
 """An autoencoder with one ReLU layer, trained by Adam with early stopping."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ import numpy as np
 from climgui.analyses.circulation import kernels
 from climgui.core.progress import Progress
 
-_TILE = 128
+_TILE = 32_768  # weights; with their moments and gradient they fill half a megabyte of cache
 _SHARDS = 16
 _SHARED_ABOVE = 400_000  # weights in a layer; below this, handing a step to other cores costs more than it saves
 _WORK_PER_CALL = 2e8  # days times weights, between two looks at cancel
@@ -79,8 +80,9 @@ def shares_cores(nodes: int, inputs: int) -> bool:
 class Network:
     def __init__(self, samples: Samples, weights: Weights, batch: int, sparsity: float = 0.0) -> None:
         nodes, self._inputs = weights.encoder.shape
-        self._width = min(_TILE, 16 * -(-self._inputs // 16))
-        self._tiles = -(-self._inputs // self._width)
+        even_share = self._inputs / math.ceil(self._inputs * nodes / _TILE)
+        self._width = 16 * math.ceil(even_share / 16)
+        self._tiles = math.ceil(self._inputs / self._width)
         shards = min(_SHARDS, self._tiles) if shares_cores(nodes, self._inputs) else 1
         self._steps = 0
         sigmoid = weights.decoder_bias is not None
@@ -122,7 +124,7 @@ class Network:
             progress.check()
             part = rows[start : start + stretch]
             loss += kernels.run_batches(self.state, part, float(learning_rate), self._steps)
-            self._steps += -(-len(part) // batch) if learning_rate else 0
+            self._steps += math.ceil(len(part) / batch) if learning_rate else 0
         return loss / len(rows)
 
     def _run_shared(self, rows: np.ndarray, learning_rate: float, progress: Progress) -> float:
