@@ -13,10 +13,8 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.numerics.scores import consensus
 
-# The share of the variance that separate groups must hold. Led by coefficients it is more, since LASSO's exact
-# zeros part any record in two.
-_EXPLAINED = (0.4, 0.65)
-_CONVINCING = 3  # with this many separate groups, the first description of the chunks is kept
+_STABLE = 0.8
+_CONVINCING = 3  # with this many separate groups, no further description of the chunks is tried
 
 
 class Clustering(NamedTuple):
@@ -31,16 +29,10 @@ class Clustering(NamedTuple):
 def cluster(chunks: Regressions, scaling: Scaling, params: RegimeParams, progress: Progress) -> Clustering:
     """Regimes are numbered by the target's mean, from the lowest."""
     choices = list(WEIGHTS) if params.features == "full" else [params.features]
-    spaces = {name: feature_space(chunks, scaling, name)(chunks) for name in choices}
-    _refuse_too_few(spaces[choices[0]], params.clusters)
-    splits = {
-        name: natural_split(spaces[name], _EXPLAINED[at], progress.part(0.2 * at, 0.2 * at + 0.2))
-        for at, name in enumerate(choices)
-    }
-    features = max(choices, key=lambda name: min(splits[name].groups, _CONVINCING))
-    points, seeds, eps = spaces[features], [params.seed + run for run in range(params.runs)], np.nan
+    features, points, natural = _clearest(chunks, scaling, choices, params.clusters, progress.part(0, 0.4))
+    seeds, eps = [params.seed + run for run in range(params.runs)], np.nan
     if params.method == "kmeans":
-        split = _settle(points, splits[features], params.clusters, progress.part(0.4, 0.7))
+        split = _settle(points, natural, params.clusters, progress.part(0.4, 0.7))
         runs, plane = kmeans_runs(points, split, seeds, progress.part(0.7, 1)), principal_plane(points, points)
     else:
         runs, plane, eps = density_runs(points, params, seeds, progress.part(0.4, 1))
@@ -49,7 +41,29 @@ def cluster(chunks: Regressions, scaling: Scaling, params: RegimeParams, progres
     found = np.unique(runs[0][runs[0] >= 0])
     number = np.full(found.max() + 2, -1)
     number[found[np.argsort([level[runs[0] == label].mean() for label in found], kind="stable")]] = range(len(found))
-    return Clustering(number[runs[0]], plane, consensus(runs), eps, params.method, features)
+    if (stability := consensus(runs)) < _STABLE:
+        remedy = "Ask for fewer" if params.method == "kmeans" else "k-means is steadier on chunks with no clear groups"
+        progress.note(f"Other seeds give other regimes (adjusted Rand index {stability:.2f}). {remedy}.")
+    return Clustering(number[runs[0]], plane, stability, eps, params.method, features)
+
+
+def _clearest(
+    chunks: Regressions, scaling: Scaling, choices: list[str], clusters: int | None, progress: Progress
+) -> tuple[str, np.ndarray, Split]:
+    """The first description of the chunks that shows the most separate groups, its points, and those groups."""
+    best = None
+    for at, name in enumerate(choices):
+        points = feature_space(chunks, scaling, name)(chunks)
+        if best is None:
+            _refuse_too_few(points, clusters)
+        part = progress.part(at / len(choices), (at + 1) / len(choices))
+        split = natural_split(points, WEIGHTS.get(name, WEIGHTS["full"]).explained, part)
+        if best is None or split.groups > best[2].groups:
+            best = name, points, split
+        if split.groups >= _CONVINCING:
+            break
+    assert best is not None
+    return best
 
 
 def _settle(points: np.ndarray, natural: Split, clusters: int | None, progress: Progress) -> Split:

@@ -94,7 +94,9 @@ def _tune(
     if params.sweep:
         best, scores = sweep_lengths(record, design, recipe, scaling, classes, params, progress.part(0.3, 1))
         recipe, extras = replace(recipe, chunk=best) if params.chunk == AUTO else recipe, extras | scores
-        progress.note(f"The best chunk length of the sweep is {format_duration(best)}.")
+        progress.note(
+            f"Of the chunk lengths that score best in the sweep, {format_duration(best)} is nearest the usual."
+        )
     return design, recipe, scaling, extras
 
 

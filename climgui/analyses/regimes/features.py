@@ -19,12 +19,18 @@ class Weights(NamedTuple):
     predictor_levels: float  # at most
     spread: float
     fit: float
+    # The share of the variance that separate groups must hold. Led by coefficients it is more, since LASSO's exact
+    # zeros part any record in two.
+    explained: float = 0.4
+    without_closest: bool = False  # the level of the predictor that follows the target's most closely is ignored
 
 
-# The second serves where regimes differ in how the target responds, and not in how high it is.
+# The second serves where a predictor is an effect of the target, as wave period is, and so hides its excess.
+# The third serves where regimes differ in how the target responds, and not in how high it is.
 WEIGHTS = {
     "full": Weights(0.4, 1, 0.9, 1.2, 0.2, 0.15),
-    "full, led by coefficients": Weights(1.5, 0.4, 0.3, 0.3, 0.2, 0.15),
+    "full, without the closest predictor": Weights(0.4, 1, 0.9, 1.2, 0.2, 0.15, without_closest=True),
+    "full, led by coefficients": Weights(1.5, 0.4, 0.3, 0.3, 0.2, 0.15, explained=0.65),
 }
 _CONSTANT = 1.5  # the distance between a constant chunk and one that is otherwise the same
 _EXCESS_GAIN = 2.5
@@ -46,6 +52,16 @@ def feature_space(basis: Regressions, scaling: Scaling, features: str) -> Space:
 
     columns = describe(basis)
     centre, deviation = columns.mean(axis=0), np.where(columns.std(axis=0) > 1e-9, columns.std(axis=0), np.inf)
+    if weights.without_closest and scaling.plain.sum() > 1:
+        scores = (columns - centre) / deviation
+        deviation[3 + np.abs(scores[:, 2] @ scores[:, 3:]).argmax()] = np.inf
+    resting = basis.target_mean[basis.target_std == 0]
+    rest = np.median(resting) if len(resting) else np.nan
+
+    def constant(chunks: Regressions) -> np.ndarray:
+        """A few flickers of the last digit do not part a chunk from the constant ones."""
+        flickers = (np.abs(chunks.target_mean - rest) < chunks.target_std) & (chunks.target_std < _STILL * scale[-1])
+        return flickers | (chunks.target_std == 0)
 
     def standardise(chunks: Regressions) -> tuple[np.ndarray, ...]:
         scores = (describe(chunks) - centre) / deviation
@@ -71,7 +87,7 @@ def feature_space(basis: Regressions, scaling: Scaling, features: str) -> Space:
                 levels * relevance,
                 (own[:, 2] - inputs @ usual) * moving * excess_gain,
                 chunks.coefficient * coefficient_gain,
-                (chunks.target_std == 0) * _CONSTANT,
+                constant(chunks) * _CONSTANT,
             ]
         )
 

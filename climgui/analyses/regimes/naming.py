@@ -68,9 +68,10 @@ def _sea_states(record: Record, regimes: list[Conditions]) -> list[str]:
 
 def _by_level(record: Record, regime: Conditions) -> str:
     if regime.constant > 0.5:
-        return f"constant {record.target}"
+        none = abs(regime.mean[record.target]) < 0.1 * np.nanmean(record.values[record.target])
+        return f"{'no' if none else 'constant'} {record.target}"
     score = regime.score[record.target]
-    words = ("very low", "low", "middling", "high", "very high")
+    words = ("very low", "low", "moderate", "high", "very high")
     return f"{words[int(np.searchsorted([-1.3, -0.4, 0.4, 1.3], score))]} {record.target}"
 
 

@@ -101,7 +101,9 @@ def next_steps(result: Result, focus: Focus) -> list[NextStep]:
             NextStep("Assign another record…", "regimes", again, run=False),
         ]
     steps = [NextStep(f"Generate weather from {names[k]}", "generate", {"regimes": result, "regime": k}), *steps]
-    steps.append(NextStep(f"Split {names[k]}", "regimes", again | {"only": (k,), "keep_others": True}))
+    steps.append(
+        NextStep(f"Split {names[k]} in two", "regimes", again | {"only": (k,), "keep_others": True, "clusters": 2})
+    )
     steps.append(
         NextStep(
             f"Rename {names[k]}…",
@@ -136,7 +138,9 @@ def summary(result: Result) -> str:
             first += f" Adjusted Rand index {text}: {score:.2f}."
     variables, units, lines = texts(data, "variable"), texts(data, "variable_units"), [first]
     leading = leading_variables(data, 4)
-    for name, share, means in zip(names, data["share"].to_numpy(), data["regime_mean"].to_numpy(), strict=True):
+    table = data["regime_mean"]
+    table = table.where(~(abs(table) < abs(table).max("regime") / 500), 0)  # traces, as of waves under ice
+    for name, share, means in zip(names, data["share"].to_numpy(), table.to_numpy(), strict=True):
         usual = [
             f"{variables[at]} {number(means[at])} {units[at] if units[at] != '1' else ''}".strip() for at in leading
         ]

@@ -15,7 +15,7 @@ _BY_DENSITY = ("method", ("dbscan", "hdbscan"))
 class RegimeParams(Params):
     target: str | None = option(
         None,
-        "The variable to explain by the others. Left out: wave height, or else the first variable.",
+        "The variable to explain by the others, such as wave height. Left out: chosen for you.",
         kind="variable",
         main=True,
     )
@@ -102,6 +102,11 @@ class RegimeParams(Params):
             raise ClimguiError("only and without refer to saved regimes. Give those too, as --regimes RESULT.nc.")
         if self.regimes is not None and self.regimes.analysis != "regimes":
             raise ClimguiError(f"regimes is a result of {self.regimes.analysis}. Give a result of regimes.")
+        if self.regimes is not None and self.clusters and not self.drills_down:
+            raise ClimguiError(
+                f"clusters is {self.clusters}, but saved regimes keep their number. Leave out the one or the other, "
+                "or choose regimes to cluster again with only or without."
+            )
         if self.regimes is not None and self.sweep:
             raise ClimguiError("Saved regimes fix the chunk length, so it cannot be swept. Give one or the other.")
 

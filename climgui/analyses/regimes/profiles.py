@@ -55,7 +55,10 @@ def profile_regimes(
 ) -> tuple[dict[str, Any], list[str]]:
     """The result's variables along `regime`, and a name for each. `spread` is the target's, in each chunk."""
     moments = moments_by_label(design, row_labels, count, progress)
-    slope, intercept, r2, rmse = map(np.array, zip(*(equation(own, alpha) for own in moments), strict=True))
+    # The few chunks on the edge of a constant regime, such as ice, must not lend it slopes. Alpha 1 keeps no term.
+    constant = [2 * np.count_nonzero(spread[label == k]) < np.count_nonzero(label == k) for k in range(count)]
+    fits = [equation(own, 1 if flat else alpha) for own, flat in zip(moments, constant, strict=True)]
+    slope, intercept, r2, rmse = map(np.array, zip(*fits, strict=True))
     found = [k for k in range(count) if k in label]
     conditions, usual = [_conditions(means, spread, label, k) for k in found], np.full((count, len(means)), np.nan)
     usual[found] = np.reshape([list(regime.mean.values()) for regime in conditions], (len(found), len(means)))

@@ -147,7 +147,8 @@ def _still_the_sea_under_ice(
         return
     missing = np.isnan(values[target])
     cover = ice_fraction(values[ice], np.nanmax(values[ice], initial=0))
-    packed, free = cover > 0.8, cover < _ICE_COVER / 2
+    packed = cover > np.clip(0.85 * np.nanmax(cover, initial=0), _ICE_COVER, 0.8)  # some seas never freeze over
+    free = cover < _ICE_COVER / 2
     if packed.any() and free.any() and missing[packed].mean() > 0.95 and missing[free].mean() < 0.5:
         masked = missing & (cover >= _ICE_COVER)
         values[target] = np.where(masked, 0, values[target])

@@ -100,8 +100,12 @@ def drill_down(
         raise ClimguiError("No chunks are left to cluster again. Leave fewer regimes out.")
     found = cluster(chunks[inner], scaling, params, progress)
     label, embedding = np.full(len(before), -1), np.full((len(before), 2), np.nan)
-    label[inner], embedding[inner] = found.label, found.embedding
-    staying = dict(enumerate(others if params.keep_others else (), found.label.max() + 1))
+    count, kept = found.label.max() + 1, others if params.keep_others else []
+    # Regimes that stay keep their numbers, and so their colours, unless that would leave a number unused.
+    total = count + len(kept)
+    free = [k for k in range(total) if k not in kept]
+    staying = {(k if k < total else free.pop()): k for k in kept}
+    label[inner], embedding[inner] = np.array([*free, -1])[found.label], found.embedding
     for number, earlier in staying.items():
         label[before == earlier] = number
     fate = "stay as they were" if params.keep_others else "are left out"

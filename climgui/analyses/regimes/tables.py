@@ -49,4 +49,5 @@ def leading_variables(data: xr.Dataset, most: int) -> list[int]:
     between, overall = data["regime_mean"].std("regime"), data["chunk_mean"].std("chunk")
     contrast = (between / overall.where(overall > 0)).where(~data["is_direction"]).fillna(0).to_numpy()[1:]
     ranked = np.argsort(-contrast, kind="stable")[: most - 1]
-    return [0, *sorted(1 + int(at) for at in ranked if contrast[at] > 0.15)]
+    shown = [set(map(number, means[np.isfinite(means)])) for means in data["regime_mean"].to_numpy().T[1:]]
+    return [0, *sorted(1 + int(at) for at in ranked if contrast[at] > 0.15 and len(shown[at]) > 1)]

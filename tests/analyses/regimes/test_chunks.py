@@ -79,6 +79,9 @@ def test_ice_is_data_and_missing_values_are_not_ice(tmp_path):
         masked = climgui.regimes(write_sea(tmp_path / f"{name}.nc", columns), runs=2)
         np.testing.assert_array_equal(masked.data.label, whole.data.label)
 
+    thin = climgui.regimes(write_sea(tmp_path / "thin.nc", columns | {"ice": 0.7 * columns["ice"]}), runs=2)
+    np.testing.assert_array_equal(thin.data.label, whole.data.label)
+
     columns["hs"][5040:5760] = np.nan
     outage = climgui.regimes(write_sea(tmp_path / "outage.nc", columns), runs=2).data
     assert outage.sizes["chunk"] == whole.data.sizes["chunk"] - 10

@@ -8,7 +8,7 @@ from climgui.analyses.regimes.by_density import dbscan
 from climgui.analyses.regimes.tsne import affinities, embed
 from climgui.core.progress import Progress
 from climgui.numerics.scores import adjusted_rand, consensus
-from tests.analyses.regimes.seas import UNITS, match, planted_sea, red_noise, write_sea
+from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, red_noise, write_sea
 
 
 def test_the_defaults_find_and_name_the_regimes_of_the_polar_sea():
@@ -23,6 +23,22 @@ def test_the_defaults_find_and_name_the_regimes_of_the_polar_sea():
 def test_the_defaults_find_planted_regimes(tmp_path, columns, kind):
     values, truth = planted_sea(seed=7, **kind)
     assert match(climgui.regimes(write_sea(tmp_path / "sea.nc", {n: values[n] for n in columns.split()})), truth) >= 0.9
+
+
+def test_a_flicker_of_the_last_digit_does_not_split_ice(tmp_path):
+    values, truth = planted_sea(ice_noise=0.02)
+    path = write_sea(tmp_path / "sea.nc", {"hs": values["hs"].round(1), "wind": values["wind"]})
+    result = climgui.regimes(path)
+    assert 0.2 < np.mean(result.data.target_std[truth[middle_hours(result)] == 0] == 0) < 0.8
+    assert match(result, truth) >= 0.9
+
+
+def test_a_period_that_follows_the_waves_does_not_hide_their_damping(tmp_path):
+    values, truth = planted_sea(memory=0.98, damping=0.5)
+    period = 3 + 3 * np.sqrt(values["hs"]) + 0.4 * red_noise(np.random.default_rng(1), len(truth), 0.98)
+    path = write_sea(tmp_path / "sea.nc", {"hs": values["hs"], "wind": values["wind"], "period": period})
+    assert match(result := climgui.regimes(path), truth) >= 0.9
+    assert result.data.attrs["features"] == "full, without the closest predictor"
 
 
 @pytest.mark.parametrize("features", ["full", "coefficients"])

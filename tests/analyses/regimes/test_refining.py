@@ -38,8 +38,20 @@ def test_one_regime_is_split_and_the_others_stay(sea):
     alone = climgui.regimes(path, regimes=whole, only=2, clusters=2).data.label.values
     np.testing.assert_array_equal(alone >= 0, before == 2)
     split = climgui.regimes(path, regimes=whole, only=2, clusters=2, keep_others=True).data
-    np.testing.assert_array_equal(split.label, np.where(before == 2, alone, before + 2))
-    assert split.regime_name.values[2:].tolist() == ["ice", "freeze-melt"]
+    np.testing.assert_array_equal(split.label, np.where(before == 2, alone + 2, before))
+    assert split.regime_name.values[:2].tolist() == ["ice", "freeze-melt"]
+    joined = climgui.regimes(path, regimes=whole, only=(0, 1), clusters=1, keep_others=True).data
+    np.testing.assert_array_equal(joined.label, before == 2)
+    assert joined.regime_name.values[1] == "open water"
+    with pytest.raises(ClimguiError, match="saved regimes keep their number"):
+        climgui.regimes(path, regimes=whole, clusters=2)
+
+
+def test_ice_has_no_slopes_from_the_chunks_at_its_edge(sea):
+    data = sea[2].data
+    assert (data.target_std[data.label == 0] > 0).any()
+    assert not data.equation_coefficient[0].any()
+    assert data.equation_coefficient.sel(regime=2, predictor="wind") == pytest.approx(0.22, abs=0.01)
 
 
 def test_naming_and_merging_change_nothing_else(sea):
@@ -91,7 +103,7 @@ def test_every_next_step_runs(sea):
         if step.analysis == "regimes"
     }
     assert counts["Cluster again without 1 freeze-melt"] == counts["Merge 1 freeze-melt…"] == 2
-    assert counts["Split 1 freeze-melt"] > counts["Rename 1 freeze-melt…"] == 3
+    assert counts["Split 1 freeze-melt in two"] > counts["Rename 1 freeze-melt…"] == 3
 
 
 def test_the_catalogue_is_dated_named_and_in_units(sea, tmp_path):
