@@ -1,5 +1,6 @@
 """The user's corrections to what the readers assume about their files."""
 
+import re
 from dataclasses import dataclass
 
 from climgui.core.options import Options, option
@@ -30,8 +31,8 @@ class Reading(Options):
     position: tuple[float, float] | None = option(
         None, "Where a table was measured.", kind="numbers", parts=("LAT", "LON"), unit="°"
     )
-    missing: tuple[str, ...] = option((), "A code for a missing value in a table, as CODE or NAME=CODE.")
-    guess_missing: bool = option(True, "Take codes such as -999 as missing where they lie far from a column's values.")
+    missing: tuple[str, ...] = option((), "A code for a missing value, as CODE or NAME=CODE.")
+    guess_missing: bool = option(True, "Take codes such as -999 as missing where they cannot be data.")
     factor: tuple[str, ...] = option((), "Multiply a table's column, as NAME=0.1, in place of any declared factor.")
     keep_column: tuple[str, ...] = option((), "A column to keep that was left out as a flag or an identifier.")
     header_row: int | None = option(None, "The line that names a table's columns, from 1; 0 if none does.", low=0)
@@ -51,3 +52,12 @@ class Reading(Options):
         choices=("auto", "record", "members", "sites"),
     )
     wind_components: str | None = option(None, "The wind's u and v, as U,V, where their names do not tell.")
+
+    def missing_codes(self, *names: str) -> tuple[str, ...]:
+        """Those for a variable that goes by any of these names."""
+        entries = (entry.rpartition("=") for entry in self.missing)
+        return tuple(code for name, _, code in entries if name in ("", *names))
+
+    def missing_numbers(self, *names: str) -> list[float]:
+        codes = (code.replace(",", ".") for code in self.missing_codes(*names))
+        return [float(code) for code in codes if re.fullmatch(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?", code)]

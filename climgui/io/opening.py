@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.reading import Reading
+from climgui.core.units import SPEED, TEMPERATURE, parse_units
 from climgui.io.formats.archives import unpacked_files
 from climgui.io.formats.finding import Format, format_of
 from climgui.io.formats.netcdf import open_netcdf
@@ -25,6 +27,7 @@ from climgui.io.wording import listed, no_such_variable
 
 _MOST_NESTED = 2
 _MOST_NOTES = 30
+_UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
 
 
 class Opening:
@@ -36,7 +39,8 @@ class Opening:
         self.formats: list[Format] = []
         pieces = _corrected(self._with_unchanging(self._open_all(files, progress, 0)), reading)
         joining: list[str] = []
-        pieces = label_files(align(pieces, joining), reading.files_are, self._tables, joining)
+        pieces = align(pieces, reading.files_are == "record", joining)
+        pieces = label_files(pieces, reading.files_are, self._tables, joining)
         self.fields: dict[str, Field] = join(pieces, joining)
         self.calendar = pieces[0].calendar
         notes = self._about_files()
@@ -111,12 +115,20 @@ class Opening:
         pieces = []
         for file in files:
             try:
-                pieces += pieces_of(file, self._reading)
+                pieces += [replace(p, codes=_missing_codes(p, self._reading)) for p in pieces_of(file, self._reading)]
             except NoTimeAxis:
                 if len(files) == 1:
                     raise
             self._notes += [(origin.path, note) for note in file.notes]
         return pieces
+
+
+def _missing_codes(piece: Piece, reading: Reading) -> tuple[float, ...]:
+    """Those given, and those that no temperature, speed, direction or precipitation can have."""
+    unit = parse_units(piece.attrs["units"])
+    is_bounded = piece.attrs.get("quantity") or (unit and unit.powers in (TEMPERATURE, SPEED))
+    guessed = _UNDECLARED_CODES if is_bounded and reading.guess_missing else ()
+    return (*guessed, *reading.missing_numbers(piece.name))
 
 
 def _corrected(pieces: list[Piece], reading: Reading) -> list[Piece]:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-_DEGREES = re.compile(r"°t?|deg(rees?|s)?[ _.]?(t|true|n|from north|clockwise.*)?|grad")
+_DEGREES = re.compile(r"(°|º|deg(rees?|s)?)[ _.]*(t|n|(true|north|from|to|clockwise|cw|mag|azim|compass).*)?|grad(er)?")
 _DIRECTION_WORDS = re.compile(r"direction|richtung|richting|retning|direcci[oó]n|bearing|heading")
 _DIRECTION_CODES = re.compile(
     r"(w|wind|wnd|wave|swell|cur|curr|current|p|m|peak|mean|s|sw|ww|g|gust|v)?dir[pm]?|"
-    r"wd[fr]?|[mp]wd|mdww|mdts|[sw]wd|thq|drct|ddvec|vmdr|vped"
+    r"wd[fr]?|gdr|[mp]wd|mdww|mdts|[sw]wd|thq|drct|ddvec|vmdr|vped"
 )
 # Codes that also stand for dew point, depth, diameter or the day of the month.
 _DOUBTFUL_CODES = re.compile(r"d|dd|ddd|dp|dm|dpm|th|thm|thp|theta")
@@ -62,7 +62,7 @@ def _is_direction(description: str, codes: list[str], units: str, values: np.nda
 def _is_precipitation(description: str, codes: list[str], units: str) -> bool:
     if _NOT_PRECIPITATION.search(description) or (units and not _WATER_AMOUNT.fullmatch(units)):
         return False
-    if _PRECIPITATION_WORDS.search(description):
+    if _PRECIPITATION_WORDS.search(description) or re.search(r"\bp\d\d[im]\b", description):  # of airport reports
         return True
     if not codes or not _PRECIPITATION_CODES.fullmatch(codes[0]):
         return False

@@ -34,7 +34,8 @@ class _Entry:
         self.size = self.slabs * self.records * self.words * 4
         files = [(str(origin.path), origin.state, origin.parts) for origin in field.origins]
         layout = (field.members, field.levels, field.attrs["units"], field.quantity, self.whole.shape, self.length)
-        self.path = cache_space.entry_for("series", __version__, files, field.name, level, layout)
+        codes = field.segments[0].piece.codes
+        self.path = cache_space.entry_for("series", __version__, files, field.name, level, layout, codes)
 
     def is_there(self) -> bool:
         try:

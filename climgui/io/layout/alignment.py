@@ -1,5 +1,6 @@
 """Bringing files to one calendar, and to the same stamp for the same day, month or year."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +14,19 @@ from climgui.io.layout.times import NO_TIME
 _PREFERRED = ("360_day", "noleap", "standard", calendars.GREGORIAN, "julian", "all_leap")
 
 
-def align(pieces: list[Piece], notes: list[str]) -> list[Piece]:
+def align(pieces: list[Piece], one_record: bool, notes: list[str]) -> list[Piece]:
     axes = {id(piece.times): piece for piece in pieces}  # the variables of a file share its times
     if len(axes) == 1:
         return pieces
     known = {key: np.sort(piece.times[piece.times != NO_TIME]) for key, piece in axes.items()}
-    units = {_unit(calendars.step_of(times)) for times in known.values() if len(times) > 1}
+    # The leads of a forecast, like files said to be one record, interleave: their step is that of all together.
+    interleaved = defaultdict(set)
+    for piece in pieces:
+        interleaved[piece.name, one_record or piece.origin].add(id(piece.times))
+    records = (
+        np.unique(np.concatenate([known[key] for key in keys])) for keys in set(map(frozenset, interleaved.values()))
+    )
+    units = {_unit(calendars.step_of(times)) for times in records if len(times) > 1}
     unit = units.pop() if len(units) == 1 else None
     used = {piece.calendar for piece in pieces}
     calendar = next(name for name in _PREFERRED if name in used)

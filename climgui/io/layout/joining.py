@@ -50,7 +50,8 @@ def _in_order(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _shared_grids(pieces: list[Piece]) -> dict[str, Grid]:
     """Each variable's grid, the same object where they are alike. Only one file or download may hold several."""
-    if all(piece.space.grid.kind == "sites" for piece in pieces) and len({piece.origin for piece in pieces}) > 1:
+    is_scattered = len({piece.origin for piece in pieces}) > 1 or not any(piece.space.dims[1] for piece in pieces)
+    if all(piece.space.grid.kind == "sites" for piece in pieces) and is_scattered:
         return dict.fromkeys((piece.name for piece in pieces), _all_sites([piece.space.grid for piece in pieces]))
     if all(piece.space.grid.kind == "point" for piece in pieces):
         placed = next((piece for piece in pieces if piece.space.grid.lat is not None), pieces[0])

@@ -32,6 +32,7 @@ class Piece:
     levels: tuple[float, ...] = ()
     level_units: str = ""
     fixed: dict[str, int] = field(default_factory=dict)  # the position along each further dimension, if not 0
+    codes: tuple[float, ...] = ()  # for missing, beyond those that the file declares
     archive: Path | None = None  # the download that the file came in
     inside: Path = Path()  # and its path there
 
@@ -65,6 +66,9 @@ class Piece:
         order = [self.stored.dims.index(dim) for dim in along if dim]
         raw = raw.transpose(order + [axis for axis in range(raw.ndim) if axis not in order])
         values = self.stored.unpack(raw.reshape([len(positions) for positions in wanted]))
+        # Codes are extremes, so most blocks need no search.
+        if self.codes and (max(self.codes) > 0 or np.fmin.reduce(values, None) <= max(self.codes) + 1):
+            values[np.isin(values, np.array(self.codes, values.dtype))] = np.nan
         if self.attrs.get("quantity") == "precipitation" and "add_offset" in self.stored.attrs:
             # Packing turns a dry step into a trace, sometimes a negative one.
             values[np.abs(values) < abs(self.stored.number("scale_factor", 0)) / 2] = 0

@@ -32,6 +32,10 @@ def _is_coordinate(variable: StoredVariable, names: re.Pattern[str], standard_na
     return bool(stated == standard_name or names.fullmatch(variable.name.lower()) or measured)
 
 
+def names_sites(name: str) -> bool:
+    return name.lower() != "id" and bool(_SITE_DIM.fullmatch(name.lower()))
+
+
 class Space:
     """The grids of one file. Variables that share dimensions share a grid."""
 
@@ -55,6 +59,19 @@ class Space:
         elif (key := (plane or dims)) not in self._found:
             self._found[key] = self._projected(plane, variable) if plane else self._unplaced(dims, variable)
         return self._found[key]
+
+    def positions_along(self, dim: str) -> tuple[np.ndarray, np.ndarray] | tuple[None, None]:
+        lat, lon = (next((v for v in found if v.dims == (dim,)), None) for found in (self._lats, self._lons))
+        if lat and lon:
+            return lat.unpack(lat.raw(), float), signed_longitudes(lon.unpack(lon.raw(), float))
+        return None, None
+
+    def sites_along(self, dim: str) -> Grid | None:
+        lat, lon = self.positions_along(dim)
+        count = next((v.shape[0] for v in self._file.variables.values() if v.dims[:1] == (dim,)), 0)
+        if count and (lat is not None or names_sites(dim)):
+            return Grid("sites", (1, count), lat, lon, self._site_names(dim, count))
+        return None
 
     def _dims(self, coordinate: StoredVariable) -> tuple[str, ...]:
         return tuple(dim for dim in coordinate.dims if dim not in self._time_dims)
@@ -104,18 +121,22 @@ class Space:
     def _sites(
         self, dim: str, count: int, lat: np.ndarray | None, lon: np.ndarray | None, variable: StoredVariable
     ) -> StoredGrid:
+        named = self._naming(dim)
+        is_grid = "GRIB_gridType" in variable.attrs or (count > _MOST_NAMELESS_SITES and not (named and named.is_text))
+        if is_grid and lat is not None:
+            return StoredGrid.in_order(Grid("cells", (1, count), lat, lon), (None, dim))
+        return StoredGrid.in_order(Grid("sites", (1, count), lat, lon, self._site_names(dim, count)), (None, dim))
+
+    def _naming(self, dim: str) -> StoredVariable | None:
         along = [
             v for v in self._file.variables.values() if v.dims[:1] == (dim,) and len(v.dims) == 1 + (v.dtype == "S1")
         ]
         naming = [v for v in along if v.is_text or v.name == dim or v.text("cf_role") == "timeseries_id"]
-        named = max(naming, key=lambda v: (v.is_text, v.name == dim, "name" in v.name), default=None)
-        is_grid = "GRIB_gridType" in variable.attrs or (count > _MOST_NAMELESS_SITES and not (named and named.is_text))
-        if is_grid and lat is not None:
-            return StoredGrid.in_order(Grid("cells", (1, count), lat, lon), (None, dim))
-        names = named.labels() if named else [str(position) for position in range(count)]
-        if len(set(names)) < count:
-            names = [f"{name} ({position})" for position, name in enumerate(names)]
-        return StoredGrid.in_order(Grid("sites", (1, count), lat, lon, tuple(names)), (None, dim))
+        return max(naming, key=lambda v: (v.is_text, v.name == dim, "name" in v.name), default=None)
+
+    def _site_names(self, dim: str, count: int) -> tuple[str, ...]:
+        names = named.labels() if (named := self._naming(dim)) else list(map(str, range(count)))
+        return tuple(names if len(set(names)) == count else (f"{name} ({at})" for at, name in enumerate(names)))
 
     def _unplaced(self, dims: tuple[str, ...], variable: StoredVariable) -> StoredGrid:
         for dim in dims:

@@ -44,7 +44,7 @@ def find_time_axis(file: StoredFile, reading: Reading) -> TimeAxis:
         raise NoTimeAxis(f"{file.name} has no time axis, and every analysis needs one. Choose a file with dates.")
     for variable in candidates:
         if axis := _decode(file, variable, variable.text("units"), reading):
-            return _with_leads(file, axis)
+            return _with_months(file, variable, _with_leads(file, variable, axis))
     variable = candidates[0]
     if reading.time_units:
         if axis := _decode(file, variable, reading.time_units, reading):
@@ -55,6 +55,13 @@ def find_time_axis(file: StoredFile, reading: Reading) -> TimeAxis:
         f"{file.name}: the time axis {variable.name} {found}, so its dates are unknown. "
         f"Give them as time units, such as --time-units {_example_units(file, variable, reading)}."
     )
+
+
+def further_time_axes(file: StoredFile, main: TimeAxis, reading: Reading) -> list[TimeAxis]:
+    """Some files give means and instants, or two instruments, an axis each."""
+    others = (v for v in file.variables.values() if v.dims == (v.name,) and v.name not in main.dims and v.shape[0])
+    axes = (_decode(file, v, v.text("units"), reading) for v in others if states_times(v))
+    return [axis for axis in axes if axis and len(main.dims) == 1]
 
 
 def _example_units(file: StoredFile, variable: StoredVariable, reading: Reading) -> str:
@@ -214,15 +221,29 @@ def _inside_their_periods(
     return np.where(ends[:, 0] < times, ends[:, 0], NO_TIME)
 
 
-def _with_leads(file: StoredFile, axis: TimeAxis) -> TimeAxis:
+def _with_leads(file: StoredFile, start: StoredVariable, axis: TimeAxis) -> TimeAxis:
     """Forecasts that state only their start and their leads are placed at the times they are valid for."""
     for lead in file.variables.values():
         is_lead = lead.text("standard_name") == "forecast_period" or lead.name in ("step", "lead", "leadtime")
-        if is_lead and lead.dims == (lead.name,) and lead.name not in axis.dims and len(axis.dims) < 2:
+        across = lead.dims == (lead.name,) and lead.name not in axis.dims and len(axis.dims) < 2
+        along = lead.dims == axis.dims and start.text("standard_name") == "forecast_reference_time"
+        if is_lead and (across or along):
             try:
                 seconds = parse_duration(f"1{lead.text('units')}")
             except ClimguiError:
                 continue
-            times = np.add.outer(axis.times, np.rint(lead.raw() * float(seconds)).astype(np.int64))
-            return TimeAxis((*axis.dims, lead.name), times, axis.calendar)
+            leads = np.rint(lead.raw() * float(seconds)).astype(np.int64)
+            if along:
+                return TimeAxis(axis.dims, axis.times + leads, axis.calendar)
+            return TimeAxis((*axis.dims, lead.name), np.add.outer(axis.times, leads), axis.calendar)
     return axis
+
+
+def _with_months(file: StoredFile, start: StoredVariable, axis: TimeAxis) -> TimeAxis:
+    """Years by months, and seasonal forecasts by their months, of which the first is that of the start."""
+    months = file.coordinate("month" if start.name == "year" else "forecastMonth")
+    if months is None or months.is_text or len(axis.dims) > 1 or months.raw().min() < 1:
+        return axis
+    year, month, _, _ = calendars.to_dates(axis.times[..., None], axis.calendar)
+    times = calendars.to_time(year, month + months.raw().astype(np.int64) - 1, 1, 0, axis.calendar)
+    return TimeAxis((*axis.dims, months.name), times, axis.calendar)

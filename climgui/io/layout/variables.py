@@ -16,14 +16,17 @@ from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, Stor
 from climgui.io.layout.grid import Grid, StoredGrid, point_grid, regular_grid, signed_longitudes
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.space import Space
-from climgui.io.layout.times import TimeAxis, find_time_axis, states_times
+from climgui.io.layout.stations import find_stations
+from climgui.io.layout.times import TimeAxis, find_time_axis, further_time_axes, states_times
 from climgui.io.netcdf_writer import TRUE_NAME
 from climgui.io.quantity_guess import guess_quantity
+from climgui.io.wording import listed
 
 _MEMBER = re.compile(r".*(member|reali[sz]ation|ensemble|scenario|simulation).*|number|ens|m|(run|model|sample)s?")
 _LEVEL = re.compile(r".*(lev|depth|height|altitude|layer|bottom_top|isobaric|pressure).*|z|p|s_rho|sigma|hybrid")
 _BOOKKEEPING = re.compile(
-    r".*_(bnds|bounds)|expver|number|step|forecast_period|x?time|itimestep|date(sec)?|utc_date|year|month|day|hour"
+    r".*_(bnds|bounds)|expver|number|step|forecast_period|x?time|itimestep|date(sec)?|utc_date|year|month|day|hour|"
+    r"lead_?time|time_(bnd|vectors)"
 )
 _ENCODING = {
     *("_FillValue", "missing_value", "scale_factor", "add_offset", "valid_range", "valid_min", "valid_max"),
@@ -32,33 +35,47 @@ _ENCODING = {
 
 
 def pieces_of(file: StoredFile, reading: Reading) -> list[Piece]:
-    axis = find_time_axis(file, reading)
-    if not axis.times.size:
+    main = find_time_axis(file, reading)
+    if not main.times.size:
         return []
-    space = Space(file, axis.dims)
+    axes = [main, *further_time_axes(file, main, reading)]
+    space = Space(file, tuple(dim for axis in axes for dim in axis.dims))
+    stations = find_stations(file, main, space)
+    pieces, timeless, unclear = [], [], []
+    for variable in _data_variables(file, space):
+        axis = next((axis for axis in axes if set(axis.dims) <= set(variable.dims)), None)
+        if axis is None:
+            timeless.append(variable.name)
+            continue
+        if axis is main and stations:
+            records = TimeAxis(main.dims[-1:], stations[0].times, main.calendar)
+            alike = _pieces(file, variable, records, replace(stations[0].space, dims=(None, main.dims[0])))
+            found = [station.part_of(piece) for piece in alike for station in stations]
+        else:
+            found = list(_pieces(file, variable, axis, space.grid_of(variable)))
+        pieces += found
+        unclear += [variable.name] * (not found)
+    for names, reason in ((timeless, "they do not vary with time"), (unclear, "they have further dimensions")):
+        if names:
+            file.notes.append(f"Left out, as {reason}: {listed(names, 8)}.")
+    return pieces
+
+
+def _data_variables(file: StoredFile, space: Space) -> Iterator[StoredVariable]:
     helpers = {
         name
         for v in file.variables.values()
         for key in ("bounds", "coordinates", "climatology")
         for name in v.text(key).split()
     }
-    pieces, timeless, unclear = [], [], []
     for key, variable in file.variables.items():
         is_coordinate = key in helpers or variable.dims == (key,) or space.holds_positions(variable)
-        if is_coordinate or variable.dtype.kind not in "fiub" or states_times(variable) or not all(variable.shape):
-            continue
-        if _BOOKKEEPING.fullmatch(key.lower()) or not variable.dims:
-            continue
-        if not set(axis.dims) <= set(variable.dims):
-            timeless.append(variable.name)
-        elif found := list(_pieces(file, variable, axis, space.grid_of(variable))):
-            pieces += found
-        else:
-            unclear.append(variable.name)
-    for names, reason in ((timeless, "they do not vary with time"), (unclear, "they have further dimensions")):
-        if names:
-            file.notes.append(f"Left out, as {reason}: {', '.join(names[:8])}{' and others' * (len(names) > 8)}.")
-    return pieces
+        is_index = variable.attrs.keys() & {"sample_dimension", "instance_dimension", "cf_role"} or key == "station"
+        is_numbers = variable.dtype.kind in "fiub" and variable.dims and all(variable.shape)
+        if is_numbers and not (
+            is_coordinate or is_index or states_times(variable) or _BOOKKEEPING.fullmatch(key.lower())
+        ):
+            yield variable
 
 
 def _pieces(file: StoredFile, variable: StoredVariable, axis: TimeAxis, space: StoredGrid) -> Iterator[Piece]:
@@ -77,7 +94,7 @@ def _pieces(file: StoredFile, variable: StoredVariable, axis: TimeAxis, space: S
     piece.member_dim = member_dims.pop() if member_dims else None
     piece.members = _labels(file, piece.member_dim, sizes) if piece.member_dim else _sole_member(file)
     spare = {dim: range(sizes[dim]) for dim in (*member_dims, *axis.dims) if dim != time_dim}
-    if len(axis.dims) == 2 and min(axis.times.shape) > 1:
+    if len(axis.dims) == 2 and min(axis.times.shape) > 1 and "month" not in axis.dims:
         file.notes.append(JOINED_FORECASTS)
     if "expver" in sizes:
         versions = _labels(file, "expver", sizes)

@@ -70,7 +70,7 @@ def _speed(u: Field, v: Field, suffix: str) -> Field:
 def _direction(u: Field, v: Field, suffix: str) -> Field:
     grid = u.grid
     # On a rotated or projected grid, models give the components along the grid's own axes.
-    geographic = u.attrs.get("standard_name") == "eastward_wind" and not u.attrs.get("GRIB_uvRelativeToGrid")
+    geographic = not u.attrs.get("GRIB_uvRelativeToGrid", u.attrs.get("standard_name") != "eastward_wind")
     turned = grid.kind == "curvilinear" and grid.lat is not None and grid.shape[0] > 1 and not geographic
     bearings = cache(lambda: bearing_of_y(*grid.positions))
 

@@ -82,7 +82,7 @@ def _report_repeats(
 ) -> None:
     averaged, times = np.unique(seconds[differing]), len(np.unique(seconds)) if differing.any() else 0
     examples = listed([format_time(time, calendar) for time in averaged[:6]]) + ", ..." * (len(averaged) > 6)
-    if not may_average and len(averaged) > 1 and 4 * len(averaged) > times:
+    if not may_average and differing.sum() > 2 and 4 * len(averaged) > times:
         raise ClimguiError(
             f"{len(averaged):,} of its {times:,} times have several rows with differing values ({examples}). Give the "
             "--site-column that tells them apart, or every --time-column. Times are kept to the second; "

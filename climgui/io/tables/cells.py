@@ -73,7 +73,8 @@ def column_named(columns: list[Column], name: str) -> Column:
     raise ClimguiError(f"there is no column {name!r}. Choose from {', '.join(c.label for c in columns[:40])}.")
 
 
-def read_columns(text: bytes, layout: Layout, keep_text: bool, findings: Findings) -> list[Column]:
+def read_columns(text: bytes, layout: Layout, keep_text: bool, findings: Findings) -> tuple[list[Column], list[str]]:
+    """The columns, and the lines of text among or below them."""
     if text[text.rfind(b"\n") + 1 :].count(b'"') % 2:
         raise ClimguiError("it is cut short inside a quoted value. Download it again, or delete its last line.")
     start = line_start(text, layout.first_line)
@@ -92,7 +93,7 @@ def read_columns(text: bytes, layout: Layout, keep_text: bool, findings: Finding
     if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
         findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
     described = zip(layout.titles, layout.units, table.columns, strict=True)
-    return [Column(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)]
+    return [Column(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)], remarks
 
 
 def _likely_types(text: bytes, layout: Layout) -> list[pa.DataType]:

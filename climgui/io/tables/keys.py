@@ -19,7 +19,7 @@ _SITE = re.compile(
     r"stn|staid|stid|wmo(id)?|city|climateid|numposte|nomusuel"
 )
 _MAYBE_SITE = re.compile(r"id|name|code|point|region|zone|area|country|place|node")
-_MEMBER = re.compile(r"reali[sz]ation|(ensemble)?member(id)?|ensemble|scenario|model|run|number")
+_MEMBER = re.compile(r"reali[sz]ation|(ensemble)?member(id)?|ensemble|scenario|ssp|rcp|experiment|model|gcm|run|number")
 _ELEMENT = re.compile(r"element|variable|parameter|param|datatype")
 
 
@@ -56,8 +56,8 @@ def find_keys(
 
     names = {column: plain_name(column.title) for column in columns[:60] + columns[60:][-10:]}
     for column in named(_MEMBER):
-        if "member" not in keys.dims and _parts_repeats(key := _key(column), seconds, keys):
-            keys.dims["member"] = key
+        if _parts_repeats(key := _key(column), seconds, keys):
+            keys.dims["member"] = _combined(keys.dims["member"], key) if "member" in keys.dims else key
             keys.used.append(column)
         elif len(distinct(column.cells)[0]) == 1:
             keys.spare.append(column)
@@ -86,6 +86,12 @@ def _key(column: Column) -> Key:
     spellings, which = distinct(column.text)
     labels, index = distinct_labels(spellings.to_pylist())
     return Key(np.array(labels), np.array(index)[which])
+
+
+def _combined(first: Key, second: Key) -> Key:
+    index, pairs = pd.factorize(first.index.astype(np.int64) * len(second.labels) + second.index)
+    one, other = np.divmod(pairs, len(second.labels))
+    return Key(np.array([f"{a} {b}" for a, b in zip(first.labels[one], second.labels[other], strict=True)]), index)
 
 
 def _repeats(seconds: np.ndarray, *others: np.ndarray | int) -> int:

@@ -7,7 +7,10 @@ import numpy as np
 from climgui.io.quantity_guess import guess_quantity
 from climgui.io.tables.naming import Naming
 
-_LOW_CODES = (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -99999.9, -999999, -32767, -32768)
+_LOW_CODES = (
+    *(-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -99999.9, -999999, -32767, -32768),
+    *(-6999, -7999, -9900),  # of data loggers and typical years
+)
 _HIGH_CODES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 32767)
 _NINETY_NINES = (99, 99.9, 99.99)
 _CODES = np.array([*_LOW_CODES, *_HIGH_CODES, *_NINETY_NINES, *(-code for code in _NINETY_NINES)])
@@ -52,6 +55,8 @@ def guessed_codes(values: np.ndarray, naming: Naming, file_declares: bool) -> li
         if _BUOY.fullmatch(naming.name) or naming.units == "nmi":
             return high < 80 and not quantity
         may_be_real = quantity or naming.units == "%" or _MAY_REACH_99.search(naming.name)
-        return bool(rest.size) and high < 50 and (values == code).sum() > 1 and not may_be_real
+        if code == 99.99 and quantity == "precipitation":
+            return high < 50
+        return high < 50 and (values == code).sum() > (1 if rest.size else 9) and not may_be_real
 
     return [code for code in present if is_code(code)]

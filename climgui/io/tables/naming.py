@@ -10,7 +10,8 @@ from climgui.io.tables.vocabulary import is_units
 
 _RESERVED = ("time", "site", "member", "lat", "lon")
 _BRACKETS = re.compile(r"(.*?\S)[\s_]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
-_FACTOR = re.compile(r"(?i)(0[.,]0*1|1/10+|tenths?|hundredths?|10'?s)(?: of)?(?: an?)?\s*([^\d\s].*)")
+_QUALIFIER = re.compile(r"(?i)(?!1 ?\D)\d+ ?(c?m|hpa|mb)( [a-z ]+)?|from")  # a height is no unit
+_FACTOR = re.compile(r"(?i)(0[.,]0*1|1/10+|tenths?\b|hundredths?\b|10'?s)(?: of)?(?: an?)?\s*([^\d\s].*)")
 _FACTOR_WORDS = {"ten": 0.1, "hun": 0.01, "10s": 10.0, "10'": 10.0}
 _SPELLINGS = {
     r"(?i)c|º ?c|deg(rees?|s)?[ _]c(elsius)?|(degrees? |graden )?celsius": "°C",
@@ -65,7 +66,9 @@ def _title(column: Column) -> str:
 
 def _naming(column: Column, described: dict[str, str]) -> Naming:
     name, units = _title(column), column.units.strip("-")
-    if not units and (match := _BRACKETS.fullmatch(name)):
+    is_described = _split_description(described.get(name.lower(), ""))[1]  # G(h) is a name if a line gives its units
+    match = None if units or is_described else _BRACKETS.fullmatch(name)
+    if match and not _QUALIFIER.fullmatch(match[2] or match[3] or ""):
         name, units = match[1], (match[2] or match[3] or "").strip()
     description = described.get(name.lower(), "")
     long_name, described_units = _split_description(description)
@@ -83,8 +86,10 @@ def _split_description(text: str) -> tuple[str, str]:
     text = text.split(" / ")[-1]  # the English half of a bilingual line
     for match in re.finditer(r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (\S+(?: [^\s(;]+){0,3})", text):
         units = (match[1] or match[2]).strip(" .,;")
-        scaled = _FACTOR.fullmatch(units)
-        if is_units(units) or scaled:
+        if scaled := _FACTOR.fullmatch(units):
+            first = scaled[2].split()[0]  # of `0.1 mm over the day`
+            units = f"{scaled[1]} {first}" if is_units(first) and not is_units(scaled[2]) else units
+        if scaled or is_units(units):
             return text[: match.start()].strip(" ,"), units
     return text, ""
 

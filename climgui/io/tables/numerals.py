@@ -138,7 +138,7 @@ def _typed_units(words: list[str]) -> str:
 
 def _odd_number(word: str, trace: bool) -> float:
     """(1.5) and 1.5- are negative, 1.5* is estimated, and 1.5D3 comes from Fortran."""
-    if trace and word.lower() in ("t", "tr", "trace"):
+    if trace and word.lower() in ("t", "tr", "trace", "ip"):
         return 0.0
     word = word.rstrip("*#")
     word = re.sub(r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2", re.sub(r"(?<=\d)[dD](?=[-+]?\d)", "e", word))

@@ -2,14 +2,15 @@
 
 import html
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from climgui.io.tables.lines import split_line
 from climgui.io.tables.vocabulary import plain_name
 
-LATITUDE = r"(station|geo|site)?(lat|latitude|breite|breitengrad)(dd|deg|degrees|n|north)?"
-LONGITUDE = r"(station|geo|site)?(lon|long|lng|longitude|lange|laenge|langengrad)(dd|deg|degrees|e|east)?"
+LATITUDE = r"(station|geo|site)?(lat|latitude?|breite|breitengrad)(dd|deg|degrees|n|north)?"
+LONGITUDE = r"(station|geo|site)?(lon|long|lng|longitude?|lange|laenge|langengrad)(dd|deg|degrees|e|east)?"
 _ANGLE = r"([-+]?\d+(?:[.,]\d+)?)(?:[°:] ?(\d\d?(?:\.\d+)?)['′:]? ?(?:(\d\d?(?:\.\d+)?)[\"″]?)?)?°? ?([NSEW]\b)?"
+_TMY3_STATION = re.compile(r'\d{6},"[^"]*",[A-Z]{2},-?[\d.]+,(-?\d+\.\d+),(-?\d+\.\d+),-?\d')
 
 
 def position_in(lines: list[str], separator: str) -> tuple[float, float] | None:
@@ -19,6 +20,8 @@ def position_in(lines: list[str], separator: str) -> tuple[float, float] | None:
     found = [re.search(rf"(?i)\b(?:{name})\b\.?{gap}{_ANGLE}", text) for name in (LATITUDE, LONGITUDE)]
     if found[0] and found[1]:
         return _on_earth(_degrees(*found[0].groups()[-4:]), _degrees(*found[1].groups()[-4:]))
+    if station := _TMY3_STATION.match(text):
+        return _on_earth(float(station[1]), float(station[2]))
     sites = list(location_table(lines, separator).values())
     return _on_earth(*sites[0]) if len(sites) == 1 else None
 
@@ -63,9 +66,12 @@ def declared_codes(lines: list[str]) -> list[float]:
 def descriptions(lines: list[str]) -> dict[str, str]:
     """By column name in lower case, from lines such as `17-21 RR : amount in 0.1 mm` or `T2M  Temperature (C)`."""
     found = {}
-    for line in lines:
-        if match := re.match(r"[#%\s]*(?:\d+ ?- ?\d+\s+)?([^\s:=,;]+)(?:\s*[:=]\s+|\s{2,})(\S.*)", line):
+    for line in re.sub(r"/\s*\n[#%]?\s+", " / ", "\n".join(lines)).split("\n"):  # a translation may run on
+        if match := re.match(r"[#%\s]*(?:\d+ ?- ?\d+\s+)?([^\s:=,;]+)(?:\s*[:=]\s+|\s{2,})(?:- +)?(\S.*)", line):
             found[match[1].lower()] = html.unescape(match[2]).strip(' ,;"\t')
+    for names, values in pairwise(line.split(",") for line in lines):  # a small table with a column `GHI Units`
+        stated = ((name.lower(), value) for name, value in zip(names, values, strict=False) if name.endswith(" Units"))
+        found |= {name.removesuffix(" units"): f"({value})" for name, value in stated}
     return found
 
 

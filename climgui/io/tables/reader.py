@@ -15,6 +15,7 @@ from climgui.io.tables import preamble, reshaping
 from climgui.io.tables.assembly import assemble
 from climgui.io.tables.cells import Column, read_columns
 from climgui.io.tables.findings import Findings, counted, listed
+from climgui.io.tables.fixed_formats import as_plain_table
 from climgui.io.tables.keys import Keys, find_keys
 from climgui.io.tables.layout import Layout, find_layout
 from climgui.io.tables.lines import head_lines
@@ -57,13 +58,14 @@ def _load(path: Path, reading: Reading, findings: Findings, limit: int | None) -
         text = load_sheet(path, reading, findings, only_start=limit is not None)
         reading = reading.replace(separator="comma")
     else:
-        text = load_text(path, reading, findings, limit)
+        text = as_plain_table(load_text(path, reading, findings, limit))
     findings.lines = head_lines(text)
     layout = find_layout(findings.lines, reading, findings)
     if reshaping.has_time_across(findings.lines, layout.separator):
         text = reshaping.transposed(text, layout.separator, findings)
         layout = find_layout(head_lines(text), reading.replace(header_row=1), findings)
-    columns = read_columns(text, layout, reading.decimal == "comma", findings)
+    columns, remarks = read_columns(text, layout, reading.decimal == "comma", findings)
+    layout = replace(layout, preamble=layout.preamble + remarks[:100])  # a footer may describe the columns too
     return layout, with_noaa_units(reshaping.months_down(columns, findings), findings)
 
 

@@ -85,7 +85,9 @@ def _quick_stamps(column: Column) -> Times | None:
 def read_clock(column: Column) -> tuple[np.ndarray, np.ndarray | None]:
     """Seconds of the day, and offsets from UTC."""
     spellings, which = distinct(column.text)
-    second, offsets = _clock(_fields(pa.chunked_array([spellings]), f"(?i)^{CLOCK}$", column, "clock time"), column)
+    second, offsets = _clock(
+        _fields(pa.chunked_array([spellings]), f"(?i)^{CLOCK}(?: - .*)?$", column, "clock time"), column
+    )
     return second[which], None if offsets is None else offsets[which]
 
 

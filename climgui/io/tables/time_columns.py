@@ -21,7 +21,9 @@ from climgui.io.tables.vocabulary import (
 
 PARTS = ("year", "month", "day", "hour", "minute", "second")
 _LIMITS = {"month": 12, "day": 31, "day of year": 366, "hour": 2400, "minute": 59, "second": 60}
-_CLOCK_NAME = re.compile(r"(local|start|obs|utc)?(time|clock|zeit|uhrzeit|tid|tijd)(utc|local|lst|ofday)?|utc")
+_CLOCK_NAME = re.compile(
+    r"(local|start|obs|utc)?(time|clock|zeit|uhrzeit|tid|tijd)(utc|local|lst|ofday)?|utc|gmt|[ecmpl]st"
+)
 _EXCEL_DAYS = "days since 1899-12-30"
 _SERIAL = r"[1-6]\d{4}([.,]\d*)?"
 
@@ -47,7 +49,7 @@ def find_time_columns(columns: list[Column], reading: Reading) -> TimeColumns:
     dated = [c for c in near if c.mostly(is_date)]
     if not dated and not reading.time_units:
         likely = named + [c for c in near[:3] if not c.title or names_part(c.title, "day")]
-        dated = [c for c in likely if c.mostly(_is_compact)]
+        dated = [c for c in likely if c.mostly(is_compact)]
     if len(parts) > 1:  # a date further right, without a fitting name, is a remark
         dated = [c for c in dated if c in named or c.number < parts["year"].number]
     if dated:
@@ -79,13 +81,13 @@ def no_time(column: Column) -> ClimguiError:
     )
 
 
-def _is_compact(cell: str) -> bool:
+def is_compact(cell: str) -> bool:
     return bool(re.match(COMPACT_STAMP, cell)) and len(cell.removesuffix(".0")) in (8, 10, 12, 14) and cell < "2400"
 
 
 def _as_given(given: list[Column], reading: Reading) -> TimeColumns:
     first, *rest = given
-    if first.mostly(is_date) or (first.mostly(_is_compact) and not reading.time_units):
+    if first.mostly(is_date) or (first.mostly(is_compact) and not reading.time_units):
         roles = ("clock",) if rest and rest[0].mostly(is_clock) else PARTS[3:]
         return TimeColumns({"stamp": first, **dict(zip(roles, rest, strict=False))})
     if not rest:
@@ -197,7 +199,8 @@ def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Co
             break
         found[part] = part_column
     if not found and (following := [c for c in columns if c.number == last + 1 and not c.title]):
-        return {"hour": following[0]} if repeats and _within(following[0], "day") else {}
+        is_hour = _within(following[0], "day") or following[0].mostly(re.compile(r"[0-2]\d[0-5]\d").fullmatch)
+        return {"hour": following[0]} if repeats and is_hour else {}
     return found
 
 

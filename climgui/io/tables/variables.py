@@ -16,14 +16,16 @@ from climgui.io.tables.findings import Findings, counted, listed
 from climgui.io.tables.missing import guessed_codes
 from climgui.io.tables.naming import Naming, distinct_labels, name_columns
 from climgui.io.tables.numerals import DecimalMark, Numbers, distinct, read_numbers
-from climgui.io.tables.vocabulary import TIME_PARTS, is_clock, is_date, is_number, plain_name
+from climgui.io.tables.time_columns import is_compact
+from climgui.io.tables.vocabulary import TIME_PARTS, is_clock, is_date, is_number, names_time, plain_name
 
 _MOST_LABELS = 30
 _COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
 _TIME_PART = re.compile("|".join(names for part, names in TIME_PARTS.items() if part != "second"))
 _BOOKKEEPING = re.compile(
-    r"(?i)(.*[ _.-])?(id|flags?|qc|quality|attributes|qualit[eé]|status)|(qc|qn|flag|quality|qualitaets)([ _].*)?|"
-    r"souid|staid|eor|index|unnamed.*|row|record|recno|[mqs].?flag|product code|source|report_type|call_sign|"
+    r"(?i)(.*[ _.-])?(id|flags?|qc|quality|attributes|qualit[eé]|status|source)|"
+    r"(qc|qn|flag|quality|qualitaets)([ _].*)?|"
+    r"souid|staid|eor|index|unnamed.*|row|record|recno|[mqs].?flag|product code|expver|report_type|call_sign|"
     r"decimal.?(date|year)|weekday|day.?of.?week|week|time of .*"
 )
 
@@ -87,8 +89,7 @@ class VariableReader:
         self, column: Column, naming: Naming, factor: float, declared: list[float], description: str
     ) -> Variable | None:
         attrs: dict[str, object] = {"units": naming.units, "long_name": naming.long_name}
-        entries = (entry.rpartition("=") for entry in self.reading.missing)
-        given = tuple(code for name, _, code in entries if name in ("", naming.name, column.label))
+        given = self.reading.missing_codes(naming.name, column.label)
         numbers = read_numbers(column, self.decimal, given, guess_quantity(naming.name, attrs) == "precipitation")
         if numbers.is_text:
             return self._text_variable(column, naming, numbers)
@@ -97,9 +98,7 @@ class VariableReader:
                 f"{naming.name}: {counted(numbers.unread_count, 'cell')} with text in place of a number, "
                 f"such as {numbers.unread[0][:40]!r}, taken as missing."
             )
-        stated = [
-            float(code.replace(",", ".")) for code in given if re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", code)
-        ]
+        stated = self.reading.missing_numbers(naming.name, column.label)
         values = self._without_codes(numbers.values, naming, declared + stated, bool(declared))
         if np.isnan(values).all():
             self._left_out["as empty"] += [naming.name] if column.title else []
@@ -174,4 +173,5 @@ def _is_bookkeeping(column: Column, names: set[str]) -> bool:
         len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and _TIME_PART.fullmatch(plain_name(title))
     )
     is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.head(2).to_pylist())
+    is_time = is_time or (names_time(title) and column.mostly(is_compact))
     return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))

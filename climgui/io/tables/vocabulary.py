@@ -27,18 +27,20 @@ CLOCK = (
 STAMP = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?P<first>\d{{1,5}}|{_MONTH})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<middle>\d{{1,4}}|{_MONTH})(?:st|nd|rd|th)?"
-    rf"(?:[-/., ]+(?P<last>\d{{1,5}}))?\.?(?:(?:[t_:-]|,? +(?:- )?){CLOCK})?z?(?: - .*)?$"
+    rf"(?:[-/., ]+(?P<last>\d{{1,5}}))?\.?(?:(?:[t_:-]|,? +(?:- )?){CLOCK})?z?(?: - .*|/\d{{4}}-.*)?$"
 )
 COMPACT_STAMP = r"^([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:\.0$|[T :_-]?(\d.*)?$)"
 
 _NUMBER = re.compile(r"[-+−(]?(\d+([.,' \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([eEdD][-+]?\d+)?[-)*#%]?")
-_CLOCK_CELL = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|[+-]\d\d:?\d\d)?|\d\d? ?[ap]m")
+_CLOCK_CELL = re.compile(
+    r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|[+-]\d\d:?\d\d)?|\d\d? ?[ap]m|\d\d(:\d\d)? - \d\d(:\d\d)?"
+)
 _UNIT = (
     r"(?:°|º|deg(?:rees?)?[ _]?)(?:[cfkt]|true|celsius|north|east)?|%|percent|[kcmµun]?m|[hk]?pa|mb(?:ar)?|[kmg]?wh?|"
     r"[km]?j|k?g|s|secs?|seconds?|min|h|hrs?|hours?|d|days?|k|c|f|kts?|kn|knots?|mph|kph|kmh|mps|ft|in|inch(?:es)?|nmi|"
     r"psu|pp[mb]|oktas?|hz|rad|celsius|kelvin|(?:milli)?met(?:er|re)s?|grad|cfs"
 )
-_UNITS = re.compile(rf"(?i)(?:(?:{_UNIT})(?:\^|\*\*)?[-⁻]?[\d¹²³]?[ /.·*]*){{1,4}}|[-1]")
+_UNITS = re.compile(rf"(?i)(?:10\^\d+ )?(?:sq )?(?:(?:{_UNIT})(?:\^|\*\*)?[-⁻]?[\d¹²³]?[ /.·*]*){{1,4}}|[-1]")
 
 TIME_PARTS = {
     "year": "year|years|yyyy|yy|yr|y|jahr|jaar|annee|an|ano|anno|ar|aar",
@@ -50,7 +52,7 @@ TIME_PARTS = {
     "second": "second|seconds|sec|ss",
 }
 _TIME_NAME = re.compile(
-    r"(?<!up)date|time|datum|zeit|fecha|tijd|stamp|epoch|yyyy|aaaa|^(t|dt|tid|dato|data|period|valid)$"
+    r"(?<!up)date|time(?!zone)|datum|zeit|fecha|tijd|stamp|epoch|yyyy|aaaa|^(t|dt|tid|dato|data|period|valid)$"
 )
 
 

@@ -150,3 +150,14 @@ def test_yearly_tables_with_different_stations(tmp_path):
     assert_array_equal(
         found.temp.sel(site=["A", "B", "C"]).T, [[1, 3, np.nan, np.nan], [2, 4, 6, 8], [np.nan, np.nan, 5, 7]]
     )
+
+
+def test_daily_forecasts_keep_their_leads_within_the_day(tmp_path):
+    axes = {"time": ("time", [0, 1], {"units": "days since 2000-01-01"}), "step": ("step", [6, 18], {"units": "hours"})}
+    found = read(save(xr.Dataset({"t2m": (("time", "step"), [[1.0, 2], [3, 4]])}, axes), tmp_path / "a.nc"))
+    assert found.t2m.values.tolist() == [1, 2, 3, 4] and dates(found)[-1] == "2000-01-02 18:00:00"
+
+
+def test_one_file_an_hour_of_the_day_can_be_one_record(tmp_path):
+    paths = [save(field([280 + at, 281 + at], time=[at, 1 + at]), tmp_path / f"{at}.nc") for at in (0, 0.5)]
+    assert read(climgui.open(paths, files_are="record")).tas.values.tolist() == [280, 280.5, 281, 281.5]

@@ -200,3 +200,34 @@ def test_a_grid_without_positions_opens_but_has_no_points(tmp_path):
     assert_allclose(read(source, box_mean=True).tas, data.tas.mean(("y", "x")), rtol=1e-6)
     with pytest.raises(ClimguiError, match="no positions"):
         read(source, point=(0, 0))
+
+
+def records(*dims):
+    """Two stations, whose times differ."""
+    shape = (2, 3) if len(dims) == 2 else (6,)
+    days = (dims, np.reshape([0, 1, 2, 1, 2, 3], shape), {"units": "days since 2000-01-01"})
+    return xr.Dataset({"hs": (dims, np.reshape([1.0, 2, 3, 11, 12, 13], shape), {"units": "m"}), "time": days})
+
+
+STATIONS = {"name": ("station", ["a", "b"]), "lat": ("station", [50.0, 60]), "lon": ("station", [1.0, 359])}
+OWNERS = np.repeat([0, 1], 3)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        records("station", "obs").assign(STATIONS),
+        records("obs").assign(**STATIONS, count=("station", [3, 3], {"sample_dimension": "obs"})),
+        records("obs").assign(**STATIONS, index=("obs", OWNERS, {"instance_dimension": "station"})),
+        records("row").assign(
+            station=("row", list("aaabbb")), lat=("row", 50.0 + 10 * OWNERS), lon=("row", 1.0 - 2 * OWNERS)
+        ),
+    ],
+    ids=["a row each", "counted", "indexed", "named in each record"],
+)
+def test_stations_with_times_of_their_own(tmp_path, data):
+    path = save(data, tmp_path / "a.nc")
+    found = read(path)
+    assert (list(found), found.site.values.tolist(), found.lon.values.tolist()) == (["hs"], ["a", "b"], [1, -1])
+    assert_allclose(found.hs.T, [[1, 2, 3, np.nan], [np.nan, 11, 12, 13]])
+    assert read(path, point=(59, 0)).site == "b" and "Repeated" not in found.notes

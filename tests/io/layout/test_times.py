@@ -101,3 +101,28 @@ def test_forecasts_are_placed_at_their_valid_times_shortest_lead_first(tmp_path)
     found = read(save(xr.Dataset({"t": (("time", "step"), [[1.0, 2, 99], [3, 4, 5]])}, coords), tmp_path / "a.nc"))
     assert found.t.values.tolist() == [1, 2, 3, 4, 5]
     assert dates(found)[-1] == "2000-01-02 00:00:00"
+
+
+def test_years_by_months_and_the_months_of_a_seasonal_forecast(tmp_path):
+    values = np.arange(4.0).reshape(2, 2)
+    years = xr.Dataset({"t": (("year", "month"), values)}, {"year": [2000, 2001], "month": [1, 12]})
+    found = read(save(years, tmp_path / "a.nc"))
+    assert (dates(found), found.t.values.tolist()) == (
+        ["2000-01-01", "2000-12-01", "2001-01-01", "2001-12-01"],
+        [0, 1, 2, 3],
+    )
+    starts = ("start", [0, 365], {"units": "days since 2000-12-01"})
+    seasonal = xr.Dataset({"t": (("start", "forecastMonth"), values)}, {"start": starts, "forecastMonth": [1, 2]})
+    assert dates(read(save(seasonal, tmp_path / "b.nc"))) == ["2000-12-01", "2001-01-01", "2001-12-01", "2002-01-01"]
+
+
+def test_a_start_and_a_lead_for_each_step(tmp_path):
+    starts = {"units": "days since 2000-01-01", "standard_name": "forecast_reference_time"}
+    steps = {"t": ("n", [1.0, 2]), "reftime": ("n", [0, 0], starts), "leadtime": ("n", [24, 48], {"units": "hours"})}
+    assert dates(read(save(xr.Dataset(steps), tmp_path / "a.nc"))) == ["2000-01-02", "2000-01-03"]
+
+
+def test_variables_with_a_time_axis_each(tmp_path):
+    data = xr.merge([field([280, 281]), field([5, 6], name="pr", units="mm", time=[1, 2]).rename(time="time1")])
+    found = read(save(data, tmp_path / "a.nc"))
+    np.testing.assert_array_equal(found.to_dataarray(), [[280, 281, np.nan], [np.nan, 5, 6]])

@@ -144,3 +144,13 @@ def test_an_impossible_label_is_pointed_out_and_can_be_corrected(tmp_path):
 def test_ecmwf_monthly_precipitation_is_a_daily_amount(tmp_path):
     path = save(field([0.002] * 3, name="tp", units="m", time=[0, 31, 60]), tmp_path / "a.nc")
     assert_allclose(read(path, convert="mm").tp, [62, 58, 62])
+
+
+def test_undeclared_codes_are_missing_only_where_they_cannot_be_data(tmp_path):
+    values = np.float32([5, -1000, -999.9, 77])
+    path = save(
+        xr.merge([field(values, name="sst", units="degC"), field(values, name="z", units="m")]), tmp_path / "a.nc"
+    )
+    assert_array_equal(read(path).to_dataarray(), [[5, np.nan, np.nan, 77], values])
+    found = read(climgui.open(path, guess_missing=False, missing="z=77"))
+    assert_array_equal(found.to_dataarray(), [values, [*values[:3], np.nan]])

@@ -98,6 +98,8 @@ def test_wind_along_a_projected_grid_is_turned_to_true_north(tmp_path):
     data = data.assign(x_wind=xr.full_like(data.tas, 5), y_wind=xr.full_like(data.tas, 0))
     found = read(save(data, tmp_path / "a.nc"), var="wind_direction")
     assert_allclose(np.cos(np.radians(found.wind_direction[0, 1, 1])), 1, atol=1e-6)  # it blows away from the pole
+    data.x_wind.attrs["GRIB_uvRelativeToGrid"] = 0
+    assert_allclose(read(save(data, tmp_path / "b.nc"), var="wind_direction").wind_direction, 270)
 
 
 def test_currents_are_not_wind(tmp_path):

@@ -167,3 +167,59 @@ def test_a_climate_index(read, first_line):
     table = read(f"{first_line}\n1950{' 0.5' * 12}\n1951{' 1.5' * 11} -99.99\n-99.99\nAn index\n")
     assert table.times[-1] == "1951-12-01"
     assert table.values == {"value": [0.5] * 12 + [1.5] * 11 + [None]}
+
+
+def test_ghcn_daily_in_fixed_columns(read):
+    def month(element, *values):
+        return f"USW00094728202002{element}" + "".join(f"{v:5}  W" for v in [*values, *[-9999] * 31][:31]) + "\n"
+
+    table = read(month("TMAX", -12, -9999, 105) + month("PRCP", 0, 254, 3), "a.dly")
+    assert table.times == ["2020-02-01", "2020-02-02", "2020-02-03"]
+    assert table.values == {"TMAX": [-1.2, None, 10.5], "PRCP": [0, 25.4, 0.3]}
+    assert table.units == {"TMAX": "°C", "PRCP": "mm"}
+
+
+def test_energyplus(read):
+    head = "LOCATION,PORT,-,NLD,IWEC,062400,52.30,4.77,1.0,-2.0\n" + "COMMENTS,1,2\n" * 6
+    rest = "79,100100,0,1415,288,0,0,0,0,0,0,0,99,6.7,6,99,20.0,420,9,999999999,0,0.0500,0,88,999,0.0,0.0\n"
+    rows = f"1995,1,1,23,60,C9?9,5.1,1.8,{rest}1995,1,1,24,60,C9?9,99.9,1.3,{rest}"
+    table = read(head + "DATA PERIODS,1,1,Data,Sunday, 1/ 1,12/31\n" + rows, "a.epw")
+    assert (table.times, table.position) == (["1995-01-01 23:00", "1995-01-02 00:00"], (52.3, 4.77))
+    assert (table.values["dry bulb temperature"], table.values["wind direction"]) == ([5.1, None], [99, 99])
+    assert table.units["station pressure"] == "Pa" and "opaque sky cover" not in table.values
+
+
+def test_a_typical_year(read):
+    table = read(
+        '703165,"SAND POINT",AK,-9.0,55.317,-160.517,7\n'
+        "Date (MM/DD/YYYY),Time (HH:MM),TotCld (tenths),TotCld source,Hvis (m)\n"
+        "01/01/1997,23:00,9,1,-9900\n01/01/1997,24:00,10,2,16000\n"
+    )
+    assert table.values == {"TotCld": [9, 10], "Hvis": [None, 16000]}
+    assert (table.units["TotCld"], table.position) == ("tenths", (55.317, -160.517))
+
+
+def test_tenths_declared_in_a_translation_on_the_next_line(read):
+    table = read(
+        "RD       = 24-uur som van de neerslag in tiende millimeters/\n"
+        "           daily precipitation amount in 0.1 mm over the period\n\n"
+        "STN,YYYYMMDD,   RD,\n967,19510101,   73,\n967,19510102,    0,\n"
+    )
+    assert (table.values, table.units) == ({"RD": [7.3, 0]}, {"RD": "mm"})
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        ("time,G(h)\n20160101:0010,1.5\n20160101:0110,2.5\n\nG(h): Global irradiance (W/m2)\n", {"G(h)": "W/m2"}),
+        ("Source,Wind Speed Units\nNSRDB,m/s\nYear,Month,Day,Wind Speed\n2020,1,1,3.5\n", {"Wind Speed": "m/s"}),
+        ("Year, Month, Day, Extent\nYYYY, MM, DD, 10^6 sq km\n1978, 10, 26, 10.231\n", {"Extent": "10^6 sq km"}),
+    ],
+)
+def test_units_in_a_footer_a_small_table_or_a_row(read, text, units):
+    assert read(text).units == units
+
+
+def test_global_summary_of_the_day(read):
+    table = read("DATE,PRCP\n2020-01-01,0.12\n2020-01-02,99.99\n2020-01-03,0.00\n")
+    assert table.values == {"PRCP": [0.12, None, 0]}

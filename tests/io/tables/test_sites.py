@@ -55,3 +55,15 @@ def test_copies_of_rows_are_merged(read):
     table = read("date,x\n" + "2020-01-01,1\n2020-01-02,2\n" * 2)
     assert table.values == {"x": [1, 2]}
     assert "2 repeated rows" in table.notes
+
+
+def test_several_columns_name_the_members_together(read):
+    rows = [
+        f"{ssp},{year},{model},{ssp[-1]}.{year % 10}"
+        for ssp in ("ssp1", "ssp5")
+        for model in "AB"
+        for year in (2015, 2016)
+    ]
+    data = read("ssp,year,model,tas\n" + "\n".join(rows)).data
+    assert data.member.values.tolist() == ["ssp1 A", "ssp1 B", "ssp5 A", "ssp5 B"]
+    assert data.tas.sel(member="ssp5 A").values.tolist() == [5.5, 5.6]

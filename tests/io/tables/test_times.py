@@ -200,3 +200,23 @@ def test_other_zones(read):
 def test_other_dates_and_clocks_are_not_taken_for_the_time(read, text):
     table = read(text)
     assert (table.times, table.values) == (["2020-01-01", "2020-02-01"], {"x": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "period;x\n2020-01-13T09:00:00.0/2020-01-13T10:00:00.0;1\n2020-01-13T10:00:00.0/2020-01-13T11:00:00.0;2\n",
+        "Date;Hours;x\n13.01.2020;09 - 10;1\n13.01.2020;10 - 11;2\n",
+        "Year,DOY,MST,x\n2020,13,900,1\n2020,13,1000,2\n",
+        "20200113 0900 1.5\n20200113 1000 2.5\n",
+        "DATUM_BEGINN;DATUM_ENDE;x\n2020011309;2020011310;1\n2020011310;2020011311;2\n",
+    ],
+)
+def test_spans_count_from_their_start_and_clocks_may_lack_a_colon(read, text):
+    table = read(text)
+    assert table.times == ["2020-01-13 09:00", "2020-01-13 10:00"] and len(table.values) == 1
+
+
+def test_the_rows_of_a_single_day_are_not_averaged_unasked(read):
+    with pytest.raises(ClimguiError, match="several rows with differing values"):
+        read("date,slot,x\n2020-01-01,1,5\n2020-01-01,2,6\n2020-01-01,3,7\n")

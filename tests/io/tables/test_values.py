@@ -126,3 +126,16 @@ def test_compass_points_become_degrees(read):
 def test_directions_that_share_a_time_are_averaged_on_the_circle(read):
     table = read("time,wdir\n2020-01-01,350\n2020-01-01,10\n2020-01-02,90\n")
     assert table.values["wdir"] == [0, 90]
+
+
+def test_a_column_of_nothing_but_99_is_empty(read):
+    table = read("date,x,GSP\n" + "".join(f"2020-01-{day},1,99.0\n" for day in range(10, 30)))
+    assert list(table.values) == ["x"]
+
+
+def test_directions_with_wordy_units_or_a_height_in_brackets(read):
+    table = read("date,Wind Direction [10 m],Wave Direction (deg from N)\n2020-01-01,350,200\n")
+    assert {name: column.quantity for name, column in table.data.items()} == {
+        "Wind Direction [10 m]": "direction",
+        "Wave Direction": "direction",
+    }
