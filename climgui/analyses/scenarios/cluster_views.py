@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.scenarios.channels import site_mean
-from climgui.analyses.scenarios.stored import item_labels, series_of
+from climgui.analyses.scenarios.stored import cluster_name, item_labels, series_of
 from climgui.core.calendars import MONTH_NAMES, calendar_of, to_dates
 from climgui.core.durations import DAY, HOUR
 from climgui.core.quantities import is_direction, units_of
@@ -38,10 +38,6 @@ def shown_cluster(data: xr.Dataset, focus: Focus) -> int:
     return int(np.abs(np.bincount(data["membership"].to_numpy(), means - means.mean())).argmax())
 
 
-def cluster_name(data: xr.Dataset, cluster: int) -> str:
-    return f"{cluster}: {item_labels(data)[data['typical'].to_numpy()[cluster]]}"
-
-
 def step_axis(data: xr.Dataset) -> tuple[np.ndarray, Axis]:
     """True dates where all scenarios share them, and otherwise the time since their start."""
     times, calendar = np.atleast_2d(data["source_time"].to_numpy()), calendar_of(data, "source_time")
@@ -55,19 +51,31 @@ def step_axis(data: xr.Dataset) -> tuple[np.ndarray, Axis]:
 
 def cluster_chart(data: xr.Dataset, variable: str, cluster: int) -> Chart:
     values, y = _values(data, variable)
-    x, x_axis = step_axis(data)
-    members = values[data["membership"].to_numpy() == cluster]
+    inside = data["membership"].to_numpy() == cluster
+    title = f"{cluster_name(data, cluster)}: {inside.sum():,} of {len(values):,} {data['membership'].dims[0]}s"
+    if data.sizes["step"] == 1:
+        return _single_values(data, title, values[:, 0], y, cluster)
+    (x, x_axis), members = step_axis(data), values[inside]
     drawn = members[:: len(members) // _MOST_MEMBERS + 1]
-    marks: list[Lines | Band | Points] = [Lines(x, drawn, "faint", label="Members", tone="muted")]
+    marks: list[Lines | Band] = [Lines(x, drawn, "faint", label="Members", tone="muted")]
     if not is_direction(series_of(data)[variable]):
         low, high = np.percentile(members, [10, 90], axis=0)
         marks.append(Band(x, low, high, 0.55, label="10 to 90%", cluster=cluster))
     marks.append(Lines(x, values[data["typical"].to_numpy()[cluster]], label="Medoid", tone="ink"))
-    if len(x) == 1:  # a curve of one step has no length
-        marks = [Points(np.repeat(x, len(members)), members[:, 0], label="Members", tone="muted")]
-        marks.append(Points(x, values[data["typical"].to_numpy()[cluster]], size=10, label="Medoid", cluster=cluster))
-    share = f"{len(members)} of {len(values)} {data['membership'].dims[0]}s"
-    return Chart(f"Cluster {cluster_name(data, cluster)}, for {share}", x_axis, y, marks)
+    return Chart(title, x_axis, y, marks)
+
+
+def _single_values(data: xr.Dataset, title: str, values: np.ndarray, y: Axis, cluster: int) -> Chart:
+    """One step makes no curve, so all are drawn as points: in time if they are years, and otherwise in order."""
+    x, x_axis = data["source_time"].to_numpy()[:, 0], Axis("Time", calendar=calendar_of(data, "source_time"))
+    if "cell" in data.dims or not np.ptp(x):
+        x, x_axis = np.arange(len(values)), Axis(str(data["membership"].dims[0]).capitalize())
+    medoid = data["typical"].to_numpy()[[cluster]]
+    marks = [
+        Points(x, values, data["membership"].to_numpy(), texts=item_labels(data).tolist()),
+        Points(x[medoid], values[medoid], size=10, label="Medoid", tone="ink"),
+    ]
+    return Chart(title, x_axis, y, marks)
 
 
 def every_cluster(data: xr.Dataset, variable: str) -> Grid:
@@ -83,7 +91,7 @@ def every_cluster(data: xr.Dataset, variable: str) -> Grid:
             Band(x, members.min(axis=0), members.max(axis=0), cluster=cluster),
             Lines(x, values[one], cluster=cluster),
         ]
-        charts.append(Chart(f"{cluster_name(data, cluster)} ({weight:.0%})", x_axis, y, marks))
+        charts.append(Chart(f"{cluster}: {item_labels(data)[one]} ({weight:.0%})", x_axis, y, marks))
     part = f" (the first {_MOST_PANELS})" * (len(charts) > _MOST_PANELS)
     return Grid(f"{variable}: each cluster's medoid and range{part}", charts[:_MOST_PANELS])
 
@@ -137,9 +145,9 @@ def anomaly_map(data: xr.Dataset, cluster: int) -> Map:
     limit = float(np.abs(means[np.isfinite(means)]).max(initial=0)) or 1
     attrs = data["anomaly"].attrs
     colours = Colours(f"{attrs['variable']} anomaly", attrs["units"], "diverging", (-limit, limit))
-    title = f"Cluster {cluster}: mean of its members, less the mean of all"
+    title = f"Cluster {cluster}: its mean, less the mean of all"
     if not read.all():
-        title = f"Cluster {cluster_name(data, cluster)}, less the weighted mean of the medoids"
+        title = f"{cluster_name(data, cluster)}, less the weighted mean of the medoids"
     return field_map(data, title, means[cluster], colours, cluster)
 
 
@@ -152,4 +160,6 @@ def field_map(data: xr.Dataset, title: str, values: np.ndarray, colours: Colours
 
 def _values(data: xr.Dataset, variable: str) -> tuple[np.ndarray, Axis]:
     values = series_of(data)[variable]
-    return site_mean(values), Axis(variable + ", mean of the sites" * (values.ndim > 2), units_of(values))
+    of_sites = ", mean of the sites" * (values.ndim > 2)
+    of_scenarios = ", mean of the scenarios" * ("cell" in values.dims and data.sizes["scenario"] > 1)
+    return site_mean(values), Axis(variable + of_sites + of_scenarios, units_of(values))

@@ -21,6 +21,11 @@ def select(source: Source, selection: Selection, params: ScenarioParams) -> Sele
         raise ClimguiError("A scheduler is given, but only the mode cells uses one. Choose that mode, or give none.")
     if params.mode != "typical" and not many_places:
         raise ClimguiError(f"The mode {params.mode} compares places, but the data hold only one. Use the mode typical.")
+    if params.mode != "typical" and params.scenarios_from in ("columns", "sites"):
+        raise ClimguiError(
+            f"scenarios_from is {params.scenarios_from}, but the mode {params.mode} needs years or members at each "
+            "place. Leave it at auto."
+        )
     if params.mode == "regions" and params.choose_by == DURATION_CURVE:
         raise ClimguiError(f"{DURATION_CURVE} chooses scenarios, not regions. Choose by index or by a pipeline.")
     if params.mode in ("regions", "cells"):

@@ -18,7 +18,7 @@ from climgui.io.wording import counted
 class Scenarios:
     variables: dict[str, xr.DataArray]  # each on (scenario, step[, space])
     labels: np.ndarray
-    members: np.ndarray  # the source's label for each one's member, or ""
+    members: np.ndarray  # the source's label for each one's member, site or column, or ""
     times: np.ndarray  # (scenario, step)
     calendar: str
     step: int
@@ -55,7 +55,7 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
         elif len(data.data_vars) > 1:
             progress.note(f"The {len(data.data_vars)} variables are compared together. Choose variables to use fewer.")
     variables, names = _by_member(data, origin)
-    members = np.array(names if "member" in data.dims and origin in ("years", "members") else [""] * len(names))
+    members = np.array(names)
     if origin in ("years", "members"):
         names = [name if not name or name.lower().startswith("member") else f"member {name}" for name in names]
 
@@ -89,9 +89,7 @@ def _has_data(data: xr.Dataset) -> np.ndarray:
 
 
 def _likely_origin(data: xr.Dataset, has_seasons: bool, places: bool) -> str:
-    if "member" in data.dims:
-        return "years" if has_seasons else "members"
-    if places:
+    if "member" in data.dims or places:
         return "years" if has_seasons else "members"
     if _columns_are_alike(data, has_seasons):
         return "columns"

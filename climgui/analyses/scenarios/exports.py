@@ -37,8 +37,7 @@ def exports(result: Result) -> list[Export]:
         scores,
     ]
     if "curve" in data.dims:
-        checks = ["subset_statistic", "full_statistic", "curve_units"]
-        offered.append(Export("statistics", "The subsets beside the full set", lambda: data[checks]))
+        offered.append(Export("statistics", "The subsets beside the full set", lambda: _statistics(data)))
     return offered
 
 
@@ -95,6 +94,20 @@ def _wide(data: xr.Dataset) -> xr.Dataset:
                 title = ", ".join(filter(None, [name * (len(variables) > 1), site, label]))
                 columns[title + "_values" * (title in wide.coords)] = (dim, column, {**attrs, "weight": weight})
     return wide.assign(columns)
+
+
+def _statistics(data: xr.Dataset) -> xr.Dataset:
+    """A row for each series and statistic, and a column for each subset."""
+    subsets, random = data["subset_statistic"], data["random_statistic"]
+    columns = {
+        "all": data["full_statistic"],
+        "chosen": subsets.sel(subset=data.attrs["chosen_by"], drop=True),
+        "random low": random.quantile(0.05, "draw").drop_vars("quantile"),
+        "random median": random.median("draw"),
+        "random high": random.quantile(0.95, "draw").drop_vars("quantile"),
+        **{f"by {name}": subsets.sel(subset=name, drop=True) for name in data["subset"].to_numpy()},
+    }
+    return xr.Dataset({"units": data["curve_units"], **{name: one.drop_attrs() for name, one in columns.items()}})
 
 
 def _best(data: xr.Dataset) -> xr.Dataset:

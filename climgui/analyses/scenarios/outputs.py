@@ -1,17 +1,22 @@
 """What is said about a result, and where it leads."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.scenarios.cluster_views import shown_cluster
 from climgui.analyses.scenarios.exports import exports
+from climgui.analyses.scenarios.index_views import best_first
 from climgui.analyses.scenarios.params import DURATION_CURVE
 from climgui.analyses.scenarios.pipelines import SCORES
 from climgui.analyses.scenarios.stored import item_labels, series_of
 from climgui.core.analysis import NextStep
+from climgui.core.calendars import step_of
+from climgui.core.durations import DAY
 from climgui.core.result import Result
-from climgui.core.views import Focus
+from climgui.core.views import Axis, Focus
 from climgui.io.wording import counted
 
 __all__ = ["exports", "methods", "next_steps", "summary"]
@@ -27,7 +32,7 @@ def next_steps(result: Result, focus: Focus) -> list[NextStep]:
     def step(label: str, run: bool = True, **changes: Any) -> NextStep:
         return NextStep(label, "scenarios", {**given, **changes}, run)
 
-    steps = []
+    steps = _generating_steps(result, focus)
     if "curve" in data.dims and data.attrs["chosen_by"] != DURATION_CURVE:
         steps.append(step("Choose by duration curve", choose_by=DURATION_CURVE))
     for sweep, label in (("clusters", "Sweep the number of clusters"), ("reduction", "Sweep the reduction")):
@@ -38,23 +43,44 @@ def next_steps(result: Result, focus: Focus) -> list[NextStep]:
     return steps
 
 
+def _generating_steps(result: Result, focus: Focus) -> list[NextStep]:
+    """The generator needs a step that divides a day, and takes a table's columns for different variables."""
+    data = result.data
+    if data.attrs["mode"] != "typical" or data.attrs["scenarios_from"] == "columns":
+        return []
+    step = step_of(data["source_time"].to_numpy()[0])
+    if not step or DAY % step:
+        return []
+    cluster = shown_cluster(data, focus)
+    return [NextStep(f"Generate weather from cluster {cluster}", "generate", {"regimes": result, "regime": cluster})]
+
+
 def summary(result: Result) -> str:
     data = result.data
     return "\n".join({"cells": _cell_lines, "space": _space_lines}.get(data.attrs["mode"], _clustering_lines)(data))
 
 
+def _table(title: str, names: np.ndarray, columns: Mapping[str, np.ndarray], style: str) -> list[str]:
+    width = max(map(len, [*names, title]))
+    return [
+        f"  {title:<{width}}" + "".join(f"{heading:>12}" for heading in columns),
+        *(
+            f"  {name:<{width}}" + "".join(f"{column[row]:12{style}}" for column in columns.values())
+            for row, name in enumerate(names)
+        ),
+    ]
+
+
 def _clustering_lines(data: xr.Dataset) -> list[str]:
-    labels, names = item_labels(data), data["pipeline"].to_numpy()
-    what = ", ".join(filter(None, [*series_of(data), data.attrs["place"] * (data.attrs["mode"] == "typical")]))
-    width = max(map(len, [*names, "pipeline"]))
+    labels, order = item_labels(data), best_first(data)
+    what = ", ".join(filter(None, [*series_of(data), data.attrs["place"]]))
+    scores = {score: data[score].to_numpy()[order] for score in SCORES}
     lines = [
         f"{len(labels):,} {data['membership'].dims[0]}s of {counted(data.sizes['step'], 'step')} ({what}) "
         f"in {counted(data.sizes['cluster'], 'cluster')}, with {data.attrs['reference']} as reference:",
-        f"  {'pipeline':<{width}}" + "".join(f"{score:>11}" for score in SCORES),
+        *_table("pipeline", data["pipeline"].to_numpy()[order], scores, ".3f"),
+        f"Chosen by {data.attrs['chosen_by']}, with weights:",
     ]
-    for row in np.argsort(-data["index"].to_numpy(), kind="stable"):
-        lines.append(f"  {names[row]:<{width}}" + "".join(f"{data[score].to_numpy()[row]:11.3f}" for score in SCORES))
-    lines.append(f"Chosen by {data.attrs['chosen_by']}, with weights:")
     chosen = labels[data["typical"].to_numpy()]
     for cluster, (label, weight) in enumerate(zip(chosen, data["typical_weight"].to_numpy(), strict=True)):
         pin = data["pinned"].to_numpy()[cluster] if "pinned" in data else ""
@@ -63,35 +89,37 @@ def _clustering_lines(data: xr.Dataset) -> list[str]:
 
 
 def _error_lines(data: xr.Dataset) -> list[str]:
-    lines = []
-    for curve, units in zip(data["curve"].to_numpy(), data["curve_units"].to_numpy(), strict=True):
-        own = data[["subset_statistic", "random_statistic"]].sel(curve=curve, statistic="duration-curve error")
-        chosen, fitted = (
-            float(own["subset_statistic"].sel(subset=by)) for by in (data.attrs["chosen_by"], DURATION_CURVE)
-        )
-        other = f"; choosing by {DURATION_CURVE}, {fitted:.3g}" * (data.attrs["chosen_by"] != DURATION_CURVE)
-        usual = float(own["random_statistic"].median())
-        error = f"{chosen:.3g} {units}".strip()
-        lines.append(f"Duration-curve error of {curve}: {error} (random subsets, {usual:.3g}{other}).")
-    return lines
+    errors = data[["subset_statistic", "random_statistic"]].sel(statistic="duration-curve error")
+    chosen, fitted = (
+        errors["subset_statistic"].sel(subset=by).to_numpy() for by in (data.attrs["chosen_by"], DURATION_CURVE)
+    )
+    columns = {"chosen": chosen, "random": errors["random_statistic"].median("draw").to_numpy()}
+    advice = []
+    if data.attrs["chosen_by"] != DURATION_CURVE and (fitted < chosen).any():
+        columns["fitted"] = fitted
+        worse = (chosen > columns["random"]).mean() > 0.5
+        verdict = "Medoids are middling, and these keep the curve less well than most random subsets. " * bool(worse)
+        advice = [f"{verdict}For the fitted subset, choose by {DURATION_CURVE}."]
+    names = [Axis(*pair).title for pair in zip(data["curve"].to_numpy(), data["curve_units"].to_numpy(), strict=True)]
+    return ["Error of the duration curve:", *_table("series", np.array(names), columns, ".3g"), *advice]
 
 
 def _cell_lines(data: xr.Dataset) -> list[str]:
-    best, index = data["best_pipeline"].to_numpy(), data["index"].to_numpy()
+    best, names = data["best_pipeline"].to_numpy(), data["pipeline"].to_numpy()
+    scored = best >= 0
+    wins, index = np.bincount(best[scored], minlength=len(names)), data["index"].to_numpy()[:, scored].mean(axis=1)
+    order = np.lexsort((-index, -wins))
     return [
-        f"{(best >= 0).sum():,} cells, {data.attrs['clusters']} clusters, with {data.attrs['reference']} as reference:",
-        *(
-            f"  {name}: best at {(best == row).sum():,} cells, mean index {index[row][best >= 0].mean():.3f}"
-            for row, name in enumerate(data["pipeline"].to_numpy())
-        ),
+        f"{scored.sum():,} cells, {data.attrs['clusters']} clusters, with {data.attrs['reference']} as reference:",
+        *_table("pipeline", names[order], {"cells won": wins[order], "mean index": index[order].round(3)}, "g"),
     ]
 
 
 def _space_lines(data: xr.Dataset) -> list[str]:
     shares = zip(data["distance"].to_numpy(), data["b_nearer"].to_numpy(), strict=True)
     return [
-        f"From {data.attrs['reference_scenario']} at {data.attrs['place']}, how often one of {data.sizes['cell']} "
-        f"other places (B) is nearer than one of {data.sizes['scenario']} other scenarios (A):",
+        f"From {data.attrs['reference_scenario']} at {data.attrs['place']}, how often another place (B, "
+        f"{data.sizes['cell']:,} in all) is nearer than another scenario (A, {data.sizes['scenario']:,}):",
         *(f"  {name:<13}{share:5.0%}" for name, share in shares),
     ]
 

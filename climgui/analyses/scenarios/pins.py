@@ -64,13 +64,12 @@ def _by_rule(pin: str, scenarios: Scenarios, progress: Progress) -> int:
 
 def _variable(pin: str, named: str | None, kind: str, scenarios: Scenarios) -> str:
     usable = {name: values for name, values in scenarios.variables.items() if not is_direction(values)}
-
     kinds = {name: _kind_of(name, values) for name, values in usable.items()}
     fitting = [name for name in usable if (name == named if named else kind in ("", kinds[name]))]
     if not (fitting or named) and list(kinds.values()) == [""]:
         fitting = list(usable)
     if len(fitting) != 1:
-        choices = f"one of {', '.join(usable)}" if usable else "one that is no direction"
+        choices = f"one of {', '.join(fitting or usable)}" if usable else "one that is no direction"
         raise ClimguiError(
             f"pin is {pin!r}, but which variable it means is unclear. End it in :VAR, where VAR is {choices}."
         )

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,13 @@ def place_text(data: xr.Dataset, selection: Selection) -> str:
     return ""
 
 
-def cell_names(values: xr.DataArray) -> np.ndarray:
+def cell_names(values: xr.DataArray, name: Callable[[float, float], str] = format_position) -> np.ndarray:
     """For each place of (scenario, step, space), flattened."""
     if "site" in values.dims:
         return values["site"].to_numpy().astype(str)
     cells = values[0, 0]
-    lat, lon = (cells[name].variable.set_dims(cells.sizes).to_numpy().ravel() for name in ("lat", "lon"))
-    return np.array([format_position(*position) for position in zip(lat, lon, strict=True)])
+    lat, lon = (cells[axis].variable.set_dims(cells.sizes).to_numpy().ravel() for axis in ("lat", "lon"))
+    return np.array([name(*position) for position in zip(lat, lon, strict=True)])
 
 
 def space_of(values: xr.DataArray) -> xr.Dataset:

@@ -11,6 +11,7 @@ from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.io.wording import counted
 
 USUAL_CLUSTERS = 15
 _BYTES_A_PAIR = 80
@@ -20,7 +21,8 @@ _SWEEP = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50)
 
 def require_room(count: int, values_each: int, noun: str) -> None:
     size = _BYTES_A_PAIR * count**2 + 8 * _COPIES_OF_THE_SERIES * count * values_each
-    remedy = "Choose a shorter period, fewer members or cells, or a longer time step."
+    fewer = "a smaller box, a coarser grid" if noun == "cells" else "fewer members"
+    remedy = f"Choose {fewer}, a shorter period or a longer time step."
     require_memory(size, f"Comparing {count:,} {noun}", remedy)
 
 
@@ -37,7 +39,8 @@ def window_in_steps(params: ScenarioParams, step: int, progress: Progress) -> in
         return None
     steps, rest = divmod(parse_duration(params.window), step or 1)
     if rest and (params.mode == "space" or {"dtw", "mlcc"} & {params.reference, *params.pipelines}):
-        progress.note(f"The window of {params.window} was rounded down to {steps} steps of {format_duration(step)}.")
+        effect = f"was rounded down to {counted(steps, 'step')}" if steps else "allows no shift, being under one step"
+        progress.note(f"The window of {params.window} {effect} of {format_duration(step)}.")
     return steps
 
 
@@ -50,7 +53,7 @@ def plan(
     progress: Progress,
     pinned: Sequence[int] = (),
 ) -> Comparison:
-    clusters = params.clusters or max(min(USUAL_CLUSTERS, math.ceil(count / 3), distinct), len(pinned))
+    clusters = params.clusters or max(min(USUAL_CLUSTERS, max(math.ceil(count / 3), 2), distinct), len(pinned))
     alike = " in shape" * params.z_normalise
     if clusters > count:
         raise ClimguiError(

@@ -46,4 +46,7 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
         name: xr.DataArray(site_mean(values).astype(np.float32), dims=("cell", "step"), attrs=values.attrs)
         for name, values in by_cell.items()
     }
-    return stored.with_series(data, means).assign_attrs(place="mean over the scenarios" * (len(record.labels) > 1))
+    span = np.tile([record.times.min(), record.times.max()], (count, 1))
+    tracks = places.cell_names(record.first, "{:g},{:g}".format)[whole]  # as the generator names cells
+    data = stored.with_episodes(data, span, record.step, record.calendar, tracks)
+    return stored.with_series(data, means).assign_attrs(place="")

@@ -7,6 +7,7 @@ import xarray as xr
 
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.params import ScenarioParams
+from climgui.core.episodes import Episodes
 
 ORIGINAL_NAME = "source_variable"
 
@@ -43,6 +44,18 @@ def with_choice(scores: xr.Dataset, chosen: Clustering, chosen_by: str) -> xr.Da
         typical_weight=("cluster", chosen.weights(), {"units": "1", "long_name": "share that it stands for"}),
         membership=("scenario", chosen.labels, {"long_name": "cluster in the chosen clustering"}),
     ).assign_attrs(chosen_by=chosen_by)
+
+
+def with_episodes(data: xr.Dataset, times: np.ndarray, step: int, calendar: str, tracks: np.ndarray) -> xr.Dataset:
+    """The chosen clusters as dated stretches, which the generator takes. `times` is (scenario or cell, step)."""
+    names = tuple(cluster_name(data, cluster) for cluster in range(data.sizes["cluster"]))
+    start, end, labels = times[:, 0], times[:, -1] + (step or 1), data["membership"].to_numpy()
+    return data.assign(Episodes(start, end, labels, names, calendar, tracks if any(tracks) else None).to_variables())
+
+
+def cluster_name(data: xr.Dataset, cluster: int) -> str:
+    kind = "Region" if "cell" in data.dims else "Cluster"
+    return f"{kind} {cluster} ({item_labels(data)[data['typical'].to_numpy()[cluster]]})"
 
 
 def item_labels(data: xr.Dataset) -> np.ndarray:

@@ -8,12 +8,12 @@ from climgui.analyses.scenarios import planning, stored
 from climgui.analyses.scenarios.anomalies import anomalies
 from climgui.analyses.scenarios.channels import as_channels, curve_values, weights_of
 from climgui.analyses.scenarios.clustering import Clustering
-from climgui.analyses.scenarios.cutting import cut
 from climgui.analyses.scenarios.duration_curves import STATISTICS, DurationCurve, fit_duration_curves
 from climgui.analyses.scenarios.gaps import complete_scenarios
 from climgui.analyses.scenarios.params import DURATION_CURVE, ScenarioParams
 from climgui.analyses.scenarios.pins import find_pins
 from climgui.analyses.scenarios.places import place_text
+from climgui.analyses.scenarios.stray_gaps import read_scenarios
 from climgui.core.calendars import time_attrs
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -22,9 +22,7 @@ RANDOM_SUBSETS = 100
 
 
 def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:
-    scenarios, left_out = complete_scenarios(
-        cut(inputs.data, inputs.selection.season, params.scenarios_from, progress), progress
-    )
+    scenarios, left_out = complete_scenarios(read_scenarios(inputs, params.scenarios_from, progress), progress)
     count = len(scenarios.labels)
     planning.require_room(count, sum(values[0].size for values in scenarios.variables.values()), "scenarios")
     series, pins = as_channels(scenarios.variables, params), find_pins(params.pin, scenarios, progress)
@@ -58,7 +56,9 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
     data = xr.merge([data, *parts], compat="override", join="override").assign_coords(scenario=scenarios.labels)
     if len(left_out):
         data["left_out"] = ("omission", left_out)
-    return stored.with_series(data, scenarios.variables).assign_attrs(place=place_text(inputs.data, inputs.selection))
+    data = stored.with_episodes(data, scenarios.times, scenarios.step, scenarios.calendar, scenarios.members)
+    place = "" if scenarios.origin == "sites" else place_text(inputs.data, inputs.selection)
+    return stored.with_series(data, scenarios.variables).assign_attrs(place=place, scenarios_from=scenarios.origin)
 
 
 def _statistics(

@@ -51,7 +51,7 @@ def _regions(data: xr.Dataset) -> Map:
 def _cell_offers(data: xr.Dataset) -> list[Offer]:
     names, best = data["pipeline"].to_numpy().tolist(), data["best_pipeline"].to_numpy()
     reference, pipelines = f"with {data.attrs['reference']} as reference", Axis("Pipeline", categories=names)
-    control = Control("pipeline", "Pipeline", names, names[0])
+    control = Control("pipeline", "Pipeline", names, names[np.bincount(best[best >= 0]).argmax()])
 
     def best_pipeline(_: Focus) -> Map:
         colours = Colours("Pipeline", scale="categories", names=names)

@@ -35,11 +35,16 @@ def path(tmp_path_factory):
     return written(field, tmp_path_factory.mktemp("cells"))
 
 
+def test_places_cannot_be_compared_over_columns(path):
+    with pytest.raises(ClimguiError, match="needs years or members"):
+        climgui.scenarios(path, mode="space", point=(51, 2), scenarios_from="columns")
+
+
 def test_regions_find_planted_halves(tmp_path):
     values = noise(800, 1, 2)[:, :, [0, 0, 0, 1, 1]] + 0.1 * noise(800, 4, 5, seed=1)
     values[:, 0, 0] = values[7, 3, 4] = np.nan
     coords = {"time": time_axis(800), "lat": 50.0 + np.arange(4), "lon": np.arange(5.0)}
-    path = written(xr.Dataset({"x": (("time", "lat", "lon"), values, {"units": "K"})}, coords), tmp_path)
+    path = written(xr.Dataset({"t": (("time", "lat", "lon"), values, {"units": "K"})}, coords), tmp_path)
     result = climgui.scenarios(path, mode="regions", clusters=2)
     region = climgui.views(result)["regions"].values
     assert np.isnan(region).sum() == 2
@@ -47,6 +52,8 @@ def test_regions_find_planted_halves(tmp_path):
     assert region[1, 0] != region[1, 4]
     assert "1 of 19 cells" in notes(result)
     assert result["cell"][0] == "50°N 1°E"
+    eastern = climgui.generate(path, regimes=result, regime=int(region[1, 4]), years=2, tails=False, smooth=False)
+    assert np.isin(eastern["t"], values[:, :, 3:]).all()
 
 
 def test_the_space_experiment_measures_from_the_reference(path):

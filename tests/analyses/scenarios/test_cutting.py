@@ -74,6 +74,23 @@ def test_scenarios_with_gaps_are_left_out_and_listed(tmp_path):
     assert "2003/04; 2005/06" in notes(result)
 
 
+def test_an_hour_skipped_every_year_is_filled(tmp_path):
+    record = dated_record(24 * 1095, "1h", calendar="noleap")
+    path = written(record.drop_isel(time=[2002, 11_000, 19_500]), tmp_path)
+    result = climgui.scenarios(path, **QUICK)
+    np.testing.assert_allclose(result["x"].values.ravel(), record["x"], 1e-12)
+    np.testing.assert_array_equal(result.data["source_time"].values.ravel(), record["time"])
+    assert "3 values interpolated" in notes(result)
+
+
+def test_many_gaps_are_not_filled_unasked_and_their_variable_is_named(tmp_path):
+    gappy = noise(4, 365)
+    gappy[np.arange(4)[:, None], np.arange(4)[:, None] + np.arange(10, 350, 10)] = np.nan
+    path = write_years(tmp_path / "a.nc", x=noise(4, 365, seed=1), gust=gappy)
+    with pytest.raises(ClimguiError, match=r"0 whole scenarios.*--fill-gaps 3d.*Gaps in gust cost"):
+        climgui.scenarios(path)
+
+
 def test_too_short_a_record_is_refused(tmp_path):
     with pytest.raises(ClimguiError, match=r"1 whole scenario.*2004.*longer period"):
         climgui.scenarios(written(dated_record(500), tmp_path))
@@ -92,6 +109,12 @@ def test_members_and_years(tmp_path):
     np.testing.assert_array_equal(result["x"][4], record["x"][2, 334:424])
     assert labels(climgui.scenarios(path, scenarios_from="members", **QUICK)) == ["member 1", "member 2", "member 3"]
     assert climgui.scenarios(path, period="2001/2002-02", **QUICK)["x"].shape == (3, 424)
+
+
+def test_a_year_that_many_members_lose_is_named_once(tmp_path):
+    result = climgui.scenarios(written(ensemble(5, 900), tmp_path), **QUICK)
+    assert "5 of 15: 2003 in 5 members." in notes(result)
+    assert "member 4, 2003" in result["left_out"].values
 
 
 def test_annual_member_files_share_their_common_period(tmp_path):

@@ -11,7 +11,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.views import Band, Focus, Lines
 from climgui.io import checkpoints
 from tests.analyses.scenarios.files import QUICK, noise, notes, write_years, written
-from tests.records import sample_field
+from tests.records import sample_field, time_axis
 
 
 def chosen(result):
@@ -163,12 +163,38 @@ def test_a_variable_may_have_any_name(name, tmp_path):
 def test_every_next_step_runs(tmp_path):
     path = written(sample_field(), tmp_path)
     result = climgui.scenarios(path, var="wind", point=(51, 2), season="DJF", **QUICK)
-    steps = analysis_named("scenarios").next_steps(result, Focus())
+    generating, *steps = analysis_named("scenarios").next_steps(result, Focus(cluster=2))
+    assert (generating.analysis, generating.options) == ("generate", {"regimes": result, "regime": 2})
     assert len(steps) == 4
     for step in steps:
         following = climgui.scenarios(path, **{**result.provenance.selection, **step.options})
         assert not following.data.equals(result.data)
         assert analysis_named("scenarios").methods(following)
+
+
+@pytest.mark.parametrize("dim", ["member", "site"])
+def test_weather_generated_from_a_cluster_is_drawn_from_its_scenarios(dim, tmp_path):
+    warm = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0]])  # (member or site, year)
+    values = 30 * np.repeat(warm, 365, axis=1) + noise(4, 1095)
+    coords = {dim: list("abcd"), "time": time_axis(1095, calendar="noleap")}
+    path = written(xr.Dataset({"x": ((dim, "time"), values, {"units": "K"})}, coords), tmp_path)
+    origin = "sites" if dim == "site" else "auto"
+    result = climgui.scenarios(path, season="JJA", scenarios_from=origin, clusters=2, **QUICK)
+    assert result["typical_weight"].values.tolist() == [0.75, 0.25]
+    climgui.save(result, tmp_path / "result.nc")
+    for cluster, level in enumerate((0, 30)):
+        series = climgui.generate(path, regimes=tmp_path / "result.nc", regime=cluster, years=3)["x"]
+        assert abs(series - level).max() < 8
+
+
+def test_the_statistics_export_sets_the_chosen_subset_beside_all_and_chance(tmp_path):
+    years = noise(20, 365) + noise(20, 1, seed=1)
+    result = climgui.scenarios(write_years(tmp_path / "a.nc", x=years), clusters=4, **QUICK)
+    climgui.save(result, tmp_path / "out.csv", "statistics")
+    mean = pd.read_csv(tmp_path / "out.csv", index_col="statistic").loc["mean"]
+    weighted = result["typical_weight"].values @ years[result["typical"]].mean(axis=1)
+    assert [mean["all"], mean["chosen"], mean["by l2"]] == pytest.approx([years.mean(), weighted, weighted])
+    assert mean["random low"] < mean["all"] < mean["random high"]
 
 
 def test_a_long_job_states_its_time_before_it_starts(tmp_path, monkeypatch):
