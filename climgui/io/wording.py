@@ -1,6 +1,6 @@
 """Phrases that several messages about files share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from climgui.core.errors import ClimguiError
 
@@ -9,7 +9,8 @@ def no_such_variable(name: str, known: Sequence[str]) -> ClimguiError:
     return ClimguiError(f"There is no variable {name}. Choose from {listed(known)}.")
 
 
-def listed(names: Sequence[object], most: int = 30) -> str:
+def listed(items: Iterable[object], most: int = 30) -> str:
+    names = list(items)
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + rest
 

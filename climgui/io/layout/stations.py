@@ -50,7 +50,7 @@ def _listed(file: StoredFile, axis: TimeAxis, space: Space) -> tuple[Grid, np.nd
         is_name = variable.text("cf_role") == "timeseries_id" or names_sites(variable.name)
         if is_name and variable.dims[: len(variable.dims) - (variable.dtype == "S1")] == axis.dims:
             names, firsts, owners = np.unique(variable.labels(), return_index=True, return_inverse=True)
-            if 1 < len(names) < len(owners):
+            if len(names) > 1 and len(np.unique(axis.times)) < len(owners):
                 lat, lon = (None if part is None else part[firsts] for part in space.positions_along(axis.dims[0]))
                 return Grid("sites", (1, len(names)), lat, lon, tuple(names.tolist())), owners
     return None

@@ -41,6 +41,9 @@ def pieces_of(file: StoredFile, reading: Reading) -> list[Piece]:
     axes = [main, *further_time_axes(file, main, reading)]
     space = Space(file, tuple(dim for axis in axes for dim in axis.dims))
     stations = find_stations(file, main, space)
+    track = space.positions_along(main.dims[0]) if main.dims and not stations else ()
+    if any(part is not None and np.fmax.reduce(part) - np.fmin.reduce(part) > 0.1 for part in track):
+        file.notes.append("The position changes with time. The data are shown at the first.")
     pieces, timeless, unclear = [], [], []
     for variable in _data_variables(file, space):
         axis = next((axis for axis in axes if set(axis.dims) <= set(variable.dims)), None)

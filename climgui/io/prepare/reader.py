@@ -1,6 +1,6 @@
 """Answering selections from a source's fields."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from climgui.io.prepare.nearest import NearestCells
 from climgui.io.prepare.plan import Choice, Plan, Planner
 from climgui.io.prepare.variable import Prepared
 from climgui.io.prepare.wind import find_winds
-from climgui.io.wording import no_such_variable
+from climgui.io.wording import listed, no_such_variable
 
 _POSITION_ATTRS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 
@@ -71,17 +71,19 @@ class Reader:
         for note in notes:
             progress.note(note)
         totals = self._running_totals(plan, progress)
-        variables = {}
+        variables, remarks = {}, list[str]()
         for done, choice in enumerate(plan.choices):
             name, part = choice.field.name, progress.part(done / len(fields), (done + 1) / len(fields))
             how = totals.get(name), targets.get(name)
             choice = replace(choice, field=self.kept.serving(choice.field, choice.level, progress))
-            own = Prepared(plan, choice, *how, part.part(0, 0.5 if base else 1), progress.note)
+            own = Prepared(plan, choice, *how, part.part(0, 0.5 if base else 1), remarks.append)
             if selection.anomaly and own.is_linear("anomalies"):
                 own.subtract_cycle(Prepared(base, choice, *how, part.part(0.5, 1), lambda _: None) if base else own)
             if selection.detrend and own.is_linear("detrending"):
                 own.detrend()
             variables[name] = _as_variable(own, choice)
+        for note in _merged(remarks, variables):
+            progress.note(note)
         return xr.Dataset(variables, _coordinates(plan))
 
     def restarts_of(self, field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
@@ -109,6 +111,15 @@ class Reader:
                 f"deaccumulate finds no running total in {names}. Leave it out, or select only the total."
             )
         return totals
+
+
+def _merged(notes: list[str], names: Container[str]) -> list[str]:
+    """What holds for several variables is said once."""
+    about: dict[str, list[str]] = {}
+    for note in notes:
+        name, _, text = note.partition(": ")
+        about.setdefault(text if name in names else note, []).extend([name] * (name in names))
+    return [f"{listed(own, 8)}: {text}" if own else text for text, own in about.items()]
 
 
 def _check_fits(plan: Plan, base: Plan | None) -> None:

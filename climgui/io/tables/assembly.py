@@ -8,9 +8,10 @@ import xarray as xr
 from climgui.core.calendars import format_time, time_attrs
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
-from climgui.io.tables.findings import Findings, counted, listed
+from climgui.io.tables.findings import Findings, listed
 from climgui.io.tables.keys import Keys
 from climgui.io.tables.variables import Variable
+from climgui.io.wording import counted
 
 _POSITION_UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 

@@ -1,7 +1,11 @@
 """What the steps of reading a table tell the user."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
+
+from climgui.io import wording
+
+listed = partial(wording.listed, most=8)  # a table may have thousands of columns
 
 
 @dataclass
@@ -10,12 +14,3 @@ class Findings:
     assumed: dict[str, object] = field(default_factory=dict)  # by field of `Reading`
     lines: list[str] = field(default_factory=list)  # the file's first lines
     partial: bool = False  # only the start of the file was read
-
-
-def listed(items: Iterable[object], most: int = 8) -> str:
-    words = [str(item) for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,11 +8,12 @@ import pandas as pd
 
 from climgui.core.reading import Reading
 from climgui.io.tables.cells import Column, column_named
-from climgui.io.tables.findings import Findings, counted
+from climgui.io.tables.findings import Findings
 from climgui.io.tables.naming import distinct_labels
 from climgui.io.tables.numerals import DecimalMark, distinct, read_numbers
 from climgui.io.tables.preamble import LATITUDE, LONGITUDE
 from climgui.io.tables.vocabulary import is_clock, is_date, is_number, plain_name
+from climgui.io.wording import counted
 
 _SITE = re.compile(
     r"(station|site|location|buoy|gauge|estacion)s?|.*(station|site|location|buoy|gauge)s?(id|name|no|nr|number|code)|"

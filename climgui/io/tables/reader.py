@@ -14,7 +14,7 @@ from climgui.core.reading import Reading
 from climgui.io.tables import preamble, reshaping
 from climgui.io.tables.assembly import assemble
 from climgui.io.tables.cells import Column, read_columns
-from climgui.io.tables.findings import Findings, counted, listed
+from climgui.io.tables.findings import Findings, listed
 from climgui.io.tables.fixed_formats import as_plain_table
 from climgui.io.tables.keys import Keys, find_keys
 from climgui.io.tables.layout import Layout, find_layout
@@ -27,6 +27,7 @@ from climgui.io.tables.time_columns import TimeColumns, find_time_columns
 from climgui.io.tables.variables import VariableReader
 from climgui.io.tables.workbook import is_workbook, load_sheet
 from climgui.io.tables.zones import in_utc
+from climgui.io.wording import counted
 
 
 def read_dataset(path: Path, reading: Reading, findings: Findings, limit: int | None = None) -> xr.Dataset:

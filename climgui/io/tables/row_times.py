@@ -13,7 +13,7 @@ from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
 from climgui.core.reading import Reading
 from climgui.io.tables.cells import Column
-from climgui.io.tables.findings import Findings, counted
+from climgui.io.tables.findings import Findings
 from climgui.io.tables.numerals import DecimalMark, distinct, matches, read_numbers
 from climgui.io.tables.stamps import Times, from_dates, full_years, read_clock, read_stamps
 from climgui.io.tables.time_columns import PARTS, TimeColumns, no_time
@@ -23,6 +23,7 @@ from climgui.io.tables.vocabulary import (
     names_part,
     plain_name,
 )
+from climgui.io.wording import counted
 
 
 def timed_rows(time: TimeColumns, findings: Findings) -> np.ndarray | None:

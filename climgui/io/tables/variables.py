@@ -12,12 +12,13 @@ from climgui.io.layout.labels import label_attrs, meanings_of
 from climgui.io.quantity_guess import guess_quantity
 from climgui.io.tables import preamble
 from climgui.io.tables.cells import Column, column_named
-from climgui.io.tables.findings import Findings, counted, listed
+from climgui.io.tables.findings import Findings, listed
 from climgui.io.tables.missing import guessed_codes
 from climgui.io.tables.naming import Naming, distinct_labels, name_columns
 from climgui.io.tables.numerals import DecimalMark, Numbers, distinct, read_numbers
 from climgui.io.tables.time_columns import is_compact
 from climgui.io.tables.vocabulary import TIME_PARTS, is_clock, is_date, is_number, names_time, plain_name
+from climgui.io.wording import counted
 
 _MOST_LABELS = 30
 _COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")

@@ -54,7 +54,7 @@ def _chosen(sheets: list[Any], reading: Reading, findings: Findings) -> Any:
     elif reading.sheet.isdecimal() and 1 <= int(reading.sheet) <= len(sheets):
         sheet = sheets[int(reading.sheet) - 1]
     else:
-        raise ClimguiError(f"there is no sheet {reading.sheet!r}. Choose from {listed(titles, 30)}.")
+        raise ClimguiError(f"there is no sheet {reading.sheet!r}. Choose from {listed(titles, most=30)}.")
     findings.assumed["sheet"] = sheet.title
     return sheet
 

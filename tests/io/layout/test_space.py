@@ -231,3 +231,10 @@ def test_stations_with_times_of_their_own(tmp_path, data):
     assert (list(found), found.site.values.tolist(), found.lon.values.tolist()) == (["hs"], ["a", "b"], [1, -1])
     assert_allclose(found.hs.T, [[1, 2, 3, np.nan], [np.nan, 11, 12, 13]])
     assert read(path, point=(59, 0)).site == "b" and "Repeated" not in found.notes
+
+
+def test_a_moving_platform_is_pointed_out(tmp_path):
+    ship = xr.Dataset(
+        {"sst": ("time", [1.0, 2]), "lat": ("time", [50.0, 51]), "lon": ("time", [0.0, 0])}, {"time": time_axis(2)}
+    )
+    assert "The position changes with time" in read(save(ship, tmp_path / "a.nc")).notes

@@ -151,3 +151,8 @@ def test_a_read_reports_progress_and_can_be_cancelled_between_blocks(large, monk
     with pytest.raises(Cancelled):
         climgui.open(large).read(Selection(box_mean=True), progress)
     assert fractions == sorted(fractions) and 0.2 < fractions[-1] < 0.25
+
+
+def test_a_note_about_several_variables_is_given_once(tmp_path):
+    path = save(xr.merge([field([280, 281], name=name) for name in "ab"]), tmp_path / "a.nc")
+    assert read(path, resample="2d").notes == "a, b: means over steps of 2d, stamped at their start."
