@@ -13,7 +13,7 @@ from climgui.analyses.analogues.record import Record
 from climgui.analyses.analogues.scores import LEVELS
 from climgui.analyses.analogues.tuning import choose_settings
 from climgui.analyses.inputs import Inputs
-from climgui.core.calendars import parse_time, time_attrs
+from climgui.core.calendars import parse_time, step_of, time_attrs
 from climgui.core.durations import DAY, HOUR, steps_in
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
@@ -91,6 +91,9 @@ def _record(inputs: Inputs, progress: Progress) -> Record:
         raise ClimguiError(
             f"{target} is a direction, which has no quantiles. Use it as a predictor of another variable."
         )
+    present = data.dropna("time", subset=[target])
+    if step_of(present["time"].to_numpy()) > step_of(data["time"].to_numpy()):  # measured less often than the rest
+        data = present
     if data.sizes["time"] < 2:
         raise ClimguiError(f"{target} has {data.sizes['time']} time step. Choose a longer record.")
     if selection.detrend or selection.fill_gaps or selection.anomaly:

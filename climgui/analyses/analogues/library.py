@@ -6,17 +6,21 @@ Everything here is fitted on the steps before `end` alone, which is what keeps a
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from climgui.analyses.analogues.record import Record
 from climgui.core.calendars import year_length
 from climgui.core.durations import DAY
 
 SHAPE = "shape"
+STAYS_ZERO = -1e30  # a residual that no baseline lifts off the floor
+_COMMON_ZEROS = 0.02
 _SHAPE_LAGS = 8
 _REGRESSION_ROWS = 40_000
 _BLOCK_ROWS = 4000
 _WEEKLY_HARMONICS = 22
 _PROFILE_DAYS = 28
+_LEAST_SPANS = 30
 _MEMORY_HISTORIES = (2, 4, 7, 14, 30)  # a series returns towards its means over these spans
 
 
@@ -55,16 +59,19 @@ class Library:
         # A highest value that recurs is a bound, as with ice cover or humidity.
         highest = np.nanmax(seen)
         self._ceiling = highest if np.sum(seen == highest) > 5 + 0.002 * len(seen) else np.inf
+        intermittent = self._floor == 0 and highest > 0 and np.mean(seen == 0) > _COMMON_ZEROS
         if adjust == "scale":
             # The offset keeps the logarithm finite at zero, and at lower values that come later.
-            self._offset = 0.02 * np.nanmean(seen) or 1.0
+            # Where zeros are common it is large, or each rise from zero would be a huge factor.
+            self._offset = (np.mean(seen[seen > 0]) if intermittent else 0.02 * np.nanmean(seen)) or 1.0
             self._series = np.log(np.maximum(record.values, 0) + self._offset)
         else:
             self._series = record.values
         # Adjusted members need no match in absolute level, and a drift would only spoil it.
         self._level = self._series
         if adjust != "none":
-            spans = [*(windows.history * record.step * np.array(_MEMORY_HISTORIES)), year_length(record.calendar)]
+            known = [count for count in _MEMORY_HISTORIES if _LEAST_SPANS * count * windows.history < len(positions)]
+            spans = [*(count * windows.history * record.step for count in known), year_length(record.calendar)]
             self._above_means = self._series[:, None] - _trailing_means(self._series, record.times, spans)
             self._level = self._above_means[:, -1]
         self._usual = _usual_at_this_hour(self._series, record) if cycles else None
@@ -82,6 +89,9 @@ class Library:
             rows = slice(start, start + _BLOCK_ROWS)
             self.features[rows], baseline = self.describe(positions[rows])
             self.residuals[rows] = self._futures(positions[rows]) - baseline
+        # No rain, no sun and no waves are states, and stay so however the other values are adjusted.
+        if adjust != "none" and intermittent:
+            np.copyto(self.residuals, STAYS_ZERO, where=_ahead(record.values == 0, positions, windows.horizon))
 
     def describe(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features (position, column), each group with unit variance, and the baseline (position, lead)."""
@@ -123,7 +133,7 @@ class Library:
         return np.where(variance > 1e-20 * np.mean(group**2), np.sqrt(variance * group.shape[1]), 1.0)
 
     def _futures(self, positions: np.ndarray) -> np.ndarray:
-        return self._series[positions[:, None] + np.arange(1, self.windows.horizon + 1)]
+        return _ahead(self._series, positions, self.windows.horizon)
 
     def _harmonics(self, positions: np.ndarray, cycle: str, count: int) -> np.ndarray:
         """The first harmonics of a calendar cycle, as far as the time step resolves them."""
@@ -149,9 +159,14 @@ class Library:
         """Ridge regression of the change ahead on the situation. With too few rows it tends to persistence."""
         regressors = self._regressors(sample, self._features(sample))
         gram = regressors.T @ regressors
-        ridge = (1e-7 + (len(gram) / len(sample)) ** 3) * np.diag(gram) + 1e-12
+        episodes = len(self.positions) / self.windows.separation
+        ridge = (1e-7 + (len(gram) / len(sample)) ** 3 + 0.02 * (len(gram) / episodes) ** 4) * np.diag(gram) + 1e-12
         change = self._futures(sample) - self._series[sample, None]
         return np.linalg.solve(gram + np.diag(ridge), regressors.T @ change)
+
+
+def _ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.ndarray:
+    return sliding_window_view(series[1:], horizon)[positions]
 
 
 def _trailing_means(series: np.ndarray, times: np.ndarray, spans: list[float]) -> np.ndarray:

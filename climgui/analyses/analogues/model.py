@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from climgui.analyses.analogues.library import Library, Windows, windows_before
+from climgui.analyses.analogues.library import STAYS_ZERO, Library, Windows, windows_before
 from climgui.analyses.analogues.params import AnalogueParams
 from climgui.analyses.analogues.record import Record
 from climgui.analyses.analogues.scores import LEVELS, MEDIAN, quantiles_of
@@ -100,7 +100,9 @@ class Model:
         return distinct_episodes(ranked[None], positions, separation, self.params.analogues)[0]
 
     def _widened(self, residuals: np.ndarray, median: np.ndarray) -> np.ndarray:
-        return residuals if self._widening is None else median + self._widening[:, None] * (residuals - median)
+        if self._widening is None:
+            return residuals
+        return np.where(median < STAYS_ZERO / 1e9, residuals, median + self._widening[:, None] * (residuals - median))
 
     def _restored(self, residuals: np.ndarray, baseline: np.ndarray) -> np.ndarray:
         return self.library.restore(residuals + baseline.astype(np.float32)[..., None])

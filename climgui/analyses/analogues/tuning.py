@@ -36,8 +36,9 @@ def choose_settings(record: Record, windows: Windows, end: int, params: Analogue
         return model.forecast(issues)[0], record.ahead(issues, windows.horizon)
 
     def score(library: Library, weights: dict[str, float]) -> float:
-        """The geometric mean over leads, so that short leads, with their small errors, count as much."""
-        return float(np.exp(np.log(crps(*trial(library, weights, _TRIALS)).mean(axis=0) + 1e-30).mean()))
+        """A geometric mean over leads that favours the short ones, whose errors are small and which are few."""
+        by_lead = crps(*trial(library, weights, _TRIALS)).mean(axis=0) + 1e-30
+        return float(np.exp(np.average(np.log(by_lead), weights=np.arange(1, len(by_lead) + 1) ** -0.5)))
 
     def library_for(adjust: str, cycles: bool = False) -> Library:
         return build_library(record, windows, split, Settings(adjust, cycles), params.seed, _LIBRARY_WINDOWS)

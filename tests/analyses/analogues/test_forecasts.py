@@ -89,9 +89,17 @@ def test_ties_are_drawn_fairly_from_the_seed(tmp_path, method):
     assert len(np.unique(draws)) > 70
 
 
-def test_rain_is_never_negative(tmp_path):
+@pytest.mark.parametrize("adjust", ["shift", "scale"])
+def test_rain_is_never_negative_and_dry_days_stay_dry(tmp_path, adjust):
     rain = np.maximum(red_noise(4000) - 1, 0)
-    assert forecast(tmp_path, x=rain, adjust="shift").data["quantile_forecast"].min() == 0
+    data = forecast(tmp_path, x=rain, adjust=adjust).data
+    assert data["quantile_forecast"].min() == 0 and data["quantile_forecast"].max() < 3 * rain.max()
+    assert (data["quantile_forecast"][:, -1] == 0).mean() == pytest.approx(np.mean(rain == 0), abs=0.05)
+
+
+def test_a_variable_measured_less_often_than_its_table_keeps_its_own_step(tmp_path):
+    hourly = np.where(np.arange(9000) % 6 == 1, red_noise(9000), np.nan)
+    assert forecast(tmp_path, "10min", x=hourly).data["lead_time"].values.tolist() == list(range(1, 25))
 
 
 def test_a_short_record_is_refused_with_the_numbers(tmp_path):
