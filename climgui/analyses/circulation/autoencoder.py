@@ -17,6 +17,7 @@ from climgui.analyses.circulation.score_views import loss_chart
 from climgui.analyses.circulation.sparse_network import SparseForm
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.io.wording import counted
 
 SWEEP = (2, 4, 8, 16, 32, 64, 128, 256)
 _ENOUGH = 0.05  # of the fall in loss over the whole sweep, that a larger layer may still offer
@@ -46,10 +47,11 @@ def autoencoder(
         record = {"sweep_nodes": ("sweep_nodes", list(SWEEP)), "sweep_loss": ("sweep_nodes", losses, {"units": "1"})}
     training, schedule = trainer.best(nodes, progress.part(begin, 0.9, "Training the autoencoder"))
     training, schedule = form.settle(training, schedule, _Trainer(form, params).trains(progress, "settle"))
-    losses = np.array(training.curve)
+    losses, changes = np.array(training.curve), {epoch: change for change, epoch in training.stages.items()}
     record |= {
         "training_loss": ("epoch", losses[:, 0], {"units": "1"}),
         "validation_loss": ("epoch", losses[:, 1], {"units": "1"}),
+        "epoch_change": ("epoch", np.array([changes.get(epoch, "") for epoch in range(len(losses))])),
         "test_loss": ((), training.test_loss, {"units": "1"}),
         "layer_nodes": ((), nodes),
         "final_sparsity": ((), schedule.sparsity, {"units": "1"}),
@@ -90,8 +92,8 @@ class _Trainer:
                 if most >= needed:
                     if retry:
                         progress.note(
-                            f"{retry * params.trainings} trainings collapsed to fewer than {needed} types, so the "
-                            f"autoencoder was trained again with the learning rate divided by {4**retry}."
+                            f"{counted(retry * params.trainings, 'training')} collapsed to fewer than {needed} types, "
+                            f"so the autoencoder was trained again with the learning rate divided by {4**retry}."
                         )
                     return training, schedule
             schedule = replace(schedule, learning_rate=schedule.learning_rate / 4, sparsity=schedule.sparsity / 2)
@@ -131,4 +133,4 @@ class _Trainer:
             progress.report(len(training.curve) / self._params.epochs)
         if time.monotonic() > self._shown + _LIVE_VIEW_SECONDS:
             self._shown = time.monotonic()
-            progress.show(loss_chart(*np.transpose(training.curve)))
+            progress.show(loss_chart(np.array(training.curve)))

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.classifier import strongest, weights_of
+from climgui.analyses.circulation.composites import TRUE_POSITIVE
 from climgui.analyses.circulation.field import unit_rows
 from climgui.analyses.circulation.params import METHODS
 from climgui.analyses.circulation.significance import discoveries, trend_test
@@ -61,6 +62,17 @@ class Catalogue:
         """Over the types that have days."""
         known = self.true_positives[np.isfinite(self.true_positives)]
         return float(known.mean()) if len(known) else np.nan
+
+    @property
+    def types_a_day(self) -> float:
+        return float(self.frequency.sum() / 100)
+
+    @property
+    def strongest_true_positives(self) -> float:
+        """With each day in its strongest type only, which takes away the cost of overlap. At the run's threshold."""
+        labels, congruence = self.data["label"].to_numpy(), self.data["congruence"].to_numpy()
+        shares = [(congruence[labels == k, k] >= TRUE_POSITIVE).mean() for k in np.unique(labels[labels >= 0])]
+        return 100 * float(np.mean(shares)) if shares else np.nan
 
     def chosen(self, cluster: int | None) -> int | None:
         return cluster if cluster is not None and 0 <= cluster < self.count else None

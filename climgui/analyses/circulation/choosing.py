@@ -11,9 +11,11 @@ from climgui.core.result import Result
 from climgui.core.selection import Selection
 from climgui.core.units import conversion, parse_units
 from climgui.io.source import Source
+from climgui.io.wording import counted
 
 _USUAL_NAMES = ("msl", "slp", "psl", "mslp", "prmsl", "zg", "z", "hgt", "gh")
 _DAYS_A_TYPE, _FEWEST_DAYS = 5, 30
+_YEAR = 366 * DAY
 
 
 def select(source: Source, selection: Selection, params: CirculationParams) -> Selection:
@@ -48,7 +50,7 @@ def require_days(days: int, params: CirculationParams) -> None:
     needed = max(_DAYS_A_TYPE * params.types, _FEWEST_DAYS)
     if params.saved_types is None and days < needed:
         raise ClimguiError(
-            f"The selection has {days:,} usable time steps, and {params.types} types need at least {needed}. "
+            f"The selection has {counted(days, 'usable time step')}, and {params.types} types need at least {needed}. "
             "Choose a longer period or fewer types."
         )
 
@@ -71,12 +73,16 @@ def _prepared_like(saved: Result, source: Source, selection: Selection) -> Selec
     if selection.anomaly and not earlier.anomaly:
         raise ClimguiError("The saved types were found in whole fields, not anomalies. Turn anomalies off.")
     info = (source.variables | source.derived)[name]
+    step = max(step_of(source.times_of(name)), DAY)
     selection = selection.replace(
         anomaly=earlier.anomaly,
         anomaly_smoothing=selection.anomaly_smoothing or earlier.anomaly_smoothing,
-        season=selection.season or (None if selection.period else earlier.season),
+        detrend=selection.detrend or earlier.detrend,
         level=earlier.level if selection.level is None and info.levels else selection.level,
     )
+    # A record of under a year is taken whole, since a season keeps only whole seasons.
+    if earlier.season and not selection.season and source.size_of(selection)["time"] * step > _YEAR:
+        selection = selection.replace(season=earlier.season)
     units, wanted = source.units_of(name, selection), str(saved.data["mean_field"].attrs["units"])
     if units != wanted and parse_units(units) and parse_units(wanted):
         if conversion(units, wanted) is None:

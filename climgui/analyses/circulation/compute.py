@@ -28,6 +28,7 @@ from climgui.core.quantities import units_of
 __all__ = ["compute", "select"]
 
 _TRIAL_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
+_LOW_COVERAGE = 90  # per cent of days
 _MOST_TRIAL_VALUES = 500_000  # types times cells, past which composites are kept for one threshold only
 
 
@@ -61,16 +62,20 @@ def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> x
         )
         found.append(_classify(classifier, field, thresholds, threshold, part))
     variables |= storing.type_variables(found, thresholds, threshold, cells, units)
-    variables |= storing.component_variables(components, field, cells)
+    variables |= storing.component_variables(components, field, cells, units)
     variables |= storing.model_variables(classifiers, area, cells)
-    variables["mean_field"] = cells.spread((), mean_field(field, progress.part(0.96, 0.97)), {"units": units})
+    variables["mean_field"] = cells.spread(
+        (), mean_field(field, progress.part(0.96, 0.97)), storing.described("Mean of all days", units)
+    )
     if other is not None:
         part = progress.part(0.97, 1, f"Averaging {other.name}")
         variables |= other_composites(other, times, variables["weight"][1], params.significance, part)
     step = step_of(variable["time"].to_numpy())
     variables |= episodes_of(times, step, calendar, weights_of(found[0].scores, threshold)).to_variables()
     coords = {"time": ("time", times, time_attrs(calendar)), **cells.coords}
-    attrs = {"variable": str(variable.name), "step": step, "significance": params.significance}
+    name = str(variable.name)
+    described = f"{name} anomaly" if inputs.selection.anomaly else name
+    attrs = {"variable": name, "field": described, "step": step, "significance": params.significance}
     data = xr.Dataset(variables, coords, attrs)
     _note_weaknesses(data, params, progress)
     return data
@@ -135,6 +140,11 @@ def _note_weaknesses(data: xr.Dataset, params: CirculationParams, progress: Prog
         empty = np.flatnonzero(own["frequency"].to_numpy()[: int(own["type_count"])] == 0)
         if len(empty):
             progress.note(f"{METHODS[method]}: no day passes the threshold for type {', '.join(map(str, empty))}.")
+        if (coverage := float(own["coverage"])) < _LOW_COVERAGE:
+            progress.note(
+                f"{METHODS[method]}: only {coverage:.0f}% of days have a type, which flatters its true positives. "
+                "A lower threshold assigns more."
+            )
         closest = float(own["closest_congruence"])
         if (
             method == "autoencoder"

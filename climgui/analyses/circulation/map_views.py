@@ -10,12 +10,13 @@ from climgui.core.quantities import units_of
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, Map
 
 _MOST_BESIDE_A_DAY = 3
+_SMOOTH_SIDE = 120  # points along a map's longer side
 
 
 def composite_maps(catalogue: Catalogue, physical: bool = False) -> Grid:
     """Isobars over the standardised composites, or over their departures from the mean field."""
     isobars, units = _isobars(catalogue)
-    variable = catalogue.data.attrs["variable"]
+    variable = catalogue.data.attrs["field"]
     if physical:
         values = isobars - _readable(catalogue.data["mean_field"])[0]
         colours = _centred(f"{variable} less its mean", units, values)
@@ -31,7 +32,7 @@ def matched_maps(first: Catalogue, second: Catalogue) -> Grid:
     """Each type of one method beside its match in the other."""
     congruence = first.congruence_with(second)
     ours, theirs = (each.data["trial_composite"].to_numpy() for each in (first, second))
-    colours = _centred(f"Standardised {first.data.attrs['variable']}", "1", np.concatenate([ours, theirs]))
+    colours = _centred(f"Standardised {first.data.attrs['field']}", "1", np.concatenate([ours, theirs]))
     maps = []
     for k, partner in enumerate(match(congruence)):
         if partner >= 0:
@@ -48,10 +49,11 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     data, weights = catalogue.data, catalogue.weights[day]
     field = np.tensordot(data["component_loading"].to_numpy()[day], data["component_pattern"].to_numpy(), 1)
     composites, isobars = data["trial_composite"].to_numpy(), _isobars(catalogue)[0]
-    colours = _centred(f"Standardised {data.attrs['variable']}", "1", field)
+    colours = _centred(f"Standardised {data.attrs['field']}", "1", field)
     date = format_time(catalogue.times[day], catalogue.calendar)
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
-    maps = [_map(catalogue, f"The day, from {data.sizes['component']} components", field, colours)]
+    own_isobars = field * _readable(data["day_spread"])[0][day] + _readable(data["day_mean"])[0][day]
+    maps = [_map(catalogue, f"The day, from {data.sizes['component']} components", field, colours, own_isobars)]
     maps += [
         _map(catalogue, f"Type {k}: weight {weights[k]:.2f}", composites[k], colours, isobars[k], k) for k in types
     ]
@@ -90,8 +92,25 @@ def _map(
     cluster: int | None = None,
 ) -> Map:
     lat, lon = catalogue.data["lat"].to_numpy(), catalogue.data["lon"].to_numpy()
-    drawable = isobars is not None and values.ndim == 2 and np.isfinite(isobars).any()
-    return Map(title, lat, lon, values, colours, isobars if drawable else None, cluster=cluster)
+    if isobars is not None and (values.ndim != 2 or not np.isfinite(isobars).any()):
+        isobars = None
+    times = _SMOOTH_SIDE // max(values.shape)
+    # A coarse regular grid is drawn smooth, unless it has masked cells, whose edges must stay where they are.
+    if values.ndim == 2 and lat.ndim == 1 and times > 1 and np.isfinite(values).all():
+        lat, lon = _refined(lat, times, 1), _refined(np.unwrap(lon, period=360), times, 1)
+        values, isobars = _refined(values, times, 3), None if isobars is None else _refined(isobars, times, 3)
+    return Map(title, lat, lon, values, colours, isobars, cluster=cluster)
+
+
+def _refined(values: np.ndarray, times: int, degree: int) -> np.ndarray:
+    """A spline through the values, with `times` steps in place of each one."""
+    from scipy.interpolate import make_interp_spline
+
+    for axis, size in enumerate(values.shape):
+        if size > 1:
+            spline = make_interp_spline(np.arange(size), values, min(degree, size - 1), axis=axis)
+            values = spline(np.linspace(0, size - 1, (size - 1) * times + 1))
+    return values
 
 
 def _title(catalogue: Catalogue, k: int) -> str:

@@ -69,7 +69,7 @@ def _usable(matrix: np.ndarray, name: str, progress: Progress) -> tuple[np.ndarr
             f"{name} has no day that is nearly complete and differs from cell to cell, so it has no patterns. "
             "Choose another variable or a longer period."
         )
-    if masked := matrix.shape[1] - len(cells):
+    if masked := (absences < present.sum()).sum() - len(cells):  # the reader tells of those that have no value at all
         progress.note(f"{masked:,} of {matrix.shape[1]:,} cells are masked: they lack more than 10% of the days.")
     if thin := (~whole).sum():
         progress.note(f"{thin:,} of {len(matrix):,} days are left out: they lack more than 10% of the cells.")

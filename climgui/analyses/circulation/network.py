@@ -67,6 +67,7 @@ class Training:
     validation_loss: float = np.inf
     test_loss: float = np.nan
     curve: list[tuple[float, float]] = field(default_factory=list)  # training and validation
+    stages: dict[str, int] = field(default_factory=dict)  # changes to the network, and the epochs before each
 
 
 Train = Callable[[Weights, Schedule], Training]
@@ -113,6 +114,11 @@ class Network:
             self._untiled(a[:, layer]) for a in (state.encoder, state.decoder, state.decoder_bias)
         )
         return Weights(encoder, state.encoder_bias[layer].copy(), decoder, bias[0] if state.sigmoid else None)
+
+    @property
+    def is_dead(self) -> bool:
+        """No gradient has passed through any node for a few hundred steps, so none can come back."""
+        return bool(np.abs(self.state.encoder_bias[1]).max() < 1e-14)
 
     def run(self, rows: np.ndarray, learning_rate: float, progress: Progress) -> float:
         """The mean loss of one pass over `rows`, which learns from them unless the rate is 0."""
@@ -191,6 +197,8 @@ def train(
         if validation < training.validation_loss:
             training.weights, training.validation_loss = network.weights(), validation
         on_epoch(training)
+        if network.is_dead:
+            break
     training.test_loss = Network(samples, training.weights, schedule.batch, schedule.sparsity).run(
         split.test, 0, progress
     )

@@ -31,7 +31,7 @@ def read_other(inputs: Inputs, params: CirculationParams, progress: Progress) ->
         if params.composite_file:
             source = stack.enter_context(closing(Source([params.composite_file], progress=progress)))
         name, step = _variable(source, params), step_of(times)
-        own_times = source.times_of(name)
+        own_times, info = source.times_of(name), (source.variables | source.derived)[name]
         if step_of(own_times) > 1.1 * step:
             raise ClimguiError(
                 f"{name} has a step of {format_duration(step_of(own_times))}, longer than the types' "
@@ -49,12 +49,19 @@ def read_other(inputs: Inputs, params: CirculationParams, progress: Progress) ->
             var=(name,),
             period="/".join(format_time(time, source.calendar)[:10] for time in shared[[0, -1]]),
             box=None if params.composite_file else inputs.selection.box,
+            level=inputs.selection.level if len(info.levels) > 1 else None,
             member=source.members[:1] if params.composite_file else inputs.selection.member,
             resample=longer if step_of(own_times) < 0.9 * step else None,
             anomaly=True,
             anomaly_smoothing="31d" if step < _MONTH else None,
         )
-        other = source.read(selection, progress)[name]
+        reading = progress.part(0, 1)
+        reading.notes = []
+        other = source.read(selection, reading)[name]
+        if params.composite_file and len(source.members) > 1:
+            progress.note(f"{name} has {len(source.members)} members, and the first is averaged.")
+    for note in reading.notes:  # named, so that none is taken to be about the classified field
+        progress.note(note if note.startswith(name) else f"{name}: {note}")
     stamps = _stamps(times, calendar, step), _stamps(other["time"].to_numpy(), calendar_of(other), step)
     _, ours, theirs = np.intersect1d(*stamps, return_indices=True)
     progress.note(f"{name} is averaged as anomalies from its seasonal cycle, on {len(ours):,} of {len(times):,} dates.")

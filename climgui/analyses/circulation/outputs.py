@@ -9,8 +9,10 @@ from climgui.analyses.circulation.catalogue import Catalogue, catalogues
 from climgui.analyses.circulation.params import METHODS
 from climgui.analyses.circulation.views import method_control, threshold_control
 from climgui.core.analysis import Export, NextStep
+from climgui.core.durations import DAY
 from climgui.core.result import Result
 from climgui.core.views import Focus
+from climgui.io.wording import counted
 
 
 def exports(result: Result) -> list[Export]:
@@ -23,8 +25,7 @@ def exports(result: Result) -> list[Export]:
         Export("months", "Frequency by month", lambda: _by_method(data, lambda c: _frequency("month", *c.by_month()))),
     ]
     if "other_composite" in data:
-        names = [name for name in data.data_vars if str(name).startswith("other_")]
-        found.append(Export("other-composites", "The other variable's composites", lambda: data[names]))
+        found.append(Export("other-composites", "The other variable's composites", lambda: _other_composites(data)))
     return found
 
 
@@ -35,6 +36,13 @@ def _dated_catalogue(data: xr.Dataset) -> xr.Dataset:
         columns[f"{each.method}_type"] = ("time", each.data["label"].to_numpy())
         columns |= {f"{each.method}_weight_{k}": ("time", each.weights[:, k], {"units": "1"}) for k in each.types}
     return xr.Dataset(columns, {"time": data["time"].variable})
+
+
+def _other_composites(data: xr.Dataset) -> xr.Dataset:
+    """Under plain names such as `lat` and `lon`, which other programs look for."""
+    own = data[[name for name in data.data_vars if str(name).startswith("other_")]]
+    plain = own.rename({name: str(name).removeprefix("other_") for name in {*own.variables, *own.dims}})
+    return plain.set_coords([name for name in ("lat", "lon", "site") if name in plain])
 
 
 def _by_method(data: xr.Dataset, build: Any) -> xr.Dataset:
@@ -80,14 +88,13 @@ def summary(result: Result) -> str:
     data = result.data
     cells = int(data["area_weight"].count())
     against = ", against saved types" if "reference_frequency" in data else ""
-    lines = [
-        f"{data.sizes['time']:,} days of {data.attrs['variable']} on {cells:,} cells{against}, "
-        f"threshold {float(data['threshold']):g}."
-    ]
+    steps = counted(data.sizes["time"], "day" if data.attrs["step"] in (0, DAY) else "time step")
+    lines = [f"{steps} of {data.attrs['field']} on {cells:,} cells{against}, threshold {float(data['threshold']):g}."]
     for each in catalogues(data):
         line = (
             f"{each.title}: {each.count} types, {each.mean_true_positives:.1f}% true positives, "
-            f"{each.coverage:.1f}% of days assigned, closest two {float(each.data['closest_congruence']):.2f}, "
+            f"{each.coverage:.1f}% of days assigned, {each.types_a_day:.1f} types a day, "
+            f"closest two {float(each.data['closest_congruence']):.2f}, "
             f"explained variance {float(each.data['explained_variance']):.1f}%."
         )
         if "other_composite" in data:

@@ -1,6 +1,6 @@
 """How the methods trained, and how they compare."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import xarray as xr
@@ -10,9 +10,15 @@ from climgui.analyses.circulation.ranking import match
 from climgui.core.views import Axis, Bars, Chart, Lines, Points, Rule, Table
 
 
-def loss_chart(training: np.ndarray, validation: np.ndarray) -> Chart:
-    epochs = np.arange(1, len(training) + 1)
-    marks = [Lines(epochs, training, label="Training", tone="muted"), Lines(epochs, validation, label="Validation")]
+def loss_chart(losses: np.ndarray, changes: Iterable[str] = ()) -> Chart:
+    """`losses` is (epoch, training and validation). `changes` names what was done before each epoch, if anything."""
+    epochs = np.arange(1, len(losses) + 1)
+    marks: list[Lines | Rule] = [
+        Lines(epochs, losses[:, 0], label="Training", tone="muted"),
+        Lines(epochs, losses[:, 1], label="Validation"),
+    ]
+    named = [(done, str(change)) for done, change in enumerate(changes) if change]
+    marks += [Rule(x=done + 0.5, label=change, tone=tone) for tone, (done, change) in enumerate(named, 1)]
     return Chart("Autoencoder loss", Axis("Epoch"), Axis("Loss"), marks)
 
 
@@ -40,7 +46,10 @@ def true_positive_bars(first: Catalogue, others: Sequence[Catalogue]) -> Chart:
     bars = []
     for tone, each in enumerate([first, *others]):
         partner = first.types if each is first else match(first.congruence_with(each))
-        label = f"{each.title}: {each.mean_true_positives:.0f}%, covering {each.coverage:.0f}% of days"
+        label = (
+            f"{each.title}: {each.mean_true_positives:.0f}%, covering {each.coverage:.0f}% of days "
+            f"at {each.types_a_day:.1f} types a day"
+        )
         bars.append(Bars(np.where(partner < 0, np.nan, each.true_positives[partner]), label=label, tone=tone))
     types = Axis(f"{first.title} type", categories=list(map(str, first.types)))
     return Chart("Days with a congruence of at least 0.8 to their type", types, Axis("True positives", "%"), bars)
@@ -52,11 +61,12 @@ def method_table(catalogues: Sequence[Catalogue]) -> Table:
         "Types": [int((each.frequency > 0).sum()) for each in catalogues],
         "True positives (%)": np.round([each.mean_true_positives for each in catalogues], 1),
         "Coverage (%)": np.round([each.coverage for each in catalogues], 1),
-        "Types a day": np.round([each.frequency.sum() / 100 for each in catalogues], 2),
+        "Types a day": np.round([each.types_a_day for each in catalogues], 2),
+        "True positives, one type a day (%)": np.round([each.strongest_true_positives for each in catalogues], 1),
         "Closest two": np.round([float(each.data["trial_closest_congruence"]) for each in catalogues], 2),
         "Explained variance (%)": np.round([float(each.data["explained_variance"]) for each in catalogues], 1),
     }
-    return Table("The methods compared", columns)
+    return Table(f"The methods compared, at threshold {catalogues[0].threshold:g}", columns)
 
 
 def type_table(first: Catalogue, others: Sequence[Catalogue]) -> Table:

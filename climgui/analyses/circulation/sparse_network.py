@@ -44,7 +44,7 @@ class SparseForm:
             return wide
         patterns = unit_rows(live.decoder)
         best = patterns[rank(self._days @ patterns.T, patterns, self._params.types, self._params.max_congruence)]
-        return _continued(wide, train(Weights(best, np.full(len(best), -0.5), best, None), schedule))
+        return _continued(wide, train(Weights(best, np.full(len(best), -0.5), best, None), schedule), "Pruned")
 
     def count(self, training: Training, progress: Progress) -> int:
         return len(self._live(training.weights))
@@ -59,7 +59,7 @@ class SparseForm:
         tried = [(self._shortfall(training.weights), training, schedule)]
         while tried[-1][0] > 0 and len(tried) <= _EASINGS and schedule.sparsity:
             schedule = replace(schedule, sparsity=schedule.sparsity * _EASING)
-            training = _continued(training, train(training.weights, schedule))
+            training = _continued(training, train(training.weights, schedule), "Penalty eased from here")
             tried.append((self._shortfall(training.weights), training, schedule))
         return min(tried, key=lambda attempt: attempt[0])[1:]
 
@@ -91,5 +91,6 @@ class SparseForm:
         return max(uncovered, 0) + max(closest_pair(members.T @ self._days) - self._params.max_congruence, 0)
 
 
-def _continued(earlier: Training, later: Training) -> Training:
-    return replace(later, curve=earlier.curve + later.curve)
+def _continued(earlier: Training, later: Training, change: str = "") -> Training:
+    stages = {change: len(earlier.curve)} if change else {}
+    return replace(later, curve=earlier.curve + later.curve, stages=stages | earlier.stages)

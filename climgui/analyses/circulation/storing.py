@@ -21,6 +21,10 @@ _MODEL = ("offset", "centre", "scale", "origin")
 _STORED_COMPONENTS = 32
 
 
+def described(long_name: str, units: str = "1") -> dict[str, str]:
+    return {"long_name": long_name, "units": units}
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Where the columns of a field's matrix lie on its grid."""
@@ -72,13 +76,17 @@ def type_variables(
     closest = np.array([[trial.closest for trial in each.trials] for each in found])
     tried = ("classifier", "trial_threshold", "type")
     return {
-        "weight": (_DAYS, weights, ONE),
-        "score": (_DAYS, scores, ONE),
-        "congruence": (_DAYS, padded([each.trials[chosen].congruence for each in found], axis=1), ONE),
-        "label": (_DAYS[:2], strongest(weights).astype(np.int32)),
-        "composite": cells.spread(_TYPES, standard[:, chosen], ONE),
-        "composite_physical": cells.spread(_TYPES, physical[:, chosen], {"units": units}),
-        "frequency": (_TYPES, 100 * (weights > 0).mean(axis=1), PER_CENT),
+        "weight": (_DAYS, weights, described("Score where the day is of the type, else 0")),
+        "score": (_DAYS, scores, described("Score of the day on the type")),
+        "congruence": (
+            _DAYS,
+            padded([each.trials[chosen].congruence for each in found], axis=1),
+            described("Congruence of the day with the composite"),
+        ),
+        "label": (_DAYS[:2], strongest(weights).astype(np.int32), {"long_name": "Strongest type, or -1 for none"}),
+        "composite": cells.spread(_TYPES, standard[:, chosen], described("Weighted mean of the standardised days")),
+        "composite_physical": cells.spread(_TYPES, physical[:, chosen], described("Weighted mean of the days", units)),
+        "frequency": (_TYPES, 100 * (weights > 0).mean(axis=1), described("Share of days", "%")),
         "true_positives": (_TYPES, true_positives[:, chosen], PER_CENT),
         "coverage": ("classifier", 100 * weights.any(axis=2).mean(axis=1), PER_CENT),
         "closest_congruence": ("classifier", closest[:, chosen], ONE),
@@ -95,7 +103,7 @@ def type_variables(
     }
 
 
-def component_variables(components: Components, field: Field, cells: Cells) -> dict[str, Any]:
+def component_variables(components: Components, field: Field, cells: Cells, units: str) -> dict[str, Any]:
     """For the scree plot, and to redraw any day without storing the field."""
     kept = slice(_STORED_COMPONENTS)
     patterns = (components.patterns[kept] * np.sqrt(field.cells) / field.root_area).astype(np.float32)
@@ -103,6 +111,8 @@ def component_variables(components: Components, field: Field, cells: Cells) -> d
         "component_variance": ("component", 100 * components.variance[kept], PER_CENT),
         "component_loading": (("time", "component"), components.loadings[:, kept].astype(np.float32), ONE),
         "component_pattern": cells.spread(("component",), patterns, ONE),
+        "day_mean": ("time", field.mean, described("Mean over space", units)),
+        "day_spread": ("time", field.spread, described("Standard deviation over space", units)),
     }
 
 

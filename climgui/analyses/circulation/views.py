@@ -1,8 +1,10 @@
 """What a circulation result can show."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation import map_views, score_views, time_views
@@ -110,17 +112,23 @@ def _add_statistics(menu: _Menu) -> None:
     menu.add_fixed("methods", "The methods compared", "index", lambda: score_views.method_table(catalogues(menu.data)))
     add("table", "Table of types", "index", lambda c, _: score_views.type_table(c, others(c)))
     add("months", "Frequency by month", "index", lambda c, _: time_views.by_month(c))
-    add("persistence", "Persistence", "index", lambda c, _: episode_views.durations(c.episodes()))
-    add("transitions", "Transitions", "index", lambda c, _: episode_views.transitions(c.episodes()))
+    add("persistence", "Persistence", "index", lambda c, _: _of_method(c, episode_views.durations(c.episodes())))
+    add("transitions", "Transitions", "index", lambda c, _: _of_method(c, episode_views.transitions(c.episodes())))
     if Catalogue(menu.data, menu.method.default).trends():
         add("trends", "Trends", "index", trends)
+
+
+def _of_method(shown: Catalogue, view: View) -> View:
+    return replace(view, title=f"{view.title} ({shown.title})")
 
 
 def _add_training(menu: _Menu) -> None:
     data = menu.data
     menu.add_fixed("scree", "Scree plot", "index", lambda: score_views.scree(data))
     if "training_loss" in data:
-        losses = data["training_loss"].to_numpy(), data["validation_loss"].to_numpy()
-        menu.add_fixed("loss", "Loss curve", "index", lambda: score_views.loss_chart(*losses))
+        losses = np.column_stack([data["training_loss"], data["validation_loss"]])
+        menu.add_fixed(
+            "loss", "Loss curve", "index", lambda: score_views.loss_chart(losses, data["epoch_change"].to_numpy())
+        )
     if "sweep_loss" in data:
         menu.add_fixed("sweep", "Loss by layer size", "index", lambda: score_views.sweep_chart(data))

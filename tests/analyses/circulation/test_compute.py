@@ -72,7 +72,7 @@ def test_a_cell_always_missing_is_masked_and_one_missing_once_is_filled(tmp_path
     data["slp"][:, 0, 0] = data["slp"][5, 4, 4] = data["slp"][9] = np.nan
     result = classify(data, tmp_path, method="pca")
     notes = " ".join(result.notes)
-    assert "1 of 117 cells are masked" in notes and "1 of 730 days" in notes and "1 missing values" in notes
+    assert "1 of 117 cells never have" in notes and "1 of 730 days" in notes and "1 missing values" in notes
     assert np.array_equal(np.argwhere(result.data["composite"][0, 0].isnull().values), [[0, 0]])
     np.testing.assert_allclose(result.data["score"], clean["score"].drop_isel(time=9), atol=0.03)
 
@@ -117,12 +117,13 @@ def test_views_follow_the_threshold_the_type_and_the_day(tmp_path):
     result = classify(planted(), tmp_path, method="pca")
     tight = climgui.circulation(tmp_path / "field.nc", saved_types=result, threshold=0.1)
     slid = climgui.views(result, Focus(1, int(result.data.time[10]), {"threshold": 0.1}))
-    np.testing.assert_allclose(slid["types"].views[1].values, tight.data["composite"][0, 1], atol=1e-5)
+    at_cells = np.s_[::9, ::9]  # maps are drawn finer than their grid
+    np.testing.assert_allclose(slid["types"].views[1].values[at_cells], tight.data["composite"][0, 1], atol=1e-5)
     marked = slid["days"].marks[0]
     assert (marked.end - marked.start).sum() == 86400 * (tight.data["weight"][0, :, 1] > 0).sum()
     day, strongest = slid["day"].views[:2]
     assert strongest.cluster == labels(730)[10]
-    assert congruence([day.values], standardised(planted()["slp"].values[[10]])) > 0.95
+    assert congruence([day.values[at_cells]], standardised(planted()["slp"].values[[10]])) > 0.95
 
 
 @pytest.mark.parametrize("box", [None, (40, 70, -25, 10)])
