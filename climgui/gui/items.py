@@ -80,7 +80,7 @@ class Entry:
     summary: str
     offers: Sequence[Offer]
     exports: Sequence[Export]
-    clusters: Sequence[tuple[str, float]]  # the name of each, and its share of the time
+    clusters: Sequence[tuple[str, float]]  # the name of each, and its share
     inputs: Sequence[str]  # never to be overwritten
     number: int = 0
 

@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from climgui.gui.icons import icon
+from climgui.gui.wording import naming_fields
 
 Item = QWidget | QLayout | None  # None is empty space that stretches
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -51,8 +52,8 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 
 def show_text(target: QLabel, text: str | None) -> None:
-    """The label takes no room while it has nothing to say."""
-    target.setText(text or "")
+    """A message or note. The label takes no room while it has nothing to say."""
+    target.setText(naming_fields(text or ""))
     target.setVisible(bool(text))
 
 

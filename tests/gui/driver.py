@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from climgui.analyses import all_analyses
 from climgui.gui.dialogs.figure import FigureDialog
 from climgui.gui.forms.checks import NAME
+from climgui.gui.wording import naming_fields
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -48,7 +49,7 @@ class Driver:
     def take_refusal(self):
         """The message in the banner. Any that a test does not take fails it."""
         self.settle()
-        assert self.window.banner.isVisible() and self.window.banner.text.text() == self.refusals[-1]
+        assert self.window.banner.isVisible() and self.window.banner.text.text() == naming_fields(self.refusals[-1])
         return self.refusals.pop()
 
     @property

@@ -8,6 +8,7 @@ from climgui.core.options import Options, option, options_of
 from climgui.core.reading import Reading
 from climgui.core.selection import Selection
 from climgui.gui.forms.form import Form
+from climgui.gui.wording import naming_fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,3 +58,7 @@ def test_an_untouched_form_gives_the_defaults(qtbot, owner):
     qtbot.addWidget(form)
     form.commit()
     assert form.values() == {}
+
+
+def test_messages_name_fields_where_the_command_line_names_flags():
+    assert naming_fields("Give --time-zone, not a--seed or --no-such.") == "Give “Time zone”, not a--seed or --no-such."

@@ -19,6 +19,7 @@ from climgui.gui.forms.form import Form
 from climgui.gui.items import OpenSource, name_of
 from climgui.gui.jobs import Jobs, Latest
 from climgui.gui.widgets import Scrolling, button, column, holder, label, row, show_text
+from climgui.gui.wording import naming_fields
 from climgui.gui.work.opening import open_source, preview
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ class ImportDialog(QDialog):
     def _show(self, found: Preview) -> None:
         self._table_part.setVisible(bool(found.lines or found.columns))
         self.lines.setPlainText("\n".join(found.lines))
-        self.notes.setPlainText("\n".join(found.notes) or ("" if found.error else "Nothing."))
+        self.notes.setPlainText(naming_fields("\n".join(found.notes)) or ("" if found.error else "Nothing."))
         if found.error:
             show_text(self.problem, found.error)
         self._fill_table(dict(list(found.columns.items())[:_MOST_COLUMNS]))

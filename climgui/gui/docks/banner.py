@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from climgui.gui.widgets import label, row, tool
+from climgui.gui.widgets import label, row, show_text, tool
 from climgui.gui.workspace import Workspace
 
 _MOST_CHARACTERS = 1200
@@ -24,5 +24,5 @@ class Banner(QFrame):
         workspace.moved_on.connect(self.hide)
 
     def _show(self, text: str) -> None:
-        self.text.setText(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
+        show_text(self.text, text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
         self.show()

@@ -75,7 +75,8 @@ class DataDock(SideDock):
             return
         source = opened.source
         self.sources.setToolTip(tip("\n".join(map(str, source.paths[:20]))))
-        texts = {name: f"{name} ({info.units})" if info.units else name for name, info in opened.variables.items()}
+        units = {name: info.units for name, info in opened.variables.items() if info.units not in ("", "1")}
+        texts = {name: f"{name} ({units[name]})" if name in units else name for name in opened.variables}
         self.variables.fill(texts, ())
         show_text(self.notes, "\n\n".join(source.notes))
         for name, choices in (("site", source.sites), ("member", source.members)):

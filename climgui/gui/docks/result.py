@@ -89,7 +89,7 @@ class ResultDock(SideDock):
             self.clusters.addItem(f"All {len(entry.clusters)}, with no highlight")
             for cluster, (name, share) in enumerate(entry.clusters):
                 item = QListWidgetItem(_swatch(cluster), f"{name}  ({share:.0%})", self.clusters)
-                item.setToolTip(tip(f"{name}: {share:.1%} of the time"))
+                item.setToolTip(tip(f"{name}: {share:.1%} of the whole"))
         self.clusters.setVisible(bool(entry.clusters))
         fit_rows(self.clusters, _CLUSTER_ROWS)
 
