@@ -153,12 +153,12 @@ def _by_year(seen: Years, made: Years, sample_years: int) -> dict[str, Statistic
         return found
     years = max(min(counted.sum(), len(made.mean) // _SAMPLES[0]), _FEWEST_YEARS)
     means, maxima = (
-        [own[counted], ours, _cut(ours, years)] for own, ours in [(seen.mean, made.mean), (seen.maximum, made.maximum)]
+        (own[counted], ours, _cut(ours, years)) for own, ours in [(seen.mean, made.mean), (seen.maximum, made.maximum)]
     )
     return found | {
         "annual_deviation": Statistic(*(each.std(axis=-2, ddof=1) for each in means)),
         "annual_maximum": Statistic(*(each.mean(axis=-2) for each in maxima)),
-        "return_level": Statistic(*map(_return_levels, maxima)),
+        "return_level": Statistic(_return_levels(maxima[0]), _return_levels(maxima[1]), _return_levels(maxima[2])),
     }
 
 

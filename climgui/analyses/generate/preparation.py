@@ -37,7 +37,7 @@ def as_sites(data: xr.Dataset) -> xr.Dataset:
     cells = data.stack(site=space, create_index=False)
     filled = [cells[name].notnull().any([dim for dim in cells[name].dims if dim != "site"]) for name in cells]
     cells = cells.isel(site=np.any([has.to_numpy() for has in filled if has.dims], axis=0))
-    return cells.drop_vars(["y", "x"], errors="ignore").assign_coords(site=np.array(cell_names(cells), str))
+    return cells.drop_vars({"y", "x"} & set(cells.coords)).assign_coords(site=np.array(cell_names(cells), str))
 
 
 def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Record:
