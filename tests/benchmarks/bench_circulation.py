@@ -1,7 +1,10 @@
 """An epoch beside PyTorch and rotated PCA beside xeofs, on the paper's 40,198 cells and a share of its days."""
 
+import tempfile
 import warnings
+from pathlib import Path
 
+import netCDF4
 import numpy as np
 import xarray as xr
 from scipy.ndimage import gaussian_filter
@@ -14,17 +17,17 @@ from climgui.analyses.circulation.network import Network
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.published_network import PublishedForm
 from climgui.core.progress import Progress, usable_cores
-from tests.benchmarks.harness import Row, best_time, real_data
+from tests.benchmarks.harness import Row, best_time, command_cost, real_data
 
 PAPER_DAYS, GRID = 25_933, (202, 199)
 EPOCH_DAYS, PCA_DAYS = 1_280, 2_600
 
 
-def smooth_fields(days):
+def smooth_fields(days, seed=1):
     """Pressure-like fields, whose components fall off as slowly as real ones."""
     random = np.random.default_rng(0)
     modes = gaussian_filter(random.standard_normal((80, *GRID), np.float32), (0, 15, 15)).reshape(80, -1)
-    amplitudes = (random.standard_normal((days, 80)) / np.arange(1, 81) ** 0.7).astype(np.float32)
+    amplitudes = (np.random.default_rng(seed).standard_normal((days, 80)) / np.arange(1, 81) ** 0.7).astype(np.float32)
     return 101_300 + amplitudes @ modes * np.float32(400 / modes.std())
 
 
@@ -75,9 +78,31 @@ def pca_row(values):
     return Row(f"Rotated T-mode PCA, {len(values):,} x 40,198", best_time(ours), "xeofs", best_time(theirs, 2), "2x")
 
 
+def paper_size_rows():
+    with tempfile.TemporaryDirectory() as folder:
+        with netCDF4.Dataset(path := Path(folder, "pressure.nc"), "w") as file:
+            axes = {
+                "time": (np.arange(PAPER_DAYS), "days since 1950-01-01"),
+                "lat": (np.arange(GRID[0]) / 4 - 50, "degrees_north"),
+                "lon": (np.arange(GRID[1]) / 4, "degrees_east"),
+            }
+            for name, (values, units) in axes.items():
+                file.createDimension(name, len(values))
+                file.createVariable(name, "f8", name)[:] = values
+                file[name].units = units
+            file.createVariable("msl", "f4", tuple(axes)).units = "Pa"
+            for start in range(0, PAPER_DAYS, PCA_DAYS):
+                days = min(PCA_DAYS, PAPER_DAYS - start)
+                file["msl"][start : start + days] = smooth_fields(days, start).reshape(days, *GRID)
+        seconds, peak = command_cost("circulation", path, "-o", Path(folder, "types.nc"))
+    yield Row("All three methods at the paper's size, 25,933 x 40,198, by the command line", seconds)
+    yield Row("Its peak memory", peak, target="under 6 GB", unit="GB")
+
+
 def rows():
     values = smooth_fields(PCA_DAYS)
     yield epoch_row(values[:EPOCH_DAYS])
     yield pca_row(values)
     path = real_data() / "fields/ncep_slp_natlantic_2001-2010.nc"
     yield Row("All three methods, 3,652 x 561, reading included", best_time(lambda: climgui.circulation(path), 2))
+    yield from paper_size_rows()
