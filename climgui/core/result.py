@@ -55,4 +55,7 @@ class Result:
         return decode_times(self.data)
 
     def __getitem__(self, name: str) -> xr.DataArray:
-        return self.dataset[name]
+        from climgui.core.calendars import decode_times
+
+        # Dates in other calendars are slow to make, so only those of this variable are.
+        return self.dataset[name] if "dataset" in vars(self) else decode_times(self.data[[name]])[name]

@@ -42,7 +42,7 @@ def rows():
     issues = windows_before(record, windows, len(record.times))
     issues = issues[issues >= end]
 
-    library = build_library(record, Windows(10, 24, True), end, Settings(), 0)
+    library = build_library(record, Windows(10, 24, True), end, Settings(), 0, Progress())
     queries = library.describe(issues)[0]
     ours = best_time(lambda: grow(library.features, 7, 10, 0).paths(queries, 7))
     theirs = best_time(lambda: kmeans_tree(library.features, queries, 7))

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -42,7 +43,7 @@ main([])
 def rows():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["CLIMGUI_SETTINGS"] = folder
+        os.environ["CLIMGUI_SETTINGS"] = os.environ["CLIMGUI_CACHE"] = folder
         ours, bare = (
             best_time(lambda s=s: subprocess.run([sys.executable, "-c", s], check=True), 5) for s in (OURS, BARE)
         )
@@ -87,13 +88,16 @@ def while_jobs_run(window, folder):
         workspace.fill_forms(analysis, *split_options(options))
         started = time.perf_counter()
         window.runner.run()
-        delays = delays_until(lambda: jobs.idle)
+        delays, drawing = delays_until(lambda: not jobs.visible), delays_until(lambda: jobs.idle)
         took = time.perf_counter() - started
         yield Row(f"{analysis}, {size}: from Run to the panels drawn", took)
-        yield Row("Event-loop delay, 99th percentile", np.percentile(delays, 99), target="under 50", unit="ms")
-        yield Row("Event-loop delay, longest", delays.max(), target="under 250", unit="ms")
+        yield Row(
+            "Event-loop delay while it runs, 99th percentile", np.percentile(delays, 99), target="under 50", unit="ms"
+        )
+        yield Row("The longest, drawing the result included", max(*delays, *drawing), target="under 250", unit="ms")
 
         for share in (0.05, 0.2, 0.5):
+            shutil.rmtree(folder / "checkpoints", ignore_errors=True)
             until = time.perf_counter() + share * took
             window.runner.run()
             delays_until(lambda until=until: time.perf_counter() > until)

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from climgui.analyses.analogues.record import Record
 from climgui.core.calendars import year_length
 from climgui.core.durations import DAY
+from climgui.core.progress import Progress
 
 SHAPE = "shape"
 STAYS_ZERO = -1e30  # a residual that no baseline lifts off the floor
@@ -51,7 +52,9 @@ def calendar_cycles(record: Record) -> dict[str, float]:
 class Library:
     """A member of a forecast is the present situation's baseline plus an analogue's residual."""
 
-    def __init__(self, record: Record, windows: Windows, positions: np.ndarray, adjust: str, cycles: bool) -> None:
+    def __init__(
+        self, record: Record, windows: Windows, positions: np.ndarray, adjust: str, cycles: bool, progress: Progress
+    ) -> None:
         self.record, self.windows, self.positions, self.adjust = record, windows, positions, adjust
         self.cycles = cycles
         seen = record.values[: positions.max() + windows.horizon + 1]
@@ -74,6 +77,7 @@ class Library:
             spans = [*(count * windows.history * record.step for count in known), year_length(record.calendar)]
             self._above_means = self._series[:, None] - _trailing_means(self._series, record.times, spans)
             self._level = self._above_means[:, -1]
+        progress.check()
         self._usual = _usual_at_this_hour(self._series, record) if cycles else None
         self._knows_seasons = np.ptp(record.times[positions]) > 1.5 * year_length(record.calendar)
         sample = positions[:: len(positions) // _REGRESSION_ROWS + 1]
@@ -85,10 +89,13 @@ class Library:
         self._coefficients = None if adjust == "none" else self._fit_baseline(sample)
         self.features = np.empty((len(positions), len(self._centre)), np.float32)
         self.residuals = np.empty((len(positions), windows.horizon), np.float32)
-        for start in range(0, len(positions), _BLOCK_ROWS):
+
+        def fill(start: int) -> None:
             rows = slice(start, start + _BLOCK_ROWS)
             self.features[rows], baseline = self.describe(positions[rows])
             self.residuals[rows] = self._futures(positions[rows]) - baseline
+
+        progress.map(fill, range(0, len(positions), _BLOCK_ROWS))
         # No rain, no sun and no waves are states, and stay so however the other values are adjusted.
         if adjust != "none" and intermittent:
             np.copyto(self.residuals, STAYS_ZERO, where=_ahead(record.values == 0, positions, windows.horizon))

@@ -10,12 +10,13 @@ import numpy as np
 from climgui.analyses.analogues.library import STAYS_ZERO, Library, Windows, windows_before
 from climgui.analyses.analogues.params import AnalogueParams
 from climgui.analyses.analogues.record import Record
-from climgui.analyses.analogues.scores import LEVELS, MEDIAN, quantiles_of
+from climgui.analyses.analogues.scores import MEDIAN, quantiles_of
 from climgui.analyses.analogues.search import ExactSearch, ForestSearch, distinct_episodes
 from climgui.analyses.analogues.tree import Tree, grow
 from climgui.core.progress import Progress
 
 _PUBLISHED_MIN_SIZE = 10
+_DRAWN_SAMPLE = 200_000
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,12 @@ class Settings:
 
 
 def build_library(
-    record: Record, windows: Windows, end: int, settings: Settings, seed: int, most: int | None = None
+    record: Record, windows: Windows, end: int, settings: Settings, seed: int, progress: Progress, most: int = 0
 ) -> Library:
     """The windows before `end`, or the latest `most` of them, shuffled so that no tie favours a date."""
-    positions = windows_before(record, windows, end)[-most if most else 0 :]
+    positions = windows_before(record, windows, end)[-most:]
     return Library(
-        record, windows, np.random.default_rng(seed).permutation(positions), settings.adjust, settings.cycles
+        record, windows, np.random.default_rng(seed).permutation(positions), settings.adjust, settings.cycles, progress
     )
 
 
@@ -45,6 +46,7 @@ class Model:
         self._columns, self._weight = np.flatnonzero(weight), weight[weight > 0].astype(np.float32)
         self.group_of_column = library.group_of_column[self._columns]
         self.features = self._weighted(library.features)
+        self._node_quantiles: dict[int, np.ndarray] = {}
         wanted = (library.positions, library.windows.separation, params.analogues)
         self._search: ForestSearch | ExactSearch | None = None
         if params.method == "forest":
@@ -56,16 +58,8 @@ class Model:
     @cached_property
     def tree(self) -> Tree:
         """The published tree. For the other methods it is grown on their features, to be drawn."""
-        return grow(self.features, self.params.depth, _PUBLISHED_MIN_SIZE, self.params.seed)
-
-    @cached_property
-    def node_quantiles(self) -> np.ndarray:
-        """Of the residuals in each node, as (node, lead, level)."""
-        by_lead = np.ascontiguousarray(self.library.residuals[self.tree.order].T)
-        quantiles = np.empty((len(self.tree.start), len(by_lead), len(LEVELS)), np.float32)
-        for node, (start, stop) in enumerate(zip(self.tree.start, self.tree.stop, strict=True)):
-            quantiles[node] = quantiles_of(by_lead[:, start:stop])
-        return quantiles
+        sample = None if self._search is None else _DRAWN_SAMPLE
+        return grow(self.features, self.params.depth, _PUBLISHED_MIN_SIZE, self.params.seed, sample)
 
     def situations(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The queries for these issue times, and their baselines."""
@@ -90,7 +84,8 @@ class Model:
 
     def in_nodes(self, nodes: np.ndarray, baseline: np.ndarray) -> np.ndarray:
         """The quantiles of forecasts that stop at these nodes."""
-        return self._restored(self.node_quantiles[nodes], baseline)
+        distinct, place = np.unique(nodes, return_inverse=True)
+        return self._restored(np.array([self._quantiles_in(node) for node in distinct])[place], baseline)
 
     def closest_in_node(self, node: int, query: np.ndarray) -> np.ndarray:
         """The rows that stand for a node's many members where dates are listed."""
@@ -98,6 +93,16 @@ class Model:
         ranked = rows[np.argsort(((self.features[rows] - query) ** 2).sum(axis=1), kind="stable")].astype(np.int64)
         positions, separation = self.library.positions.astype(np.int32), self.library.windows.separation
         return distinct_episodes(ranked[None], positions, separation, self.params.analogues)[0]
+
+    def _quantiles_in(self, node: int) -> np.ndarray:
+        """Of its residuals, as (lead, level)."""
+        if node not in self._node_quantiles:
+            self._node_quantiles[node] = quantiles_of(self._by_lead[:, self.tree.start[node] : self.tree.stop[node]])
+        return self._node_quantiles[node]
+
+    @cached_property
+    def _by_lead(self) -> np.ndarray:
+        return np.ascontiguousarray(self.library.residuals[self.tree.order].T)
 
     def _widened(self, residuals: np.ndarray, median: np.ndarray) -> np.ndarray:
         if self._widening is None:

@@ -43,8 +43,8 @@ class Forecaster:
 
     def model(self, end: int, settings: Settings, progress: Progress) -> Model:
         """On the windows before `end`."""
-        library = build_library(self.record, self.windows, end, settings, self.params.seed)
-        return Model(library, settings, self.params, progress)
+        library = build_library(self.record, self.windows, end, settings, self.params.seed, progress.part(0, 0.5))
+        return Model(library, settings, self.params, progress.part(0.5, 1))
 
     def outlook(self, position: int, progress: Progress) -> Outlook:
         record, params, end = self.record, self.params, position + 1

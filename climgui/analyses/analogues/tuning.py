@@ -41,7 +41,8 @@ def choose_settings(record: Record, windows: Windows, end: int, params: Analogue
         return float(np.exp(np.average(np.log(by_lead), weights=np.arange(1, len(by_lead) + 1) ** -0.5)))
 
     def library_for(adjust: str, cycles: bool = False) -> Library:
-        return build_library(record, windows, split, Settings(adjust, cycles), params.seed, _LIBRARY_WINDOWS)
+        settings = Settings(adjust, cycles)
+        return build_library(record, windows, split, settings, params.seed, Progress(workers=1), _LIBRARY_WINDOWS)
 
     libraries = progress.part(0, 0.1).map(library_for, _adjustments(record, end, params))
     fixed, names = params.fixed_weights(), [name for name in libraries[0].group_names if name != SHAPE]

@@ -9,6 +9,7 @@ from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import places
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.cutting import Scenarios
+from climgui.core.distinct import sorted_distinct
 from climgui.core.progress import Progress
 from climgui.core.quantities import is_direction, units_of
 from climgui.core.seasons import Season
@@ -78,7 +79,7 @@ def _source_steps(inputs: Inputs, scenarios: Scenarios, wanted: np.ndarray) -> l
     """For each scenario, the positions of the source's times that it was made from."""
     times, selection = inputs.source.times, inputs.selection
     if not selection.resample:
-        return [np.unique(np.searchsorted(times, own)) for own in scenarios.times[wanted]]
+        return [sorted_distinct(np.searchsorted(times, own)) for own in scenarios.times[wanted]]
     starts = np.searchsorted(times, scenarios.times[wanted, 0])
     ends = np.searchsorted(times, scenarios.times[wanted, -1] + scenarios.step)
     inside = np.ones(len(times), bool)

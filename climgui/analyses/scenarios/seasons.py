@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.core import calendars
+from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
 from climgui.core.seasons import Season
 
@@ -34,7 +35,7 @@ def season_held(times: np.ndarray, calendar: str) -> Season:
     step = calendars.step_of(times)
     if step > 31 * DAY or not len(times):
         return WHOLE_YEAR
-    dates = calendars.to_dates(np.unique(times // DAY) * DAY, calendar)
+    dates = calendars.to_dates(sorted_distinct(times // DAY) * DAY, calendar)
     # Days are counted in months of 31, so that every calendar fits.
     days = 31 * (dates.month - 1) + dates.day - 1
     if step >= MONTH:

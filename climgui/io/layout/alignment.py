@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from climgui.core import calendars
+from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.times import NO_TIME
@@ -24,7 +25,8 @@ def align(pieces: list[Piece], one_record: bool, notes: list[str]) -> list[Piece
     for piece in pieces:
         interleaved[piece.name, one_record or piece.origin].add(id(piece.times))
     records = (
-        np.unique(np.concatenate([known[key] for key in keys])) for keys in set(map(frozenset, interleaved.values()))
+        sorted_distinct(np.concatenate([known[key] for key in keys]))
+        for keys in set(map(frozenset, interleaved.values()))
     )
     units = {_unit(calendars.step_of(times)) for times in records if len(times) > 1}
     unit = units.pop() if len(units) == 1 else None
@@ -59,7 +61,7 @@ def _unit(step: int) -> str | None:
 def _stamps_differ(axes: dict[int, Piece], known: dict[int, np.ndarray], unit: str) -> bool:
     if unit == "day":
         return len({int(times[0] % DAY) for times in known.values() if len(times)}) > 1
-    times = np.unique(np.concatenate(list(known.values())))
+    times = sorted_distinct(np.concatenate(list(known.values())))
     calendar = next(iter(axes.values())).calendar
     starts = _move(times, calendar, calendar, unit)
     return bool((np.diff(starts) == 0).any() or np.ptp(times - starts) > 4 * DAY)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from climgui.core import calendars, units
+from climgui.core.distinct import sorted_distinct
 from climgui.core.errors import ClimguiError
 from climgui.io.layout.fields import Field, Segment
 from climgui.io.layout.grid import Grid
@@ -18,7 +19,7 @@ def join(pieces: list[Piece], notes: list[str]) -> dict[str, Field]:
     """The pieces share a calendar."""
     ordered = {key: _in_order(times) for key, times in {id(piece.times): piece.times for piece in pieces}.items()}
     axes = [times for times, _ in ordered.values()]
-    times = axes[0] if len(axes) == 1 else np.unique(np.concatenate(axes))
+    times = axes[0] if len(axes) == 1 else sorted_distinct(np.concatenate(axes))
     places = {
         key: (np.arange(len(own)) if len(own) == len(times) else np.searchsorted(times, own), stored)
         for key, (own, stored) in ordered.items()

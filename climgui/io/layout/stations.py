@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.core.distinct import sorted_distinct
 from climgui.core.memory import require_memory
 from climgui.io.formats.stored import StoredFile
 from climgui.io.layout.grid import Grid, StoredGrid
@@ -50,7 +51,7 @@ def _listed(file: StoredFile, axis: TimeAxis, space: Space) -> tuple[Grid, np.nd
         is_name = variable.text("cf_role") == "timeseries_id" or names_sites(variable.name)
         if is_name and variable.dims[: len(variable.dims) - (variable.dtype == "S1")] == axis.dims:
             names, firsts, owners = np.unique(variable.labels(), return_index=True, return_inverse=True)
-            if len(names) > 1 and len(np.unique(axis.times)) < len(owners):
+            if len(names) > 1 and len(sorted_distinct(axis.times)) < len(owners):
                 lat, lon = (None if part is None else part[firsts] for part in space.positions_along(axis.dims[0]))
                 return Grid("sites", (1, len(names)), lat, lon, tuple(names.tolist())), owners
     return None

@@ -105,7 +105,9 @@ def _pieces(file: StoredFile, variable: StoredVariable, axis: TimeAxis, space: S
         file.notes.append("ERA5's final data are used where they exist, and its preliminary data elsewhere.")
     for positions in itertools.product(*spare.values()):
         fixed = dict(zip(spare, positions, strict=True))
-        times = np.atleast_1d(axis.times[tuple(fixed.get(dim, slice(None)) for dim in axis.dims)])
+        # An axis left whole stays the same array, by which joining knows that variables share it.
+        cut = tuple(fixed.get(dim, slice(None)) for dim in axis.dims)
+        times = np.atleast_1d(axis.times[cut] if fixed.keys() & set(axis.dims) else axis.times)
         prefix = "".join(f"{_labels(file, dim, sizes)[fixed[dim]]} " for dim in member_dims)
         yield replace(piece, times=times, fixed=fixed, members=tuple(prefix + label for label in piece.members))
 

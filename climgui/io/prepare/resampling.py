@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from climgui.core import calendars
+from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY, parse_duration, steps_in
 from climgui.core.errors import ClimguiError
 from climgui.core.seasons import Season
@@ -82,7 +83,7 @@ def _edges(line: Timeline, selection: Selection, step: int) -> tuple[np.ndarray,
     anchor = (
         season.bounds(season.locate(line.times, calendar)[1], calendar)[0] if season else line.times[0] // DAY * DAY
     )
-    starts = np.unique(anchor + (line.times - anchor) // step * step)
+    starts = sorted_distinct(anchor + (line.times - anchor) // step * step)
     return starts, starts + step
 
 

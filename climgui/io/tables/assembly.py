@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.core.calendars import format_time, time_attrs
+from climgui.core.distinct import sorted_distinct
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.io.tables.findings import Findings, listed
@@ -81,7 +82,7 @@ def _means(values: np.ndarray, group: np.ndarray, is_direction: bool) -> np.ndar
 def _report_repeats(
     seconds: np.ndarray, differing: np.ndarray, calendar: str, may_average: bool, findings: Findings
 ) -> None:
-    averaged, times = np.unique(seconds[differing]), len(np.unique(seconds)) if differing.any() else 0
+    averaged, times = sorted_distinct(seconds[differing]), len(sorted_distinct(seconds)) if differing.any() else 0
     examples = listed([format_time(time, calendar) for time in averaged[:6]]) + ", ..." * (len(averaged) > 6)
     if not may_average and differing.sum() > 2 and 4 * len(averaged) > times:
         raise ClimguiError(

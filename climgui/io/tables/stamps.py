@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from climgui.core import calendars
 from climgui.core.calendars import GREGORIAN
+from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
 from climgui.core.reading import Reading
@@ -185,7 +186,7 @@ def _settled_order(candidates: dict, second: np.ndarray, column: Column, reading
     calendar = reading.calendar or GREGORIAN
     wrong = {order: (~_exists(date, calendar)).sum() for order, date in candidates.items()}
     times = {
-        order: np.unique(calendars.to_time(*candidates[order], second, calendar))  # type: ignore[call-arg]
+        order: sorted_distinct(calendars.to_time(*candidates[order], second, calendar))  # type: ignore[call-arg]
         for order in candidates
         if wrong[order] == min(wrong.values())
     }
