@@ -1,6 +1,7 @@
 """The entry point: no arguments, or only files, open the window; a subcommand loads no Qt at all."""
 
 import difflib
+import io
 import multiprocessing
 import os
 import sys
@@ -14,6 +15,8 @@ from climgui.core.errors import Cancelled, ClimguiError, explain_failure
 
 def main(argv: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal or pipe may lack signs such as the degree
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if words and words[0] in command_names():

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -93,3 +94,9 @@ def test_pipelines_are_ranked_on_150_winters(real_data, tmp_path):
     result = xr.load_dataset(out)
     assert result["label"].sizes == {"pipeline": 7, "scenario": 150}
     assert result["index"].idxmax() == "dtw"
+
+
+def test_output_that_cannot_hold_a_degree_sign_still_gets_the_text(field, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["info", field]) == 0
+    assert b"53\\xb0S" in sys.stdout.buffer.getvalue()

@@ -26,11 +26,13 @@ def select(source: Source, selection: Selection, params: CirculationParams) -> S
     name = selection.var[0]
     source.variables_of(selection)
     lat = source.grid_of(name)[0]
-    if selection.point or selection.box_mean or lat is None or lat.size < 2:
+    if lat is None or lat.size < 2:
         raise ClimguiError(
-            f"Circulation types need a field, and this selection of {name} is one series or has no positions. "
-            "Give gridded data, with a box in place of a point or a box mean."
+            f"Circulation types need a field, and {name} is one series or has no positions. Give a grid."
         )
+    if selection.point or selection.box_mean:
+        chosen = "point" if selection.point else "box mean"
+        raise ClimguiError(f"Circulation types need a field, and a {chosen} is selected. Clear the {chosen}.")
     if (source.variables | source.derived)[name].attrs.get("quantity") in ("direction", "label"):
         raise ClimguiError(f"{name} holds directions or labels, which cannot be averaged. Choose another variable.")
     if selection.resample is None and 0 < step_of(source.times_of(name)) < DAY:
