@@ -30,7 +30,8 @@ class Column:
             typical, largest = float(np.median(np.abs(numbers))), float(np.abs(numbers).max())
             alike = typical >= 1e-3 and largest < min(1e7, 40 * typical) and self.is_numeric
             needed = next((places for places in range(1, 7) if np.allclose(numbers.round(places), numbers, 1e-7, 0)), 9)
-            finest = min(float(np.abs(numbers).min()), float(np.ptp(numbers)) or largest)
+            smallest = float(np.abs(numbers).min(where=np.abs(numbers) > largest / 1000, initial=largest))
+            finest = min(smallest, float(np.ptp(numbers)) or largest)
             wanted = max(decimals_for(typical, 3), decimals_for(finest, 2))
             self._decimals = min(needed, wanted, decimals_for(largest, 4), 5) if alike else None
 
