@@ -146,6 +146,7 @@ class Map:
     site_names: Sequence[str] = ()
     cluster: int | None = None
     polar: bool | None = None  # look down on the pole; left open, that is done at high latitudes
+    smooth: bool = False  # draw a coarse grid as a smooth field; not with `stipple`
 
 
 @dataclass(frozen=True, eq=False)

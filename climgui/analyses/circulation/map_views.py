@@ -10,7 +10,6 @@ from climgui.core.quantities import units_of
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, Map
 
 _MOST_BESIDE_A_DAY = 3
-_SMOOTH_SIDE = 120  # points along a map's longer side
 
 
 def composite_maps(catalogue: Catalogue, physical: bool = False) -> Grid:
@@ -92,25 +91,8 @@ def _map(
     cluster: int | None = None,
 ) -> Map:
     lat, lon = catalogue.data["lat"].to_numpy(), catalogue.data["lon"].to_numpy()
-    if isobars is not None and (values.ndim != 2 or not np.isfinite(isobars).any()):
-        isobars = None
-    times = _SMOOTH_SIDE // max(values.shape)
-    # A coarse regular grid is drawn smooth, unless it has masked cells, whose edges must stay where they are.
-    if values.ndim == 2 and lat.ndim == 1 and times > 1 and np.isfinite(values).all():
-        lat, lon = _refined(lat, times, 1), _refined(np.unwrap(lon, period=360), times, 1)
-        values, isobars = _refined(values, times, 3), None if isobars is None else _refined(isobars, times, 3)
-    return Map(title, lat, lon, values, colours, isobars, cluster=cluster)
-
-
-def _refined(values: np.ndarray, times: int, degree: int) -> np.ndarray:
-    """A spline through the values, with `times` steps in place of each one."""
-    from scipy.interpolate import make_interp_spline
-
-    for axis, size in enumerate(values.shape):
-        if size > 1:
-            spline = make_interp_spline(np.arange(size), values, min(degree, size - 1), axis=axis)
-            values = spline(np.linspace(0, size - 1, (size - 1) * times + 1))
-    return values
+    drawable = isobars is not None and values.ndim == 2 and np.isfinite(isobars).any()
+    return Map(title, lat, lon, values, colours, isobars if drawable else None, cluster=cluster, smooth=True)
 
 
 def _title(catalogue: Catalogue, k: int) -> str:

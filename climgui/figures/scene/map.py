@@ -17,6 +17,7 @@ from climgui.figures.scene.contours import Contours
 from climgui.figures.scene.map_grid import Plane, grid_of
 from climgui.figures.scene.plot import Entry, Hit, Plot, Ruler, held_within, sentence
 from climgui.figures.scene.sites import Sites
+from climgui.figures.scene.smoothing import smoothed
 from climgui.figures.scene.surface import Frame, Look, Rect, Surface, Window
 
 _MOST_PIXELS = 600_000  # of a field on screen; beyond that its image is stretched
@@ -24,6 +25,7 @@ _MOST_PIXELS = 600_000  # of a field on screen; beyond that its image is stretch
 
 class MapPlot(Plot):
     def __init__(self, view: Map, scale: ColourScale, levels: np.ndarray) -> None:
+        view = smoothed(view) if view.smooth else view
         values = np.asarray(view.values)
         self.title, self.cluster = view.title, None if view.cluster is None else int(view.cluster)
         self.x = self.y = Ruler(Axis())

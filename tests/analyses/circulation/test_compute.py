@@ -117,13 +117,12 @@ def test_views_follow_the_threshold_the_type_and_the_day(tmp_path):
     result = classify(planted(), tmp_path, method="pca")
     tight = climgui.circulation(tmp_path / "field.nc", saved_types=result, threshold=0.1)
     slid = climgui.views(result, Focus(1, int(result.data.time[10]), {"threshold": 0.1}))
-    at_cells = np.s_[::9, ::9]  # maps are drawn finer than their grid
-    np.testing.assert_allclose(slid["types"].views[1].values[at_cells], tight.data["composite"][0, 1], atol=1e-5)
+    np.testing.assert_allclose(slid["types"].views[1].values, tight.data["composite"][0, 1], atol=1e-5)
     marked = slid["days"].marks[0]
     assert (marked.end - marked.start).sum() == 86400 * (tight.data["weight"][0, :, 1] > 0).sum()
     day, strongest = slid["day"].views[:2]
     assert strongest.cluster == labels(730)[10]
-    assert congruence([day.values[at_cells]], standardised(planted()["slp"].values[[10]])) > 0.95
+    assert congruence([day.values], standardised(planted()["slp"].values[[10]])) > 0.95
 
 
 @pytest.mark.parametrize("box", [None, (40, 70, -25, 10)])
