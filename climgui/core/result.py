@@ -55,7 +55,9 @@ class Result:
         return decode_times(self.data)
 
     def __getitem__(self, name: str) -> xr.DataArray:
-        from climgui.core.calendars import decode_times
+        from climgui.core.calendars import holds_times
 
-        # Dates in other calendars are slow to make, so only those of this variable are.
-        return self.dataset[name] if "dataset" in vars(self) else decode_times(self.data[[name]])[name]
+        # Dates in other calendars are slow to make, so they wait until a variable has some.
+        if name in self.data.variables and not any(map(holds_times, self.data[[name]].variables.values())):
+            return self.data[name]
+        return self.dataset[name]
