@@ -91,9 +91,9 @@ def _record(inputs: Inputs, progress: Progress) -> Record:
         raise ClimguiError(
             f"{target} is a direction, which has no quantiles. Use it as a predictor of another variable."
         )
-    present = data.dropna("time", subset=[target])
-    if step_of(present["time"].to_numpy()) > step_of(data["time"].to_numpy()):  # measured less often than the rest
-        data = present
+    times, present = data["time"].to_numpy(), data[target].notnull().to_numpy()
+    if step_of(times[present]) > step_of(times):  # measured less often than the rest
+        data = data.isel(time=present)
     if data.sizes["time"] < 2:
         raise ClimguiError(f"{target} has {data.sizes['time']} time step. Choose a longer record.")
     if selection.detrend or selection.fill_gaps or selection.anomaly:

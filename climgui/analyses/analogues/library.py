@@ -6,9 +6,8 @@ Everything here is fitted on the steps before `end` alone, which is what keeps a
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import Record, steps_ahead
 from climgui.core.calendars import year_length
 from climgui.core.durations import DAY
 from climgui.core.progress import Progress
@@ -98,7 +97,7 @@ class Library:
         progress.map(fill, range(0, len(positions), _BLOCK_ROWS))
         # No rain, no sun and no waves are states, and stay so however the other values are adjusted.
         if adjust != "none" and intermittent:
-            np.copyto(self.residuals, STAYS_ZERO, where=_ahead(record.values == 0, positions, windows.horizon))
+            np.copyto(self.residuals, STAYS_ZERO, where=steps_ahead(record.values == 0, positions, windows.horizon))
 
     def describe(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features (position, column), each group with unit variance, and the baseline (position, lead)."""
@@ -140,7 +139,7 @@ class Library:
         return np.where(variance > 1e-20 * np.mean(group**2), np.sqrt(variance * group.shape[1]), 1.0)
 
     def _futures(self, positions: np.ndarray) -> np.ndarray:
-        return _ahead(self._series, positions, self.windows.horizon)
+        return steps_ahead(self._series, positions, self.windows.horizon)
 
     def _harmonics(self, positions: np.ndarray, cycle: str, count: int) -> np.ndarray:
         """The first harmonics of a calendar cycle, as far as the time step resolves them."""
@@ -170,10 +169,6 @@ class Library:
         ridge = (1e-7 + (len(gram) / len(sample)) ** 3 + 0.02 * (len(gram) / episodes) ** 4) * np.diag(gram) + 1e-12
         change = self._futures(sample) - self._series[sample, None]
         return np.linalg.solve(gram + np.diag(ridge), regressors.T @ change)
-
-
-def _ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.ndarray:
-    return sliding_window_view(series[1:], horizon)[positions]
 
 
 def _trailing_means(series: np.ndarray, times: np.ndarray, spans: list[float]) -> np.ndarray:

@@ -8,9 +8,15 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
 
 from climgui.core.calendars import calendar_of, follows_on, format_time, step_of
 from climgui.core.quantities import is_direction, units_of
+
+
+def steps_ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.ndarray:
+    """The values after each position, as (position, lead)."""
+    return sliding_window_view(series[1:], horizon)[positions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +83,7 @@ class Record:
         return np.concatenate([whole, np.zeros(len(self.times) - len(whole), bool)])
 
     def ahead(self, positions: np.ndarray, horizon: int) -> np.ndarray:
-        """The values after each position, as (position, lead)."""
-        return self.values[positions[:, None] + np.arange(1, horizon + 1)]
+        return steps_ahead(self.values, positions, horizon)
 
     def _unbroken(self, present: np.ndarray) -> np.ndarray:
         """How many steps in a row, ending with each, are present."""

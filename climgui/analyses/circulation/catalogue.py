@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.classifier import strongest, weights_of
-from climgui.analyses.circulation.composites import TRUE_POSITIVE
+from climgui.analyses.circulation.composites import true_positives_of
 from climgui.analyses.circulation.field import unit_rows
 from climgui.analyses.circulation.params import METHODS
 from climgui.analyses.circulation.significance import discoveries, trend_test
@@ -42,6 +42,12 @@ class Trends:
     significant: np.ndarray
 
 
+def _mean_over_types(shares: np.ndarray) -> float:
+    """Over those that have days."""
+    known = shares[np.isfinite(shares)]
+    return float(known.mean()) if len(known) else np.nan
+
+
 class Catalogue:
     def __init__(self, data: xr.Dataset, method: str, threshold: float | None = None) -> None:
         self.method, self.title = method, METHODS[method]
@@ -59,9 +65,7 @@ class Catalogue:
 
     @property
     def mean_true_positives(self) -> float:
-        """Over the types that have days."""
-        known = self.true_positives[np.isfinite(self.true_positives)]
-        return float(known.mean()) if len(known) else np.nan
+        return _mean_over_types(self.true_positives)
 
     @property
     def types_a_day(self) -> float:
@@ -70,9 +74,8 @@ class Catalogue:
     @property
     def strongest_true_positives(self) -> float:
         """With each day in its strongest type only, which takes away the cost of overlap. At the run's threshold."""
-        labels, congruence = self.data["label"].to_numpy(), self.data["congruence"].to_numpy()
-        shares = [(congruence[labels == k, k] >= TRUE_POSITIVE).mean() for k in np.unique(labels[labels >= 0])]
-        return 100 * float(np.mean(shares)) if shares else np.nan
+        members = self.data["label"].to_numpy()[:, None] == self.types
+        return _mean_over_types(true_positives_of(members, self.data["congruence"].to_numpy()))
 
     def chosen(self, cluster: int | None) -> int | None:
         return cluster if cluster is not None and 0 <= cluster < self.count else None

@@ -9,7 +9,7 @@ from climgui.analyses.circulation.field import Field, unit_rows
 from climgui.analyses.circulation.ranking import closest_pair
 from climgui.core.progress import Progress
 
-TRUE_POSITIVE = 0.8
+_TRUE_POSITIVE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,12 @@ class Composites:
     congruence: np.ndarray  # (day, type)
 
 
+def true_positives_of(members: np.ndarray, congruence: np.ndarray) -> np.ndarray:
+    """From (day, type) arrays, in per cent of each type's days. NaN for a type without days."""
+    days = np.where(members.any(axis=0), members.sum(axis=0), np.nan)
+    return 100 * (members & (congruence >= _TRUE_POSITIVE)).sum(axis=0) / days
+
+
 def composites_at(field: Field, scores: np.ndarray, thresholds: np.ndarray, progress: Progress) -> list[Composites]:
     """All thresholds share two passes over the field."""
     weights = np.hstack([weights_of(scores, threshold) for threshold in thresholds])
@@ -30,9 +36,8 @@ def composites_at(field: Field, scores: np.ndarray, thresholds: np.ndarray, prog
     sums = field.combine(np.hstack([shares, shares * field.spread[:, None]]), progress.part(0, 0.7))
     patterns, departures = np.split(sums, 2)
     congruence = field.project(unit_rows(patterns) / np.sqrt(field.cells), progress.part(0.7, 1))
-    days = np.where(weights.any(axis=0), (weights > 0).sum(axis=0), np.nan)
-    true_positives = 100 * ((weights > 0) & (congruence >= TRUE_POSITIVE)).sum(axis=0) / days
-    empty = 0 * days[:, None]
+    true_positives = true_positives_of(weights > 0, congruence)
+    empty = 0 * true_positives[:, None]
     standard = (patterns / field.root_area + empty).astype(np.float32)
     physical = (departures / field.root_area + (field.mean @ shares)[:, None] + empty).astype(np.float32)
     return [

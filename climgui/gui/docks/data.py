@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFormLayout, QListWidgetItem
 
 from climgui.core.options import options_of
 from climgui.core.selection import Selection
+from climgui.core.views import Axis
 from climgui.gui.commands.opener import Opener
 from climgui.gui.dialogs.ask import present
 from climgui.gui.dialogs.text import TextDialog
@@ -75,8 +76,7 @@ class DataDock(SideDock):
             return
         source = opened.source
         self.sources.setToolTip(tip("\n".join(map(str, source.paths[:20]))))
-        units = {name: info.units for name, info in opened.variables.items() if info.units not in ("", "1")}
-        texts = {name: f"{name} ({units[name]})" if name in units else name for name in opened.variables}
+        texts = {name: Axis(name, info.units).title for name, info in opened.variables.items()}
         self.variables.fill(texts, ())
         show_text(self.notes, "\n\n".join(source.notes))
         for name, choices in (("site", source.sites), ("member", source.members)):
