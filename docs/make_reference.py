@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from climgui.analyses import all_analyses
-from climgui.commands.parser import OTHER_COMMANDS, command_parser, explain, metavar
+from climgui.cli.parser import OTHER_COMMANDS, command_parser, explain, metavar
 from climgui.core.options import options_of
-from climgui.core.reading import Reading
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
 
 ENVIRONMENT = {
     "CLIMGUI_CACHE": "The cache folder, in place of the system's usual one.",
@@ -53,7 +53,7 @@ def reference():
     sections = {
         "Other commands": table("Command", ((f"climgui {name}", text) for name, text in OTHER_COMMANDS.items())),
         "Selection and preparation": table("Option", option_rows(Selection)),
-        "Corrections to how files are read": table("Option", option_rows(Reading)),
+        "Corrections to how files are read": table("Option", option_rows(ReadOptions)),
         "Output": table("Option", output_rows()),
         "Environment": table("Variable", ENVIRONMENT.items()),
     }

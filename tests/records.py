@@ -4,8 +4,9 @@ import numpy as np
 import xarray as xr
 from scipy.signal import lfilter
 
-from climgui.core.calendars import GREGORIAN, parse_time, time_attrs, year_length
+from climgui.cf.calendars import parse_time, year_length
 from climgui.core.durations import DAY, parse_duration
+from climgui.core.timestamps import GREGORIAN, time_attrs
 from climgui.io.netcdf_writer import write_netcdf
 
 

@@ -4,7 +4,7 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 
-from climgui.core.analysis import Analysis
+from climgui.analyses.analysis import Analysis
 from climgui.core.errors import ClimguiError
 
 

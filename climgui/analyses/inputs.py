@@ -6,8 +6,8 @@ from functools import cached_property
 import xarray as xr
 
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 
 @dataclass

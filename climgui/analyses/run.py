@@ -8,10 +8,10 @@ from climgui.core.errors import ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.result import Result
-from climgui.core.selection import Selection
-from climgui.io.provenance import stamp
+from climgui.data.provenance import stamp
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 from climgui.io.results import load_result
-from climgui.io.source import Source
 
 EXTRACT = "extract"
 _READING_SHARE = 0.1

@@ -11,11 +11,11 @@ from climgui.analyses import analysis_named
 from climgui.analyses import run as runner
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
 from climgui.core.result import Result
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 from climgui.io.examples import example_path
-from climgui.io.source import Source
+from climgui.io.read_options import ReadOptions
 
 Files = str | Path | Sequence[str | Path]
 
@@ -23,7 +23,7 @@ Files = str | Path | Sequence[str | Path]
 def open(*files: Files, **reading: Any) -> Source:
     """Open files or folders as one source. `reading` corrects what is assumed, as in `time_zone="Europe/Oslo"`."""
     paths = [path for given in files for path in ([given] if isinstance(given, str | Path) else given)]
-    return Source(paths, Reading(**reading))
+    return Source(paths, ReadOptions(**reading))
 
 
 def example(name: str) -> Source:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from climgui.analyses import analysis_named
+from climgui.analyses.analysis import Export
 from climgui.analyses.run import EXTRACT
-from climgui.core.analysis import Export
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Result
@@ -58,7 +58,7 @@ def save_figures(
     progress: Progress | None = None,
 ) -> list[Path]:
     """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`."""
-    from climgui.figures.saving import save_view
+    from climgui.plotting.saving import save_view
 
     folder, progress, offered = Path(folder), progress or Progress(), offers(result)
     try:
@@ -75,7 +75,7 @@ def save_figures(
 def save_report(result: Result, path: str | Path, progress: Progress | None = None) -> None:
     """Save one self-contained HTML page: summary, figures, tables, settings and methods."""
     from climgui.api.scripts import as_command
-    from climgui.figures.report import write_report
+    from climgui.plotting.report import write_report
 
     analysis = analysis_named(result.analysis)
     texts = {"summary": summary(result), "methods": analysis.methods(result), "command": as_command(result)}

@@ -9,11 +9,11 @@ from climgui.analyses.run import EXTRACT, extract, run
 from climgui.core.errors import ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
 from climgui.core.result import InputFile, Provenance, Result
-from climgui.io.provenance import fingerprint
+from climgui.data.source import Source
+from climgui.io.fingerprints import fingerprint
+from climgui.io.read_options import ReadOptions
 from climgui.io.results import load_result
-from climgui.io.source import Source
 
 
 def rerun(result: Result | str | Path, progress: Progress | None = None) -> Result:
@@ -29,7 +29,7 @@ def _repeat(made: Provenance, folder: Path | None, progress: Progress) -> Result
         for name, value in made.params.items()
         if all(option.repeated for option in declared if option.name == name)
     }
-    source = Source([_locate(entry, folder, progress) for entry in made.inputs], Reading(**made.reading), progress)
+    source = Source([_locate(entry, folder, progress) for entry in made.inputs], ReadOptions(**made.reading), progress)
     try:
         if made.analysis == EXTRACT:
             return extract(source, made.selection, progress)

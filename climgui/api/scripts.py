@@ -8,9 +8,9 @@ from typing import Any
 from climgui.analyses import analysis_named
 from climgui.analyses.run import EXTRACT
 from climgui.core.options import Option, options_of
-from climgui.core.reading import Reading
 from climgui.core.result import Provenance, Result
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
 
 
 def as_command(result: Result) -> str:
@@ -33,7 +33,7 @@ def _chosen(made: Provenance) -> list[tuple[Option, Any]]:
 
 def _commands(made: Provenance, output: str) -> list[list[str]]:
     before, words = [], ["climgui", made.analysis, *(entry.path for entry in made.inputs)]
-    reading = [(o, made.reading[o.name]) for o in options_of(Reading) if o.name in made.reading]
+    reading = [(o, made.reading[o.name]) for o in options_of(ReadOptions) if o.name in made.reading]
     for declared, value in (*reading, *_chosen(made)):
         if declared.kind == "result":
             earlier, value = value, value["path"] or f"{declared.name}-for-{output}"

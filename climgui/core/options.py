@@ -7,15 +7,17 @@ import math
 import os
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache
 from typing import Any, Literal, Self
 
-from climgui.core.durations import parse_duration
-from climgui.core.errors import ClimguiError
+from climgui.core.durations import format_duration, parse_duration
+from climgui.core.errors import ClimguiError, did_you_mean, flag_of
 
-Kind = Literal["plain", "duration", "variable", "date", "file", "result", "numbers"]
+# "entries" are written NAME=VALUE. An "input" is data under a role, and a "result" an earlier result under one.
+Kind = Literal["plain", "duration", "variable", "date", "period", "numbers", "entries", "file", "input", "result"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,9 @@ class Option:
     choices: tuple[str, ...] = ()
     open_ended: bool = False  # the choices are suggestions, and the owner checks other values itself
     kind: Kind = "plain"
-    parts: tuple[str, ...] = ()  # for kind "numbers": the name of each number, as in LAT,LON
+    parts: tuple[str, ...] = ()  # the name of each number, as in LAT,LON, or of an entry's sides, as in NAME=UNITS
+    name_optional: bool = False  # an entry may be a value alone
+    free_text: bool = False  # an entry's value may hold an equals sign, and so its name may not
     main: bool = False  # shown first in the form; the rest is folded away
     when: tuple[str, tuple[Any, ...]] | None = None  # matters only while that field has one of these values
     repeated: bool = True  # false for what a saved file must not decide on a rerun, such as a network address
@@ -42,7 +46,7 @@ class Option:
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag_of(self.name)
 
     def applies(self, values: Mapping[str, Any]) -> bool:
         if self.when is None:
@@ -51,15 +55,17 @@ class Option:
         return any(item in self.when[1] for item in (value if isinstance(value, tuple) else (value,)))
 
     def clean(self, value: Any) -> Any:
-        """The value in its declared type, from that type or from text."""
+        """The value in its declared type, from that type, from text or from Python's own form for it."""
         if self.many:
-            several = isinstance(value, Iterable) and not isinstance(value, str)
+            if self.kind == "entries" and isinstance(value, Mapping):
+                value = [f"{name}={_joined(entry)}" for name, entry in value.items()]
+            several = isinstance(value, list | tuple) if self.kind == "input" else _is_collection(value)
             items = value if several else () if value is None else (value,)
             return tuple(self._clean_one(item) for item in items)
         if value is None:
             if self.optional:
                 return None
-            raise ClimguiError(f"{self.name} needs a value. {self.help}")
+            raise ClimguiError(f"{self.name} needs a value. {self.help}", self.name)
         if self.kind == "numbers":
             items = value.split(",") if isinstance(value, str) else value
             if not isinstance(items, Iterable) or len(items := list(items)) != len(self.parts):
@@ -67,21 +73,34 @@ class Option:
             return tuple(self._clean_number(item) for item in items)
         return self._clean_one(value)
 
+    def split(self, entry: str) -> tuple[str, str]:
+        """An entry's name, which is empty if it has none, and its value."""
+        name, equals, value = entry.partition("=") if self.free_text else entry.rpartition("=")
+        if not equals:
+            name, value = "", entry
+        if not name.strip() and not self.name_optional:
+            raise self._refusal(entry, f"written as {'='.join(self.parts)}")
+        return name.strip(), value.strip()
+
     def _clean_one(self, value: Any) -> Any:
         if self.kind == "result":
             return value
+        if self.kind == "input":
+            return value if isinstance(value, self.type) else self.type(value)
         if self.type is bool:
             if value not in (True, False):
                 raise self._refusal(value, "true or false")
             return bool(value)
         if self.type in (int, float):
             return self._clean_number(value)
-        text = os.path.abspath(value) if self.kind == "file" else str(value)  # noqa: PTH100  keeps links
-        if self.kind == "duration" and text not in self.choices:
+        text = _AS_TEXT.get(self.kind, _joined)(value)
+        if self.kind == "entries":
+            self.split(text)
+        elif self.kind == "duration" and text not in self.choices:
             try:
                 parse_duration(text)
             except ClimguiError as error:
-                raise ClimguiError(f"{self.name}: {error}") from None
+                raise ClimguiError(f"{self.name}: {error}", self.name) from None
         elif self.choices and not self.open_ended and text not in self.choices:
             raise self._refusal(value, "one of " + ", ".join(self.choices))
         return text
@@ -100,7 +119,45 @@ class Option:
         return int(number) if self.type is int else number
 
     def _refusal(self, value: Any, wanted: str) -> ClimguiError:
-        return ClimguiError(f"{self.name} is {value!r}, but it must be {wanted}.")
+        return ClimguiError(f"{self.name} is {value!r}, but it must be {wanted}.", self.name)
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+
+
+def _joined(value: Any) -> str:
+    return ",".join(map(str, value)) if _is_collection(value) else str(value)
+
+
+def _duration_text(value: Any) -> str:
+    """From a `timedelta`, which pandas' is too, or from numpy's."""
+    if getattr(getattr(value, "dtype", None), "kind", "") == "m":
+        value = value.astype("timedelta64[s]").item()
+    return format_duration(value.total_seconds()) if isinstance(value, timedelta) else str(value)
+
+
+def _date_text(value: Any) -> str:
+    """From a year, or a date of Python, pandas, numpy or cftime. Times with a zone become UTC."""
+    if getattr(value, "tzinfo", None):
+        value = (value - value.utcoffset()).replace(tzinfo=None)
+    if isinstance(value, str):
+        return value
+    return str(value).partition(".")[0].replace("T", " ")
+
+
+def _period_text(value: Any) -> str:
+    """From a pair or a slice of dates. An end that is `None` stays open, and one at midnight takes its whole day."""
+    ends = (value.start, value.stop) if isinstance(value, slice) else value if _is_collection(value) else (value,)
+    return "/".join("" if end is None else _date_text(end).removesuffix(" 00:00:00") for end in ends)
+
+
+_AS_TEXT: dict[str, Callable[[Any], str]] = {
+    "duration": _duration_text,
+    "date": _date_text,
+    "period": _period_text,
+    "file": os.path.abspath,
+}
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -126,6 +183,15 @@ class Options:
     def values(self) -> dict[str, Any]:
         return {declared.name: getattr(self, declared.name) for declared in options_of(type(self))}
 
+    def entries(self, name: str) -> list[tuple[str, str]]:
+        """An option's NAME=VALUE entries as pairs."""
+        return [option_named(type(self), name).split(entry) for entry in getattr(self, name)]
+
+    def numbers_by_name(self, name: str) -> dict[str, float]:
+        """An option's NAME=NUMBER entries, each number within the option's `low` and `high`."""
+        declared = option_named(type(self), name)
+        return {key: declared._clean_number(value) for key, value in self.entries(name)}
+
     def changed(self) -> dict[str, Any]:
         """The values that differ from their defaults."""
         values = self.values()
@@ -134,6 +200,20 @@ class Options:
 
 def options_of(owner: type[Options]) -> tuple[Option, ...]:
     return _declared(typing.cast(type, owner))
+
+
+def option_named(owner: type[Options], name: str) -> Option:
+    return next(declared for declared in options_of(owner) if declared.name == name)
+
+
+def share_out(given: Mapping[str, Any], subject: str, *owners: type[Options]) -> list[dict[str, Any]]:
+    """Keywords sorted by the class that declares them. One that none declares is refused, with the nearest name."""
+    names = [[declared.name for declared in options_of(owner)] for owner in owners]
+    known = [name for own in names for name in own]
+    for name in given:
+        if name not in known:
+            raise ClimguiError(f"{subject} has no option {name}.{did_you_mean(name, known)}")
+    return [{name: given[name] for name in own if name in given} for own in names]
 
 
 @cache

@@ -50,12 +50,12 @@ class Result:
 
     @cached_property
     def dataset(self) -> xr.Dataset:
-        from climgui.core.calendars import decode_times
+        from climgui.core.timestamps import decode_times
 
         return decode_times(self.data)
 
     def __getitem__(self, name: str) -> xr.DataArray:
-        from climgui.core.calendars import holds_times
+        from climgui.core.timestamps import holds_times
 
         # Dates in other calendars are slow to make, so they wait until a variable has some.
         if name in self.data.variables and not any(map(holds_times, self.data[[name]].variables.values())):

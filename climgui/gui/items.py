@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from climgui.analyses import all_analyses
-from climgui.core.analysis import Export
+from climgui.analyses.analysis import Export
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
 from climgui.core.result import Result
 from climgui.core.views import Control, Focus, Offer, View
+from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from climgui.io.source import Source, VariableInfo
+    from climgui.data.source import Source, VariableInfo
 
 
 def name_of(paths: Sequence[Path]) -> str:
@@ -68,7 +68,7 @@ class OpenSource:
     def made(self, result: Result) -> bool:
         made = result.provenance
         same_files = [Path(entry.path) for entry in made.inputs] == list(self.source.files)
-        return same_files and Reading(**made.reading) == self.source.reading
+        return same_files and ReadOptions(**made.reading) == self.source.reading
 
 
 @dataclass(eq=False)

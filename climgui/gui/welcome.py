@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from climgui.analyses import all_analyses
-from climgui.core.analysis import Analysis
+from climgui.analyses.analysis import Analysis
 from climgui.core.folders import resource
 from climgui.gui.commands.opener import Opener
 from climgui.gui.items import name_of

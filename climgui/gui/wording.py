@@ -5,8 +5,8 @@ from functools import cache
 
 from climgui.analyses import all_analyses
 from climgui.core.options import options_of
-from climgui.core.reading import Reading
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
 
 
 def naming_fields(message: str) -> str:
@@ -15,5 +15,5 @@ def naming_fields(message: str) -> str:
 
 @cache
 def _fields() -> dict[str, str]:
-    owners = (Reading, Selection, *(analysis.params for analysis in all_analyses().values()))
+    owners = (ReadOptions, Selection, *(analysis.params for analysis in all_analyses().values()))
     return {option.flag: f"“{option.label}”" for owner in owners for option in options_of(owner)}

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.csv
 import xarray as xr
 
-from climgui.core.calendars import format_times, holds_times
+from climgui.cf.calendars import format_times
 from climgui.core.durations import DAY
 from climgui.core.progress import Progress
+from climgui.core.timestamps import holds_times
 from climgui.core.views import Axis
 from climgui.io.netcdf_writer import blocks_of
 

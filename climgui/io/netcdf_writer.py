@@ -11,8 +11,8 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import holds_times
 from climgui.core.progress import Progress
+from climgui.core.timestamps import holds_times
 from climgui.io.lock import FILE_LOCK
 
 _BLOCK_VALUES = 2_000_000

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from climgui.cf.calendars import NO_TIME
+from climgui.cf.units import SPEED, TEMPERATURE, parse_units
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
-from climgui.core.units import SPEED, TEMPERATURE, parse_units
 from climgui.io.formats.archives import unpacked_files
 from climgui.io.formats.finding import Format, format_of
 from climgui.io.formats.netcdf import open_netcdf
@@ -20,10 +21,10 @@ from climgui.io.layout.joining import join
 from climgui.io.layout.labels import meanings_of
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.siblings import label_files
-from climgui.io.layout.times import NO_TIME, NoTimeAxis
+from climgui.io.layout.times import NoTimeAxis
 from climgui.io.layout.variables import pieces_of, table_pieces
 from climgui.io.quantity_guess import guess_quantity
-from climgui.io.wording import listed, no_such_variable
+from climgui.io.read_options import ReadOptions
 
 _MOST_NESTED = 2
 _MOST_NOTES = 30
@@ -31,7 +32,7 @@ _UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
 
 
 class Opening:
-    def __init__(self, files: Sequence[Path], reading: Reading, progress: Progress) -> None:
+    def __init__(self, files: Sequence[Path], reading: ReadOptions, progress: Progress) -> None:
         self._reading = reading
         self._tables: set[Path] = set()
         self._unchanging: list[Piece] = []
@@ -123,7 +124,7 @@ class Opening:
         return pieces
 
 
-def _missing_codes(piece: Piece, reading: Reading) -> tuple[float, ...]:
+def _missing_codes(piece: Piece, reading: ReadOptions) -> tuple[float, ...]:
     """Those given, and those that no temperature, speed, direction or precipitation can have."""
     unit = parse_units(piece.attrs["units"])
     is_bounded = piece.attrs.get("quantity") or (unit and unit.powers in (TEMPERATURE, SPEED))
@@ -131,7 +132,7 @@ def _missing_codes(piece: Piece, reading: Reading) -> tuple[float, ...]:
     return (*guessed, *reading.missing_numbers(piece.name))
 
 
-def _corrected(pieces: list[Piece], reading: Reading) -> list[Piece]:
+def _corrected(pieces: list[Piece], reading: ReadOptions) -> list[Piece]:
     names = list(dict.fromkeys(piece.name for piece in pieces))
     stated = {}
     for entry in reading.units:

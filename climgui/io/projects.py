@@ -14,9 +14,9 @@ from typing import Any
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
 from climgui.core.result import InputFile, Provenance, Result
-from climgui.io.provenance import fingerprint, plain
+from climgui.io.fingerprints import fingerprint, plain
+from climgui.io.read_options import ReadOptions
 from climgui.io.results import inputs_of, load_result, write_result
 from climgui.io.saving import replacing
 
@@ -30,7 +30,7 @@ class ProjectSource:
     """The attributes of the same names on a `Source`."""
 
     paths: tuple[Path, ...]
-    reading: Reading
+    reading: ReadOptions
     files: tuple[Path, ...]
 
 
@@ -85,7 +85,7 @@ def load_project(path: str | Path, progress: Progress | None = None) -> Project:
                 progress.report(number / index["results"], "Opening the project")
                 results.append(_stored_result(archive, f"results/{number}.nc", path))
         sources = [
-            ProjectSource((*map(Path, s["paths"]),), Reading(**s["reading"]), (*map(Path, s["files"]),))
+            ProjectSource((*map(Path, s["paths"]),), ReadOptions(**s["reading"]), (*map(Path, s["files"]),))
             for s in index["sources"]
         ]
         saved = [InputFile(**entry) for entry in index["fingerprints"]]

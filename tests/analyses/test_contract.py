@@ -17,10 +17,10 @@ import climgui
 from climgui.analyses import all_analyses
 from climgui.api.outputs import exports, offers
 from climgui.api.scripts import as_command, as_python
-from climgui.core.calendars import GREGORIAN
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
+from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Focus
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import sample_field

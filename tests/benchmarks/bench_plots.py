@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from climgui.core.calendars import GREGORIAN
+from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis, Chart, Colours, Grid, Lines, Map, Points
 from tests.benchmarks.harness import Row, best_time
 from tests.gui.canvas.pointer import turn_wheel
@@ -124,7 +124,7 @@ def charts():
 def figures():
     from matplotlib.figure import Figure
 
-    from climgui.figures.saving import render_view
+    from climgui.plotting.saving import render_view
 
     lat, lon, fields = np.linspace(30, 70, 17), np.linspace(-70, 10, 33), [waves(17, 33, k) for k in range(12)]
 

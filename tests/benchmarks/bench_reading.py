@@ -16,7 +16,7 @@ import xarray as xr
 
 import climgui
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
 from tests.benchmarks.harness import Row, best_time
 
 WINTERS = int(os.environ.get("WINTERS", 200))

@@ -11,8 +11,9 @@ import xarray as xr
 from scipy.signal import lfilter
 
 import climgui
-from climgui.core.calendars import time_attrs, to_time
+from climgui.cf.calendars import to_time
 from climgui.core.progress import usable_cores
+from climgui.core.timestamps import time_attrs
 from climgui.io.netcdf_writer import write_netcdf
 from tests.benchmarks.harness import Row, best_time, real_data
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import climgui
-from climgui.core.reading import Reading
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables import preview_table
 from tests.benchmarks.harness import Row, best_time
 
@@ -33,7 +33,7 @@ def rows():
             ours = best_time(partial(climgui.open, path))
             theirs = best_time(partial(pd.read_csv, path, parse_dates=[0], **told))
             yield Row(f"Open a CSV of 1,000,000 rows, {name}", ours, "pandas.read_csv", theirs, "at most 1.5x its time")
-        yield Row("Preview that CSV", best_time(partial(preview_table, path, Reading())))
+        yield Row("Preview that CSV", best_time(partial(preview_table, path, ReadOptions())))
         hours = pd.date_range("2030-01-01", periods=720, freq="h", name="time")
         wide = pd.DataFrame(np.random.default_rng(0).normal(5, 2, (720, 5000)).round(2), hours).add_prefix("s")
         wide.to_csv(path)

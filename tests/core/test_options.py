@@ -5,8 +5,8 @@ import pytest
 from climgui.analyses import all_analyses
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option, options_of
-from climgui.core.reading import Reading
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,5 +41,5 @@ def test_bad_values_are_refused_by_name(values, message):
 
 @pytest.mark.parametrize("name", all_analyses())
 def test_no_two_options_of_a_command_share_a_name(name):
-    names = [o.name for owner in (Selection, Reading, all_analyses()[name].params) for o in options_of(owner)]
+    names = [o.name for owner in (Selection, ReadOptions, all_analyses()[name].params) for o in options_of(owner)]
     assert len(names) == len(set(names))

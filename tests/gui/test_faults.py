@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from climgui.analyses import all_analyses
 from climgui.core.result import Result
-from climgui.io.source import Source
+from climgui.data.source import Source
 from tests.gui.driver import LEFT
 
 QUICK = {

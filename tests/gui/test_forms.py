@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QLabel
 
 from climgui.analyses import all_analyses
 from climgui.core.options import Options, option, options_of
-from climgui.core.reading import Reading
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
 from climgui.gui.forms.form import Form
 from climgui.gui.wording import naming_fields
+from climgui.io.read_options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ def test_a_wrong_value_is_kept_and_explained(user, form):
     assert any("at most 9" in text.text() for text in form.findChildren(QLabel) if text.isVisible())
 
 
-@pytest.mark.parametrize("owner", [Selection, Reading, *(analysis.params for analysis in all_analyses().values())])
+@pytest.mark.parametrize("owner", [Selection, ReadOptions, *(analysis.params for analysis in all_analyses().values())])
 def test_an_untouched_form_gives_the_defaults(qtbot, owner):
     form = Form(options_of(owner))
     qtbot.addWidget(form)

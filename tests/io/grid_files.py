@@ -4,9 +4,10 @@ import numpy as np
 import xarray as xr
 
 import climgui
-from climgui.core.calendars import calendar_of, format_times
+from climgui.cf.calendars import format_times
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
+from climgui.core.timestamps import calendar_of
+from climgui.data.selection import Selection
 
 
 def field(values, *, name="tas", units="K", time=None, since="days since 2000-01-01", calendar=None, **more):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from matplotlib.path import Path
 
-from climgui.core.thinning import runs
 from climgui.io.coastlines import outlines
+from climgui.plotting.thinning import runs
 
 
 @pytest.mark.parametrize("detail", ["coarse", "fine"])

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import climgui
 from climgui import ClimguiError
-from climgui.core.calendars import format_times
+from climgui.cf.calendars import format_times
 from climgui.core.progress import Progress
-from climgui.io.describe import describe, describe_in_words
+from climgui.data.describe import describe, describe_in_words
 from tests.io.grid_files import dates, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::xarray.SerializationWarning")

@@ -10,8 +10,8 @@ from scipy.stats import wasserstein_distance
 
 import climgui
 from climgui.analyses import analysis_named
-from climgui.core.episodes import Episodes
 from climgui.core.errors import ClimguiError
+from climgui.data.episodes import Episodes
 from climgui.rbridge.readiness import missing_for_weathergen
 from tests.records import write_series
 

@@ -1,7 +1,7 @@
 """The analogue ensemble tree: probabilistic forecasts from what followed similar situations."""
 
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.core.analysis import Analysis
+from climgui.analyses.analysis import Analysis
 
 ANALYSIS = Analysis(
     name="analogues",

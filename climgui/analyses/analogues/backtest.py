@@ -10,9 +10,10 @@ from climgui.analyses.analogues.model import Model
 from climgui.analyses.analogues.outlook import Forecaster
 from climgui.analyses.analogues.record import Record
 from climgui.analyses.analogues.scores import LEVELS, crps, quantiles_of, ranks_of
-from climgui.core.calendars import time_attrs, to_dates
+from climgui.cf.calendars import to_dates
 from climgui.core.durations import HOUR
 from climgui.core.progress import Progress
+from climgui.core.timestamps import time_attrs
 
 _INTERVALS = (50, 80, 90)
 _BINS = len(LEVELS) + 1  # between the quantiles, of 5% each

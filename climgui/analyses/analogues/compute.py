@@ -13,14 +13,16 @@ from climgui.analyses.analogues.record import Record
 from climgui.analyses.analogues.scores import LEVELS
 from climgui.analyses.analogues.tuning import choose_settings
 from climgui.analyses.inputs import Inputs
-from climgui.core.calendars import parse_time, step_of, time_attrs
+from climgui.cf.calendars import parse_time
+from climgui.cf.quantities import is_direction
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, HOUR, steps_in
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
-from climgui.core.quantities import is_direction
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.core.timestamps import time_attrs
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 _SPACE_REMEDIES = {"member": "Choose a member", "site": "Choose a site"}
 

@@ -5,7 +5,8 @@ import numpy as np
 from climgui.analyses.analogues.outlook import Outlook
 from climgui.analyses.analogues.record import Record
 from climgui.analyses.analogues.scores import MEDIAN
-from climgui.core.calendars import follows_on, format_time
+from climgui.cf.calendars import format_time
+from climgui.cf.time_axis import follows_on
 from climgui.core.durations import format_duration
 from climgui.core.views import Axis, Band, Chart, Lines, Points, Rule, Table, Tone
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.analogues.record import Record, steps_ahead
-from climgui.core.calendars import year_length
+from climgui.cf.calendars import year_length
 from climgui.core.durations import DAY
 from climgui.core.progress import Progress
 

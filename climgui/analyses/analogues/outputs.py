@@ -4,11 +4,12 @@ import xarray as xr
 
 from climgui.analyses.analogues.score_views import headline_leads, lead_name
 from climgui.analyses.analogues.scores import MEDIAN
-from climgui.core.analysis import Export, NextStep
-from climgui.core.calendars import calendar_of, format_time, time_attrs
+from climgui.analyses.analysis import Export, NextStep
+from climgui.cf.calendars import format_time
+from climgui.cf.quantities import units_of
 from climgui.core.durations import HOUR
-from climgui.core.quantities import units_of
 from climgui.core.result import Result
+from climgui.core.timestamps import calendar_of, time_attrs
 from climgui.core.views import Focus
 
 _ADJUSTMENTS = {

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from climgui.core.analysis import Params
+from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 

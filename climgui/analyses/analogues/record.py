@@ -10,8 +10,10 @@ import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from climgui.core.calendars import calendar_of, follows_on, format_time, step_of
-from climgui.core.quantities import is_direction, units_of
+from climgui.cf.calendars import format_time
+from climgui.cf.quantities import is_direction, units_of
+from climgui.cf.time_axis import follows_on, step_of
+from climgui.core.timestamps import calendar_of
 
 
 def steps_ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.ndarray:

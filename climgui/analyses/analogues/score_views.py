@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.cf.quantities import units_of
 from climgui.core.durations import HOUR, format_duration
-from climgui.core.quantities import units_of
 from climgui.core.views import Axis, Bars, Chart, Lines, Points, Rule
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 LEVELS = np.arange(1, 20) / 20
 MEDIAN = 9

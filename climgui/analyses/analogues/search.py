@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.analyses.analogues.tree import grow, leaf_ranges
 from climgui.core.progress import Progress
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 _SPLIT_SAMPLE = 48
 _MOST_DEPTH = 48

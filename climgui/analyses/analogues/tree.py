@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 _TOLERANCE = 1e-4  # on the movement of the centres, as a share of the mean variance
 

@@ -1,7 +1,7 @@
 """Circulation types from an autoencoder, rotated T-mode PCA and k-means."""
 
+from climgui.analyses.analysis import Analysis
 from climgui.analyses.circulation.params import CirculationParams
-from climgui.core.analysis import Analysis
 
 ANALYSIS = Analysis(
     name="circulation",

@@ -16,8 +16,8 @@ from climgui.analyses.circulation.published_network import PublishedForm
 from climgui.analyses.circulation.score_views import loss_chart
 from climgui.analyses.circulation.sparse_network import SparseForm
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.io.wording import counted
 
 SWEEP = (2, 4, 8, 16, 32, 64, 128, 256)
 _ENOUGH = 0.05  # of the fall in loss over the whole sweep, that a larger layer may still offer

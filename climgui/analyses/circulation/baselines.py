@@ -8,7 +8,7 @@ from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.ranking import order_like
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.numerics.kmeans import kmeans
+from climgui.stats.kmeans import kmeans
 
 
 def rotated_pca(components: Components, params: CirculationParams) -> Classifier:

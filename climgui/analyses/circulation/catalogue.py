@@ -11,9 +11,11 @@ from climgui.analyses.circulation.composites import true_positives_of
 from climgui.analyses.circulation.field import unit_rows
 from climgui.analyses.circulation.params import METHODS
 from climgui.analyses.circulation.significance import discoveries, trend_test
-from climgui.core.calendars import calendar_of, follows_on, to_dates
+from climgui.cf.calendars import to_dates
+from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY
-from climgui.core.episodes import Episodes
+from climgui.core.timestamps import calendar_of
+from climgui.data.episodes import Episodes
 
 _FEWEST_YEARS = 5
 _WHOLE_YEAR = 0.8  # of the days in the fullest year

@@ -4,14 +4,14 @@ import numpy as np
 
 from climgui.analyses.circulation.missing import FEWEST_CELLS
 from climgui.analyses.circulation.params import CirculationParams
-from climgui.core.calendars import step_of
+from climgui.cf.time_axis import step_of
+from climgui.cf.units import conversion, parse_units
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.result import Result
-from climgui.core.selection import Selection
-from climgui.core.units import conversion, parse_units
-from climgui.io.source import Source
-from climgui.io.wording import counted
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 _USUAL_NAMES = ("msl", "slp", "psl", "mslp", "prmsl", "zg", "z", "hgt", "gh")
 _DAYS_A_TYPE, _FEWEST_DAYS = 5, 30

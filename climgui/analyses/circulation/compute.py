@@ -20,10 +20,11 @@ from climgui.analyses.circulation.params import METHODS, USUAL_THRESHOLD, Circul
 from climgui.analyses.circulation.ranking import order_like
 from climgui.analyses.circulation.regridding import positions_of, regrid
 from climgui.analyses.inputs import Inputs
-from climgui.core.calendars import calendar_of, step_of, time_attrs
-from climgui.core.grids import area_weights
+from climgui.cf.grids import area_weights
+from climgui.cf.quantities import units_of
+from climgui.cf.time_axis import step_of
 from climgui.core.progress import Progress
-from climgui.core.quantities import units_of
+from climgui.core.timestamps import calendar_of, time_attrs
 
 __all__ = ["compute", "select"]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 f32 = np.float32
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-7

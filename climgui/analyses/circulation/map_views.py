@@ -5,8 +5,8 @@ import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.ranking import match
-from climgui.core.calendars import format_time
-from climgui.core.quantities import units_of
+from climgui.cf.calendars import format_time
+from climgui.cf.quantities import units_of
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, Map
 
 _MOST_BESIDE_A_DAY = 3

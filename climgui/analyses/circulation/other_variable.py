@@ -9,13 +9,15 @@ import xarray as xr
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.significance import block_starts, composite_test, discoveries
 from climgui.analyses.inputs import Inputs
-from climgui.core.calendars import calendar_of, format_time, step_of, to_dates
+from climgui.cf.calendars import format_time, to_dates
+from climgui.cf.grids import space_dims
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, format_duration
 from climgui.core.errors import ClimguiError
-from climgui.core.grids import space_dims
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.core.timestamps import calendar_of
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 _MONTH = 28 * DAY
 _FEWEST_DAYS = 30

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.circulation.catalogue import Catalogue, catalogues
 from climgui.analyses.circulation.params import METHODS
 from climgui.analyses.circulation.views import method_control, threshold_control
-from climgui.core.analysis import Export, NextStep
 from climgui.core.durations import DAY
+from climgui.core.formatting import counted
 from climgui.core.result import Result
 from climgui.core.views import Focus
-from climgui.io.wording import counted
 
 
 def exports(result: Result) -> list[Export]:

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.field import row_blocks
+from climgui.cf.grids import space_dims, unit_vectors
 from climgui.core.errors import ClimguiError
-from climgui.core.grids import space_dims, unit_vectors
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climgui.core.calendars import step_of
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY
 
 _BLOCK, _FEWEST_BLOCK_STEPS = 30 * DAY, 6

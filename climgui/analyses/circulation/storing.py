@@ -11,8 +11,8 @@ from climgui.analyses.circulation.classifier import Classifier, strongest, weigh
 from climgui.analyses.circulation.components import Components
 from climgui.analyses.circulation.composites import Composites
 from climgui.analyses.circulation.field import Field
+from climgui.cf.grids import space_dims
 from climgui.core.errors import ClimguiError
-from climgui.core.grids import space_dims
 
 ONE, PER_CENT = {"units": "1"}, {"units": "%"}
 _TYPES = ("classifier", "type")

@@ -4,7 +4,8 @@ import numpy as np
 
 from climgui.analyses.circulation.catalogue import Catalogue, Trends, group_means
 from climgui.analyses.circulation.ranking import match
-from climgui.core.calendars import MONTH_NAMES, follows_on, to_dates, to_time
+from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.time_axis import follows_on
 from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Lines, Points, Rule, Spans
 
 _SHARE = Axis("Share of days", "%")

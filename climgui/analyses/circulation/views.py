@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.analyses import episode_views
 from climgui.analyses.circulation import map_views, score_views, time_views
 from climgui.analyses.circulation.catalogue import Catalogue, catalogues
 from climgui.analyses.circulation.params import METHODS
-from climgui.core import episode_views
 from climgui.core.result import Result
 from climgui.core.views import Control, Focus, Offer, View
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from climgui.analyses.analysis import Analysis
 from climgui.analyses.generate.params import GenerateParams
-from climgui.core.analysis import Analysis
 
 
 def _notice(values: Mapping[str, Any]) -> str | None:

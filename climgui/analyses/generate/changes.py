@@ -10,9 +10,9 @@ import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
-from climgui.core.calendars import MONTH_NAMES
+from climgui.cf.calendars import MONTH_NAMES
+from climgui.cf.seasons import Season
 from climgui.core.errors import ClimguiError
-from climgui.core.seasons import Season
 
 
 @dataclass(frozen=True, eq=False)

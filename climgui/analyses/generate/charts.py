@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate.checks import state_names
-from climgui.core.calendars import MONTH_NAMES
+from climgui.cf.calendars import MONTH_NAMES
 from climgui.core.views import Axis, Band, Bars, Chart, Colours, Grid, HeatMap, Lines, Points, Rule
 
 _MONTHS = Axis(categories=MONTH_NAMES)

@@ -8,7 +8,7 @@ import numpy as np
 from climgui.analyses.generate.changes import Changes
 from climgui.analyses.generate.comparison import Comparison, Statistic
 from climgui.analyses.generate.statistics import PROBABILITIES
-from climgui.core.calendars import MONTH_NAMES
+from climgui.cf.calendars import MONTH_NAMES
 
 HOLDS, CHANCE, DIFFERS, CHANGED = "holds", "within chance", "differs", "changed as asked"
 _LONGEST_STRETCH = 7.0  # days

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate.record import Record
-from climgui.core.calendars import format_time, to_dates, to_time
-from climgui.core.episodes import Episodes
+from climgui.cf.calendars import format_time, to_dates, to_time
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.data.episodes import Episodes
 
 FEWEST_DAYS = 30
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from climgui.cf.quantities import is_direction, is_precipitation, units_of
 from climgui.core.durations import DAY
-from climgui.core.quantities import is_direction, is_precipitation, units_of
 
 # Tried in order on the name, the standard name and the long name, in lower case with spaces between words.
 _KINDS = {

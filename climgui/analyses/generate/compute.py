@@ -18,8 +18,8 @@ from climgui.analyses.generate.windows import Window
 from climgui.analyses.inputs import Inputs
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 _GENERIC_YEARS = 20
 _GENERIC_VALUES = 4_000_000

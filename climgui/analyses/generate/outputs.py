@@ -4,11 +4,11 @@ from collections import Counter
 
 import xarray as xr
 
+from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.generate.checks import DIFFERS
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.series import OWN_NAMES
-from climgui.core.analysis import Export, NextStep
-from climgui.core.calendars import step_of
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import format_duration
 from climgui.core.options import options_of
 from climgui.core.result import Result

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from climgui.core.analysis import Params
+from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result

@@ -9,11 +9,12 @@ from climgui.analyses.generate.clusters import cell_names, with_clusters
 from climgui.analyses.generate.columns import Column, default_driver, describe_column, dry_threshold
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
-from climgui.core.calendars import calendar_of, step_of
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.core.timestamps import calendar_of
 
 MOST_COLUMNS = 2000
 _FEWEST_DAYS = 150

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from climgui.analyses.generate.columns import Column
-from climgui.core.calendars import to_dates
+from climgui.cf.calendars import to_dates
 from climgui.core.durations import DAY
 
 

@@ -11,7 +11,7 @@ from climgui.analyses.generate.series import Series
 from climgui.analyses.generate.statistics import LONGEST_SPELL, Sample
 from climgui.analyses.generate.timeline import Cycle
 from climgui.analyses.generate.windows import Window
-from climgui.core.calendars import MONTH_NAMES
+from climgui.cf.calendars import MONTH_NAMES
 from climgui.core.progress import Progress
 
 _COVERED = 0.9  # of a year's days, for an observed year to count

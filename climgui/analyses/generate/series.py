@@ -11,8 +11,8 @@ from climgui.analyses.generate.engine import Piece
 from climgui.analyses.generate.limits import Limits
 from climgui.analyses.generate.record import Record
 from climgui.analyses.generate.timeline import Timeline
-from climgui.core.calendars import time_attrs
 from climgui.core.memory import memory_limit
+from climgui.core.timestamps import time_attrs
 from climgui.io.spill import SpilledArray, require_disk
 
 OWN_NAMES = ("source_time", "source_member", "source_cluster")

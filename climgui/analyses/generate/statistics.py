@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.analyses.generate.columns import Column
 from climgui.analyses.generate.timeline import Cycle, group_sums
-from climgui.numerics.densities import density
+from climgui.stats.densities import density
 
 _TAIL = np.array([0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005])
 PROBABILITIES = np.concatenate([_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]])

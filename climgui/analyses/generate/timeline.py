@@ -7,7 +7,7 @@ import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
-from climgui.core.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.core.durations import DAY
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress

@@ -9,8 +9,10 @@ import xarray as xr
 
 from climgui.analyses.generate import charts
 from climgui.analyses.generate.checks import CHANCE, CHANGED, DIFFERS, HOLDS
-from climgui.core.calendars import calendar_of, follows_on, year_length
+from climgui.cf.calendars import year_length
+from climgui.cf.time_axis import follows_on
 from climgui.core.result import Result
+from climgui.core.timestamps import calendar_of
 from climgui.core.views import Axis, Chart, Control, Focus, Lines, Offer, Table, Tone, View
 
 _TONES: dict[str, Tone] = {DIFFERS: "bad", CHANCE: "ink", CHANGED: "muted", HOLDS: "good"}  # worst first

@@ -1,7 +1,7 @@
 """LASSO regimes: a sparse regression in each chunk of a record, and clusters of those regressions."""
 
+from climgui.analyses.analysis import Analysis
 from climgui.analyses.regimes.params import RegimeParams
-from climgui.core.analysis import Analysis
 
 ANALYSIS = Analysis(
     name="regimes",

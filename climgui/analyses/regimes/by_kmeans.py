@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.core.progress import Progress
-from climgui.numerics.kmeans import kmeans, nearest_centre
-from climgui.numerics.scores import consensus
+from climgui.stats.kmeans import kmeans, nearest_centre
+from climgui.stats.scores import consensus
 
 _MOST_TRIED = 8
 _MOST_IN_A_CONTINUUM = 5

@@ -11,8 +11,8 @@ from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.terms import Design
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.io.wording import counted
 
 FEWEST_STEPS = 3
 _FULL_ENOUGH = 0.6

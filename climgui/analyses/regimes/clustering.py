@@ -11,7 +11,7 @@ from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.numerics.scores import consensus
+from climgui.stats.scores import consensus
 
 _STABLE = 0.8
 _CONVINCING = 3  # with this many separate groups, no further description of the chunks is tried

@@ -22,8 +22,8 @@ from climgui.analyses.regimes.sweep import agreement, sweep_lengths
 from climgui.analyses.regimes.terms import Design, build_design, list_terms
 from climgui.core.durations import format_duration
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 
 def select(source: Source, selection: Selection, params: RegimeParams) -> Selection:

@@ -9,8 +9,8 @@ from climgui.analyses.regimes.clustering import Clustering
 from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.analyses.regimes.terms import Design
-from climgui.core.calendars import time_attrs
-from climgui.core.episodes import Episodes
+from climgui.core.timestamps import time_attrs
+from climgui.data.episodes import Episodes
 
 _MOST_SERIES_VALUES = 3_000_000  # beyond this only the target is kept for the series view
 _PURE, _MIXED = {"units": "1"}, {"units": ""}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.core.progress import Progress
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 FOLDS = 4
 _BLOCK_VALUES = 4_000_000

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.regimes.features import WEIGHTS
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.record import MONTH
 from climgui.analyses.regimes.tables import equation_text, leading_variables, number, shown_names, slope_units, texts
-from climgui.core.analysis import Export, NextStep
-from climgui.core.calendars import calendar_of, time_attrs
 from climgui.core.durations import DAY, HOUR
-from climgui.core.episodes import Episodes
+from climgui.core.formatting import counted
 from climgui.core.result import Result
+from climgui.core.timestamps import calendar_of, time_attrs
 from climgui.core.views import Focus
-from climgui.io.wording import counted
+from climgui.data.episodes import Episodes
 
 
 def exports(result: Result) -> list[Export]:

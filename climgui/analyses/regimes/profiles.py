@@ -11,7 +11,7 @@ from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.regressions import Moments, moments_by_label
 from climgui.analyses.regimes.terms import Design
 from climgui.core.progress import Progress
-from climgui.numerics.densities import density
+from climgui.stats.densities import density
 
 _BINS = 100
 _DENSITY_SAMPLE = 300_000

@@ -11,11 +11,11 @@ from climgui.analyses.regimes.predictors import WIDE, choose_predictors
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.record import Record, make_record
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed, no_such_variable
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source, VariableInfo
-from climgui.io.wording import listed, no_such_variable
+from climgui.data.selection import Selection
+from climgui.data.source import Source, VariableInfo
 
 MOST_SERIES = 2000
 _BYTES_A_VALUE = 32  # as read, as terms, and in working copies

@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.regimes import roles
-from climgui.core.calendars import calendar_of, step_of
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.timestamps import calendar_of
 
 MONTH = 28 * DAY  # steps this long differ in length
 _LARGEST_SECTOR_CODE = 16

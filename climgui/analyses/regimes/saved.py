@@ -14,10 +14,10 @@ from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.analyses.regimes.terms import Term, list_terms
+from climgui.cf.units import conversion
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.units import conversion
 
 
 def as_saved(

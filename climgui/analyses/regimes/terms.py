@@ -11,9 +11,9 @@ from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.record import Record
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
-from climgui.io.wording import counted
 
 MOST_TERMS = 500
 _POWERS = {1: "", 2: "²", 3: "³"}

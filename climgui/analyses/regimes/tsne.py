@@ -3,7 +3,7 @@
 import numpy as np
 
 from climgui.core.progress import Progress
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 _ROUNDS, _EXAGGERATED_ROUNDS, _EXAGGERATION = 500, 125, 12.0
 _ROUNDS_A_BLOCK = 25

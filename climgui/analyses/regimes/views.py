@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.episode_views import episode_offers
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.tables import equation_text, leading_variables, shown_names, texts
 from climgui.analyses.regimes.tuning_views import screening, sweep, validation
-from climgui.core.calendars import calendar_of, follows_on, format_times
-from climgui.core.episode_views import episode_offers
-from climgui.core.episodes import Episodes
+from climgui.cf.calendars import format_times
+from climgui.cf.time_axis import follows_on
 from climgui.core.result import Result
+from climgui.core.timestamps import calendar_of
 from climgui.core.views import (
     Axis,
     Chart,
@@ -27,7 +28,8 @@ from climgui.core.views import (
     Spans,
     Table,
 )
-from climgui.numerics.densities import density
+from climgui.data.episodes import Episodes
+from climgui.stats.densities import density
 
 _MOST_POINTS = 20_000
 _MOST_COLUMNS = 3000

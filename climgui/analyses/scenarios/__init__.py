@@ -1,7 +1,7 @@
 """Scenario clustering: a few typical seasons, with weights, that stand for many."""
 
+from climgui.analyses.analysis import Analysis
 from climgui.analyses.scenarios.params import ScenarioParams
-from climgui.core.analysis import Analysis
 
 ANALYSIS = Analysis(
     name="scenarios",

@@ -9,11 +9,11 @@ from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import places
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.cutting import Scenarios
+from climgui.cf.quantities import is_direction, units_of
+from climgui.cf.seasons import Season
 from climgui.core.distinct import sorted_distinct
 from climgui.core.progress import Progress
-from climgui.core.quantities import is_direction, units_of
-from climgui.core.seasons import Season
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
 from climgui.io import checkpoints
 
 _CHEAP_VALUES = 60_000_000

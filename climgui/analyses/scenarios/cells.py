@@ -18,11 +18,11 @@ from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios
 from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.analyses.scenarios.pipelines import SCORES
 from climgui.analyses.scenarios.scheduler import workers_at
+from climgui.cf.grids import within_latitudes
 from climgui.core.errors import ClimguiError
-from climgui.core.grids import within_latitudes
 from climgui.core.memory import memory_limit
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
 from climgui.io import checkpoints
 
 Cell = dict[str, xr.DataArray]  # each variable on (scenario, step)

@@ -8,8 +8,8 @@ import xarray as xr
 
 from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.analyses.scenarios.representations import z_normalised
+from climgui.cf.quantities import is_direction, units_of
 from climgui.core.errors import ClimguiError
-from climgui.core.quantities import is_direction, units_of
 
 _MOST_SITES = 12
 

@@ -5,9 +5,10 @@ import xarray as xr
 
 from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.stored import cluster_name, item_labels, series_of
-from climgui.core.calendars import MONTH_NAMES, calendar_of, to_dates
+from climgui.cf.calendars import MONTH_NAMES, to_dates
+from climgui.cf.quantities import is_direction, units_of
 from climgui.core.durations import DAY, HOUR
-from climgui.core.quantities import is_direction, units_of
+from climgui.core.timestamps import calendar_of
 from climgui.core.views import Axis, Band, Bars, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Table
 
 _MOST_MEMBERS = 100

@@ -14,7 +14,7 @@ from climgui.analyses.scenarios.medoids import k_medoids
 from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS, REFERENCES, Pipeline
 from climgui.core.progress import Progress
 from climgui.io import checkpoints
-from climgui.numerics.scores import consensus
+from climgui.stats.scores import consensus
 
 _LONG_NAMES = {
     "label": "cluster, in the best run",

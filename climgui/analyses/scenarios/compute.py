@@ -10,8 +10,8 @@ from climgui.analyses.scenarios.places import count_cells
 from climgui.analyses.scenarios.planning import require_room
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 
 def select(source: Source, selection: Selection, params: ScenarioParams) -> Selection:

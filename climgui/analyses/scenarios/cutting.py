@@ -7,11 +7,12 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.scenarios import seasons
-from climgui.core import calendars
+from climgui.cf.seasons import Season
+from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.core.seasons import Season
-from climgui.io.wording import counted
+from climgui.core.timestamps import calendar_of
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Scenarios:
 
 def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progress, places: bool = False) -> Scenarios:
     """Missing values stay NaN. With `places`, space is what will be compared, so it never becomes scenarios."""
-    times, calendar = data["time"].to_numpy(), calendars.calendar_of(data)
-    step = calendars.step_of(times)
+    times, calendar = data["time"].to_numpy(), calendar_of(data)
+    step = step_of(times)
     season = Season.parse(season_text) if season_text else seasons.season_held(times[_has_data(data)], calendar)
     layout = seasons.lay_out(times, calendar, season)
     has_seasons = layout.whole >= 2 and step < seasons.YEAR
@@ -69,7 +70,7 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
             progress.note(f"No season was given, so each scenario {seasons.describe(season)}.")
     else:
         positions, periods = np.arange(len(times))[None], [""]
-        if breaks := int((~calendars.follows_on(times)[1:]).sum()):
+        if breaks := int((~follows_on(times)[1:]).sum()):
             progress.note(f"Each scenario is the whole record, joined across {counted(breaks, 'gap')} in time.")
     labels = np.array([", ".join(filter(None, (name, period))) or "the record" for name in names for period in periods])
     return Scenarios(

@@ -12,7 +12,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 VECTOR_BYTES = 64
 TILE_ROWS = 4  # rows that advance together, so that most cells never leave the registers

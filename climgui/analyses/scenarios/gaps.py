@@ -7,11 +7,11 @@ import numpy as np
 
 from climgui.analyses.scenarios.cutting import Scenarios
 from climgui.analyses.scenarios.seasons import is_leap_day
-from climgui.core.calendars import format_time
+from climgui.cf.calendars import format_time
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
-from climgui.io.wording import counted, listed
 
 _MOST_NAMED = 60
 _MOST_MEMBERS = 3

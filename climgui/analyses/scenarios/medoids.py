@@ -7,7 +7,7 @@ import numpy as np
 
 from climgui.analyses.scenarios.clustering import Clustering, random_start
 from climgui.core.progress import Progress
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 _BLOCK_DISTANCES = 20_000_000
 

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.analysis import NextStep
 from climgui.analyses.scenarios.cluster_views import shown_cluster
 from climgui.analyses.scenarios.exports import exports
 from climgui.analyses.scenarios.index_views import best_first
 from climgui.analyses.scenarios.params import DURATION_CURVE
 from climgui.analyses.scenarios.pipelines import SCORES
 from climgui.analyses.scenarios.stored import item_labels, series_of
-from climgui.core.analysis import NextStep
-from climgui.core.calendars import step_of
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY
+from climgui.core.formatting import counted
 from climgui.core.result import Result
 from climgui.core.views import Axis, Focus
-from climgui.io.wording import counted
 
 __all__ = ["exports", "methods", "next_steps", "summary"]
 

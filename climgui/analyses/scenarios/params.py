@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from climgui.analyses.analysis import Params
 from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS, REDUCTION_SWEEP, REFERENCES, STANDARD, Pipeline
-from climgui.core.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 

@@ -9,11 +9,11 @@ import xarray as xr
 from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.cutting import Scenarios
 from climgui.analyses.scenarios.seasons import is_leap_day
-from climgui.core.calendars import follows_on
+from climgui.cf.quantities import is_direction, is_precipitation, units_of
+from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.quantities import is_direction, is_precipitation, units_of
 
 # Each word's sign, and the kind of variable that it speaks of.
 _WORDS = {

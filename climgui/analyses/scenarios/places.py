@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import format_times
-from climgui.core.grids import format_position
+from climgui.cf.calendars import format_times
+from climgui.cf.grids import format_position
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.source import Source
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 
 def place_text(data: xr.Dataset, selection: Selection) -> str:

@@ -9,9 +9,9 @@ from climgui.analyses.scenarios.comparison import Comparison
 from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
-from climgui.io.wording import counted
 
 USUAL_CLUSTERS = 15
 _BYTES_A_PAIR = 80

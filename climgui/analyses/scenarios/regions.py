@@ -9,9 +9,9 @@ from climgui.analyses.scenarios.channels import as_channels, site_mean
 from climgui.analyses.scenarios.cutting import cut
 from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios
 from climgui.analyses.scenarios.params import ScenarioParams
-from climgui.core.calendars import time_attrs
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.timestamps import time_attrs
 
 
 def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:

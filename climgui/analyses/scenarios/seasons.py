@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climgui.core import calendars
+from climgui.cf import calendars
+from climgui.cf.seasons import Season
+from climgui.cf.time_axis import step_of
 from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
-from climgui.core.seasons import Season
 
 WHOLE_YEAR = Season((1, 1), (12, 31))
 MONTH, YEAR = 28 * DAY, 359 * DAY  # the shortest steps that count as such
@@ -32,7 +33,7 @@ def is_leap_day(times: np.ndarray, calendar: str) -> np.ndarray:
 
 def season_held(times: np.ndarray, calendar: str) -> Season:
     """The part of the year that the record usually covers: the whole year, unless it skips the same weeks."""
-    step = calendars.step_of(times)
+    step = step_of(times)
     if step > 31 * DAY or not len(times):
         return WHOLE_YEAR
     dates = calendars.to_dates(sorted_distinct(times // DAY) * DAY, calendar)
@@ -51,7 +52,7 @@ def season_held(times: np.ndarray, calendar: str) -> Season:
 
 def lay_out(times: np.ndarray, calendar: str, season: Season) -> Layout:
     """Columns that no year has are left out, and so is 29 February."""
-    step = calendars.step_of(times) or DAY
+    step = step_of(times) or DAY
     inside, year = season.locate(times, calendar)
     leap = np.zeros(len(times), bool)
     if step >= YEAR:

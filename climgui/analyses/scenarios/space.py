@@ -13,10 +13,10 @@ from climgui.analyses.scenarios.distances import measure
 from climgui.analyses.scenarios.gaps import complete_scenarios
 from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.analyses.scenarios.pipelines import Pipeline
-from climgui.core.calendars import time_attrs
+from climgui.cf.quantities import units_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.quantities import units_of
+from climgui.core.timestamps import time_attrs
 
 _FIELD_VALUES = 50_000_000
 

@@ -7,7 +7,7 @@ import xarray as xr
 
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.params import ScenarioParams
-from climgui.core.episodes import Episodes
+from climgui.data.episodes import Episodes
 
 ORIGINAL_NAME = "source_variable"
 

@@ -14,9 +14,9 @@ from climgui.analyses.scenarios.params import DURATION_CURVE, ScenarioParams
 from climgui.analyses.scenarios.pins import find_pins
 from climgui.analyses.scenarios.places import place_text
 from climgui.analyses.scenarios.stray_gaps import read_scenarios
-from climgui.core.calendars import time_attrs
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.timestamps import time_attrs
 
 RANDOM_SUBSETS = 100
 

@@ -7,7 +7,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 
-from climgui.figures.scene.surface import Frame, Window
+from climgui.plotting.scene.surface import Frame, Window
 
 
 class Grip(pg.ViewBox):

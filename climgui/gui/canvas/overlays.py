@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from climgui.core.palette import LIGHT, rgba
-from climgui.core.projections import Polar, wrapped
-from climgui.figures.scene.map import MapPlot
-from climgui.figures.scene.marks import shade_spans
-from climgui.figures.scene.panel import Panel
-from climgui.figures.scene.surface import Frame, Look, Surface
+from climgui.plotting.palette import LIGHT, rgba
+from climgui.plotting.projections import Polar, wrapped
+from climgui.plotting.scene.map import MapPlot
+from climgui.plotting.scene.marks import shade_spans
+from climgui.plotting.scene.panel import Panel
+from climgui.plotting.scene.surface import Frame, Look, Surface
 
 Box = tuple[float, float, float, float]  # south, north, west, east
 

@@ -10,13 +10,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from climgui.figures.scene.keys import Targets
-from climgui.figures.scene.page import Page, Sheet
-from climgui.figures.scene.panel import Panel
-from climgui.figures.scene.plot import Plot
-from climgui.figures.scene.surface import Look, Window
 from climgui.gui.canvas.overlays import Overlays
 from climgui.gui.canvas.screen import Screen
+from climgui.plotting.scene.keys import Targets
+from climgui.plotting.scene.page import Page, Sheet
+from climgui.plotting.scene.panel import Panel
+from climgui.plotting.scene.plot import Plot
+from climgui.plotting.scene.surface import Look, Window
 
 _PAINT_TIME = 0.02  # seconds after which the rest of a grid waits for the next paint
 

@@ -9,14 +9,14 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from climgui.figures.scene.chart import ChartPlot
-from climgui.figures.scene.geography import degrees_in_sight
-from climgui.figures.scene.map import MapPlot
-from climgui.figures.scene.panel import Panel
-from climgui.figures.scene.surface import Window
 from climgui.gui.canvas.grip import Grip
 from climgui.gui.canvas.overlays import drawn_shape, draws_lasso
 from climgui.gui.canvas.page_view import PageView
+from climgui.plotting.scene.chart import ChartPlot
+from climgui.plotting.scene.geography import degrees_in_sight
+from climgui.plotting.scene.map import MapPlot
+from climgui.plotting.scene.panel import Panel
+from climgui.plotting.scene.surface import Window
 
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 _PAN_KEYS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
 )
 
 from climgui.core.views import Table
-from climgui.figures.scene.surface import Look
-from climgui.figures.scene.table import Column, columns_of, row_count, row_tone
+from climgui.plotting.scene.surface import Look
+from climgui.plotting.scene.table import Column, columns_of, row_count, row_tone
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()

@@ -9,12 +9,12 @@ import numpy as np
 from PySide6.QtCore import QPoint, QSize, Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from climgui.core.palette import DARK, LIGHT
 from climgui.core.views import Grid, Map, Table, View
-from climgui.figures.scene.page import page_of
 from climgui.gui.canvas.overlays import Box
 from climgui.gui.canvas.plot_view import PlotView
 from climgui.gui.canvas.table_view import TableView
+from climgui.plotting.palette import DARK, LIGHT
+from climgui.plotting.scene.page import page_of
 
 
 def prepare(view: View | None) -> None:

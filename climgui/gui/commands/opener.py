@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 
 from climgui.analyses import all_analyses
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
 from climgui.gui.commands.runner import split_options
 from climgui.gui.dialogs.ask import ask_files, ask_folder, present
 from climgui.gui.dialogs.importing import ImportDialog
@@ -18,6 +17,7 @@ from climgui.gui.items import Entry, OpenSource, as_tuples, name_of
 from climgui.gui.preferences import Preferences
 from climgui.gui.work import opening
 from climgui.gui.workspace import Workspace
+from climgui.io.read_options import ReadOptions
 
 PROJECT_SUFFIX = ".climgui"
 
@@ -36,14 +36,14 @@ class Opener(QObject):
         ask_folder(self._window, "Open a folder of files, or a Zarr store", lambda path: self.open([path]))
 
     def ask_for_import(self) -> None:
-        ask_files(self._window, "Import data", lambda paths: self._correct(paths, Reading()))
+        ask_files(self._window, "Import data", lambda paths: self._correct(paths, ReadOptions()))
 
-    def open(self, paths: Sequence[Path], reading: Reading | None = None) -> None:
+    def open(self, paths: Sequence[Path], reading: ReadOptions | None = None) -> None:
         """Several data files make one record. Where they will not open, the user can correct how they are read."""
         if project := next((path for path in paths if path.suffix.lower() == PROJECT_SUFFIX), None):
             self.project_chosen.emit(project)
             return
-        given = reading or Reading()
+        given = reading or ReadOptions()
 
         def failed(message: str) -> None:
             self._workspace.refused.emit(message)
@@ -59,9 +59,9 @@ class Opener(QObject):
 
     def open_recent(self, recent: dict[str, Any]) -> None:
         try:
-            reading = Reading(**recent["reading"])
+            reading = ReadOptions(**recent["reading"])
         except (ClimguiError, TypeError):  # noted by another version
-            reading = Reading()
+            reading = ReadOptions()
         self.open([*map(Path, recent["paths"])], reading)
 
     def open_example(self, name: str, analysis: str = "") -> None:
@@ -94,14 +94,14 @@ class Opener(QObject):
         if self._workspace.source_of(entry):
             ready()
         else:
-            work = partial(opening.open_source, paths, Reading(**made.reading))
+            work = partial(opening.open_source, paths, ReadOptions(**made.reading))
             self._workspace.jobs.start(f"Opening {name_of(paths)}", work, ready)
 
     def correct_reading(self) -> None:
         if opened := self._workspace.source:
             self._correct(opened.source.paths, opened.source.reading)
 
-    def _correct(self, paths: Sequence[Path], reading: Reading, error: str = "") -> None:
+    def _correct(self, paths: Sequence[Path], reading: ReadOptions, error: str = "") -> None:
         dialog = ImportDialog(self._window, self._workspace.jobs, paths, reading, error)
         dialog.opened.connect(self._add_imported)
         dialog.separated.connect(partial(self._open_each, paths))

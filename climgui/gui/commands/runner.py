@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from climgui.analyses import all_analyses
-from climgui.core.analysis import NextStep
+from climgui.analyses.analysis import NextStep
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
 from climgui.gui.items import Entry, as_tuples, safe_to_repeat
 from climgui.gui.work.opening import entry_for
 from climgui.gui.workspace import Workspace

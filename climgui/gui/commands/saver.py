@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication, QWidget
 
 import climgui
-from climgui.core.analysis import Export
+from climgui.analyses.analysis import Export
 from climgui.core.progress import Progress
 from climgui.core.views import View
 from climgui.gui.dialogs.ask import ask_folder, ask_target, present
@@ -57,7 +57,7 @@ class Saver:
 
         def choose_file(style: FigureStyle) -> None:
             def write(path: Path, _: Progress) -> None:
-                from climgui.figures.saving import save_view
+                from climgui.plotting.saving import save_view
 
                 save_view(view, path, **style.size, cluster=cluster if style.highlight else None, inputs=inputs)
 

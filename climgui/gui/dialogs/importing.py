@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QDialog, QPushButton, QTableWidget, QTableWidgetIt
 
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
 from climgui.gui.dialogs.text import fixed_text
 from climgui.gui.forms.fields import as_text
 from climgui.gui.forms.form import Form
@@ -21,6 +20,7 @@ from climgui.gui.jobs import Jobs, Latest
 from climgui.gui.widgets import Scrolling, button, column, holder, label, row, show_text
 from climgui.gui.wording import naming_fields
 from climgui.gui.work.opening import open_source, preview
+from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from climgui.io.tables import Preview
@@ -32,11 +32,11 @@ class ImportDialog(QDialog):
     opened = Signal(object)
     separated = Signal()  # the files are to be opened one by one
 
-    def __init__(self, parent: QWidget, jobs: Jobs, paths: Sequence[Path], reading: Reading, error: str) -> None:
+    def __init__(self, parent: QWidget, jobs: Jobs, paths: Sequence[Path], reading: ReadOptions, error: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"How to read {name_of(paths)}")
         self._paths, self._previewing, self._opening = paths, Latest(jobs), Latest(jobs)
-        self.form = Form(options_of(Reading), fold=None)
+        self.form = Form(options_of(ReadOptions), fold=None)
         self.form.set_values(reading.changed())
         self.form.edited.connect(self._revise)
         self.lines, self.table = fixed_text(), QTableWidget()
@@ -99,7 +99,7 @@ class ImportDialog(QDialog):
         paths, values = self._paths, self.form.values()
 
         def work(progress: Progress) -> OpenSource:
-            return open_source(paths, Reading(**values), progress)
+            return open_source(paths, ReadOptions(**values), progress)
 
         def failed(message: str) -> None:
             self.open_button.setEnabled(True)

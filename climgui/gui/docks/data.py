@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QFormLayout, QListWidgetItem
 
 from climgui.core.options import options_of
-from climgui.core.selection import Selection
 from climgui.core.views import Axis
+from climgui.data.selection import Selection
 from climgui.gui.commands.opener import Opener
 from climgui.gui.dialogs.ask import present
 from climgui.gui.dialogs.text import TextDialog

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton
 
-from climgui.core.palette import cluster_colour
 from climgui.gui.commands.opener import Opener
 from climgui.gui.commands.runner import Runner
 from climgui.gui.commands.saver import Saver
@@ -31,6 +30,7 @@ from climgui.gui.widgets import (
     tool,
 )
 from climgui.gui.workspace import Workspace
+from climgui.plotting.palette import cluster_colour
 
 _CLUSTER_ROWS = 5
 

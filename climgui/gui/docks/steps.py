@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from climgui.analyses import all_analyses
-from climgui.core.analysis import NextStep
+from climgui.analyses.analysis import NextStep
 from climgui.core.options import Option, options_of
 from climgui.gui.forms.form import Form
 from climgui.gui.items import Entry

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from climgui.cf.grids import nearest_cell
 from climgui.core.errors import ClimguiError
-from climgui.core.grids import nearest_cell
 from climgui.core.options import Options, option, options_of
-from climgui.core.selection import Selection
 from climgui.core.views import Grid, Map, View
+from climgui.data.selection import Selection
 from climgui.gui.canvas import COLOUR_MAPS, ViewWidget
 from climgui.gui.forms.form import Form
 from climgui.gui.widgets import column, label, row, show_text, switch, tool

@@ -6,8 +6,9 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
-from climgui.core.calendars import GREGORIAN, format_time, parse_time
+from climgui.cf.calendars import format_time, parse_time
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import GREGORIAN
 from climgui.gui.icons import icon
 from climgui.gui.widgets import DropDown, quietly, row, switch, tool
 from climgui.gui.work.source_views import nearest_step

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from climgui.core.calendars import GREGORIAN, follows_on, format_times, step_of
+from climgui.cf.calendars import format_times
+from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.durations import DAY, format_duration
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.core.timestamps import GREGORIAN
 from climgui.gui.items import OpenSource
 
 if TYPE_CHECKING:
-    from climgui.io.source import Source
+    from climgui.data.source import Source
 
 _SUMMARISED_VALUES = 10_000_000
 
@@ -40,7 +42,7 @@ def variable_facts(opened: OpenSource, variable: str, progress: Progress) -> dic
 
 
 def source_details(source: Source, progress: Progress) -> str:
-    from climgui.io.describe import describe, describe_in_words
+    from climgui.data.describe import describe, describe_in_words
 
     lines = [describe_in_words(describe(source, progress))]
     for name, info in source.variables.items():

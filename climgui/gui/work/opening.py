@@ -11,16 +11,16 @@ import numpy as np
 from climgui.analyses import all_analyses
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.reading import Reading
 from climgui.core.result import Result
 from climgui.gui.items import Entry, OpenSource
+from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from climgui.io.tables import Preview
 
 
-def open_source(paths: Sequence[Path], reading: Reading, progress: Progress) -> OpenSource:
-    from climgui.io.source import Source
+def open_source(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> OpenSource:
+    from climgui.data.source import Source
 
     source = Source(paths, reading, progress)
     return OpenSource(source, source.default_variables[0])
@@ -29,10 +29,10 @@ def open_source(paths: Sequence[Path], reading: Reading, progress: Progress) -> 
 def open_example(name: str, progress: Progress) -> OpenSource:
     from climgui.io.examples import example_path
 
-    return open_source([example_path(name)], Reading(), progress)
+    return open_source([example_path(name)], ReadOptions(), progress)
 
 
-def open_files(paths: Sequence[Path], reading: Reading, progress: Progress) -> list[OpenSource | Entry]:
+def open_files(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> list[OpenSource | Entry]:
     """Saved results of an analysis open as such, and all other files as one source."""
     from climgui.io.results import load_result, saved_analysis
 
@@ -58,7 +58,7 @@ def preview(paths: Sequence[Path], corrections: dict[str, Any], progress: Progre
     from climgui.io.formats.finding import data_files, format_of
     from climgui.io.tables import Preview, preview_table
 
-    reading, first = Reading(**corrections), data_files(paths)[0]
+    reading, first = ReadOptions(**corrections), data_files(paths)[0]
     if format_of(first) == "table":
         return preview_table(first, reading)
     source = open_source(paths, reading, progress).source
@@ -82,7 +82,7 @@ def entry_for(result: Result, title: str = "") -> Entry:
 
 
 def _clusters(result: Result) -> list[tuple[str, float]]:
-    from climgui.core.episodes import Episodes
+    from climgui.data.episodes import Episodes
 
     if "episode_label" not in result.data:
         return []

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from climgui.core.calendars import follows_on, format_time
+from climgui.cf.calendars import format_time
+from climgui.cf.quantities import axis_of, is_direction
+from climgui.cf.time_axis import follows_on
 from climgui.core.progress import Progress
-from climgui.core.quantities import axis_of, is_direction
-from climgui.core.selection import Selection
 from climgui.core.views import Axis, Chart, Colours, Focus, Lines, Map, Points
+from climgui.data.selection import Selection
 from climgui.gui.items import Drawing, OpenSource, Showable
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from climgui.io.source import Source
+    from climgui.data.source import Source
 
 FIELD, SERIES = "data-field", "data-series"
 _QUICK_VALUES = 30_000_000  # a pass over more than this waits until the user asks for it

@@ -3,8 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import GREGORIAN, parse_time, time_attrs
+from climgui.cf.calendars import parse_time
 from climgui.core.durations import HOUR
+from climgui.core.timestamps import GREGORIAN, time_attrs
 
 ICE, FREEZE_MELT, OPEN_WATER = range(3)
 # Name: latitude, longitude, and the usual days of open water in a year.

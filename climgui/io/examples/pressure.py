@@ -3,9 +3,10 @@
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import GREGORIAN, parse_time, time_attrs, year_fraction
+from climgui.cf.calendars import parse_time, year_fraction
+from climgui.cf.grids import great_circle_km
 from climgui.core.durations import DAY
-from climgui.core.grids import great_circle_km
+from climgui.core.timestamps import GREGORIAN, time_attrs
 
 LAT, LON = np.arange(30, 72.6, 2.5), np.arange(-50, 30.1, 2.5)
 _DAYS = 7305  # 1991 to 2010

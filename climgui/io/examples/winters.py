@@ -3,8 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import time_attrs, to_time
+from climgui.cf.calendars import to_time
 from climgui.core.durations import HOUR
+from climgui.core.timestamps import time_attrs
 
 _MEMBERS, _YEARS, _HOURS = 4, range(1981, 1996), 2160
 

@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from climgui.core import calendars
+from climgui.cf import calendars
+from climgui.cf.calendars import NO_TIME
+from climgui.cf.time_axis import step_of
 from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
+from climgui.core.timestamps import GREGORIAN
 from climgui.io.layout.pieces import Piece
-from climgui.io.layout.times import NO_TIME
 
 # The calendar with the fewest days comes first, so that joining leaves days out and opens no gaps.
-_PREFERRED = ("360_day", "noleap", "standard", calendars.GREGORIAN, "julian", "all_leap")
+_PREFERRED = ("360_day", "noleap", "standard", GREGORIAN, "julian", "all_leap")
 
 
 def align(pieces: list[Piece], one_record: bool, notes: list[str]) -> list[Piece]:
@@ -28,11 +30,11 @@ def align(pieces: list[Piece], one_record: bool, notes: list[str]) -> list[Piece
         sorted_distinct(np.concatenate([known[key] for key in keys]))
         for keys in set(map(frozenset, interleaved.values()))
     )
-    units = {_unit(calendars.step_of(times)) for times in records if len(times) > 1}
+    units = {_unit(step_of(times)) for times in records if len(times) > 1}
     unit = units.pop() if len(units) == 1 else None
     used = {piece.calendar for piece in pieces}
     calendar = next(name for name in _PREFERRED if name in used)
-    mixed = len(used) > 1 and used != {"standard", calendars.GREGORIAN}
+    mixed = len(used) > 1 and used != {"standard", GREGORIAN}
     if mixed:
         notes.append(
             f"The files use the calendars {', '.join(sorted(used))}. All are put in {calendar}"

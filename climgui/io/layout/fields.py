@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from climgui.core.units import Conversion
+from climgui.cf.units import Conversion
 from climgui.io.formats.stored import Origin
 from climgui.io.layout.grid import Grid
 from climgui.io.layout.labels import recoded

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from climgui.core import grids
-from climgui.io.wording import counted
+from climgui.cf import grids
+from climgui.core.formatting import counted
 
 Kind = Literal["point", "sites", "cells", "regular", "curvilinear"]  # cells: a grid stored as a list
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from climgui.core import calendars, units
+from climgui.cf import calendars, units
+from climgui.cf.calendars import NO_TIME
 from climgui.core.distinct import sorted_distinct
 from climgui.core.errors import ClimguiError
 from climgui.io.layout.fields import Field, Segment
 from climgui.io.layout.grid import Grid
 from climgui.io.layout.labels import shared_labels
 from climgui.io.layout.pieces import Piece
-from climgui.io.layout.times import NO_TIME
 
 
 def join(pieces: list[Piece], notes: list[str]) -> dict[str, Field]:

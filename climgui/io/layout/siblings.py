@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from climgui.core.grids import great_circle_km
+from climgui.cf.calendars import NO_TIME
+from climgui.cf.grids import great_circle_km
 from climgui.io.layout.fields import spread
 from climgui.io.layout.grid import Grid, StoredGrid
 from climgui.io.layout.pieces import Piece
-from climgui.io.layout.times import NO_TIME
 
 _DATES = re.compile(
     r"(?<!\d)(\d{6,12}-\d{6,12}|(1[89]|2[0-3])\d\d([-_]?\d\d){0,4})(?!\d)"  # 185001-200512, 2003, 2003-08-02

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.cf.calendars import NO_TIME
 from climgui.core.distinct import sorted_distinct
 from climgui.core.memory import require_memory
 from climgui.io.formats.stored import StoredFile
 from climgui.io.layout.grid import Grid, StoredGrid
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.space import Space, names_sites
-from climgui.io.layout.times import NO_TIME, TimeAxis
+from climgui.io.layout.times import StoredTimes
 
 
 class Station(NamedTuple):
@@ -23,7 +24,7 @@ class Station(NamedTuple):
         return replace(piece, space=self.space, times=self.times, fixed=piece.fixed | self.fixed)
 
 
-def find_stations(file: StoredFile, axis: TimeAxis, space: Space) -> list[Station]:
+def find_stations(file: StoredFile, axis: StoredTimes, space: Space) -> list[Station]:
     """Empty for any other layout. The last of the axis' dimensions counts the records."""
     if len(axis.dims) == 2 and (sites := space.sites_along(axis.dims[0])):
         return [Station(_site(sites, at), times, {axis.dims[0]: at}) for at, times in enumerate(axis.times)]
@@ -35,7 +36,7 @@ def find_stations(file: StoredFile, axis: TimeAxis, space: Space) -> list[Statio
     return [Station(_site(sites, at), np.where(owners == at, axis.times, NO_TIME), {}) for at in held]
 
 
-def _ragged(file: StoredFile, axis: TimeAxis, space: Space) -> tuple[Grid, np.ndarray] | None:
+def _ragged(file: StoredFile, axis: StoredTimes, space: Space) -> tuple[Grid, np.ndarray] | None:
     """CF's ragged arrays, which count each station's records or give each record's station."""
     for variable in file.variables.values():
         if variable.text("sample_dimension") == axis.dims[0] and (sites := space.sites_along(variable.dims[0])):
@@ -45,7 +46,7 @@ def _ragged(file: StoredFile, axis: TimeAxis, space: Space) -> tuple[Grid, np.nd
     return None
 
 
-def _listed(file: StoredFile, axis: TimeAxis, space: Space) -> tuple[Grid, np.ndarray] | None:
+def _listed(file: StoredFile, axis: StoredTimes, space: Space) -> tuple[Grid, np.ndarray] | None:
     """A table in all but format, in which every record names its station."""
     for variable in file.variables.values():
         is_name = variable.text("cf_role") == "timeseries_id" or names_sites(variable.name)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import cftime
 import numpy as np
 
-from climgui.core import calendars
+from climgui.cf import calendars
+from climgui.cf.calendars import NO_TIME
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, HOUR, MINUTE, parse_duration
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.core.timestamps import GREGORIAN
 from climgui.io.formats.stored import StoredFile, StoredVariable
-
-NO_TIME = np.iinfo(np.int64).min  # a step whose time was never written
+from climgui.io.read_options import ReadOptions
 
 _NAMES = ("valid_time", "time", "times", "time_centered", "time_counter", "t", "date", "datetime", "xtime", "year")
 _PER_SECOND = {"milli": 10**3, "ms": 10**3, "micro": 10**6, "us": 10**6, "nano": 10**9, "ns": 10**9}
@@ -20,7 +21,7 @@ _SINCE = re.compile(r"\s*(\w+)\s+since\s+(.+?)\s*", re.I)
 _FURTHEST = 1e6 * 366 * DAY  # a time further from its reference is no date
 _USUAL_UNITS = ("hours since 1-1-1", "hours since 1800-01-01", "hours since 1900-01-01")
 _LIVING_MEMORY = 60 * 365 * DAY  # either side of 1970
-_GREGORIAN_START = int(calendars.to_time(1582, 10, 15, 0, calendars.GREGORIAN))
+_GREGORIAN_START = int(calendars.to_time(1582, 10, 15, 0, GREGORIAN))
 
 
 class NoTimeAxis(ClimguiError):
@@ -28,7 +29,7 @@ class NoTimeAxis(ClimguiError):
 
 
 @dataclass(frozen=True)
-class TimeAxis:
+class StoredTimes:
     dims: tuple[str, ...]  # none for a single time; two for forecasts, by start and lead
     times: np.ndarray
     calendar: str
@@ -38,7 +39,7 @@ def states_times(variable: StoredVariable) -> bool:
     return bool(_SINCE.fullmatch(variable.text("units")))
 
 
-def find_time_axis(file: StoredFile, reading: Reading) -> TimeAxis:
+def find_time_axis(file: StoredFile, reading: ReadOptions) -> StoredTimes:
     candidates = sorted((v for v in file.variables.values() if _may_be_time(v)), key=_preference)
     if not candidates:
         raise NoTimeAxis(f"{file.name} has no time axis, and every analysis needs one. Choose a file with dates.")
@@ -57,14 +58,14 @@ def find_time_axis(file: StoredFile, reading: Reading) -> TimeAxis:
     )
 
 
-def further_time_axes(file: StoredFile, main: TimeAxis, reading: Reading) -> list[TimeAxis]:
+def further_time_axes(file: StoredFile, main: StoredTimes, reading: ReadOptions) -> list[StoredTimes]:
     """Some files give means and instants, or two instruments, an axis each."""
     others = (v for v in file.variables.values() if v.dims == (v.name,) and v.name not in main.dims and v.shape[0])
     axes = (_decode(file, v, v.text("units"), reading) for v in others if states_times(v))
     return [axis for axis in axes if axis and len(main.dims) == 1]
 
 
-def _example_units(file: StoredFile, variable: StoredVariable, reading: Reading) -> str:
+def _example_units(file: StoredFile, variable: StoredVariable, reading: ReadOptions) -> str:
     """Units that the big archives use, if they would start the record in recent times."""
     for units in _USUAL_UNITS:
         axis = None if variable.is_text else _decode(file, variable, units, reading)
@@ -89,7 +90,7 @@ def _preference(variable: StoredVariable) -> tuple[object, ...]:
     return other, reference, not variable.dims, name == "year", rank
 
 
-def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Reading) -> TimeAxis | None:
+def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: ReadOptions) -> StoredTimes | None:
     stated = variable.text("calendar") or variable.text("calendar_type") or reading.calendar or "standard"
     try:
         calendar = calendars.calendar_named({"360": "360_day", "365": "noleap"}.get(stated, stated))
@@ -100,7 +101,7 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
     dims = variable.dims[:-1] if variable.dtype == "S1" else variable.dims
     times: np.ndarray | None
     if variable.dtype.kind == "M":
-        times, calendar = variable.raw().astype("datetime64[s]").astype(np.int64), calendars.GREGORIAN
+        times, calendar = variable.raw().astype("datetime64[s]").astype(np.int64), GREGORIAN
     elif variable.is_text:
         times = _from_text(variable.labels(), calendar)
     elif _SINCE.fullmatch(units):
@@ -112,8 +113,8 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
     if times is None or (not dims and times.size != 1):
         return None
     if calendar == "standard" and (times[times != NO_TIME] >= _GREGORIAN_START).all():
-        calendar = calendars.GREGORIAN
-    return TimeAxis(dims, times.reshape(variable.shape[: len(dims)]), calendar)
+        calendar = GREGORIAN
+    return StoredTimes(dims, times.reshape(variable.shape[: len(dims)]), calendar)
 
 
 def _from_text(labels: list[str], calendar: str) -> np.ndarray | None:
@@ -211,7 +212,7 @@ def _inside_their_periods(
 ) -> np.ndarray:
     """Some models stamp January's mean 1 February. Its bounds tell."""
     bounds = file.variables.get(variable.text("bounds"))
-    if bounds is None or bounds.shape != (len(times), 2) or not len(times) or 0 < calendars.step_of(times) < DAY:
+    if bounds is None or bounds.shape != (len(times), 2) or not len(times) or 0 < step_of(times) < DAY:
         return times
     ends = _from_offsets(bounds, bounds.text("units") if states_times(bounds) else units, calendar)
     if ends is None or (ends[:, 1] != times).any() or (times % DAY).any() or ends[-1, 1] - ends[-1, 0] < DAY:
@@ -221,7 +222,7 @@ def _inside_their_periods(
     return np.where(ends[:, 0] < times, ends[:, 0], NO_TIME)
 
 
-def _with_leads(file: StoredFile, start: StoredVariable, axis: TimeAxis) -> TimeAxis:
+def _with_leads(file: StoredFile, start: StoredVariable, axis: StoredTimes) -> StoredTimes:
     """Forecasts that state only their start and their leads are placed at the times they are valid for."""
     for lead in file.variables.values():
         is_lead = lead.text("standard_name") == "forecast_period" or lead.name in ("step", "lead", "leadtime")
@@ -234,16 +235,16 @@ def _with_leads(file: StoredFile, start: StoredVariable, axis: TimeAxis) -> Time
                 continue
             leads = np.rint(lead.raw() * float(seconds)).astype(np.int64)
             if along:
-                return TimeAxis(axis.dims, axis.times + leads, axis.calendar)
-            return TimeAxis((*axis.dims, lead.name), np.add.outer(axis.times, leads), axis.calendar)
+                return StoredTimes(axis.dims, axis.times + leads, axis.calendar)
+            return StoredTimes((*axis.dims, lead.name), np.add.outer(axis.times, leads), axis.calendar)
     return axis
 
 
-def _with_months(file: StoredFile, start: StoredVariable, axis: TimeAxis) -> TimeAxis:
+def _with_months(file: StoredFile, start: StoredVariable, axis: StoredTimes) -> StoredTimes:
     """Years by months, and seasonal forecasts by their months, of which the first is that of the start."""
     months = file.coordinate("month" if start.name == "year" else "forecastMonth")
     if months is None or months.is_text or len(axis.dims) > 1 or months.raw().min() < 1:
         return axis
     year, month, _, _ = calendars.to_dates(axis.times[..., None], axis.calendar)
     times = calendars.to_time(year, month + months.raw().astype(np.int64) - 1, 1, 0, axis.calendar)
-    return TimeAxis((*axis.dims, months.name), times, axis.calendar)
+    return StoredTimes((*axis.dims, months.name), times, axis.calendar)

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import calendar_of, step_of
+from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY
-from climgui.core.reading import Reading
+from climgui.core.formatting import listed
+from climgui.core.timestamps import calendar_of
 from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
 from climgui.io.layout.grid import Grid, StoredGrid, point_grid, regular_grid, signed_longitudes
 from climgui.io.layout.pieces import Piece
 from climgui.io.layout.space import Space
 from climgui.io.layout.stations import find_stations
-from climgui.io.layout.times import TimeAxis, find_time_axis, further_time_axes, states_times
+from climgui.io.layout.times import StoredTimes, find_time_axis, further_time_axes, states_times
 from climgui.io.netcdf_writer import TRUE_NAME
 from climgui.io.quantity_guess import guess_quantity
-from climgui.io.wording import listed
+from climgui.io.read_options import ReadOptions
 
 _MEMBER = re.compile(r".*(member|reali[sz]ation|ensemble|scenario|simulation).*|number|ens|m|(run|model|sample)s?")
 _LEVEL = re.compile(r".*(lev|depth|height|altitude|layer|bottom_top|isobaric|pressure).*|z|p|s_rho|sigma|hybrid")
@@ -34,7 +35,7 @@ _ENCODING = {
 }
 
 
-def pieces_of(file: StoredFile, reading: Reading) -> list[Piece]:
+def pieces_of(file: StoredFile, reading: ReadOptions) -> list[Piece]:
     main = find_time_axis(file, reading)
     if not main.times.size:
         return []
@@ -51,7 +52,7 @@ def pieces_of(file: StoredFile, reading: Reading) -> list[Piece]:
             timeless.append(variable.name)
             continue
         if axis is main and stations:
-            records = TimeAxis(main.dims[-1:], stations[0].times, main.calendar)
+            records = StoredTimes(main.dims[-1:], stations[0].times, main.calendar)
             alike = _pieces(file, variable, records, replace(stations[0].space, dims=(None, main.dims[0])))
             found = [station.part_of(piece) for piece in alike for station in stations]
         else:
@@ -81,7 +82,7 @@ def _data_variables(file: StoredFile, space: Space) -> Iterator[StoredVariable]:
             yield variable
 
 
-def _pieces(file: StoredFile, variable: StoredVariable, axis: TimeAxis, space: StoredGrid) -> Iterator[Piece]:
+def _pieces(file: StoredFile, variable: StoredVariable, axis: StoredTimes, space: StoredGrid) -> Iterator[Piece]:
     """Several where the variable has a spare dimension: versions of the data, leads, or a second kind of member."""
     sizes = dict(zip(variable.dims, variable.shape, strict=True))
     rest = [dim for dim in variable.dims if dim not in (*axis.dims, *space.dims, "expver")]
@@ -166,7 +167,7 @@ def _levels(
     return tuple(float(f"{value:.7g}") for value in values), coordinate.text("units")
 
 
-def _attributes(name: str, variable: StoredVariable, axis: TimeAxis) -> dict[str, Any]:
+def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[str, Any]:
     attrs = {key: value for key, value in variable.attrs.items() if key not in _ENCODING and not key.startswith("_")}
     attrs["units"] = variable.text("units")
     if attrs.get("standard_name") == "unknown":

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import calendar_of, format_times
+from climgui.cf.calendars import format_times
+from climgui.cf.quantities import axis_of
 from climgui.core.errors import ClimguiError
-from climgui.core.quantities import axis_of
-from climgui.core.reading import Reading
+from climgui.core.timestamps import calendar_of
 from climgui.io.layout.labels import meanings_of
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.reader import read_dataset
 
@@ -31,12 +32,12 @@ class Preview:
 
     lines: tuple[str, ...]  # the file's first lines as they are
     columns: dict[str, list[str]]  # the first rows as understood
-    assumed: dict[str, object]  # by field of `Reading`
+    assumed: dict[str, object]  # by field of `ReadOptions`
     notes: tuple[str, ...]
     error: str | None
 
 
-def read_table(path: Path, reading: Reading) -> TableFile:
+def read_table(path: Path, reading: ReadOptions) -> TableFile:
     findings = Findings()
     data = read_dataset(Path(path), reading, findings)
     sole = _unchanging(data)
@@ -47,7 +48,7 @@ def _unchanging(data: xr.Dataset) -> list[str]:
     return [str(name) for name, variable in data.variables.items() if len(meanings_of(variable.attrs)) == 1]
 
 
-def preview_table(path: Path, reading: Reading) -> Preview:
+def preview_table(path: Path, reading: ReadOptions) -> Preview:
     """Reads only the start of a large file."""
     findings, columns, error = Findings(), {}, None
     try:

@@ -5,14 +5,15 @@ import math
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import format_time, time_attrs
+from climgui.cf.calendars import format_time
 from climgui.core.distinct import sorted_distinct
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.memory import require_memory
+from climgui.core.timestamps import time_attrs
 from climgui.io.tables.findings import Findings, listed
 from climgui.io.tables.keys import Keys
 from climgui.io.tables.variables import Variable
-from climgui.io.wording import counted
 
 _POSITION_UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.layout import Layout
 from climgui.io.tables.lines import is_comment, line_start, split_line
 from climgui.io.tables.vocabulary import is_date, is_number
-from climgui.io.wording import counted
 
 _SAMPLE = 40
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")

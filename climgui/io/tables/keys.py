@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from climgui.core.reading import Reading
+from climgui.core.formatting import counted
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Column, column_named
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.naming import distinct_labels
 from climgui.io.tables.numerals import DecimalMark, distinct, read_numbers
 from climgui.io.tables.preamble import LATITUDE, LONGITUDE
 from climgui.io.tables.vocabulary import is_clock, is_date, is_number, plain_name
-from climgui.io.wording import counted
 
 _SITE = re.compile(
     r"(station|site|location|buoy|gauge|estacion)s?|.*(station|site|location|buoy|gauge)s?(id|name|no|nr|number|code)|"
@@ -48,7 +48,7 @@ class Keys:
 
 
 def find_keys(
-    columns: list[Column], seconds: np.ndarray, decimal: DecimalMark, reading: Reading, findings: Findings
+    columns: list[Column], seconds: np.ndarray, decimal: DecimalMark, reading: ReadOptions, findings: Findings
 ) -> Keys:
     keys = Keys()
 
@@ -109,7 +109,12 @@ def _parts_repeats(key: Key, seconds: np.ndarray, keys: Keys) -> bool:
 
 
 def _site_column(
-    columns: list[Column], named: list[Column], maybe: list[Column], seconds: np.ndarray, keys: Keys, reading: Reading
+    columns: list[Column],
+    named: list[Column],
+    maybe: list[Column],
+    seconds: np.ndarray,
+    keys: Keys,
+    reading: ReadOptions,
 ) -> Column | None:
     if reading.site_column:
         return None if reading.site_column == "none" else column_named(columns, reading.site_column)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.header import SAMPLE_CELLS, Header, names_a_time
 from climgui.io.tables.lines import is_comment, split_line
@@ -25,7 +25,7 @@ class Layout:
     first_line: int  # of the data, from 0
 
 
-def find_layout(lines: list[str], reading: Reading, findings: Findings) -> Layout:
+def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> Layout:
     filled = [n for n, line in enumerate(lines) if re.search(r"\w", line) and not is_comment(line)]
     if reading.header_row:
         filled = [n for n in filled if n >= reading.header_row]
@@ -49,7 +49,7 @@ def find_layout(lines: list[str], reading: Reading, findings: Findings) -> Layou
     return Layout(separator, preamble, titles, units, first)
 
 
-def _separator(sample: list[str], lines: list[str], reading: Reading) -> str:
+def _separator(sample: list[str], lines: list[str], reading: ReadOptions) -> str:
     """The one that leaves the most digits in cells that are whole numbers or dates."""
     if reading.separator:
         mark = SEPARATORS.get(reading.separator, reading.separator.replace("\\t", "\t"))

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow.compute as pc
 import xarray as xr
 
-from climgui.core.calendars import calendar_named
+from climgui.cf.calendars import calendar_named
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.core.formatting import counted
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables import preamble, reshaping
 from climgui.io.tables.assembly import assemble
 from climgui.io.tables.cells import Column, read_columns
@@ -27,10 +28,9 @@ from climgui.io.tables.time_columns import TimeColumns, find_time_columns
 from climgui.io.tables.variables import VariableReader
 from climgui.io.tables.workbook import is_workbook, load_sheet
 from climgui.io.tables.zones import in_utc
-from climgui.io.wording import counted
 
 
-def read_dataset(path: Path, reading: Reading, findings: Findings, limit: int | None = None) -> xr.Dataset:
+def read_dataset(path: Path, reading: ReadOptions, findings: Findings, limit: int | None = None) -> xr.Dataset:
     """With `limit`, only about that many bytes are read."""
     try:
         reading = _with_sidecar(path, reading)
@@ -42,7 +42,7 @@ def read_dataset(path: Path, reading: Reading, findings: Findings, limit: int | 
         raise ClimguiError(f"{path.name} cannot be read: {error.strerror}. Check its name and permissions.") from None
 
 
-def _with_sidecar(path: Path, reading: Reading) -> Reading:
+def _with_sidecar(path: Path, reading: ReadOptions) -> ReadOptions:
     """A table saved by climgui has its calendar beside it, and no codes for missing values."""
     try:
         record = json.loads(path.with_name(path.name + ".json").read_text(encoding="utf-8"))
@@ -54,7 +54,7 @@ def _with_sidecar(path: Path, reading: Reading) -> Reading:
     return reading.replace(calendar=reading.calendar or calendar, guess_missing=False)
 
 
-def _load(path: Path, reading: Reading, findings: Findings, limit: int | None) -> tuple[Layout, list[Column]]:
+def _load(path: Path, reading: ReadOptions, findings: Findings, limit: int | None) -> tuple[Layout, list[Column]]:
     if is_workbook(path):
         text = load_sheet(path, reading, findings, only_start=limit is not None)
         reading = reading.replace(separator="comma")
@@ -70,7 +70,7 @@ def _load(path: Path, reading: Reading, findings: Findings, limit: int | None) -
     return layout, with_noaa_units(reshaping.months_down(columns, findings), findings)
 
 
-def _interpret(layout: Layout, columns: list[Column], reading: Reading, findings: Findings) -> xr.Dataset:
+def _interpret(layout: Layout, columns: list[Column], reading: ReadOptions, findings: Findings) -> xr.Dataset:
     time, columns = _timed(find_time_columns(columns, reading), columns, findings)
     findings.assumed["time_column"] = tuple(column.title or str(column.number) for column in time.roles.values())
     if len(time.roles) > 1:
@@ -116,7 +116,7 @@ def _check_untimed(time: Column, others: list[Column], untimed: np.ndarray, find
         findings.notes.append(f"Left out {counted(lost, 'row')} with values but an empty {time.label}.")
 
 
-def _locate(keys: Keys, layout: Layout, reading: Reading, findings: Findings) -> None:
+def _locate(keys: Keys, layout: Layout, reading: ReadOptions, findings: Findings) -> None:
     if "site" in keys.dims and not keys.positions:
         listed_sites = preamble.location_table(layout.preamble, layout.separator)
         if all(label in listed_sites for label in keys.dims["site"].labels):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from climgui.core.calendars import MONTH_NAMES
+from climgui.cf.calendars import MONTH_NAMES
 from climgui.core.errors import ClimguiError
 from climgui.io.tables.cells import Column
 from climgui.io.tables.findings import Findings, listed

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from climgui.core import calendars
-from climgui.core.calendars import GREGORIAN
+from climgui.cf import calendars
 from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.core.formatting import counted
+from climgui.core.timestamps import GREGORIAN, TIME_UNITS
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Column
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.numerals import DecimalMark, distinct, matches, read_numbers
@@ -23,7 +24,6 @@ from climgui.io.tables.vocabulary import (
     names_part,
     plain_name,
 )
-from climgui.io.wording import counted
 
 
 def timed_rows(time: TimeColumns, findings: Findings) -> np.ndarray | None:
@@ -47,7 +47,7 @@ def timed_rows(time: TimeColumns, findings: Findings) -> np.ndarray | None:
     return timed
 
 
-def read_times(time: TimeColumns, decimal: DecimalMark, reading: Reading, findings: Findings) -> Times:
+def read_times(time: TimeColumns, decimal: DecimalMark, reading: ReadOptions, findings: Findings) -> Times:
     roles = time.roles
     if "count" in roles:
         return _counted_times(_numbers(roles["count"], decimal), time.units, reading, findings)
@@ -83,7 +83,7 @@ def _seconds(roles: dict[str, Column], decimal: DecimalMark) -> np.ndarray | int
     return np.rint(hour * HOUR + minute * MINUTE + second).astype(np.int64)
 
 
-def _from_parts(roles: dict[str, Column], decimal: DecimalMark, reading: Reading, findings: Findings) -> Times:
+def _from_parts(roles: dict[str, Column], decimal: DecimalMark, reading: ReadOptions, findings: Findings) -> Times:
     def whole(part: str) -> np.ndarray:
         if part not in roles:
             return np.ones(len(year), np.int64)
@@ -119,7 +119,7 @@ def _from_parts(roles: dict[str, Column], decimal: DecimalMark, reading: Reading
     return replace(times, seconds=times.seconds + np.rint(exact % 1 * length / HOUR).astype(np.int64) * HOUR)
 
 
-def _counted_times(counts: np.ndarray, units: str, reading: Reading, findings: Findings) -> Times:
+def _counted_times(counts: np.ndarray, units: str, reading: ReadOptions, findings: Findings) -> Times:
     import cftime
 
     calendar = reading.calendar or GREGORIAN
@@ -128,7 +128,7 @@ def _counted_times(counts: np.ndarray, units: str, reading: Reading, findings: F
             start = calendars.to_dates([calendars.parse_time(match[2], calendar)], calendar)
             months = np.floor(counts * (12 if match[1] == "year" else 1)).astype(np.int64)
             return Times(calendars.to_time(start.year, start.month + months, start.day, 0, calendar), calendar)
-        origin, later = cftime.date2num(cftime.num2date([0, 1000], units, calendar), calendars.TIME_UNITS, calendar)
+        origin, later = cftime.date2num(cftime.num2date([0, 1000], units, calendar), TIME_UNITS, calendar)
     except (ValueError, TypeError):
         raise ClimguiError(f"{units!r} are not units of time. Write them like 'hours since 1989-01-01'.") from None
     step = (later - origin) / 1000

@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from climgui.core import calendars
-from climgui.core.calendars import GREGORIAN
+from climgui.cf import calendars
+from climgui.cf.time_axis import follows_on
 from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.core.timestamps import GREGORIAN
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Column
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.numerals import distinct
@@ -30,7 +31,7 @@ class Times:
     offsets: np.ndarray | None = None  # from UTC, where the file states them
 
 
-def from_dates(date: _Date, second: np.ndarray | int, reading: Reading, findings: Findings) -> Times:
+def from_dates(date: _Date, second: np.ndarray | int, reading: ReadOptions, findings: Findings) -> Times:
     year, month, day = date
     calendar = reading.calendar or GREGORIAN
     if not reading.calendar and day.max() == 30 and {29, 30} <= set(day[month == 2][:1000].tolist()):
@@ -53,7 +54,7 @@ def _exists(date: _Date, calendar: str) -> np.ndarray:
     return exists
 
 
-def read_stamps(column: Column, reading: Reading, findings: Findings) -> Times:
+def read_stamps(column: Column, reading: ReadOptions, findings: Findings) -> Times:
     if reading.calendar in (None, GREGORIAN) and (times := _quick_stamps(column)):
         return times
     cells = column.text
@@ -127,7 +128,7 @@ def offset_seconds(text: str) -> int:
 
 
 def _date(
-    fields: dict[str, pa.ChunkedArray], second: np.ndarray, column: Column, reading: Reading, findings: Findings
+    fields: dict[str, pa.ChunkedArray], second: np.ndarray, column: Column, reading: ReadOptions, findings: Findings
 ) -> _Date:
     names = ("first", "middle", "last")
     first, middle, last = (_each(fields[n], lambda w: int(w) if w.isdigit() else month_number(w) or -1) for n in names)
@@ -181,7 +182,9 @@ def _stated_order(words: list[str], mark: str, column: Column, candidates: dict)
     return "dmy" if mark == "." and _exists(candidates["dmy"], "all_leap").all() else None
 
 
-def _settled_order(candidates: dict, second: np.ndarray, column: Column, reading: Reading, findings: Findings) -> str:
+def _settled_order(
+    candidates: dict, second: np.ndarray, column: Column, reading: ReadOptions, findings: Findings
+) -> str:
     """The order in which every date exists, or failing that the only one without gaps."""
     calendar = reading.calendar or GREGORIAN
     wrong = {order: (~_exists(date, calendar)).sum() for order, date in candidates.items()}
@@ -190,7 +193,7 @@ def _settled_order(candidates: dict, second: np.ndarray, column: Column, reading
         for order in candidates
         if wrong[order] == min(wrong.values())
     }
-    gaps = {order: (~calendars.follows_on(seconds)).sum() - 1 for order, seconds in times.items()}
+    gaps = {order: (~follows_on(seconds)).sum() - 1 for order, seconds in times.items()}
     if "ymd" in gaps and gaps["ymd"] > min(gaps.values()):
         del gaps["ymd"], times["ymd"]
     first, *others = times

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
-from climgui.core.reading import Reading
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.findings import Findings
 
 _BLOCK = 1 << 17
@@ -35,7 +35,7 @@ def require_room(size: int) -> None:
     require_memory(size * _MEMORY_PER_BYTE, "reading the table", "Split it, or convert it to NetCDF.")
 
 
-def load_text(path: Path, reading: Reading, findings: Findings, limit: int | None) -> bytes:
+def load_text(path: Path, reading: ReadOptions, findings: Findings, limit: int | None) -> bytes:
     """The whole text, or with `limit` the whole lines in about that many bytes."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     if limit is None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Column, column_named
 from climgui.io.tables.numerals import distinct
 from climgui.io.tables.vocabulary import (
@@ -40,7 +40,7 @@ class TimeColumns:
         return next(iter(self.roles.values()))
 
 
-def find_time_columns(columns: list[Column], reading: Reading) -> TimeColumns:
+def find_time_columns(columns: list[Column], reading: ReadOptions) -> TimeColumns:
     if reading.time_column:
         return _as_given([column_named(columns, name) for name in reading.time_column], reading)
     near = columns[:60] + columns[60:][-10:]
@@ -85,7 +85,7 @@ def is_compact(cell: str) -> bool:
     return bool(re.match(COMPACT_STAMP, cell)) and len(cell.removesuffix(".0")) in (8, 10, 12, 14) and cell < "2400"
 
 
-def _as_given(given: list[Column], reading: Reading) -> TimeColumns:
+def _as_given(given: list[Column], reading: ReadOptions) -> TimeColumns:
     first, *rest = given
     if first.mostly(is_date) or (first.mostly(is_compact) and not reading.time_units):
         roles = ("clock",) if rest and rest[0].mostly(is_clock) else PARTS[3:]
@@ -99,7 +99,7 @@ def _as_given(given: list[Column], reading: Reading) -> TimeColumns:
     return TimeColumns({"clock" if c.mostly(is_clock) else role: c for role, c in zip(order, given, strict=False)})
 
 
-def _single(column: Column, reading: Reading, is_given: bool = False) -> TimeColumns | None:
+def _single(column: Column, reading: ReadOptions, is_given: bool = False) -> TimeColumns | None:
     """One column of numbers: a count from some origin, or years."""
     if not column.mostly(is_number):
         return None

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.core.formatting import counted
 from climgui.io.layout.labels import label_attrs, meanings_of
 from climgui.io.quantity_guess import guess_quantity
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables import preamble
 from climgui.io.tables.cells import Column, column_named
 from climgui.io.tables.findings import Findings, listed
@@ -18,7 +19,6 @@ from climgui.io.tables.naming import Naming, distinct_labels, name_columns
 from climgui.io.tables.numerals import DecimalMark, Numbers, distinct, read_numbers
 from climgui.io.tables.time_columns import is_compact
 from climgui.io.tables.vocabulary import TIME_PARTS, is_clock, is_date, is_number, names_time, plain_name
-from climgui.io.wording import counted
 
 _MOST_LABELS = 30
 _COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
@@ -41,7 +41,7 @@ class Variable:
 class VariableReader:
     lines: list[str]  # above the header
     decimal: DecimalMark
-    reading: Reading
+    reading: ReadOptions
     findings: Findings
     _left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _codes: dict[float, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))

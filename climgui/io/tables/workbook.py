@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from climgui.core.errors import ClimguiError
-from climgui.core.reading import Reading
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables.findings import Findings, listed
 from climgui.io.tables.text import require_room
 
@@ -25,7 +25,7 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
-def load_sheet(path: Path, reading: Reading, findings: Findings, only_start: bool) -> bytes:
+def load_sheet(path: Path, reading: ReadOptions, findings: Findings, only_start: bool) -> bytes:
     import openpyxl
 
     try:
@@ -42,7 +42,7 @@ def load_sheet(path: Path, reading: Reading, findings: Findings, only_start: boo
         raise ClimguiError("it is damaged, cut short or no .xlsx workbook. Save it again as .xlsx or CSV.") from None
 
 
-def _chosen(sheets: list[Any], reading: Reading, findings: Findings) -> Any:
+def _chosen(sheets: list[Any], reading: ReadOptions, findings: Findings) -> Any:
     titles = [sheet.title for sheet in sheets]
     if reading.sheet is None:
         counts = [_rows_with_values(sheet) for sheet in sheets]

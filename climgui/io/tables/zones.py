@@ -6,9 +6,10 @@ import zoneinfo
 import numpy as np
 import pandas as pd
 
-from climgui.core.calendars import GREGORIAN, format_time
+from climgui.cf.calendars import format_time
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import GREGORIAN
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.stamps import Times, offset_seconds
 

@@ -4,8 +4,9 @@ import xarray as xr
 from scipy.signal import lfilter
 
 import climgui
-from climgui.core.calendars import GREGORIAN, parse_time
+from climgui.cf.calendars import parse_time
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Focus
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import time_axis, write_series

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 import climgui
-from climgui.core.calendars import GREGORIAN
+from climgui.core.timestamps import GREGORIAN
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import time_axis
 

@@ -5,10 +5,11 @@ import xarray as xr
 
 import climgui
 from climgui.analyses.circulation.catalogue import Catalogue
-from climgui.core.calendars import GREGORIAN, to_dates
-from climgui.core.episodes import Episodes
+from climgui.cf.calendars import to_dates
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Focus
+from climgui.data.episodes import Episodes
 from climgui.io.examples import pressure
 from tests.analyses.circulation.planted import classify, congruence, labels, patterns, planted, standardised
 from tests.records import time_axis

@@ -5,9 +5,9 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
 
-from climgui.core.calendars import GREGORIAN
-from climgui.core.episodes import Episodes
 from climgui.core.result import Provenance, Result
+from climgui.core.timestamps import GREGORIAN
+from climgui.data.episodes import Episodes
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import time_axis
 

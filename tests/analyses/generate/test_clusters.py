@@ -6,8 +6,8 @@ from scipy.stats import wasserstein_distance
 
 import climgui
 from climgui.core.durations import DAY, HOUR
-from climgui.core.episodes import Episodes
 from climgui.core.errors import ClimguiError
+from climgui.data.episodes import Episodes
 from tests.analyses.generate.made_records import clusters, mean_run, saved, sea, station, table
 
 

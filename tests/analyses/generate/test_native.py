@@ -8,7 +8,7 @@ import climgui
 from climgui.analyses.generate.native.annual import AnnualModel
 from climgui.analyses.generate.native.coupling import balance, neighbours
 from climgui.analyses.generate.native.tails import Tail, fit_pareto
-from climgui.core.calendars import to_dates
+from climgui.cf.calendars import to_dates
 from tests.analyses.generate.made_records import (
     annual_deviation,
     anomalies,

@@ -4,7 +4,7 @@ from pytest import approx
 from scipy.stats import wasserstein_distance
 
 import climgui
-from climgui.core.episodes import Episodes
+from climgui.data.episodes import Episodes
 from tests.analyses.generate.made_records import (
     annual_deviation,
     anomalies,

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import climgui
-from climgui.core.episodes import Episodes
 from climgui.core.errors import ClimguiError
+from climgui.data.episodes import Episodes
 from tests.analyses.regimes.seas import middle_hours, planted_sea, red_noise, write_sea
 
 QUICK = {"clusters": 2, "runs": 2}

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from climgui.core.calendars import GREGORIAN, to_dates
+from climgui.cf.calendars import to_dates
+from climgui.core.timestamps import GREGORIAN
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import time_axis
 

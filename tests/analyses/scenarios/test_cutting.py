@@ -4,8 +4,9 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.core.calendars import GREGORIAN, time_attrs, to_dates, to_time
+from climgui.cf.calendars import to_dates, to_time
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import GREGORIAN, time_attrs
 from tests.analyses.scenarios.files import QUICK, dated_record, noise, notes, write_years, written
 from tests.records import sample_field, time_axis
 

@@ -6,8 +6,9 @@ import xarray as xr
 import climgui
 from climgui.analyses import analysis_named
 from climgui.analyses.scenarios import anomalies, planning
-from climgui.core.calendars import GREGORIAN, to_dates
+from climgui.cf.calendars import to_dates
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Band, Focus, Lines
 from climgui.io import checkpoints
 from tests.analyses.scenarios.files import QUICK, noise, notes, write_years, written

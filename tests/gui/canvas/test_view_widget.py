@@ -6,12 +6,12 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QGuiApplication
 
-from climgui.core.calendars import GREGORIAN
-from climgui.core.palette import DARK, LIGHT, cluster_colour
+from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis, Bars, Colours, Grid, Lines, Map, Points, Table
 from climgui.gui.canvas import COLOUR_MAPS, ViewWidget, prepare
-from tests.figures.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
+from climgui.plotting.palette import DARK, LIGHT, cluster_colour
 from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, turn_wheel
+from tests.plotting.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SIGNALS = "cluster_clicked", "time_clicked", "point_clicked", "box_drawn", "spans_chosen", "hovered"

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import climgui
 from climgui import ClimguiError
-from climgui.core.selection import Selection
+from climgui.data.selection import Selection
 from tests.io.grid_files import field, noise, read, save
 from tests.records import time_axis
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from climgui.core.calendars import calendar_of, format_times
-from climgui.core.reading import Reading
+from climgui.cf.calendars import format_times
+from climgui.core.timestamps import calendar_of
+from climgui.io.read_options import ReadOptions
 from climgui.io.tables import read_table
 
 
@@ -43,7 +44,7 @@ def read(tmp_path_factory):
         if isinstance(content, str | bytes):
             path = folder / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_table(path, Reading(**corrections))
+        table = read_table(path, ReadOptions(**corrections))
         return Read(table.data, " ".join(table.notes))
 
     return read

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from climgui.core.calendars import GREGORIAN, time_attrs, to_time
+from climgui.cf.calendars import to_time
+from climgui.core.timestamps import GREGORIAN, time_attrs
 from climgui.io.csv_writer import write_csv
 
 SPACES = [

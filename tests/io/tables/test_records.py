@@ -6,9 +6,9 @@ import pytest
 import climgui
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.selection import Selection
-from climgui.io.describe import describe, describe_in_words
-from climgui.io.source import Source
+from climgui.data.describe import describe, describe_in_words
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
 
 def selected(folder, files, **selection):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 CLASS_GAP = 1000.0  # added to the first feature for each class, so that no neighbour is of another class
 _SCANNED = 128  # candidates nearest in the first feature, among which the neighbours are sought

@@ -9,7 +9,7 @@ import numpy as np
 from climgui.analyses.generate.columns import Column
 from climgui.analyses.generate.record import Record
 from climgui.core.durations import HOUR
-from climgui.numerics.jit import kernel
+from climgui.stats.jit import kernel
 
 LONGEST_FADE = 40  # days
 _CLUSTER_FADE = 4 * HOUR  # to either side

@@ -1,0 +1,52 @@
+"""How clusters behave in time, for any analysis that has episodes."""
+
+import numpy as np
+
+from climgui.cf.calendars import MONTH_NAMES, to_dates
+from climgui.core.durations import DAY
+from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Offer
+from climgui.data.episodes import Episodes
+
+
+def episode_offers(episodes: Episodes) -> list[Offer]:
+    return [
+        Offer("months", "Frequency by month", "index", lambda _: frequency_by_month(episodes)),
+        Offer("durations", "Durations", "index", lambda _: durations(episodes)),
+        Offer("transitions", "Transitions", "index", lambda _: transitions(episodes)),
+    ]
+
+
+def frequency_by_month(episodes: Episodes) -> Chart:
+    month = to_dates((episodes.start + episodes.end - 1) // 2, episodes.calendar).month - 1
+    length = episodes.end - episodes.start
+    total = np.maximum(np.bincount(month, length, 12), 1)
+    bars = [
+        Bars(100 * np.bincount(month, length * (episodes.label == k), 12) / total, label=name, cluster=k)
+        for k, name in enumerate(episodes.names)
+    ]
+    months = Axis("Month", categories=MONTH_NAMES)
+    return Chart("Frequency by month", months, Axis("Share of time", "%"), bars, stacked=True)
+
+
+def durations(episodes: Episodes) -> Chart:
+    spells = episodes.spells()
+    days = (spells.end - spells.start) / DAY
+    clusters = np.arange(len(episodes.names))
+    each = [days[spells.label == k] if k in spells.label else np.full(1, np.nan) for k in clusters]
+    low, high = np.transpose([np.percentile(lengths, [10, 90]) for lengths in each])
+    bars = Bars(np.array([lengths.mean() for lengths in each]), low, high, clusters)
+    title = "Length of a spell: mean, and 10th to 90th percentile"
+    return Chart(title, Axis(categories=episodes.names), Axis("Duration", "d"), [bars])
+
+
+def transitions(episodes: Episodes) -> HeatMap:
+    counts = episodes.transitions()
+    return HeatMap(
+        "Transitions",
+        Axis("To", categories=episodes.names),
+        Axis("From", categories=episodes.names),
+        100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        Colours("Probability", "%"),
+        annotate=len(counts) <= 16,
+        row_clusters=np.arange(len(counts)),
+    )

@@ -1,0 +1,139 @@
+"""The command line's flags, made from the declared options. Nothing numerical is imported."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from climgui import __version__
+from climgui.analyses import all_analyses
+from climgui.core.errors import ClimguiError
+from climgui.core.options import Option, Options, options_of
+from climgui.data.selection import Selection
+from climgui.io.examples import EXAMPLES
+from climgui.io.read_options import ReadOptions
+
+_METAVARS = {"duration": "DURATION", "variable": "VAR", "date": "DATE", "file": "FILE", "result": "RESULT.nc"}
+OTHER_COMMANDS = {
+    "info": "Show what the files hold, and what was assumed.",
+    "extract": "Save the selection as .nc or .csv.",
+    "rerun": "Repeat a saved result, or every result of a project.",
+    "doctor": "Check the install, R included, and say what is missing.",
+    "cache": "Show the cache's folder and size, or clear it.",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+        # argparse would take the value of `--box -40,-10,110,155` for a flag.
+        self._negative_number_matcher = re.compile(r"^-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        raise ClimguiError(f"{message}. See `{self.prog} --help`.")
+
+
+def command_names() -> dict[str, str]:
+    return {**{name: analysis.help for name, analysis in all_analyses().items()}, **OTHER_COMMANDS}
+
+
+def window_parser() -> Parser:
+    commands = "\n".join(f"  {name:<13}{text}" for name, text in command_names().items())
+    parser = Parser(
+        prog="climgui",
+        usage="climgui [FILE...]           open the window\n       climgui COMMAND FILE...     work without it",
+        description="Offline analysis of climate data.",
+        epilog=f"commands:\n{commands}\n\n`climgui COMMAND --help` lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    _add_files(parser)
+    parser.add_argument("--version", action="version", version=f"climgui {__version__}")
+    return parser
+
+
+def command_parser(name: str) -> Parser:
+    parser = Parser(prog=f"climgui {name}", description=command_names()[name])
+    if name == "doctor":
+        return parser
+    if name == "cache":
+        parser.add_argument("--clear", action="store_true", help="Delete everything in the cache.")
+        return parser
+    if name == "rerun":
+        parser.usage = "%(prog)s RESULT.nc|PROJECT [options]"
+        parser.add_argument("saved", metavar="RESULT.nc|PROJECT")
+        _add_outputs(parser, name)
+        return parser
+    parser.usage = "%(prog)s FILE... [options]"
+    _add_files(parser)
+    if name == "info":
+        parser.add_argument("--json", action="store_true", help="Print JSON.")
+    else:
+        if name != "extract":
+            _add_options(parser, name, all_analyses()[name].params)
+        _add_outputs(parser, name)
+        _add_options(parser, "selection and preparation", Selection)
+    _add_options(parser, "corrections to how files are read", ReadOptions)
+    return parser
+
+
+def given_options(arguments: argparse.Namespace, owner: type[Options]) -> dict[str, Any]:
+    """The options of `owner` that were typed. The word `none` empties an option that has a default."""
+    typed = vars(arguments)
+
+    def emptied(declared: Option) -> bool:
+        can_be_empty = declared.default and (declared.optional or declared.many)
+        return can_be_empty and typed[declared.name] in ("none", ["none"]) and "none" not in declared.choices
+
+    return {o.name: None if emptied(o) else typed[o.name] for o in options_of(owner) if o.name in typed}
+
+
+def _add_files(parser: Parser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="Data files, or folders of them.")
+    parser.add_argument("--example", choices=EXAMPLES, help="Use an example in place of files.")
+
+
+def _add_outputs(parser: Parser, name: str) -> None:
+    group = parser.add_argument_group("output")
+    what = "The file to write." if name == "extract" else "The whole result as .nc, or its main table as .csv."
+    group.add_argument(
+        "-o", "--output", action="append", default=[], required=name == "extract", metavar="OUT", help=what
+    )
+    group.add_argument("--workers", type=int, metavar="N", help="Cores to use. Default: all.")
+    group.add_argument("--quiet", action="store_true", help="Print nothing but errors.")
+    if name == "extract":
+        parser.set_defaults(export=[], figures=None, report=None)
+        return
+    group.add_argument(
+        "--export", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help="One part, as .nc or .csv."
+    )
+    group.add_argument("--figures", metavar="DIR", help="Save every figure in this folder.")
+    group.add_argument("--figure-format", choices=("png", "svg", "pdf", "csv"), default="png", help="csv: numbers.")
+    group.add_argument("--figure-width", type=float, default=17, metavar="CM", help="Default: 17.")
+    group.add_argument("--figure-dpi", type=int, default=200, metavar="DPI", help="Default: 200.")
+    group.add_argument("--report", metavar="OUT.html", help="Save a self-contained report.")
+
+
+def _add_options(parser: Parser, title: str, owner: type[Options]) -> None:
+    group = parser.add_argument_group(title)
+    for declared in sorted(options_of(owner), key=lambda o: not o.main):
+        settings: dict[str, Any] = {"default": argparse.SUPPRESS, "help": explain(declared).replace("%", "%%")}
+        if declared.type is bool:
+            settings["action"] = argparse.BooleanOptionalAction if declared.default else "store_true"
+        else:
+            settings |= {"action": "append" if declared.many else "store", "metavar": metavar(declared)}
+        group.add_argument(declared.flag, **settings)
+
+
+def metavar(declared: Option) -> str:
+    if declared.type is bool:
+        return ""
+    if declared.choices and not declared.open_ended and declared.kind == "plain":
+        return "|".join(declared.choices)
+    fallback = {int: "N", float: "X"}.get(declared.type, declared.name.split("_")[-1].upper())
+    return ",".join(declared.parts) or _METAVARS.get(declared.kind, fallback)
+
+
+def explain(declared: Option) -> str:
+    default = ", ".join(map(str, declared.default)) if isinstance(declared.default, tuple) else declared.default
+    has_default = default not in (None, "") and default is not False
+    stated = f" Default: {'on' if default is True else default}{' ' + declared.unit if declared.unit else ''}."
+    return declared.help + " Repeatable." * declared.many + stated * has_default

@@ -1,1 +1,0 @@
-"""The subcommands of the command line. None of them loads Qt."""

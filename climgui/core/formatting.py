@@ -1,0 +1,78 @@
+"""Numbers as people write them."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from climgui.core.errors import ClimguiError
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_POWER = re.compile(r"\b([a-z]+|K|W|h?Pa|Hz)(?:\^|\*\*)?(-?[1-4])(?=[ /]|$)")
+
+
+def fixed(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def scientific(value: float, digits: int = 3) -> str:
+    if value == 0:
+        return "0"
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    power = "10" + str(int(exponent)).translate(_RAISED)
+    return power if float(mantissa) == 1 else f"{float(mantissa):.{digits}g}×{power}".replace("-", "−")
+
+
+def decimals_for(size: float, digits: int = 3) -> int:
+    """The decimals that show a number of this size to so many significant digits."""
+    return max(0, digits - 1 - math.floor(math.log10(size))) if 0 < size < math.inf else 0
+
+
+def rounded(value: float, digits: int = 4) -> str:
+    """One number on its own, without trailing zeros."""
+    if math.isnan(value):
+        return "missing"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if not 1e-4 <= abs(value) < 1e7:
+        return scientific(value, digits)
+    text = fixed(value, decimals_for(abs(value), digits))
+    return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
+def typeset_units(units: str) -> str:
+    """`m s-1` as m s⁻¹ and `degC` as °C. Anything else stays as it is."""
+    units = re.sub(r"\bdeg(?:rees?)?_?([CF])(?:elsius)?\b", r"°\1", units)
+    return _POWER.sub(lambda match: match[1] + match[2].translate(_RAISED), units)
+
+
+def quantity_title(label: str, units: str) -> str:
+    return f"{label} ({typeset_units(units)})".strip() if units not in ("", "1") else label.strip()
+
+
+def with_units(value: float, units: str) -> str:
+    has_units = units not in ("", "1") and math.isfinite(value)
+    return f"{rounded(value)} {typeset_units(units)}" if has_units else rounded(value)
+
+
+def latitude_text(lat: float, decimals: int = 2) -> str:
+    lat = round(lat, decimals)
+    return f"{abs(lat):g}°{'N' if lat > 0 else 'S' if lat < 0 else ''}"
+
+
+def longitude_text(lon: float, decimals: int = 2) -> str:
+    lon = round((lon + 180) % 360 - 180, decimals)
+    return f"{abs(lon):g}°{'' if abs(lon) in (0, 180) else 'E' if lon > 0 else 'W'}"
+
+
+def no_such_variable(name: str, known: Sequence[str]) -> ClimguiError:
+    return ClimguiError(f"There is no variable {name}. Choose from {listed(known)}.")
+
+
+def listed(items: Iterable[object], most: int = 30) -> str:
+    names = list(items)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,1 @@
+"""Sources, selections and transforms: from opened files or objects to prepared values."""

@@ -1,0 +1,169 @@
+"""What opened files hold, as plain data and in words."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from climgui.cf import calendars
+from climgui.cf.time_axis import follows_on, step_of
+from climgui.core.formatting import counted, listed
+from climgui.core.progress import Progress
+from climgui.data.conversion import doubt_about
+from climgui.data.looks import SUMMARY_VALUES
+from climgui.data.source import Source
+from climgui.data.timeline import format_step
+from climgui.io.layout.labels import meanings_of
+
+_LISTED_GAPS = 20
+_LEAST_SAMPLE = 2_000_000
+
+
+def describe(source: Source, progress: Progress) -> dict[str, Any]:
+    """Ready for JSON."""
+    names = list(source.variables)
+    sample = max(min(3 * SUMMARY_VALUES // len(names), SUMMARY_VALUES), _LEAST_SAMPLE)
+    variables = {
+        name: describe_variable(source, name, progress.part(done / len(names), (done + 1) / len(names), name), sample)
+        for done, name in enumerate(names)
+    }
+    return {
+        "files": [str(path) for path in source.files],
+        "formats": list(source.formats),
+        "calendar": source.calendar,
+        **_time_axis(source.times, source.calendar),
+        "grid": _grid(source),
+        "sites": _sites(source),
+        "members": list(source.members),
+        "levels": list(dict.fromkeys(level for info in source.variables.values() for level in info.levels)),
+        "variables": variables,
+        "default_variables": list(source.default_variables),
+        "derived_variables": {name: info.long_name for name, info in source.derived.items()},
+        "assumed": list(source.notes),
+    }
+
+
+def describe_variable(source: Source, name: str, progress: Progress, sample: int = SUMMARY_VALUES) -> dict[str, Any]:
+    info = source.variables.get(name) or source.derived[name]
+    found = source.summarise(name, progress, sample)
+    warnings = [doubt_about(name, info.attrs, np.array([found.minimum, found.maximum]))]
+    if source.holds_running_totals(name, progress):
+        warnings.append(f"{name} holds running totals. Resampling and --deaccumulate turn them into amounts per step.")
+    axis = _time_axis(source.times_of(name), source.calendar)
+    return {
+        "units": info.units,
+        "long_name": info.long_name,
+        "dims": list(info.dims),
+        "levels": list(info.levels),
+        "level_units": info.level_units if info.levels and info.level_units != "1" else "",
+        **axis,
+        "minimum": _plain(found.minimum),
+        "maximum": _plain(found.maximum),
+        "missing": found.missing,
+        "count": found.count,
+        "sampled": found.sampled,
+        "warnings": [text for text in warnings if text],
+        "attributes": {str(key): _plain(value) for key, value in info.attrs.items()},
+    }
+
+
+def _time_axis(times: np.ndarray, calendar: str) -> dict[str, Any]:
+    step = step_of(times)
+    distances = np.diff(times)
+    before = np.flatnonzero(~follows_on(times, step)[1:] & (distances > step))
+    lacking = np.maximum(np.rint(distances[before] / max(step, 1)).astype(int) - 1, 1)
+    clock = bool((times % 86400).any())
+
+    def text(position: int) -> str:
+        return str(calendars.format_times(times[[position]], calendar, clock=clock)[0])
+
+    first = [
+        {"after": text(position), "before": text(position + 1), "missing_steps": int(count)}
+        for position, count in zip(before[:_LISTED_GAPS], lacking, strict=False)
+    ]
+    return {
+        "period": {"start": text(0), "end": text(-1)},
+        "steps": len(times),
+        "step": format_step(step) if step else None,
+        "step_seconds": step or None,
+        "gaps": {"count": len(before), "missing_steps": int(lacking.sum()), "first": first},
+    }
+
+
+def _grid(source: Source) -> dict[str, Any]:
+    grid = source.grid
+    ranges = {
+        name: None if values is None else [_plain(np.fmin.reduce(values, None)), _plain(np.fmax.reduce(values, None))]
+        for name, values in (("lat", grid.lat), ("lon", grid.lon))
+    }
+    return {"kind": grid.kind, "shape": list(grid.shape), "projection": grid.projection, **ranges, "text": str(grid)}
+
+
+def _sites(source: Source) -> list[dict[str, Any]]:
+    lat, lon = (part.ravel() for part in source.grid.positions)
+    return [{"name": name, "lat": _plain(lat[at]), "lon": _plain(lon[at])} for at, name in enumerate(source.sites)]
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and knows no numpy."""
+    if isinstance(value, np.ndarray | list | tuple):
+        return [_plain(item) for item in np.ravel(value).tolist()]
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int) else str(value)
+
+
+def describe_in_words(description: dict[str, Any]) -> str:
+    files, grid = description["files"], description["grid"]
+    facts = {
+        "Files": files[0] if len(files) == 1 else f"{len(files):,}, from {files[0]} to {files[-1]}",
+        "Period": f"{_period(description)}, {description['calendar']} calendar",
+        "Gaps": _gaps(description["gaps"]),
+        "Place": grid["text"] + " (position not stated)" * (grid["lat"] is None),
+        "Sites": listed([site["name"] for site in description["sites"]], 12),
+        "Members": description["members"] and f"{len(description['members'])}: {listed(description['members'], 12)}",
+    }
+    lines = [f"{label + ':':<9}{text}" for label, text in facts.items() if text]
+    lines.append("\nVariables")
+    for name, variable in description["variables"].items():
+        lines += [f"  {line}" for line in variable_in_words(name, variable, description["steps"])]
+    lines += [f"  {name}: {text}" for name, text in description["derived_variables"].items()]
+    warnings = [text for variable in description["variables"].values() for text in variable["warnings"]]
+    for title, texts in (("Assumed", description["assumed"]), ("Check", warnings)):
+        if texts:
+            lines += [f"\n{title}", *(f"  {text}" for text in texts)]
+    return "\n".join(lines)
+
+
+def variable_in_words(name: str, variable: dict[str, Any], steps: int | None = None) -> list[str]:
+    """The period is left out where the variable has all the source's `steps`."""
+    is_label = variable["attributes"].get("quantity") == "label"
+    title = f"{name} ({'labels' if is_label else variable['units'] or 'no units'})"
+    about = [variable["long_name"], "a direction" * (variable["attributes"].get("quantity") == "direction")]
+    lines = [": ".join(filter(None, [title, ", ".join(text for text in about if text and text != name)]))]
+    values = "no values" if variable["minimum"] is None else f"{variable['minimum']:.6g} to {variable['maximum']:.6g}"
+    if meanings := meanings_of(variable["attributes"]):
+        values = listed([f"{code:g} = {word}" for code, word in meanings.items()], 12)
+    missing = f"{variable['missing']:,} of {variable['count']:,} missing" if variable["missing"] else "none missing"
+    lines.append(f"    {values}, {missing}" + " (in a sample of the steps)" * variable["sampled"])
+    if variable["levels"]:
+        lines.append(
+            f"    levels {listed([f'{level:g}' for level in variable['levels']], 12)} {variable['level_units']}"
+        )
+    if variable["steps"] != steps:
+        lines.append(f"    {_period(variable)}; gaps: {_gaps(variable['gaps'])}")
+    return lines
+
+
+def _period(axis: dict[str, Any]) -> str:
+    if axis["steps"] == 1:
+        return f"{axis['period']['start']}, a single step"
+    return f"{axis['period']['start']} to {axis['period']['end']}, {axis['steps']:,} steps of {axis['step']}"
+
+
+def _gaps(gaps: dict[str, Any]) -> str:
+    if not gaps["count"]:
+        return "none"
+    lacking = counted(gaps["missing_steps"], "step")
+    return f"{gaps['count']:,}, lacking {lacking}; the first after {gaps['first'][0]['after']}"

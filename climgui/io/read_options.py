@@ -1,0 +1,63 @@
+"""The user's corrections to what the readers assume about their files."""
+
+import re
+from dataclasses import dataclass
+
+from climgui.core.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    time_units: str | None = option(
+        None, "The units of a time axis that states none, such as 'hours since 1989-01-01'."
+    )
+    calendar: str | None = option(
+        None,
+        "The calendar, where the file does not state it.",
+        choices=("standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"),
+    )
+    units: tuple[str, ...] = option((), "The true units of a variable, as NAME=UNITS. No value is changed.")
+    direction: tuple[str, ...] = option((), "Variables that are directions in degrees.", kind="variable")
+    time_column: tuple[str, ...] = option(
+        (), "A table's time, by name or number from 1: one column, date and clock, or year, month, day, hour, minute."
+    )
+    date_order: str | None = option(
+        None, "The order of day, month and year in a table's dates.", choices=("dmy", "mdy", "ymd")
+    )
+    time_zone: str | None = option(
+        None, "The zone of a table's clock times, such as America/New_York or +01:00. They become UTC."
+    )
+    site_column: str | None = option(None, "The column that tells a table's sites apart, or 'none'.")
+    position: tuple[float, float] | None = option(
+        None, "Where a table was measured.", kind="numbers", parts=("LAT", "LON"), unit="°"
+    )
+    missing: tuple[str, ...] = option((), "A code for a missing value, as CODE or NAME=CODE.")
+    guess_missing: bool = option(True, "Take codes such as -999 as missing where they cannot be data.")
+    factor: tuple[str, ...] = option((), "Multiply a table's column, as NAME=0.1, in place of any declared factor.")
+    keep_column: tuple[str, ...] = option((), "A column to keep that was left out as a flag or an identifier.")
+    header_row: int | None = option(None, "The line that names a table's columns, from 1; 0 if none does.", low=0)
+    separator: str | None = option(
+        None,
+        "What parts a table's columns: a name from the list, or one character.",
+        choices=("comma", "semicolon", "tab", "space"),
+        open_ended=True,
+    )
+    decimal: str | None = option(None, "A table's decimal mark.", label="Decimal mark", choices=("point", "comma"))
+    encoding: str | None = option(None, "A table's text encoding, such as utf-8 or cp1251.")
+    sheet: str | None = option(None, "A workbook's sheet, by name or number from 1.")
+    files_are: str = option(
+        "auto",
+        "What several files are. auto: one record, unless they hold different values for the same times.",
+        label="The files are",
+        choices=("auto", "record", "members", "sites"),
+    )
+    wind_components: str | None = option(None, "The wind's u and v, as U,V, where their names do not tell.")
+
+    def missing_codes(self, *names: str) -> tuple[str, ...]:
+        """Those for a variable that goes by any of these names."""
+        entries = (entry.rpartition("=") for entry in self.missing)
+        return tuple(code for name, _, code in entries if name in ("", *names))
+
+    def missing_numbers(self, *names: str) -> list[float]:
+        codes = (code.replace(",", ".") for code in self.missing_codes(*names))
+        return [float(code) for code in codes if re.fullmatch(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?", code)]

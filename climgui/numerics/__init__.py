@@ -1,1 +1,0 @@
-"""Numerics that several analyses share."""

@@ -1,0 +1,123 @@
+"""From values to colours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from climgui.core.formatting import quantity_title, with_units
+from climgui.core.views import Colours
+from climgui.plotting.palette import cluster_colour, rgba
+
+_ANCHORS = {
+    "viridis": "440154 481f70 443983 3b528b 31688e 287c8e 21918c 20a486 35b779 5ec962 90d743 c8e020 fde725",
+    "magma": "000004 100b2d 2c115f 51127c 721f81 932b80 b73779 d8456c f1605d fc8961 feb078 fed799 fcfdbf",
+    "cividis": "00224e 1a386f 434e6c 61656f 7d7c78 9b9476 bcae6c dec958 fee838",
+    "yellow-blue": "ffffd9 edf8b1 c6e9b4 7ecdbb 40b5c4 1d90c0 225da8 243392 081d58",
+    "yellow-red": "ffffcc ffeda0 fed976 feb24c fd8c3c fc4d2a e2191c bb0026 800026",
+    "blues": "f7fbff deebf7 c6dbef 9dcae1 6aaed6 4191c6 2070b4 08509b 08306b",
+    "greys": "ffffff f0f0f0 d9d9d9 bdbdbd 959595 727272 515151 242424 000000",
+    "blue-red": "053061 2065ab 4393c3 90c4dd d1e5f0 f7f6f6 fddbc7 f3a481 d6604d b1182b 67001f",
+    "brown-green": "543005 8b500a bf812d dec17b f6e8c3 f4f5f5 c7eae5 7fccc0 35978f 01655d 003c30",
+    "purple-orange": "2d004b 532687 8073ac b1aad1 d8daeb f7f7f6 fee0b6 fcb761 e08214 b25706 7f3b08",
+    "twilight": "e2d9e2 b3c6ce 7ba1c2 6276ba 5e43a5 4e186f 2f1436 581647 8e2c50 b25652 c6896c d4bcac e2d9e2",
+}
+COLOUR_MAPS = tuple(_ANCHORS)
+_USUAL = {"diverging": "blue-red", "cyclic": "twilight"}
+_SHADES = 255  # odd, so that the middle of a diverging scale is one shade
+FADED = 0.22  # the opacity left to a cluster while another is highlighted
+
+
+def finite_range(arrays: Iterable[np.ndarray]) -> tuple[float, float] | None:
+    """The least and greatest finite value, or None if there is none."""
+    ends: list[float] = []
+    for array in arrays:
+        values = np.ravel(array)
+        if values.size:
+            pair = [float(np.fmin.reduce(values)), float(np.fmax.reduce(values))]
+            ends += pair if np.isfinite(pair).all() else finite_range([values[np.isfinite(values)]]) or ()
+    return (min(ends), max(ends)) if ends else None
+
+
+def widened(low: float, high: float) -> tuple[float, float]:
+    """A range with some width, even for constant data."""
+    if high - low > 1e-12 * max(abs(low), abs(high)):
+        return low, high
+    margin = min(1.0, abs(low) / 10) if 0 < abs(low) < 1e6 else abs(low) / 10 or 1.0
+    return low - margin, high + margin
+
+
+def is_light(pixels: np.ndarray) -> np.ndarray:
+    """Whether dark ink shows better than light on these colours."""
+    return (pixels[..., :3] @ [0.3, 0.59, 0.11] > 115) | (pixels[..., 3] < 128)
+
+
+@cache
+def _shades(name: str) -> np.ndarray:
+    anchors = np.array([rgba(code) for code in _ANCHORS[name].split()])
+    at, known = np.linspace(0, 1, _SHADES), np.linspace(0, 1, len(anchors))
+    return np.transpose([np.interp(at, known, channel) for channel in anchors.T])
+
+
+@dataclass(frozen=True)
+class ColourScale:
+    label: str
+    units: str
+    kind: str
+    colour_map: str
+    low: float
+    high: float
+    names: tuple[str, ...] = ()
+    reach: tuple[float, float] | None = None  # of the data, which may pass the ends
+
+    @classmethod
+    def fitted(cls, colours: Colours, fields: Sequence[np.ndarray], sequential: str = "viridis") -> ColourScale:
+        names = tuple(map(str, colours.names))
+        reach = finite_range(fields)
+        low, high = colours.limits or reach or (0.0, 1.0)
+        if not np.isfinite([low, high]).all():
+            low, high = 0.0, 1.0
+        if colours.scale in ("clusters", "categories"):
+            count = len(names) or max(1, int(high) + 1)
+            low, high, names = -0.5, count - 0.5, names or tuple(map(str, range(count)))
+        elif colours.scale == "diverging" and not colours.limits:
+            low, high = -max(-low, high), max(-low, high)
+        elif colours.scale == "cyclic" and not colours.limits and high - low > 2 * np.pi:
+            low, high = (0.0, 360.0) if low >= 0 else (-180.0, 180.0)
+        colour_map = colours.colour_map or _USUAL.get(colours.scale, sequential)
+        low, high = widened(*sorted((low, high)))
+        return cls(colours.label, colours.units, colours.scale, colour_map, low, high, names, reach)
+
+    @property
+    def discrete(self) -> bool:
+        return self.kind in ("clusters", "categories")
+
+    @property
+    def title(self) -> str:
+        return quantity_title(self.label, self.units)
+
+    def pixels(self, values: np.ndarray, highlighted: int | None = None) -> np.ndarray:
+        """Red, green, blue and opacity as bytes, along a new last axis. NaN is transparent."""
+        if self.discrete:
+            clusters = range(-1, len(self.names))
+            fades = self.kind == "clusters" and highlighted is not None
+            table = np.array([rgba(cluster_colour(k), FADED if fades and k != highlighted else 1) for k in clusters])
+            position = values + 1.5
+        else:
+            table = _shades(self.colour_map)
+            position = (values - self.low) * (_SHADES / (self.high - self.low))
+        # fmin turns NaN into the place after the last colour.
+        index = np.fmin(np.clip(position, 0, len(table) - 1), len(table)).astype(np.intp)
+        packed = np.round(255 * np.vstack([table, np.zeros(4)])).astype(np.uint8, order="C").view(np.uint32).ravel()
+        return packed.take(index)[..., None].view(np.uint8)
+
+    def describe(self, value: float) -> str:
+        if self.discrete and np.isfinite(value):
+            return self.names[int(value)] if 0 <= value < len(self.names) else "none"
+        return f"{self.label} {with_units(value, self.units)}".strip()
+
+    def cluster_at(self, value: float) -> int | None:
+        return int(value) if self.kind == "clusters" and value >= 0 else None

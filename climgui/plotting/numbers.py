@@ -1,0 +1,138 @@
+"""The numbers behind a view, as one long table: a row for each point, bar or cell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climgui.cf.calendars import format_times
+from climgui.core.views import (
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Grid,
+    HeatMap,
+    Lines,
+    Map,
+    Mark,
+    Points,
+    Rule,
+    Spans,
+    Table,
+    View,
+)
+from climgui.io.csv_writer import write_csv
+
+Columns = dict[str, Any]
+
+
+def write_numbers(view: View, path: Path) -> None:
+    parts = [pd.DataFrame(part) for part in _parts(view)]
+    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"value": []})
+    # Dimensions are named with a line break, which no column is likely to hold.
+    write_csv(xr.Dataset({name: ("\nrow", _writable(table[name])) for name in table}), path)
+
+
+def _writable(column: pd.Series) -> np.ndarray:
+    return column.to_numpy() if column.dtype.kind in "fiub" else column.astype(object).fillna("").to_numpy()
+
+
+def _parts(view: View) -> Iterator[Columns]:
+    match view:
+        case Grid():
+            yield from ({"panel": inner.title, **part} for inner in view.views for part in _parts(inner))
+        case Table():
+            yield {name: pd.Series(values) for name, values in view.columns.items()}
+        case Chart():
+            for number, mark in enumerate(view.marks, 1):
+                name = mark.label or f"{type(mark).__name__.lower()} {number}"
+                yield ({"series": name} if len(view.marks) > 1 else {}) | _mark_columns(mark, view)
+        case HeatMap():
+            yield _heat_map_columns(view)
+        case Map():
+            yield _map_columns(view)
+
+
+def _along(axis: Axis, values: Any) -> np.ndarray:
+    """Positions on an axis as they are labelled: dates, names or numbers."""
+    values = np.ravel(values)
+    if axis.calendar:
+        known = np.isfinite(values)
+        return np.where(known, format_times(np.where(known, values, 0), axis.calendar), "")
+    if len(axis.categories) and np.isin(values, np.arange(len(axis.categories))).all():
+        return np.array(list(map(str, axis.categories)))[values.astype(int)]
+    return values
+
+
+def _names(x: Axis, y: Axis, unnamed: tuple[str, str] = ("x", "y")) -> tuple[str, str]:
+    across, up = x.title.strip() or ("time" if x.calendar else unnamed[0]), y.title.strip() or unnamed[1]
+    return (f"{across} ({unnamed[0]})", f"{up} ({unnamed[1]})") if across == up else (across, up)
+
+
+def _mark_columns(mark: Mark, chart: Chart) -> Columns:
+    x, y = _names(chart.x, chart.y)
+    columns: Columns = {}
+    clusters = getattr(mark, "clusters", None)
+    match mark:
+        case Lines():
+            curves = np.atleast_2d(mark.y)
+            if len(curves) > 1:
+                columns["curve"] = np.repeat(np.arange(len(curves)), curves.shape[1])
+            columns |= {x: _along(chart.x, np.broadcast_to(mark.x, curves.shape)), y: _along(chart.y, curves)}
+            clusters = None if clusters is None else np.tile(clusters, len(curves))
+        case Band():
+            columns = {x: _along(chart.x, mark.x), f"low {y}": mark.low, f"high {y}": mark.high}
+        case Points():
+            columns = {x: _along(chart.x, mark.x), y: _along(chart.y, mark.y)}
+            columns |= {"text": list(mark.texts)} if len(mark.texts) else {}
+        case Bars():
+            columns = {x: _along(chart.x, np.arange(len(mark.heights))), y: mark.heights}
+            columns |= {f"{end} {y}": at for end, at in (("low", mark.low), ("high", mark.high)) if at is not None}
+        case Spans():
+            columns = {x: _along(chart.x, mark.start), f"end {x}": _along(chart.x, mark.end)}
+        case Rule():
+            places = ((x, chart.x, mark.x), (y, chart.y, mark.y))
+            columns = {name: _along(axis, at) for name, axis, at in places if at is not None}
+    if columns and (clusters is not None or mark.cluster is not None):
+        columns.setdefault("cluster", mark.cluster if clusters is None else clusters)
+    return columns
+
+
+def _value_name(view: HeatMap | Map, taken: Columns) -> str:
+    name = Axis(view.colours.label or "value", view.colours.units).title
+    return f"{name} (value)" if name in taken else name
+
+
+def _heat_map_columns(view: HeatMap) -> Columns:
+    values, (x, y) = np.atleast_2d(view.values), _names(view.x, view.y, ("column", "row"))
+    columns: Columns = {}
+    sides = ((y, view.y, view.row_clusters), (x, view.x, view.column_clusters))
+    for (name, axis, clusters), cells, count in zip(sides, np.indices(values.shape), values.shape, strict=True):
+        spread = axis.limits if not len(axis.categories) else None
+        columns[name] = _along(axis, spread[0] + (cells + 0.5) / count * (spread[1] - spread[0]) if spread else cells)
+        if clusters is not None:
+            columns[f"cluster of {name}"] = np.asarray(clusters)[cells.ravel()]
+    return columns | {_value_name(view, columns): values.ravel()}
+
+
+def _map_columns(view: Map) -> Columns:
+    lat, lon = np.atleast_1d(view.lat), np.atleast_1d(view.lon)
+    if np.ndim(view.values) == 2 and lat.ndim == 1:
+        lon, lat = np.meshgrid(lon, lat)
+    columns: Columns = {"site": list(view.site_names)} if len(view.site_names) == lat.size else {}
+    columns |= {"lat (degrees_north)": lat.ravel(), "lon (degrees_east)": lon.ravel()}
+    columns[_value_name(view, columns)] = np.ravel(view.values)
+    if view.contours is not None:
+        columns["contours"] = np.ravel(view.contours)
+    if view.stipple is not None:
+        columns["stippled"] = (np.ravel(view.stipple) > 0).astype(int)
+    if view.shares is not None:
+        shares = np.reshape(view.shares, (lat.size, -1))
+        columns |= {f"share of cluster {cluster}": share for cluster, share in enumerate(shares.T)}
+    return columns

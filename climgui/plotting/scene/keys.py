@@ -1,0 +1,130 @@
+"""Legends and colour bars. Both stand outside the frame, so they cover no data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from climgui.plotting.colour_scales import ColourScale
+from climgui.plotting.scene.plot import Entry
+from climgui.plotting.scene.surface import LABEL, SMALL, TITLE, Look, Rect, Surface, outline
+from climgui.plotting.scene.text import elided, widest, wrapped
+from climgui.plotting.ticks import Ticks, multiples, number_ticks
+
+LINE_WIDTHS = {"solid": 1.4, "dashed": 1.4, "bold": 2.3, "faint": 1.0}
+Targets = list[tuple[Rect, int]]  # places where a click means a cluster
+_SWATCH, _GAP, _ROW, _BAR = 16, 12, 16, 11
+
+
+class Heading:
+    """A title, and a legend beside or below it. `room` is the height that they should stay within."""
+
+    def __init__(
+        self, surface: Surface, title: str, legend: Sequence[Entry], width: float, room: float, minor: bool = False
+    ) -> None:
+        self.font, self._surface, self._width = SMALL if minor else TITLE, surface, width
+        self.lines = wrapped(surface, title, self.font, width, int(np.clip(room // 30, 2, 5)))
+        self.title_width = widest(surface, self.lines, self.font)
+        self._rows = self._flow(legend, max(1, int(room - len(self.lines) * self.font.line) // _ROW))
+        legend_width = max((sum(width for _, width in row) - _GAP for row in self._rows), default=0)
+        self._beside = len(self._rows) == len(self.lines) == 1 and self.title_width + legend_width + 24 < width
+        self.width = self.title_width + legend_width + 24 if self._beside else max(self.title_width, legend_width)
+        self.height = len(self.lines) * self.font.line + (0 if self._beside else len(self._rows) * _ROW)
+
+    def _flow(self, legend: Sequence[Entry], most: int) -> list[list[tuple[Entry, float]]]:
+        """Rows of entries with their widths. Labels are shortened before any entry is left out."""
+        rows: list[list[tuple[Entry, float]]] = []
+        for share in (1, 2, 3, 4):
+            rows, used = [], np.inf
+            for entry in legend[:200]:
+                label = elided(self._surface, entry.label, SMALL, max(70, self._width / share - _SWATCH - 5 - _GAP))
+                width = _SWATCH + 5 + self._surface.text_width(label, SMALL) + _GAP
+                if used + width - _GAP > self._width:
+                    rows.append([])
+                    used = 0
+                rows[-1].append((entry._replace(label=label), width))
+                used += width
+            if len(rows) <= most:
+                return rows
+        rows = rows[:most]
+        while rows[-1] and sum(width for _, width in rows[-1]) + 80 > self._width:
+            rows[-1].pop()
+        rows[-1].append((Entry(f"{len(legend) - sum(map(len, rows))} more", "dot", None, "paper"), 80))
+        return rows
+
+    def draw(self, left: float, right: float, top: float, look: Look) -> Targets:
+        for number, line in enumerate(self.lines):
+            self._surface.text(line, left, top + (number + 0.5) * self.font.line, self.font, look.tone("ink"))
+        top += 0 if self._beside else len(self.lines) * self.font.line
+        targets = []
+        for number, row in enumerate(self._rows):
+            x = max(right, left + self.width) - sum(width for _, width in row) + _GAP if self._beside else left
+            for entry, width in row:
+                place = Rect(x, top + number * _ROW, x + width - _GAP, top + (number + 1) * _ROW)
+                _draw_entry(self._surface, entry, x, place.top + _ROW / 2, look)
+                if entry.cluster is not None:
+                    targets.append((place, entry.cluster))
+                x += width
+        return targets
+
+
+def _draw_entry(surface: Surface, entry: Entry, x: float, y: float, look: Look) -> None:
+    colour = look.colour(entry.cluster, entry.tone, 0.55 if entry.swatch == "faint" else entry.opacity)
+    if entry.swatch == "dot":
+        surface.dots(np.array([x + _SWATCH - 5]), np.array([y]), 7, colour)
+    elif entry.swatch == "box":
+        surface.boxes([(x + 4, y - 5, x + _SWATCH, y + 5)], colour)
+    else:
+        ends = np.array([x, x + _SWATCH])
+        surface.lines(ends, np.array([y, y]), colour, LINE_WIDTHS[entry.swatch] + 0.4, entry.swatch == "dashed")
+    surface.text(entry.label, x + _SWATCH + 5, y, SMALL, look.tone("muted" if look.fades(entry.cluster) else "label"))
+
+
+class ColourBar:
+    def __init__(self, surface: Surface, scale: ColourScale, height: float, room: float) -> None:
+        self._surface, self._scale = surface, scale
+        self._ticks = [(at, elided(surface, text, SMALL, room)) for at, text in _scale_ticks(scale, height)]
+        self._lines = wrapped(surface, scale.title, LABEL, height + 20, 3)
+        self._label_width = widest(surface, [text for _, text in self._ticks], SMALL)
+        self.width = 10 + _BAR + 6 + self._label_width + 4 + len(self._lines) * LABEL.line
+
+    def draw(self, left: float, top: float, bottom: float, look: Look) -> Targets:
+        surface, scale, bar = self._surface, self._scale, Rect(left + 10, top, left + 10 + _BAR, bottom)
+        count = len(scale.names) if scale.discrete else 255
+        shades = scale.low + (np.arange(count) + 0.5) / count * (scale.high - scale.low)
+        # Names read downwards, and numbers grow upwards.
+        surface.image(scale.pixels(shades[:: 1 if scale.discrete else -1, None], look.cluster), bar)
+        outline(surface, bar, look.tone("frame"), 0.7)
+        if scale.reach and not scale.discrete:  # a pointed end says that values lie beyond it
+            slack = (scale.high - scale.low) / 500
+            for end, y, step, excess in (
+                (scale.high, top, -6, scale.reach[1] - scale.high),
+                (scale.low, bottom, 6, scale.low - scale.reach[0]),
+            ):
+                if excess > slack:
+                    corners, colour = (
+                        np.array([bar.left, bar.right, bar.left + _BAR / 2]),
+                        scale.pixels(np.array([end]))[0],
+                    )
+                    surface.fill(corners, np.array([y, y, y + step]), tuple(colour / 255))
+        for value, text in self._ticks:
+            share = (value - scale.low) / (scale.high - scale.low)
+            y = top + bar.height * (share if scale.discrete else 1 - share)
+            surface.boxes([(bar.right, y - 0.5, bar.right + 3, y + 0.5)], look.tone("frame"))
+            surface.text(text, bar.right + 6, y, SMALL, look.tone("label"))
+        for number, line in enumerate(self._lines):
+            x = bar.right + 10 + self._label_width + (number + 0.5) * LABEL.line
+            surface.text(line, x, (top + bottom) / 2, LABEL, look.tone("ink"), 0.5, 90)
+        edges = np.linspace(top, bottom, count + 1)
+        clusters = range(count if scale.kind == "clusters" else 0)
+        return [(Rect(bar.left, edges[k], left + self.width, edges[k + 1]), k) for k in clusters]
+
+
+def _scale_ticks(scale: ColourScale, height: float) -> Ticks:
+    if scale.discrete:
+        step = int(np.ceil(len(scale.names) * (SMALL.size + 1) / height))
+        return [(position, scale.names[position]) for position in range(0, len(scale.names), step)]
+    if scale.kind == "cyclic" and scale.high - scale.low == 360:
+        return [(angle, f"{angle:g}") for angle in multiples(scale.low, scale.high, 90)]
+    return number_ticks(scale.low, scale.high, min(height / 26, 9))

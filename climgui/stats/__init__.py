@@ -1,0 +1,1 @@
+"""Statistics and kernels that analyses share. Arrays in, arrays out."""

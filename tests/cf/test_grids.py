@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+
+from climgui.cf import grids
+
+
+def test_distances_and_the_nearest_cell_are_on_the_sphere():
+    assert grids.great_circle_km(0, 179.5, (0, -179.5)) == pytest.approx(111.195, abs=1e-3)
+    lat, lon = np.array([89.0, 85, np.nan]), np.array([180.0, 0, 0])
+    assert grids.nearest_cell(lat, lon, (89, 0)) == (0,)
+    assert grids.nearest_cell(lat, lon, (89, 0), usable=np.array([False, True, True])) == (1,)
+
+
+def test_area_weights_agree_between_layouts_and_with_the_area_of_a_cap():
+    lat, lon = np.arange(-89.5, 90), np.arange(0.0, 360, 2)
+    regular = grids.area_weights(xr.Dataset(coords={"lat": lat, "lon": lon}))
+    assert regular[lat > 30].sum() == pytest.approx(0.25)
+    east, north = np.meshgrid(lon, lat)
+    curved = grids.area_weights(xr.Dataset(coords={"lat": (("y", "x"), north), "lon": (("y", "x"), east)}))
+    assert_allclose(curved, regular, rtol=1e-3)
+    assert_allclose(grids.area_weights(xr.Dataset(coords={"site": ["a", "b"]})), 0.5)
+
+
+def test_a_float32_coordinate_on_the_edge_is_in_the_box():
+    edge = np.float32([0.1, 0.7]).astype(float)
+    assert grids.within_longitudes(edge, 0.1, 0.7).all() and grids.within_latitudes(edge, 0.1, 0.7).all()
