@@ -23,7 +23,7 @@ Files = str | Path | Sequence[str | Path]
 def open(*files: Files, **reading: Any) -> Source:
     """Open files or folders as one source. `reading` corrects what is assumed, as in `time_zone="Europe/Oslo"`."""
     paths = [path for given in files for path in ([given] if isinstance(given, str | Path) else given)]
-    return Source(paths, ReadOptions(**reading))
+    return Source.from_files(paths, ReadOptions(**reading))
 
 
 def example(name: str) -> Source:

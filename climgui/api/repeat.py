@@ -29,7 +29,9 @@ def _repeat(made: Provenance, folder: Path | None, progress: Progress) -> Result
         for name, value in made.params.items()
         if all(option.repeated for option in declared if option.name == name)
     }
-    source = Source([_locate(entry, folder, progress) for entry in made.inputs], ReadOptions(**made.reading), progress)
+    source = Source.from_files(
+        [_locate(entry, folder, progress) for entry in made.inputs], ReadOptions(**made.reading), progress
+    )
     try:
         if made.analysis == EXTRACT:
             return extract(source, made.selection, progress)

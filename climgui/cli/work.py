@@ -87,7 +87,7 @@ def _open(arguments: Namespace, progress: Progress) -> Source:
     if bool(arguments.files) == bool(arguments.example):
         raise ClimguiError("Give either data files or --example NAME.")
     paths = arguments.files or [example_path(arguments.example)]
-    return Source(paths, ReadOptions(**given_options(arguments, ReadOptions)), progress)
+    return Source.from_files(paths, ReadOptions(**given_options(arguments, ReadOptions)), progress)
 
 
 def _with_example_options(suggested: dict[str, object], typed: dict[str, object]) -> dict[str, object]:

@@ -13,7 +13,7 @@ def stamp(analysis: str, source: Source, selection: Options, params: Options | N
     return Provenance(
         analysis=analysis,
         inputs=tuple(fingerprint(path) for path in source.files),
-        reading=plain(source.reading.changed()),
+        reading=plain(source.read_options.changed()),
         selection=plain(selection.changed()),
         # Every parameter is kept, so that a later change of default cannot alter a rerun.
         params=plain(params.values()) if params else {},

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.cf.time_axis import step_of
+from climgui.cf.time_axis import TimeAxis, step_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.result import Result
 from climgui.data.accumulation import is_amount
 from climgui.data.conversion import converted, target_units
 from climgui.data.keeping import Keeping
@@ -45,14 +47,18 @@ class VariableInfo:
 class Source:
     """Opening reads metadata only, and the attributes below are plain memory that any thread may look at."""
 
-    paths: tuple[Path, ...]  # as given: files or folders
-    files: tuple[Path, ...]  # what they stand for
+    name: str  # for titles and messages
+    paths: tuple[Path, ...] = ()  # as given: files or folders
+    files: tuple[Path, ...] = ()  # what they stand for
+    held: Any = None  # the xarray or pandas object, for a source in memory
+    result: Result | None = None  # whose series this is
     formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr" and "table"
-    reading: ReadOptions
+    read_options: ReadOptions
     notes: tuple[str, ...]  # what was assumed
     variables: dict[str, VariableInfo]
     derived: dict[str, VariableInfo]  # wind speeds and directions, which may be named wherever a variable may
     default_variables: tuple[str, ...]  # what an empty `Selection.var` stands for
+    axis: TimeAxis
     times: np.ndarray
     calendar: str
     grid: Grid  # of the default variables
@@ -61,16 +67,11 @@ class Source:
     sites: tuple[str, ...]
     members: tuple[str, ...]
 
-    def __init__(
-        self, paths: Sequence[str | Path], reading: ReadOptions | None = None, progress: Progress | None = None
-    ) -> None:
-        if not paths:
-            raise ClimguiError("No file is given. Name one or more data files or folders.")
-        self.paths, self.reading = tuple(Path(path).expanduser().absolute() for path in paths), reading or ReadOptions()
-        self.files = tuple(data_files(self.paths))
-        opened = Opening(self.files, self.reading, progress or Progress())
+    def __init__(self, opened: Opening, read_options: ReadOptions, name: str) -> None:
+        """Use `from_files` or `from_memory`."""
+        self.name, self.read_options = name, read_options
         self.formats, self.notes, self.calendar = tuple(dict.fromkeys(opened.formats)), opened.notes, opened.calendar
-        self._reader, self._frames = Reader(opened.fields, self.calendar, self.reading.wind_components), Frames()
+        self._reader, self._frames = Reader(opened.fields, self.calendar, read_options.wind_components), Frames()
         fields = self._reader.fields
         self.variables = {name: _info(field) for name, field in opened.fields.items()}
         self.derived = {name: _info(field) for name, field in fields.items() if name not in self.variables}
@@ -78,6 +79,21 @@ class Source:
         self.lat, self.lon, self.sites = self.grid.lat, self.grid.lon, self.grid.sites
         self.times = next(iter(fields.values())).times
         self.members = next((field.members for field in fields.values() if field.members), ())
+        self.axis = TimeAxis.from_times(self.times, self.calendar)
+
+    @classmethod
+    def from_files(
+        cls, paths: Sequence[str | Path], read_options: ReadOptions | None = None, progress: Progress | None = None
+    ) -> Source:
+        """Open data files, or folders of them, as one record."""
+        if not paths:
+            raise ClimguiError("No file is given. Name one or more data files or folders.")
+        given, read_options = tuple(Path(path).expanduser().absolute() for path in paths), read_options or ReadOptions()
+        files = tuple(data_files(given))
+        name = given[0].name if len(given) == 1 else f"{given[0].name} and {len(given) - 1:,} more"
+        source = cls(Opening(files, read_options, progress or Progress()), read_options, name)
+        source.paths, source.files = given, files
+        return source
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
         """The selected, prepared values, in memory.

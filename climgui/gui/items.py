@@ -68,7 +68,7 @@ class OpenSource:
     def made(self, result: Result) -> bool:
         made = result.provenance
         same_files = [Path(entry.path) for entry in made.inputs] == list(self.source.files)
-        return same_files and ReadOptions(**made.reading) == self.source.reading
+        return same_files and ReadOptions(**made.reading) == self.source.read_options
 
 
 @dataclass(eq=False)

@@ -95,12 +95,12 @@ def test_an_ambiguous_table_is_corrected_in_its_preview(user, new_user, tmp_path
     assert [dialog.table.item(0, column).text() for column in (0, 1)] == ["2020-02-01", "1.5"]
     assert dialog.form.fields["separator"].line.placeholderText() == "semicolon"
     user.click(dialog.open_button)
-    np.testing.assert_array_equal(wait_until(lambda: user.workspace.source).source.reading.date_order, "dmy")
+    np.testing.assert_array_equal(wait_until(lambda: user.workspace.source).source.read_options.date_order, "dmy")
 
     later = new_user()
     later.press(later.window.welcome, "dates.csv")
     later.settle()
-    assert later.workspace.source.source.reading.date_order == "dmy"
+    assert later.workspace.source.source.read_options.date_order == "dmy"
 
 
 def test_a_foreign_file_is_refused_and_results_stay(with_result, tmp_path):

@@ -18,7 +18,7 @@ def saved(tmp_path):
     file = write_series(tmp_path / "study/data/a.nc", x=np.random.default_rng(0).normal(size=400))
     source = climgui.open(file, units="x=cm")
     results = [climgui.extract(source, period="2001-03/2001-04"), climgui.analogues(source, method="tree")]
-    project = Project([ProjectSource(source.paths, source.reading, source.files)], results, {"layout": "é"})
+    project = Project([ProjectSource(source.paths, source.read_options, source.files)], results, {"layout": "é"})
     save_project(project, tmp_path / "study/p.climgui")
     source.close()
     return project, tmp_path / "study/p.climgui"

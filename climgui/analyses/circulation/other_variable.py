@@ -31,7 +31,7 @@ def read_other(inputs: Inputs, params: CirculationParams, progress: Progress) ->
     with ExitStack() as stack:
         source = inputs.source
         if params.composite_file:
-            source = stack.enter_context(closing(Source([params.composite_file], progress=progress)))
+            source = stack.enter_context(closing(Source.from_files([params.composite_file], progress=progress)))
         name, step = _variable(source, params), step_of(times)
         own_times, info = source.times_of(name), (source.variables | source.derived)[name]
         if step_of(own_times) > 1.1 * step:

@@ -44,7 +44,8 @@ def anomalies(inputs: Inputs, scenarios: Scenarios, chosen: Clustering, extent: 
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in source.files if path.exists()]
     series = scenarios.variables[name].to_numpy()
     found = checkpoints.remembered(
-        checkpoints.key_of(files, source.reading, inputs.selection, selection, series, scenarios.times, read), means
+        checkpoints.key_of(files, source.read_options, inputs.selection, selection, series, scenarios.times, read),
+        means,
     )
     field = np.full((count, *found["means"].shape[1:]), np.nan, np.float32)
     weights = np.full(count, 1 / count) if everyone else chosen.weights()[chosen.labels[read]]

@@ -99,7 +99,7 @@ class Opener(QObject):
 
     def correct_reading(self) -> None:
         if opened := self._workspace.source:
-            self._correct(opened.source.paths, opened.source.reading)
+            self._correct(opened.source.paths, opened.source.read_options)
 
     def _correct(self, paths: Sequence[Path], reading: ReadOptions, error: str = "") -> None:
         dialog = ImportDialog(self._window, self._workspace.jobs, paths, reading, error)
@@ -112,7 +112,7 @@ class Opener(QObject):
             self.open([path])
 
     def _add_imported(self, opened: OpenSource) -> None:
-        self._preferences.remember(list(opened.source.paths), opened.source.reading.changed())
+        self._preferences.remember(list(opened.source.paths), opened.source.read_options.changed())
         self._add(opened)
 
     def _add(self, opened: OpenSource) -> None:

@@ -121,7 +121,9 @@ class Projects(QObject):
         def write(progress: Progress) -> None:
             from climgui.io.projects import Project, ProjectSource, save_project
 
-            stored = [ProjectSource(s.paths, s.reading, s.files) for s in sources] + [source for source, _ in absent]
+            stored = [ProjectSource(s.paths, s.read_options, s.files) for s in sources] + [
+                source for source, _ in absent
+            ]
             save_project(Project(stored, results, state), path, progress)
 
         return write

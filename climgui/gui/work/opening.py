@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def open_source(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> OpenSource:
     from climgui.data.source import Source
 
-    source = Source(paths, reading, progress)
+    source = Source.from_files(paths, reading, progress)
     return OpenSource(source, source.default_variables[0])
 
 

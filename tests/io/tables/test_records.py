@@ -14,7 +14,7 @@ from climgui.data.source import Source
 def selected(folder, files, **selection):
     for name, text in files.items():
         (folder / name).write_text(text)
-    return Source([folder]).read(Selection(**selection), Progress())
+    return Source.from_files([folder]).read(Selection(**selection), Progress())
 
 
 def test_one_file_a_year(tmp_path):
@@ -57,7 +57,7 @@ def test_each_files_words_keep_their_meaning_when_joined(tmp_path):
     sky = selected(tmp_path, files, var="sky").sky
     assert words_of(sky) == ["rain", "sun", "sun", "light_fog", "drizzle", "snow", "snow"]
     assert sky.attrs["flag_values"].tolist() == [0, 1, 2, 3, 4]
-    source = Source([tmp_path])
+    source = Source.from_files([tmp_path])
     assert list(source.variables) == ["x", "sky"] and "never changes: name" in source.notes[0]
     assert "0 = drizzle, 1 = light_fog" in describe_in_words(describe(source, Progress()))
 
