@@ -1,17 +1,51 @@
-"""Directions, which are averaged as unit vectors."""
+"""Directions in degrees: their means, differences and interpolation. A mean is that of their unit vectors."""
 
 import numpy as np
+from numpy.typing import DTypeLike
+
+_CANCELLED = 1e-9  # the length below which a sum of unit vectors points nowhere
+_DECIMALS = 9  # so that the mean of 10° and 30° is 20°, and not 19.999999999999996°
 
 
-def as_vectors(degrees: np.ndarray) -> np.ndarray:
-    return np.exp(1j * np.radians(degrees, dtype=float))
+def as_vectors(degrees: np.ndarray, dtype: DTypeLike = float) -> np.ndarray:
+    """Unit vectors as complex numbers, cos + i sin, which can be summed and weighted. `dtype` is that of each part."""
+    angles = np.radians(degrees, dtype=dtype)
+    vectors = np.empty(angles.shape, np.result_type(angles, 1j))
+    vectors.real, vectors.imag = np.cos(angles), np.sin(angles)
+    return vectors
 
 
-def as_degrees(vectors: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Directions that cancel have no mean."""
-    return on_circle(np.where(np.abs(vectors) < 1e-9, np.nan, np.angle(vectors, deg=True)), dtype)
+def as_degrees(vectors: np.ndarray, dtype: DTypeLike = float, *, rounded: bool = True) -> np.ndarray:
+    """The directions of sums or means of `as_vectors`, as `on_circle` gives them. NaN where the vectors cancel."""
+    degrees = np.where(np.abs(vectors) < _CANCELLED, np.nan, np.angle(vectors, deg=True))
+    return on_circle(degrees, dtype, rounded=rounded)
 
 
-def on_circle(degrees: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """From 0 up to 360, which rounding must not reach."""
-    return (degrees.round(9) % 360).astype(dtype) % 360
+def on_circle(degrees: np.ndarray, dtype: DTypeLike = float, *, rounded: bool = True) -> np.ndarray:
+    """The same directions from 0 up to, but never at, 360. They are `rounded` to nine decimals."""
+    if rounded:
+        degrees = degrees.round(_DECIMALS)
+    return (degrees % 360).astype(dtype) % 360  # again, since a value just below 360 may be rounded up to it
+
+
+def circular_mean(degrees: np.ndarray, axis: int | tuple[int, ...] | None = None) -> np.ndarray:
+    """The mean direction along `axis`. NaN where one is missing, or where they cancel."""
+    return as_degrees(as_vectors(degrees).mean(axis=axis))
+
+
+def circular_group_means(groups: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """(group,) the mean direction of each group. `groups` numbers each of the (row,) `degrees` from 0."""
+    vectors = as_vectors(degrees)
+    return as_degrees(np.bincount(groups, vectors.real) + 1j * np.bincount(groups, vectors.imag))
+
+
+def circular_difference(degrees: np.ndarray | float, origin: np.ndarray | float) -> np.ndarray:
+    """`degrees - origin` the short way round, from -180 up to 180."""
+    return (np.subtract(degrees, origin) + 180) % 360 - 180
+
+
+def circular_interpolation(
+    start: np.ndarray, end: np.ndarray, share: np.ndarray, dtype: DTypeLike = float
+) -> np.ndarray:
+    """The direction that lies `share`, from 0 to 1, of the short way from `start` to `end`."""
+    return on_circle(start + share * circular_difference(end, start), dtype)

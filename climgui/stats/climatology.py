@@ -1,0 +1,126 @@
+"""The seasonal cycle: the mean at each time of year, smoothed round the year."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from climgui.cf import calendars
+from climgui.cf.time_axis import Frequency
+from climgui.core.durations import DAY
+
+Smoothing = Callable[[np.ndarray], np.ndarray]  # from sums as (place, series) to weighted sums of their neighbours
+
+_LEAP_DAY = 59  # counted from 0 in a year that has it
+
+
+class Climatology:
+    """The places in a year that share a mean: calendar days at each clock time, weeks, or months.
+
+    `times` and `step`, in seconds, are those of the record. The means are smoothed over a running window of
+    `smoothing` seconds, each clock time by itself. Anomalies of (time, series) values are
+
+        places = climatology.places(times)
+        values - climatology.means(places, values)[places]
+    """
+
+    def __init__(self, times: np.ndarray, step: int, calendar: str, smoothing: int = 0) -> None:
+        self._step, self._calendar = step, calendar
+        self._clocks = np.unique(self._clock(times))
+        year = calendars.year_length(calendar)
+        if step <= DAY:
+            self._parts = 360 if calendar == "360_day" else 366
+        else:
+            self._parts = max(round(year / step), 1)
+        self._reach = min(int(smoothing / year * self._parts / 2), (self._parts - 1) // 2)
+
+    def __len__(self) -> int:
+        """The number of places."""
+        return self._parts * len(self._clocks)
+
+    @property
+    def unit(self) -> str:
+        """What a place is, in words."""
+        if self._step > DAY:
+            return "calendar month" if self._parts == 12 else "part of the year"
+        return "calendar day and clock time" if len(self._clocks) > 1 else "calendar day"
+
+    def places(self, times: np.ndarray) -> np.ndarray:
+        """(time,) the place of each time, or -1 for a clock time that the record lacks."""
+        _, month, day, _ = calendars.to_dates(times, self._calendar)
+        if self._step <= DAY:
+            part = calendars.to_time(1970, month, day, 0, "360_day" if self._parts == 360 else "all_leap") // DAY
+        elif Frequency.of_step(self._step).months:
+            part = (month - 1) * self._parts // 12
+        else:
+            part = (calendars.year_fraction(times, self._calendar) * self._parts).astype(np.int64)
+        own = self._clock(times)
+        clock = np.minimum(np.searchsorted(self._clocks, own), len(self._clocks) - 1)
+        return np.where(self._clocks[clock] == own, part * len(self._clocks) + clock, -1)
+
+    def means(self, places: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """(place, series) means of (time, series) `values`, whose times have these `places`.
+
+        Missing values are passed over. A place without any is NaN, but 29 February then takes the mean of the 28th.
+        """
+        if (places < 0).any():
+            places, values = places[places >= 0], values[places >= 0]
+        means = seasonal_means(places, values, len(self), running_smoothing(self._reach, self._parts))
+        if self._parts == 366:
+            days = means.reshape(366, -1)
+            days[_LEAP_DAY] = np.where(np.isnan(days[_LEAP_DAY]), days[_LEAP_DAY - 1], days[_LEAP_DAY])
+        return means
+
+    def _clock(self, times: np.ndarray) -> np.ndarray:
+        return times % DAY // self._step if 0 < self._step < DAY else np.zeros_like(times)
+
+
+def seasonal_means(places: np.ndarray, values: np.ndarray, count: int, smoothing: Smoothing) -> np.ndarray:
+    """(place, series) means of (row, series) `values`, for rows whose `places` in the year run from 0 up to `count`.
+
+    Each is `smoothing(sums) / smoothing(counts)`, so a place weighs as much as it has values. NaN where none count.
+    """
+    sums, counts = map(smoothing, group_sums(places, values, count))
+    return sums / np.where(counts > 0, counts, np.nan)
+
+
+def running_smoothing(reach: int, parts: int) -> Smoothing:
+    """Equal weights for `reach` of the year's `parts` to either side, round the new year.
+
+    A part may hold several places in a row, such as the hours of a day. Each is then smoothed with its like.
+    """
+
+    def smooth(sums: np.ndarray) -> np.ndarray:
+        if not reach:
+            return sums
+        running = np.pad(sums.reshape(parts, -1), ((reach + 1, reach), (0, 0)), "wrap").cumsum(axis=0)
+        return (running[2 * reach + 1 :] - running[:parts]).reshape(sums.shape)
+
+    return smooth
+
+
+def gaussian_smoothing(width: float, parts: int) -> Smoothing:
+    """Gaussian weights with a standard deviation of `width` of the year's `parts`, round the new year.
+
+    The places may be fewer than `parts`, as for a season. No weight is quite 0, so every place gets a mean.
+    """
+
+    def smooth(sums: np.ndarray) -> np.ndarray:
+        apart = np.arange(len(sums))
+        weight = np.exp(-0.5 * (np.minimum(apart, parts - apart) / width) ** 2) + 1e-12
+        return weight[np.abs(apart[:, None] - apart)] @ sums
+
+    return smooth
+
+
+def group_sums(groups: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of (row, series) `values` over `groups` numbered from 0 up to `count`, and how many values each has.
+
+    Both are (group, series). NaN is passed over, and where there is none the counts are (group, 1).
+    """
+    width, missing = values.shape[1], np.isnan(values)
+    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    counts = np.bincount(groups, minlength=count)[:, None]
+    if missing.any():
+        values = np.where(missing, 0, values)
+        counts = counts - np.bincount(cells[missing.ravel()], minlength=count * width).reshape(count, width)
+    return np.bincount(cells, values.ravel(), count * width).reshape(count, width), counts
