@@ -10,7 +10,7 @@ from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.durations import DAY, HOUR
 from climgui.core.progress import Progress
 from climgui.data.blocks import read_whole
-from climgui.io.layout.fields import Block, Field, spread
+from climgui.io.layout.fields import Block, Field, sample_positions
 
 ENDS_AT_STAMP = {"accumulation": "over the step that ends at its time"}
 
@@ -70,7 +70,7 @@ def find_restarts(field: Field, level: int, sure: bool, progress: Progress) -> R
 def _evidence(field: Field, level: int, step: int, sure: bool, progress: Progress) -> tuple[np.ndarray, int, int]:
     """The times at which some value falls, the count of those at which one rises, and of those where one is kept up."""
     falls, rises, held = np.empty(0, np.int64), 0, 0
-    for stretch in spread(-(-len(field.steps) // _STRETCH_STEPS), _STRETCHES):
+    for stretch in sample_positions(-(-len(field.steps) // _STRETCH_STEPS), _STRETCHES):
         steps = field.steps[stretch * _STRETCH_STEPS : (stretch + 1) * _STRETCH_STEPS + 1]
         times, totals = field.times[steps], np.abs(_probe(field, level, steps, progress))
         changes = np.where(follows_on(times, step)[1:, None], np.diff(totals, axis=0), np.nan)
@@ -95,7 +95,7 @@ def _probe(field: Field, level: int, steps: np.ndarray, progress: Progress) -> n
 
 def _noise(field: Field, totals: np.ndarray) -> float:
     """Packing lets a total that stands still wobble. GRIB packs each field to its own range."""
-    packing = abs(field.segments[0].piece.stored.number("scale_factor", 0))
+    packing = abs(field.segments[0].fragment.stored.number("scale_factor", 0))
     return 1.5 * packing + 1e-3 * float(np.nan_to_num(totals).max())
 
 

@@ -13,7 +13,7 @@ from climgui.data.conversion import doubt_about
 from climgui.data.looks import SUMMARY_VALUES
 from climgui.data.source import Source
 from climgui.data.timeline import format_step
-from climgui.io.layout.labels import meanings_of
+from climgui.io.layout.fields import meanings_of
 
 _LISTED_GAPS = 20
 _LEAST_SAMPLE = 2_000_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from climgui.core.progress import Progress
 from climgui.data.blocks import MOST_VALUES, read_tile, tiles_of
-from climgui.io.layout.fields import Field, spread
+from climgui.io.layout.fields import Field, sample_positions
 
 SUMMARY_VALUES = 30_000_000
 
@@ -27,7 +27,7 @@ def summarise(field: Field, progress: Progress, most_values: int = SUMMARY_VALUE
     step_values = field.grid.size * max(len(field.members), 1) * levels
     # Steps that are compressed together are taken together.
     stretch = min(max(field.chunks[1], most_values // step_values // 50), len(field.steps))
-    stretches = spread(-(-len(field.steps) // stretch), max(-(-most_values // (stretch * step_values)), 1))
+    stretches = sample_positions(-(-len(field.steps) // stretch), max(-(-most_values // (stretch * step_values)), 1))
     positions = (stretches[:, None] * stretch + np.arange(stretch)).ravel()
     steps = field.steps[positions[positions < len(field.steps)]]
     low, high, missing, count = np.nan, np.nan, 0, 0

@@ -8,8 +8,8 @@ from climgui.cf import grids
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.data.blocks import read_tile, tiles_of
-from climgui.io.layout.fields import Field, spread
-from climgui.io.layout.grid import Grid
+from climgui.io.layout.fields import Field, sample_positions
+from climgui.io.layout.grid import SpatialGrid
 
 _SAMPLED_VALUES, _LEAST_STEPS = 4_000_000, 16
 _COAST_CELLS = 3  # how far a point moves so that every variable has data
@@ -59,7 +59,7 @@ class NearestCells:
         if (field.name, level) not in self._has_data:
             whole = field.whole(level)
             count = max(_SAMPLED_VALUES // (field.grid.size * len(whole.members)), _LEAST_STEPS)
-            sample = whole._replace(steps=whole.steps[spread(len(whole.steps), count)])
+            sample = whole._replace(steps=whole.steps[sample_positions(len(whole.steps), count)])
             mask = np.zeros(field.grid.shape, bool)
             for tile in tiles_of(field, sample):
                 for _, values in read_tile(field, sample, tile):
@@ -69,7 +69,7 @@ class NearestCells:
         return self._has_data[field.name, level]
 
 
-def _closest(grid: Grid, point: tuple[float, float]) -> tuple[int, int]:
+def _closest(grid: SpatialGrid, point: tuple[float, float]) -> tuple[int, int]:
     lat, lon = grid.positions
     if grid.kind != "regular":
         row, column = grids.nearest_cell(lat, lon, point)
@@ -79,11 +79,11 @@ def _closest(grid: Grid, point: tuple[float, float]) -> tuple[int, int]:
     return grids.nearest_cell(lat[:, 0], lon[0, column], point)[0], column
 
 
-def _distance(grid: Grid, cell: tuple[int, int], point: tuple[float, float]) -> float:
+def _distance(grid: SpatialGrid, cell: tuple[int, int], point: tuple[float, float]) -> float:
     return float(grids.great_circle_km(*grid.position(*cell), point))
 
 
-def _cell_width(grid: Grid, cell: tuple[int, int]) -> float:
+def _cell_width(grid: SpatialGrid, cell: tuple[int, int]) -> float:
     """The distance to the farthest of the cells that adjoin; unlimited among sites."""
     if grid.shape[0] == 1 and grid.kind != "regular":
         return np.inf
@@ -97,7 +97,9 @@ def _starts_at(field: Field, level: int, cell: tuple[int, int]) -> bool:
     return not np.isnan(field.read(first._replace(members=first.members[:1]))).all()
 
 
-def _wet_cell(grid: Grid, point: tuple[float, float], masks: list[np.ndarray], width: float) -> tuple[int, int] | None:
+def _wet_cell(
+    grid: SpatialGrid, point: tuple[float, float], masks: list[np.ndarray], width: float
+) -> tuple[int, int] | None:
     """At a coast, the cell where all have data. Inland, air temperature is not moved to the sea for the waves' sake."""
     lat, lon = grid.positions
     if not (masks := [mask for mask in masks if mask.any()]):

@@ -12,14 +12,14 @@ from climgui.cf import grids
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.data.selection import Selection
-from climgui.io.layout.grid import Grid
+from climgui.io.layout.grid import SpatialGrid
 
 DIMS = {"regular": ("lat", "lon"), "curvilinear": ("y", "x"), "sites": ("site",), "cells": ("site",), "point": ()}
 
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    grid: Grid
+    grid: SpatialGrid
     rows: np.ndarray
     columns: np.ndarray
     dims: tuple[str, ...]
@@ -39,7 +39,7 @@ class Place:
 
 
 def select_place(
-    grid: Grid, selection: Selection, notes: list[str], nearest: Callable[[tuple[float, float]], tuple[int, int]]
+    grid: SpatialGrid, selection: Selection, notes: list[str], nearest: Callable[[tuple[float, float]], tuple[int, int]]
 ) -> Place:
     """`nearest` gives the cell for a point."""
     rows, columns = map(np.arange, grid.shape)
@@ -81,7 +81,7 @@ def positions_of(wanted: Sequence[str], labels: Sequence[str], noun: str) -> np.
     return np.array(list(dict.fromkeys(found)))
 
 
-def _one_cell(grid: Grid, row: int, column: int) -> Place:
+def _one_cell(grid: SpatialGrid, row: int, column: int) -> Place:
     coords: dict[str, Any] = {"site": grid.sites[column]} if grid.sites else {}
     if grid.lat is not None:
         lat, lon = grid.position(row, column)
@@ -89,7 +89,7 @@ def _one_cell(grid: Grid, row: int, column: int) -> Place:
     return Place(grid, np.array([row]), np.array([column]), (), coords)
 
 
-def _cells(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> Place:
+def _cells(grid: SpatialGrid, rows: np.ndarray, columns: np.ndarray) -> Place:
     dims = DIMS[grid.kind]
     coords: dict[str, Any] = {}
     if dims == ("site",):
@@ -103,7 +103,7 @@ def _cells(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> Place:
     return Place(grid, rows, columns, dims, coords)
 
 
-def _in_box(grid: Grid, columns: np.ndarray, box: tuple[float, float, float, float]) -> Place:
+def _in_box(grid: SpatialGrid, columns: np.ndarray, box: tuple[float, float, float, float]) -> Place:
     lat, lon = grid.positions
     inside = grids.within_latitudes(lat, *box[:2]) & grids.within_longitudes(lon, *box[2:])
     rows, columns = np.flatnonzero(inside.any(axis=1)), columns[inside.any(axis=0)[columns]]

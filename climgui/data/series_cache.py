@@ -13,7 +13,7 @@ import numpy as np
 from climgui import __version__
 from climgui.core.progress import Progress
 from climgui.data.blocks import read_tile, tiles_of
-from climgui.io import cache_space
+from climgui.io import cache
 from climgui.io.layout.fields import Block, Field
 
 LEAST_COST = 10_000_000  # values decompressed for one series; below this the file itself is quick
@@ -34,8 +34,8 @@ class _Entry:
         self.size = self.slabs * self.records * self.words * 4
         files = [(str(origin.path), origin.state, origin.parts) for origin in field.origins]
         layout = (field.members, field.levels, field.attrs["units"], field.quantity, self.whole.shape, self.length)
-        codes = field.segments[0].piece.codes
-        self.path = cache_space.entry_for("series", __version__, files, field.name, level, layout, codes)
+        codes = field.segments[0].fragment.codes
+        self.path = cache.entry_for("series", __version__, files, field.name, level, layout, codes)
 
     def is_there(self) -> bool:
         try:
@@ -60,12 +60,12 @@ def build_series(field: Field, level: int, progress: Progress) -> None:
     if field.formula or not _gains(field):
         return
     entry = _Entry(field, level)
-    if entry.is_there() or entry.size > cache_space.cache_cap():
+    if entry.is_there() or entry.size > cache.cache_cap():
         return
     with suppress(OSError):
-        cache_space.remove(entry.path)
-        if entry.size < cache_space.make_room(entry.path.parent, entry.size) / 2:
-            with cache_space.building(entry.path) as temporary:
+        cache.remove(entry.path)
+        if entry.size < cache.make_room(entry.path.parent, entry.size) / 2:
+            with cache.building(entry.path) as temporary:
                 _write(field, entry, temporary, progress)
 
 
@@ -101,9 +101,9 @@ def from_cache(field: Field, wanted: Block) -> Field:
     for origin in field.origins:
         origin.check()
     if (series := _load(entry, wanted)) is None:
-        cache_space.remove(entry.path)
+        cache.remove(entry.path)
         return field
-    cache_space.mark_used(entry.path)
+    cache.mark_used(entry.path)
     return field.served_from(series, wanted._replace(steps=field.steps))
 
 

@@ -26,8 +26,8 @@ from climgui.data.timeline import Timeline
 from climgui.io.formats.finding import data_files
 from climgui.io.formats.netcdf import OPEN_FILES
 from climgui.io.layout.fields import Field
-from climgui.io.layout.grid import Grid
-from climgui.io.opening import Opening
+from climgui.io.layout.grid import SpatialGrid
+from climgui.io.opening import Opened, open_files
 from climgui.io.read_options import ReadOptions
 
 __all__ = ["Source", "Summary", "VariableInfo"]
@@ -61,13 +61,13 @@ class Source:
     axis: TimeAxis
     times: np.ndarray
     calendar: str
-    grid: Grid  # of the default variables
+    grid: SpatialGrid  # of the default variables
     lat: np.ndarray | None  # as `views.Map` takes them; one value for a table with a position
     lon: np.ndarray | None
     sites: tuple[str, ...]
     members: tuple[str, ...]
 
-    def __init__(self, opened: Opening, read_options: ReadOptions, name: str) -> None:
+    def __init__(self, opened: Opened, read_options: ReadOptions, name: str) -> None:
         """Use `from_files` or `from_memory`."""
         self.name, self.read_options = name, read_options
         self.formats, self.notes, self.calendar = tuple(dict.fromkeys(opened.formats)), opened.notes, opened.calendar
@@ -91,7 +91,7 @@ class Source:
         given, read_options = tuple(Path(path).expanduser().absolute() for path in paths), read_options or ReadOptions()
         files = tuple(data_files(given))
         name = given[0].name if len(given) == 1 else f"{given[0].name} and {len(given) - 1:,} more"
-        source = cls(Opening(files, read_options, progress or Progress()), read_options, name)
+        source = cls(open_files(files, read_options, progress or Progress()), read_options, name)
         source.paths, source.files = given, files
         return source
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from climgui import __version__
 from climgui.core.folders import cache_folder
-from climgui.io.cache_space import building, make_room, mark_used
+from climgui.io.cache import building, make_room, mark_used
 
 Arrays = dict[str, np.ndarray]
 

@@ -1,139 +1,212 @@
-"""From files of any format to fields on one time axis."""
+"""From files of any format, or from xarray and pandas objects, to fields on one time axis."""
+
+from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.units import SPEED, TEMPERATURE, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
-from climgui.io.formats.archives import unpacked_files
-from climgui.io.formats.finding import Format, format_of
+from climgui.io.formats.finding import format_of, unpacked_files
 from climgui.io.formats.netcdf import open_netcdf
 from climgui.io.formats.stored import Origin, StoredFile
-from climgui.io.formats.zarr_store import open_zarr
-from climgui.io.layout.alignment import align
-from climgui.io.layout.fields import Field
-from climgui.io.layout.joining import join
-from climgui.io.layout.labels import meanings_of
-from climgui.io.layout.pieces import Piece
-from climgui.io.layout.siblings import label_files
+from climgui.io.formats.xarray_data import open_zarr, stored_dataset
+from climgui.io.layout.ensembles import label_files
+from climgui.io.layout.fields import Field, Fragment, meanings_of
+from climgui.io.layout.joining import align, join
 from climgui.io.layout.times import NoTimeAxis
-from climgui.io.layout.variables import pieces_of, table_pieces
+from climgui.io.layout.variables import fragments_of, table_fragments
 from climgui.io.quantity_guess import guess_quantity
 from climgui.io.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from climgui.io.tables import TableFile
 
 _MOST_NESTED = 2
 _MOST_NOTES = 30
 _UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
 
 
-class Opening:
-    def __init__(self, files: Sequence[Path], reading: ReadOptions, progress: Progress) -> None:
+@dataclass(frozen=True)
+class Opened:
+    """What opening gives. Values are read later, through `Field.read`."""
+
+    fields: dict[str, Field]  # all on one time axis
+    calendar: str
+    notes: tuple[str, ...]  # what was assumed or left out
+    formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr", "table", "xarray" and "pandas"
+
+
+def open_files(
+    files: Sequence[Path], read_options: ReadOptions | None = None, progress: Progress | None = None
+) -> Opened:
+    """Open files of any format as one record. `formats.finding.data_files` gives the files of a folder."""
+    opener = _Opener(read_options or ReadOptions())
+    return opener.finish(opener.open_all(files, progress or Progress()))
+
+
+def open_object(
+    data: object, read_options: ReadOptions | None = None, name: str = "", progress: Progress | None = None
+) -> Opened:
+    """Open an xarray Dataset or DataArray, or a pandas DataFrame or Series, as `open_files` would open its file.
+
+    The object is never changed, and a lazy one is not loaded. `name` is what messages call it.
+    """
+    if not isinstance(data, xr.Dataset | xr.DataArray | pd.DataFrame | pd.Series):
+        raise ClimguiError(
+            f"{name or 'The input'} is of type {type(data).__name__}, which has no time axis. Give a file, an xarray "
+            "Dataset or DataArray, or a pandas DataFrame or Series, such as pandas.DataFrame(values, index=dates)."
+        )
+    (progress or Progress()).check()
+    opener, origin = _Opener(read_options or ReadOptions()), Origin.of_object(name or f"The {type(data).__name__}")
+    is_pandas = isinstance(data, pd.DataFrame | pd.Series)
+    try:
+        return opener.finish(opener.open_pandas(origin, data) if is_pandas else opener.open_xarray(origin, data))
+    except NoTimeAxis:
+        remedy = "an index or a column of dates" if is_pandas else "a dimension whose coordinate holds dates"
+        raise ClimguiError(f"{origin.path.name} holds no numbers on a time axis. Give it {remedy}.") from None
+
+
+class _Opener:
+    """Gathers the fragments of each file, with the notes about them, and joins them."""
+
+    def __init__(self, reading: ReadOptions) -> None:
         self._reading = reading
         self._tables: set[Path] = set()
-        self._unchanging: list[Piece] = []
+        self._unchanging: list[Fragment] = []
         self._notes: list[tuple[Path, str]] = []
-        self.formats: list[Format] = []
-        pieces = _corrected(self._with_unchanging(self._open_all(files, progress, 0)), reading)
+        self._formats: list[str] = []
+
+    def finish(self, fragments: list[Fragment]) -> Opened:
+        fragments = _corrected(self._with_unchanging(fragments), self._reading)
         joining: list[str] = []
-        pieces = align(pieces, reading.files_are == "record", joining)
-        pieces = label_files(pieces, reading.files_are, self._tables, joining)
-        self.fields: dict[str, Field] = join(pieces, joining)
-        self.calendar = pieces[0].calendar
+        fragments = align(fragments, self._reading.files_are == "record", joining)
+        fragments = label_files(fragments, self._reading.files_are, self._tables, joining)
+        fields = join(fragments, joining)
         notes = self._about_files()
-        more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] if len(notes) > _MOST_NOTES else []
-        self.notes = (*notes[:_MOST_NOTES], *more, *dict.fromkeys(joining))
+        if len(notes) > _MOST_NOTES:
+            notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."]
+        formats = tuple(dict.fromkeys(self._formats))
+        return Opened(fields, fragments[0].calendar, (*notes, *dict.fromkeys(joining)), formats)
 
     def _about_files(self) -> list[str]:
         """A note that is about one file among several names it."""
         about = defaultdict(set)
         for path, note in self._notes:
             about[note].add(path.name)
-        several = len(self.formats) > 1
+        several = len(self._formats) > 1
         named = {note: files.pop() for note, files in about.items() if several and len(files) == 1}
         return [f"{named[note]}: {note}" if named.get(note, "") not in note else note for note in about]
 
-    def _with_unchanging(self, pieces: list[Piece]) -> list[Piece]:
+    def _with_unchanging(self, fragments: list[Fragment]) -> list[Fragment]:
         """A year of nothing but `sun` belongs to the record. A station's name in every row does not."""
-        labels = {piece.name for piece in pieces if meanings_of(piece.attrs)}
-        if spare := [piece for piece in self._unchanging if piece.name not in labels]:
+        labels = {fragment.name for fragment in fragments if meanings_of(fragment.attrs)}
+        if spare := [fragment for fragment in self._unchanging if fragment.name not in labels]:
             note = f"Left out as text that never changes: {listed(list(dict.fromkeys(p.name for p in spare)), 8)}."
-            self._notes += [(piece.origin.path, note) for piece in spare]
-        return pieces + [piece for piece in self._unchanging if piece.name in labels]
+            self._notes += [(fragment.origin.path, note) for fragment in spare]
+        return fragments + [fragment for fragment in self._unchanging if fragment.name in labels]
 
-    def _open_all(self, files: Sequence[Path], progress: Progress, depth: int) -> list[Piece]:
+    def open_all(self, files: Sequence[Path], progress: Progress, depth: int = 0) -> list[Fragment]:
         """Among files that hold a record, those without times are left out: a land mask, a download's notes."""
-        pieces, refusals = [], []
+        fragments, refusals = [], []
         for done, path in enumerate(files):
             part = progress.part(done / len(files), (done + 1) / len(files), "Opening")
             try:
-                pieces += self._open(path, part, depth)
+                fragments += self._open(path, part, depth)
             except NoTimeAxis as error:
                 refusals.append(error)
                 self._notes.append((path, f"{path.name} is left out, as it holds nothing that varies with time."))
-        if not pieces:
+        if not fragments:
             raise refusals[0]
-        return pieces
+        return fragments
 
-    def _open(self, path: Path, progress: Progress, depth: int) -> list[Piece]:
+    def _open(self, path: Path, progress: Progress, depth: int) -> list[Fragment]:
         kind, origin = format_of(path), Origin.of(path)
         if kind in ("zip", "packed"):
             if depth == _MOST_NESTED:
                 raise ClimguiError(f"{path.name} is an archive within archives. Unpack it yourself.")
             files = unpacked_files(path, progress)
             earlier = len(self._unchanging)
-            pieces = self._open_all(list(files), progress, depth + 1)
-            for piece in pieces + self._unchanging[earlier:]:
-                piece.archive, piece.inside = path, files[piece.archive or piece.origin.path] / piece.inside
-            return pieces
-        self.formats.append(kind)
-        pieces = self._open_table(origin) if kind == "table" else self._open_grids(origin, kind, progress)
-        if not (pieces := [piece for piece in pieces if (piece.times != NO_TIME).any()]):
-            raise NoTimeAxis(f"{path.name} holds no numbers that vary with time. Choose another file.")
-        return pieces
+            fragments = self.open_all(list(files), progress, depth + 1)
+            for fragment in fragments + self._unchanging[earlier:]:
+                fragment.archive, fragment.inside = (
+                    path,
+                    files[fragment.archive or fragment.origin.path] / fragment.inside,
+                )
+            return fragments
+        self._formats.append(kind)
+        if kind == "table":
+            from climgui.io.tables import read_table
 
-    def _open_table(self, origin: Origin) -> list[Piece]:
-        from climgui.io.tables import read_table
-
-        table = read_table(origin.path, self._reading)
-        self._tables.add(origin.path)
-        self._notes += [(origin.path, note) for note in table.notes]
-        self._unchanging += table_pieces(origin, table.unchanging) if table.unchanging else []
-        return table_pieces(origin, table.data)
-
-    def _open_grids(self, origin: Origin, kind: Format, progress: Progress) -> list[Piece]:
-        files: list[StoredFile]
+            return self._from_table(origin, read_table(path, self._reading))
         if kind == "grib":
             from climgui.io.formats.grib import open_grib
 
-            files = open_grib(origin, progress)
-        else:
-            files = open_zarr(origin) if kind == "zarr" else open_netcdf(origin)
-        pieces = []
+            return self._from_stored(origin, open_grib(origin, progress))
+        return self._from_stored(origin, open_zarr(origin) if kind == "zarr" else open_netcdf(origin))
+
+    def open_xarray(self, origin: Origin, data: xr.Dataset | xr.DataArray) -> list[Fragment]:
+        self._formats.append("xarray")
+        if isinstance(data, xr.DataArray):
+            data = data.to_dataset(name="value" if data.name is None or data.name in data.coords else data.name)
+        return self._from_stored(origin, [stored_dataset(origin, data)])
+
+    def open_pandas(self, origin: Origin, frame: pd.DataFrame | pd.Series) -> list[Fragment]:
+        from climgui.io.tables import table_from_frame
+
+        self._formats.append("pandas")
+        try:
+            table = table_from_frame(frame, self._reading)
+        except ClimguiError as error:
+            raise error.about(origin.path.name) from None
+        return self._from_table(origin, table)
+
+    def _from_table(self, origin: Origin, table: TableFile) -> list[Fragment]:
+        self._tables.add(origin.path)
+        self._notes += [(origin.path, note) for note in table.notes]
+        if table.unchanging:
+            self._unchanging += table_fragments(origin, table.unchanging)
+        return _with_times(origin, table_fragments(origin, table.data))
+
+    def _from_stored(self, origin: Origin, files: list[StoredFile]) -> list[Fragment]:
+        fragments = []
         for file in files:
             try:
-                pieces += [replace(p, codes=_missing_codes(p, self._reading)) for p in pieces_of(file, self._reading)]
+                fragments += [
+                    replace(p, codes=_missing_codes(p, self._reading)) for p in fragments_of(file, self._reading)
+                ]
             except NoTimeAxis:
                 if len(files) == 1:
                     raise
             self._notes += [(origin.path, note) for note in file.notes]
-        return pieces
+        return _with_times(origin, fragments)
 
 
-def _missing_codes(piece: Piece, reading: ReadOptions) -> tuple[float, ...]:
+def _with_times(origin: Origin, fragments: list[Fragment]) -> list[Fragment]:
+    if not (dated := [fragment for fragment in fragments if (fragment.times != NO_TIME).any()]):
+        raise NoTimeAxis(f"{origin.path.name} holds no numbers that vary with time. Choose another file.")
+    return dated
+
+
+def _missing_codes(fragment: Fragment, reading: ReadOptions) -> tuple[float, ...]:
     """Those given, and those that no temperature, speed, direction or precipitation can have."""
-    unit = parse_units(piece.attrs["units"])
-    is_bounded = piece.attrs.get("quantity") or (unit and unit.powers in (TEMPERATURE, SPEED))
+    unit = parse_units(fragment.attrs["units"])
+    is_bounded = fragment.attrs.get("quantity") or (unit and unit.powers in (TEMPERATURE, SPEED))
     guessed = _UNDECLARED_CODES if is_bounded and reading.guess_missing else ()
-    return (*guessed, *reading.missing_numbers(piece.name))
+    return (*guessed, *reading.missing_numbers(fragment.name))
 
 
-def _corrected(pieces: list[Piece], reading: ReadOptions) -> list[Piece]:
-    names = list(dict.fromkeys(piece.name for piece in pieces))
+def _corrected(fragments: list[Fragment], reading: ReadOptions) -> list[Fragment]:
+    names = list(dict.fromkeys(fragment.name for fragment in fragments))
     stated = {}
     for entry in reading.units:
         name, equals, units = entry.rpartition("=")
@@ -143,11 +216,11 @@ def _corrected(pieces: list[Piece], reading: ReadOptions) -> list[Piece]:
     for name in (*stated, *reading.direction):
         if name not in names:
             raise no_such_variable(name, names)
-    for piece in pieces:
-        if piece.name in stated:
-            piece.attrs = {**piece.attrs, "units": stated[piece.name]}
-            if quantity := guess_quantity(piece.name, piece.attrs):
-                piece.attrs["quantity"] = quantity
-        if piece.name in reading.direction:
-            piece.attrs = {**piece.attrs, "units": piece.attrs["units"] or "degree", "quantity": "direction"}
-    return pieces
+    for fragment in fragments:
+        if fragment.name in stated:
+            fragment.attrs = {**fragment.attrs, "units": stated[fragment.name]}
+            if quantity := guess_quantity(fragment.name, fragment.attrs):
+                fragment.attrs["quantity"] = quantity
+        if fragment.name in reading.direction:
+            fragment.attrs = {**fragment.attrs, "units": fragment.attrs["units"] or "degree", "quantity": "direction"}
+    return fragments

@@ -1,14 +1,22 @@
 """Which files a path stands for, and the format of each, judged by content and never by name."""
 
+import bz2
+import gzip
+import os
 import re
 import zipfile
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
 
+from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
-from climgui.io.formats.stored import blaming
-from climgui.io.formats.zarr_store import is_zarr
+from climgui.core.memory import format_size
+from climgui.core.progress import Progress
+from climgui.io import cache
+from climgui.io.formats.stored import Origin, reading_errors
 
 Format = Literal["netcdf", "grib", "zarr", "zip", "packed", "table"]
 
@@ -39,7 +47,7 @@ def data_files(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise ClimguiError(f"{path} does not exist. Check the name and the folder.")
-        with blaming(path):
+        with reading_errors(path):
             files = files_in(path) if path.is_dir() and not is_zarr(path) else [path]
         if not files:
             raise ClimguiError(f"The folder {path.name} holds no NetCDF, GRIB, Zarr or table files. Choose another.")
@@ -68,10 +76,14 @@ def _is_data(path: Path) -> bool:
     return bool(_DATA_SUFFIXES.fullmatch(path.suffix.lower())) or _grid_format(_head(path)) is not None
 
 
+def is_zarr(path: Path) -> bool:
+    return any((path / marker).is_file() for marker in ("zarr.json", ".zgroup", ".zmetadata"))
+
+
 def format_of(path: Path) -> Format:
     if path.is_dir():
         return "zarr"
-    with blaming(path):
+    with reading_errors(path):
         head = _head(path)
         if not head:
             raise ClimguiError(f"{path.name} is empty. Download or save it again.")
@@ -106,3 +118,99 @@ def _zip_format(path: Path, head: bytes) -> Format:
         return "table"  # text that happens to start with these letters
     with zipfile.ZipFile(path) as archive:
         return "table" if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()) else "zip"
+
+
+MOST_UNPACKED_BYTES = 500e9
+_BLOCK_BYTES = 4 << 20
+_SEALED = 10**9  # unpacked files get this time, so that any later change to one shows
+_COUNT = ".count"
+
+Members = dict[str, Callable[[], Any]]
+
+
+def unpacked_files(path: Path, progress: Progress) -> dict[Path, Path]:
+    """Each data file in the cache, and its path inside the archive."""
+    origin = Origin.of(path)
+    folder = cache.entry_for("unpacked", str(path.resolve()), path.stem, origin.state)
+    content = folder / path.stem
+    try:
+        if folder.exists() and not _is_whole(folder):
+            cache.remove(folder)
+        if not folder.exists():
+            _unpack(origin, folder, content.name, progress)
+    except OSError as error:
+        raise ClimguiError(
+            f"{path.name} could not be unpacked into {folder.parent}: {error.strerror}. "
+            "Free some space, or set CLIMGUI_CACHE to another folder."
+        ) from None
+    cache.mark_used(folder)
+    if not (files := [content] if is_zarr(content) else files_in(content)):
+        raise ClimguiError(f"{path.name} holds no NetCDF, GRIB, Zarr or table files. Choose another file.")
+    return {file: file.relative_to(content) for file in files}
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        files = [path.stat() for path in folder.rglob("*") if path.is_file() and path != folder / _COUNT]
+        return (folder / _COUNT).read_bytes() == b"%d" % len(files) and all(f.st_mtime == _SEALED for f in files)
+    except OSError:
+        return False
+
+
+def _unpack(origin: Origin, folder: Path, name: str, progress: Progress) -> None:
+    with _listed(origin) as (members, size):
+        # What another open source may still be reading is spared.
+        room = min(cache.make_room(folder.parent, size, spare_seconds=DAY), MOST_UNPACKED_BYTES)
+        _check_size(origin.path, size, room)
+        with cache.building(folder) as temporary:
+            (temporary / name).mkdir(parents=True)
+            written = 0
+            for member, open_member in members.items():
+                target = temporary / name / member
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    for block in _blocks(origin.path, open_member):
+                        written += file.write(block)
+                        _check_size(origin.path, written, room)
+                        progress.report(min(written / max(size, 1), 1), f"Unpacking {origin.path.name}")
+                os.utime(target, (_SEALED, _SEALED))
+            (temporary / _COUNT).write_bytes(b"%d" % len(members))
+
+
+@contextmanager
+def _listed(origin: Origin) -> Iterator[tuple[Members, int]]:
+    """The members by their path inside the folder, and their size as far as it is known."""
+    path = origin.path
+    if format_of(path) == "packed":
+        with path.open("rb") as file:
+            open_packed: Any = bz2.open if file.read(2) == b"BZ" else gzip.open
+        yield {path.stem: partial(open_packed, path)}, origin.state[0]
+        return
+    with zipfile.ZipFile(path) as archive:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise ClimguiError(f"{path.name} needs a password. Unpack it yourself and open what it holds.")
+        if len(entries) > 10 * MOST_FILES:
+            raise ClimguiError(f"{path.name} holds {len(entries):,} files, too many to unpack. Unpack it yourself.")
+        members: Members = {_inside(entry.filename): partial(archive.open, entry) for entry in entries}
+        yield members, sum(entry.file_size for entry in entries)
+
+
+def _inside(name: str) -> str:
+    """A member's path without anything that could lead out of the folder."""
+    parts = PurePosixPath(name.replace("\\", "/").replace(":", "_")).parts
+    return "/".join(part for part in parts if part.strip("./")) or "data"
+
+
+def _blocks(path: Path, open_member: Callable[[], Any]) -> Iterator[bytes]:
+    with reading_errors(path), open_member() as member:
+        while block := member.read(_BLOCK_BYTES):
+            yield block
+
+
+def _check_size(path: Path, size: int, room: float) -> None:
+    if size > room:
+        raise ClimguiError(
+            f"{path.name} unpacks to at least {format_size(size)}, and the cache can take {format_size(room)}. "
+            "Unpack it yourself and open what it holds."
+        )

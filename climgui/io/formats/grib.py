@@ -17,8 +17,8 @@ from climgui.io.formats.stored import (
     Slabs,
     StoredFile,
     StoredVariable,
-    blaming,
     damaged,
+    reading_errors,
     slicing,
 )
 from climgui.io.lock import FILE_LOCK
@@ -40,7 +40,7 @@ def open_grib(origin: Origin, progress: Progress) -> list[StoredFile]:
                 progress.report(np.ravel(item[0])[0] / origin.state[0])
                 yield item
 
-    with blaming(origin.path):
+    with reading_errors(origin.path):
         _check_end(origin)
         keys = cfgrib.dataset.compute_index_keys((*_TIME, "step"))
         index = cfgrib.dataset.open_fileindex(Stream(str(origin.path), errors="raise"), "", keys)
@@ -90,7 +90,7 @@ def _stored(origin: Origin, index: Any) -> StoredFile:
 
 def _fetch(origin: Origin, array: Any, slabs: Slabs) -> list[np.ndarray]:
     origin.check()
-    with FILE_LOCK, blaming(origin.path):
+    with FILE_LOCK, reading_errors(origin.path):
         # A message is decoded whole, so the parts that slabs take of it are cut out afterwards.
         space = (slice(None),) * array.geo_ndim
         cut = len(array.shape) - array.geo_ndim

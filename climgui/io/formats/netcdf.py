@@ -14,10 +14,18 @@ from typing import Any
 import netCDF4
 import numpy as np
 
-from climgui.io.formats.stored import Origin, Slabs, StoredFile, StoredVariable, blaming, damaged, slicing
+from climgui.io.formats.stored import (
+    Origin,
+    Slabs,
+    StoredFile,
+    StoredVariable,
+    damaged,
+    page_chunks,
+    reading_errors,
+    slicing,
+)
 from climgui.io.lock import FILE_LOCK
 
-_PAGE_VALUES = 512  # even an uncompressed file is read a page at a time
 _SMALL_VALUES = 4096
 _MOST_OPEN = 4
 
@@ -55,7 +63,7 @@ class _OpenFiles:
     @contextmanager
     def locked(self, origin: Origin) -> Iterator[netCDF4.Dataset]:
         origin.check()
-        with FILE_LOCK, blaming(origin.path), self.kept():
+        with FILE_LOCK, reading_errors(origin.path), self.kept():
             if origin.path in self._handles and self._handles[origin.path][0] != origin:
                 self._close(origin.path)
             if origin.path not in self._handles:
@@ -82,13 +90,12 @@ def _list_group(origin: Origin, group: Any) -> StoredFile:
         if isinstance(variable.datatype, netCDF4.CompoundType):
             continue
         shape, dims, chunks = variable.shape, variable.dimensions, variable.chunking()
-        if not isinstance(chunks, list):
-            chunks = [1] * (len(shape) - 1) + [min(size, _PAGE_VALUES) for size in shape[-1:]]
+        chunks = tuple(chunks) if isinstance(chunks, list) else page_chunks(shape)
         # Coordinates are read now, which saves opening the file again.
         small = dims == (name,) or (len(dims) < 2 and math.prod(shape) <= _SMALL_VALUES) or name.endswith("_bnds")
         fetch = slicing(np.asarray(variable[...])) if small else partial(_fetch, origin, group.path, name)
         dtype = np.dtype(object if variable.dtype is str else variable.dtype)
-        variables[name] = StoredVariable(name, dims, shape, dtype, variable.__dict__, tuple(chunks), fetch)
+        variables[name] = StoredVariable(name, dims, shape, dtype, variable.__dict__, chunks, fetch)
     return StoredFile(origin, variables, group.__dict__)
 
 

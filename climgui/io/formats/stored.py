@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,23 +19,33 @@ JOINED_FORECASTS = "Forecasts are joined by the time they are valid for. The sho
 
 # What the NetCDF library leaves where nothing was written.
 _DEFAULT_FILLS = {"i2": -32767, "i4": -2147483647}
+_PAGE_VALUES = 512
 _HUGE = 1e19  # fills such as 1e20 and 9.97e36 often go undeclared
 
 
 @dataclass(frozen=True)
 class Origin:
-    """A file as it was when it was opened."""
+    """A file as it was when it was opened, or an object in memory that stands for one."""
 
     path: Path
     state: tuple[int, int]  # size and time of the last change
     parts: tuple[int, ...] = field(default=(), compare=False)  # the same over the files of a Zarr store
+    in_memory: bool = False  # then `path` is only a name, and nothing of it belongs in the cache
 
     @classmethod
     def of(cls, path: Path) -> Origin:
         status = path.stat()
         return cls(path, (status.st_size, status.st_mtime_ns))
 
+    @classmethod
+    def of_object(cls, name: str) -> Origin:
+        """Equal to no other origin."""
+        return cls(Path(name.replace("/", " ")), (0, secrets.randbits(62)), in_memory=True)
+
     def check(self) -> None:
+        """Refuse a file that is gone or has changed."""
+        if self.in_memory:
+            return
         try:
             now = Origin.of(self.path)
         except OSError:
@@ -44,7 +55,7 @@ class Origin:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def reading_errors(path: Path) -> Iterator[None]:
     """Each format's library has its own exceptions for a bad file. All become one message."""
     try:
         yield
@@ -102,15 +113,18 @@ class StoredVariable:
         items = values.ravel().tolist()
         return [(item.decode(errors="replace") if isinstance(item, bytes) else str(item)).strip() for item in items]
 
-    def unpack(self, raw: np.ndarray, dtype: np.dtype | type | None = None) -> np.ndarray:
-        """True values, with NaN for missing ones."""
-        missing = np.abs(raw) >= _HUGE if raw.dtype.kind == "f" else self._out_of_range(raw)
+    def unpack(self, raw: np.ndarray, dtype: np.dtype | type | None = None, exact_zero: bool = False) -> np.ndarray:
+        """True values, with NaN for missing ones. With `exact_zero`, the packed number nearest to 0 stands for 0."""
+        missing = np.abs(raw) >= _HUGE if self.dtype.kind == "f" else self._out_of_range(raw)
         for fill in self._fills():
             missing |= raw == fill
         if self.text("_Unsigned").lower() == "true" and raw.dtype.kind == "i":
             raw = raw.astype(f"u{raw.dtype.itemsize}")
         if "scale_factor" in self.attrs or "add_offset" in self.attrs:
-            raw = raw * np.float64(self.number("scale_factor", 1)) + self.number("add_offset", 0)
+            scale, offset = np.float64(self.number("scale_factor", 1)), self.number("add_offset", 0)
+            packed, raw = raw, raw * scale + offset
+            if exact_zero and offset and scale and "scale_factor" in self.attrs:
+                raw[packed == np.rint(-offset / scale)] = 0
         with np.errstate(over="ignore"):
             values = np.asarray(raw, dtype or self.float_type)
         return np.where(missing, np.nan, values) if missing.any() else values
@@ -134,7 +148,7 @@ class StoredVariable:
     def _out_of_range(self, raw: np.ndarray) -> np.ndarray:
         """Only a range in the packed type is trusted: others are often stale, or in unpacked units."""
         limits = np.ravel(self.attrs.get("valid_range", ()))
-        if len(limits) == 2 and limits.dtype == raw.dtype and limits[0] < limits[1] and "_Unsigned" not in self.attrs:
+        if len(limits) == 2 and limits.dtype == self.dtype and limits[0] < limits[1] and "_Unsigned" not in self.attrs:
             return (raw < limits[0]) | (raw > limits[1])
         return np.zeros(raw.shape, bool)
 
@@ -153,6 +167,11 @@ class StoredFile:
     def coordinate(self, dim: str) -> StoredVariable | None:
         variable = self.variables.get(dim)
         return variable if variable and variable.dims[:1] == (dim,) else None
+
+
+def page_chunks(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """`chunks` for an array stored without any, since even that is read a page at a time."""
+    return (*(1 for _ in shape[:-1]), *(min(size, _PAGE_VALUES) for size in shape[-1:]))
 
 
 def slicing(array: Any) -> Callable[[Slabs], list[np.ndarray]]:

@@ -1,19 +1,112 @@
-"""A variable over all its files, on the source's one time axis."""
+"""One variable of one file, read as members by times by rows by columns."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from climgui.cf.units import Conversion
-from climgui.io.formats.stored import Origin
-from climgui.io.layout.grid import Grid
-from climgui.io.layout.labels import recoded
-from climgui.io.layout.pieces import Piece
+from climgui.core.errors import ClimguiError
+from climgui.io.formats.stored import Origin, StoredVariable
+from climgui.io.layout.grid import SpatialGrid, StoredGrid
+
+_FREE_VALUES = 20_000  # reading this many unwanted values costs about as much as one more call
+
+
+@dataclass(eq=False)
+class Fragment:
+    name: str
+    attrs: dict[str, Any]
+    origin: Origin
+    stored: StoredVariable
+    space: StoredGrid
+    times: np.ndarray  # in stored order
+    calendar: str
+    time_dim: str | None
+    member_dim: str | None = None
+    members: tuple[str, ...] = ()
+    level_dim: str | None = None
+    levels: tuple[float, ...] = ()
+    level_units: str = ""
+    fixed: dict[str, int] = field(default_factory=dict)  # the position along each further dimension, if not 0
+    codes: tuple[float, ...] = ()  # for missing, beyond those that the file declares
+    archive: Path | None = None  # the download that the file came in
+    inside: Path = Path()  # and its path there
+
+    @property
+    def path(self) -> Path:
+        """As the user knows it, and not where it was unpacked to."""
+        return self.archive.with_suffix("") / self.inside if self.archive else self.origin.path
+
+    @property
+    def file(self) -> str:
+        return self.origin.path.name
+
+    @property
+    def _axes(self) -> tuple[str | None, ...]:
+        return (self.member_dim, self.time_dim, *self.space.dims)
+
+    @property
+    def chunks(self) -> tuple[int, ...]:
+        """Along members, times, rows and columns."""
+        sizes = dict(zip(self.stored.dims, self.stored.chunks, strict=True))
+        return tuple(max(sizes.get(dim or "", 1), 1) for dim in self._axes)
+
+    def read(
+        self, members: np.ndarray, steps: np.ndarray, level: int, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """`members` and `steps` are stored positions; `rows` and `columns` are the grid's."""
+        wanted = (members, steps, self.space.rows[rows], self.space.columns[columns])
+        along = {dim: positions for dim, positions in zip(self._axes, wanted, strict=True) if dim in self.stored.dims}
+        fixed = self.fixed | ({self.level_dim: level} if self.level_dim else {})
+        raw = _gather(self.stored, [along.get(dim, np.array([fixed.get(dim, 0)])) for dim in self.stored.dims])
+        order = [self.stored.dims.index(dim) for dim in along if dim]
+        raw = raw.transpose(order + [axis for axis in range(raw.ndim) if axis not in order])
+        # Packing turns a dry step into a trace, sometimes a negative one.
+        is_precipitation = self.attrs.get("quantity") == "precipitation"
+        values = self.stored.unpack(raw.reshape([len(positions) for positions in wanted]), exact_zero=is_precipitation)
+        # Codes are extremes, so most blocks need no search.
+        if self.codes and (max(self.codes) > 0 or np.fmin.reduce(values, None) <= max(self.codes) + 1):
+            values[np.isin(values, np.array(self.codes, values.dtype))] = np.nan
+        return values
+
+
+def _gather(variable: StoredVariable, wanted: list[np.ndarray]) -> np.ndarray:
+    """The values at any positions along each dimension, fetched as a few contiguous slabs."""
+    touched = [max(len(positions), chunk) for positions, chunk in zip(wanted, variable.chunks, strict=True)]
+    plans = [
+        _runs(positions, max(min(chunk, 64), _FREE_VALUES * size // math.prod(touched)))
+        for positions, chunk, size in zip(wanted, variable.chunks, touched, strict=True)
+    ]
+    parts = variable.fetch(list(itertools.product(*(runs for runs, _ in plans))))
+    for axis in reversed(range(len(plans))):
+        if (count := len(plans[axis][0])) > 1:
+            parts = [np.concatenate(parts[start : start + count], axis) for start in range(0, len(parts), count)]
+    values = np.asarray(parts[0])
+    for axis, (_, places) in enumerate(plans):
+        if places is not None:
+            values = values.take(places, axis)
+    return values
+
+
+def _runs(positions: np.ndarray, slack: int) -> tuple[list[slice], np.ndarray | None]:
+    """Slices that cover the positions, bridging gaps up to `slack`, and each position's place in what they give."""
+    first = int(positions[0])
+    if positions[-1] - first == len(positions) - 1 and (len(positions) < 3 or (np.diff(positions) == 1).all()):
+        return [slice(first, first + len(positions))], None
+    ordered = np.sort(positions)
+    breaks = np.flatnonzero(np.diff(ordered) > slack)
+    starts, stops = ordered[np.r_[0, breaks + 1]], ordered[np.r_[breaks, -1]] + 1
+    run = np.searchsorted(starts, positions, side="right") - 1
+    places = positions + (np.cumsum(stops - starts) - stops)[run]
+    return [slice(start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)], places
 
 
 class Block(NamedTuple):
@@ -32,19 +125,19 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Where a piece lies in its field."""
+    """Where a fragment lies in its field."""
 
-    piece: Piece
+    fragment: Fragment
     steps: np.ndarray  # the field's steps that it holds, ascending
     stored_steps: np.ndarray  # and where it stores each
-    members: np.ndarray  # for each of the field's members, where the piece stores it; -1 if it does not
+    members: np.ndarray  # for each of the field's members, where the fragment stores it; -1 if it does not
     levels: np.ndarray  # likewise
     sites: np.ndarray | None  # likewise, where files hold different sites
     conversion: Conversion | None
     codes: dict[float, int]  # of its labels, where the field numbers them otherwise
 
     def read(self, block: Block) -> tuple[tuple[np.ndarray, ...], np.ndarray] | None:
-        """The places in the block that the piece holds, and their values."""
+        """The places in the block that the fragment holds, and their values."""
         first, stop = np.searchsorted(block.steps, (self.steps[0], self.steps[-1] + 1))
         own = np.searchsorted(self.steps, block.steps[first:stop])
         held = self.steps[own] == block.steps[first:stop]
@@ -58,7 +151,7 @@ class Segment:
         )
         if self.levels[block.level] < 0 or not all(map(len, places)):
             return None
-        values = self.piece.read(
+        values = self.fragment.read(
             members[places[0]], self.stored_steps[own[held]], self.levels[block.level], block.rows, columns[places[3]]
         )
         values = recoded(values, self.codes) if self.codes else values
@@ -69,7 +162,7 @@ class Segment:
 class Field:
     name: str
     attrs: dict[str, Any]
-    grid: Grid
+    grid: SpatialGrid
     dtype: np.dtype
     members: tuple[str, ...]
     levels: tuple[float, ...]
@@ -90,7 +183,7 @@ class Field:
 
     @property
     def origins(self) -> list[Origin]:
-        return list(dict.fromkeys(segment.piece.origin for segment in self.segments))
+        return list(dict.fromkeys(segment.fragment.origin for segment in self.segments))
 
     def derive(self, formula: Callable[..., np.ndarray], *others: Field, **changes: Any) -> Field:
         return replace(self, inputs=(self, *others), formula=formula, **changes)
@@ -164,8 +257,41 @@ def _among(wanted: Any, held: Any) -> np.ndarray:
     return order[np.searchsorted(held, wanted, sorter=order)]
 
 
-def spread(count: int, wanted: int) -> np.ndarray:
+def sample_positions(count: int, wanted: int) -> np.ndarray:
     """Positions all over a record, ascending, that keep in step with no daily or yearly cycle."""
     if count <= wanted:
         return np.arange(count)
     return np.unique((np.arange(wanted) * 0.6180339887 % 1 * count).astype(np.int64))
+
+
+def meanings_of(attrs: Mapping[str, Any]) -> dict[float, str]:
+    words = str(attrs.get("flag_meanings", "")).split()
+    codes = np.ravel(attrs.get("flag_values", np.arange(len(words))))
+    is_sound = codes.dtype.kind in "fiu" and len(codes) == len(words) and "flag_masks" not in attrs
+    return dict(zip(codes.tolist(), words, strict=True)) if is_sound else {}
+
+
+def label_attrs(words: Sequence[str]) -> dict[str, Any]:
+    meanings = " ".join(word.replace(" ", "_") for word in words)
+    return {"flag_values": np.arange(len(words), dtype=float), "flag_meanings": meanings, "quantity": "label"}
+
+
+def shared_labels(fragments: list[Fragment]) -> tuple[dict[str, Any], list[dict[float, int]]]:
+    """The attributes of one variable's labels over all its fragments, and each fragment's codes as the shared ones."""
+    own = [meanings_of(fragment.attrs) for fragment in fragments]
+    if all(meanings == own[0] for meanings in own):
+        return {}, [{}] * len(fragments)
+    labelled = next(fragment for fragment, meanings in zip(fragments, own, strict=True) if meanings)
+    if not all(own):
+        raise ClimguiError(
+            f"{labelled.name} holds words in {labelled.file}, such as {labelled.attrs['flag_meanings'].split()[0]!r}, "
+            f"but numbers in {fragments[own.index({})].file}. If a word stands for no value, give it as --missing."
+        )
+    spellings = {word.casefold(): word for meanings in reversed(own) for word in meanings.values()}
+    places = {key: place for place, key in enumerate(sorted(spellings))}
+    codes = [{code: places[word.casefold()] for code, word in meanings.items()} for meanings in own]
+    return label_attrs([spellings[key] for key in places]), codes
+
+
+def recoded(values: np.ndarray, codes: dict[float, int]) -> np.ndarray:
+    return np.select([values == old for old in codes], list(codes.values()), np.nan).astype(values.dtype)

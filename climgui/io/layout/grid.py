@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 
 from climgui.cf import grids
+from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
+from climgui.io.formats.stored import StoredFile, StoredVariable
 
 Kind = Literal["point", "sites", "cells", "regular", "curvilinear"]  # cells: a grid stored as a list
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class SpatialGrid:
     kind: Kind
     shape: tuple[int, int]
     lat: np.ndarray | None = None  # as `views.Map` takes them
@@ -49,7 +52,7 @@ class Grid:
             return np.ones(self.shape)
         return (grids.cell_areas(circles, np.zeros(1))[:, 0] / counts)[circle][None]
 
-    def matches(self, other: Grid) -> bool:
+    def matches(self, other: SpatialGrid) -> bool:
         if self is other:
             return True
         if (self.kind, self.shape, self.sites) != (other.kind, other.shape, other.sites):
@@ -77,20 +80,20 @@ class Grid:
 class StoredGrid:
     """A grid, and how one file stores it."""
 
-    grid: Grid
+    grid: SpatialGrid
     dims: tuple[str | None, str | None]  # of the rows and the columns
     rows: np.ndarray  # where each of the grid's rows is stored
     columns: np.ndarray
 
     @classmethod
-    def in_order(cls, grid: Grid, dims: tuple[str | None, str | None] = (None, None)) -> StoredGrid:
+    def in_order(cls, grid: SpatialGrid, dims: tuple[str | None, str | None] = (None, None)) -> StoredGrid:
         return cls(grid, dims, np.arange(grid.shape[0]), np.arange(grid.shape[1]))
 
 
-def point_grid(lat: float | None = None, lon: float | None = None) -> Grid:
+def point_grid(lat: float | None = None, lon: float | None = None) -> SpatialGrid:
     if lat is None or lon is None or np.isnan(lat + lon):
-        return Grid("point", (1, 1))
-    return Grid("point", (1, 1), np.array([lat], float), signed_longitudes(np.array([lon], float)))
+        return SpatialGrid("point", (1, 1))
+    return SpatialGrid("point", (1, 1), np.array([lat], float), signed_longitudes(np.array([lon], float)))
 
 
 def signed_longitudes(lon: np.ndarray) -> np.ndarray:
@@ -109,4 +112,195 @@ def regular_grid(lat: np.ndarray, lon: np.ndarray, dims: tuple[str | None, str |
     if gaps.max() > 1.5 * gaps[0]:
         columns = np.roll(columns, -gaps.argmax())
         east = grids.wrap_longitudes(lon[columns], east[gaps.argmax()])
-    return StoredGrid(Grid("regular", (len(rows), len(columns)), lat[rows], east.round(9)), dims, rows, columns)
+    return StoredGrid(SpatialGrid("regular", (len(rows), len(columns)), lat[rows], east.round(9)), dims, rows, columns)
+
+
+_LATITUDE = re.compile(r"(nav_|x|g)?lat(itude)?s?(_?\d|_(rho|psi|[uvtm]))?")
+_LONGITUDE = re.compile(r"(nav_|x|g)?lon(g|gitude)?s?(_?\d|_(rho|psi|[uvtm]))?")
+_SITE_DIM = re.compile(r"n?_?(site|station|stn|location|loc|point|region|basin|city|buoy|id)s?(_?id|_name)?")
+_X, _Y = re.compile(r"x|xc|rlon|easting|west_east"), re.compile(r"y|yc|rlat|northing|south_north")
+_MOST_NAMELESS_SITES = 5000  # a longer list of positions is a grid
+
+
+def is_latitude(variable: StoredVariable) -> bool:
+    return _is_coordinate(variable, _LATITUDE, "latitude", r"degrees?_?n(orth)?")
+
+
+def is_longitude(variable: StoredVariable) -> bool:
+    return _is_coordinate(variable, _LONGITUDE, "longitude", r"degrees?_?e(ast)?")
+
+
+def _is_coordinate(variable: StoredVariable, names: re.Pattern[str], standard_name: str, units: str) -> bool:
+    stated = variable.text("standard_name")
+    if variable.is_text or stated.startswith(("grid_", "projection_")) or variable.name in ("rlat", "rlon"):
+        return False
+    measured = re.fullmatch(units, variable.text("units").lower()) and "dir" not in f"{variable.name} {stated}".lower()
+    return bool(stated == standard_name or names.fullmatch(variable.name.lower()) or measured)
+
+
+def names_sites(name: str) -> bool:
+    return name.lower() != "id" and bool(_SITE_DIM.fullmatch(name.lower()))
+
+
+class Space:
+    """The grids of one file. Variables that share dimensions share a grid."""
+
+    def __init__(self, file: StoredFile, time_dims: tuple[str, ...]) -> None:
+        self._file, self._time_dims = file, time_dims
+        self._lats = [variable for variable in file.variables.values() if is_latitude(variable)]
+        self._lons = [variable for variable in file.variables.values() if is_longitude(variable)]
+        self._found: dict[tuple[object, ...], StoredGrid] = {}
+
+    def holds_positions(self, variable: StoredVariable) -> bool:
+        return variable in self._lats or variable in self._lons
+
+    def grid_of(self, variable: StoredVariable) -> StoredGrid:
+        dims = tuple(dim for dim in variable.dims if dim not in self._time_dims)
+        lat, lon = self._best(self._lats, variable), self._best(self._lons, variable)
+        plane = self._plane(dims)
+        if lat and lon and (self._dims(lat) or self._dims(lon) or not plane):
+            key: tuple[object, ...] = (lat.name, lon.name)
+            if key not in self._found:
+                self._found[key] = self._from_positions(lat, lon, variable)
+        elif (key := (plane or dims)) not in self._found:
+            self._found[key] = self._projected(plane, variable) if plane else self._unplaced(dims, variable)
+        return self._found[key]
+
+    def positions_along(self, dim: str) -> tuple[np.ndarray, np.ndarray] | tuple[None, None]:
+        lat, lon = (next((v for v in found if v.dims == (dim,)), None) for found in (self._lats, self._lons))
+        if lat and lon:
+            return lat.unpack(lat.raw(), float), signed_longitudes(lon.unpack(lon.raw(), float))
+        return None, None
+
+    def sites_along(self, dim: str) -> SpatialGrid | None:
+        lat, lon = self.positions_along(dim)
+        count = next((v.shape[0] for v in self._file.variables.values() if v.dims[:1] == (dim,)), 0)
+        if count and (lat is not None or names_sites(dim)):
+            return SpatialGrid("sites", (1, count), lat, lon, self._site_names(dim, count))
+        return None
+
+    def _dims(self, coordinate: StoredVariable) -> tuple[str, ...]:
+        return tuple(dim for dim in coordinate.dims if dim not in self._time_dims)
+
+    def _best(self, candidates: list[StoredVariable], variable: StoredVariable) -> StoredVariable | None:
+        named = variable.text("coordinates").split()
+        fitting = [
+            c
+            for c in candidates
+            if all(
+                d in variable.dims or n == 1 for d, n in zip(c.dims, c.shape, strict=True) if d not in self._time_dims
+            )
+        ]
+        return max(fitting, key=lambda c: (len(self._dims(c)), c.name in named), default=None)
+
+    def _degrees(self, coordinate: StoredVariable) -> np.ndarray:
+        """Positions that vary with time, as WRF and wave models write them, are taken at the first step."""
+        raw = coordinate.raw(**dict.fromkeys(self._time_dims, 0))
+        values = coordinate.unpack(raw, float)
+        if coordinate.text("units").startswith("rad"):
+            return np.degrees(values)
+        return values.round(5) if raw.dtype.itemsize == 4 else values
+
+    def _from_positions(self, lat: StoredVariable, lon: StoredVariable, variable: StoredVariable) -> StoredGrid:
+        north, east = self._degrees(lat), self._degrees(lon)
+        lat_dims, lon_dims = self._dims(lat), self._dims(lon)
+        if (np.abs(north) > 90.001).all():
+            raise ClimguiError(f"{self._file.name}: {lat.name} lies beyond ±90, so it is no latitude. Mend the file.")
+        if north.size == east.size == 1:
+            return StoredGrid.in_order(point_grid(north.item(), east.item()))
+        if lat_dims == lon_dims and north.ndim == 1:
+            return self._sites(lat_dims[0], len(north), north, signed_longitudes(east), variable)
+        if north.ndim <= 1 and east.ndim <= 1:
+            return regular_grid(north.ravel(), east.ravel(), ((*lat_dims, None)[0], (*lon_dims, None)[0]))
+        if north.ndim != 2 or set(lat_dims) != set(lon_dims):
+            raise ClimguiError(f"{self._file.name}: {lat.name} and {lon.name} form no grid. Regrid the file first.")
+        if lon_dims != lat_dims:
+            east = east.T
+        if (north == north[:, :1]).all() and (east == east[:1]).all():
+            return regular_grid(north[:, 0], east[0], (lat_dims[0], lat_dims[1]))
+        north = np.where(np.abs(north) > 90.001, np.nan, north)
+        mapping = self._mapping(variable)
+        name = mapping.text("grid_mapping_name").replace("_", " ") if mapping else ""
+        grid = SpatialGrid("curvilinear", north.shape, north, signed_longitudes(east), projection=name)
+        return StoredGrid.in_order(grid, (lat_dims[0], lat_dims[1]))
+
+    def _sites(
+        self, dim: str, count: int, lat: np.ndarray | None, lon: np.ndarray | None, variable: StoredVariable
+    ) -> StoredGrid:
+        named = self._naming(dim)
+        is_grid = "GRIB_gridType" in variable.attrs or (count > _MOST_NAMELESS_SITES and not (named and named.is_text))
+        if is_grid and lat is not None:
+            return StoredGrid.in_order(SpatialGrid("cells", (1, count), lat, lon), (None, dim))
+        return StoredGrid.in_order(
+            SpatialGrid("sites", (1, count), lat, lon, self._site_names(dim, count)), (None, dim)
+        )
+
+    def _naming(self, dim: str) -> StoredVariable | None:
+        along = [
+            v for v in self._file.variables.values() if v.dims[:1] == (dim,) and len(v.dims) == 1 + (v.dtype == "S1")
+        ]
+        naming = [v for v in along if v.is_text or v.name == dim or v.text("cf_role") == "timeseries_id"]
+        return max(naming, key=lambda v: (v.is_text, v.name == dim, "name" in v.name), default=None)
+
+    def _site_names(self, dim: str, count: int) -> tuple[str, ...]:
+        names = named.labels() if (named := self._naming(dim)) else list(map(str, range(count)))
+        return tuple(names if len(set(names)) == count else (f"{name} ({at})" for at, name in enumerate(names)))
+
+    def _unplaced(self, dims: tuple[str, ...], variable: StoredVariable) -> StoredGrid:
+        for dim in dims:
+            if _SITE_DIM.fullmatch(dim.lower()):
+                return self._sites(dim, variable.shape[variable.dims.index(dim)], None, None, variable)
+        return StoredGrid.in_order(point_grid())
+
+    def _plane(self, dims: tuple[str, ...]) -> tuple[str, str] | None:
+        """The y and x dimensions of a grid that states no latitudes."""
+
+        def along(names: re.Pattern[str], *standard_names: str) -> str | None:
+            for dim in dims:
+                coordinate = self._file.coordinate(dim)
+                if names.fullmatch(dim.lower()) or (coordinate and coordinate.text("standard_name") in standard_names):
+                    return dim
+            return None
+
+        y = along(_Y, "projection_y_coordinate", "grid_latitude")
+        x = along(_X, "projection_x_coordinate", "grid_longitude")
+        return (y, x) if y and x else None
+
+    def _mapping(self, variable: StoredVariable) -> StoredVariable | None:
+        named = self._file.variables.get(variable.text("grid_mapping").split(":")[0])
+        others = (v for v in self._file.variables.values() if {"grid_mapping_name", "crs_wkt"} & v.attrs.keys())
+        return named or next(others, None)
+
+    def _projected(self, plane: tuple[str, str], variable: StoredVariable) -> StoredGrid:
+        y, x = map(self._file.coordinate, plane)
+        mapping = self._mapping(variable)
+        if mapping and y and x:
+            terms = tuple(
+                (k, v if isinstance(v, str) else tuple(np.ravel(v).tolist())) for k, v in mapping.attrs.items()
+            )
+            metres = 1000 if x.text("units").lower().startswith(("km", "kilom")) else 1
+            axes = [tuple((axis.unpack(axis.raw(), float) * metres).tolist()) for axis in (y, x)]
+            if stored := _unproject(terms, *axes, plane):
+                return stored
+        self._file.notes.append("The grid has no latitudes and no known projection, so its place is unknown.")
+        rows, columns = (variable.shape[variable.dims.index(dim)] for dim in plane)
+        return StoredGrid.in_order(SpatialGrid("curvilinear", (rows, columns)), plane)
+
+
+@lru_cache(maxsize=2)  # the files of one run repeat their grid
+def _unproject(terms: tuple, y: tuple[float, ...], x: tuple[float, ...], dims: tuple[str, str]) -> StoredGrid | None:
+    import pyproj
+
+    attrs = {key: value[0] if isinstance(value, tuple) and len(value) == 1 else value for key, value in terms}
+    stated = next((attrs[key] for key in ("proj4", "proj4_params", "proj4string") if key in attrs), None)
+    try:
+        crs = pyproj.CRS(stated) if stated and "crs_wkt" not in attrs else pyproj.CRS.from_cf(attrs)
+        if crs.is_geographic and not crs.is_derived:
+            return regular_grid(np.array(y), np.array(x), dims)
+        base = crs.source_crs if crs.is_derived else crs.geodetic_crs
+        lon, lat = pyproj.Transformer.from_crs(crs, base, always_xy=True).transform(*np.meshgrid(x, y))
+    except (pyproj.exceptions.ProjError, KeyError):
+        return None
+    lat, lon = (np.where(np.isfinite(part), part, np.nan) for part in (lat, lon))
+    name = str(attrs.get("grid_mapping_name", "projected")).replace("_", " ")
+    return StoredGrid.in_order(SpatialGrid("curvilinear", lat.shape, lat, lon, projection=name), dims)

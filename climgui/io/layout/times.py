@@ -77,7 +77,7 @@ def _example_units(file: StoredFile, variable: StoredVariable, reading: ReadOpti
 
 def _may_be_time(variable: StoredVariable) -> bool:
     named = variable.name.lower() in _NAMES or variable.text("axis") == "T" or variable.text("standard_name") == "time"
-    if variable.dtype.kind == "M" or states_times(variable):
+    if states_times(variable):
         return len(variable.dims) <= (2 if named else 1)
     return named and len(variable.dims) <= 1 + variable.is_text
 
@@ -100,9 +100,7 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
         calendar = reading.calendar
     dims = variable.dims[:-1] if variable.dtype == "S1" else variable.dims
     times: np.ndarray | None
-    if variable.dtype.kind == "M":
-        times, calendar = variable.raw().astype("datetime64[s]").astype(np.int64), GREGORIAN
-    elif variable.is_text:
+    if variable.is_text:
         times = _from_text(variable.labels(), calendar)
     elif _SINCE.fullmatch(units):
         times = _from_offsets(variable, units, calendar)

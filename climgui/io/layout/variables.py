@@ -4,20 +4,29 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from climgui.cf.calendars import NO_TIME
 from climgui.cf.time_axis import step_of
+from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
 from climgui.core.formatting import listed
+from climgui.core.memory import require_memory
 from climgui.core.timestamps import calendar_of
 from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
-from climgui.io.layout.grid import Grid, StoredGrid, point_grid, regular_grid, signed_longitudes
-from climgui.io.layout.pieces import Piece
-from climgui.io.layout.space import Space
-from climgui.io.layout.stations import find_stations
+from climgui.io.layout.fields import Fragment
+from climgui.io.layout.grid import (
+    Space,
+    SpatialGrid,
+    StoredGrid,
+    names_sites,
+    point_grid,
+    regular_grid,
+    signed_longitudes,
+)
 from climgui.io.layout.times import StoredTimes, find_time_axis, further_time_axes, states_times
 from climgui.io.netcdf_writer import TRUE_NAME
 from climgui.io.quantity_guess import guess_quantity
@@ -35,7 +44,7 @@ _ENCODING = {
 }
 
 
-def pieces_of(file: StoredFile, reading: ReadOptions) -> list[Piece]:
+def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
     main = find_time_axis(file, reading)
     if not main.times.size:
         return []
@@ -45,7 +54,7 @@ def pieces_of(file: StoredFile, reading: ReadOptions) -> list[Piece]:
     track = space.positions_along(main.dims[0]) if main.dims and not stations else ()
     if any(part is not None and np.fmax.reduce(part) - np.fmin.reduce(part) > 0.1 for part in track):
         file.notes.append("The position changes with time. The data are shown at the first.")
-    pieces, timeless, unclear = [], [], []
+    fragments, timeless, unclear = [], [], []
     for variable in _data_variables(file, space):
         axis = next((axis for axis in axes if set(axis.dims) <= set(variable.dims)), None)
         if axis is None:
@@ -53,16 +62,16 @@ def pieces_of(file: StoredFile, reading: ReadOptions) -> list[Piece]:
             continue
         if axis is main and stations:
             records = StoredTimes(main.dims[-1:], stations[0].times, main.calendar)
-            alike = _pieces(file, variable, records, replace(stations[0].space, dims=(None, main.dims[0])))
-            found = [station.part_of(piece) for piece in alike for station in stations]
+            alike = _fragments(file, variable, records, replace(stations[0].space, dims=(None, main.dims[0])))
+            found = [station.part_of(fragment) for fragment in alike for station in stations]
         else:
-            found = list(_pieces(file, variable, axis, space.grid_of(variable)))
-        pieces += found
+            found = list(_fragments(file, variable, axis, space.grid_of(variable)))
+        fragments += found
         unclear += [variable.name] * (not found)
     for names, reason in ((timeless, "they do not vary with time"), (unclear, "they have further dimensions")):
         if names:
             file.notes.append(f"Left out, as {reason}: {listed(names, 8)}.")
-    return pieces
+    return fragments
 
 
 def _data_variables(file: StoredFile, space: Space) -> Iterator[StoredVariable]:
@@ -82,7 +91,7 @@ def _data_variables(file: StoredFile, space: Space) -> Iterator[StoredVariable]:
             yield variable
 
 
-def _pieces(file: StoredFile, variable: StoredVariable, axis: StoredTimes, space: StoredGrid) -> Iterator[Piece]:
+def _fragments(file: StoredFile, variable: StoredVariable, axis: StoredTimes, space: StoredGrid) -> Iterator[Fragment]:
     """Several where the variable has a spare dimension: versions of the data, leads, or a second kind of member."""
     sizes = dict(zip(variable.dims, variable.shape, strict=True))
     rest = [dim for dim in variable.dims if dim not in (*axis.dims, *space.dims, "expver")]
@@ -93,10 +102,12 @@ def _pieces(file: StoredFile, variable: StoredVariable, axis: StoredTimes, space
     time_dim = max(axis.dims, key=lambda dim: (sizes[dim] > 1, -axis.dims.index(dim)), default=None)
     name = variable.text(TRUE_NAME) or variable.name
     attrs = _attributes(name, variable, axis)
-    piece = Piece(name, attrs, file.origin, variable, space, axis.times, axis.calendar, time_dim, level_dim=level_dim)
-    piece.levels, piece.level_units = _levels(file, variable, level_dim, rest)
-    piece.member_dim = member_dims.pop() if member_dims else None
-    piece.members = _labels(file, piece.member_dim, sizes) if piece.member_dim else _sole_member(file)
+    fragment = Fragment(
+        name, attrs, file.origin, variable, space, axis.times, axis.calendar, time_dim, level_dim=level_dim
+    )
+    fragment.levels, fragment.level_units = _levels(file, variable, level_dim, rest)
+    fragment.member_dim = member_dims.pop() if member_dims else None
+    fragment.members = _labels(file, fragment.member_dim, sizes) if fragment.member_dim else _sole_member(file)
     spare = {dim: range(sizes[dim]) for dim in (*member_dims, *axis.dims) if dim != time_dim}
     if len(axis.dims) == 2 and min(axis.times.shape) > 1 and "month" not in axis.dims:
         file.notes.append(JOINED_FORECASTS)
@@ -110,7 +121,7 @@ def _pieces(file: StoredFile, variable: StoredVariable, axis: StoredTimes, space
         cut = tuple(fixed.get(dim, slice(None)) for dim in axis.dims)
         times = np.atleast_1d(axis.times[cut] if fixed.keys() & set(axis.dims) else axis.times)
         prefix = "".join(f"{_labels(file, dim, sizes)[fixed[dim]]} " for dim in member_dims)
-        yield replace(piece, times=times, fixed=fixed, members=tuple(prefix + label for label in piece.members))
+        yield replace(fragment, times=times, fixed=fixed, members=tuple(prefix + label for label in fragment.members))
 
 
 def _roles(file: StoredFile, variable: StoredVariable, dims: list[str]) -> tuple[list[str], str | None] | None:
@@ -185,7 +196,7 @@ def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[
     return attrs
 
 
-def table_pieces(origin: Origin, data: xr.Dataset) -> list[Piece]:
+def table_fragments(origin: Origin, data: xr.Dataset) -> list[Fragment]:
     """A table comes already understood, with the dimensions that `Source.read` gives."""
     lat, lon = (data[name].to_numpy().astype(float) if name in data.coords else None for name in ("lat", "lon"))
     if "lat" in data.dims and lat is not None and lon is not None:
@@ -193,19 +204,67 @@ def table_pieces(origin: Origin, data: xr.Dataset) -> list[Piece]:
     elif "site" in data.dims:
         sites = tuple(map(str, data["site"].to_numpy()))
         if lat is None or lon is None or lat.shape != (len(sites),):
-            grid = Grid("sites", (1, len(sites)), sites=sites)
+            grid = SpatialGrid("sites", (1, len(sites)), sites=sites)
         else:
-            grid = Grid("sites", (1, len(sites)), lat, signed_longitudes(lon), sites)
+            grid = SpatialGrid("sites", (1, len(sites)), lat, signed_longitudes(lon), sites)
         space = StoredGrid.in_order(grid, (None, "site"))
     else:
         space = StoredGrid.in_order(point_grid() if lat is None or lon is None else point_grid(lat.item(), lon.item()))
     times, calendar = data["time"].to_numpy(), calendar_of(data)
     members = tuple(map(str, data["member"].to_numpy())) if "member" in data.dims else ()
-    pieces = []
+    fragments = []
     for name in data.data_vars:
         column = data.variables[name]  # `data[name]` looks at every other column, and there may be thousands
         values, dims = column.to_numpy(), tuple(map(str, column.dims))
         stored = StoredVariable(str(name), dims, values.shape, values.dtype, {}, (1,) * len(dims), slicing(values))
-        piece = Piece(str(name), {"units": "", **column.attrs}, origin, stored, space, times, calendar, "time")
-        pieces.append(replace(piece, member_dim="member", members=members) if "member" in dims else piece)
-    return pieces
+        fragment = Fragment(str(name), {"units": "", **column.attrs}, origin, stored, space, times, calendar, "time")
+        fragments.append(replace(fragment, member_dim="member", members=members) if "member" in dims else fragment)
+    return fragments
+
+
+class Station(NamedTuple):
+    space: StoredGrid
+    times: np.ndarray  # NO_TIME in the records of other stations
+    fixed: dict[str, int]
+
+    def part_of(self, fragment: Fragment) -> Fragment:
+        return replace(fragment, space=self.space, times=self.times, fixed=fragment.fixed | self.fixed)
+
+
+def find_stations(file: StoredFile, axis: StoredTimes, space: Space) -> list[Station]:
+    """Empty for any other layout. The last of the axis' dimensions counts the records."""
+    if len(axis.dims) == 2 and (sites := space.sites_along(axis.dims[0])):
+        return [Station(_site(sites, at), times, {axis.dims[0]: at}) for at, times in enumerate(axis.times)]
+    if len(axis.dims) != 1 or not (found := _ragged(file, axis, space) or _listed(file, axis, space)):
+        return []
+    sites, owners = found
+    require_memory(8.0 * sites.size * len(owners), f"The {sites.size:,} stations of {file.name}", "Split the file.")
+    held = (at for at in range(sites.size) if (owners == at).any())
+    return [Station(_site(sites, at), np.where(owners == at, axis.times, NO_TIME), {}) for at in held]
+
+
+def _ragged(file: StoredFile, axis: StoredTimes, space: Space) -> tuple[SpatialGrid, np.ndarray] | None:
+    """CF's ragged arrays, which count each station's records or give each record's station."""
+    for variable in file.variables.values():
+        if variable.text("sample_dimension") == axis.dims[0] and (sites := space.sites_along(variable.dims[0])):
+            return sites, np.searchsorted(np.cumsum(variable.raw()), np.arange(len(axis.times)), side="right")
+        if variable.dims == axis.dims and (sites := space.sites_along(variable.text("instance_dimension"))):
+            return sites, variable.raw()
+    return None
+
+
+def _listed(file: StoredFile, axis: StoredTimes, space: Space) -> tuple[SpatialGrid, np.ndarray] | None:
+    """A table in all but format, in which every record names its station."""
+    for variable in file.variables.values():
+        is_name = variable.text("cf_role") == "timeseries_id" or names_sites(variable.name)
+        if is_name and variable.dims[: len(variable.dims) - (variable.dtype == "S1")] == axis.dims:
+            names, firsts, owners = np.unique(variable.labels(), return_index=True, return_inverse=True)
+            if len(names) > 1 and len(sorted_distinct(axis.times)) < len(owners):
+                lat, lon = (None if part is None else part[firsts] for part in space.positions_along(axis.dims[0]))
+                return SpatialGrid("sites", (1, len(names)), lat, lon, tuple(names.tolist())), owners
+    return None
+
+
+def _site(sites: SpatialGrid, at: int) -> StoredGrid:
+    lat, lon = (None if part is None else part[[at]] for part in (sites.lat, sites.lon))
+    return StoredGrid.in_order(SpatialGrid("sites", (1, 1), lat, lon, sites.sites[at : at + 1]))

@@ -10,7 +10,7 @@ from climgui.cf.calendars import format_times
 from climgui.cf.quantities import axis_of
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import calendar_of
-from climgui.io.layout.labels import meanings_of
+from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.findings import Findings
 from climgui.io.tables.reader import read_dataset

@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
-from climgui.io.layout.labels import label_attrs, meanings_of
+from climgui.io.layout.fields import label_attrs, meanings_of
 from climgui.io.quantity_guess import guess_quantity
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables import preamble

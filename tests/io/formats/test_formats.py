@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import climgui
 from climgui import ClimguiError
-from climgui.io.formats import archives
+from climgui.io.formats import finding
 from tests.io.grid_files import dates, field, noise, read, save
 
 VALUES = noise(40, 6, 8)
@@ -120,7 +120,7 @@ def test_a_damaged_unpacked_copy_is_unpacked_again(tmp_path, cache, damage):
 
 
 def test_a_zip_that_unpacks_past_the_limit_is_refused_and_leaves_nothing(tmp_path, cache, monkeypatch):
-    monkeypatch.setattr(archives, "MOST_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(finding, "MOST_UNPACKED_BYTES", 10_000)
     for path in (download(tmp_path), write("gzip", tmp_path)):
         with pytest.raises(ClimguiError, match="unpacks to at least"):
             climgui.open(path)

@@ -1,7 +1,7 @@
 import pytest
 
 from climgui.core.errors import ClimguiError
-from climgui.io.layout.labels import meanings_of
+from climgui.io.layout.fields import meanings_of
 
 
 def column(title, *cells, above="", separator=";"):

@@ -12,9 +12,8 @@ import numpy as np
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.grids import great_circle_km
-from climgui.io.layout.fields import spread
-from climgui.io.layout.grid import Grid, StoredGrid
-from climgui.io.layout.pieces import Piece
+from climgui.io.layout.fields import Fragment, sample_positions
+from climgui.io.layout.grid import SpatialGrid, StoredGrid
 
 _DATES = re.compile(
     r"(?<!\d)(\d{6,12}-\d{6,12}|(1[89]|2[0-3])\d\d([-_]?\d\d){0,4})(?!\d)"  # 185001-200512, 2003, 2003-08-02
@@ -22,42 +21,50 @@ _DATES = re.compile(
 _SAME_PLACE_KM = 10
 
 
-def label_files(pieces: list[Piece], files_are: str, tables: set[Path], notes: list[str]) -> list[Piece]:
-    """Where files run side by side, their pieces become members or sites named after them."""
-    if files_are == "record" or len({piece.origin for piece in pieces}) == 1:
-        return pieces
-    rivals = list(_rivals(pieces))
-    points = all(piece.space.grid.kind == "point" for piece in pieces)
+def label_files(fragments: list[Fragment], files_are: str, tables: set[Path], notes: list[str]) -> list[Fragment]:
+    """Where files run side by side, their fragments become members or sites named after them."""
+    if files_are == "record" or len({fragment.origin for fragment in fragments}) == 1:
+        return fragments
+    rivals = list(_rivals(fragments))
+    points = all(fragment.space.grid.kind == "point" for fragment in fragments)
     if files_are == "auto":
-        if points and _are_apart(pieces, 0.1 if rivals else _SAME_PLACE_KM):
+        if points and _are_apart(fragments, 0.1 if rivals else _SAME_PLACE_KM):
             files_are = "sites"
         elif rivals := [pair for pair in rivals if _differ(*pair)]:
             files_are = "sites" if points and rivals[0][0].origin.path in tables else "members"
         else:
-            return pieces
+            return fragments
     as_sites = points and files_are == "sites"
-    labels = _shortened(_keys(pieces, rivals, as_sites))
+    labels = _shortened(_keys(fragments, rivals, as_sites))
     count = len({label for own in labels.values() for label in own})
     notes.append(f"The files are taken as {count} {'sites' if as_sites else 'members'}, named after them.")
-    return [(_as_site if as_sites else _as_member)(piece, label) for piece in pieces for label in labels[piece.path]]
+    return [
+        (_as_site if as_sites else _as_member)(fragment, label)
+        for fragment in fragments
+        for label in labels[fragment.path]
+    ]
 
 
-def _span(piece: Piece) -> tuple[int, int]:
-    times = piece.times[piece.times != NO_TIME]
+def _span(fragment: Fragment) -> tuple[int, int]:
+    times = fragment.times[fragment.times != NO_TIME]
     return int(times.min()), int(times.max())
 
 
-def _rivals(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
+def _rivals(fragments: list[Fragment]) -> Iterator[tuple[Fragment, Fragment]]:
     """Pairs from different files that hold the same thing for much of the same time."""
     groups = defaultdict(list)
     levels: dict[str, set[float]] = defaultdict(set)
-    for piece in pieces:
-        levels[piece.name].update(piece.levels)
+    for fragment in fragments:
+        levels[fragment.name].update(fragment.levels)
     # A sole level or member, which only some files may state, tells nothing apart.
-    has_members = len({label for piece in pieces for label in piece.members}) > 1
-    for piece in pieces:
-        held = piece.levels * (len(levels[piece.name]) > 1), piece.members * has_members, piece.space.grid.sites
-        groups[piece.name, held].append((_span(piece), piece))
+    has_members = len({label for fragment in fragments for label in fragment.members}) > 1
+    for fragment in fragments:
+        held = (
+            fragment.levels * (len(levels[fragment.name]) > 1),
+            fragment.members * has_members,
+            fragment.space.grid.sites,
+        )
+        groups[fragment.name, held].append((_span(fragment), fragment))
     for group in groups.values():
         group.sort(key=lambda entry: entry[0])
         for (span, first), (next_span, second) in itertools.pairwise(group):
@@ -70,14 +77,16 @@ def _rivals(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
                 yield first, second
 
 
-def _are_apart(pieces: list[Piece], kilometres: float) -> bool:
-    positions = np.array([piece.space.grid.position(0, 0) for piece in pieces if piece.space.grid.lat is not None])
+def _are_apart(fragments: list[Fragment], kilometres: float) -> bool:
+    positions = np.array(
+        [fragment.space.grid.position(0, 0) for fragment in fragments if fragment.space.grid.lat is not None]
+    )
     return len(positions) > 1 and bool(
         great_circle_km(positions[:, 0], positions[:, 1], positions[0]).max() > kilometres
     )
 
 
-def _differ(first: Piece, second: Piece) -> bool:
+def _differ(first: Fragment, second: Fragment) -> bool:
     """Two downloads that overlap agree where they do; two members do not."""
     if not first.space.grid.matches(second.space.grid):
         return False  # refused when the files are joined
@@ -85,12 +94,12 @@ def _differ(first: Piece, second: Piece) -> bool:
     _, here, there = np.intersect1d(first.times, second.times, return_indices=True)
     if not len(here):
         return False
-    sample = spread(len(here), int(np.clip(1e6 / first.space.grid.size, 3, 2000)))
+    sample = sample_positions(len(here), int(np.clip(1e6 / first.space.grid.size, 3, 2000)))
     one, other = (
-        piece.read(np.zeros(1, int), steps[sample], 0, rows, columns)
-        for piece, steps in ((first, here), (second, there))
+        fragment.read(np.zeros(1, int), steps[sample], 0, rows, columns)
+        for fragment, steps in ((first, here), (second, there))
     )
-    packing = sum(abs(piece.stored.number("scale_factor", 0)) for piece in (first, second))
+    packing = sum(abs(fragment.stored.number("scale_factor", 0)) for fragment in (first, second))
     return bool((np.abs(one - other) > packing + 1e-6 * np.abs(one)).any())
 
 
@@ -98,13 +107,15 @@ def _undated(path: Path) -> str:
     return _DATES.sub("", str(path.with_suffix("")))
 
 
-def _keys(pieces: list[Piece], rivals: list[tuple[Piece, Piece]], placed: bool) -> dict[Path, list[str]]:
+def _keys(fragments: list[Fragment], rivals: list[tuple[Fragment, Fragment]], placed: bool) -> dict[Path, list[str]]:
     """What tells the files apart, other than their dates and their variables' names."""
-    names = "|".join(re.escape(name) for name in {piece.name for piece in pieces})
+    names = "|".join(re.escape(name) for name in {fragment.name for fragment in fragments})
     variable = re.compile(rf"(?<![^\W_])({names})(?![^\W_])", re.I)
-    paths = list(dict.fromkeys(piece.path for piece in pieces))
+    paths = list(dict.fromkeys(fragment.path for fragment in fragments))
     positions = {
-        piece.path: piece.space.grid.position(0, 0) for piece in pieces if piece.space.grid.lat is not None and placed
+        fragment.path: fragment.space.grid.position(0, 0)
+        for fragment in fragments
+        if fragment.space.grid.lat is not None and placed
     }
     for simplify in (lambda p: variable.sub("", _undated(p)), lambda p: variable.sub("", str(p.with_suffix(""))), str):
         keys = {path: simplify(path) for path in paths}
@@ -141,10 +152,12 @@ def _shared_start(names: list[list[str]]) -> int:
     return len(list(itertools.takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))))
 
 
-def _as_member(piece: Piece, label: str) -> Piece:
-    return replace(piece, members=tuple(f"{label} {own}" for own in piece.members) if piece.member_dim else (label,))
+def _as_member(fragment: Fragment, label: str) -> Fragment:
+    return replace(
+        fragment, members=tuple(f"{label} {own}" for own in fragment.members) if fragment.member_dim else (label,)
+    )
 
 
-def _as_site(piece: Piece, label: str) -> Piece:
-    point = piece.space.grid
-    return replace(piece, space=StoredGrid.in_order(Grid("sites", (1, 1), point.lat, point.lon, (label,))))
+def _as_site(fragment: Fragment, label: str) -> Fragment:
+    point = fragment.space.grid
+    return replace(fragment, space=StoredGrid.in_order(SpatialGrid("sites", (1, 1), point.lat, point.lon, (label,))))
