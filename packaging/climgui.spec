@@ -12,6 +12,7 @@ root = here.parent
 icon = str(root / "resources/icon.png")
 
 datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
+datas.append((root / "climgui/plotting/*.jinja", "climgui/plotting"))
 # These load their parts, or the ecCodes library, by name.
 for package in filter(find_spec, ("attr", "eccodes", "gribapi", "eccodeslib", "eckitlib", "numcodecs", "zarr")):
     for gathered, found in zip((datas, binaries, modules), collect_all(package)):

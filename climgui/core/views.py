@@ -114,7 +114,7 @@ class Colours:
     scale: Scale = "sequential"
     limits: tuple[float, float] | None = None
     names: Sequence[str] = ()  # of the clusters or categories
-    colour_map: str | None = None  # one of `colour_scales.COLOUR_MAPS`, instead of the scale's usual one
+    colour_map: str | None = None  # one of `plotting.colours.COLOUR_MAPS`, instead of the scale's usual one
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""Views drawn with matplotlib, for saving."""
+"""Views laid out and drawn once, on any `Surface`: matplotlib for files (`paper`), and Qt for the window."""

@@ -1,14 +1,17 @@
-"""Drawing with matplotlib, for files."""
+"""Drawing a view with matplotlib, as the bytes of a PNG, SVG or PDF file. Any thread may call `render_view`."""
 
 from __future__ import annotations
 
 import io
 import math
+import threading
+import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
@@ -21,11 +24,77 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
-from climgui.plotting.palette import Colour
-from climgui.plotting.scene.surface import Font, Rect
+from climgui.core.errors import ClimguiError
+from climgui.core.views import Table, View
+from climgui.plotting.colours import Colour
+from climgui.plotting.page import Sheet, Subplot, page_of
+from climgui.plotting.surface import Font, Look, Rect
+from climgui.plotting.table import TableSheet
 
+_UNITS_A_CM = 108 / 2.54
+_MOST_PIXELS = 120e6
+
+# Hinting would make text wider than it was measured.
+_STYLE: Any = {
+    "text.hinting": "no_hinting",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "climgui",
+    "pdf.fonttype": 42,
+    "agg.path.chunksize": 20_000,
+}
+_drawing = threading.Lock()  # matplotlib's settings and fonts belong to the whole process
 POINTS_A_UNIT = 2 / 3  # so that labels are 8 points high
 _MOST_VECTOR_DOTS = 5000
+
+
+def render_view(
+    view: View,
+    format: str,
+    *,
+    width: float = 17,
+    height: float | None = None,
+    dpi: float = 200,
+    cluster: int | None = None,
+) -> bytes:
+    """The bytes of a `png`, `svg` or `pdf` file."""
+    if format not in ("png", "svg", "pdf"):
+        raise ClimguiError(f"A figure cannot be drawn as {format!r}. Choose png, svg or pdf.")
+    _check_range("width", width, 3, 200, "cm")
+    _check_range("resolution", dpi, 10, 2400, "dots an inch")
+    if height is not None:
+        _check_range("height", height, 2, 200, "cm")
+    style: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
+    with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        paper, look = Paper(dpi), Look(cluster=cluster)
+        across, down = width * _UNITS_A_CM, height and height * _UNITS_A_CM
+        if isinstance(view, Table):
+            table = TableSheet(paper, view, look, across, down)
+            _check_pixels(across * paper.density, table.height * paper.density)
+            paper.start(across, table.height)
+            table.draw()
+        else:
+            page = page_of(view)
+            look = page.suited(look)
+            sheet = Sheet(paper, page, look, across, down)
+            _check_pixels(across * paper.density, sheet.height * paper.density)
+            paper.start(across, sheet.height)
+            for plot, slot in zip(page.plots, sheet.slots, strict=True):
+                Subplot(paper, plot, slot, None, look).draw()
+            sheet.draw_shared()
+        return paper.finish(format)
+
+
+def _check_range(subject: str, value: float, least: float, most: float, unit: str) -> None:
+    if not least <= value <= most:
+        raise ClimguiError(f"The figure's {subject} is {value:g} {unit}. Give one from {least} to {most}.")
+
+
+def _check_pixels(across: float, down: float) -> None:
+    if across * down > _MOST_PIXELS or max(across, down) >= 2**16:
+        raise ClimguiError(
+            f"The figure would be {across:,.0f} by {down:,.0f} pixels, too many. Lower its size or resolution."
+        )
 
 
 @cache

@@ -1,31 +1,38 @@
-"""Views as files: PNG, SVG, PDF, or their numbers as CSV. Any thread may call these."""
+"""Saving a view: as a figure, or its numbers as one long CSV table with a row for each point, bar or cell."""
 
-import threading
-import warnings
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from climgui.cf.calendars import format_times
 from climgui.core.errors import ClimguiError
-from climgui.core.views import Table, View
+from climgui.core.views import (
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Grid,
+    HeatMap,
+    Lines,
+    Map,
+    Mark,
+    Points,
+    Rule,
+    Spans,
+    Table,
+    View,
+)
+from climgui.io.csv_writer import write_csv
 from climgui.io.saving import check_target, replacing
-from climgui.plotting.scene.page import Sheet, page_of
-from climgui.plotting.scene.panel import Panel
-from climgui.plotting.scene.surface import Look
-from climgui.plotting.table_figure import TableSheet
 
 FORMATS = ("png", "svg", "pdf", "csv")
-_UNITS_A_CM = 108 / 2.54
-_MOST_PIXELS = 120e6
-# Hinting would make text wider than it was measured.
-_STYLE: Any = {
-    "text.hinting": "no_hinting",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "climgui",
-    "pdf.fonttype": 42,
-    "agg.path.chunksize": 20_000,
-}
-_drawing = threading.Lock()  # matplotlib's settings and fonts belong to the whole process
+Columns = dict[str, Any]
 
 
 def save_view(
@@ -46,62 +53,116 @@ def save_view(
     check_target(path, inputs)
     with replacing(path, inputs) as temporary:
         if format == "csv":
-            from climgui.plotting.numbers import write_numbers
-
             write_numbers(view, temporary)
         else:
+            from climgui.plotting.paper import render_view  # matplotlib is slow to load
+
             temporary.write_bytes(render_view(view, format, width=width, height=height, dpi=dpi, cluster=cluster))
 
 
-def render_view(
-    view: View,
-    format: str,
-    *,
-    width: float = 17,
-    height: float | None = None,
-    dpi: float = 200,
-    cluster: int | None = None,
-) -> bytes:
-    """The bytes of a `png`, `svg` or `pdf` file."""
-    if format not in FORMATS[:3]:
-        raise ClimguiError(f"A figure cannot be drawn as {format!r}. Choose png, svg or pdf.")
-    _check_range("width", width, 3, 200, "cm")
-    _check_range("resolution", dpi, 10, 2400, "dots an inch")
-    if height is not None:
-        _check_range("height", height, 2, 200, "cm")
-    import matplotlib
-
-    from climgui.plotting.paper import Paper
-
-    style: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
-    with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        paper, look = Paper(dpi), Look(cluster=cluster)
-        across, down = width * _UNITS_A_CM, height and height * _UNITS_A_CM
-        if isinstance(view, Table):
-            table = TableSheet(paper, view, look, across, down)
-            _check_pixels(across * paper.density, table.height * paper.density)
-            paper.start(across, table.height)
-            table.draw()
-        else:
-            page = page_of(view)
-            look = page.suited(look)
-            sheet = Sheet(paper, page, look, across, down)
-            _check_pixels(across * paper.density, sheet.height * paper.density)
-            paper.start(across, sheet.height)
-            for plot, slot in zip(page.plots, sheet.slots, strict=True):
-                Panel(paper, plot, slot, None, look).draw()
-            sheet.draw_shared()
-        return paper.finish(format)
+def write_numbers(view: View, path: Path) -> None:
+    parts = [pd.DataFrame(part) for part in _parts(view)]
+    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"value": []})
+    # Dimensions are named with a line break, which no column is likely to hold.
+    write_csv(xr.Dataset({name: ("\nrow", _writable(table[name])) for name in table}), path)
 
 
-def _check_range(subject: str, value: float, least: float, most: float, unit: str) -> None:
-    if not least <= value <= most:
-        raise ClimguiError(f"The figure's {subject} is {value:g} {unit}. Give one from {least} to {most}.")
+def _writable(column: pd.Series) -> np.ndarray:
+    return column.to_numpy() if column.dtype.kind in "fiub" else column.astype(object).fillna("").to_numpy()
 
 
-def _check_pixels(across: float, down: float) -> None:
-    if across * down > _MOST_PIXELS or max(across, down) >= 2**16:
-        raise ClimguiError(
-            f"The figure would be {across:,.0f} by {down:,.0f} pixels, too many. Lower its size or resolution."
-        )
+def _parts(view: View) -> Iterator[Columns]:
+    match view:
+        case Grid():
+            yield from ({"panel": inner.title, **part} for inner in view.views for part in _parts(inner))
+        case Table():
+            yield {name: pd.Series(values) for name, values in view.columns.items()}
+        case Chart():
+            for number, mark in enumerate(view.marks, 1):
+                name = mark.label or f"{type(mark).__name__.lower()} {number}"
+                yield ({"series": name} if len(view.marks) > 1 else {}) | _mark_columns(mark, view)
+        case HeatMap():
+            yield _heat_map_columns(view)
+        case Map():
+            yield _map_columns(view)
+
+
+def _along(axis: Axis, values: Any) -> np.ndarray:
+    """Positions on an axis as they are labelled: dates, names or numbers."""
+    values = np.ravel(values)
+    if axis.calendar:
+        known = np.isfinite(values)
+        return np.where(known, format_times(np.where(known, values, 0), axis.calendar), "")
+    if len(axis.categories) and np.isin(values, np.arange(len(axis.categories))).all():
+        return np.array(list(map(str, axis.categories)))[values.astype(int)]
+    return values
+
+
+def _names(x: Axis, y: Axis, unnamed: tuple[str, str] = ("x", "y")) -> tuple[str, str]:
+    across, up = x.title.strip() or ("time" if x.calendar else unnamed[0]), y.title.strip() or unnamed[1]
+    return (f"{across} ({unnamed[0]})", f"{up} ({unnamed[1]})") if across == up else (across, up)
+
+
+def _mark_columns(mark: Mark, chart: Chart) -> Columns:
+    columns, clusters = _position_columns(mark, chart), getattr(mark, "clusters", None)
+    if isinstance(mark, Lines) and clusters is not None:
+        clusters = np.tile(clusters, len(np.atleast_2d(mark.y)))
+    if columns and (clusters is not None or mark.cluster is not None):
+        columns.setdefault("cluster", mark.cluster if clusters is None else clusters)
+    return columns
+
+
+def _position_columns(mark: Mark, chart: Chart) -> Columns:
+    x, y = _names(chart.x, chart.y)
+    match mark:
+        case Lines():
+            curves = np.atleast_2d(mark.y)
+            numbers = {"curve": np.repeat(np.arange(len(curves)), curves.shape[1])} if len(curves) > 1 else {}
+            return numbers | {x: _along(chart.x, np.broadcast_to(mark.x, curves.shape)), y: _along(chart.y, curves)}
+        case Band():
+            return {x: _along(chart.x, mark.x), f"low {y}": mark.low, f"high {y}": mark.high}
+        case Points():
+            texts = {"text": list(mark.texts)} if len(mark.texts) else {}
+            return {x: _along(chart.x, mark.x), y: _along(chart.y, mark.y), **texts}
+        case Bars():
+            whiskers = {f"{end} {y}": at for end, at in (("low", mark.low), ("high", mark.high)) if at is not None}
+            return {x: _along(chart.x, np.arange(len(mark.heights))), y: mark.heights, **whiskers}
+        case Spans():
+            return {x: _along(chart.x, mark.start), f"end {x}": _along(chart.x, mark.end)}
+    assert isinstance(mark, Rule)
+    places = ((x, chart.x, mark.x), (y, chart.y, mark.y))
+    return {name: _along(axis, at) for name, axis, at in places if at is not None}
+
+
+def _value_name(view: HeatMap | Map, taken: Columns) -> str:
+    name = Axis(view.colours.label or "value", view.colours.units).title
+    return f"{name} (value)" if name in taken else name
+
+
+def _heat_map_columns(view: HeatMap) -> Columns:
+    values, (x, y) = np.atleast_2d(view.values), _names(view.x, view.y, ("column", "row"))
+    columns: Columns = {}
+    sides = ((y, view.y, view.row_clusters), (x, view.x, view.column_clusters))
+    for (name, axis, clusters), cells, count in zip(sides, np.indices(values.shape), values.shape, strict=True):
+        spread = axis.limits if not len(axis.categories) else None
+        columns[name] = _along(axis, spread[0] + (cells + 0.5) / count * (spread[1] - spread[0]) if spread else cells)
+        if clusters is not None:
+            columns[f"cluster of {name}"] = np.asarray(clusters)[cells.ravel()]
+    return columns | {_value_name(view, columns): values.ravel()}
+
+
+def _map_columns(view: Map) -> Columns:
+    lat, lon = np.atleast_1d(view.lat), np.atleast_1d(view.lon)
+    if np.ndim(view.values) == 2 and lat.ndim == 1:
+        lon, lat = np.meshgrid(lon, lat)
+    columns: Columns = {"site": list(view.site_names)} if len(view.site_names) == lat.size else {}
+    columns |= {"lat (degrees_north)": lat.ravel(), "lon (degrees_east)": lon.ravel()}
+    columns[_value_name(view, columns)] = np.ravel(view.values)
+    if view.contours is not None:
+        columns["contours"] = np.ravel(view.contours)
+    if view.stipple is not None:
+        columns["stippled"] = (np.ravel(view.stipple) > 0).astype(int)
+    if view.shares is not None:
+        shares = np.reshape(view.shares, (lat.size, -1))
+        columns |= {f"share of cluster {cluster}": share for cluster, share in enumerate(shares.T)}
+    return columns

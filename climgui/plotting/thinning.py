@@ -1,8 +1,14 @@
 """Drawing no more than the pixels can show, without losing an extreme."""
 
+from __future__ import annotations
+
 import numpy as np
 
+from climgui.cf.time_axis import step_of
+from climgui.plotting.surface import PlotFrame
+
 _FACTOR = 4
+_GAP_STEPS = 8
 
 
 class Pyramid:
@@ -87,3 +93,73 @@ def runs(present: np.ndarray) -> list[slice]:
     """The unbroken runs of true values."""
     edges = np.flatnonzero(np.diff(present, prepend=False, append=False))
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+
+class Trace:
+    """Curves `y[point, curve]` over one x, with a break wherever x is missing or time jumps."""
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, is_time: bool, clusters: np.ndarray | None = None) -> None:
+        missing = np.isnan(x)
+        if missing.any():
+            known = np.flatnonzero(~missing)
+            y = np.where(missing[:, None], np.nan, y)
+            x = np.interp(np.arange(len(x)), known, x[known]) if len(known) else np.zeros(len(x))
+        if len(x) > 1 and x[0] > x[-1]:
+            x, y, clusters = x[::-1], y[::-1], None if clusters is None else clusters[::-1]
+        steps = np.diff(x)
+        self.in_order = not (steps < 0).any()
+        if is_time and self.in_order and (step := step_of(x[:100_000])):
+            after = np.flatnonzero(steps > _GAP_STEPS * step) + 1
+            if len(after):
+                x, y = np.insert(x, after, (x[after - 1] + x[after]) / 2), np.insert(y, after, np.nan, axis=0)
+                clusters = None if clusters is None else np.insert(clusters, after, -1)
+        self.x, self.clusters = np.ascontiguousarray(x), clusters
+        self.y = np.ascontiguousarray(y)
+        self.pyramid = Pyramid(self.y)
+
+    def in_sight(self, frame: PlotFrame) -> slice:
+        if not self.in_order:
+            return slice(0, len(self.x))
+        start, stop = np.searchsorted(self.x, frame.extent[:2])
+        return slice(max(0, start - 1), min(len(self.x), stop + 1))
+
+    def columns(self, frame: PlotFrame, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The runs of points that share a column, with the neighbours out of sight as runs of their own."""
+        part = self.in_sight(frame)
+        edges = np.searchsorted(self.x, np.linspace(*frame.extent[:2], count + 1))
+        edges = np.unique(np.concatenate([[part.start], edges, [part.stop]]))
+        return edges[:-1], edges[1:]
+
+    def spanned(self, frame: PlotFrame, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The least and greatest value of each curve in every one of `count` columns."""
+        borders = np.linspace(*frame.extent[:2], count + 1)
+        edges = np.searchsorted(self.x, borders)
+        after = edges.clip(1, len(self.x) - 1)
+        with np.errstate(all="ignore"):
+            share = (borders - self.x[after - 1]) / (self.x[after] - self.x[after - 1])
+        share[~((share >= 0) & (share <= 1))] = np.nan
+        before = self.y[after - 1]
+        crossing = before + (self.y[after] - before) * share.astype(self.y.dtype)[:, None]
+        low, high = np.fmin(crossing[:-1], crossing[1:]), np.fmax(crossing[:-1], crossing[1:])
+        held = np.flatnonzero(np.diff(edges))
+        if len(held):
+            least, most = self.pyramid.envelope(edges[held], edges[held + 1])
+            where = slice(None) if len(held) == count else held
+            low[where], high[where] = np.fmin(low[where], least), np.fmax(high[where], most)
+        return low, high
+
+    def nearest(self, frame: PlotFrame, x: float, y: float) -> tuple[int, int, float]:
+        """The point and curve closest to a place on the page, and how far the curve passes from it."""
+        if self.in_order:
+            start, stop = np.searchsorted(self.x, [frame.at(x - 1, y)[0], frame.at(x + 1, y)[0]])
+            points = np.arange(max(0, start - 1), min(len(self.x), stop + 1))
+        else:
+            points = np.arange(len(self.x))
+        points = points[:: len(points) * self.y.shape[1] // 200_000 + 1]
+        across, up = (frame.x(self.x[points]) - x)[:, None], frame.y(self.y[points]) - y
+        distance = np.nan_to_num(np.hypot(across, up), nan=np.inf)
+        if self.in_order and len(points) == 2 and across[0, 0] < across[1, 0]:  # between two distant points
+            share = float(-across[0, 0] / (across[1, 0] - across[0, 0]))
+            distance[round(share)] = np.fmin(distance[round(share)], np.abs(up[0] + share * (up[1] - up[0])))
+        point, curve = np.unravel_index(np.argmin(distance), distance.shape)
+        return int(points[point]), int(curve), float(distance[point, curve])

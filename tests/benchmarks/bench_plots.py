@@ -124,7 +124,7 @@ def charts():
 def figures():
     from matplotlib.figure import Figure
 
-    from climgui.plotting.saving import render_view
+    from climgui.plotting.paper import render_view
 
     lat, lon, fields = np.linspace(30, 70, 17), np.linspace(-70, 10, 33), [waves(17, 33, k) for k in range(12)]
 

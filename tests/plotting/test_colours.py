@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from climgui.core.views import Colours
-from climgui.plotting.colour_scales import ColourScale
-from climgui.plotting.palette import CLUSTER_COLOURS, NO_CLUSTER, cluster_colour, rgba
+from climgui.plotting.colours import CLUSTER_COLOURS, NO_CLUSTER, ColourScale, cluster_colour, rgba
 
 # Machado, Oliveira and Fernandes's matrices at full severity, on linear RGB.
 VISIONS = {

@@ -12,8 +12,9 @@ from pypdf import PdfReader
 
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Axis, Band, Chart, Colours, HeatMap, Lines, Table
-from climgui.plotting.palette import cluster_colour
-from climgui.plotting.saving import render_view, save_view
+from climgui.plotting.colours import cluster_colour
+from climgui.plotting.paper import render_view
+from climgui.plotting.saving import save_view
 from tests.plotting.samples import FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -87,7 +88,7 @@ def test_threads_and_repeats_give_the_same_bytes():
 def test_neither_pyplot_nor_qt_is_loaded_and_the_users_settings_are_left_alone():
     code = """
 import sys, matplotlib
-from climgui.plotting.saving import render_view
+from climgui.plotting.paper import render_view
 from climgui.core.views import Table
 matplotlib.rcParams["text.usetex"] = True
 render_view(Table("a", {"b": [1]}), "pdf")

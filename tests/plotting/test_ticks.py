@@ -5,7 +5,7 @@ import pytest
 from climgui.cf.calendars import MONTH_NAMES, parse_time
 from climgui.core.formatting import longitude_text, rounded, typeset_units
 from climgui.core.timestamps import GREGORIAN, TIME_UNITS
-from climgui.plotting.ticks import log_ticks, number_ticks, time_ticks
+from climgui.plotting.axes import log_ticks, number_ticks, time_ticks
 
 
 def labels(ticks):

@@ -7,7 +7,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 
-from climgui.plotting.scene.surface import Frame, Window
+from climgui.plotting.surface import Extent, PlotFrame
 
 
 class Grip(pg.ViewBox):
@@ -22,17 +22,17 @@ class Grip(pg.ViewBox):
         self.number, self.always_draws, self._drawing = 0, False, False
         self.sigRangeChangedManually.connect(self._report)
 
-    def cover(self, number: int, frame: Frame, scrolled: float, zooms_y: bool) -> None:
+    def cover(self, number: int, frame: PlotFrame, scrolled: float, zooms_y: bool) -> None:
         self.number = number
         self.setGeometry(QRectF(frame.rect.left, frame.rect.top - scrolled, frame.rect.width, frame.rect.height))
-        self.setRange(xRange=frame.window[:2], yRange=frame.window[2:], padding=0)
+        self.setRange(xRange=frame.extent[:2], yRange=frame.extent[2:], padding=0)
         self.updateMatrix()
         self.setMouseEnabled(True, zooms_y)
         self.show()
 
     def _report(self) -> None:
         across, up = self.viewRange()
-        self.moved.emit(self.number, Window(*across, *up))
+        self.moved.emit(self.number, Extent(*across, *up))
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         if event.isStart():

@@ -12,11 +12,9 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 
 from climgui.gui.canvas.overlays import Overlays
 from climgui.gui.canvas.screen import Screen
-from climgui.plotting.scene.keys import Targets
-from climgui.plotting.scene.page import Page, Sheet
-from climgui.plotting.scene.panel import Panel
-from climgui.plotting.scene.plot import Plot
-from climgui.plotting.scene.surface import Look, Window
+from climgui.plotting.page import Page, Sheet, Subplot
+from climgui.plotting.plot import Plot, Targets
+from climgui.plotting.surface import Extent, Look
 
 _PAINT_TIME = 0.02  # seconds after which the rest of a grid waits for the next paint
 
@@ -24,8 +22,8 @@ _PAINT_TIME = 0.02  # seconds after which the rest of a grid waits for the next 
 @dataclass(eq=False)
 class Tile:
     plot: Plot
-    zoom: Window | None = None
-    panel: Panel | None = None
+    zoom: Extent | None = None
+    panel: Subplot | None = None
     picture: QPixmap | None = None
     targets: Targets = field(default_factory=list)
     stale: bool = True
@@ -68,7 +66,7 @@ class PageView(pg.GraphicsView):
         self.look, self._sheet = look, None
         self.refresh()
 
-    def set_zoom(self, tiles: list[Tile], zoom: Window | None) -> None:
+    def set_zoom(self, tiles: list[Tile], zoom: Extent | None) -> None:
         for tile in tiles:
             tile.zoom, tile.stale = zoom, True
         self.refresh()
@@ -123,7 +121,7 @@ class PageView(pg.GraphicsView):
         assert self._sheet
         tile, slot = self.tiles[number], self._sheet.slots[number]
         tile.stale = False
-        tile.panel = Panel(self._screen, tile.plot, slot, tile.zoom, self._shown_look())
+        tile.panel = Subplot(self._screen, tile.plot, slot, tile.zoom, self._shown_look())
         with self._screen.recording(slot.cell, self.look.tone("paper")) as tile.picture:
             tile.targets = tile.panel.draw()
 

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QWidget
 from climgui.gui.canvas.grip import Grip
 from climgui.gui.canvas.overlays import drawn_shape, draws_lasso
 from climgui.gui.canvas.page_view import PageView
-from climgui.plotting.scene.chart import ChartPlot
-from climgui.plotting.scene.geography import degrees_in_sight
-from climgui.plotting.scene.map import MapPlot
-from climgui.plotting.scene.panel import Panel
-from climgui.plotting.scene.surface import Window
+from climgui.plotting.chart import ChartPlot
+from climgui.plotting.map import MapPlot
+from climgui.plotting.map_lines import degrees_in_sight
+from climgui.plotting.page import Subplot
+from climgui.plotting.surface import Extent
 
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 _PAN_KEYS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
@@ -56,7 +56,7 @@ class PlotView(PageView):
     def _on_page(self, position: QPointF) -> tuple[float, float]:
         return position.x(), position.y() + self.scrolled
 
-    def _under(self, x: float, y: float) -> tuple[int, Panel] | None:
+    def _under(self, x: float, y: float) -> tuple[int, Subplot] | None:
         for number in self.in_sight():
             if panel := self.tiles[number].panel:
                 rect, (left, below) = panel.frame.rect, panel.plot.strips
@@ -115,14 +115,14 @@ class PlotView(PageView):
         elif key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
             self.scroll_bar.setValue(self.scrolled + (1 if key == Qt.Key.Key_PageDown else -1) * self.height() * 3 // 4)
         elif tile and tile.panel and (key in _ZOOM_KEYS or (key in _PAN_KEYS and tile.zoom)):
-            ends = np.reshape(tile.plot.fit(tile.panel.area, tile.zoom, self.look).window, (2, 2))
+            ends = np.reshape(tile.plot.fit(tile.panel.area, tile.zoom, self.look).extent, (2, 2))
             middles = ends.mean(axis=1) + 0.2 * np.ptp(ends, axis=1) * _PAN_KEYS.get(key, 0)
             halves = np.ptp(ends, axis=1) / 2 * _ZOOM_KEYS.get(key, 1)
-            self._zoom(sighted[0], Window(*np.column_stack([middles - halves, middles + halves]).ravel().tolist()))
+            self._zoom(sighted[0], Extent(*np.column_stack([middles - halves, middles + halves]).ravel().tolist()))
         else:
             event.ignore()
 
-    def _zoom(self, number: int, wanted: Window) -> None:
+    def _zoom(self, number: int, wanted: Extent) -> None:
         panel = self.tiles[number].panel if number < len(self.tiles) else None
         if panel is None:
             return
@@ -135,7 +135,7 @@ class PlotView(PageView):
             for t in self.tiles
             if t.plot.zoom_key(look) == plot.zoom_key(look) and t.plot.home[shared] == plot.home[shared]
         ]
-        self.set_zoom(alike, None if frame.window == plot.fit(panel.area, None, look).window else frame.window)
+        self.set_zoom(alike, None if frame.extent == plot.fit(panel.area, None, look).extent else frame.extent)
 
     def _click(self, event: Any) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -168,11 +168,11 @@ class PlotView(PageView):
                 self._report_drawn(panel, *panel.frame.at(*drawn_shape(panel, trail)))
         self.refresh()
 
-    def _report_drawn(self, panel: Panel, x: np.ndarray, y: np.ndarray) -> None:
+    def _report_drawn(self, panel: Subplot, x: np.ndarray, y: np.ndarray) -> None:
         plot = panel.plot
         if isinstance(plot, MapPlot):
             projection = plot.plane(self.look).projection
-            south, north, west, east = degrees_in_sight(projection, Window(x.min(), x.max(), y.min(), y.max()))
+            south, north, west, east = degrees_in_sight(projection, Extent(x.min(), x.max(), y.min(), y.max()))
             sides = (-180, 180) if east - west > 359 else map(plot.grid.own_longitude, (west, east))
             self.box_drawn.emit(*(round(float(side), 3) for side in (south, north, *sides)))
         elif isinstance(plot, ChartPlot) and plot.dated_points:
@@ -181,5 +181,5 @@ class PlotView(PageView):
             self.spans_chosen.emit(np.array([[round(plot.x.value(x.min())), round(plot.x.value(x.max()))]]))
 
 
-def _can_draw(panel: Panel) -> bool:
+def _can_draw(panel: Subplot) -> bool:
     return isinstance(panel.plot, MapPlot) or draws_lasso(panel) or panel.plot.x.follows_cursor

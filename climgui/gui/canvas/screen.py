@@ -13,8 +13,8 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPixmap
 
-from climgui.plotting.palette import Colour
-from climgui.plotting.scene.surface import Font, Rect
+from climgui.plotting.colours import Colour
+from climgui.plotting.surface import Font, Rect
 
 _FAR = 1e6  # Qt's rasteriser fails on coordinates much beyond this
 _MOST_STROKED = 4000  # length of line drawn as one joined stroke; Qt is slow at longer ones

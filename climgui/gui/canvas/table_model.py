@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
 )
 
 from climgui.core.views import Table
-from climgui.plotting.scene.surface import Look
-from climgui.plotting.scene.table import Column, columns_of, row_count, row_tone
+from climgui.plotting.surface import Look
+from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -30,7 +30,7 @@ class TableModel(QAbstractTableModel):
     def set_table(self, table: Table) -> None:
         self.beginResetModel()
         self.table, self.order = table, np.arange(row_count(table))
-        self.columns: list[Column] = columns_of(table)
+        self.columns: list[FormattedColumn] = columns_of(table)
         self.titles = [column.title for column in self.columns]
         self.endResetModel()
 
@@ -84,7 +84,7 @@ class TableModel(QAbstractTableModel):
         """Tab-separated, with the header, and with numbers in full."""
         from climgui.io.csv_writer import as_plain_text
 
-        def cell(column: Column, row: int) -> str:
+        def cell(column: FormattedColumn, row: int) -> str:
             if math.isnan(column.number(row)):
                 return "" if column.is_numeric else as_plain_text(column.text(row))
             return str(column.value(row))

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from climgui.core.views import Table
 from climgui.gui.canvas.table_model import Index, TableModel
-from climgui.plotting.scene.surface import Look
+from climgui.plotting.surface import Look
 
 _WIDEST, _PADDING = 420, 26
 

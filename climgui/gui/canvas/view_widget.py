@@ -13,8 +13,8 @@ from climgui.core.views import Grid, Map, Table, View
 from climgui.gui.canvas.overlays import Box
 from climgui.gui.canvas.plot_view import PlotView
 from climgui.gui.canvas.table_view import TableView
-from climgui.plotting.palette import DARK, LIGHT
-from climgui.plotting.scene.page import page_of
+from climgui.plotting.colours import DARK, LIGHT
+from climgui.plotting.page import page_of
 
 
 def prepare(view: View | None) -> None:

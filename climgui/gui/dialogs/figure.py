@@ -76,7 +76,7 @@ class FigureDialog(QDialog):
         room = self.preview.minimumSize() * ratio
 
         def work(_: Progress) -> QImage:
-            from climgui.plotting.saving import render_view
+            from climgui.plotting.paper import render_view
 
             dpi = round(1.5 * room.width() * _CM_PER_INCH / max(style.width, style.height or 0))
             picture = QImage.fromData(render_view(view, "png", **style.size | {"dpi": dpi}, cluster=cluster))

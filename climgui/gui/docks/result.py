@@ -30,7 +30,7 @@ from climgui.gui.widgets import (
     tool,
 )
 from climgui.gui.workspace import Workspace
-from climgui.plotting.palette import cluster_colour
+from climgui.plotting.colours import cluster_colour
 
 _CLUSTER_ROWS = 5
 

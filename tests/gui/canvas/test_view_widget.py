@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis, Bars, Colours, Grid, Lines, Map, Points, Table
 from climgui.gui.canvas import COLOUR_MAPS, ViewWidget, prepare
-from climgui.plotting.palette import DARK, LIGHT, cluster_colour
+from climgui.plotting.colours import DARK, LIGHT, cluster_colour
 from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, turn_wheel
 from tests.plotting.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
 
@@ -41,7 +41,7 @@ def colour_at(widget, x, y):
 
 def window_of(widget, number=0):
     widget.grab()
-    return widget.plots.tiles[number].panel.frame.window
+    return widget.plots.tiles[number].panel.frame.extent
 
 
 @pytest.mark.parametrize("name", VIEWS)

@@ -1,4 +1,4 @@
-"""From values to colours."""
+"""Colours: one for each cluster everywhere, the light and dark themes, and scales from values to colours."""
 
 from __future__ import annotations
 
@@ -10,8 +10,15 @@ import numpy as np
 
 from climgui.core.formatting import quantity_title, with_units
 from climgui.core.views import Colours
-from climgui.plotting.palette import cluster_colour, rgba
 
+Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from 0 to 1
+
+# Okabe and Ito's six, then each the farthest from all before it under normal and three deficient colour visions.
+CLUSTER_COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#85592c", "#bcb159", "#9090ff"),
+    *("#a6167a", "#e94364", "#376443", "#90bc9b", "#434ebc", "#6f9b2c", "#dea67a", "#f47ade", "#9b430b"),
+)
+NO_CLUSTER = "#9a9fa6"
 _ANCHORS = {
     "viridis": "440154 481f70 443983 3b528b 31688e 287c8e 21918c 20a486 35b779 5ec962 90d743 c8e020 fde725",
     "magma": "000004 100b2d 2c115f 51127c 721f81 932b80 b73779 d8456c f1605d fc8961 feb078 fed799 fcfdbf",
@@ -29,6 +36,63 @@ COLOUR_MAPS = tuple(_ANCHORS)
 _USUAL = {"diverging": "blue-red", "cyclic": "twilight"}
 _SHADES = 255  # odd, so that the middle of a diverging scale is one shade
 FADED = 0.22  # the opacity left to a cluster while another is highlighted
+
+
+def cluster_colour(cluster: int) -> str:
+    return NO_CLUSTER if cluster < 0 else CLUSTER_COLOURS[cluster % len(CLUSTER_COLOURS)]
+
+
+def rgba(code: str, opacity: float = 1.0) -> Colour:
+    red, green, blue = bytes.fromhex(code.removeprefix("#"))
+    return red / 255, green / 255, blue / 255, opacity
+
+
+@dataclass(frozen=True)
+class Theme:
+    paper: str
+    ink: str
+    muted: str
+    accent: str
+    good: str
+    bad: str
+    label: str
+    frame: str
+    grid: str
+    land: str
+    cursor: str
+
+    def tone(self, tone: str | int) -> str:
+        """A role by its name, or a position in the palette."""
+        return str(getattr(self, tone)) if isinstance(tone, str) else cluster_colour(tone)
+
+
+LIGHT = Theme(
+    paper="#ffffff",
+    ink="#1c2128",
+    muted="#858c96",
+    accent="#24598f",
+    good="#0b7d5c",
+    bad="#c4401a",
+    label="#444c56",
+    frame="#9aa1aa",
+    grid="#e9ecef",
+    land="#edebe5",
+    cursor="#d6246e",
+)
+
+DARK = Theme(
+    paper="#1e2126",
+    ink="#e8eaed",
+    muted="#8d949e",
+    accent="#7db7f0",
+    good="#4cc9a0",
+    bad="#ff8a65",
+    label="#b9bfc7",
+    frame="#626973",
+    grid="#2e333a",
+    land="#353a41",
+    cursor="#ff6fa5",
+)
 
 
 def finite_range(arrays: Iterable[np.ndarray]) -> tuple[float, float] | None:

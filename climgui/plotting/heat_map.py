@@ -9,12 +9,11 @@ import numpy as np
 
 from climgui.core.formatting import decimals_for, fixed, rounded
 from climgui.core.views import Axis, Colours, HeatMap
-from climgui.plotting.colour_scales import ColourScale, finite_range, is_light
-from climgui.plotting.palette import DARK, LIGHT, rgba
-from climgui.plotting.scene.layer import whole_numbers
-from climgui.plotting.scene.plot import Hit, Plot, Ruler, sentence
-from climgui.plotting.scene.surface import SMALL, TINY, Frame, Look, Rect, Surface, Window, box_rows
-from climgui.plotting.scene.text import widest
+from climgui.plotting.axes import Ruler
+from climgui.plotting.colours import DARK, LIGHT, ColourScale, finite_range, is_light, rgba
+from climgui.plotting.marks import whole_numbers
+from climgui.plotting.plot import Hit, Plot, readout
+from climgui.plotting.surface import SMALL, TINY, Extent, Look, PlotFrame, Rect, Surface, box_rows, widest
 
 _STRIP = 10
 
@@ -23,7 +22,7 @@ def heat_map_scale(colours: Colours, fields: Sequence[np.ndarray]) -> ColourScal
     return ColourScale.fitted(colours, fields, "yellow-blue")
 
 
-class _Cells:
+class _CellAxis:
     """The cells along one axis."""
 
     def __init__(self, axis: Axis, count: int, clusters: np.ndarray | None, flipped: bool) -> None:
@@ -47,11 +46,11 @@ class HeatMapPlot(Plot):
     def __init__(self, view: HeatMap, scale: ColourScale) -> None:
         self.title, self.scale, self._annotate = view.title, scale, view.annotate
         self._values = np.atleast_2d(np.asarray(view.values, float))
-        self._rows = _Cells(view.y, self._values.shape[0], view.row_clusters, flipped=True)
-        self._columns = _Cells(view.x, self._values.shape[1], view.column_clusters, flipped=False)
+        self._rows = _CellAxis(view.y, self._values.shape[0], view.row_clusters, flipped=True)
+        self._columns = _CellAxis(view.x, self._values.shape[1], view.column_clusters, flipped=False)
         self.x, self.y = self._columns.ruler, self._rows.ruler
-        self.home = Window(self._columns.first, self._columns.last, self._rows.last, self._rows.first)
-        self.strips = (_STRIP * (view.row_clusters is not None), _STRIP * (view.column_clusters is not None))
+        self.home = Extent(self._columns.first, self._columns.last, self._rows.last, self._rows.first)
+        self.strips = (0 if view.row_clusters is None else _STRIP, 0 if view.column_clusters is None else _STRIP)
         self.zooms_y = self._rows.count > 20
         self._largest = max(map(abs, finite_range([self._values]) or (0,))) if view.annotate else 0
 
@@ -60,7 +59,7 @@ class HeatMapPlot(Plot):
             return float(np.clip(self._rows.count * (24 if self._rows.count < 14 else 15), 110, 760))
         return max(110, min(0.55 * width, 24 * self._rows.count))
 
-    def draw(self, surface: Surface, frame: Frame, look: Look) -> None:
+    def draw(self, surface: Surface, frame: PlotFrame, look: Look) -> None:
         if not self._values.size:
             return
         rect, (x, y) = frame.rect, frame.pixels(min(surface.density, 2 * surface.patience))
@@ -81,7 +80,7 @@ class HeatMapPlot(Plot):
             self._veil_others(surface, frame, rows, columns, look)
 
     def _draw_cells(
-        self, surface: Surface, frame: Frame, rows: np.ndarray, columns: np.ndarray, pixels: np.ndarray, look: Look
+        self, surface: Surface, frame: PlotFrame, rows: np.ndarray, columns: np.ndarray, pixels: np.ndarray, look: Look
     ) -> None:
         """Gaps between cells that are large enough, and their values where those fit."""
         left, top, right, bottom = frame.rect
@@ -112,7 +111,9 @@ class HeatMapPlot(Plot):
             return rounded(value, 2)
         return fixed(value, 0 if whole else decimals_for(self._largest * 0.999, 3 if 1 < self._largest < 3 else 2))
 
-    def _veil_others(self, surface: Surface, frame: Frame, rows: np.ndarray, columns: np.ndarray, look: Look) -> None:
+    def _veil_others(
+        self, surface: Surface, frame: PlotFrame, rows: np.ndarray, columns: np.ndarray, look: Look
+    ) -> None:
         side, foot = self._rows.clusters, self._columns.clusters
         if look.cluster is None or (side is None and foot is None):
             return
@@ -124,7 +125,7 @@ class HeatMapPlot(Plot):
         veils = np.round(255 * np.array([look.tone("paper", 0.4), look.tone("paper", 0)])).astype(np.uint8)
         surface.image(veils[chosen.astype(np.intp)], frame.rect)
 
-    def pick(self, frame: Frame, x: float, y: float, look: Look) -> Hit:
+    def pick(self, frame: PlotFrame, x: float, y: float, look: Look) -> Hit:
         if not self._values.size:
             return Hit("")
         across, up = frame.at(x, y)
@@ -135,7 +136,7 @@ class HeatMapPlot(Plot):
         place = self.y.describe(float(self._rows.middle(row))), self.x.describe(float(self._columns.middle(column)))
         cluster = self.scale.cluster_at(value)
         return Hit(
-            sentence(*place, self.scale.describe(value)),
+            readout(*place, self.scale.describe(value)),
             cluster=next(iter(owners), None) if cluster is None else cluster,
         )
 

@@ -1,10 +1,12 @@
-"""What a renderer must be able to draw, and the geometry it is drawn in.
+"""What a renderer must be able to draw, the geometry it draws in, and how text is fitted to its room.
 
 Lengths are in units of a screen pixel, from the top left. On paper a unit is two thirds of a point.
 """
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -12,8 +14,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from climgui.plotting.colour_scales import FADED
-from climgui.plotting.palette import LIGHT, Colour, Theme, cluster_colour, rgba
+from climgui.plotting.colours import FADED, LIGHT, Colour, Theme, cluster_colour, rgba
 
 
 class Font(NamedTuple):
@@ -49,7 +50,7 @@ class Rect(NamedTuple):
         return Rect(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
 
-class Window(NamedTuple):
+class Extent(NamedTuple):
     """The part of a plot's own coordinates that is in sight."""
 
     left: float
@@ -59,26 +60,26 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Frame:
-    """A window shown in a rectangle."""
+class PlotFrame:
+    """An extent shown in a rectangle."""
 
     rect: Rect
-    window: Window
+    extent: Extent
 
     def x(self, values: Any) -> Any:
-        window = self.window
-        return (values - window.left) * (self.rect.width / (window.right - window.left)) + self.rect.left
+        extent = self.extent
+        return (values - extent.left) * (self.rect.width / (extent.right - extent.left)) + self.rect.left
 
     def y(self, values: Any) -> Any:
-        window = self.window
-        return (values - window.top) * (self.rect.height / (window.bottom - window.top)) + self.rect.top
+        extent = self.extent
+        return (values - extent.top) * (self.rect.height / (extent.bottom - extent.top)) + self.rect.top
 
     def at(self, x: Any, y: Any) -> tuple[Any, Any]:
         """The plot's coordinates of a place on the page."""
-        window, rect = self.window, self.rect
+        extent, rect = self.extent, self.rect
         return (
-            window.left + (x - rect.left) / rect.width * (window.right - window.left),
-            window.top + (y - rect.top) / rect.height * (window.bottom - window.top),
+            extent.left + (x - rect.left) / rect.width * (extent.right - extent.left),
+            extent.top + (y - rect.top) / rect.height * (extent.bottom - extent.top),
         )
 
     def pixels(self, density: float) -> tuple[np.ndarray, np.ndarray]:
@@ -166,3 +167,40 @@ def segments(x0: Any, y0: Any, x1: Any, y1: Any) -> tuple[np.ndarray, np.ndarray
     """Separate straight lines, as `Surface.lines` takes them."""
     x0, y0, x1, y1, gap = np.broadcast_arrays(x0, y0, x1, y1, np.nan)
     return np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
+
+
+def printable(text: object) -> str:
+    """One line. Control characters would also make an SVG file invalid."""
+    text = str(text)
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def elided(surface: Surface, text: str, font: Font, width: float) -> str:
+    """Shortened in the middle, since names often differ only at their ends."""
+    text = printable(text)
+    if surface.text_width(text, font) <= width:
+        return text
+
+    def keeping(letters: int) -> str:
+        return text[: letters - letters // 3].rstrip() + "…" + text[len(text) - letters // 3 :].lstrip()
+
+    fitting = bisect_right(range(min(len(text), 400)), width, key=lambda n: surface.text_width(keeping(n), font))
+    return keeping(max(fitting - 1, 0))
+
+
+def wrap_text(surface: Surface, text: str, font: Font, width: float, most: int) -> list[str]:
+    """At most `most` lines, broken between words."""
+    text = printable(text).strip()
+    if surface.text_width(text, font) <= width:
+        return [text] if text else []
+    lines: list[str] = []
+    for word in re.findall(r"\([^()]{1,14}\)\S*|\S+", text):  # units stay together
+        if lines and (len(lines) == most or surface.text_width(f"{lines[-1]} {word}", font) <= width):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return [elided(surface, line, font, width) for line in lines]
+
+
+def widest(surface: Surface, texts: list[str], font: Font) -> float:
+    return max((surface.text_width(text, font) for text in texts), default=0)

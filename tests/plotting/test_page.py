@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from climgui.core.views import Axis, Bars, Colours, Lines, Map
-from climgui.plotting.scene.contours import Contours
-from climgui.plotting.scene.map_grid import grid_of
-from climgui.plotting.scene.page import Sheet, page_of
-from climgui.plotting.scene.panel import Panel
-from climgui.plotting.scene.surface import Look, Rect
-from climgui.plotting.scene.table import Column
+from climgui.plotting.map_grid import grid_of
+from climgui.plotting.map_lines import Contours
+from climgui.plotting.page import Sheet, Subplot, page_of
+from climgui.plotting.surface import Look, Rect
+from climgui.plotting.table import FormattedColumn
 from tests.plotting.samples import DAY, FIELD, LAT, LON, VIEWS, chart, field_map, time_chart, type_maps
 
 
@@ -50,7 +49,7 @@ class Recorder:
 def draw(view, width=700, height=280):
     surface, page = Recorder(), page_of(view)
     sheet = Sheet(surface, page, Look(), width, height, may_grow=True)
-    panels = [Panel(surface, plot, slot, None, Look()) for plot, slot in zip(page.plots, sheet.slots, strict=True)]
+    panels = [Subplot(surface, plot, slot, None, Look()) for plot, slot in zip(page.plots, sheet.slots, strict=True)]
     for panel in panels:
         panel.draw()
     sheet.draw_shared()
@@ -80,7 +79,7 @@ def test_a_curve_breaks_where_time_jumps():
 def test_stacked_bars_pile_up_on_both_sides_of_zero():
     heights = [[1, -1], [2, 3], [-1, -2]]
     _, (panel,) = draw(chart(*(Bars(np.array(row)) for row in heights), stacked=True))
-    assert panel.frame.window[2:] == pytest.approx((-3.3, 3.3))
+    assert panel.frame.extent[2:] == pytest.approx((-3.3, 3.3))
 
 
 def test_limits_may_turn_an_axis_over():
@@ -134,4 +133,4 @@ def test_a_new_field_reuses_its_grid_and_a_dropped_view_is_freed():
     ],
 )
 def test_table_cells_are_rounded_for_reading(values, texts):
-    assert [Column("", values).text(row) for row in range(len(values))] == texts
+    assert [FormattedColumn("", values).text(row) for row in range(len(values))] == texts

@@ -3,8 +3,15 @@ import pyproj
 import pytest
 import xarray as xr
 
-from climgui.plotting.map_cells import IrregularCells, RegularCells
-from climgui.plotting.projections import Polar, Rectangular, longitude_range, suits_polar_view, unit_vectors
+from climgui.plotting.map_grid import (
+    Equirectangular,
+    IrregularCells,
+    PolarStereographic,
+    RegularCells,
+    longitude_range,
+    suits_polar_view,
+    unit_vectors,
+)
 from tests.plotting.samples import turned_grid
 
 
@@ -12,8 +19,8 @@ from tests.plotting.samples import turned_grid
 def test_the_polar_view_is_projs_stereographic(pole):
     lat, lon = pole * np.array([50.0, 70, 89]), np.array([-100.0, 10, 170])
     theirs = pyproj.Proj(proj="stere", lat_0=90 * pole, lon_0=30, R=np.degrees(1))(lon, lat)
-    np.testing.assert_allclose(Polar(30, pole).to_plane(lat, lon), theirs)
-    np.testing.assert_allclose(Polar(30, pole).to_sphere(*theirs), (lat, lon))
+    np.testing.assert_allclose(PolarStereographic(30, pole).to_plane(lat, lon), theirs)
+    np.testing.assert_allclose(PolarStereographic(30, pole).to_sphere(*theirs), (lat, lon))
 
 
 def test_longitudes_take_the_short_way_round():
@@ -28,10 +35,10 @@ def test_only_high_latitudes_get_the_polar_view():
 
 def test_regular_axes_may_descend_and_wrap():
     cells = RegularCells(np.array([60.0, 0, -60]), np.array([0.0, 90, 180, 270]))
-    found = cells.cells_at(Rectangular(0, 1), np.array([-179.0, -50, -40, 170]), np.array([35.0, -89]))
+    found = cells.cells_at(Equirectangular(0, 1), np.array([-179.0, -50, -40, 170]), np.array([35.0, -89]))
     assert found.tolist() == [[2, 3, 0, 2], [10, 11, 8, 10]]
     regional = RegularCells(np.array([0.0, 1]), np.array([179.0, -179]))
-    assert regional.cells_at(Rectangular(180, 1), np.array([177.0, 179, 181, 183]), np.zeros(1)).tolist() == [
+    assert regional.cells_at(Equirectangular(180, 1), np.array([177.0, 179, 181, 183]), np.zeros(1)).tolist() == [
         [-1, 0, 1, -1]
     ]
 
@@ -46,7 +53,7 @@ def found_and_nearest(lat, lon, projection, extent):
 
 @pytest.mark.parametrize(
     ("lon", "projection", "extent"),
-    [(180, Rectangular(180, 1), (150, 210, 30, 70)), (0, Polar(0, 1), (-25, 25, -60, -20))],
+    [(180, Equirectangular(180, 1), (150, 210, 30, 70)), (0, PolarStereographic(0, 1), (-25, 25, -60, -20))],
 )
 def test_a_turned_grid_finds_the_nearest_cell_and_ends_at_its_edge(lon, projection, extent):
     found, close, near = found_and_nearest(*turned_grid(lon=lon), projection, extent)
@@ -58,7 +65,10 @@ def test_a_turned_grid_finds_the_nearest_cell_and_ends_at_its_edge(lon, projecti
 def test_a_tripolar_ocean_grid_has_no_holes(real_data):
     with xr.open_dataset(real_data / "formats/nemo_orca1_201501.nc", decode_times=False) as data:
         lat, lon = data.nav_lat.values.astype(float), data.nav_lon.values.astype(float)
-    for projection, extent in ((Rectangular(0, 1), (-180, 180, -60, 88)), (Polar(0, 1), (-15, 15, -15, 15))):
+    for projection, extent in (
+        (Equirectangular(0, 1), (-180, 180, -60, 88)),
+        (PolarStereographic(0, 1), (-15, 15, -15, 15)),
+    ):
         found, _, near = found_and_nearest(lat, lon, projection, extent)
         assert (found >= 0).mean() > 0.995
         assert (found == near).mean() > 0.9

@@ -1,30 +1,131 @@
-"""Legends and colour bars. Both stand outside the frame, so they cover no data."""
+"""What charts, heat maps and maps have in common, with their titles, legends and colour bars.
+
+Legends and colour bars stand outside the frame, so they cover no data.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from climgui.plotting.colour_scales import ColourScale
-from climgui.plotting.scene.plot import Entry
-from climgui.plotting.scene.surface import LABEL, SMALL, TITLE, Look, Rect, Surface, outline
-from climgui.plotting.scene.text import elided, widest, wrapped
-from climgui.plotting.ticks import Ticks, multiples, number_ticks
+from climgui.plotting.axes import Ruler, Ticks, multiples, number_ticks
+from climgui.plotting.colours import ColourScale
+from climgui.plotting.surface import (
+    LABEL,
+    SMALL,
+    TITLE,
+    Extent,
+    Look,
+    PlotFrame,
+    Rect,
+    Surface,
+    elided,
+    outline,
+    widest,
+    wrap_text,
+)
 
+Swatch = Literal["solid", "dashed", "bold", "faint", "box", "dot"]
 LINE_WIDTHS = {"solid": 1.4, "dashed": 1.4, "bold": 2.3, "faint": 1.0}
 Targets = list[tuple[Rect, int]]  # places where a click means a cluster
 _SWATCH, _GAP, _ROW, _BAR = 16, 12, 16, 11
+
+
+class LegendEntry(NamedTuple):
+    """One line of a legend."""
+
+    label: str
+    swatch: Swatch
+    cluster: int | None
+    tone: str | int = "accent"
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Hit:
+    """What lies under the pointer."""
+
+    text: str
+    distance: float = 0
+    cluster: int | None = None
+    spans: np.ndarray | None = None
+    place: tuple[float, float] | None = None
+
+
+class Plot(ABC):
+    title: str
+    x: Ruler
+    y: Ruler
+    home: Extent
+    legend: Sequence[LegendEntry] = ()
+    scale: ColourScale | None = None
+    cluster: int | None = None
+    boxed = True  # a full frame, and no grid
+    zooms_y = True
+    strips = (0, 0)  # room kept between the frame and the labels, on the left and below
+
+    def zoom_key(self, look: Look) -> Hashable:
+        """Plots with equal keys can show the same extent."""
+        return self.x.axis.calendar or (self.x.axis.label, self.x.axis.log, self.y.axis.label, self.y.axis.log)
+
+    def fit(self, area: Rect, zoom: Extent | None, look: Look) -> PlotFrame:
+        """The frame within `area` that shows about `zoom`, or everything."""
+        home = self.home
+        if zoom is None:
+            return PlotFrame(area, home)
+        upright = held_within(zoom.bottom, zoom.top, home.bottom, home.top) if self.zooms_y else home[2:]
+        return PlotFrame(area, Extent(*held_within(zoom.left, zoom.right, home.left, home.right), *upright))
+
+    def ticks(self, frame: PlotFrame, look: Look) -> tuple[Ticks, Ticks]:
+        extent, rect = frame.extent, frame.rect
+        return (
+            self.x.ticks(extent.left, extent.right, rect.width, upright=False),
+            self.y.ticks(extent.bottom, extent.top, rect.height, upright=True),
+        )
+
+    def colour_scale(self, look: Look) -> ColourScale | None:
+        return self.scale
+
+    @abstractmethod
+    def natural_height(self, width: float, look: Look) -> float:
+        """The height of frame that suits this width."""
+
+    @abstractmethod
+    def draw(self, surface: Surface, frame: PlotFrame, look: Look) -> None: ...
+
+    @abstractmethod
+    def pick(self, frame: PlotFrame, x: float, y: float, look: Look) -> Hit: ...
+
+
+def held_within(low: float, high: float, least: float, most: float) -> tuple[float, float]:
+    """A range moved, and if need be cut, to lie within another."""
+    span = min(max(high - low, (most - least) * 1e-7, abs(low) * 1e-13), most - least)
+    low = min(max(low, least), most - span)
+    return low, low + span
+
+
+def readout(*parts: str) -> str:
+    return "  ·  ".join(part for part in parts if part)
 
 
 class Heading:
     """A title, and a legend beside or below it. `room` is the height that they should stay within."""
 
     def __init__(
-        self, surface: Surface, title: str, legend: Sequence[Entry], width: float, room: float, minor: bool = False
+        self,
+        surface: Surface,
+        title: str,
+        legend: Sequence[LegendEntry],
+        width: float,
+        room: float,
+        minor: bool = False,
     ) -> None:
         self.font, self._surface, self._width = SMALL if minor else TITLE, surface, width
-        self.lines = wrapped(surface, title, self.font, width, int(np.clip(room // 30, 2, 5)))
+        self.lines = wrap_text(surface, title, self.font, width, int(np.clip(room // 30, 2, 5)))
         self.title_width = widest(surface, self.lines, self.font)
         self._rows = self._flow(legend, max(1, int(room - len(self.lines) * self.font.line) // _ROW))
         legend_width = max((sum(width for _, width in row) - _GAP for row in self._rows), default=0)
@@ -32,9 +133,9 @@ class Heading:
         self.width = self.title_width + legend_width + 24 if self._beside else max(self.title_width, legend_width)
         self.height = len(self.lines) * self.font.line + (0 if self._beside else len(self._rows) * _ROW)
 
-    def _flow(self, legend: Sequence[Entry], most: int) -> list[list[tuple[Entry, float]]]:
+    def _flow(self, legend: Sequence[LegendEntry], most: int) -> list[list[tuple[LegendEntry, float]]]:
         """Rows of entries with their widths. Labels are shortened before any entry is left out."""
-        rows: list[list[tuple[Entry, float]]] = []
+        rows: list[list[tuple[LegendEntry, float]]] = []
         for share in (1, 2, 3, 4):
             rows, used = [], np.inf
             for entry in legend[:200]:
@@ -50,7 +151,7 @@ class Heading:
         rows = rows[:most]
         while rows[-1] and sum(width for _, width in rows[-1]) + 80 > self._width:
             rows[-1].pop()
-        rows[-1].append((Entry(f"{len(legend) - sum(map(len, rows))} more", "dot", None, "paper"), 80))
+        rows[-1].append((LegendEntry(f"{len(legend) - sum(map(len, rows))} more", "dot", None, "paper"), 80))
         return rows
 
     def draw(self, left: float, right: float, top: float, look: Look) -> Targets:
@@ -69,7 +170,7 @@ class Heading:
         return targets
 
 
-def _draw_entry(surface: Surface, entry: Entry, x: float, y: float, look: Look) -> None:
+def _draw_entry(surface: Surface, entry: LegendEntry, x: float, y: float, look: Look) -> None:
     colour = look.colour(entry.cluster, entry.tone, 0.55 if entry.swatch == "faint" else entry.opacity)
     if entry.swatch == "dot":
         surface.dots(np.array([x + _SWATCH - 5]), np.array([y]), 7, colour)
@@ -85,7 +186,7 @@ class ColourBar:
     def __init__(self, surface: Surface, scale: ColourScale, height: float, room: float) -> None:
         self._surface, self._scale = surface, scale
         self._ticks = [(at, elided(surface, text, SMALL, room)) for at, text in _scale_ticks(scale, height)]
-        self._lines = wrapped(surface, scale.title, LABEL, height + 20, 3)
+        self._lines = wrap_text(surface, scale.title, LABEL, height + 20, 3)
         self._label_width = widest(surface, [text for _, text in self._ticks], SMALL)
         self.width = 10 + _BAR + 6 + self._label_width + 4 + len(self._lines) * LABEL.line
 
@@ -96,18 +197,7 @@ class ColourBar:
         # Names read downwards, and numbers grow upwards.
         surface.image(scale.pixels(shades[:: 1 if scale.discrete else -1, None], look.cluster), bar)
         outline(surface, bar, look.tone("frame"), 0.7)
-        if scale.reach and not scale.discrete:  # a pointed end says that values lie beyond it
-            slack = (scale.high - scale.low) / 500
-            for end, y, step, excess in (
-                (scale.high, top, -6, scale.reach[1] - scale.high),
-                (scale.low, bottom, 6, scale.low - scale.reach[0]),
-            ):
-                if excess > slack:
-                    corners, colour = (
-                        np.array([bar.left, bar.right, bar.left + _BAR / 2]),
-                        scale.pixels(np.array([end]))[0],
-                    )
-                    surface.fill(corners, np.array([y, y, y + step]), tuple(colour / 255))
+        self._draw_pointed_ends(bar)
         for value, text in self._ticks:
             share = (value - scale.low) / (scale.high - scale.low)
             y = top + bar.height * (share if scale.discrete else 1 - share)
@@ -119,6 +209,19 @@ class ColourBar:
         edges = np.linspace(top, bottom, count + 1)
         clusters = range(count if scale.kind == "clusters" else 0)
         return [(Rect(bar.left, edges[k], left + self.width, edges[k + 1]), k) for k in clusters]
+
+    def _draw_pointed_ends(self, bar: Rect) -> None:
+        """They say that values lie beyond the scale."""
+        scale = self._scale
+        if scale.discrete or not scale.reach:
+            return
+        corners = np.array([bar.left, bar.right, bar.left + _BAR / 2])
+        for end, y, step, excess in (
+            (scale.high, bar.top, -6, scale.reach[1] - scale.high),
+            (scale.low, bar.bottom, 6, scale.low - scale.reach[0]),
+        ):
+            if excess > (scale.high - scale.low) / 500:
+                self._surface.fill(corners, np.array([y, y, y + step]), tuple(scale.pixels(np.array([end]))[0] / 255))
 
 
 def _scale_ticks(scale: ColourScale, height: float) -> Ticks:

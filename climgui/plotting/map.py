@@ -1,0 +1,264 @@
+"""Maps: a field, smoothed if it is coarse, or sites as coloured dots or pies."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from climgui.core.formatting import latitude_text, longitude_text
+from climgui.core.views import Axis, Map
+from climgui.plotting.axes import Ruler, Ticks
+from climgui.plotting.colours import LIGHT, ColourScale, rgba, widened
+from climgui.plotting.map_grid import MapPlane, Projection, grid_of
+from climgui.plotting.map_lines import Contours, degree_ticks, draw_coastlines, draw_land, load_outlines
+from climgui.plotting.plot import Hit, LegendEntry, Plot, held_within, readout
+from climgui.plotting.surface import SMALL, Extent, Look, PlotFrame, Rect, Surface, elided
+
+_MOST_PIXELS = 600_000  # of a field on screen; beyond that its image is stretched
+_SMOOTH_SIDE = 120  # points along a map's longer side
+_MOST_NAMES = 60
+
+
+class MapPlot(Plot):
+    def __init__(self, view: Map, scale: ColourScale, levels: np.ndarray) -> None:
+        view = smoothed(view) if view.smooth else view
+        values = np.asarray(view.values)
+        self.title, self.cluster = view.title, None if view.cluster is None else int(view.cluster)
+        self.x = self.y = Ruler(Axis())
+        self.grid = grid_of(np.atleast_1d(view.lat), np.atleast_1d(view.lon), values.shape)
+        self._polar = view.polar
+        self.home = self.grid.plane(view.polar).home
+        # The NaN at the end is what a lookup of -1 finds.
+        self._values = np.append(values, np.float32("nan"))
+        self._has_gaps = bool(np.isnan(self._values[:-1]).any())
+        self._scale = scale
+        self._stipple = None if view.stipple is None else np.append(np.asarray(view.stipple) > 0, False)
+        self._contours = None if view.contours is None else Contours(self.grid, view.contours, levels)
+        self._sites = None
+        if self.grid.cells is None or view.shares is not None:
+            self._sites = SiteMarkers(
+                *self.grid.centres, self._values[:-1], view.shares, view.site_names, self._stipple
+            )
+        if view.shares is not None:
+            names = scale.names if scale.discrete else view.colours.names
+            self.legend = [LegendEntry(str(name), "box", cluster) for cluster, name in enumerate(names)]
+        unexplained = view.shares is not None or (self.grid.cells is None and np.isnan(self._values).all())
+        self.scale = None if unexplained else scale
+        load_outlines(fine=self.home.top - self.home.bottom < 20)
+
+    def plane(self, look: Look) -> MapPlane:
+        return self.grid.plane(self._polar if look.polar is None else look.polar)
+
+    def zoom_key(self, look: Look) -> Hashable:
+        plane = self.plane(look)
+        return plane.projection, plane.home
+
+    def colour_scale(self, look: Look) -> ColourScale | None:
+        scale = self.scale
+        if scale is None or scale.discrete:
+            return scale
+        low, high = widened(*sorted(look.limits)) if look.limits else (scale.low, scale.high)
+        return replace(scale, colour_map=look.colour_map or scale.colour_map, low=low, high=high)
+
+    def natural_height(self, width: float, look: Look) -> float:
+        home = self.plane(look).home
+        aspect = (home.top - home.bottom) / (home.right - home.left)
+        return min(width * aspect, max(0.8 * width, 420)) if self.grid.cells else width * np.clip(aspect, 0.45, 0.7)
+
+    def fit(self, area: Rect, zoom: Extent | None, look: Look) -> PlotFrame:
+        """Equal scales on both axes. The frame is no larger than the data, and fills the area once zoomed in."""
+        plane = self.plane(look)
+        bounds, (left, right, bottom, top) = plane.bounds, zoom or plane.home
+        whole = max((bounds.right - bounds.left) / area.width, (bounds.top - bounds.bottom) / area.height)
+        unit = min(max((right - left) / area.width, (top - bottom) / area.height, 1e-6), whole)
+        x, y, half_width, half_height = (left + right) / 2, (bottom + top) / 2, area.width / 2, area.height / 2
+        extent = Extent(
+            *held_within(x - unit * half_width, x + unit * half_width, *bounds[:2]),
+            *held_within(y - unit * half_height, y + unit * half_height, *bounds[2:]),
+        )
+        width, height = (max(1, round((high - low) / unit)) for low, high in (extent[:2], extent[2:]))
+        x, y = area.left + (area.width - width) // 2, area.top + (area.height - height) // 2
+        return PlotFrame(Rect(x, y, x + width, y + height), extent)
+
+    def ticks(self, frame: PlotFrame, look: Look) -> tuple[Ticks, Ticks]:
+        return degree_ticks(frame, self.plane(look).projection)
+
+    def draw(self, surface: Surface, frame: PlotFrame, look: Look) -> None:
+        plane, rect, scale = self.plane(look), frame.rect, self.colour_scale(look) or self._scale
+        projection, is_field = plane.projection, self._sites is None
+        key = projection, frame.extent, look.theme
+        with surface.clipped(rect):
+            cells = self._cells_in_sight(surface, frame, look) if is_field else None
+            if cells is None or self._has_gaps or cells.min() < 0:
+                surface.reuse((key, "land"), rect, lambda: draw_land(surface, frame, projection, look))
+            if cells is not None:
+                pixels = self._pixels(cells, scale, look)
+                surface.image(pixels, rect)
+            style = is_field, is_field and self._contours is not None
+            surface.reuse((key, style), rect, lambda: draw_coastlines(surface, frame, projection, look, *style))
+            if self._contours and is_field:
+                self._contours.draw(surface, frame, projection, pixels)
+            if self._stipple is not None and cells is not None:
+                self._draw_stipple(surface, rect, cells, self._stipple)
+            if self._sites:
+                self._sites.draw(surface, frame, projection, scale, look)
+
+    def _cells_in_sight(self, surface: Surface, frame: PlotFrame, look: Look) -> np.ndarray:
+        most = np.sqrt(_MOST_PIXELS * surface.patience**2 / (frame.rect.width * frame.rect.height))
+        return self.grid.lookup(self.plane(look), frame, min(surface.density, max(most, 0.7)))
+
+    def _pixels(self, cells: np.ndarray, scale: ColourScale, look: Look) -> np.ndarray:
+        """Colours the cells or the pixels, whichever are fewer."""
+        if cells.size < self._values.size:
+            return scale.pixels(self._values.take(cells), look.cluster)
+        return scale.pixels(self._values, look.cluster).view(np.uint32).take(cells)[..., None].view(np.uint8)
+
+    def _draw_stipple(self, surface: Surface, rect: Rect, cells: np.ndarray, stipple: np.ndarray) -> None:
+        """Dots on a lattice of the page, so that they are as dense on a fine grid as on a coarse one."""
+        x, y = np.meshgrid(np.arange(2, rect.width - 3, 7.0), np.arange(2, rect.height - 1, 6.0))
+        x[1::2] += 3
+        under = cells[(y * len(cells) / rect.height).astype(int), (x * cells.shape[1] / rect.width).astype(int)]
+        x, y = x[stipple[under]] + rect.left, y[stipple[under]] + rect.top
+        surface.dots(x, y, 2.8, rgba(LIGHT.paper, 0.4))
+        surface.dots(x, y, 1.7, rgba(LIGHT.ink, 0.85))
+
+    def place_at(self, frame: PlotFrame, x: float, y: float, look: Look) -> tuple[float, float]:
+        lat, lon = self.plane(look).projection.to_sphere(*frame.at(x, y))
+        return float(lat), self.grid.own_longitude(lon)
+
+    def pick(self, frame: PlotFrame, x: float, y: float, look: Look) -> Hit:
+        projection, place = self.plane(look).projection, self.place_at(frame, x, y, look)
+        name, text, cluster = "", "", None
+        if self._sites:
+            if (site := self._sites.under(frame, projection, x, y)) is not None:
+                place = float(self.grid.centres[0][site]), float(self.grid.centres[1][site])
+                name, text, cluster = self._sites.describe(site, self._scale)
+        elif self.grid.cells:
+            cell = self.grid.cells.cells_at(projection, *map(np.atleast_1d, frame.at(x, y))).item()
+            if cell >= 0:
+                text, cluster = self._scale.describe(self._values[cell]), self._scale.cluster_at(self._values[cell])
+        where = f"{latitude_text(place[0])} {longitude_text(place[1])}"
+        if self.cluster is not None:
+            return Hit(readout(name, where, text), cluster=self.cluster)
+        return Hit(readout(name, where, text), cluster=cluster, place=place)
+
+
+def smoothed(view: Map) -> Map:
+    """A coarse, regular field on a finer grid. Not one with masked cells, whose edges must stay where they are."""
+    times = _SMOOTH_SIDE // max(view.values.shape)
+    if view.values.ndim != 2 or view.lat.ndim != 1 or times < 2 or not np.isfinite(view.values).all():
+        return view
+    return replace(
+        view,
+        lat=_refined(view.lat, times, 1),
+        lon=_refined(np.unwrap(view.lon, period=360), times, 1),
+        values=_refined(view.values, times, 3),
+        contours=None if view.contours is None else _refined(view.contours, times, 3),
+    )
+
+
+def _refined(values: np.ndarray, times: int, degree: int) -> np.ndarray:
+    """A spline through the values, with `times` steps in place of each one."""
+    from scipy.interpolate import make_interp_spline
+
+    for axis, size in enumerate(values.shape):
+        if size > 1:
+            spline = make_interp_spline(np.arange(size), values, min(degree, size - 1), axis=axis)
+            values = spline(np.linspace(0, size - 1, (size - 1) * times + 1))
+    return values
+
+
+class SiteMarkers:
+    """Coloured dots or pies, with names where there is room."""
+
+    def __init__(
+        self,
+        lat: np.ndarray,
+        lon: np.ndarray,
+        values: np.ndarray,
+        shares: np.ndarray | None,
+        names: Sequence[str],
+        marked: np.ndarray | None,
+    ) -> None:
+        self._lat, self._lon, self._values, self._names, self._marked = lat, lon, values, names, marked
+        self._shares = None
+        if shares is not None:
+            shares = np.nan_to_num(np.asarray(shares, float)).reshape(len(lat), np.shape(shares)[-1])
+            self._shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
+
+    def _placed(self, frame: PlotFrame, projection: Projection) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """The sites in sight, their places on the page, and a size at which they seldom overlap."""
+        x, y = projection.to_plane(self._lat, self._lon)
+        x, y = frame.x(x), frame.y(y)
+        seen = np.flatnonzero(frame.rect.grown(10).holds(x, y))
+        x, y, some = x[seen], y[seen], slice(None, None, len(seen) // 40 + 1)
+        apart = np.hypot(x[some, None] - x, y[some, None] - y)
+        spacing = np.median(np.where(apart > 0, apart, 99).min(axis=1)) if len(seen) else 99
+        least, most = (4, 12) if self._shares is None else (7, 40)
+        return seen, x, y, float(np.clip(0.85 * spacing, least, most))
+
+    def draw(self, surface: Surface, frame: PlotFrame, projection: Projection, scale: ColourScale, look: Look) -> None:
+        seen, x, y, size = self._placed(frame, projection)
+        surface.dots(x, y, size + 1.8, look.tone("ink" if self._shares is None else "paper", 0.85))
+        if self._shares is not None:
+            _draw_pies(surface, x, y, size / 2, self._shares[seen], look)
+        elif np.isnan(self._values).all():
+            surface.dots(x, y, size, look.tone("accent"))
+        else:
+            surface.dots(x, y, size, look.tone("paper"))
+            colours = scale.pixels(self._values[seen], look.cluster).view(np.uint32).ravel()
+            for colour in np.unique(colours):
+                own = colours == colour
+                surface.dots(x[own], y[own], size, tuple(colour[None].view(np.uint8) / 255))
+        if self._marked is not None:
+            surface.dots(x[self._marked[seen]], y[self._marked[seen]], size / 3, look.tone("ink"))
+        if len(self._names) and len(seen) <= _MOST_NAMES:
+            self._draw_names(surface, frame.rect, seen, x, y, size / 2, look)
+
+    def _draw_names(
+        self, surface: Surface, rect: Rect, seen: np.ndarray, x: np.ndarray, y: np.ndarray, radius: float, look: Look
+    ) -> None:
+        taken = [Rect(a, b, a, b).grown(radius) for a, b in zip(x, y, strict=True)]
+        for site, across, up in zip(seen, x, y, strict=True):
+            name = elided(surface, self._names[site], SMALL, 140)
+            width = surface.text_width(name, SMALL)
+            beside = [(across + radius + 4, up), (across - radius - 4 - width, up)]
+            for left, middle in [*beside, *((across - width / 2, up + side * (radius + 9)) for side in (-1, 1))]:
+                box = Rect(left - 2, middle - 7, left + width + 2, middle + 7)
+                if rect.holds(*box[:2]) and rect.holds(*box[2:]) and not any(_overlap(box, other) for other in taken):
+                    taken.append(box)
+                    surface.boxes([box], look.tone("paper", 0.65))
+                    surface.text(name, left, middle, SMALL, look.tone("ink"))
+                    break
+
+    def under(self, frame: PlotFrame, projection: Projection, x: float, y: float) -> int | None:
+        seen, across, up, size = self._placed(frame, projection)
+        distance = np.hypot(across - x, up - y)
+        return int(seen[np.argmin(distance)]) if len(seen) and distance.min() <= size / 2 + 6 else None
+
+    def describe(self, site: int, scale: ColourScale) -> tuple[str, str, int | None]:
+        """The site's name, its value in words, and its cluster."""
+        name, value = str(self._names[site]) if len(self._names) else "", self._values[site]
+        if self._shares is None:
+            return name, "" if np.isnan(self._values).all() else scale.describe(value), scale.cluster_at(value)
+        names, shares = dict(enumerate(scale.names)), self._shares[site]
+        largest = [cluster for cluster in np.argsort(-shares)[:5] if shares[cluster] > 0]
+        return name, ", ".join(f"{names.get(k, f'cluster {k}')}: {shares[k]:.0%}" for k in largest), None
+
+
+def _overlap(a: Rect, b: Rect) -> bool:
+    return a.left < b.right and b.left < a.right and a.top < b.bottom and b.top < a.bottom
+
+
+def _draw_pies(surface: Surface, x: np.ndarray, y: np.ndarray, radius: float, shares: np.ndarray, look: Look) -> None:
+    ends = 2 * np.pi * np.cumsum(shares, axis=1)
+    for cluster in range(shares.shape[1]):
+        own = shares[:, cluster] > 0
+        along = np.linspace(1, 0, 36 if radius > 8 else 12)
+        angles = ends[own, cluster, None] - 2 * np.pi * shares[own, cluster, None] * along
+        rim = radius * np.sin(angles), -radius * np.cos(angles)
+        wedges = (np.pad(part, ((0, 0), (1, 1)), constant_values=(0, np.nan)) for part in rim)
+        across, up = ((wedge + centre[own, None]).ravel() for wedge, centre in zip(wedges, (x, y), strict=True))
+        surface.fill(across, up, look.colour(cluster))
