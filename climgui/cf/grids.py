@@ -1,17 +1,20 @@
-"""Positions and areas on the sphere."""
+"""Positions and areas on the sphere, and interpolation from one grid to another."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
     import xarray as xr
+    from scipy.sparse import csr_array
 
 EARTH_RADIUS_KM = 6371.0088
 _EDGE_DEGREES = 1e-4  # coordinates stored as float32 miss a box's edge by less than this
+_SAME_PLACE = 1e-6  # on a sphere of radius 1, about 6 m
+_NEIGHBOURS = 12  # cells that a plane is fitted through
 
 
 def space_dims(data: xr.Dataset | xr.DataArray) -> tuple[str, ...]:
@@ -48,8 +51,15 @@ def _edges(centres: np.ndarray) -> np.ndarray:
 
 
 def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
+    """(..., 3) positions in degrees as points on the unit sphere."""
     north, east = np.broadcast_arrays(np.radians(lat, dtype=float), np.radians(lon, dtype=float))
     return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
+
+
+def cell_vectors(data: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """(cell, 3) every cell or site as a point on the unit sphere, in storage order."""
+    sizes = {dim: data.sizes[dim] for dim in space_dims(data)}
+    return unit_vectors(*(data[axis].variable.set_dims(sizes).to_numpy().ravel() for axis in ("lat", "lon")))
 
 
 def mean_position(lat: np.ndarray, lon: np.ndarray, axis: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -102,3 +112,45 @@ def within_longitudes(lon: np.ndarray, west: float, east: float) -> np.ndarray:
 def format_position(lat: float, lon: float) -> str:
     east = float(lon if abs(lon) <= 180 else wrap_longitudes(lon))
     return f"{round(abs(float(lat)), 3):g}°{'NS'[bool(lat < 0)]} {round(abs(east), 3):g}°{'EW'[east < 0]}"
+
+
+def same_cells(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two sets of `cell_vectors` are the same places in the same order."""
+    return first.shape == second.shape and bool(np.abs(first - second).max() < _SAME_PLACE)
+
+
+class Regridding(NamedTuple):
+    """Interpolation by a plane fitted through the nearest cells. That serves any grid, masks and edges included."""
+
+    weights: csr_array  # (target, source)
+    outside: np.ndarray  # (target,) more than one cell from any source, so that its value is an extrapolation
+    copied: np.ndarray  # (target,) at a source cell, whose value it takes as it is
+
+    @classmethod
+    def between(cls, source: np.ndarray, target: np.ndarray) -> Regridding:
+        """From the `cell_vectors` of the cells that have values, and of those that are to get them."""
+        from scipy.sparse import csr_array
+        from scipy.spatial import KDTree
+
+        tree = KDTree(source)
+        spacing = np.median(tree.query(source, min(5, len(source)))[0][:, -1])
+        distance, nearest = tree.query(target, min(_NEIGHBOURS, len(source)))
+        outside, copied = distance[:, 0] > spacing, distance[:, 0] < _SAME_PLACE
+        weights = _plane_weights((source[nearest] - target[:, None]) / spacing, target)
+        weights[copied] = np.eye(1, nearest.shape[1])
+        starts = np.arange(len(target) + 1) * nearest.shape[1]
+        return cls(csr_array((weights.ravel(), nearest.ravel(), starts), (len(target), len(source))), outside, copied)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """(time, source) values, without NaN, as (time, target)."""
+        return (self.weights @ values.T).T
+
+
+def _plane_weights(offsets: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The share of each neighbour in a weighted least-squares plane's value at the target."""
+    closeness = 1 / ((offsets**2).sum(axis=2) + 1e-4) ** 2
+    along_surface = offsets - np.vecdot(offsets, target[:, None])[..., None] * target[:, None]
+    design = np.concatenate([np.ones((*closeness.shape, 1)), along_surface], axis=2)
+    weighted = (design * closeness[..., None]).swapaxes(1, 2)
+    # The ridge leaves a slope at zero in a direction that the neighbours do not span.
+    return np.linalg.solve(weighted @ design + np.diag([0, 1e-6, 1e-6, 1e-6]), weighted)[:, 0]

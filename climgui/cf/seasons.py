@@ -1,4 +1,4 @@
-"""Seasons, including those that cross the new year."""
+"""Seasons, including those that cross the new year, and the season that a record covers."""
 
 import re
 from dataclasses import dataclass
@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from climgui.cf.calendars import days_in_month, to_dates, to_time
+from climgui.cf.time_axis import Frequency
+from climgui.core.distinct import sorted_distinct
+from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 
+SHORTEST_OFF_SEASON = 20  # days of the year without data that make a record seasonal
 _INITIALS = "JFMAMJJASOND"
 
 
@@ -54,3 +58,39 @@ class Season:
 
     def label(self, year: int) -> str:
         return f"{year}/{(year + 1) % 100:02}" if self.crosses_new_year else str(year)
+
+
+WHOLE_YEAR = Season((1, 1), (12, 31))
+
+
+def season_covered(times: np.ndarray, calendar: str) -> Season:
+    """The part of the year that a record with these times usually covers: all, unless it skips the same weeks.
+
+    A day or a month is usual if it has data in at least half as many years as the fullest.
+    """
+    frequency = Frequency.of(times, calendar)
+    if frequency.months > 1 or frequency.spans_a_year or not len(times):
+        return WHOLE_YEAR
+    dates = to_dates(sorted_distinct(times // DAY) * DAY, calendar)
+    # Days are counted in months of 31, so that every calendar fits.
+    month_start, between_stamps = 31 * (dates.month - 1), frequency.seconds / DAY
+    days = month_start + dates.day - 1
+    if frequency.months:
+        days, between_stamps = (month_start[:, None] + np.arange(31)).ravel(), 0
+    years_seen = np.bincount(days)
+    # Steps such as weeks fall on other dates each year, so there one year is enough.
+    usual = np.flatnonzero(years_seen >= (1 if between_stamps > 1 else years_seen.max() / 2))
+    first, length = covered_part(usual, 12 * 31)
+    if 12 * 31 - length + 1 <= SHORTEST_OFF_SEASON + between_stamps:
+        return WHOLE_YEAR
+    last = (first + length - 1) % (12 * 31)
+    return Season((first // 31 + 1, first % 31 + 1), (last // 31 + 1, last % 31 + 1))
+
+
+def covered_part(days: np.ndarray, year_days: int) -> tuple[int, int]:
+    """The first day and the length of the year less its longest stretch without data, which may cross the new year.
+
+    `days` are those of the year that have data: distinct, ascending and counted from 0.
+    """
+    gaps = np.diff(days, prepend=days[-1] - year_days) - 1
+    return int(days[gaps.argmax()]), year_days - int(gaps.max())

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _SHORTEST_MONTH, _MEAN_MONTH = 28 * DAY, 30.436875 * DAY
+_SHORTEST_YEAR = 359 * DAY
 _MONTH_SLACK = 4 * DAY  # by which months, and the stamps in them, may differ
 
 
@@ -50,6 +51,11 @@ class Frequency:
     def period(self) -> str | None:
         """The `day`, `month` or `year` that a value stands for, wherever in it the stamp lies; else `None`."""
         return {1: "month", 12: "year"}.get(self.months, "day" if self.seconds == DAY else None)
+
+    @property
+    def spans_a_year(self) -> bool:
+        """Whether a step lasts a year or more, so that there are no seasons."""
+        return self.seconds >= _SHORTEST_YEAR
 
     @property
     def slack(self) -> int:

@@ -14,6 +14,7 @@ import xarray as xr
 
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import calendar_of, time_attrs
+from climgui.stats.runs import run_bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Episodes:
     label: np.ndarray  # -1 for none
     names: tuple[str, ...]  # one a cluster
     calendar: str
-    track: np.ndarray | None = None  # the member or site each belongs to, as text, where there are several
+    track: np.ndarray | None = None  # the `tracks.track_name` of each, where there are several
 
     def to_variables(self) -> dict[str, Any]:
         """To put in a result's dataset."""
@@ -77,9 +78,8 @@ class Episodes:
     def spells(self) -> Episodes:
         """Neighbouring episodes of one cluster joined. No spell crosses a gap."""
         order, joined = self.successors()
-        label = self.label[order]
-        begins = ~joined | (label != np.roll(label, 1))
-        first, last = order[begins], order[np.roll(begins, -1)]
+        starts, stops = run_bounds(joined, self.label[order])
+        first, last = order[starts], order[stops - 1]
         track = None if self.track is None else self.track[first]
         return Episodes(self.start[first], self.end[last], self.label[first], self.names, self.calendar, track)
 

@@ -44,6 +44,12 @@ def circular_difference(degrees: np.ndarray | float, origin: np.ndarray | float)
     return (np.subtract(degrees, origin) + 180) % 360 - 180
 
 
+def angle_between(degrees: np.ndarray, other: np.ndarray | float) -> np.ndarray:
+    """How far apart two directions are, from 0 to 180."""
+    apart = np.abs(degrees - other) % 360
+    return np.minimum(apart, 360 - apart)
+
+
 def circular_interpolation(
     start: np.ndarray, end: np.ndarray, share: np.ndarray, dtype: DTypeLike = float
 ) -> np.ndarray:

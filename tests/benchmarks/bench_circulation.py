@@ -11,12 +11,13 @@ from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
 import climgui
-from climgui.analyses.circulation.components import leading_components, promax
+from climgui.analyses.circulation.components import leading_components
 from climgui.analyses.circulation.field import Field
 from climgui.analyses.circulation.network import Network
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.published_network import PublishedForm
 from climgui.core.progress import Progress, usable_cores
+from climgui.stats.decomposition import promax
 from tests.benchmarks.harness import Row, best_time, command_cost, real_data
 
 PAPER_DAYS, GRID = 25_933, (202, 199)

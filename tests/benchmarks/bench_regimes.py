@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 from climgui.analyses.regimes.lasso import Batch, fit_chunks
 from climgui.analyses.regimes.tsne import affinities, embed
 from climgui.core.progress import Progress, usable_cores
-from climgui.stats.kmeans import kmeans
+from climgui.stats.clustering import kmeans
 from tests.benchmarks.harness import Row, best_time
 
 POINTS, HOURS, CHUNK, ALPHA = 18, 236_664, 72, 0.1

@@ -26,3 +26,14 @@ def test_area_weights_agree_between_layouts_and_with_the_area_of_a_cap():
 def test_a_float32_coordinate_on_the_edge_is_in_the_box():
     edge = np.float32([0.1, 0.7]).astype(float)
     assert grids.within_longitudes(edge, 0.1, 0.7).all() and grids.within_latitudes(edge, 0.1, 0.7).all()
+
+
+def test_regridding_keeps_a_smooth_field_and_knows_its_edges():
+    lat, lon = np.arange(40.0, 51), np.arange(175.0, 186)
+    source = grids.cell_vectors(xr.Dataset(coords={"lat": lat, "lon": lon}))
+    target = grids.unit_vectors([45, 42.3, 47.5, 60], [180, -176.6, 177.2, 180])
+    regridding = grids.Regridding.between(source, target)
+    assert regridding.copied.tolist() == [True, False, False, False]
+    assert regridding.outside.tolist() == [False, False, False, True]
+    assert_allclose(regridding.apply(np.add.outer(2 * lat, lon).reshape(1, -1))[0, :3], [270, 268, 272.2], atol=0.01)
+    assert grids.same_cells(source, source.astype(np.float32)) and not grids.same_cells(source, source[::-1])

@@ -27,4 +27,5 @@ def test_rounding_never_reaches_360(dtype, rounded):
 def test_differences_and_interpolation_take_the_short_way():
     start, end = np.array([350.0, 10, 100]), np.array([30.0, 330, 200])
     assert circular.circular_difference(end, start).tolist() == [40, -40, 100]
+    assert circular.angle_between(end + 360, start).tolist() == [40, 40, 100]
     assert circular.circular_interpolation(start, end, np.array([0.25, 0.5, 1])).tolist() == [0, 350, 200]

@@ -9,6 +9,7 @@ from climgui.cf.calendars import format_time
 from climgui.cf.time_axis import follows_on
 from climgui.core.durations import format_duration
 from climgui.core.views import Axis, Band, Chart, Lines, Points, Rule, Table, Tone
+from climgui.stats.runs import with_breaks
 
 
 def fan(outlook: Outlook, depth: int) -> Chart:
@@ -78,5 +79,5 @@ def _in_time(title: str, outlook: Outlook, marks: list) -> Chart:
 
 def _observed(record: Record, steps: slice, tone: Tone) -> Lines:
     times, values = record.times[steps], record.values[steps]
-    gaps = np.flatnonzero(~follows_on(times, record.step))[1:]
-    return Lines(np.insert(times, gaps, times[gaps]), np.insert(values, gaps, np.nan), label="Observed", tone=tone)
+    follows = follows_on(times, record.step)
+    return Lines(with_breaks(times, follows), with_breaks(values, follows, np.nan), label="Observed", tone=tone)

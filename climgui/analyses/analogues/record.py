@@ -14,6 +14,7 @@ from climgui.cf.calendars import format_time
 from climgui.cf.quantities import is_direction, units_of
 from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.timestamps import calendar_of
+from climgui.stats.runs import run_ages
 
 
 def steps_ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.ndarray:
@@ -89,6 +90,4 @@ class Record:
 
     def _unbroken(self, present: np.ndarray) -> np.ndarray:
         """How many steps in a row, ending with each, are present."""
-        position = np.arange(len(present))
-        run_start = np.where(present, np.where(follows_on(self.times, self.step), 0, position), position + 1)
-        return position + 1 - np.maximum.accumulate(run_start)
+        return np.where(present, run_ages(follows_on(self.times, self.step), present) + 1, 0)

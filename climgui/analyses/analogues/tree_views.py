@@ -5,7 +5,7 @@ import numpy as np
 from climgui.analyses.analogues.outlook import Outlook
 from climgui.core.durations import HOUR, format_duration
 from climgui.core.views import Axis, Chart, Lines, Points
-from climgui.stats.densities import density
+from climgui.stats.distributions import density
 
 _DRAWN_DEPTH = 7
 

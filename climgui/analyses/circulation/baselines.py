@@ -3,12 +3,13 @@
 import numpy as np
 
 from climgui.analyses.circulation.classifier import Classifier
-from climgui.analyses.circulation.components import Components, promax
+from climgui.analyses.circulation.components import Components
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.ranking import order_like
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.stats.kmeans import kmeans
+from climgui.stats.clustering import kmeans
+from climgui.stats.decomposition import promax
 
 
 def rotated_pca(components: Components, params: CirculationParams) -> Classifier:

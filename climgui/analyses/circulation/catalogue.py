@@ -10,12 +10,14 @@ from climgui.analyses.circulation.classifier import strongest, weights_of
 from climgui.analyses.circulation.composites import true_positives_of
 from climgui.analyses.circulation.field import unit_rows
 from climgui.analyses.circulation.params import METHODS
-from climgui.analyses.circulation.significance import discoveries, trend_test
 from climgui.cf.calendars import to_dates
+from climgui.cf.seasons import season_covered
 from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY
 from climgui.core.timestamps import calendar_of
 from climgui.data.episodes import Episodes
+from climgui.stats.climatology import group_sums
+from climgui.stats.significance import benjamini_hochberg, trend_test
 
 _FEWEST_YEARS = 5
 _WHOLE_YEAR = 0.8  # of the days in the fullest year
@@ -113,19 +115,17 @@ class Catalogue:
         if len(years) < _FEWEST_YEARS:
             return None
         slope, half_width, p = trend_test(years, frequency)
-        return Trends(10 * slope, 10 * half_width, p, discoveries(p, float(self.data.attrs["significance"])))
+        return Trends(10 * slope, 10 * half_width, p, benjamini_hochberg(p, float(self.data.attrs["significance"])))
 
     @cached_property
     def _first_month(self) -> int:
-        """The month after the longest stretch of the year that has no days; January if there is none."""
-        months = np.unique(to_dates(self.times, self.calendar).month)
-        return int(months[np.argmax(np.diff(months, prepend=months[-1] - 12))])
+        return season_covered(self.times, self.calendar).first[0]
 
 
 def group_means(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct keys, how many rows each has, and the mean of its rows."""
     distinct, group, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return distinct, counts, np.column_stack([np.bincount(group, column) / counts for column in values.T])
+    return distinct, counts, group_sums(group, values, len(distinct))[0] / counts[:, None]
 
 
 def catalogues(data: xr.Dataset, threshold: float | None = None) -> list[Catalogue]:

@@ -1,4 +1,4 @@
-"""T-mode principal components, and their varimax and promax rotations."""
+"""T-mode principal components of a field."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from climgui.analyses.circulation.field import Field
 from climgui.core.progress import Progress
+from climgui.stats.decomposition import leading_signs
 
 _KEPT = 48  # components that k-means and the sparse network work on, if there are so many
 _TOLERANCE = 1e-5  # of a component's residual, as a share of the first eigenvalue
@@ -43,7 +44,7 @@ def leading_components(field: Field, exact: int, progress: Progress) -> Componen
             break
     kept = min(max(_KEPT, 2 * exact), int((values > 1e-6 * values[0]).sum()))
     scores = np.hstack(loadings) @ vectors[:, :kept] / np.sqrt(field.cells)
-    signs = leaning(scores)
+    signs = leading_signs(scores)
     return Components((basis @ (vectors[:, :kept] * signs)).T, scores * signs, values[:kept] / field.z.size)
 
 
@@ -63,32 +64,3 @@ def _there_and_back(field: Field, columns: np.ndarray, progress: Progress) -> tu
         return products[rows].T @ field.z[rows]
 
     return products, field.total(work, progress).T
-
-
-def leaning(loadings: np.ndarray) -> np.ndarray:
-    """For each column, the sign that makes its stronger phase the positive one."""
-    return np.where((loadings * np.abs(loadings)).sum(axis=0) < 0, -1.0, 1.0)
-
-
-def varimax(loadings: np.ndarray) -> np.ndarray:
-    """The rotation matrix, with Kaiser normalisation."""
-    rows = loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-30)
-    rotation, criterion = np.eye(loadings.shape[1]), 0.0
-    for _ in range(1000):
-        rotated = rows @ rotation
-        squares = rotated * rotated
-        left, singular, right = np.linalg.svd(rows.T @ (rotated * (squares - squares.mean(axis=0))))
-        rotation, before, criterion = left @ right, criterion, singular.sum()
-        if criterion < before * (1 + 1e-5):  # where R stops too
-            break
-    return rotation
-
-
-def promax(loadings: np.ndarray, power: int) -> np.ndarray:
-    """The matrix that turns loadings into oblique pattern loadings, in order of variance and leaning positive."""
-    rotation = varimax(loadings)
-    orthogonal = loadings @ rotation
-    oblique = np.linalg.lstsq(orthogonal, orthogonal * np.abs(orthogonal) ** (power - 1))[0]
-    rotation = rotation @ (oblique * np.linalg.norm(np.linalg.inv(oblique), axis=1))
-    rotated = loadings @ rotation
-    return (rotation * leaning(rotated))[:, np.argsort(-(rotated**2).sum(axis=0), kind="stable")]

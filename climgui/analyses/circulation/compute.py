@@ -18,9 +18,9 @@ from climgui.analyses.circulation.missing import complete
 from climgui.analyses.circulation.other_variable import other_composites, read_other
 from climgui.analyses.circulation.params import METHODS, USUAL_THRESHOLD, CirculationParams
 from climgui.analyses.circulation.ranking import order_like
-from climgui.analyses.circulation.regridding import positions_of, regrid
+from climgui.analyses.circulation.regridding import regrid
 from climgui.analyses.inputs import Inputs
-from climgui.cf.grids import area_weights
+from climgui.cf.grids import area_weights, cell_vectors
 from climgui.cf.quantities import units_of
 from climgui.cf.time_axis import step_of
 from climgui.core.progress import Progress
@@ -94,8 +94,8 @@ def _prepare(
         area = np.maximum(area / area.mean(), 1e-6)
     else:
         cells, area = storing.saved_cells(params.saved_types.data)
-        target = positions_of(params.saved_types.data["area_weight"])[cells.index]
-        matrix = regrid(whole.matrix, positions_of(variable)[whole.cells], target, progress.part(0.4, 0.6))
+        target = cell_vectors(params.saved_types.data["area_weight"])[cells.index]
+        matrix = regrid(whole.matrix, cell_vectors(variable)[whole.cells], target, progress.part(0.4, 0.6))
     return Field.standardising(matrix, area, progress.part(0.6, 1)), whole.days, cells, area
 
 

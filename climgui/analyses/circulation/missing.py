@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.field import row_blocks
-from climgui.analyses.circulation.regridding import positions_of
+from climgui.cf.grids import cell_vectors
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 
@@ -37,7 +37,7 @@ def complete(variable: xr.DataArray, progress: Progress) -> Complete:
             packed[rows] = matrix[days[rows]].take(cells, axis=1)
         matrix = packed
     if holes:
-        _fill(matrix, positions_of(variable)[cells], progress)
+        _fill(matrix, cell_vectors(variable)[cells], progress)
         progress.note(f"{holes:,} missing values were filled from the anomalies of the nearest cells on that day.")
     return Complete(matrix, days, cells)
 

@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.params import CirculationParams
-from climgui.analyses.circulation.significance import block_starts, composite_test, discoveries
 from climgui.analyses.inputs import Inputs
 from climgui.cf.calendars import format_time, to_dates
 from climgui.cf.grids import space_dims
@@ -18,6 +17,7 @@ from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
 from climgui.data.selection import Selection
 from climgui.data.source import Source
+from climgui.stats.significance import benjamini_hochberg, block_starts, composite_test
 
 _MONTH = 28 * DAY
 _FEWEST_DAYS = 30
@@ -107,7 +107,7 @@ def other_composites(
     variables: dict[str, Any] = {
         "other_composite": (dims, mean, {"units": other.attrs.get("units", ""), "long_name": str(other.name)}),
         "other_p_value": (dims, p, {"units": "1"}),
-        "other_significant": (dims, np.array([discoveries(family, rate) for family in p], np.int8)),
+        "other_significant": (dims, np.array([benjamini_hochberg(family, rate) for family in p], np.int8)),
     }
     for name in (name for name in ("lat", "lon", "site") if name in other.coords):
         axis = other[name]

@@ -7,6 +7,7 @@ from climgui.analyses.circulation.ranking import match
 from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.cf.time_axis import follows_on
 from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Lines, Points, Rule, Spans
+from climgui.stats.runs import run_starts
 
 _SHARE = Axis("Share of days", "%")
 
@@ -88,5 +89,5 @@ def _type_axis(catalogue: Catalogue) -> Axis:
 
 
 def _broken_at_gaps(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    gaps = np.flatnonzero(~follows_on(times))[1:]
+    gaps = run_starts(follows_on(times))[1:]
     return np.insert(times, gaps, times[gaps - 1]), np.insert(values.astype(float), gaps, np.nan)

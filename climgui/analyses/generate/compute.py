@@ -9,7 +9,7 @@ from climgui.analyses.generate.clusters import checked_episodes, pool_sites
 from climgui.analyses.generate.engine import engine_named
 from climgui.analyses.generate.limits import Limits
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.preparation import as_sites, check_size, prepare
+from climgui.analyses.generate.preparation import check_size, prepare
 from climgui.analyses.generate.record import Record
 from climgui.analyses.generate.series import OWN_NAMES, Series
 from climgui.analyses.generate.timeline import timeline_for
@@ -20,6 +20,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.data.selection import Selection
 from climgui.data.source import Source
+from climgui.data.tracks import cells_as_sites
 
 _GENERIC_YEARS = 20
 _GENERIC_VALUES = 4_000_000
@@ -48,7 +49,7 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
 
 
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:
-    data = as_sites(inputs.data)
+    data = cells_as_sites(inputs.data)
     # A synthetic series that is read back holds these, and they are not weather.
     data = data.drop_vars([*OWN_NAMES, "realisation"], errors="ignore")
     if params.regimes is not None and params.regime is not None:

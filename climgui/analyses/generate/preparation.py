@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.generate.clusters import cell_names, with_clusters
+from climgui.analyses.generate.clusters import with_clusters
 from climgui.analyses.generate.columns import Column, default_driver, describe_column, dry_threshold
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
@@ -15,6 +15,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
+from climgui.data.tracks import Tracks
 
 MOST_COLUMNS = 2000
 _FEWEST_DAYS = 150
@@ -28,17 +29,6 @@ def check_size(count: int) -> None:
             f"The selection holds {count:,} series, and at most {MOST_COLUMNS:,} can be generated together. "
             "Choose a point, a smaller box or fewer variables."
         )
-
-
-def as_sites(data: xr.Dataset) -> xr.Dataset:
-    """A grid's cells with data become sites."""
-    space = [dim for dim in ("lat", "lon", "y", "x") if dim in data.dims]
-    if not space:
-        return data
-    cells = data.stack(site=space, create_index=False)
-    filled = [cells[name].notnull().any([dim for dim in cells[name].dims if dim != "site"]) for name in cells]
-    cells = cells.isel(site=np.any([has.to_numpy() for has in filled if has.dims], axis=0))
-    return cells.drop_vars({"y", "x"} & set(cells.coords)).assign_coords(site=np.array(cell_names(cells), str))
 
 
 def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Record:
@@ -102,14 +92,11 @@ def _whole_days(times: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, n
 def _columns(data: xr.Dataset, progress: Progress) -> tuple[list[Column], list[np.ndarray]]:
     """The series that hold values, each as (member, time)."""
     check_size(sum(variable.sizes.get("site", 1) for variable in data.values()))
-    columns, series, empty = [], [], []
+    columns, series, empty, tracks = [], [], [], Tracks(data)
     for name, variable in data.items():
-        sizes = {
-            "site": variable.sizes.get("site", 1),
-            "member": data.sizes.get("member", 1),
-            "time": data.sizes["time"],
-        }
-        for site, values in enumerate(variable.variable.set_dims(sizes).to_numpy()):
+        by_place = tracks.values(variable).reshape(*tracks.shape, -1)
+        for site in range(variable.sizes.get("site", 1)):
+            values = by_place[:, site]
             progress.check()
             finite = values[np.isfinite(values)].astype(float)
             if len(finite):

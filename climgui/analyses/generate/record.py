@@ -8,6 +8,7 @@ import numpy as np
 from climgui.analyses.generate.columns import Column
 from climgui.cf.calendars import to_dates
 from climgui.core.durations import DAY
+from climgui.stats.runs import follows_among
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Record:
     def follows(self) -> np.ndarray:
         """Whether a step and the row before it are both complete and truly consecutive."""
         joined = (np.diff(self.times) == self.step) & (np.diff(self.member) == 0)
-        return np.concatenate([[False], joined & self.complete[1:] & self.complete[:-1]])
+        return follows_among(np.append(False, joined), self.complete)
 
     @cached_property
     def days(self) -> np.ndarray:

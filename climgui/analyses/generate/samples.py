@@ -13,6 +13,7 @@ from climgui.analyses.generate.timeline import Cycle
 from climgui.analyses.generate.windows import Window
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.core.progress import Progress
+from climgui.stats.runs import follows_among
 
 _COVERED = 0.9  # of a year's days, for an observed year to count
 _UNEVEN = 1.25
@@ -33,7 +34,7 @@ class Years:
 
 def observed_sample(record: Record, cycle: Cycle, chosen: list[int]) -> Sample:
     known = record.by_day(record.usable)
-    follows = record.by_day(record.follows & record.usable & np.roll(record.usable, 1))
+    follows = record.by_day(follows_among(record.follows, record.usable))
     values = np.where(known, record.values.T[chosen].reshape(len(chosen), *known.shape), 0)
     joins = np.zeros_like(known)
     joins[:, 0] = True

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.columns import Column
-from climgui.analyses.generate.timeline import Cycle, group_sums
-from climgui.stats.densities import density
+from climgui.analyses.generate.timeline import Cycle
+from climgui.stats.circular import angle_between
+from climgui.stats.climatology import group_sums
+from climgui.stats.distributions import density
+from climgui.stats.runs import follows_among, mean_run_lengths, run_survival, true_runs
 
 _TAIL = np.array([0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005])
 PROBABILITIES = np.concatenate([_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]])
@@ -117,8 +120,7 @@ def densities(ordered: np.ndarray, frame: Frame) -> np.ndarray:
 
 def _autocorrelation(anomalies: np.ndarray, sample: Sample, lags: np.ndarray) -> np.ndarray:
     """Over pairs of steps with no gap between them."""
-    starts = np.flatnonzero(~sample.follows.ravel() & sample.known.ravel())
-    ends = np.flatnonzero(sample.known.ravel() & ~np.append(sample.follows.ravel()[1:], False)) + 1
+    starts, ends = true_runs(sample.known.ravel(), sample.follows.ravel())
     correlations = np.full((len(anomalies), len(lags)), np.nan)
     # Unbroken runs are set apart by zeros, so that a plain product pairs no steps across a gap.
     count = np.count_nonzero(sample.known)
@@ -138,34 +140,18 @@ def _jumps(flat: np.ndarray, sample: Sample, frame: Frame) -> np.ndarray:
     joins = np.flatnonzero((sample.joins & sample.follows).ravel()[1:]) + 1
     change = np.abs(flat[:, joins] - flat[:, joins - 1])
     circular = [column.is_direction for column in frame.columns]
-    change[circular] = np.minimum(change[circular], 360 - change[circular])
+    change[circular] = angle_between(change[circular], 0)
     return change.sum(axis=1) / len(joins)
-
-
-def _mean_lengths(state: np.ndarray, follows: np.ndarray, states: int) -> np.ndarray:
-    """From how often each state is left, so that a spell cut by a gap does no harm."""
-    before, after = state[:-1][follows[1:]], state[1:][follows[1:]]
-    left = np.bincount(before[before != after], minlength=states)
-    return np.bincount(before, minlength=states) / np.where(left, left, np.nan)
 
 
 def _spells(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
     """Of dry or low days, and of wet or high ones: the mean length, and the share that lasts 1, 2, ... days."""
-    whole = sample.known.all(axis=1)
-    follows = sample.follows[:, 0] & whole & np.roll(whole, 1)
-    follows[0] = False
+    follows = follows_among(sample.follows[:, 0], np.all(sample.known, axis=1))
     wet = (sample.driver > frame.state_threshold[sample.month]).astype(int)
-    starts = np.flatnonzero(~follows | (wet != np.roll(wet, 1)))
-    lengths = np.minimum(np.diff(starts, append=len(wet)), LONGEST_SPELL + 1)
-    ended = np.append(follows[starts[1:]], False)
-    lasting = []
-    for state in (0, 1):
-        # Kaplan-Meier: a spell that runs into a gap counts for as long as it is seen.
-        own = (wet[starts] == state) & follows[starts]
-        endings = np.bincount(lengths[own & ended], minlength=LONGEST_SPELL + 2)
-        at_risk = np.bincount(lengths[own] - ~ended[own], minlength=LONGEST_SPELL + 2)[::-1].cumsum()[::-1]
-        lasting.append(np.cumprod(1 - endings / at_risk)[:LONGEST_SPELL])
-    return {"spell_mean": _mean_lengths(wet, follows, 2), "spell_survival": np.array(lasting)}
+    return {
+        "spell_mean": mean_run_lengths(follows, wet, 2),
+        "spell_survival": run_survival(follows, wet, 2, LONGEST_SPELL),
+    }
 
 
 def _clusters(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
@@ -173,7 +159,7 @@ def _clusters(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
     states, steps = frame.clusters + 1, sample.known.shape[1]
     counts = np.bincount((12 * (sample.labels + 1) + sample.month[:, None])[sample.known], minlength=12 * states)
     counts = counts.reshape(states, 12)
-    lengths = _mean_lengths(sample.labels.ravel() + 1, sample.follows.ravel(), states)
+    lengths = mean_run_lengths(sample.follows.ravel(), sample.labels.ravel() + 1, states)
     return {
         "cluster_share": 100 * counts[1:].sum(axis=1) / counts.sum(),
         "cluster_cycle": 100 * counts[1:] / counts.sum(axis=0),

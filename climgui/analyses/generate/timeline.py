@@ -8,19 +8,14 @@ import numpy as np
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
 from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.seasons import SHORTEST_OFF_SEASON, covered_part
 from climgui.core.durations import DAY
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.stats.climatology import gaussian_smoothing, seasonal_means
 
-_RECORD_GAP = 20  # days of the year without data that make the record seasonal
-_CLUSTER_GAP = 75  # the same for a cluster, which may miss a month or two by chance
+_CLUSTER_GAP = 75  # days without data that make a cluster seasonal; it may miss a month or two by chance
 _SMOOTHING = 10  # days
-
-
-def group_sums(groups: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """(group, column) sums of (row, column) values, and (group, 1) counts."""
-    sums = np.column_stack([np.bincount(groups, series, count) for series in values.T])
-    return sums, np.bincount(groups, minlength=count)[:, None]
 
 
 def _plain(calendar: str) -> str:
@@ -57,11 +52,7 @@ class Cycle:
 
     def seasonal_means(self, day: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The smooth mean of `values`, (row, column), for each day of the cycle."""
-        days = np.arange(self.length)
-        weight = np.exp(-0.5 * (np.minimum(days, self.year_days - days) / _SMOOTHING) ** 2) + 1e-12
-        kernel = weight[np.abs(days[:, None] - days)]
-        sums, counts = group_sums(day, values, self.length)
-        return kernel @ sums / (kernel @ counts)
+        return seasonal_means(day, values, self.length, gaussian_smoothing(_SMOOTHING, self.year_days))
 
     def __str__(self) -> str:
         ends = to_dates(np.array([self.first, self.first + self.length - 1]) * DAY, _plain(self.calendar))
@@ -129,12 +120,11 @@ def _cycle_of(record: Record) -> Cycle:
     year_days = Cycle(record.calendar, 0, 0).year_days
     whole = Cycle(record.calendar, 0, year_days)
     day = whole.locate(record.days)[1]
-    tests = [(record.usable, _RECORD_GAP)]
+    tests = [(record.usable, SHORTEST_OFF_SEASON)]
     if record.cluster is not None and record.labels is not None:
-        tests = [(record.usable, _CLUSTER_GAP), (record.complete & (record.labels >= 0), _RECORD_GAP)]
+        tests = [(record.usable, _CLUSTER_GAP), (record.complete & (record.labels >= 0), SHORTEST_OFF_SEASON)]
     for steps, shortest in tests:
-        seen = np.unique(day[record.by_day(steps).any(axis=1)])
-        gaps = np.diff(seen, prepend=seen[-1] - year_days) - 1
-        if gaps.max() >= shortest:
-            return Cycle(record.calendar, int(seen[gaps.argmax()]), year_days - int(gaps.max()))
+        first, length = covered_part(np.unique(day[record.by_day(steps).any(axis=1)]), year_days)
+        if year_days - length >= shortest:
+            return Cycle(record.calendar, first, length)
     return whole

@@ -14,6 +14,7 @@ from climgui.cf.time_axis import follows_on
 from climgui.core.result import Result
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import Axis, Chart, Control, Focus, Lines, Offer, Table, Tone, View
+from climgui.stats.runs import with_breaks
 
 _TONES: dict[str, Tone] = {DIFFERS: "bad", CHANCE: "ink", CHANGED: "muted", HOLDS: "good"}  # worst first
 _SHOWN_STEPS = 30_000
@@ -86,13 +87,13 @@ def _series_offer(data: xr.Dataset, variable: Control) -> Offer:
         where = {"realisation": focus.value(realisation), "time": steps, "site": int(data["series_site"][series])}
         name = str(data["series_variable"][series].item())
         # Where a season ends, NaN breaks the curve.
-        gaps = np.flatnonzero(~follows_on(times[steps]))[1:]
-        x = np.insert(times[steps], gaps, times[steps][gaps])
-        y = np.insert(data[name].variable.isel(where, missing_dims="ignore").to_numpy(), gaps, np.nan)
+        follows = follows_on(times[steps])
+        x = with_breaks(times[steps], follows)
+        y = with_breaks(data[name].variable.isel(where, missing_dims="ignore").to_numpy(), follows, np.nan)
         clusters = None
         if "source_cluster" in data:
             labels = data["source_cluster"].variable.isel(where, missing_dims="ignore").to_numpy()
-            clusters = np.insert(labels, gaps, -1)
+            clusters = with_breaks(labels, follows, -1)
         title = f"Synthetic series, realisation {focus.value(realisation)}"
         time = Axis("Synthetic time", calendar=calendar, linked=False)
         return Chart(title, time, charts.axis_of(data, series), [Lines(x, y, clusters=clusters)])

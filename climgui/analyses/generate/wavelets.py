@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pywt
 
+from climgui.stats.decomposition import unit_variance
+from climgui.stats.runs import true_runs
+
 FEWEST_YEARS = 20
 _MORLET = "cmor2.0-1.0"  # its scale equals its period
 _SURROGATES = 300
@@ -20,8 +23,7 @@ class Spectrum:
 
     def bands(self) -> list[np.ndarray]:
         """The runs of neighbouring periods whose power is significant."""
-        significant = np.flatnonzero(self.power > self.red_noise)
-        return np.split(significant, np.flatnonzero(np.diff(significant) > 1) + 1) if len(significant) else []
+        return list(map(np.arange, *true_runs(self.power > self.red_noise)))
 
 
 def lag_correlation(series: np.ndarray, lag: int = 1) -> float:
@@ -31,8 +33,7 @@ def lag_correlation(series: np.ndarray, lag: int = 1) -> float:
 
 def transform(series: np.ndarray, periods: np.ndarray) -> np.ndarray:
     """(period, ..., year) for the standardised series along the last axis."""
-    centred = series - series.mean(axis=-1, keepdims=True)
-    standard = centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-300)
+    standard = unit_variance(series - series.mean(axis=-1, keepdims=True))
     return pywt.cwt(standard, periods, _MORLET, method="fft")[0]
 
 

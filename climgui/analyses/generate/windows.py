@@ -13,6 +13,7 @@ from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import Record
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
+from climgui.stats.runs import holds_for, unbroken_for
 
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _WORKABLE_WAVES, _WORKABLE_WIND = 1.5, 12.0
@@ -47,23 +48,12 @@ class Window:
         for limit in self.limits:
             values = np.hypot(*map(column, limit.columns)) if len(limit.columns) == 2 else column(limit.columns[0])
             kept &= _COMPARISONS[limit.comparison](values, limit.value)
-        known = _holds_for(np.append(follows[1:], False), self.steps - 1)
-        return _holds_for(kept, self.steps) & known, known
+        known = unbroken_for(follows, self.steps)
+        return holds_for(kept, self.steps) & known, known
 
     def __str__(self) -> str:
         limits = " and ".join(f"{limit.name} {limit.comparison} {limit.value:.3g}" for limit in self.limits)
         return f"{limits} for {format_duration(self.steps * self.step)}"
-
-
-def _holds_for(condition: np.ndarray, steps: int) -> np.ndarray:
-    """Whether it holds at each step and the `steps - 1` after it. The span doubles with each pass."""
-    holds, span = condition.copy() if steps else np.ones_like(condition), 1
-    while span < steps:
-        shift = min(span, steps - span)
-        holds[:-shift] &= holds[shift:]
-        holds[-shift:] = False
-        span += shift
-    return holds
 
 
 def _quantities(record: Record) -> dict[str, tuple[int, ...]]:

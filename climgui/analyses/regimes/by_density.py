@@ -3,11 +3,11 @@
 import numpy as np
 
 from climgui.analyses.regimes.by_kmeans import sample_of
-from climgui.analyses.regimes.features import principal_plane
 from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.tsne import affinities, embed
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.stats.decomposition import principal_plane
 
 EMBEDDED = 2000  # further chunks follow their nearest embedded one
 _MOST_NOISE = 0.1

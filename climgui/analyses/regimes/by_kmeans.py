@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.core.progress import Progress
-from climgui.stats.kmeans import kmeans, nearest_centre
-from climgui.stats.scores import consensus
+from climgui.stats.clustering import consensus, kmeans, nearest_centre
 
 _MOST_TRIED = 8
 _MOST_IN_A_CONTINUUM = 5

@@ -13,6 +13,7 @@ from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
+from climgui.stats.runs import run_bounds
 
 FEWEST_STEPS = 3
 _FULL_ENOUGH = 0.6
@@ -109,9 +110,9 @@ def _cut(record: Record, design: Design, length: int, stride: int, bridged: int)
     parts, gaps = [], 0
     for track, rows in enumerate(design.rows):
         position = record.position[rows]
-        breaks = np.flatnonzero(np.diff(position) > bridged + 1)
-        gaps += len(breaks)
-        opens, closes = np.append(position[:1], position[breaks + 1]), np.append(position[breaks], position[-1:])
+        starts, stops = run_bounds(np.diff(position, prepend=position[:1]) <= bridged + 1)
+        gaps += len(starts[1:])
+        opens, closes = position[starts], position[stops - 1]
         counts = np.maximum((closes + 1 - opens - length) // stride + 1, 0)
         begin = np.repeat(opens - stride * (counts.cumsum() - counts), counts) + stride * np.arange(counts.sum())
         first, stop = np.searchsorted(position, begin), np.searchsorted(position, begin + length)

@@ -6,12 +6,13 @@ import numpy as np
 
 from climgui.analyses.regimes.by_density import density_runs
 from climgui.analyses.regimes.by_kmeans import Split, kmeans_runs, natural_split, stable_split
-from climgui.analyses.regimes.features import WEIGHTS, feature_space, principal_plane
+from climgui.analyses.regimes.features import WEIGHTS, feature_space
 from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.stats.scores import consensus
+from climgui.stats.clustering import consensus
+from climgui.stats.decomposition import principal_plane
 
 _STABLE = 0.8
 _CONVINCING = 3  # with this many separate groups, no further description of the chunks is tried

@@ -92,11 +92,3 @@ def feature_space(basis: Regressions, scaling: Scaling, features: str) -> Space:
         )
 
     return place
-
-
-def principal_plane(points: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """`points` along the two directions in which `basis` varies most."""
-    centred = basis - basis.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return np.pad((points - basis.mean(axis=0)) @ axes, ((0, 0), (0, 2 - axes.shape[1])))

@@ -8,8 +8,8 @@ import xarray as xr
 from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.regimes.features import WEIGHTS
 from climgui.analyses.regimes.recipe import Recipe
-from climgui.analyses.regimes.record import MONTH
 from climgui.analyses.regimes.tables import equation_text, leading_variables, number, shown_names, slope_units, texts
+from climgui.cf.time_axis import Frequency
 from climgui.core.durations import DAY, HOUR
 from climgui.core.formatting import counted
 from climgui.core.result import Result
@@ -122,7 +122,7 @@ def next_steps(result: Result, focus: Focus) -> list[NextStep]:
 
 
 def _length(seconds: int, step: int) -> str:
-    if step >= MONTH:
+    if Frequency.of_step(step).months:
         return f"{round(seconds / step)} steps"
     return f"{seconds / HOUR:g} h" if seconds <= 5 * DAY else f"{seconds / DAY:g} d"
 

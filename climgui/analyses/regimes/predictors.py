@@ -7,6 +7,8 @@ import numpy as np
 from climgui.analyses.regimes import roles
 from climgui.analyses.regimes.record import Record
 from climgui.core.progress import Progress
+from climgui.stats.circular import as_vectors
+from climgui.stats.decomposition import z_scores
 
 WIDE = 8  # with more variables than this, near-duplicates are left out
 _ALIKE = 0.9
@@ -76,8 +78,7 @@ def _near_duplicates(record: Record) -> list[str]:
     shapes = {}
     for name, values in zip(record.values, sample, strict=True):
         if values.min() < values.max():
-            values = np.exp(1j * np.radians(values)) if record.is_direction(name) else values
-            shapes[name] = (values - values.mean()) / values.std()
+            shapes[name] = z_scores(as_vectors(values) if record.is_direction(name) else values)
 
     def alike(one: str, other: str) -> bool:
         same_kind = record.is_direction(one) == record.is_direction(other) and record.role(one) == record.role(other)

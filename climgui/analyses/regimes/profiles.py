@@ -11,7 +11,8 @@ from climgui.analyses.regimes.record import Record
 from climgui.analyses.regimes.regressions import Moments, moments_by_label
 from climgui.analyses.regimes.terms import Design
 from climgui.core.progress import Progress
-from climgui.stats.densities import density
+from climgui.stats.circular import as_degrees, as_vectors
+from climgui.stats.distributions import density
 
 _BINS = 100
 _DENSITY_SAMPLE = 300_000
@@ -27,8 +28,7 @@ def chunk_means(record: Record, design: Design, chunks: Chunks, progress: Progre
             progress.check()
             values, own = record.values[name][track, rows], chunks.of_track(track)
             if record.is_direction(name):
-                angle = np.radians(values, dtype=np.float32)
-                values = np.cos(angle) + 1j * np.sin(angle)
+                values = as_vectors(values, np.float32)
             known = np.isfinite(values)
             bounds = np.column_stack([chunks.first[own], chunks.stop[own]]).ravel()
             total, count = (np.add.reduceat(np.append(v, 0), bounds)[::2] for v in (np.where(known, values, 0), known))
@@ -39,7 +39,7 @@ def chunk_means(record: Record, design: Design, chunks: Chunks, progress: Progre
 
 
 def as_value(mean: np.ndarray) -> np.ndarray:
-    return np.angle(mean, deg=True) % 360 if np.iscomplexobj(mean) else mean
+    return as_degrees(mean, rounded=False) if np.iscomplexobj(mean) else mean
 
 
 def profile_regimes(

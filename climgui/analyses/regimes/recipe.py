@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 import xarray as xr
 
 from climgui.analyses.regimes.params import AUTO, RegimeParams
-from climgui.analyses.regimes.record import MONTH, Record
+from climgui.analyses.regimes.record import Record
+from climgui.cf.time_axis import Frequency
 from climgui.core.durations import HOUR, parse_duration
 
 
@@ -49,7 +50,7 @@ def make_recipe(record: Record, params: RegimeParams) -> Recipe:
 
 
 def usual_chunk(step: int) -> int:
-    if step >= MONTH:
+    if Frequency.of_step(step).months:
         return 12 * step
     steps = round(72 * HOUR / step)
     return step * (steps if steps >= 12 else 14)

@@ -7,13 +7,12 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.regimes import roles
-from climgui.cf.time_axis import step_of
-from climgui.core.durations import DAY, format_duration
+from climgui.cf.time_axis import Frequency, TimeAxis, align
+from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.timestamps import calendar_of
+from climgui.data.tracks import Tracks
 
-MONTH = 28 * DAY  # steps this long differ in length
 _LARGEST_SECTOR_CODE = 16
 _ICE_COVER = 0.3  # wave models commonly write no value beyond this concentration
 
@@ -51,7 +50,7 @@ class Record:
 
     def steps_in(self, seconds: int, subject: str) -> int:
         steps = round(seconds / self.step)
-        if seconds % self.step and self.step < MONTH:
+        if seconds % self.step and not Frequency.of_step(self.step).months:  # months differ in length
             raise ClimguiError(
                 f"{subject} is {format_duration(seconds)}, but {self.target} has a value every "
                 f"{format_duration(self.step)}. Give a multiple, such as {format_duration(max(steps, 1) * self.step)}."
@@ -63,11 +62,10 @@ def make_record(data: xr.Dataset, target: str, progress: Progress) -> Record:
     layout = data[target]
     if "time" not in layout.dims:
         raise ClimguiError(f"{target} does not vary in time. Choose another target.")
-    across = [dim for dim in layout.dims if dim != "time"]
+    tracks = Tracks(layout)
 
     def by_track(variable: xr.DataArray) -> np.ndarray:
-        spread = variable.variable.set_dims({dim: layout.sizes[dim] for dim in (*across, "time")})
-        values = spread.to_numpy().reshape(-1, layout.sizes["time"])
+        values = tracks.values(variable)
         return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
     values = {str(name): by_track(v) for name, v in data.items() if set(v.dims) <= set(layout.dims)}
@@ -86,52 +84,28 @@ def make_record(data: xr.Dataset, target: str, progress: Progress) -> Record:
         progress.note(f"{(~used).sum():,} of {len(used):,} points have no {target}, and were left out.")
         values = {name: series[used] for name, series in values.items()}
 
-    times = data["time"].to_numpy()
-    step = step_of(times[rows])
-    position, first = np.unique(_positions(times[rows], step), return_index=True)
-    rows = rows[first]
-    if step > step_of(times):
-        progress.note(f"{target} has a value every {format_duration(step)}, so all variables were taken at its times.")
-        values = {name: v if name == target else _nearest_known(v, times, step) for name, v in values.items()}
-    if len(rows) < len(times):
+    whole = TimeAxis.of(data)
+    own = TimeAxis.from_times(whole.times[rows], whole.calendar)
+    position, first = np.unique(own.positions, return_index=True)
+    own, rows = own.take(first), rows[first]
+    if own.step > whole.step:
+        progress.note(
+            f"{target} has a value every {format_duration(own.step)}, so all variables were taken at its times."
+        )
+        values = {name: v[:, rows] if name == target else _nearest_known(v, whole, own) for name, v in values.items()}
+    elif len(own) < len(whole):
         values = {name: series[:, rows] for name, series in values.items()}
-    places = (part[used] for part in _describe_tracks(layout.isel(time=0, drop=True)))
-    return Record(target, values, attrs, times[rows], position, step, calendar_of(data), *places)
+    places = (part[used] for part in (tracks.names, tracks.member, tracks.lat, tracks.lon))
+    return Record(target, values, attrs, own.times, position, own.step, own.calendar, *places)
 
 
-def _positions(times: np.ndarray, step: int) -> np.ndarray:
-    if step < MONTH:
-        return (times - times[0] + step // 2) // step
-    return np.concatenate([[0], np.cumsum((np.diff(times) + step // 2) // step)])
-
-
-def _nearest_known(values: np.ndarray, times: np.ndarray, step: int) -> np.ndarray:
-    """Instruments report at different minutes, so a missing value takes one within half a step."""
-    filled = values.copy()
-    for series in filled:
-        known = np.flatnonzero(np.isfinite(series))
-        if len(known):
-            nearest = known[np.searchsorted((times[known][1:] + times[known][:-1]) / 2, times)]
-            series[:] = np.where(np.abs(times[nearest] - times) <= step / 2, series[nearest], np.nan)
-    return filled
-
-
-def _describe_tracks(places: xr.DataArray) -> tuple[np.ndarray, ...]:
-    """Name, member, latitude and longitude."""
-
-    def flat(name: str, otherwise: Any) -> np.ndarray:
-        if name not in places.coords:
-            return np.full(places.size, otherwise)
-        return places[name].variable.set_dims(dict(places.sizes)).to_numpy().ravel()
-
-    lat, lon, members = flat("lat", np.nan).astype(float), flat("lon", np.nan).astype(float), flat("member", "")
-    if "site" in places.dims:
-        names = flat("site", "").astype(str).tolist()
-    else:
-        names = [f"{y:g},{x:g}" if set(places.dims) - {"member"} else "" for y, x in zip(lat, lon, strict=True)]
-    if "member" in places.dims:
-        names = [f"{member} {name}".strip() for member, name in zip(members, names, strict=True)]
-    return np.array(names, str), np.unique(members.astype(str), return_inverse=True)[1], lat, lon
+def _nearest_known(values: np.ndarray, axis: TimeAxis, wanted: TimeAxis) -> np.ndarray:
+    """(track, time) values at the `wanted` times. Instruments report at different minutes, so `align` finds each."""
+    taken = np.empty((len(values), len(wanted)), values.dtype)
+    for track, series in enumerate(values):
+        known = np.isfinite(series)
+        taken[track] = np.append(series[known], np.nan)[align(wanted, axis.take(known))]
+    return taken
 
 
 def ice_fraction(values: np.ndarray, highest: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from climgui.analyses.regimes.by_density import nearest_rows
 from climgui.analyses.regimes.clustering import Clustering, cluster
-from climgui.analyses.regimes.features import feature_space, principal_plane
+from climgui.analyses.regimes.features import feature_space
 from climgui.analyses.regimes.params import AUTO, RegimeParams
 from climgui.analyses.regimes.predictors import fill_under_ice
 from climgui.analyses.regimes.recipe import Recipe
@@ -18,6 +18,7 @@ from climgui.cf.units import conversion
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.stats.decomposition import principal_plane
 
 
 def as_saved(

@@ -15,7 +15,7 @@ from climgui.analyses.regimes.terms import Design
 from climgui.core.durations import HOUR, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.stats.scores import adjusted_rand
+from climgui.stats.clustering import adjusted_rand
 
 _MULTIPLES = (1 / 3, 2 / 3, 1, 4 / 3, 2, 4)
 _AS_GOOD = 0.02

@@ -9,6 +9,7 @@ import numpy as np
 
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.record import Record
+from climgui.cf.grids import unit_vectors
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
@@ -141,8 +142,7 @@ def _nearest_tracks(record: Record, count: int) -> np.ndarray:
         raise ClimguiError(
             "The sites have no latitude and longitude, so their neighbours are unknown. Set neighbours to 0."
         )
-    lat, lon = np.radians(record.lat), np.radians(record.lon)
-    places = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    places = unit_vectors(record.lat, record.lon)
     for track, place in enumerate(places):
         distance = np.where(
             record.member == record.member[track], ((places - place) ** 2).sum(axis=1).round(14), np.inf

@@ -29,7 +29,8 @@ from climgui.core.views import (
     Table,
 )
 from climgui.data.episodes import Episodes
-from climgui.stats.densities import density
+from climgui.stats.distributions import density
+from climgui.stats.runs import with_breaks
 
 _MOST_POINTS = 20_000
 _MOST_COLUMNS = 3000
@@ -111,14 +112,11 @@ def series(data: xr.Dataset, variable: str, site: str) -> Chart:
     times, values = data["time"].to_numpy(), data["series"].sel(series_variable=variable, site=site).to_numpy()
     episodes = Episodes.of(data).on_track(site)
     labels = episodes.label_at(times)
-    broken = ~follows_on(times)
+    follows = follows_on(times)
     if data["is_direction"].sel(variable=variable):
-        broken[1:] |= np.abs(np.diff(values)) > 180
-    breaks = np.flatnonzero(broken)[1:]
+        follows[1:] &= ~(np.abs(np.diff(values)) > 180)
     curve = Lines(
-        np.insert(times, breaks, times[breaks]),
-        np.insert(values, breaks, np.nan),
-        clusters=np.insert(labels, breaks, -1),
+        with_breaks(times, follows), with_breaks(values, follows, np.nan), clusters=with_breaks(labels, follows, -1)
     )
     time = Axis(calendar=calendar_of(data))
     # Ice is a flat line on the axis, so it shows only as shading. Many short spells would be a blur.

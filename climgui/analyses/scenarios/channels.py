@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.scenarios.params import ScenarioParams
-from climgui.analyses.scenarios.representations import z_normalised
 from climgui.cf.quantities import is_direction, units_of
 from climgui.core.errors import ClimguiError
+from climgui.stats.circular import as_vectors, circular_mean, on_circle
+from climgui.stats.decomposition import z_scores
 
 _MOST_SITES = 12
 
@@ -36,9 +37,10 @@ def as_channels(variables: Mapping[str, xr.DataArray], params: ScenarioParams) -
         values = np.ascontiguousarray(given.reshape(*given.shape[:2], -1).transpose(0, 2, 1), float)
         parts = [values]
         if is_direction(variables[name]):
-            parts = [np.sin(np.radians(values % 360)), np.cos(np.radians(values % 360))]
+            vectors = as_vectors(on_circle(values, rounded=False))  # so that 0° and 360° are exactly alike
+            parts = [vectors.imag, vectors.real]
         if params.z_normalise:
-            parts = [z_normalised(part) for part in parts]
+            parts = [z_scores(part) for part in parts]
         if len(variables) > 1:
             variance = sum(float((part - part.flat[0]).var()) for part in parts)
             parts = [part * np.sqrt(weight / (variance or 1)) for part in parts]
@@ -52,7 +54,7 @@ def site_mean(values: xr.DataArray) -> np.ndarray:
     if by_site.shape[2] == 1:
         return by_site[:, :, 0]
     if is_direction(values):
-        return np.degrees(np.angle(np.exp(1j * np.radians(by_site)).mean(axis=2))) % 360
+        return circular_mean(by_site, axis=2)
     return by_site.mean(axis=2, dtype=float)
 
 

@@ -19,8 +19,3 @@ class Clustering(NamedTuple):
 
     def weights(self) -> np.ndarray:
         return np.bincount(self.labels, minlength=len(self.medoids)) / len(self.labels)
-
-
-def random_start(candidates: np.ndarray, clusters: int, pinned: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    free = random.permutation(np.setdiff1d(candidates, pinned))
-    return np.concatenate([pinned, free[: clusters - len(pinned)]])

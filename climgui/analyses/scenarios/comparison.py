@@ -10,11 +10,10 @@ import xarray as xr
 from climgui.analyses.scenarios import indices
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.distances import Distances, measure, seconds_needed
-from climgui.analyses.scenarios.medoids import k_medoids
 from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS, REFERENCES, Pipeline
 from climgui.core.progress import Progress
 from climgui.io import checkpoints
-from climgui.stats.scores import consensus
+from climgui.stats.clustering import consensus, k_medoids
 
 _LONG_NAMES = {
     "label": "cluster, in the best run",
@@ -94,7 +93,7 @@ class Comparison:
                 from climgui.analyses.scenarios.kshape import k_shape
 
                 return k_shape(series, distances, clusters, random, progress)
-            return k_medoids(distances, clusters, np.array(self.pinned, np.int64), random, progress)
+            return Clustering(*k_medoids(distances, clusters, np.array(self.pinned, np.int64), random, progress))
 
         found = progress.map(one_run, [(k, run) for k in (self.clusters, *self.sweep) for run in range(self.runs)])
         withins = np.reshape([indices.within(measured.matrix, one, spread) for one in found], (-1, self.runs))

@@ -7,12 +7,13 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.scenarios import seasons
-from climgui.cf.seasons import Season
-from climgui.cf.time_axis import follows_on, step_of
+from climgui.cf.seasons import WHOLE_YEAR, Season, season_covered
+from climgui.cf.time_axis import Frequency, follows_on
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
+from climgui.data.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ class Scenarios:
 def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progress, places: bool = False) -> Scenarios:
     """Missing values stay NaN. With `places`, space is what will be compared, so it never becomes scenarios."""
     times, calendar = data["time"].to_numpy(), calendar_of(data)
-    step = step_of(times)
-    season = Season.parse(season_text) if season_text else seasons.season_held(times[_has_data(data)], calendar)
+    frequency = Frequency.of(times, calendar)
+    season = Season.parse(season_text) if season_text else season_covered(times[_has_data(data)], calendar)
     layout = seasons.lay_out(times, calendar, season)
-    has_seasons = layout.whole >= 2 and step < seasons.YEAR
+    has_seasons = layout.whole >= 2 and not frequency.spans_a_year
     if origin == "auto":
         origin = _likely_origin(data, has_seasons, places)
         if origin in ("columns", "sites"):
@@ -60,13 +61,13 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
     if origin in ("years", "members"):
         names = [name if not name or name.lower().startswith("member") else f"member {name}" for name in names]
 
-    if origin == "years" or (origin != "members" and has_seasons and (season_text or season != seasons.WHOLE_YEAR)):
+    if origin == "years" or (origin != "members" and has_seasons and (season_text or season != WHOLE_YEAR)):
         positions, periods = layout.positions, [season.label(year) for year in layout.years]
         if layout.leap_days:
             progress.note(
                 f"29 February was left out of {counted(layout.leap_days, 'year')}, so that all have one length."
             )
-        if not season_text and step < seasons.YEAR:
+        if not season_text and not frequency.spans_a_year:
             progress.note(f"No season was given, so each scenario {seasons.describe(season)}.")
     else:
         positions, periods = np.arange(len(times))[None], [""]
@@ -79,7 +80,7 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
         np.repeat(members, len(periods)),
         np.tile(times[np.where(positions < 0, positions.max(axis=1, keepdims=True), positions)], (len(names), 1)),
         calendar,
-        step,
+        frequency.seconds,
         origin,
     )
 
@@ -132,11 +133,9 @@ def _by_member(data: xr.Dataset, origin: str) -> tuple[dict[str, xr.DataArray], 
         if "site" not in data.dims:
             raise ClimguiError("The scenarios are to be sites, but the selection has no two sites. Choose more.")
         data = data.reset_coords(drop=True).rename(site="member")
-    if "member" not in data.dims:
-        data = data.drop_vars("member", errors="ignore").expand_dims(member=[""])
-    arrays = xr.broadcast(*data.data_vars.values())
-    variables = {str(values.name): values.transpose("member", "time", ...) for values in arrays}
-    return variables, list(map(str, data["member"].to_numpy()))
+    tracks = Tracks(data)
+    variables = {str(name): tracks.by_member(values) for name, values in data.items()}
+    return variables, tracks.members if "member" in data.dims else [""]
 
 
 def _gather(values: xr.DataArray, positions: np.ndarray) -> xr.DataArray:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from climgui.analyses.scenarios.pipelines import Pipeline
-from climgui.analyses.scenarios.representations import represent, z_normalised
+from climgui.analyses.scenarios.representations import represent
 from climgui.analyses.scenarios.waiting import cancellably
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.stats.decomposition import z_scores
 
 _BLOCK_PRODUCTS = 1e9
 _ALWAYS_FITS = 1e6  # bytes: asking the system would take longer than the work
@@ -57,7 +58,7 @@ def measure(
     elif pipeline.family in ("mlcc", "kshape"):
         from climgui.analyses.scenarios.correlation import correlation_gap
 
-        shapes = z_normalised(series)
+        shapes = z_scores(series)
         if series.shape[1] > 1:  # channels keep their weights
             shapes *= series.std(axis=(0, 2))[:, None]
         gap = correlation_gap(shapes, window if pipeline.family == "mlcc" else None, rows, progress)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from climgui.analyses.scenarios.clustering import Clustering, random_start
-from climgui.analyses.scenarios.weighted_quantiles import quantiles_of, weighted_curve
+from climgui.analyses.scenarios.clustering import Clustering
 from climgui.core.progress import Progress
+from climgui.stats.clustering import random_medoids
+from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
 
 QUANTILES = {
     "minimum": 0,
@@ -34,7 +35,7 @@ class DurationCurve:
 
     def statistics(self, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """In the order of STATISTICS."""
-        values, shares = weighted_curve(self.rows[chosen], weights)
+        values, shares = weighted_ecdf(self.rows[chosen], weights)
         widths = np.diff(shares, prepend=0)
         mean, square = widths @ values, widths @ values**2
         # The full curve's integral over each of the subset's steps gives the error without touching all values.
@@ -42,13 +43,13 @@ class DurationCurve:
         whole = np.minimum(position.astype(np.int64), self.pooled.size - 1)
         integrals = np.diff(self._integral[whole] + (position - whole) * self.pooled[whole], prepend=0)
         error = square + self.variance - 2 * (integrals @ values) / self.pooled.size
-        quantiles = self.mean + quantiles_of(values, shares, np.array(list(QUANTILES.values())))
+        quantiles = self.mean + ecdf_quantiles(values, shares, np.array(list(QUANTILES.values())))
         spread, error = np.sqrt(np.maximum([square - mean**2, error], 0))
         return np.array([self.mean + mean, spread, *quantiles, error])
 
     def full_statistics(self) -> np.ndarray:
         shares = np.arange(1, self.pooled.size + 1) / self.pooled.size
-        quantiles = self.mean + quantiles_of(self.pooled, shares, np.array(list(QUANTILES.values())))
+        quantiles = self.mean + ecdf_quantiles(self.pooled, shares, np.array(list(QUANTILES.values())))
         return np.array([self.mean, np.sqrt(self.variance), *quantiles, 0])
 
     def departures(self) -> np.ndarray:
@@ -85,7 +86,7 @@ def fit_duration_curves(
         return sum(curve.importance * curve.statistics(*subset)[-1] ** 2 for curve in curves)
 
     def search(start: int) -> tuple[np.ndarray, np.ndarray]:
-        chosen = random_start(candidates, clusters, pinned, np.random.default_rng([seed, start]))
+        chosen = random_medoids(candidates, clusters, pinned, np.random.default_rng([seed, start]))
         counts = np.diff(np.arange(clusters + 1) * count // clusters)
         return _descend(departures, candidates, chosen, counts, len(pinned), progress)
 

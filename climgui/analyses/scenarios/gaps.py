@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from climgui.analyses.scenarios.cutting import Scenarios
-from climgui.analyses.scenarios.seasons import is_leap_day
-from climgui.cf.calendars import format_time
+from climgui.cf.calendars import format_time, is_leap_day
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed

@@ -8,10 +8,11 @@ import numpy as np
 
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS
-from climgui.analyses.scenarios.representations import block_sums, z_normalised
+from climgui.analyses.scenarios.representations import block_sums
 from climgui.analyses.scenarios.waiting import cancellably
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.stats.decomposition import z_scores
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "h5py")  # only saving its models needs that
@@ -33,7 +34,7 @@ def k_shape(
 
     if (length := series.shape[2]) > LONGEST:
         progress.note(f"{KSHAPE_CENTROIDS} averaged the {length:,} steps into {LONGEST} blocks.")
-        series = block_sums(z_normalised(series), LONGEST)
+        series = block_sums(z_scores(series), LONGEST)
     model = CancellableKShape(clusters, max_iter=20, random_state=int(random.integers(2**31)))
 
     def fit() -> np.ndarray | None:

@@ -8,12 +8,13 @@ import xarray as xr
 
 from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.cutting import Scenarios
-from climgui.analyses.scenarios.seasons import is_leap_day
+from climgui.cf.calendars import is_leap_day
 from climgui.cf.quantities import is_direction, is_precipitation, units_of
 from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.stats.runs import running_means, unbroken_for
 
 # Each word's sign, and the kind of variable that it speaks of.
 _WORDS = {
@@ -93,12 +94,9 @@ def _running_means(values: np.ndarray, span: str, pin: str, scenarios: Scenarios
     joined = follows_on(times, step) | (
         (np.diff(times, prepend=0) == step + DAY) & is_leap_day(times - DAY, scenarios.calendar)
     )
-    stretch = np.cumsum(~joined)
-    if not 1 <= steps <= np.bincount(stretch).max():
+    if steps < 1 or not unbroken_for(joined, steps).any():
         raise ClimguiError(
             f"pin is {pin!r}, but the scenarios have {len(times):,} steps of {format_duration(step)}. "
             "Give a span from one step to one unbroken stretch, or use mean."
         )
-    sums = np.cumsum(np.pad(values.astype(float), ((0, 0), (1, 0))), axis=1)
-    unbroken = stretch[steps - 1 :] == stretch[: len(stretch) - steps + 1]
-    return np.where(unbroken, (sums[:, steps:] - sums[:, :-steps]) / steps, np.nan)
+    return running_means(values, joined, steps)

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from climgui.cf.grids import format_position
 from climgui.core.progress import Progress
 from climgui.data.selection import Selection
 from climgui.data.source import Source
+from climgui.stats.circular import circular_difference
 
 
 def place_text(data: xr.Dataset, selection: Selection) -> str:
@@ -27,15 +27,6 @@ def place_text(data: xr.Dataset, selection: Selection) -> str:
     if "lat" in data.coords and data["lat"].size == 1 and np.isfinite(data["lat"]).all():
         return format_position(data["lat"].item(), data["lon"].item())
     return ""
-
-
-def cell_names(values: xr.DataArray, name: Callable[[float, float], str] = format_position) -> np.ndarray:
-    """For each place of (scenario, step, space), flattened."""
-    if "site" in values.dims:
-        return values["site"].to_numpy().astype(str)
-    cells = values[0, 0]
-    lat, lon = (cells[axis].variable.set_dims(cells.sizes).to_numpy().ravel() for axis in ("lat", "lon"))
-    return np.array([name(*position) for position in zip(lat, lon, strict=True)])
 
 
 def space_of(values: xr.DataArray) -> xr.Dataset:
@@ -75,7 +66,7 @@ def surroundings(source: Source, selection: Selection, cells: int) -> Selection:
     if selection.box:
         south, north, west, east = selection.box
         centre = (south + north) / 2, west + (east - west) % 360 / 2
-    away = np.maximum(np.abs(lat - centre[0]), np.abs((lon - centre[1] + 180) % 360 - 180))
+    away = np.maximum(np.abs(lat - centre[0]), np.abs(circular_difference(lon, centre[1])))
     reach = min(float(np.partition(away, cells - 1, axis=None)[cells - 1]) + 1e-6, 179)
     west, east = ((centre[1] + side * reach + 180) % 360 - 180 for side in (-1, 1))
     return whole.replace(box=(max(centre[0] - reach, -90), min(centre[0] + reach, 90), west, east))

@@ -12,6 +12,7 @@ from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
+from climgui.data.tracks import Tracks
 
 
 def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:
@@ -37,9 +38,9 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
     region = np.full(len(whole), np.nan, np.float32)
     region[whole] = chosen.labels
     data = stored.with_choice(scores, chosen, params.pipelines[position]).rename(scenario="cell")
-    data = data.assign_coords(places.space_of(record.first).coords).assign_coords(
-        cell=places.cell_names(record.first)[whole]
-    )
+    tracks = Tracks(record.first)
+    data = data.assign_coords(places.space_of(record.first).coords)
+    data = data.assign_coords(cell=np.array(tracks.place_labels)[whole])
     data["region"] = (places.map_dims(record.first), region.reshape(record.first.shape[2:]), {"units": "1"})
     data["source_time"] = (("scenario", "step"), record.times, time_attrs(record.calendar))
     means = {
@@ -47,6 +48,5 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
         for name, values in by_cell.items()
     }
     span = np.tile([record.times.min(), record.times.max()], (count, 1))
-    tracks = places.cell_names(record.first, "{:g},{:g}".format)[whole]  # as the generator names cells
-    data = stored.with_episodes(data, span, record.step, record.calendar, tracks)
+    data = stored.with_episodes(data, span, record.step, record.calendar, tracks.names[whole])
     return stored.with_series(data, means).assign_attrs(place="")

@@ -3,14 +3,7 @@
 import numpy as np
 
 from climgui.analyses.scenarios.pipelines import Pipeline
-
-
-def z_normalised(series: np.ndarray) -> np.ndarray:
-    """Mean 0 and variance 1 along the last axis. A flat series becomes all 0."""
-    centred = series - series[..., :1]
-    centred -= centred.mean(axis=-1, keepdims=True)
-    spread = centred.std(axis=-1, keepdims=True)
-    return centred / np.where(spread > 0, spread, 1)
+from climgui.stats.decomposition import fewest_holding, principal_components
 
 
 def represent(series: np.ndarray, pipeline: Pipeline) -> np.ndarray:
@@ -26,33 +19,19 @@ def represent(series: np.ndarray, pipeline: Pipeline) -> np.ndarray:
     if pipeline.family == "haar-level":
         return block_sums(centred, min(2 ** int(pipeline.amount), length)).reshape(count, -1)
     if pipeline.family == "pca":
-        return _principal_components(centred.reshape(count, -1), pipeline.amount)
+        return principal_components(centred.reshape(count, -1), pipeline.amount)
     coefficients = _fourier(centred) if pipeline.family == "fourier" else _haar(centred)
     variance = np.einsum("ncs,ncs->cs", coefficients, coefficients)
     priority = variance.copy()
     priority[:, 0] = np.inf  # the mean
     order = np.argsort(-priority, axis=None, kind="stable")
-    return coefficients.reshape(count, -1)[:, order[: _fewest(variance.ravel()[order], pipeline.amount)]]
+    return coefficients.reshape(count, -1)[:, order[: fewest_holding(variance.ravel()[order], pipeline.amount)]]
 
 
 def block_sums(series: np.ndarray, blocks: int) -> np.ndarray:
     """The Haar approximation: sums over nearly equal blocks, each divided by the root of its length."""
     edges = np.arange(blocks + 1) * series.shape[-1] // blocks
     return np.add.reduceat(series, edges[:-1], axis=-1) / np.sqrt(np.diff(edges))
-
-
-def _fewest(variances: np.ndarray, percent: float) -> int:
-    held = np.cumsum(variances)
-    return len(held) if percent == 100 else int(np.searchsorted(held, held[-1] * percent / 100)) + 1
-
-
-def _principal_components(centred: np.ndarray, percent: float) -> np.ndarray:
-    wide = centred.shape[1] > len(centred)
-    variances, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    variances = np.maximum(variances[::-1], 0)
-    kept = _fewest(variances, percent)
-    vectors = np.ascontiguousarray(vectors[:, ::-1][:, :kept])
-    return vectors * np.sqrt(variances[:kept]) if wide else centred @ vectors
 
 
 def _fourier(series: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from climgui.cf.quantities import units_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
+from climgui.data.tracks import Tracks
 
 _FIELD_VALUES = 50_000_000
 
@@ -82,7 +83,8 @@ def _other_places(
         selection.replace(member=(member,) if member else given.member), places.without_notes(progress)
     )
     field = field.reindex(time=times)
-    values = {name: field[name].to_numpy().reshape(len(times), -1).T for name in record.variables}
+    tracks = Tracks(field[next(iter(record.variables))])
+    values = {name: tracks.values(field[name]) for name in record.variables}
     whole = np.logical_and.reduce([np.isfinite(rows).all(axis=1) for rows in values.values()])
     itself = np.logical_and.reduce(
         [np.isclose(rows, record.variables[name].to_numpy()[own], 1e-6, 0).all(axis=1) for name, rows in values.items()]
@@ -90,5 +92,4 @@ def _other_places(
     if not (usable := np.flatnonzero(whole & ~itself)).size:
         raise ClimguiError(f"No other place has {record.labels[own]} without gaps. Choose another reference_scenario.")
     drawn = np.sort(np.random.default_rng(seed).permutation(usable)[: len(record.labels) - 1])
-    names = places.cell_names(field[next(iter(values))].expand_dims("scenario"))
-    return {name: rows[drawn] for name, rows in values.items()}, names[drawn]
+    return {name: rows[drawn] for name, rows in values.items()}, np.array(tracks.place_labels)[drawn]

@@ -6,8 +6,8 @@ import xarray as xr
 from climgui.analyses.scenarios.channels import curve_values
 from climgui.analyses.scenarios.params import DURATION_CURVE
 from climgui.analyses.scenarios.stored import series_of
-from climgui.analyses.scenarios.weighted_quantiles import quantiles_of, weighted_curve
 from climgui.core.views import Axis, Band, Bars, Chart, Control, Lines, Offer, Rule, Table
+from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
 
 _MOST_BARS = 11
 _RANDOM_CURVES = 30
@@ -33,7 +33,7 @@ def duration_curve(data: xr.Dataset, name: str) -> Chart:
     exceeded = (1 - np.cos(np.linspace(0, np.pi, 300))) / 2
 
     def of(chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return quantiles_of(*weighted_curve(curve.values[chosen], weights), 1 - exceeded)
+        return ecdf_quantiles(*weighted_ecdf(curve.values[chosen], weights), 1 - exceeded)
 
     random, count = np.random.default_rng(0), len(curve.values)
     draws = [of(random.permutation(count)[: len(typical)], np.ones(len(typical))) for _ in range(_RANDOM_CURVES)]

@@ -9,7 +9,7 @@ from climgui.analyses.scenarios.index_views import index_offers
 from climgui.analyses.scenarios.subset_views import subset_offers
 from climgui.core.result import Result
 from climgui.core.views import Axis, Band, Bars, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Rule
-from climgui.stats.densities import density
+from climgui.stats.distributions import density
 
 _GROUPS = {"a": ("A: same place, other scenarios", 1), "b": ("B: same scenario, other places", 0)}
 _MOST_CURVES = 30

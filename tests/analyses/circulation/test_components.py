@@ -4,9 +4,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from climgui.analyses.circulation.components import leading_components, promax
+from climgui.analyses.circulation.components import leading_components
 from climgui.analyses.circulation.field import Field
 from climgui.core.progress import Progress
+from climgui.stats.decomposition import promax
 from tests.analyses.circulation.planted import standardised
 
 

@@ -5,7 +5,7 @@ import xarray as xr
 from scipy.signal import lfilter
 
 from climgui.io.netcdf_writer import write_netcdf
-from climgui.stats.scores import adjusted_rand
+from climgui.stats.clustering import adjusted_rand
 from tests.records import time_axis
 
 UNITS = {"hs": "m", "wind": "m/s", "period": "s", "ice": "1", "direction": "degree"}

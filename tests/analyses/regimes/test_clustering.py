@@ -7,7 +7,7 @@ import climgui
 from climgui.analyses.regimes.by_density import dbscan
 from climgui.analyses.regimes.tsne import affinities, embed
 from climgui.core.progress import Progress
-from climgui.stats.scores import adjusted_rand, consensus
+from climgui.stats.clustering import adjusted_rand, consensus
 from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, red_noise, write_sea
 
 

@@ -8,7 +8,7 @@ from climgui.analyses.regimes import ANALYSIS
 from climgui.cli import main
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Focus
-from climgui.stats.scores import adjusted_rand
+from climgui.stats.clustering import adjusted_rand
 from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, write_sea
 
 

@@ -5,13 +5,10 @@ from scipy.spatial.distance import pdist, squareform
 import climgui
 from climgui.analyses.scenarios import comparison, indices
 from climgui.analyses.scenarios.clustering import Clustering
-from climgui.analyses.scenarios.medoids import k_medoids
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.io import checkpoints
 from tests.analyses.scenarios.files import noise, write_years
-
-NO_PINS = np.array([], np.int64)
 
 
 @pytest.mark.parametrize("count", [10, 150])
@@ -32,19 +29,6 @@ def test_fidelity_and_within_by_hand():
     distances = squareform(pdist([[0], [1], [4]]))
     clustering = Clustering(np.array([0, 2]), np.array([0, 0, 1]))
     assert indices.within(distances, clustering, indices.mean_square(distances)) == pytest.approx((1 / 3) / (26 / 3))
-
-
-@pytest.mark.parametrize("clusters", [1, 2, 15])
-def test_k_medoids_does_as_well_as_the_kmedoids_package(clusters):
-    import kmedoids
-
-    distances = squareform(pdist(noise(120, 4)))
-    runs = [k_medoids(distances, clusters, NO_PINS, np.random.default_rng(seed), Progress()) for seed in range(8)]
-    theirs = min(kmedoids.fasterpam(distances, clusters, random_state=seed, n_cpu=1).loss for seed in range(8))
-    assert min(run.to_medoid(distances).sum() for run in runs) <= theirs * 1.002
-    for run in runs:
-        np.testing.assert_array_equal(run.labels, distances[run.medoids].argmin(axis=0))
-        assert kmedoids.pam(distances, run.medoids.copy()).n_swap == 0 or clusters == 1
 
 
 def the_first_three_findings(result):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate import wavelets
+from climgui.stats.decomposition import unit_variance
 
 _MEMORY = 200  # years over which a response is followed
 _MOST_PERSISTENT = 0.9
@@ -23,8 +24,8 @@ class AnnualModel:
     @classmethod
     def fit(cls, annual: np.ndarray, drivers: np.ndarray) -> AnnualModel:
         """`annual` is (year, column), with NaN for a year that is missing: it counts as an average one."""
-        standard = _standardised(np.nan_to_num(annual - np.nanmean(annual, axis=0)))
-        driver = _standardised(standard[:, drivers].mean(axis=1))
+        standard = unit_variance(np.nan_to_num(annual - np.nanmean(annual, axis=0)), axis=0)
+        driver = unit_variance(standard[:, drivers].mean(axis=1))
         components, periods = _significant_components(driver)
         parts = [*components, driver - sum(components)]
         orders = [2] * len(components) + [1]
@@ -41,10 +42,6 @@ class AnnualModel:
         shocks = random.normal(size=(len(self.responses), years + _MEMORY - 1))
         factors = [np.convolve(*pair, "valid") for pair in zip(shocks, self.responses, strict=True)]
         return np.transpose(factors) @ self.loadings
-
-
-def _standardised(centred: np.ndarray) -> np.ndarray:
-    return centred / np.maximum(centred.std(axis=0), 1e-300)
 
 
 def _significant_components(series: np.ndarray) -> tuple[list[np.ndarray], list[float]]:

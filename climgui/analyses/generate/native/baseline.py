@@ -14,7 +14,8 @@ import numpy as np
 
 from climgui.analyses.generate.native.annual import AnnualModel, between_years
 from climgui.analyses.generate.record import Record
-from climgui.analyses.generate.timeline import Cycle, group_sums
+from climgui.analyses.generate.timeline import Cycle
+from climgui.stats.climatology import group_sums
 
 FEWEST_YEARS = 3
 _COVERED = 0.75  # of a year's days, for its mean to count

@@ -8,6 +8,9 @@ import numpy as np
 
 from climgui.analyses.generate.native.coupling import CLASS_GAP
 from climgui.analyses.generate.record import Record
+from climgui.stats.circular import as_vectors
+from climgui.stats.decomposition import principal_axes
+from climgui.stats.runs import follows_among, run_ages
 
 _MOST_FEATURES = 6
 _DRIVER_WEIGHT = 1.5
@@ -33,7 +36,7 @@ class Blocks:
         parts = _parts(record)
         length = record.steps_per_day // parts
         complete = record.complete.reshape(-1, length).all(axis=1)
-        follows = record.follows[::length] & complete & np.roll(complete, 1)
+        follows = follows_among(record.follows[::length], complete)
         usable = np.all(record.usable.reshape(-1, length), axis=1)
         wet = np.repeat(record.daily_driver > record.state_threshold[record.day_month], parts)
         switching = record.labels is not None and record.cluster is None
@@ -41,7 +44,7 @@ class Blocks:
 
         ends, starts = _weather(record, anomalies, persistence, length, usable)
         # A spell's age keeps long spells as common as they are in the record.
-        age = np.log1p(_age(label if switching else wet, follows) / parts) * (_AGE_WEIGHT * (1 + 3 * switching))
+        age = np.log1p(run_ages(follows, label if switching else wet) / parts) * (_AGE_WEIGHT * (1 + 3 * switching))
         exits, unled = (np.vstack([weather, age]).astype(np.float32) for weather in (ends, starts))
         # The day before the clusters begin is in none of them, so it cannot say which may lead here.
         led = follows & np.roll(usable, 1) if switching else follows
@@ -78,22 +81,15 @@ def _weather(
     weight = np.concatenate([weight[~circular], *[weight[circular] / 2] * 2])
 
     def spread_out(steps: np.ndarray) -> np.ndarray:
-        angles = np.radians(steps[:, circular])
-        return np.nan_to_num(np.hstack([steps[:, ~circular], np.sin(angles), np.cos(angles)]))
+        vectors = as_vectors(steps[:, circular])
+        return np.nan_to_num(np.hstack([steps[:, ~circular], vectors.imag, vectors.real]))
 
     ends, starts = spread_out(anomalies[length - 1 :: length]), spread_out(anomalies[::length])
     sample = ends[usable][:: max(np.count_nonzero(usable) // 5000, 1)]
     centre, spread = sample.mean(axis=0), sample.std(axis=0)
     scale = np.divide(weight, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(sample).max(axis=0))
-    standard = (sample - centre) * scale
-    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, :_MOST_FEATURES]
+    axes = principal_axes((sample - centre) * scale)[1][:, :_MOST_FEATURES]
     # Many sites must not outweigh the spell's age.
     axes = axes * scale[:, None] / np.sqrt(len(record.drivers))
     reach = CLASS_GAP / 10
     return np.clip((ends - centre) @ axes, -reach, reach).T, np.clip((starts - centre) @ axes, -reach, reach).T
-
-
-def _age(state: np.ndarray, follows: np.ndarray) -> np.ndarray:
-    """How many blocks of the same state came straight before each."""
-    position = np.arange(len(state))
-    return position - np.maximum.accumulate(np.where(follows & (state == np.roll(state, 1)), 0, position))

@@ -9,21 +9,22 @@ _BLOCK, _FEWEST_BLOCK_STEPS = 30 * DAY, 6
 _FEWEST_BLOCKS = 3
 
 
-def two_sided(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+def t_test_p_value(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """The two-sided p-value of Student's `t` with these degrees of freedom."""
     from scipy.special import stdtr
 
     return 2 * stdtr(freedom, -np.abs(t))
 
 
-def discoveries(p: np.ndarray, rate: float) -> np.ndarray:
-    """Benjamini and Hochberg's rule, over all the values that are not NaN."""
+def benjamini_hochberg(p: np.ndarray, rate: float) -> np.ndarray:
+    """Which p-values are significant at this false discovery `rate`. All that are not NaN make one family."""
     ranked = np.sort(p[np.isfinite(p)])
     passing = ranked[ranked <= rate * np.arange(1, len(ranked) + 1) / max(len(ranked), 1)]
     return p <= (passing[-1] if len(passing) else -1)
 
 
 def block_starts(times: np.ndarray) -> np.ndarray:
-    """Where blocks of about a month begin. A long gap, such as a summer, always begins a new one."""
+    """(block,) where in `times` blocks of about a month begin. A long gap, such as a summer, begins a new one."""
     length = max(_BLOCK, _FEWEST_BLOCK_STEPS * step_of(times))
     run = np.cumsum(np.diff(times, prepend=times[0]) > length)
     block = (times - times[np.searchsorted(run, run)]) // length
@@ -33,7 +34,8 @@ def block_starts(times: np.ndarray) -> np.ndarray:
 def composite_test(weights: np.ndarray, anomalies: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weighted mean anomalies as (type, cell), and the p-values of their being zero.
 
-    The variance comes from the scatter between blocks of days, so any dependence within a block is allowed for.
+    `weights` is (day, type) and `anomalies` (day, cell). The variance comes from the scatter between the blocks of
+    days that begin at `starts`, so any dependence within a block is allowed for.
     """
     known = np.isfinite(anomalies)
     values, spans = np.where(known, anomalies, 0), zip(starts, [*starts[1:], None], strict=True)
@@ -44,12 +46,12 @@ def composite_test(weights: np.ndarray, anomalies: np.ndarray, starts: np.ndarra
         total = sizes.sum(axis=0)
         mean, effective = sums.sum(axis=0) / total, total**2 / (sizes**2).sum(axis=0)
         variance = ((sums - sizes * mean) ** 2).sum(axis=0) / total**2 * effective / (effective - 1)
-        p = two_sided(mean / np.sqrt(variance), effective - 1)
+        p = t_test_p_value(mean / np.sqrt(variance), effective - 1)
     return mean, np.where((effective >= _FEWEST_BLOCKS) & (variance > 0), p, np.nan)
 
 
 def trend_test(years: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each column's slope a year, the half-width of its 95% interval, and its p-value.
+    """For each column of (year, column) `values`: its slope a year, the half-width of its 95% interval, and p.
 
     The count of years is reduced by the lag-1 autocorrelation of the residuals, where that is positive.
     """
@@ -63,4 +65,4 @@ def trend_test(years: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.nd
         memory = np.maximum((residuals[1:] * residuals[:-1])[np.diff(years) == 1].sum(axis=0) / squares, 0)
         freedom = np.maximum(len(years) * (1 - memory) / (1 + memory) - 2, 1)
         error = np.sqrt(squares / freedom / (x @ x))
-        return slope, error * stdtrit(freedom, 0.975), two_sided(slope / error, freedom)
+        return slope, error * stdtrit(freedom, 0.975), t_test_p_value(slope / error, freedom)

@@ -1,9 +1,12 @@
-"""k-means: greedy k-means++ starts, then Lloyd's rounds with Hamerly's and Elkan's bounds.
+"""Clustering: k-means, k-medoids, and the agreement between clusterings.
 
-Each start is serial and uses no BLAS, so the result is the same on any number of threads.
+k-means takes greedy k-means++ starts, then Lloyd's rounds with Hamerly's and Elkan's bounds. Each start is serial and
+uses no BLAS, so the result is the same on any number of threads. k-medoids is written out because some medoids must
+stay pinned, and because the work must release the GIL.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -13,12 +16,13 @@ from climgui.stats.jit import kernel
 _MAX_ROUNDS = 300
 _POLISHED_VALUES = 50_000  # among few rows, moving one moves the centres enough to matter
 _BLOCK_WORK = 200_000_000  # multiplications between two checks for cancel
+_BLOCK_DISTANCES = 20_000_000  # the same for k-medoids
 
 
 def kmeans(
     points: np.ndarray, clusters: int, seed: int, starts: int = 10, progress: Progress | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The label of each row, and the centres, from the best of several starts.
+    """The (row,) labels and (cluster, column) centres of (row, column) `points`, from the best of several starts.
 
     With `progress` the starts share the cores and can be cancelled. A cluster stays empty only if there are
     fewer distinct rows than clusters.
@@ -27,8 +31,8 @@ def kmeans(
     progress = progress or Progress(workers=1)
 
     def start(number: int) -> tuple[float, np.ndarray, np.ndarray]:
-        distances = _spread_out(points, clusters, np.random.default_rng([seed, number]), progress.check)
-        return _settle(points, distances, progress.check)
+        distances = kmeans_plusplus(points, clusters, np.random.default_rng([seed, number]), progress.check)
+        return lloyd(points, distances, progress.check)
 
     best = None
     for outcome in progress.stream(start, range(starts)):
@@ -40,29 +44,15 @@ def kmeans(
 
 
 def nearest_centre(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """(row,) the nearest of the (cluster, column) `centres` to each of the (row, column) `points`."""
     points = np.ascontiguousarray(points, centres.dtype)
     return _distances(points, centres, lambda: None).argmin(axis=0)
 
 
-def _row_blocks(points: np.ndarray, centres: int) -> list[slice]:
-    rows = max(_BLOCK_WORK // max(points.shape[1] * centres, 1), 1)
-    return [slice(first, first + rows) for first in range(0, len(points), rows)]
-
-
-def _distances(points: np.ndarray, centres: np.ndarray, check: Callable[[], None]) -> np.ndarray:
-    """Squared, as (centre, point)."""
-    parts = []
-    for rows in _row_blocks(points, len(centres)):
-        check()
-        parts.append(np.empty((len(centres), len(points[rows]))))
-        _fill_distances(points[rows], centres, parts[-1])
-    return parts[0] if len(parts) == 1 else np.hstack(parts)
-
-
-def _spread_out(
+def kmeans_plusplus(
     points: np.ndarray, clusters: int, random: np.random.Generator, check: Callable[[], None]
 ) -> np.ndarray:
-    """Distances, as (point, centre), to first centres that lie far apart."""
+    """(point, centre) distances to first centres that lie far apart. `check` is called often, to allow cancelling."""
     chosen = [_distances(points, points[random.integers(len(points), size=1)], check)[0]]
     closest = chosen[0]
     for _ in range(clusters - 1):
@@ -74,8 +64,11 @@ def _spread_out(
     return np.sqrt(np.column_stack(chosen))
 
 
-def _settle(points: np.ndarray, lower: np.ndarray, check: Callable[[], None]) -> tuple[float, np.ndarray, np.ndarray]:
-    """The summed squared distances, labels and centres at which Lloyd's rounds come to rest."""
+def lloyd(points: np.ndarray, lower: np.ndarray, check: Callable[[], None]) -> tuple[float, np.ndarray, np.ndarray]:
+    """The summed squared distances, labels and centres at which Lloyd's rounds come to rest.
+
+    `lower` holds the (point, centre) distances from `kmeans_plusplus`, and is overwritten.
+    """
     clusters = lower.shape[1]
     labels, upper = lower.argmin(axis=1), lower.min(axis=1)
     centres = points[lower.argmin(axis=0)]
@@ -95,6 +88,21 @@ def _settle(points: np.ndarray, lower: np.ndarray, check: Callable[[], None]) ->
     if points.size <= _POLISHED_VALUES:
         _polish(points, labels, centres, travelled, sums, counts)
     return sum(_inertia(points[rows], centres, labels[rows]) for rows in blocks), labels, centres
+
+
+def _row_blocks(points: np.ndarray, centres: int) -> list[slice]:
+    rows = max(_BLOCK_WORK // max(points.shape[1] * centres, 1), 1)
+    return [slice(first, first + rows) for first in range(0, len(points), rows)]
+
+
+def _distances(points: np.ndarray, centres: np.ndarray, check: Callable[[], None]) -> np.ndarray:
+    """Squared, as (centre, point)."""
+    parts = []
+    for rows in _row_blocks(points, len(centres)):
+        check()
+        parts.append(np.empty((len(centres), len(points[rows]))))
+        _fill_distances(points[rows], centres, parts[-1])
+    return parts[0] if len(parts) == 1 else np.hstack(parts)
 
 
 @kernel(fastmath=True, inline="always")
@@ -228,3 +236,110 @@ def _inertia(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> flo
     for row in range(len(points)):
         total += _squared(points, row, centres, labels[row])
     return total
+
+
+def k_medoids(
+    distances: np.ndarray, clusters: int, pinned: np.ndarray, random: np.random.Generator, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (cluster,) medoids and (point,) labels, by eager swaps (FasterPAM, Schubert and Rousseeuw 2021).
+
+    `distances` is (point, point) and symmetric. The `pinned` points are the first medoids, and stay so.
+    """
+    count = len(distances)
+    medoids = random_medoids(np.arange(count), clusters, pinned, random)
+    labels, nearest, second = np.zeros(count, np.int64), np.zeros(count), np.full(count, np.inf)
+    _nearest_two(distances, medoids, 0, 0, labels, nearest, second)
+    step, swaps = _BLOCK_DISTANCES // count + 1, int(clusters > len(pinned))
+    while swaps:
+        swaps = 0
+        for start in range(0, count, step):
+            progress.check()
+            swaps += _swap(distances, medoids, len(pinned), start, min(start + step, count), labels, nearest, second)
+    labels[medoids] = np.arange(clusters)  # two pins may be twins
+    return medoids, labels
+
+
+def random_medoids(
+    candidates: np.ndarray, clusters: int, pinned: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """(cluster,) the `pinned` points, and then others drawn from `candidates`."""
+    free = random.permutation(np.setdiff1d(candidates, pinned))
+    return np.concatenate([pinned, free[: clusters - len(pinned)]])
+
+
+@kernel
+def _nearest_two(
+    distances: np.ndarray,
+    medoids: np.ndarray,
+    old: int,
+    new: int,
+    labels: np.ndarray,
+    nearest: np.ndarray,
+    second: np.ndarray,
+) -> None:
+    """Find the two nearest medoids again, for the points that the swap of `old` for `new` can touch."""
+    for point in range(len(labels)):
+        if distances[old, point] <= second[point] or distances[new, point] < second[point]:
+            nearest[point] = second[point] = np.inf
+            for cluster in range(len(medoids)):
+                distance = distances[medoids[cluster], point]
+                if distance < nearest[point]:
+                    labels[point], nearest[point], second[point] = cluster, distance, nearest[point]
+                elif distance < second[point]:
+                    second[point] = distance
+
+
+@kernel
+def _swap(
+    distances: np.ndarray,
+    medoids: np.ndarray,
+    pinned: int,
+    start: int,
+    stop: int,
+    labels: np.ndarray,
+    nearest: np.ndarray,
+    second: np.ndarray,
+) -> int:
+    """Try each candidate in place of every free medoid at once, and make each swap that pays."""
+    swaps = 0
+    loss = np.empty(len(medoids))
+    for candidate in range(start, stop):
+        for cluster in range(len(medoids)):
+            loss[cluster] = 0
+        gain = 0.0
+        for point in range(len(labels)):
+            distance = distances[candidate, point]
+            gain += max(nearest[point] - distance, 0.0)
+            loss[labels[point]] += max(min(distance, second[point]) - nearest[point], 0.0)
+        best = pinned
+        for cluster in range(pinned, len(medoids)):
+            if loss[cluster] < loss[best]:
+                best = cluster
+        if loss[best] < gain * (1 - 1e-10):
+            old, medoids[best] = medoids[best], candidate
+            _nearest_two(distances, medoids, old, candidate, labels, nearest, second)
+            swaps += 1
+    return swaps
+
+
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+    """The adjusted Rand index of two (row,) labellings: 1 if they agree, and about 0 by chance.
+
+    Written out because scikit-learn's checks cost more than the index, and it is called in loops.
+    """
+
+    def pairs_together(labels: np.ndarray) -> float:
+        sizes = np.unique(labels, return_counts=True)[1].astype(float)
+        return float(sizes @ (sizes - 1)) / 2
+
+    first, second = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    in_first, in_second = pairs_together(first), pairs_together(second)
+    expected = in_first * in_second / max(len(first) * (len(first) - 1) / 2, 1)
+    room = (in_first + in_second) / 2 - expected
+    return (pairs_together(first * len(second) + second) - expected) / room if room else 1.0
+
+
+def consensus(runs: Sequence[np.ndarray]) -> float:
+    """The mean adjusted Rand index between runs; NaN for a single run."""
+    indices = [adjusted_rand(*pair) for pair in combinations(runs, 2)]
+    return float(np.mean(indices)) if indices else np.nan

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 from climgui.core.errors import Cancelled
 from climgui.core.progress import Progress
-from climgui.stats import kmeans as module
-from climgui.stats.kmeans import kmeans, nearest_centre
+from climgui.stats import clustering as module
+from climgui.stats.clustering import adjusted_rand, k_medoids, kmeans, nearest_centre
 
 
 def cloud(columns, dtype=float):
@@ -41,3 +43,26 @@ def test_it_can_be_cancelled():
     progress.cancel()
     with pytest.raises(Cancelled):
         kmeans(cloud(3), 2, 0, progress=progress)
+
+
+@pytest.mark.parametrize("clusters", [1, 2, 15])
+def test_k_medoids_does_as_well_as_the_kmedoids_package(clusters):
+    import kmedoids
+
+    distances = squareform(pdist(np.random.default_rng(0).normal(size=(120, 4))))
+    runs = [
+        k_medoids(distances, clusters, np.array([], np.int64), np.random.default_rng(seed), Progress())
+        for seed in range(8)
+    ]
+    theirs = min(kmedoids.fasterpam(distances, clusters, random_state=seed, n_cpu=1).loss for seed in range(8))
+    assert min(distances[medoids].min(axis=0).sum() for medoids, _ in runs) <= theirs * 1.002
+    for medoids, labels in runs:
+        np.testing.assert_array_equal(labels, distances[medoids].argmin(axis=0))
+        assert kmedoids.pam(distances, medoids.copy()).n_swap == 0 or clusters == 1
+
+
+@pytest.mark.parametrize("clusters", [1, 2, 7])
+def test_adjusted_rand_equals_scikit_learn(clusters):
+    first, other = np.random.default_rng(0).integers(-1, clusters - 1, (2, 200))
+    second = np.where(np.arange(200) < 120, first, other)
+    assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))

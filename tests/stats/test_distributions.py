@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from climgui.stats.distributions import density, ecdf_quantiles, weighted_ecdf
+
+
+def test_the_density_of_a_normal_sample_is_normal():
+    x, estimate = density(np.random.default_rng(0).normal(size=1_000_000), -5, 5)
+    np.testing.assert_allclose(estimate, norm.pdf(x), atol=0.01)
+
+
+@pytest.mark.parametrize("weights", [(1, 1, 1), (1, 4, 2)])
+def test_weighted_quantiles_equal_those_of_repeated_rows(weights):
+    rows, levels = np.random.default_rng(0).normal(size=(3, 41)), np.array([0, 0.01, 0.3, 0.5, 0.95, 1])
+    expected = np.quantile(rows.repeat(weights, axis=0), levels, method="inverted_cdf")
+    np.testing.assert_array_equal(ecdf_quantiles(*weighted_ecdf(rows, np.array(weights)), levels), expected)
