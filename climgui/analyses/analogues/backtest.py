@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.analyses.analogues.model import Model
 from climgui.analyses.analogues.outlook import Forecaster
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import LEVELS, crps, quantiles_of, ranks_of
 from climgui.cf.calendars import to_dates
 from climgui.core.durations import HOUR
@@ -107,7 +107,7 @@ class Backtest:
         return variables
 
 
-def _climatology(record: Record, end: int) -> tuple[np.ndarray, np.ndarray]:
+def _climatology(record: AnalogueRecord, end: int) -> tuple[np.ndarray, np.ndarray]:
     """Each step's class by month and hour of the day, and each class's quantiles in the training period."""
     dates = to_dates(record.times, record.calendar)
     classes = (dates.month - 1) * 24 + dates.second // HOUR

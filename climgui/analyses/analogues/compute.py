@@ -9,7 +9,7 @@ from climgui.analyses.analogues.backtest import Backtest
 from climgui.analyses.analogues.library import Windows, windows_before
 from climgui.analyses.analogues.outlook import LEAST_WINDOWS, Forecaster, Outlook
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import LEVELS
 from climgui.analyses.analogues.tuning import choose_settings
 from climgui.analyses.inputs import Inputs
@@ -85,7 +85,7 @@ def compute(inputs: Inputs, params: AnalogueParams, progress: Progress) -> xr.Da
     )
 
 
-def _record(inputs: Inputs, progress: Progress) -> Record:
+def _record(inputs: Inputs, progress: Progress) -> AnalogueRecord:
     data, selection = inputs.data, inputs.selection
     data = data.squeeze([dim for dim in data.dims if dim != "time"], drop=True)
     target = selection.var[0] if selection.var[0] in data else str(next(iter(data)))  # u and v may have become speed
@@ -100,10 +100,10 @@ def _record(inputs: Inputs, progress: Progress) -> Record:
         raise ClimguiError(f"{target} has {data.sizes['time']} time step. Choose a longer record.")
     if selection.detrend or selection.fill_gaps or selection.anomaly:
         progress.note("Anomalies, detrending and gap filling look at later values too, which flatters the backtest.")
-    return Record.from_selection(data, target)
+    return AnalogueRecord.from_selection(data, target)
 
 
-def _windows(record: Record, params: AnalogueParams) -> Windows:
+def _windows(record: AnalogueRecord, params: AnalogueParams) -> Windows:
     per_day = DAY // record.step
     horizon = steps_in(params.horizon, record.step, "horizon") if params.horizon else per_day if per_day > 1 else 7
     if not horizon:
@@ -112,14 +112,14 @@ def _windows(record: Record, params: AnalogueParams) -> Windows:
     return Windows(params.history or (10 if published else min(max(per_day + 1, 10), 49)), horizon, published)
 
 
-def _training_end(record: Record, params: AnalogueParams) -> int:
+def _training_end(record: AnalogueRecord, params: AnalogueParams) -> int:
     if params.test_from is None:
         return len(record.times) * 4 // 5
     return int(np.searchsorted(record.times, parse_time(params.test_from, record.calendar)))
 
 
 def _test_issues(
-    record: Record, windows: Windows, training_end: int, params: AnalogueParams, progress: Progress
+    record: AnalogueRecord, windows: Windows, training_end: int, params: AnalogueParams, progress: Progress
 ) -> np.ndarray:
     steps, span = len(record.times), windows.history + windows.horizon
     whole = windows_before(record, windows, steps)
@@ -154,7 +154,7 @@ def _issue_position(forecaster: Forecaster, progress: Progress) -> int:
     return position
 
 
-def _forecast_variables(outlook: Outlook, record: Record) -> dict[str, Any]:
+def _forecast_variables(outlook: Outlook, record: AnalogueRecord) -> dict[str, Any]:
     units, times = {"units": record.units}, time_attrs(record.calendar)
     return {
         "forecast_issue_time": ((), record.times[outlook.position], times),

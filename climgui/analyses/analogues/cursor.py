@@ -10,7 +10,7 @@ from climgui.analyses.analogues.library import Windows
 from climgui.analyses.analogues.model import Settings
 from climgui.analyses.analogues.outlook import Forecaster, Outlook
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.core.progress import Progress
 from climgui.core.result import Result
 from climgui.core.views import Control, Focus
@@ -24,7 +24,7 @@ class CursorForecast:
 
     def __init__(self, result: Result) -> None:
         data, params = result.data, AnalogueParams(**result.provenance.params)
-        self.record = Record.from_result(data)
+        self.record = AnalogueRecord.from_result(data)
         windows = Windows(int(data.attrs["history_steps"]), data.sizes["lead"], params.method != "forest")
         weights = dict(zip(map(str, data["feature"].to_numpy()), data["feature_weight"].to_numpy(), strict=True))
         settings = Settings(

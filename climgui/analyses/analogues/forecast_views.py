@@ -3,7 +3,7 @@
 import numpy as np
 
 from climgui.analyses.analogues.outlook import Outlook
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import MEDIAN
 from climgui.cf.calendars import format_time
 from climgui.cf.time_axis import follows_on
@@ -77,7 +77,7 @@ def _in_time(title: str, outlook: Outlook, marks: list) -> Chart:
     return Chart(title, Axis(calendar=record.calendar), Axis(record.name, record.units), marks)
 
 
-def _observed(record: Record, steps: slice, tone: Tone) -> Lines:
+def _observed(record: AnalogueRecord, steps: slice, tone: Tone) -> Lines:
     times, values = record.times[steps], record.values[steps]
     follows = follows_on(times, record.step)
     return Lines(with_breaks(times, follows), with_breaks(values, follows, np.nan), label="Observed", tone=tone)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from climgui.analyses.analogues.record import Record, steps_ahead
+from climgui.analyses.analogues.record import AnalogueRecord, steps_ahead
 from climgui.cf.calendars import year_length
 from climgui.core.durations import DAY
 from climgui.core.progress import Progress
@@ -36,13 +36,13 @@ class Windows:
         return max(self.history, self.horizon)
 
 
-def windows_before(record: Record, windows: Windows, end: int) -> np.ndarray:
+def windows_before(record: AnalogueRecord, windows: Windows, end: int) -> np.ndarray:
     """The positions whose past and future are both whole and lie before `end`."""
     whole = record.has_past(windows.history) & record.has_future(windows.horizon)
     return np.flatnonzero(whole[: max(end - windows.horizon, 0)])
 
 
-def calendar_cycles(record: Record) -> dict[str, float]:
+def calendar_cycles(record: AnalogueRecord) -> dict[str, float]:
     """The cycles that the time step resolves, in seconds."""
     cycles = {"hour": DAY, "weekday": 7 * DAY, "season": year_length(record.calendar)}
     return {name: length for name, length in cycles.items() if 2 * record.step < length}
@@ -52,7 +52,13 @@ class Library:
     """A member of a forecast is the present situation's baseline plus an analogue's residual."""
 
     def __init__(
-        self, record: Record, windows: Windows, positions: np.ndarray, adjust: str, cycles: bool, progress: Progress
+        self,
+        record: AnalogueRecord,
+        windows: Windows,
+        positions: np.ndarray,
+        adjust: str,
+        cycles: bool,
+        progress: Progress,
     ) -> None:
         self.record, self.windows, self.positions, self.adjust = record, windows, positions, adjust
         self.cycles = cycles
@@ -180,7 +186,7 @@ def _trailing_means(series: np.ndarray, times: np.ndarray, spans: list[float]) -
     return np.column_stack(means)
 
 
-def _usual_at_this_hour(series: np.ndarray, record: Record) -> np.ndarray:
+def _usual_at_this_hour(series: np.ndarray, record: AnalogueRecord) -> np.ndarray:
     """The mean at the same time of day over the last weeks."""
     span = _PROFILE_DAYS * DAY
     # Each time of day gets a stretch of its own on one long axis.

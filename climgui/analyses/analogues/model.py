@@ -9,7 +9,7 @@ import numpy as np
 
 from climgui.analyses.analogues.library import STAYS_ZERO, Library, Windows, windows_before
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import MEDIAN, quantiles_of
 from climgui.analyses.analogues.search import ExactSearch, ForestSearch, distinct_episodes
 from climgui.analyses.analogues.tree import Tree, grow
@@ -30,7 +30,7 @@ class Settings:
 
 
 def build_library(
-    record: Record, windows: Windows, end: int, settings: Settings, seed: int, progress: Progress, most: int = 0
+    record: AnalogueRecord, windows: Windows, end: int, settings: Settings, seed: int, progress: Progress, most: int = 0
 ) -> Library:
     """The windows before `end`, or the latest `most` of them, shuffled so that no tie favours a date."""
     positions = windows_before(record, windows, end)[-most:]

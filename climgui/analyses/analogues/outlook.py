@@ -9,7 +9,7 @@ import numpy as np
 from climgui.analyses.analogues.library import Windows, windows_before
 from climgui.analyses.analogues.model import Model, Settings, build_library
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.tuning import choose_settings
 from climgui.core.progress import Progress
 
@@ -29,7 +29,7 @@ class Outlook:
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    record: Record
+    record: AnalogueRecord
     windows: Windows
     params: AnalogueParams
     training_end: int

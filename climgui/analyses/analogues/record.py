@@ -23,7 +23,7 @@ def steps_ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.n
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class AnalogueRecord:
     name: str
     units: str
     times: np.ndarray
@@ -34,7 +34,7 @@ class Record:
     circular: np.ndarray
 
     @classmethod
-    def from_selection(cls, data: xr.Dataset, target: str) -> Record:
+    def from_selection(cls, data: xr.Dataset, target: str) -> AnalogueRecord:
         others = [data[name] for name in data.data_vars if name != target]
         return cls(
             target,
@@ -48,7 +48,7 @@ class Record:
         )
 
     @classmethod
-    def from_result(cls, data: xr.Dataset) -> Record:
+    def from_result(cls, data: xr.Dataset) -> AnalogueRecord:
         series = data["series"]
         return cls(
             series.attrs["long_name"],

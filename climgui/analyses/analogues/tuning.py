@@ -5,7 +5,7 @@ import numpy as np
 from climgui.analyses.analogues.library import SHAPE, Library, Windows, windows_before
 from climgui.analyses.analogues.model import Model, Settings, build_library
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analogues.record import Record
+from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import MEDIAN, crps
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -18,7 +18,9 @@ _MOST_WIDENING = 1.5
 _WORTHWHILE = 0.998  # a smaller gain is noise
 
 
-def choose_settings(record: Record, windows: Windows, end: int, params: AnalogueParams, progress: Progress) -> Settings:
+def choose_settings(
+    record: AnalogueRecord, windows: Windows, end: int, params: AnalogueParams, progress: Progress
+) -> Settings:
     if params.method != "forest":
         return Settings()
     positions = windows_before(record, windows, end)
@@ -80,7 +82,7 @@ def _widening(quantiles: np.ndarray, observed: np.ndarray) -> np.ndarray:
     return smooth.clip(1, _MOST_WIDENING).astype(np.float32)
 
 
-def _adjustments(record: Record, end: int, params: AnalogueParams) -> list[str]:
+def _adjustments(record: AnalogueRecord, end: int, params: AnalogueParams) -> list[str]:
     lowest = np.nanmin(record.values[:end])
     if params.adjust == "scale" and lowest < 0:
         raise ClimguiError(f"{record.name} goes down to {lowest:g}, so it cannot be scaled. Adjust it by shift.")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.seasons import Season
 from climgui.core.errors import ClimguiError
@@ -24,7 +24,7 @@ class Changes:
     wet_spell_factor: np.ndarray  # (month,)
 
     @classmethod
-    def of(cls, params: GenerateParams, record: Record) -> Changes:
+    def of(cls, params: GenerateParams, record: GeneratorRecord) -> Changes:
         return cls(
             _by_column("shift", params.shift, record),
             _by_column("mean_factor", params.mean_factor, record),
@@ -42,7 +42,7 @@ class Changes:
         return ((self.shift != 0) | (self.mean_factor != 1) | (self.variability_factor != 1)).any(axis=0)
 
 
-def _by_column(option: str, entries: Sequence[str], record: Record) -> np.ndarray:
+def _by_column(option: str, entries: Sequence[str], record: GeneratorRecord) -> np.ndarray:
     table = np.full((12, len(record.columns)), 0.0 if option == "shift" else 1.0)
     names = [column.variable for column in record.columns]
     for entry in entries:

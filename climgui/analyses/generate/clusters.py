@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.calendars import format_time, in_calendar
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -27,8 +27,8 @@ def checked_episodes(clusters: Result, cluster: int | None) -> Episodes:
 
 
 def with_clusters(
-    record: Record, data: xr.Dataset, clusters: Result, cluster: int | None, progress: Progress
-) -> Record:
+    record: GeneratorRecord, data: xr.Dataset, clusters: Result, cluster: int | None, progress: Progress
+) -> GeneratorRecord:
     episodes = checked_episodes(clusters, cluster)
     times = in_calendar(record.times, record.calendar, episodes.calendar)
     labels, covered = np.full(len(times), -1), np.zeros(len(times), bool)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate import statistics, wavelets
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.samples import (
     Years,
     observed_sample,
@@ -89,7 +89,7 @@ class Comparison:
             self.statistics["wavelet_power"] = Statistic(self.spectrum.power, power.mean(axis=0), power)
 
 
-def _chosen_columns(record: Record) -> list[int]:
+def _chosen_columns(record: GeneratorRecord) -> list[int]:
     """The driver first, then every variable at the first site, and so on through a few more sites."""
     sites = [record.columns[position].site for position in record.drivers]
     sites = sites[:: -(-len(sites) // _MOST_SITES)]

@@ -10,7 +10,7 @@ from climgui.analyses.generate.engine import engine_named
 from climgui.analyses.generate.limits import Limits
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.preparation import check_size, prepare
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import OWN_NAMES, Series
 from climgui.analyses.generate.timeline import timeline_for
 from climgui.analyses.generate.validation import validate
@@ -80,7 +80,9 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     )
 
 
-def _generate(record: Record, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress) -> Series:
+def _generate(
+    record: GeneratorRecord, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress
+) -> Series:
     timeline = timeline_for(record, params, progress)
     series = Series(record, timeline, params.realisations, data)
     series.fill(engine_named(params.engine).simulate(record, timeline, params, progress), limits)
@@ -88,7 +90,7 @@ def _generate(record: Record, data: xr.Dataset, limits: Limits, params: Generate
 
 
 def _generic(
-    record: Record, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress
+    record: GeneratorRecord, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress
 ) -> Series | None:
     """A short run of the same engine from the whole record, to show what the cluster changes."""
     whole = replace(record, usable=record.complete, labels=None, cluster=None, cluster_names=())

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Timeline
 from climgui.core.progress import Progress
 
@@ -21,7 +21,7 @@ class Piece:
 
     realisation: int
     start: int  # the first step's position in the timeline
-    positions: np.ndarray  # (step,) the row of `Record.values` that each step was drawn from
+    positions: np.ndarray  # (step,) the row of `GeneratorRecord.values` that each step was drawn from
     values: np.ndarray  # (step, column) float64, climate changes applied; the caller may change it
 
 
@@ -37,7 +37,7 @@ class Engine(Protocol):
     """
 
     def simulate(
-        self, record: Record, timeline: Timeline, params: GenerateParams, progress: Progress
+        self, record: GeneratorRecord, timeline: Timeline, params: GenerateParams, progress: Progress
     ) -> Iterator[Piece]: ...
 
 

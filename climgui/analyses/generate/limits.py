@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from climgui.analyses.generate.columns import Column
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 
 _RECORDING_ERRORS = 0.002  # the share of steps that may break an order which still counts as physical
 _FULL_ICE = 0.95  # of complete cover
@@ -23,7 +23,7 @@ class Limits:
     ice: list[tuple[int, int, float, float]]  # ice, height, a cover, and the highest wave at or above that cover
 
     @classmethod
-    def of(cls, record: Record, changed: np.ndarray) -> Limits:
+    def of(cls, record: GeneratorRecord, changed: np.ndarray) -> Limits:
         """Columns with a climate change are not rounded, since a small change would be rounded away."""
         columns, series = record.columns, record.values[record.complete].T.copy()
         orders, steepness, ice = [], [], []

@@ -1,4 +1,4 @@
-"""From the selected data to a `Record`, refusing one that is too thin."""
+"""From the selected data to a `GeneratorRecord`, refusing one that is too thin."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import xarray as xr
 from climgui.analyses.generate.clusters import with_clusters
 from climgui.analyses.generate.columns import Column, default_driver, describe_column, dry_threshold
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, format_duration
 from climgui.core.errors import ClimguiError
@@ -31,7 +31,7 @@ def check_size(count: int) -> None:
         )
 
 
-def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Record:
+def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> GeneratorRecord:
     step = _checked_step(data["time"].to_numpy())
     times, rows, kept = _whole_days(data["time"].to_numpy(), step)
     if not kept.all():
@@ -51,7 +51,7 @@ def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Rec
         values[:, rows, position] = exact if column.decimals is None else exact.round(column.decimals)
     values[np.isinf(values)] = np.nan
     drivers = _drivers(columns, params.driver)
-    record = Record(
+    record = GeneratorRecord(
         values.reshape(-1, len(columns)),
         np.tile(times, members),
         np.repeat(np.arange(members), len(times)),
@@ -127,7 +127,7 @@ def _threshold(driver: Column, step: int, given: float | None) -> float | None:
     return dry_threshold(driver, step) if driver.kind == "precipitation" else None
 
 
-def _check_thickness(record: Record, progress: Progress) -> None:
+def _check_thickness(record: GeneratorRecord, progress: Progress) -> None:
     whole = np.all(record.by_day(record.complete), axis=1)
     count = np.count_nonzero(whole)
     missing = np.isnan(record.values).sum(axis=0)

@@ -12,7 +12,7 @@ from climgui.stats.runs import follows_among
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class GeneratorRecord:
     """Rows come in whole days, so `by_day` is a reshape. Ensemble members follow one another."""
 
     values: np.ndarray  # (step, column) float64, NaN where missing

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import Series
 from climgui.analyses.generate.statistics import LONGEST_SPELL, Sample
 from climgui.analyses.generate.timeline import Cycle
@@ -32,7 +32,7 @@ class Years:
     chances: np.ndarray  # (year, month) steps at which one could
 
 
-def observed_sample(record: Record, cycle: Cycle, chosen: list[int]) -> Sample:
+def observed_sample(record: GeneratorRecord, cycle: Cycle, chosen: list[int]) -> Sample:
     known = record.by_day(record.usable)
     follows = record.by_day(follows_among(record.follows, record.usable))
     values = np.where(known, record.values.T[chosen].reshape(len(chosen), *known.shape), 0)
@@ -92,7 +92,7 @@ def spans_of(series: Series, years: int, most_years: int, *, whole: bool) -> lis
     return [(realisation, slice(starts[first], starts[min(first + years, length)])) for realisation, first in spans]
 
 
-def observed_years(record: Record, cycle: Cycle, sample: Sample, window: Window) -> Years:
+def observed_years(record: GeneratorRecord, cycle: Cycle, sample: Sample, window: Window) -> Years:
     """The annual figures are NaN for a year with too few days."""
     year = cycle.locate(record.days)[0] + 20_000 * record.member[:: record.steps_per_day]
     starts = np.flatnonzero(np.diff(year, prepend=year[0] - 1))

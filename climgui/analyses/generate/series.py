@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from climgui.analyses.generate.engine import Piece
 from climgui.analyses.generate.limits import Limits
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Timeline
 from climgui.core.memory import memory_limit
 from climgui.core.timestamps import time_attrs
@@ -22,7 +22,7 @@ _DIMS = ("realisation", "time", "site")
 
 
 class Series:
-    def __init__(self, record: Record, timeline: Timeline, realisations: int, data: xr.Dataset) -> None:
+    def __init__(self, record: GeneratorRecord, timeline: Timeline, realisations: int, data: xr.Dataset) -> None:
         self.record, self.timeline, self.realisations, self.data = record, timeline, realisations, data
         self.names = list(dict.fromkeys(column.variable for column in record.columns))
         self.sources = {"source_time": record.times}

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.cf.seasons import SHORTEST_OFF_SEASON, covered_part
 from climgui.core.durations import DAY
@@ -97,7 +97,7 @@ class Timeline:
         return np.searchsorted(self.year, np.arange(self.year[-1] + 2))
 
 
-def timeline_for(record: Record, params: GenerateParams, progress: Progress) -> Timeline:
+def timeline_for(record: GeneratorRecord, params: GenerateParams, progress: Progress) -> Timeline:
     cycle = _cycle_of(record)
     if not cycle.is_whole_year:
         subject = "The record" if record.cluster is None else record.cluster_names[record.cluster]
@@ -115,7 +115,7 @@ def timeline_for(record: Record, params: GenerateParams, progress: Progress) -> 
     return Timeline(days[kept], year[kept], day[kept], record.step, cycle)
 
 
-def _cycle_of(record: Record) -> Cycle:
+def _cycle_of(record: GeneratorRecord) -> Cycle:
     """The year less its longest stretch without data, if that is long."""
     year_days = Cycle(record.calendar, 0, 0).year_days
     whole = Cycle(record.calendar, 0, year_days)

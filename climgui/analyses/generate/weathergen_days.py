@@ -7,7 +7,7 @@ import numpy as np
 
 from climgui.analyses.generate.changes import Changes
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Cycle
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -28,7 +28,7 @@ class ObservedDays:
 
 
 def observed_days(
-    record: Record, cycle: Cycle, params: GenerateParams, changes: Changes, progress: Progress
+    record: GeneratorRecord, cycle: Cycle, params: GenerateParams, changes: Changes, progress: Progress
 ) -> ObservedDays:
     rows = _drawable_days(record)
     year, day = cycle.locate(record.days)
@@ -53,11 +53,11 @@ def observed_days(
     return ObservedDays(days, np.unique(state).tolist() if _switches(record) else ["d", "w", "e"], settings)
 
 
-def _switches(record: Record) -> bool:
+def _switches(record: GeneratorRecord) -> bool:
     return record.labels is not None and record.cluster is None
 
 
-def _drawable_days(record: Record) -> np.ndarray:
+def _drawable_days(record: GeneratorRecord) -> np.ndarray:
     """Usable days that follow a complete day."""
     usable, complete = record.by_day(record.usable & record.follows), record.by_day(record.complete)
     rows = 1 + np.flatnonzero((usable[1:] & complete[:-1]).all(axis=1))
@@ -69,7 +69,7 @@ def _drawable_days(record: Record) -> np.ndarray:
     return rows
 
 
-def _states(record: Record, rows: np.ndarray, changes: Changes) -> np.ndarray:
+def _states(record: GeneratorRecord, rows: np.ndarray, changes: Changes) -> np.ndarray:
     """Dry or low, wet or high, and extreme; or each day's cluster, where the series switches between them."""
     if record.labels is not None and _switches(record):
         if changes.changes_spells:
@@ -89,7 +89,7 @@ def _states(record: Record, rows: np.ndarray, changes: Changes) -> np.ndarray:
     return np.where(driver <= low[month], "d", np.where(driver <= high[month], "w", "e"))
 
 
-def _second_variable(record: Record) -> np.ndarray:
+def _second_variable(record: GeneratorRecord) -> np.ndarray:
     """The daily mean of a temperature if there is one, and otherwise of the next variable that has a level."""
     others = [n for n, column in enumerate(record.columns) if n not in record.drivers and column.has_level]
     others.sort(key=lambda n: record.columns[n].kind != "temperature")
@@ -97,7 +97,7 @@ def _second_variable(record: Record) -> np.ndarray:
 
 
 def _annual_means(
-    record: Record, year: np.ndarray, rows: np.ndarray, cycle: Cycle
+    record: GeneratorRecord, year: np.ndarray, rows: np.ndarray, cycle: Cycle
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Each day's whole year, numbered from 1 (0 for a part year), and the driver's mean in those years."""
     member = record.by_day(record.member)[:, 0]

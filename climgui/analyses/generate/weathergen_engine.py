@@ -10,7 +10,7 @@ import numpy as np
 from climgui.analyses.generate.changes import Changes
 from climgui.analyses.generate.engine import Piece
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Timeline
 from climgui.analyses.generate.weathergen_days import ObservedDays, observed_days
 from climgui.core.errors import ClimguiError
@@ -44,7 +44,9 @@ class _Processes:
         self.idle.put(r)
 
 
-def simulate(record: Record, timeline: Timeline, params: GenerateParams, progress: Progress) -> Iterator[Piece]:
+def simulate(
+    record: GeneratorRecord, timeline: Timeline, params: GenerateParams, progress: Progress
+) -> Iterator[Piece]:
     changes = Changes.of(params, record)
     _check_factors(record, changes)
     size = timeline.steps * (16 * len(record.columns) + 100)
@@ -70,7 +72,7 @@ def _scaled_columns(changes: Changes) -> np.ndarray:
     return np.flatnonzero(((changes.mean_factor != 1) | (changes.variability_factor != 1)).any(axis=0))
 
 
-def _check_factors(record: Record, changes: Changes) -> None:
+def _check_factors(record: GeneratorRecord, changes: Changes) -> None:
     for column in _scaled_columns(changes):
         if record.columns[column].floor < 0:
             raise ClimguiError(

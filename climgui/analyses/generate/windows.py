@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.stats.runs import holds_for, unbroken_for
@@ -37,7 +37,7 @@ class Window:
     step: int
 
     @classmethod
-    def of(cls, record: Record, params: GenerateParams) -> Window:
+    def of(cls, record: GeneratorRecord, params: GenerateParams) -> Window:
         quantities = _quantities(record)
         limits = [_parse(text, quantities) for text in params.window_limit] or _usual_limits(record, quantities)
         return cls(tuple(limits), max(math.ceil(parse_duration(params.window_length) / record.step), 1), record.step)
@@ -56,7 +56,7 @@ class Window:
         return f"{limits} for {format_duration(self.steps * self.step)}"
 
 
-def _quantities(record: Record) -> dict[str, tuple[int, ...]]:
+def _quantities(record: GeneratorRecord) -> dict[str, tuple[int, ...]]:
     found: dict[str, tuple[int, ...]] = {}
     for position, column in enumerate(record.columns):
         found.setdefault(column.variable, (position,))
@@ -76,7 +76,7 @@ def _parse(text: str, quantities: dict[str, tuple[int, ...]]) -> Limit:
     return Limit(match[1], quantities[match[1]], match[2], float(match[3]))
 
 
-def _usual_limits(record: Record, quantities: dict[str, tuple[int, ...]]) -> list[Limit]:
+def _usual_limits(record: GeneratorRecord, quantities: dict[str, tuple[int, ...]]) -> list[Limit]:
     def first(kinds: tuple[str, ...], value: float) -> list[Limit]:
         return [
             Limit(name, columns, "<", value * _PER_SI_UNIT.get(record.columns[columns[0]].units, 1))

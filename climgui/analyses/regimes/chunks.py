@@ -7,7 +7,7 @@ import numpy as np
 from climgui.analyses.regimes.lasso import Batch
 from climgui.analyses.regimes.params import AUTO
 from climgui.analyses.regimes.recipe import Recipe
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.terms import Design
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
@@ -53,7 +53,7 @@ class Chunks:
         start = np.concatenate([self.start[:1], border])
         return start, np.concatenate([np.where(overlap, border, self.end[:-1]), self.end[-1:]])
 
-    def label_rows(self, labels: np.ndarray, record: Record, design: Design) -> list[np.ndarray]:
+    def label_rows(self, labels: np.ndarray, record: RegimeRecord, design: Design) -> list[np.ndarray]:
         """For each track, the label of each row of the design, or -1."""
         start, end = self.own_times(record.step)
         found = []
@@ -69,7 +69,7 @@ class Chunks:
         return int((np.minimum(self.stop, np.append(following, self.stop[-1:])) - self.first).sum())
 
 
-def cut_chunks(record: Record, design: Design, recipe: Recipe, progress: Progress) -> Chunks:
+def cut_chunks(record: RegimeRecord, design: Design, recipe: Recipe, progress: Progress) -> Chunks:
     length = record.steps_in(recipe.chunk, "chunk")
     stride = length if recipe.stride is None else record.steps_in(recipe.stride, "stride")
     shown, step = format_duration(recipe.chunk), format_duration(record.step)
@@ -104,7 +104,7 @@ def cut_chunks(record: Record, design: Design, recipe: Recipe, progress: Progres
     return chunks
 
 
-def _cut(record: Record, design: Design, length: int, stride: int, bridged: int) -> Chunks:
+def _cut(record: RegimeRecord, design: Design, length: int, stride: int, bridged: int) -> Chunks:
     follows = np.append(np.diff(record.position) == 1, False)
     ends = np.where(follows, np.roll(record.times, -1), record.times + record.step)
     parts, gaps = [], 0

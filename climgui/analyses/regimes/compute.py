@@ -16,7 +16,7 @@ from climgui.analyses.regimes.params import AUTO, RegimeParams
 from climgui.analyses.regimes.profiles import chunk_means, profile_regimes
 from climgui.analyses.regimes.reading import fill_selection, read_record
 from climgui.analyses.regimes.recipe import Recipe, make_recipe
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.analyses.regimes.sweep import agreement, sweep_lengths
 from climgui.analyses.regimes.terms import Design, build_design, list_terms
@@ -71,7 +71,12 @@ def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Data
 
 
 def _tune(
-    record: Record, design: Design, recipe: Recipe, classes: np.ndarray | None, params: RegimeParams, progress: Progress
+    record: RegimeRecord,
+    design: Design,
+    recipe: Recipe,
+    classes: np.ndarray | None,
+    params: RegimeParams,
+    progress: Progress,
 ) -> tuple[Design, Recipe, Scaling, dict[str, Any]]:
     """Settle the scaling, alpha, the predictors and the chunk length, in that order."""
     quiet = progress.part(0, 0.3, "Screening")

@@ -6,7 +6,7 @@ import numpy as np
 
 from climgui.analyses.regimes.chunks import Chunks
 from climgui.analyses.regimes.clustering import Clustering
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.analyses.regimes.terms import Design
 from climgui.core.timestamps import time_attrs
@@ -17,7 +17,7 @@ _PURE, _MIXED = {"units": "1"}, {"units": ""}
 
 
 def chunk_variables(
-    record: Record, design: Design, chunks: Chunks, fitted: Regressions, scaling: Scaling, found: Clustering
+    record: RegimeRecord, design: Design, chunks: Chunks, fitted: Regressions, scaling: Scaling, found: Clustering
 ) -> dict[str, Any]:
     times, in_target = time_attrs(record.calendar), {"units": record.units(record.target)}
     physical = fitted.coefficient * scaling.scale[-1] / scaling.scale[:-1]
@@ -54,7 +54,7 @@ def chunk_variables(
     return variables
 
 
-def regime_variables(record: Record, chunks: Chunks, label: np.ndarray, names: list[str]) -> dict[str, Any]:
+def regime_variables(record: RegimeRecord, chunks: Chunks, label: np.ndarray, names: list[str]) -> dict[str, Any]:
     several, count = len(record.tracks) > 1, len(names)
     shown = tuple(f"{k} {name}" for k, name in enumerate(names))
     track = record.tracks[chunks.track] if several else None
@@ -71,7 +71,7 @@ def regime_variables(record: Record, chunks: Chunks, label: np.ndarray, names: l
     }
 
 
-def series_variables(record: Record) -> dict[str, Any]:
+def series_variables(record: RegimeRecord) -> dict[str, Any]:
     small = record.values[record.target].size * len(record.values) <= _MOST_SERIES_VALUES
     names = list(record.values) if small else [record.target]
     series = np.array([record.values[name] for name in names], np.float32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.analyses.regimes import roles
-from climgui.analyses.regimes.record import Record, ice_fraction
+from climgui.analyses.regimes.record import RegimeRecord, ice_fraction
 
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _CONTRASTS: dict[str | None, tuple[str, str]] = {
@@ -28,7 +28,7 @@ class Conditions(NamedTuple):
     variability: float  # of the target within chunks, as a score
 
 
-def name_regimes(record: Record, regimes: list[Conditions]) -> list[str]:
+def name_regimes(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
     at_sea = record.role(record.target) == roles.WAVE_HEIGHT
     names = _sea_states(record, regimes) if at_sea else [_by_level(record, regime) for regime in regimes]
     for shared in [name for name, count in Counter(names).items() if count > 1]:
@@ -38,7 +38,7 @@ def name_regimes(record: Record, regimes: list[Conditions]) -> list[str]:
     return names
 
 
-def _sea_states(record: Record, regimes: list[Conditions]) -> list[str]:
+def _sea_states(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
     ice, wind, period = (roles.first_with_role(role, record.attrs) for role in (roles.ICE, roles.WIND, roles.PERIOD))
     highest = float(np.nanmax(record.values[ice])) if ice else 0
 
@@ -66,7 +66,7 @@ def _sea_states(record: Record, regimes: list[Conditions]) -> list[str]:
     return states
 
 
-def _by_level(record: Record, regime: Conditions) -> str:
+def _by_level(record: RegimeRecord, regime: Conditions) -> str:
     if regime.constant > 0.5:
         none = abs(regime.mean[record.target]) < 0.1 * np.nanmean(record.values[record.target])
         return f"{'no' if none else 'constant'} {record.target}"
@@ -75,7 +75,7 @@ def _by_level(record: Record, regime: Conditions) -> str:
     return f"{words[int(np.searchsorted([-1.3, -0.4, 0.4, 1.3], score))]} {record.target}"
 
 
-def _tell_apart(record: Record, regimes: list[Conditions]) -> list[str]:
+def _tell_apart(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
     """For each of several regimes, what sets it furthest from the others."""
     scores = np.array([[*(regime.score[name] for name in record.values), regime.variability] for regime in regimes])
     words = [_CONTRASTS.get(record.role(name), (f"lower {name}", f"higher {name}")) for name in record.values]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from climgui.analyses.regimes import roles
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.core.progress import Progress
 from climgui.stats.circular import as_vectors
 from climgui.stats.decomposition import z_scores
@@ -16,7 +16,7 @@ _COMPLETE = 0.7
 _SAMPLE = 20_000
 
 
-def choose_predictors(record: Record, prune: bool, progress: Progress) -> Record:
+def choose_predictors(record: RegimeRecord, prune: bool, progress: Progress) -> RegimeRecord:
     wide = len(record.predictors) > WIDE
     if prune:
         record = _without(record, _parts_of_target(record), f"they are parts of {record.target}", progress)
@@ -28,14 +28,14 @@ def choose_predictors(record: Record, prune: bool, progress: Progress) -> Record
     return record
 
 
-def _without(record: Record, names: list[str], reason: str, progress: Progress) -> Record:
+def _without(record: RegimeRecord, names: list[str], reason: str, progress: Progress) -> RegimeRecord:
     if not names:
         return record
     progress.note(f"Not used as predictors, since {reason}: {', '.join(names)}.")
     return record.with_predictors([name for name in record.predictors if name not in names])
 
 
-def _parts_of_target(record: Record) -> list[str]:
+def _parts_of_target(record: RegimeRecord) -> list[str]:
     """Wind sea and swell add up to the total, so a regression on them says nothing about the weather."""
     if record.role(record.target) != roles.WAVE_HEIGHT:
         return []
@@ -43,7 +43,7 @@ def _parts_of_target(record: Record) -> list[str]:
     return parts if len(parts) < len(record.predictors) else []
 
 
-def fill_under_ice(record: Record, progress: Progress) -> Record:
+def fill_under_ice(record: RegimeRecord, progress: Progress) -> RegimeRecord:
     """No waves have no period or direction. Those times are ice, and must not be lost as missing data."""
     still, values = record.values[record.target] == 0, dict(record.values)
     for name in record.predictors if still.any() else ():
@@ -56,7 +56,7 @@ def fill_under_ice(record: Record, progress: Progress) -> Record:
     return replace(record, values=values)
 
 
-def _sparse(record: Record) -> list[str]:
+def _sparse(record: RegimeRecord) -> list[str]:
     """The emptiest predictors, until the others are all present at most of the target's times."""
     reported = np.isfinite(record.values[record.target])
     present = {name: np.isfinite(record.values[name])[reported] for name in record.predictors}
@@ -69,7 +69,7 @@ def _sparse(record: Record) -> list[str]:
     return []
 
 
-def _near_duplicates(record: Record) -> list[str]:
+def _near_duplicates(record: RegimeRecord) -> list[str]:
     every = record.values[record.target].size // _SAMPLE + 1
     sample = np.array([values.ravel()[::every] for values in record.values.values()], float)
     sample = sample[:, np.isfinite(sample).all(axis=0)]

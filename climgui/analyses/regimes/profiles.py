@@ -7,7 +7,7 @@ import numpy as np
 from climgui.analyses.regimes.chunks import Chunks
 from climgui.analyses.regimes.lasso import fit_covariance
 from climgui.analyses.regimes.naming import Conditions, name_regimes
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Moments, moments_by_label
 from climgui.analyses.regimes.terms import Design
 from climgui.core.progress import Progress
@@ -19,7 +19,7 @@ _DENSITY_SAMPLE = 300_000
 _MIXED = {"units": ""}  # each entry is in the units of its own variable
 
 
-def chunk_means(record: Record, design: Design, chunks: Chunks, progress: Progress) -> dict[str, np.ndarray]:
+def chunk_means(record: RegimeRecord, design: Design, chunks: Chunks, progress: Progress) -> dict[str, np.ndarray]:
     """Of each variable in each chunk. A direction gives its mean unit vector, as a complex number."""
 
     def means(name: str) -> np.ndarray:
@@ -43,7 +43,7 @@ def as_value(mean: np.ndarray) -> np.ndarray:
 
 
 def profile_regimes(
-    record: Record,
+    record: RegimeRecord,
     design: Design,
     means: dict[str, np.ndarray],
     spread: np.ndarray,
@@ -121,7 +121,7 @@ def _conditions(means: dict[str, np.ndarray], spread: np.ndarray, label: np.ndar
 
 
 def _densities(
-    record: Record, design: Design, row_labels: list[np.ndarray], count: int, progress: Progress
+    record: RegimeRecord, design: Design, row_labels: list[np.ndarray], count: int, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     every = sum(map(len, row_labels)) // _DENSITY_SAMPLE + 1
     while np.gcd(every, 6) > 1:  # so that the sample does not favour some hours of the day

@@ -9,7 +9,7 @@ from climgui.analyses.regimes import roles
 from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.predictors import WIDE, choose_predictors
 from climgui.analyses.regimes.recipe import Recipe
-from climgui.analyses.regimes.record import Record, make_record
+from climgui.analyses.regimes.record import RegimeRecord, make_record
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.memory import require_memory
@@ -37,7 +37,7 @@ def fill_selection(source: Source, selection: Selection, params: RegimeParams) -
     return selection
 
 
-def read_record(inputs: Inputs, params: RegimeParams, progress: Progress) -> tuple[Record, np.ndarray | None]:
+def read_record(inputs: Inputs, params: RegimeParams, progress: Progress) -> tuple[RegimeRecord, np.ndarray | None]:
     """The target and its predictors, and the known class of each of their values, if there is such a column."""
     source, selection, column = inputs.source, inputs.selection, _class_column(inputs.source, params)
     target = selection.var[0]

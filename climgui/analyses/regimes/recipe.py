@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import xarray as xr
 
 from climgui.analyses.regimes.params import AUTO, RegimeParams
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.cf.time_axis import Frequency
 from climgui.core.durations import HOUR, parse_duration
 
@@ -34,7 +34,7 @@ class Recipe:
         return cls(**json.loads(data.attrs["recipe"]))
 
 
-def make_recipe(record: Record, params: RegimeParams) -> Recipe:
+def make_recipe(record: RegimeRecord, params: RegimeParams) -> Recipe:
     return Recipe(
         record.target,
         {name: record.units(name) for name in record.values},

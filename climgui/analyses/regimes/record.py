@@ -18,7 +18,7 @@ _ICE_COVER = 0.3  # wave models commonly write no value beyond this concentratio
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class RegimeRecord:
     target: str
     values: dict[str, np.ndarray]  # (track, time); a track is one point in one member
     attrs: dict[str, dict[str, Any]]
@@ -44,7 +44,7 @@ class Record:
     def is_direction(self, name: str) -> bool:
         return self.attrs[name].get("quantity") == "direction"
 
-    def with_predictors(self, names: list[str]) -> "Record":
+    def with_predictors(self, names: list[str]) -> "RegimeRecord":
         kept = [self.target, *names]
         return replace(self, values={n: self.values[n] for n in kept}, attrs={n: self.attrs[n] for n in kept})
 
@@ -58,7 +58,7 @@ class Record:
         return steps
 
 
-def make_record(data: xr.Dataset, target: str, progress: Progress) -> Record:
+def make_record(data: xr.Dataset, target: str, progress: Progress) -> RegimeRecord:
     layout = data[target]
     if "time" not in layout.dims:
         raise ClimguiError(f"{target} does not vary in time. Choose another target.")
@@ -96,7 +96,7 @@ def make_record(data: xr.Dataset, target: str, progress: Progress) -> Record:
     elif len(own) < len(whole):
         values = {name: series[:, rows] for name, series in values.items()}
     places = (part[used] for part in (tracks.names, tracks.member, tracks.lat, tracks.lon))
-    return Record(target, values, attrs, own.times, position, own.step, own.calendar, *places)
+    return RegimeRecord(target, values, attrs, own.times, position, own.step, own.calendar, *places)
 
 
 def _nearest_known(values: np.ndarray, axis: TimeAxis, wanted: TimeAxis) -> np.ndarray:

@@ -8,7 +8,7 @@ import xarray as xr
 
 from climgui.analyses.regimes.chunks import Chunks
 from climgui.analyses.regimes.lasso import FOLDS, fit_chunks, fit_covariance
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.terms import Design
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
@@ -91,7 +91,7 @@ def record_moments(design: Design, progress: Progress) -> Moments:
     return moments_by_label(design, [np.zeros(len(rows), int) for rows in design.rows], 1, progress)[0]
 
 
-def scaling_of(record: Record, design: Design, moments: Moments) -> Scaling:
+def scaling_of(record: RegimeRecord, design: Design, moments: Moments) -> Scaling:
     lowest = float(np.nanmin(record.values[record.target]))
     if not moments.covariance[-1, -1] > 0:
         raise ClimguiError(

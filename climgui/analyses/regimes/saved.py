@@ -11,7 +11,7 @@ from climgui.analyses.regimes.features import feature_space
 from climgui.analyses.regimes.params import AUTO, RegimeParams
 from climgui.analyses.regimes.predictors import fill_under_ice
 from climgui.analyses.regimes.recipe import Recipe
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.analyses.regimes.terms import Term, list_terms
 from climgui.cf.units import conversion
@@ -22,8 +22,8 @@ from climgui.stats.decomposition import principal_plane
 
 
 def as_saved(
-    record: Record, saved: xr.Dataset, max_gap: str, progress: Progress
-) -> tuple[Record, Recipe, list[Term], Scaling]:
+    record: RegimeRecord, saved: xr.Dataset, max_gap: str, progress: Progress
+) -> tuple[RegimeRecord, Recipe, list[Term], Scaling]:
     recipe = Recipe.of(saved)
     recipe = recipe if max_gap == AUTO else replace(recipe, max_gap=max_gap)
     progress.note("The target, predictors, chunks, alpha and scaling are those of the saved regimes.")
@@ -45,7 +45,7 @@ def as_saved(
     return record, recipe, used, Scaling(scale, np.array([term.plain for term in used]), float(saved["target_floor"]))
 
 
-def _in_units(record: Record, name: str, units: str, progress: Progress) -> np.ndarray:
+def _in_units(record: RegimeRecord, name: str, units: str, progress: Progress) -> np.ndarray:
     own = record.units(name)
     if own == units or not (own and units):
         return record.values[name]

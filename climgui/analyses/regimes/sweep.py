@@ -9,7 +9,7 @@ from climgui.analyses.regimes.chunks import FEWEST_STEPS, cut_chunks
 from climgui.analyses.regimes.clustering import cluster
 from climgui.analyses.regimes.params import AUTO, RegimeParams
 from climgui.analyses.regimes.recipe import Recipe, usual_chunk
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Scaling, regress
 from climgui.analyses.regimes.terms import Design
 from climgui.core.durations import HOUR, format_duration, parse_duration
@@ -32,7 +32,7 @@ def agreement(classes: np.ndarray | None, design: Design, row_labels: list[np.nd
 
 
 def sweep_lengths(
-    record: Record,
+    record: RegimeRecord,
     design: Design,
     recipe: Recipe,
     scaling: Scaling,

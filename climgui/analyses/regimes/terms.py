@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.analyses.regimes.recipe import Recipe
-from climgui.analyses.regimes.record import Record
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.cf.grids import unit_vectors
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
@@ -58,7 +58,7 @@ class Design(NamedTuple):
         return Design([self.terms[at] for at in kept], [values[[*kept, -1]] for values in self.values], self.rows)
 
 
-def list_terms(record: Record, recipe: Recipe) -> list[Term]:
+def list_terms(record: RegimeRecord, recipe: Recipe) -> list[Term]:
     plain = [
         Factor(name, part)
         for name in record.predictors
@@ -84,7 +84,7 @@ def list_terms(record: Record, recipe: Recipe) -> list[Term]:
     return [_term(record, factors) for factors in products]
 
 
-def _term(record: Record, factors: tuple[Factor, ...]) -> Term:
+def _term(record: RegimeRecord, factors: tuple[Factor, ...]) -> Term:
     name = " × ".join(factor.name + _POWERS[power] for factor, power in Counter(factors).items())
     units = Counter(record.units(factor.variable) for factor in factors if not factor.part)
     units.pop("1", None)
@@ -92,7 +92,7 @@ def _term(record: Record, factors: tuple[Factor, ...]) -> Term:
     return Term(name, "" if "" in units else product or "1", factors)
 
 
-def build_design(record: Record, terms: list[Term], progress: Progress) -> Design:
+def build_design(record: RegimeRecord, terms: list[Term], progress: Progress) -> Design:
     size = record.values[record.target].size * (len(terms) + 2) * 8
     require_memory(size, f"{len(terms)} terms at {len(record.tracks):,} points", "Choose fewer points or terms.")
     factors = {factor for term in terms for factor in term.factors}
@@ -120,14 +120,14 @@ def build_design(record: Record, terms: list[Term], progress: Progress) -> Desig
     return Design(terms, list(values), list(rows))
 
 
-def _earlier_rows(record: Record, lag: int) -> np.ndarray:
+def _earlier_rows(record: RegimeRecord, lag: int) -> np.ndarray:
     """The row that lies exactly `lag` before each row, or -1."""
     wanted = record.position - record.steps_in(lag, "lag")
     rows = np.searchsorted(record.position, wanted)
     return np.where(record.position[rows] == wanted, rows, -1)
 
 
-def _nearest_tracks(record: Record, count: int) -> np.ndarray:
+def _nearest_tracks(record: RegimeRecord, count: int) -> np.ndarray:
     """For each track: itself, then its `count` nearest points in the same member."""
     nearest = np.tile(np.arange(len(record.tracks))[:, None], count + 1)
     if not count:

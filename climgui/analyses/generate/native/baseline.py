@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.native.annual import AnnualModel, between_years
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Cycle
 from climgui.stats.climatology import group_sums
 
@@ -25,7 +25,7 @@ _LOWEST_FACTOR = 0.2
 
 
 class Baseline:
-    def __init__(self, record: Record, cycle: Cycle) -> None:
+    def __init__(self, record: GeneratorRecord, cycle: Cycle) -> None:
         self.record, self.cycle = record, cycle
         year, day = cycle.locate(record.days)
         self.day = np.minimum(day, cycle.length - 1)

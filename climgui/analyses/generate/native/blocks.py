@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.native.coupling import CLASS_GAP
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.stats.circular import as_vectors
 from climgui.stats.decomposition import principal_axes
 from climgui.stats.runs import follows_among, run_ages
@@ -32,7 +32,7 @@ class Blocks:
     entries: np.ndarray  # (feature, block) the weather just before it begins
 
     @classmethod
-    def of(cls, record: Record, anomalies: np.ndarray, persistence: np.ndarray) -> Blocks:
+    def of(cls, record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray) -> Blocks:
         parts = _parts(record)
         length = record.steps_per_day // parts
         complete = record.complete.reshape(-1, length).all(axis=1)
@@ -57,7 +57,7 @@ class Blocks:
         return np.where(self.follows, np.roll(self.wet, 1), self.wet)
 
 
-def _parts(record: Record) -> int:
+def _parts(record: GeneratorRecord) -> int:
     """The fewest parts of a day whose blocks keep nearly all of the cluster."""
     if record.cluster is None or record.labels is None:
         return 1
@@ -69,7 +69,7 @@ def _parts(record: Record) -> int:
 
 
 def _weather(
-    record: Record, anomalies: np.ndarray, persistence: np.ndarray, length: int, usable: np.ndarray
+    record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray, length: int, usable: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading principal components of each block's last step, and of its first.
 

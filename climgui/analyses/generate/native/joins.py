@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from climgui.analyses.generate.columns import Column
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.core.durations import HOUR
 from climgui.stats.jit import kernel
 
@@ -16,7 +16,7 @@ _CLUSTER_FADE = 4 * HOUR  # to either side
 _SAMPLE = 50_000
 
 
-def persistence(record: Record, anomalies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def persistence(record: GeneratorRecord, anomalies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's correlation after a day, and the share of a difference that it keeps from step to step.
 
     That share is the fastest decay seen within a day: a slower one would add variance.
@@ -40,7 +40,7 @@ class Fade:
     lead: int = 0  # how many of them come before it
 
     @classmethod
-    def of(cls, record: Record, column: Column, keeping: float) -> Fade:
+    def of(cls, record: GeneratorRecord, column: Column, keeping: float) -> Fade:
         if column.coded or column.kind == "precipitation":
             return cls(np.empty(0))
         if record.cluster is not None:

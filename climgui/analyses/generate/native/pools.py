@@ -6,7 +6,7 @@ import numpy as np
 
 from climgui.analyses.generate.changes import Changes
 from climgui.analyses.generate.native.blocks import Blocks
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Cycle
 from climgui.core.errors import ClimguiError
 
@@ -21,7 +21,7 @@ class Pool:
     share: np.ndarray  # sums to 1
 
 
-def seasonal_pools(record: Record, blocks: Blocks, cycle: Cycle, changes: Changes) -> list[Pool]:
+def seasonal_pools(record: GeneratorRecord, blocks: Blocks, cycle: Cycle, changes: Changes) -> list[Pool]:
     """One pool for each block of the cycle. Over a year, all blocks of the record are drawn equally often."""
     day = np.repeat(cycle.locate(record.days)[1], blocks.parts)
     usable = np.flatnonzero(blocks.usable & (day < cycle.length))
@@ -96,7 +96,7 @@ def _day_weights(cycle: Cycle, reach: int) -> np.ndarray:
     return weights
 
 
-def _between_months(record: Record) -> np.ndarray:
+def _between_months(record: GeneratorRecord) -> np.ndarray:
     """(month, month) weights. Drawing mostly from the same month keeps monthly figures as they are in the record."""
     # Weights that change at a month's edge would force switches between clusters there.
     weights = np.full((12, 12), _OTHER_MONTH if record.labels is None else 1.0)

@@ -17,7 +17,7 @@ from climgui.analyses.generate.native.joins import LONGEST_FADE, Fade, persisten
 from climgui.analyses.generate.native.pools import seasonal_pools
 from climgui.analyses.generate.native.tails import tails_of
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import Record
+from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import MOST_WORKERS
 from climgui.analyses.generate.timeline import Timeline, timeline_for
 from climgui.core.durations import DAY, parse_duration
@@ -38,7 +38,9 @@ class Draw:
     levels: np.ndarray | None  # (year, column)
 
 
-def simulate(record: Record, timeline: Timeline, params: GenerateParams, progress: Progress) -> Iterator[Piece]:
+def simulate(
+    record: GeneratorRecord, timeline: Timeline, params: GenerateParams, progress: Progress
+) -> Iterator[Piece]:
     generator = Generator(record, timeline, params, progress.part(0, 0.2, "Fitting the generator"))
     days = max(_PIECE_VALUES // (record.steps_per_day * len(record.columns)), 5 * LONGEST_FADE)
     starts = range(0, len(timeline.days), days)
@@ -54,7 +56,7 @@ def simulate(record: Record, timeline: Timeline, params: GenerateParams, progres
 
 
 class Generator:
-    def __init__(self, record: Record, timeline: Timeline, params: GenerateParams, progress: Progress) -> None:
+    def __init__(self, record: GeneratorRecord, timeline: Timeline, params: GenerateParams, progress: Progress) -> None:
         self.record, self.timeline, self.params = record, timeline, params
         stretch = parse_duration(params.stretch) / DAY
         if stretch < 1:
