@@ -129,7 +129,7 @@ def metavar(declared: Option) -> str:
     if declared.choices and not declared.open_ended and declared.kind == "plain":
         return "|".join(declared.choices)
     fallback = {int: "N", float: "X"}.get(declared.type, declared.name.split("_")[-1].upper())
-    return ",".join(declared.parts) or _METAVARS.get(declared.kind, fallback)
+    return ("=" if declared.kind == "entries" else ",").join(declared.parts) or _METAVARS.get(declared.kind, fallback)
 
 
 def explain(declared: Option) -> str:

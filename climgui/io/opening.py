@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
+from climgui.cf.quantities import identify
 from climgui.cf.units import SPEED, TEMPERATURE, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
@@ -25,7 +26,6 @@ from climgui.io.layout.fields import Field, Fragment, meanings_of
 from climgui.io.layout.joining import align, join
 from climgui.io.layout.times import NoTimeAxis
 from climgui.io.layout.variables import fragments_of, table_fragments
-from climgui.io.quantity_guess import guess_quantity
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -199,8 +199,10 @@ def _with_times(origin: Origin, fragments: list[Fragment]) -> list[Fragment]:
 
 def _missing_codes(fragment: Fragment, reading: ReadOptions) -> tuple[float, ...]:
     """Those given, and those that no temperature, speed, direction or precipitation can have."""
-    unit = parse_units(fragment.attrs["units"])
-    is_bounded = fragment.attrs.get("quantity") or (unit and unit.powers in (TEMPERATURE, SPEED))
+    unit = parse_units(fragment.attrs["units"], everyday=True)
+    is_bounded = fragment.attrs.get("quantity") in ("direction", "precipitation", "label") or (
+        unit and unit.powers in (TEMPERATURE, SPEED)
+    )
     guessed = _UNDECLARED_CODES if is_bounded and reading.guess_missing else ()
     return (*guessed, *reading.missing_numbers(fragment.name))
 
@@ -219,7 +221,7 @@ def _corrected(fragments: list[Fragment], reading: ReadOptions) -> list[Fragment
     for fragment in fragments:
         if fragment.name in stated:
             fragment.attrs = {**fragment.attrs, "units": stated[fragment.name]}
-            if quantity := guess_quantity(fragment.name, fragment.attrs):
+            if (quantity := identify(fragment.name, fragment.attrs).key) != "other":
                 fragment.attrs["quantity"] = quantity
         if fragment.name in reading.direction:
             fragment.attrs = {**fragment.attrs, "units": fragment.attrs["units"] or "degree", "quantity": "direction"}

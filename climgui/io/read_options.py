@@ -16,7 +16,19 @@ class ReadOptions(Options):
         "The calendar, where the file does not state it.",
         choices=("standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"),
     )
-    units: tuple[str, ...] = option((), "The true units of a variable, as NAME=UNITS. No value is changed.")
+    units: tuple[str, ...] = option(
+        (),
+        "The true units of a variable, as NAME=UNITS. No value is changed.",
+        kind="entries",
+        parts=("NAME", "UNITS"),
+        name_optional=True,
+    )
+    quantity: tuple[str, ...] = option(
+        (),
+        "What a variable is, as NAME=KIND, such as tp=wave_period, where its name and units mislead.",
+        kind="entries",
+        parts=("NAME", "KIND"),
+    )
     direction: tuple[str, ...] = option((), "Variables that are directions in degrees.", kind="variable")
     time_column: tuple[str, ...] = option(
         (), "A table's time, by name or number from 1: one column, date and clock, or year, month, day, hour, minute."
@@ -31,9 +43,20 @@ class ReadOptions(Options):
     position: tuple[float, float] | None = option(
         None, "Where a table was measured.", kind="numbers", parts=("LAT", "LON"), unit="°"
     )
-    missing: tuple[str, ...] = option((), "A code for a missing value, as CODE or NAME=CODE.")
+    missing: tuple[str, ...] = option(
+        (),
+        "A code for a missing value, as CODE or NAME=CODE.",
+        kind="entries",
+        parts=("NAME", "CODE"),
+        name_optional=True,
+    )
     guess_missing: bool = option(True, "Take codes such as -999 as missing where they cannot be data.")
-    factor: tuple[str, ...] = option((), "Multiply a table's column, as NAME=0.1, in place of any declared factor.")
+    factor: tuple[str, ...] = option(
+        (),
+        "Multiply a table's column, as NAME=0.1, in place of any declared factor.",
+        kind="entries",
+        parts=("NAME", "FACTOR"),
+    )
     keep_column: tuple[str, ...] = option((), "A column to keep that was left out as a flag or an identifier.")
     header_row: int | None = option(None, "The line that names a table's columns, from 1; 0 if none does.", low=0)
     separator: str | None = option(
@@ -53,10 +76,22 @@ class ReadOptions(Options):
     )
     wind_components: str | None = option(None, "The wind's u and v, as U,V, where their names do not tell.")
 
+    def check(self) -> None:
+        self.numbers_by_name("factor")
+        self.stated_quantities()
+
+    def stated_quantities(self) -> dict[str, str]:
+        """By variable, the key of the quantity that `quantity` or `direction` states."""
+        stated = dict.fromkeys(self.direction, "direction")
+        if self.quantity:
+            from climgui.cf.quantities import quantity_named  # it loads numpy, which the help does not need
+
+            stated |= {name: quantity_named(kind).key for name, kind in self.entries("quantity")}
+        return stated
+
     def missing_codes(self, *names: str) -> tuple[str, ...]:
         """Those for a variable that goes by any of these names."""
-        entries = (entry.rpartition("=") for entry in self.missing)
-        return tuple(code for name, _, code in entries if name in ("", *names))
+        return tuple(code for name, code in self.entries("missing") if name in ("", *names))
 
     def missing_numbers(self, *names: str) -> list[float]:
         codes = (code.replace(",", ".") for code in self.missing_codes(*names))

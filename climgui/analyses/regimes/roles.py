@@ -22,7 +22,7 @@ _ROLES = {
 
 
 def role_of(name: str, attrs: Mapping[str, Any]) -> str | None:
-    if attrs.get("quantity"):
+    if attrs.get("quantity") in ("direction", "precipitation", "label"):
         return None
     texts = (attrs.get("standard_name", ""), attrs.get("long_name", ""), name)
     for text in (re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(text)).lower() for text in texts):

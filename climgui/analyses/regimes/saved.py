@@ -55,7 +55,7 @@ def _in_units(record: RegimeRecord, name: str, units: str, progress: Progress) -
             f"{name} is in {own}, but the saved regimes were found in {units}. "
             f'If these are the same, add --units "{name}={units}".'
         )
-    if change != (1, 0, 0):
+    if not change.changes_nothing:
         progress.note(f"{name} was converted from {own} to the saved regimes' {units}.")
     return change.apply(record.values[name], record.step)
 

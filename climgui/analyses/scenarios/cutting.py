@@ -101,7 +101,8 @@ def _likely_origin(data: xr.Dataset, has_seasons: bool, places: bool) -> str:
 def _columns_are_alike(data: xr.Dataset, has_seasons: bool) -> bool:
     """Whether the variables are versions of one quantity. Where years could serve, it takes more to show that."""
     columns = [data.variables[name] for name in data.data_vars]
-    kinds = {(column.attrs.get("units", ""), column.attrs.get("quantity")) for column in columns}
+    apart = {key: key for key in ("direction", "precipitation", "label")}
+    kinds = {(column.attrs.get("units", ""), apart.get(column.attrs.get("quantity", ""))) for column in columns}
     if len(columns) < 2 or len(kinds) > 1:
         return False
     stems = {re.sub(r"\d+", "", str(name)).lower() for name in data.data_vars}

@@ -151,7 +151,7 @@ def _to_units(fragment: Fragment, wanted: str, first: Fragment, notes: list[str]
             f"{fragment.name} is in {own} in {fragment.file}, but in {wanted} in {first.file}. "
             f"Open them separately, or if they are the same, state it: --units '{fragment.name}={wanted}'."
         )
-    if change == (1, 0, 0):
+    if change.changes_nothing:
         return None
     notes.append(f"{fragment.name} is converted from {own} to {wanted} where the files differ.")
     return change

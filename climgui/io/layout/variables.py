@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
+from climgui.cf.quantities import quantity_of
 from climgui.cf.time_axis import step_of
 from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
@@ -29,7 +30,6 @@ from climgui.io.layout.grid import (
 )
 from climgui.io.layout.times import StoredTimes, find_time_axis, further_time_axes, states_times
 from climgui.io.netcdf_writer import TRUE_NAME
-from climgui.io.quantity_guess import guess_quantity
 from climgui.io.read_options import ReadOptions
 
 _MEMBER = re.compile(r".*(member|reali[sz]ation|ensemble|scenario|simulation).*|number|ens|m|(run|model|sample)s?")
@@ -187,8 +187,8 @@ def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[
         attrs.setdefault("long_name", attrs["description"])
     if "flag_meanings" in attrs or "flag_values" in attrs:
         attrs["quantity"] = "label"
-    elif "quantity" not in attrs and (quantity := guess_quantity(name, attrs)):
-        attrs["quantity"] = quantity
+    else:
+        attrs["quantity"] = quantity_of(attrs, name).key
     if attrs.get("quantity") == "precipitation" and attrs["units"] == "m" and "cell_methods" not in attrs:
         monthly = axis.times.ndim == 1 and step_of(axis.times) >= 28 * DAY
         if variable.text("GRIB_stepType").startswith("avga") or (monthly and name in ("tp", "cp", "lsp")):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from climgui.io.quantity_guess import guess_quantity
+from climgui.cf.quantities import identify
 from climgui.io.tables.naming import Naming
 
 _LOW_CODES = (
@@ -30,10 +30,9 @@ def guessed_codes(values: np.ndarray, naming: Naming, file_declares: bool) -> li
     extreme = values[np.abs(values) >= 99]
     present = [float(code) for code in np.unique(extreme[np.isin(extreme, _CODES) | (np.abs(extreme) > _FILL)])]
     attrs = {"units": naming.units, "long_name": naming.long_name}
-    quantity = guess_quantity(naming.name, attrs)
-    if (extreme == 990).any() and guess_quantity(
-        naming.name, attrs, values[(values >= 0) & (values < 990)]
-    ) == "direction":
+    quantity = identify(naming.name, attrs).key
+    quantity = quantity if quantity in ("direction", "precipitation") else ""
+    if (extreme == 990).any() and identify(naming.name, attrs, values[(values >= 0) & (values < 990)]).is_direction:
         present.append(990.0)  # a variable wind
     if not present:
         return []

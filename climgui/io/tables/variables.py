@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from climgui.cf.quantities import identify
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.io.layout.fields import label_attrs, meanings_of
-from climgui.io.quantity_guess import guess_quantity
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables import preamble
 from climgui.io.tables.cells import Column, column_named
@@ -91,7 +91,7 @@ class VariableReader:
     ) -> Variable | None:
         attrs: dict[str, object] = {"units": naming.units, "long_name": naming.long_name}
         given = self.reading.missing_codes(naming.name, column.label)
-        numbers = read_numbers(column, self.decimal, given, guess_quantity(naming.name, attrs) == "precipitation")
+        numbers = read_numbers(column, self.decimal, given, identify(naming.name, attrs).key == "precipitation")
         if numbers.is_text:
             return self._text_variable(column, naming, numbers)
         if numbers.unread:
@@ -112,7 +112,7 @@ class VariableReader:
             self.findings.notes.append(f"{naming.name} is multiplied by {factor:g}.")
             self._factors.append(f"{naming.name}={factor:g}")
         attrs["units"] = naming.units or numbers.units
-        attrs["quantity"] = guess_quantity(naming.name, attrs, values)
+        attrs["quantity"] = identify(naming.name, attrs, values).key
         return Variable(values, {key: value for key, value in attrs.items() if value})
 
     def _without_codes(self, values: np.ndarray, naming: Naming, codes: list[float], declared: bool) -> np.ndarray:
@@ -135,7 +135,7 @@ class VariableReader:
             return None
         points = [label.upper() for label in labels]
         is_compass = set(points) - {"CALM", "VAR", "VRB"} <= set(_COMPASS)
-        if is_compass and (len(labels) > 2 or guess_quantity(naming.name, {})):
+        if is_compass and (len(labels) > 2 or identify(naming.name, {}).is_direction):
             self.findings.notes.append(f"{naming.name}: points of the compass are read as degrees.")
             codes = [22.5 * _COMPASS.index(point) if point in _COMPASS else np.nan for point in points]
             attrs: dict[str, object] = {"units": "degrees", "quantity": "direction"}

@@ -181,7 +181,6 @@ def test_a_truncated_gzip(read):
         {"header_row": 99},
         {"time_column": "when"},
         {"site_column": "where"},
-        {"factor": "temp"},
         {"keep_column": "9"},
     ],
 )

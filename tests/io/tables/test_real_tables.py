@@ -68,7 +68,7 @@ def test_the_kara_files_ask_for_their_time(read, real_data, name):
 def test_the_kara_files_open_once_told(read, real_data):
     table = read(real_data / "metocean/kara_point1_icefree.csv", time_units="hours since 1989-01-01")
     assert table.times[0] == "1989-07-21 12:00"
-    assert "quantity" not in table.data.wind_dir.attrs  # an octant code
+    assert table.data.wind_dir.attrs["quantity"] == "other"  # an octant code
     chunks = read(
         real_data / "metocean/kara_point1_coefficients.csv", time_column="chunk", time_units="days since 1989-01-01"
     )
