@@ -18,7 +18,7 @@ from tests.gui.driver import Driver
 def take_screenshots(folder, theme):
     window = open_window()
     window.setGeometry(0, 0, 1366, 768)
-    window.choose_theme(theme)
+    window.theme.choose(theme)
     user = Driver(window)
 
     def save(name):

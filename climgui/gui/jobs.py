@@ -1,5 +1,8 @@
 """Work on other threads, with its outcome handed back on the window's thread."""
 
+from __future__ import annotations
+
+import gc
 import os
 import threading
 import traceback
@@ -9,24 +12,38 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from climgui.core.errors import Cancelled, explain_failure
+from climgui.analyses import all_analyses
+from climgui.core.errors import Cancelled, explain_failure, flag_of
+from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.views import View
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
 
 Work = Callable[[Progress], Any]
 Done = Callable[[Any], object]
 Failed = Callable[[str], object]
-
 _ANALYSES_AT_ONCE = 2
 _IMPORTING = threading.Lock()
+_COLLECT_MS = 500
+_YOUNG_OBJECTS = 2000
+_TICKS_BETWEEN_FULL = 10
 
 
 def load_libraries() -> None:
     """Every job starts here, because two threads that import one package at once can deadlock."""
     with _IMPORTING:
         import_module("climgui.api")
+
+
+def failure_text(error: BaseException, analysis: str = "") -> str:
+    """A failure in the window's words, which call an option by its label: that of `analysis`, where labels differ."""
+    analyses = sorted(all_analyses().values(), key=lambda each: each.name == analysis)
+    owners = (ReadOptions, Selection, *(each.params for each in analyses))
+    labels = {option.name: option.label for owner in owners for option in options_of(owner)}
+    return explain_failure(error, lambda name: f"“{labels[name]}”" if name in labels else flag_of(name))
 
 
 def ignore(_: Any) -> None:
@@ -39,6 +56,7 @@ class Job:
 
     title: str  # empty for a job that the user does not see
     must_finish: bool = False  # a save, which quitting waits for
+    analysis: str = ""  # the one that it runs
     fraction: float = 0.0
     text: str = "Waiting"
     view: View | None = None
@@ -85,11 +103,11 @@ class Jobs(QObject):
         failed: Failed | None = None,
         *,
         after: Callable[[], None] | None = None,
-        analysis: bool = False,
+        analysis: str = "",
         must_finish: bool = False,
     ) -> Job:
-        """`after` is called however the job ends. Analyses wait their turn, and all else starts at once."""
-        job = Job(title, must_finish)
+        """`after` is called however the job ends. Only a job that runs an `analysis` waits its turn."""
+        job = Job(title, must_finish, analysis)
         if self._stopped:
             return job
         future = (self._analysis_pool if analysis else self._pool).submit(_perform, job, work)
@@ -132,7 +150,7 @@ class Jobs(QObject):
             elif not (job.cancelled or isinstance(error, Cancelled)):
                 if os.environ.get("CLIMGUI_DEBUG"):
                     traceback.print_exception(error)
-                (failed or self.failed.emit)(explain_failure(error))
+                (failed or self.failed.emit)(failure_text(error, job.analysis))
         finally:
             if after:
                 after()
@@ -147,7 +165,7 @@ def _perform(job: Job, work: Work) -> Any:
     return work(job.progress)
 
 
-class Latest:
+class LatestRequest:
     """One piece of work at a time, where a new request replaces any that still waits."""
 
     def __init__(self, jobs: Jobs) -> None:
@@ -175,3 +193,27 @@ class Latest:
     def _start_next(self) -> None:
         request, self._next = self._next, None
         self._job = self._jobs.start("", *request, after=self._start_next) if request else None
+
+
+class GarbageCollector(QObject):
+    """Collects on the window's thread only: a Qt object destroyed on a worker crashes the program."""
+
+    def __init__(self, parent: QObject, is_idle: Callable[[], bool]) -> None:
+        super().__init__(parent)
+        self._is_idle, self._was_enabled = is_idle, gc.isenabled()
+        gc.disable()
+        self._timer = QTimer(self, interval=_COLLECT_MS)
+        self._timer.timeout.connect(self._collect)
+        self._timer.start()
+
+    def stop(self) -> None:
+        self._timer.stop()
+        if self._was_enabled:
+            gc.enable()
+
+    def _collect(self) -> None:
+        young, _, rounds = gc.get_count()
+        if rounds >= _TICKS_BETWEEN_FULL and self._is_idle():  # a full pass is slow enough to be felt
+            gc.collect()
+        elif young > _YOUNG_OBJECTS:
+            gc.collect(1)

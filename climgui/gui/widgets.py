@@ -1,16 +1,18 @@
 """Small widgets in the window's style. Users' text is never taken for markup or for a shortcut."""
 
+from __future__ import annotations
+
 import html
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDockWidget,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -25,11 +27,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from climgui.gui.icons import icon
-from climgui.gui.wording import naming_fields
+from climgui.gui.theme import icon
 
-Item = QWidget | QLayout | None  # None is empty space that stretches
-Box = TypeVar("Box", bound=QBoxLayout)
+_LayoutItem = QWidget | QLayout | None  # None is empty space that stretches
+_BoxLayout = TypeVar("_BoxLayout", bound=QBoxLayout)
 
 
 def tip(text: str) -> str:
@@ -37,7 +38,7 @@ def tip(text: str) -> str:
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
-def literal(text: str) -> str:
+def escape_mnemonics(text: str) -> str:
     """For buttons, tabs and menus, where & would mark a shortcut."""
     return text.replace("&", "&&")
 
@@ -53,7 +54,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 def show_text(target: QLabel, text: str | None) -> None:
     """A message or note. The label takes no room while it has nothing to say."""
-    target.setText(naming_fields(text or ""))
+    target.setText(text or "")
     target.setVisible(bool(text))
 
 
@@ -85,20 +86,20 @@ def switch(icon_name: str, help: str, pressed: Callable[[], object] | None = Non
 def link(text: str, pressed: Callable[[], object], help: str, width: int = 255) -> QPushButton:
     """For users' text, which may be long."""
     made = button("", pressed, "link", help)
-    made.setText(literal(made.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)))
+    made.setText(escape_mnemonics(made.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)))
     made.setMinimumWidth(1)
     return made
 
 
-def row(*items: Item, margin: int = 0, spacing: int = 4) -> QHBoxLayout:
+def row(*items: _LayoutItem, margin: int = 0, spacing: int = 4) -> QHBoxLayout:
     return _filled(QHBoxLayout(), items, margin, spacing)
 
 
-def column(*items: Item, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+def column(*items: _LayoutItem, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
     return _filled(QVBoxLayout(), items, margin, spacing)
 
 
-def _filled(box: Box, items: tuple[Item, ...], margin: int, spacing: int) -> Box:
+def _filled(box: _BoxLayout, items: tuple[_LayoutItem, ...], margin: int, spacing: int) -> _BoxLayout:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)
     for item in items:
@@ -138,24 +139,14 @@ def fit_rows(listing: QListWidget, most: int) -> None:
     listing.setFixedHeight(int(rows * listing.sizeHintForRow(listing.count() - 1)) + 2 * listing.frameWidth() + 1)
 
 
-def empty_out(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
 
 
-@contextmanager
-def quietly(target: QObject) -> Iterator[None]:
-    """Change a widget without it taking that for the user's doing."""
-    before = target.blockSignals(True)
-    try:
-        yield
-    finally:
-        target.blockSignals(before)
-
-
-class Scrolling(QScrollArea):
+class ScrollArea(QScrollArea):
     """Asks for the height of its contents, and scrolls them where it gets less."""
 
     def __init__(self, layout: QLayout) -> None:
@@ -187,7 +178,7 @@ class DropDown(QComboBox):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def fill(self, texts: list[str], current: int) -> None:
-        with quietly(self):
+        with QSignalBlocker(self):
             if texts != [self.itemText(index) for index in range(self.count())]:
                 self.clear()
                 self.addItems(texts)
@@ -201,7 +192,7 @@ class DropDown(QComboBox):
         event.ignore()  # scrolling through a form must not change its values
 
 
-class WordyButton(QPushButton):
+class WrappingButton(QPushButton):
     """A button whose text wraps, in one label or several."""
 
     def __init__(self, role: str, pressed: Callable[[], object], *lines: QLabel, margin: int) -> None:
@@ -236,3 +227,19 @@ def layout_state(window: QMainWindow) -> str:
 
 def restore_layout(window: QMainWindow, state: str) -> bool:
     return bool(state) and window.restoreState(QByteArray.fromBase64(state.encode()))
+
+
+class SideDock(QDockWidget):
+    def __init__(self, title: str, *tools: QWidget) -> None:
+        super().__init__(title)
+        self.setObjectName(title.lower())
+        self.setMinimumWidth(240)
+        self.heading = label(title, "heading")
+        self.heading.setMinimumSize(1, 22)
+        bar = row(self.heading, None, *tools, spacing=0)
+        bar.setContentsMargins(8, 2, 4, 0)
+        self.setTitleBarWidget(holder(bar))
+
+    def set_body(self, layout: QLayout) -> None:
+        layout.setContentsMargins(8, 2, 6, 4)
+        self.setWidget(holder(layout))

@@ -1,18 +1,137 @@
-"""The state of the window. Its parts talk to this and never to each other, which is the whole of the linking."""
+"""The state of the window. Its parts talk to this and never to each other, which is the whole of the linking.
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import partial
-from typing import Any
+The window imports its modules before the first paint, so they import the heavy libraries only in what workers call.
+"""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from climgui.analyses import all_analyses
-from climgui.core.views import Focus
-from climgui.gui.items import Entry, OpenSource
+from climgui.analyses.analysis import Export
+from climgui.core.options import options_of
+from climgui.core.progress import Progress
+from climgui.core.result import Result
+from climgui.core.views import Focus, Offer
+from climgui.data.selection import Selection
 from climgui.gui.jobs import Job, Jobs, ignore
+from climgui.io.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from climgui.data.source import Source, VariableInfo
 
 _PLACES = ("point", "box", "site")
+
+
+@dataclass(eq=False)
+class OpenSource:
+    """A source with what the user has set for it. Options are held as typed, and only where they are not defaults."""
+
+    source: Source
+    shown: str  # the variable on the map and in the series
+    selection: dict[str, Any] = field(default_factory=dict)
+    params: dict[str, dict[str, Any]] = field(default_factory=dict)  # by analysis
+
+    @property
+    def name(self) -> str:
+        return name_of(self.source.paths)
+
+    @cached_property
+    def variables(self) -> dict[str, VariableInfo]:
+        return self.source.variables | self.source.derived
+
+    @property
+    def on_grid(self) -> bool:
+        """Cells that lie in no rows, as on a reduced grid, come as sites without names."""
+        dims = self.variables[self.shown].dims
+        return "lat" in dims or "y" in dims or ("site" in dims and not self.source.sites)
+
+    @cached_property
+    def site_positions(self) -> dict[str, tuple[float, float]]:
+        lat, lon = self.source.lat, self.source.lon
+        if lat is None or lon is None or lat.shape != (len(self.source.sites),):
+            return {}
+        return dict(zip(self.source.sites, zip(lat.tolist(), lon.tolist(), strict=True), strict=True))
+
+    def made(self, result: Result) -> bool:
+        made = result.provenance
+        same_files = [Path(entry.path) for entry in made.inputs] == list(self.source.files)
+        return same_files and ReadOptions(**made.reading) == self.source.read_options
+
+
+def open_source(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> OpenSource:
+    from climgui.data.source import Source
+
+    source = Source.from_files(paths, reading, progress)
+    return OpenSource(source, source.default_variables[0])
+
+
+@dataclass(eq=False)
+class OpenResult:
+    """A result with all that the window shows of it, worked out beforehand on a worker."""
+
+    result: Result
+    title: str
+    summary: str
+    offers: Sequence[Offer]
+    exports: Sequence[Export]
+    clusters: Sequence[tuple[str, float]]  # the name of each, and its share
+    inputs: Sequence[str]  # never to be overwritten
+    number: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.number}. {self.title}"
+
+
+def open_result(result: Result, title: str = "") -> OpenResult:
+    from climgui.api import outputs
+    from climgui.io.results import inputs_of
+
+    return OpenResult(
+        result,
+        title or all_analyses()[result.analysis].title,
+        outputs.summary(result),
+        outputs.offers(result),
+        outputs.exports(result),
+        _clusters(result),
+        list(inputs_of(result.provenance)),
+    )
+
+
+def _clusters(result: Result) -> list[tuple[str, float]]:
+    from climgui.data.episodes import Episodes
+
+    if "episode_label" not in result.data:
+        return []
+    episodes = Episodes.of(result.data)
+    labelled = episodes.label >= 0
+    time = np.bincount(episodes.label[labelled], (episodes.end - episodes.start)[labelled], len(episodes.names))
+    return list(zip(episodes.names, time / max(time.sum(), 1), strict=True))
+
+
+def settings_of(result: Result) -> dict[str, str]:
+    made = result.provenance
+    values = {
+        "files": [Path(entry.path).name for entry in made.inputs],
+        **made.reading,
+        **made.selection,
+        **made.params,
+    }
+    return {"analysis": made.analysis} | {name: _setting(value) for name, value in values.items()}
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{value['provenance']['analysis']} of {value['provenance']['created']}"
+    return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
 class Workspace(QObject):
@@ -35,8 +154,8 @@ class Workspace(QObject):
         self.jobs = Jobs(self)
         self.sources: list[OpenSource] = []
         self.source: OpenSource | None = None
-        self.results: list[Entry] = []
-        self.result: Entry | None = None
+        self.results: list[OpenResult] = []
+        self.result: OpenResult | None = None
         self.analysis = next(iter(all_analyses()))
         self.focus = Focus()
         self.drafted = False  # a next step filled in the form, which has not been run yet
@@ -69,7 +188,11 @@ class Workspace(QObject):
             self._show(None, self.result)
         opened.source.close()
 
-    def source_of(self, entry: Entry) -> OpenSource | None:
+    def close_current_source(self) -> None:
+        if self.source:
+            self.close_source(self.source)
+
+    def source_of(self, entry: OpenResult) -> OpenSource | None:
         return next((opened for opened in (self.source, *self.sources) if opened and opened.made(entry.result)), None)
 
     def show_variable(self, name: str) -> None:
@@ -112,24 +235,24 @@ class Workspace(QObject):
 
     # Results
 
-    def add_result(self, entry: Entry) -> None:
+    def add_result(self, entry: OpenResult) -> None:
         entry.number = entry.number or 1 + max((other.number for other in self.results), default=0)
         self.results.append(entry)
         self.results_changed.emit()
         self.choose_result(entry)
 
-    def choose_result(self, entry: Entry | None) -> None:
+    def choose_result(self, entry: OpenResult | None) -> None:
         self._show(self.source_of(entry) if entry else self.source, entry)
 
-    def on_result(self, act: Callable[[Entry], object]) -> Callable[[], object]:
+    def on_result(self, act: Callable[[OpenResult], object]) -> Callable[[], object]:
         """For a button: `act` on whichever result is current when it is pressed."""
         return lambda: self.result and act(self.result)
 
-    def rename_result(self, entry: Entry, title: str) -> None:
+    def rename_result(self, entry: OpenResult, title: str) -> None:
         entry.title = title.strip() or entry.title
         self.results_changed.emit()
 
-    def remove_result(self, entry: Entry) -> None:
+    def remove_result(self, entry: OpenResult) -> None:
         self.results.remove(entry)
         if entry is self.result:
             self.choose_source(self.source or next(reversed(self.sources), None))
@@ -165,7 +288,7 @@ class Workspace(QObject):
             self.focus = focus
             self.focus_changed.emit()
 
-    def _show(self, opened: OpenSource | None, entry: Entry | None) -> None:
+    def _show(self, opened: OpenSource | None, entry: OpenResult | None) -> None:
         new_source, new_result = opened is not self.source, entry is not self.result
         self.source, self.result = opened, entry
         if new_source or new_result:
@@ -192,3 +315,25 @@ class Workspace(QObject):
                 self.jobs.cancel(job)
             work = partial(opened.source.cache_series, variable, level=level)
             self._caching[opened] = (variable, level), self.jobs.start("", work, failed=ignore)
+
+
+def name_of(paths: Sequence[Path]) -> str:
+    return paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+
+
+def as_tuples(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Options that have been through JSON, as the forms hold them."""
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+
+
+def safe_to_repeat(analysis: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that a saved file may set, which leaves out such things as a network address."""
+    declared = options_of(all_analyses()[analysis].params) if analysis in all_analyses() else ()
+    return as_tuples({o.name: params[o.name] for o in declared if o.repeated and o.name in params})
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An analysis's parameters, and the selection."""
+    options = as_tuples(options)
+    selection = {o.name: options[o.name] for o in options_of(Selection) if o.name in options}
+    return {name: value for name, value in options.items() if name not in selection}, selection

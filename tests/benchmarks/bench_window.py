@@ -77,7 +77,7 @@ def delays_until(condition):
 
 
 def while_jobs_run(window, folder):
-    from climgui.gui.commands.runner import split_options
+    from climgui.gui.workspace import split_options
     from tests.benchmarks.workloads import WORKLOADS
 
     workspace, jobs, cancels = window.workspace, window.workspace.jobs, []
@@ -125,7 +125,7 @@ def rounds_of_work(window, folder, rounds=200):
         window.runner.run()
         delays_until(lambda: workspace.jobs.idle)
         workspace.remove_result(workspace.result)
-        window.data_dock.close_source()
+        window.workspace.close_current_source()
         delays_until(lambda: workspace.jobs.idle)
         sizes.append(psutil.Process().memory_info().rss / 1e6)
     for last in (50, 100, rounds):

@@ -3,7 +3,7 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from climgui.gui.window import Window
+from climgui.gui.main_window import MainWindow
 from climgui.io.netcdf_writer import write_netcdf
 from tests.gui.driver import Driver, wait_until
 from tests.records import sample_field, write_series
@@ -18,7 +18,7 @@ def new_user(qtbot):
     drivers = []
 
     def open_window():
-        window = Window()
+        window = MainWindow()
         window.resize(1366, 700)
         window.show()
         window.activateWindow()

@@ -17,9 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from climgui.analyses import all_analyses
-from climgui.gui.dialogs.figure import FigureDialog
-from climgui.gui.forms.checks import NAME
-from climgui.gui.wording import naming_fields
+from climgui.gui.editors import NAME
+from climgui.gui.saving import FigureDialog
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -49,7 +48,7 @@ class Driver:
     def take_refusal(self):
         """The message in the banner. Any that a test does not take fails it."""
         self.settle()
-        assert self.window.banner.isVisible() and self.window.banner.text.text() == naming_fields(self.refusals[-1])
+        assert self.window.banner.isVisible() and self.window.banner.text.text() == self.refusals[-1]
         return self.refusals.pop()
 
     @property
@@ -209,8 +208,8 @@ class Driver:
 
     def look_at_everything(self):
         for name, panel in self.panels.items():
-            for showable in reversed(panel.pane.showables):
-                self.show(name, showable.title)
+            for choice in reversed(panel.pane.choices):
+                self.show(name, choice.title)
                 assert not panel.grab().isNull()
 
     def export(self, title, path):

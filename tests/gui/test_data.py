@@ -8,8 +8,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
-from climgui.gui.dialogs.importing import ImportDialog
-from climgui.gui.dialogs.text import TextDialog
+from climgui.gui.dialogs import TextDialog
+from climgui.gui.importing import ImportDialog
 from tests.gui.driver import LEFT, wait_until
 from tests.records import sample_field, write_series
 

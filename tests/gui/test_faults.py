@@ -49,7 +49,7 @@ def test_what_is_closed_is_freed(user, field_file):
         user.run("regimes", target="wind", clusters=3)
         assert len(alive() - before) == 2
         user.workspace.remove_result(user.workspace.result)
-        user.window.data_dock.close_source()
+        user.workspace.close_current_source()
         user.settle()
     assert not alive() - before
 
@@ -76,8 +76,8 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
         QTest.mouseClick(plot, LEFT, pos=QPoint(random.randint(1, plot.width()), random.randint(1, plot.height())))
 
     def set_a_control():
-        if (showable := any_of(panes).current) and showable.controls:
-            control = any_of(showable.controls)
+        if (choice := any_of(panes).current) and choice.controls:
+            control = any_of(choice.controls)
             workspace.set_control(control.name, any_of(control.values))
 
     def take_a_step():
@@ -117,10 +117,10 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
         workspace.jobs.cancel_all,
         lambda: window.opener.open([any_of([field_file, series_file])]),
         lambda: window.opener.open([field_file]),
-        window.data_dock.close_source,
+        window.workspace.close_current_source,
         workspace.on_result(window.runner.rerun),
         workspace.on_result(workspace.remove_result),
-        window.reset_arrangement,
+        window.docks.reset,
     ]
     for _ in range(2000):
         any_of(often if random.random() < 0.94 else seldom)()

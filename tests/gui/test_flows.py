@@ -100,7 +100,7 @@ def test_a_forecast_follows_the_time_cursor(user):
     user.open(example_path("merra2"))
     user.tick(user.window.data_dock.variables, "temperature")
     user.run("analogues", method="tree", every="48h")
-    follower = next(s for s in user.panels["series"].pane.showables if "time" in s.follows)
+    follower = next(s for s in user.panels["series"].pane.choices if "time" in s.follows)
     before = user.show("series", follower.title).title
     bar = user.window.plots.time_bar
     assert bar.slider.value() == bar.slider.maximum()

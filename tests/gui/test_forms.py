@@ -4,10 +4,11 @@ import pytest
 from PySide6.QtWidgets import QLabel
 
 from climgui.analyses import all_analyses
+from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option, options_of
 from climgui.data.selection import Selection
-from climgui.gui.forms.form import Form
-from climgui.gui.wording import naming_fields
+from climgui.gui.forms import Form
+from climgui.gui.jobs import failure_text
 from climgui.io.read_options import ReadOptions
 
 
@@ -61,4 +62,8 @@ def test_an_untouched_form_gives_the_defaults(qtbot, owner):
 
 
 def test_messages_name_fields_where_the_command_line_names_flags():
-    assert naming_fields("Give --time-zone, not a--seed or --no-such.") == "Give “Time zone”, not a--seed or --no-such."
+    error = ClimguiError("The column --seed has no zone. Give --time-zone.", "time_zone")
+    assert failure_text(error) == "The column --seed has no zone. Give “Time zone”."
+    shared = ClimguiError("Give --regimes.", "regimes")
+    assert failure_text(shared, "generate") == "Give “Clusters from”."
+    assert failure_text(shared, "regimes") == "Give “Saved regimes”."

@@ -2,7 +2,7 @@ import threading
 
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Axis, Chart, Lines
-from climgui.gui.jobs import Latest
+from climgui.gui.jobs import LatestRequest
 from tests.gui.driver import wait_until
 
 
@@ -13,7 +13,7 @@ def until_cancelled(progress):
 
 
 def test_the_newest_request_wins(user):
-    latest, release, delivered, performed = Latest(user.workspace.jobs), threading.Event(), [], []
+    latest, release, delivered, performed = LatestRequest(user.workspace.jobs), threading.Event(), [], []
     latest.request(lambda _: release.wait() and "first", delivered.append)
     for number in range(50):
         latest.request(lambda _, number=number: performed.append(number) or number, delivered.append)

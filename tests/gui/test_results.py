@@ -2,14 +2,15 @@
 
 import shlex
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QLineEdit
 
 import climgui
 from climgui.cli import main
-from climgui.gui.dialogs.compare import CompareDialog
-from climgui.gui.dialogs.figure import FigureDialog
+from climgui.core.folders import settings_folder
+from climgui.gui.results import CompareDialog
+from climgui.gui.saving import FigureDialog
 from climgui.io.settings import read_setting
 
 
@@ -48,7 +49,7 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     assert [len(side.pane.canvas.view.marks[0].heights) for side in (dialog.left, dialog.right)] == [3, 4]
     user.press(dialog, "Close")
 
-    user.click(user.window.history, user.window.history.tabRect(1).center())
+    user.click(user.window.result_tabs, user.window.result_tabs.tabRect(1).center())
     assert user.result() is first
     user.menu("Result", "Put its settings")
     assert user.window.analysis_dock.form.values()["clusters"] == 3
@@ -108,6 +109,25 @@ def test_theme_and_preferences_are_remembered(user, new_user, tmp_path):
     assert read_setting("r_library") == str(tmp_path)
     later = new_user()
     assert later.window.palette().window().color().lightness() < 80
+
+
+def test_the_settings_of_the_first_release_are_carried_over(new_user):
+    earlier = QSettings(str(settings_folder() / "window.ini"), QSettings.Format.IniFormat)
+    earlier.setValue("theme", '"dark"')
+    earlier.setValue("recent", '[{"paths": ["/data/a.csv"], "reading": {"date_order": "dmy"}}]')
+    earlier.sync()
+    user = new_user()
+    assert user.window.theme.dark and user.window.opener.recent.entries[0]["reading"] == {"date_order": "dmy"}
+    user.menu("View", "Theme", "Light")
+    assert not new_user().window.theme.dark
+
+
+def test_the_window_works_where_settings_cannot_be_written(new_user, series_file, monkeypatch):
+    monkeypatch.setenv("CLIMGUI_SETTINGS", str(series_file / "not a folder"))
+    user = new_user()
+    user.open(series_file)
+    user.menu("View", "Theme", "Dark")
+    assert user.view("series") and user.window.theme.dark
 
 
 def test_clearing_the_cache(user, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from climgui.core.errors import ClimguiError
-from climgui.gui import display
+from climgui.gui import app
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="X11 is checked on Linux only")
 
@@ -60,6 +60,6 @@ def test_no_display_is_told_in_words():
 def test_a_missing_library_is_named_by_its_package(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.setenv("DISPLAY", ":unused")
-    monkeypatch.setattr(display, "_loads", lambda library: "cursor" not in library)
+    monkeypatch.setattr(app, "_loads", lambda library: "cursor" not in library)
     with pytest.raises(ClimguiError, match=r"apt install libxcb-cursor0$"):
-        display.check_display()
+        app.check_display()

@@ -34,7 +34,7 @@ class Preview:
     columns: dict[str, list[str]]  # the first rows as understood
     assumed: dict[str, object]  # by field of `ReadOptions`
     notes: tuple[str, ...]
-    error: str | None
+    error: ClimguiError | None
 
 
 def read_table(path: Path, reading: ReadOptions) -> TableFile:
@@ -55,7 +55,7 @@ def preview_table(path: Path, reading: ReadOptions) -> Preview:
         data = read_dataset(Path(path), reading, findings, _PREVIEW_BYTES)
         columns = _first_rows(data.drop_vars(_unchanging(data)))
     except ClimguiError as refusal:
-        error = str(refusal)
+        error = refusal.with_traceback(None)
     if findings.partial:
         findings.notes.append("This preview and its counts cover only the start of the file.")
     lines = tuple(line[:2000] for line in findings.lines[:_PREVIEW_LINES])

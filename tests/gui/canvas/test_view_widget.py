@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QGuiApplication
 
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis, Bars, Colours, Grid, Lines, Map, Points, Table
-from climgui.gui.canvas import COLOUR_MAPS, ViewWidget, prepare
-from climgui.plotting.colours import DARK, LIGHT, cluster_colour
+from climgui.gui.canvas import ViewWidget, prepare
+from climgui.plotting.colours import COLOUR_MAPS, DARK, LIGHT, cluster_colour
 from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, turn_wheel
 from tests.plotting.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
 
@@ -41,7 +41,7 @@ def colour_at(widget, x, y):
 
 def window_of(widget, number=0):
     widget.grab()
-    return widget.plots.tiles[number].panel.frame.extent
+    return widget.plots.tiles[number].subplot.frame.extent
 
 
 @pytest.mark.parametrize("name", VIEWS)
@@ -182,9 +182,9 @@ def test_a_click_near_a_site_takes_its_position(widget, heard):
 def test_fifty_maps_scroll_and_a_click_selects_a_type(widget, heard, qtbot):
     widget.show_view(type_maps(50))
     widget.grab()
-    assert widget.plots.tiles[49].panel is None
+    assert widget.plots.tiles[49].subplot is None
     turn_wheel(widget, QPoint(300, 100), -100_000)
-    qtbot.waitUntil(lambda: widget.plots.tiles[49].panel is not None)
+    qtbot.waitUntil(lambda: widget.plots.tiles[49].subplot is not None)
     click(widget, widget.position_of(0, 50, 49))
     assert (heard["cluster_clicked"], heard["point_clicked"]) == ([49], [])
 

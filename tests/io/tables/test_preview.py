@@ -28,8 +28,8 @@ def test_a_failure_still_shows_the_lines_and_assumptions(tmp_path):
     (tmp_path / "a.csv").write_text("n,x\n1,2\n2,3\n")
     preview = preview_table(tmp_path / "a.csv", ReadOptions())
     assert (preview.lines, preview.assumed["separator"]) == (("n,x", "1,2", "2,3"), "comma")
-    assert "--time-units" in preview.error
-    assert "absent.csv" in preview_table(tmp_path / "absent.csv", ReadOptions()).error
+    assert "--time-units" in str(preview.error)
+    assert "absent.csv" in str(preview_table(tmp_path / "absent.csv", ReadOptions()).error)
 
 
 def test_only_the_start_of_a_large_file_is_read(tmp_path):

@@ -1,0 +1,150 @@
+"""Running an analysis: the dock with its form, and the runs and reruns themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QSizePolicy
+
+from climgui.analyses import all_analyses
+from climgui.analyses.analysis import NextStep
+from climgui.core.options import options_of
+from climgui.core.progress import Progress
+from climgui.gui.forms import Form
+from climgui.gui.jobs import LatestRequest
+from climgui.gui.widgets import DropDown, ScrollArea, SideDock, button, column, label, show_text, tab_through, tip
+from climgui.gui.workspace import OpenResult, Workspace, open_result, safe_to_repeat, split_options
+
+
+class AnalysisDock(SideDock):
+    def __init__(self, workspace: Workspace, run: Callable[[], None]) -> None:
+        super().__init__("Analysis")
+        self._workspace, self._checking = workspace, LatestRequest(workspace.jobs)
+        self._forms: dict[str, Form] = {}
+        self.chooser = DropDown("Analysis")
+        self.help, self.notice = label(role="muted", wrap=True), label(role="notice", wrap=True)
+        self.run_button = button("Run", run, "primary", "Run the analysis on the selection (Ctrl+R).")
+        self._place = column()
+        self._body = ScrollArea(column(self._place, None))
+        self._body.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.set_body(column(self.chooser, self.help, self._body, self.notice, self.run_button, None))
+        self.notice.hide()
+        self.chooser.activated.connect(lambda position: workspace.choose_analysis(list(all_analyses())[position]))
+        workspace.commit_requested.connect(lambda: self.form.commit())
+        for signal in (workspace.source_changed, workspace.params_changed, workspace.results_changed):
+            signal.connect(self._follow)
+        workspace.result_changed.connect(self._fit_help)
+        workspace.form_awaits.connect(self._reveal)
+
+    @property
+    def form(self) -> Form:
+        """That of the chosen analysis, made on first use."""
+        name = self._workspace.analysis
+        if name not in self._forms:
+            form = self._forms[name] = Form(options_of(all_analyses()[name].params))
+            form.edited.connect(lambda: self._workspace.set_params(name, form.values()))
+            self._place.addWidget(form)
+            tab_through(self.chooser, *self._forms.values(), self.run_button)
+        return self._forms[name]
+
+    def _reveal(self) -> None:
+        """Show the last field that is filled in, wherever it is folded."""
+        self.show()
+        self.form.more.setChecked(True)
+        if filled := list(self.form.values()):
+            field = self.form.fields[filled[-1]]
+            field.editor.setFocus()
+            QTimer.singleShot(50, self, lambda: self._body.ensureWidgetVisible(field))  # once it is laid out
+
+    def _fit_help(self) -> None:
+        """A result needs the room."""
+        self.help.setVisible(self._workspace.result is None)
+
+    def _follow(self) -> None:
+        workspace, analyses = self._workspace, all_analyses()
+        analysis, opened = analyses[workspace.analysis], workspace.source
+        self.setEnabled(opened is not None)
+        if not (opened or self._forms):
+            return
+        form, values = self.form, opened.params.get(analysis.name, {}) if opened else {}
+        self.chooser.fill([each.title for each in analyses.values()], list(analyses).index(analysis.name))
+        self.chooser.setToolTip(tip(analysis.help))
+        self.help.setText(analysis.help)
+        form.set_values(values)
+        form.set_choices_of_kind("variable", {name: name for name in (opened.variables if opened else ())})
+        form.set_choices_of_kind("result", {entry.name: entry.result for entry in workspace.results})
+        for other in sorted(self._forms.values(), key=lambda each: each is form):
+            other.setVisible(other is form)
+        every = {option.name: option.default for option in options_of(analysis.params)} | values
+        self._checking.request(lambda _: analysis.notice(every), self._show_notice, self._show_notice)
+
+    def _show_notice(self, text: str | None) -> None:
+        show_text(self.notice, text)
+
+
+class Runner:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def run(self) -> None:
+        workspace = self._workspace
+        workspace.commit_requested.emit()
+        if not (opened := workspace.source):
+            return
+        analysis = all_analyses()[workspace.analysis]
+        declared = options_of(analysis.params)
+        values = {o.name: o.default for o in declared} | opened.params.get(analysis.name, {})
+        # A field that the form has hidden must not act unseen.
+        options = opened.selection | {o.name: values[o.name] for o in declared if o.applies(values)}
+
+        def work(progress: Progress) -> OpenResult:
+            from climgui.analyses.run import run
+
+            return open_result(run(analysis.name, opened.source, options, progress))
+
+        workspace.drafted = False
+        workspace.moved_on.emit()
+        workspace.jobs.start(analysis.title, work, workspace.add_result, analysis=analysis.name)
+
+    def take_step(self, entry: OpenResult, step: NextStep, extra: Mapping[str, Any]) -> None:
+        """The forms are filled in either way, so that the run can be varied from there."""
+        self._fill(step.analysis, {**entry.result.provenance.selection, **extra, **step.options})
+        if step.run:
+            self.run()
+        else:
+            self._workspace.await_user()
+
+    def reuse_settings(self, entry: OpenResult) -> None:
+        made = entry.result.provenance
+        self._fill(made.analysis, made.selection | safe_to_repeat(made.analysis, made.params))
+
+    def rerun(self, entry: OpenResult) -> None:
+        def work(progress: Progress) -> tuple[OpenResult, bool]:
+            from climgui.api.repeat import rerun
+
+            result = rerun(entry.result, progress)
+            return open_result(result, entry.title), result.data.equals(entry.result.data)
+
+        def done(outcome: tuple[OpenResult, bool]) -> None:
+            self._workspace.add_result(outcome[0])
+            verdict = "are identical to" if outcome[1] else "differ from"
+            self._workspace.told.emit(f"The numbers {verdict} those of {entry.name}.")
+
+        self._workspace.jobs.start(f"Rerunning {entry.name}", work, done, analysis=entry.result.analysis)
+
+    def _fill(self, analysis: str, options: dict[str, Any]) -> None:
+        options = {name: self._earlier(value) if isinstance(value, dict) else value for name, value in options.items()}
+        self._workspace.fill_forms(analysis, *split_options(options))
+
+    def _earlier(self, recorded: dict[str, Any]) -> Any:
+        """The result that an option held: one in the window, or else its file."""
+        made = recorded["provenance"]
+        for entry in self._workspace.results:
+            own = entry.result.provenance
+            if (own.created, own.analysis, own.params) == (made["created"], made["analysis"], made["params"]):
+                return entry.result
+        if not recorded["path"]:
+            self._workspace.refused.emit(f"The {made['analysis']} result that it built on is gone. Choose another.")
+        return recorded["path"]

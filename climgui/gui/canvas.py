@@ -1,0 +1,349 @@
+"""Any view on screen. A `Pane` chooses one and builds it on a worker, and its `ViewWidget` shows it.
+
+What a view looks like is decided in `climgui.plotting`, for the window and files alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QSlider, QStackedLayout, QStackedWidget, QWidget
+
+from climgui.core.progress import Progress
+from climgui.core.views import Chart, Control, Focus, Grid, Map, Offer, Table, View
+from climgui.gui.jobs import Jobs, LatestRequest
+from climgui.gui.plot_view import PlotView
+from climgui.gui.screen import Box
+from climgui.gui.table_view import TableView
+from climgui.gui.widgets import DropDown, clear_layout, column, label, row, show_text, tip
+from climgui.plotting.colours import DARK, LIGHT
+from climgui.plotting.page import page_of
+
+_PATIENCE_MS = 400  # after which an outdated view gives way to a word that the new one is coming
+_CONTROLS_ACROSS = 3
+
+
+class Drawing(NamedTuple):
+    view: View | None
+    note: str = ""  # what was assumed, or why there is no view
+
+
+@dataclass(frozen=True, eq=False)
+class ViewChoice:
+    """One line of a panel's drop-down: a result's offer, or a view of the source itself."""
+
+    name: str
+    title: str
+    draw: Callable[[Focus, Progress], Drawing]
+    controls: Sequence[Control] = ()
+    follows: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, offer: Offer) -> ViewChoice:
+        return cls(offer.name, offer.title, lambda focus, _: Drawing(offer.build(focus)), offer.controls, offer.follows)
+
+
+class Pane(QFrame):
+    """One view out of several, built again when what it follows changes. Its owner gives `chooser` a place."""
+
+    chosen = Signal(str)  # by the user
+    control_set = Signal(str, object)
+    drawn = Signal()
+
+    def __init__(self, jobs: Jobs, name: str) -> None:
+        super().__init__()
+        self.setProperty("role", "sheet")
+        self.chooser, self.controls, self.canvas = DropDown(name), ControlBar(), ViewWidget()
+        self.message, self.note = label(role="muted", wrap=True), label(role="muted")
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setMargin(16)
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.note.setContentsMargins(6, 0, 6, 2)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(self.canvas)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._stack.setMinimumSize(160, 110)
+        self.setLayout(column(self.controls, self._stack, self.note, spacing=0))
+        self.note.hide()
+        for part in self.canvas.findChildren(QWidget):
+            part.setAcceptDrops(False)  # dropped files are for the window
+        self.choices: Sequence[ViewChoice] = ()
+        self.current: ViewChoice | None = None
+        self.building = LatestRequest(jobs)
+        self._focus = Focus()
+        self._waiting = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._waiting.timeout.connect(lambda: self._say("Working…"))
+        self.chooser.activated.connect(self._picked)
+        self.controls.chosen.connect(self.control_set)
+
+    @property
+    def chosen_name(self) -> str:
+        return self.current.name if self.current else ""
+
+    def offer(self, choices: Sequence[ViewChoice], name: str) -> None:
+        """Show the one of that name, or else the first."""
+        names = [choice.name for choice in choices]
+        position = names.index(name) if name in names else 0
+        self.choices = choices
+        self.chooser.fill([choice.title for choice in choices], position)
+        self._take(choices[position] if choices else None)
+
+    def choose(self, name: str) -> None:
+        if any(choice.name == name for choice in self.choices):
+            self.offer(self.choices, name)
+
+    def set_focus(self, focus: Focus) -> None:
+        before, self._focus = self._focus, focus
+        if focus.cluster != before.cluster:
+            self.canvas.set_cluster(focus.cluster)
+        if focus.time != before.time:
+            self.canvas.set_time(focus.time)
+        if self.current and _depends_on(self.current, focus) != _depends_on(self.current, before):
+            self.controls.follow(focus)
+            stepped = focus.controls == before.controls and focus.cluster == before.cluster
+            self._build(self.current, interrupt=False, keep_range=stepped)
+
+    def stop(self) -> None:
+        self.building.cancel()
+        self._waiting.stop()
+
+    def _picked(self, position: int) -> None:
+        self._take(self.choices[position])
+        self.chosen.emit(self.chosen_name)
+
+    def _take(self, choice: ViewChoice | None) -> None:
+        if choice is self.current:
+            return
+        self.current = choice
+        self.controls.show_controls(choice.controls if choice else (), self._focus)
+        if choice:
+            self._waiting.start()
+            self._build(choice, interrupt=True, keep_range=False)
+        else:
+            self.stop()
+            self._show(False, Drawing(None))
+
+    def _build(self, choice: ViewChoice, interrupt: bool, keep_range: bool) -> None:
+        work = partial(_prepared, choice, self._focus)
+        # A waiting request replaces another, which may have been the first of a new view.
+        done = partial(self._show, keep_range and not self._waiting.isActive())
+        self.building.request(work, done, lambda text: done(Drawing(None, text)), interrupt=interrupt)
+
+    def _show(self, keep_range: bool, drawing: Drawing) -> None:
+        self._waiting.stop()
+        if drawing.view is None:
+            self._say(drawing.note)
+        else:
+            self._stack.setCurrentWidget(self.canvas)
+            self.canvas.show_view(drawing.view, keep_range=keep_range and _same_frame(self.canvas.view, drawing.view))
+            show_text(self.note, drawing.note)
+            self.note.setToolTip(tip(drawing.note))
+        self.drawn.emit()
+
+    def _say(self, text: str) -> None:
+        self.canvas.show_view(None)
+        self.message.setText(text)
+        self.note.hide()
+        self._stack.setCurrentWidget(self.message)
+
+
+def _prepared(choice: ViewChoice, focus: Focus, progress: Progress) -> Drawing:
+    drawing = choice.draw(focus, progress)
+    if drawing.view is not None:
+        progress.check()
+        prepare(drawing.view)
+    return drawing
+
+
+def _depends_on(choice: ViewChoice, focus: Focus) -> list[Any]:
+    return [*(getattr(focus, name) for name in choice.follows), *map(focus.value, choice.controls)]
+
+
+def _same_frame(before: Any, after: Any) -> bool:
+    """A map keeps its zoom through time, but a chart of another time has axes of its own."""
+    return type(before) is type(after) and not isinstance(after, Chart)
+
+
+def _text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+class ControlWidget(QWidget):
+    chosen = Signal(str, object)
+
+    def __init__(self, control: Control) -> None:
+        super().__init__()
+        self.setObjectName(control.name)
+        self._control, self._readout = control, label()
+        self.editor: QSlider | DropDown
+        if control.slider:
+            self.editor = QSlider(Qt.Orientation.Horizontal)
+            self.editor.setMaximum(len(control.values) - 1)
+            self.editor.setPageStep(1)
+            self.editor.setAccessibleName(control.label)
+            self.editor.valueChanged.connect(self._choose)
+            self._readout.setMinimumWidth(self.fontMetrics().horizontalAdvance(_text(control.values[-1])) + 8)
+        else:
+            self.editor = DropDown(control.label)
+            self.editor.addItems([*map(_text, control.values)])
+            self.editor.setMinimumWidth(60)
+            self.editor.setSizeAdjustPolicy(DropDown.SizeAdjustPolicy.AdjustToContents)
+            self.editor.activated.connect(self._choose)
+        self.setLayout(
+            row(label(control.label, "muted"), self.editor, self._readout, *([] if control.slider else [None]))
+        )
+
+    def follow(self, focus: Focus) -> None:
+        value, values = focus.value(self._control), list(self._control.values)
+        position = values.index(value) if value in values else 0
+        with QSignalBlocker(self.editor):
+            if isinstance(self.editor, QSlider):
+                self.editor.setValue(position)
+                self._readout.setText(_text(value))
+            else:
+                self.editor.setCurrentIndex(position)
+
+    def _choose(self, position: int) -> None:
+        self.chosen.emit(self._control.name, self._control.values[position])
+
+
+class ControlBar(QWidget):
+    """The choices above a view."""
+
+    chosen = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setVisible(False)
+        self._grid = QGridLayout(self)
+        self._grid.setHorizontalSpacing(6)
+        self._grid.setVerticalSpacing(2)
+        self._grid.setContentsMargins(6, 3, 2, 0)
+        self.widgets: list[ControlWidget] = []
+
+    def show_controls(self, controls: Sequence[Control], focus: Focus) -> None:
+        clear_layout(self._grid)
+        self.widgets = [ControlWidget(control) for control in controls if len(control.values) > 1]
+        for position, widget in enumerate(self.widgets):
+            self._grid.addWidget(widget, *divmod(position, _CONTROLS_ACROSS))
+            widget.chosen.connect(self.chosen)
+        self.setVisible(bool(self.widgets))
+        self.follow(focus)
+
+    def follow(self, focus: Focus) -> None:
+        for widget in self.widgets:
+            widget.follow(focus)
+
+
+def prepare(view: View | None) -> None:
+    """The slow part of showing a view. It touches no Qt, and is meant for a worker thread."""
+    if view is not None and not isinstance(view, Table):
+        page_of(view)
+
+
+class ViewWidget(QWidget):
+    cluster_clicked = Signal(int)
+    time_clicked = Signal(object)  # seconds, which do not fit Qt's int
+    point_clicked = Signal(float, float)  # latitude, and longitude as the data count it
+    box_drawn = Signal(float, float, float, float)  # south, north, west, east; west exceeds east across the seam
+    spans_chosen = Signal(object)  # (n, 2) start and end times
+    hovered = Signal(str)  # plain text; empty when the pointer leaves
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.view: View | None = None
+        self.plots = PlotView(self)
+        self.table: TableView | None = None  # made when first needed
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.plots)
+        self.setFocusProxy(self.plots)
+        for name in ("cluster_clicked", "time_clicked", "point_clicked", "box_drawn", "spans_chosen", "hovered"):
+            getattr(self.plots, name).connect(getattr(self, name))
+
+    def sizeHint(self) -> QSize:
+        return QSize(700, 280)
+
+    def show_view(self, view: View | None, keep_range: bool = False) -> None:
+        """With `keep_range`, a zoom carries over to a view with the same axes or grid."""
+        self.view = view
+        if isinstance(view, Table):
+            table = self.table or self._make_table()
+            table.show_table(view, keep_range)
+            self.plots.show_page(None, False)
+            self._stack.setCurrentWidget(table)
+            self.setFocusProxy(table.cells)
+        else:
+            self.plots.show_page(None if view is None else page_of(view), keep_range)
+            self._stack.setCurrentWidget(self.plots)
+            self.setFocusProxy(self.plots)
+        self.setAccessibleDescription(view.title if view else "")
+
+    def _make_table(self) -> TableView:
+        self.table = TableView(self)
+        self.table.set_look(self.plots.look)
+        self._stack.addWidget(self.table)
+        for name in ("cluster_clicked", "time_clicked", "hovered"):
+            getattr(self.table, name).connect(getattr(self, name))
+        return self.table
+
+    def _change_look(self, **changes: Any) -> None:
+        look = replace(self.plots.look, **changes)
+        if look != self.plots.look:
+            self.plots.set_look(look)
+            if self.table:
+                self.table.set_look(look)
+
+    def set_cluster(self, cluster: int | None) -> None:
+        self._change_look(cluster=cluster)
+
+    def set_dark(self, dark: bool) -> None:
+        self._change_look(theme=DARK if dark else LIGHT)
+
+    def set_map_style(
+        self, colour_map: str | None = None, limits: tuple[float, float] | None = None, polar: bool | None = None
+    ) -> None:
+        """None leaves that choice to the view."""
+        self._change_look(colour_map=colour_map, limits=limits and tuple(limits), polar=polar)
+
+    def styled(self, view: Any) -> Any:
+        """A view with the map style chosen here built in, so that it is saved as it is shown."""
+        look = self.plots.look
+        if isinstance(view, Grid):
+            return replace(view, views=[self.styled(part) for part in view.views])
+        if not isinstance(view, Map):
+            return view
+        colours = view.colours
+        colours = replace(
+            colours, colour_map=look.colour_map or colours.colour_map, limits=look.limits or colours.limits
+        )
+        return replace(view, colours=colours, polar=view.polar if look.polar is None else look.polar)
+
+    def set_time(self, time: int | None) -> None:
+        self.plots.overlays.time = time
+        self.plots.refresh()
+
+    def set_spans(self, spans: np.ndarray | None) -> None:
+        pairs = None if spans is None else np.reshape(spans, (-1, 2))
+        self.plots.overlays.spans = None if pairs is None else pairs[np.argsort(pairs[:, 0])]
+        self.plots.refresh()
+
+    def set_place(self, point: tuple[float, float] | None, box: Box | None = None) -> None:
+        """`point` is latitude and longitude."""
+        self.plots.overlays.point, self.plots.overlays.box = point, box
+        self.plots.refresh()
+
+    def set_draw_mode(self, draws: bool) -> None:
+        self.plots.draw_mode = draws
+
+    def reset_zoom(self) -> None:
+        self.plots.reset_zoom()
+
+    def position_of(self, x: float, y: float, plot: int = 0) -> QPoint:
+        """Where values (on a map: longitude, latitude) lie in `plots.viewport()`, the widget that takes clicks."""
+        return self.plots.position_of(x, y, plot)

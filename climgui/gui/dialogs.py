@@ -1,0 +1,110 @@
+"""Asking for files, folders and decisions, and showing text.
+
+No dialog runs its own event loop: each hands its answer to a callback.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QPlainTextEdit, QWidget
+
+from climgui.gui.jobs import Jobs, LatestRequest, Work
+from climgui.gui.widgets import button, column, row
+from climgui.io.settings import read_setting, remember_setting
+
+ANY_FILE = "All files (*)"
+
+
+def show_dialog(dialog: QDialog, modal: bool = True) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if modal:
+        dialog.open()
+    else:
+        dialog.show()
+
+
+def ask_files(parent: QWidget, title: str, then: Callable[[list[Path]], object], kinds: str = ANY_FILE) -> None:
+    show_dialog(_file_dialog(parent, title, kinds, QFileDialog.FileMode.ExistingFiles, then))
+
+
+def ask_file(parent: QWidget, title: str, then: Callable[[Path], object], kinds: str = ANY_FILE) -> None:
+    show_dialog(_file_dialog(parent, title, kinds, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0])))
+
+
+def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    show_dialog(_file_dialog(parent, title, "", QFileDialog.FileMode.Directory, lambda paths: then(paths[0])))
+
+
+def ask_target(
+    parent: QWidget, title: str, name: str, kinds: Mapping[str, str], then: Callable[[Path], object]
+) -> None:
+    """`kinds` names each suffix. The dialog adds the chosen one itself, and so can ask before overwriting."""
+    suffixes = {f"{kind} (*.{suffix})": suffix for suffix, kind in kinds.items()}
+    dialog = _file_dialog(parent, title, ";;".join(suffixes), QFileDialog.FileMode.AnyFile, lambda p: then(p[0]))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(kinds)))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+    dialog.selectFile(re.sub(r"[^\w-]+", "-", name).strip("-") + "." + next(iter(kinds)))
+    show_dialog(dialog)
+
+
+def _file_dialog(
+    parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> QFileDialog:
+    dialog = QFileDialog(parent.window(), title, filter=kinds)
+    dialog.setDirectory(read_setting("folder", "."))
+    dialog.setFileMode(mode)
+
+    def chosen() -> None:
+        paths = [Path(name) for name in dialog.selectedFiles()]
+        remember_setting("folder", str(paths[0].parent))
+        then(paths)
+
+    dialog.accepted.connect(chosen)
+    return dialog
+
+
+def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """The first answer is the default, and Cancel does nothing."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, text, QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = {box.addButton(name, QMessageBox.ButtonRole.AcceptRole): then for name, then in answers.items()}
+    box.setDefaultButton(next(iter(buttons)))
+    box.finished.connect(lambda: next((then() for key, then in buttons.items() if key is box.clickedButton()), None))
+    show_dialog(box)
+
+
+def ask_text(parent: QWidget, title: str, prompt: str, text: str, then: Callable[[str], object]) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(prompt)
+    dialog.setTextValue(text)
+    dialog.textValueSelected.connect(then)
+    show_dialog(dialog)
+
+
+def fixed_text(text: str = "", wrap: bool = False) -> QPlainTextEdit:
+    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    if not wrap:
+        box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+    return box
+
+
+class TextDialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, text: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.text = fixed_text(text, wrap=True)
+        self.setLayout(column(self.text, row(None, button("Close", self.reject)), margin=12))
+        self.resize(820, 560)
+
+    def fill_from(self, jobs: Jobs, work: Work) -> None:
+        reading = LatestRequest(jobs)
+        reading.request(work, self.text.setPlainText, self.text.setPlainText)
+        self.finished.connect(lambda: reading.cancel())

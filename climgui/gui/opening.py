@@ -1,0 +1,249 @@
+"""Opening files, folders and examples: the commands, the recent files, and the welcome page that offers them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from climgui.analyses import all_analyses
+from climgui.analyses.analysis import Analysis
+from climgui.core.errors import ClimguiError
+from climgui.core.folders import resource
+from climgui.core.progress import Progress
+from climgui.gui.dialogs import ask_files, ask_folder, show_dialog
+from climgui.gui.importing import ImportDialog
+from climgui.gui.widgets import WrappingButton, button, clear_layout, column, holder, label, link, row
+from climgui.gui.workspace import (
+    OpenResult,
+    OpenSource,
+    Workspace,
+    as_tuples,
+    name_of,
+    open_result,
+    open_source,
+    split_options,
+)
+from climgui.io.examples import EXAMPLES
+from climgui.io.read_options import ReadOptions
+from climgui.io.settings import read_setting, remember_setting
+
+PROJECT_SUFFIX = ".climgui"
+_RECENT_COUNT = 8
+_CARDS_ACROSS = 2
+
+
+class Opener(QObject):
+    project_chosen = Signal(object)
+
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self.recent = window, workspace, RecentFiles(self)
+
+    def ask_for_files(self) -> None:
+        ask_files(self._window, "Open data, results or a project", self.open)
+
+    def ask_for_folder(self) -> None:
+        ask_folder(self._window, "Open a folder of files, or a Zarr store", lambda path: self.open([path]))
+
+    def ask_for_import(self) -> None:
+        ask_files(self._window, "Import data", lambda paths: self._correct(paths, ReadOptions()))
+
+    def open(self, paths: Sequence[Path], reading: ReadOptions | None = None) -> None:
+        """Several data files make one record. Where they will not open, the user can correct how they are read."""
+        if project := next((path for path in paths if path.suffix.lower() == PROJECT_SUFFIX), None):
+            self.project_chosen.emit(project)
+            return
+        given = reading or ReadOptions()
+
+        def failed(message: str) -> None:
+            self._workspace.refused.emit(message)
+            correct = partial(self._correct, paths, given, message)
+            self._workspace.jobs.start("", lambda _: can_be_corrected(paths), lambda can: can and correct())
+
+        def done(items: list[OpenSource | OpenResult]) -> None:
+            self.recent.remember(list(paths), given.changed())
+            for item in items:
+                if isinstance(item, OpenResult):
+                    self._workspace.add_result(item)
+                else:
+                    self._add(item)
+
+        self._workspace.jobs.start(f"Opening {name_of(paths)}", partial(open_files, paths, given), done, failed)
+
+    def open_recent(self, recent: dict[str, Any]) -> None:
+        try:
+            reading = ReadOptions(**recent["reading"])
+        except (ClimguiError, TypeError):  # noted by another version
+            reading = ReadOptions()
+        self.open([*map(Path, recent["paths"])], reading)
+
+    def open_example(self, name: str, analysis: str = "") -> None:
+        """With the forms filled in for `analysis`, or for the first that the example suits."""
+        suited = [each for each in all_analyses().values() if each.example == name]
+        chosen = next((each for each in suited if analysis in ("", each.name)), None)
+
+        def done(opened: OpenSource) -> None:
+            opened.params = {each.name: split_options(each.example_options)[0] for each in suited}
+            self._add(opened)
+            if chosen:
+                self._workspace.fill_forms(chosen.name, *split_options(chosen.example_options))
+                self._workspace.told.emit(f"The form is set for this example. Press Run to try {chosen.title}.")
+
+        self._workspace.jobs.start(f"Opening the example {name}", partial(open_example, name), done)
+
+    def with_source_of(self, entry: OpenResult, then: Callable[[], object] = lambda: None) -> None:
+        """Show a result beside the data it was made from, which are opened if need be."""
+
+        def ready(opened: OpenSource | None = None) -> None:
+            if opened:
+                opened.selection = as_tuples(made.selection)
+                self._add(opened)
+            if entry in self._workspace.results:
+                self._workspace.choose_result(entry)
+                then()
+
+        made = entry.result.provenance
+        paths = [Path(file.path) for file in made.inputs]
+        if self._workspace.source_of(entry):
+            ready()
+        else:
+            work = partial(open_source, paths, ReadOptions(**made.reading))
+            self._workspace.jobs.start(f"Opening {name_of(paths)}", work, ready)
+
+    def correct_reading(self) -> None:
+        if opened := self._workspace.source:
+            self._correct(opened.source.paths, opened.source.read_options)
+
+    def _correct(self, paths: Sequence[Path], reading: ReadOptions, error: str = "") -> None:
+        dialog = ImportDialog(self._window, self._workspace.jobs, paths, reading, error)
+        dialog.opened.connect(self._add_imported)
+        dialog.separated.connect(partial(self._open_each, paths))
+        show_dialog(dialog)
+
+    def _open_each(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            self.open([path])
+
+    def _add_imported(self, opened: OpenSource) -> None:
+        self.recent.remember(list(opened.source.paths), opened.source.read_options.changed())
+        self._add(opened)
+
+    def _add(self, opened: OpenSource) -> None:
+        """Files that are open already are replaced, and keep what was set for them."""
+        earlier = next((other for other in self._workspace.sources if other.source.paths == opened.source.paths), None)
+        if earlier and earlier.source.variables.keys() == opened.source.variables.keys():
+            opened.shown, opened.params = earlier.shown, earlier.params | opened.params
+            opened.selection = opened.selection or earlier.selection
+        self._workspace.moved_on.emit()
+        self._workspace.add_source(opened)
+        if earlier:
+            self._workspace.close_source(earlier)
+
+
+def open_example(name: str, progress: Progress) -> OpenSource:
+    from climgui.io.examples import example_path
+
+    return open_source([example_path(name)], ReadOptions(), progress)
+
+
+def open_files(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> list[OpenSource | OpenResult]:
+    """Saved results of an analysis open as such, and all other files as one source."""
+    from climgui.io.results import load_result, saved_analysis
+
+    results = [path for path in paths if saved_analysis(path) in all_analyses()]
+    data = [path for path in paths if path not in results]
+    entries = [open_result(load_result(path), path.stem) for path in results]
+    return [*([open_source(data, reading, progress)] if data else []), *entries]
+
+
+def can_be_corrected(paths: Sequence[Path]) -> bool:
+    """Whether settings might help with files that would not open. None helps a missing, empty or foreign one."""
+    from climgui.io.formats.finding import data_files, format_of
+    from climgui.io.results import saved_analysis
+
+    try:
+        return all(format_of(file) and not saved_analysis(file) for file in data_files(paths))
+    except ClimguiError:
+        return False
+
+
+class RecentFiles(QObject):
+    changed = Signal()
+
+    @property
+    def entries(self) -> list[dict[str, Any]]:
+        """Newest first, each with its `paths` and the `reading` that opened them."""
+        return read_setting("recent", [])
+
+    def remember(self, paths: list[Path], reading: dict[str, Any]) -> None:
+        entry = {"paths": [str(path.absolute()) for path in paths], "reading": reading}
+        others = [other for other in self.entries if other["paths"] != entry["paths"]]
+        remember_setting("recent", [entry, *others][:_RECENT_COUNT])
+        self.changed.emit()
+
+    def forget(self) -> None:
+        remember_setting("recent", [])
+        self.changed.emit()
+
+
+class WelcomePage(QWidget):
+    """The empty window: Open, recent files, and one example an analysis."""
+
+    def __init__(self, opener: Opener) -> None:
+        super().__init__()
+        self._opener = opener
+        self.open_button = button("Open files…", opener.ask_for_files, "primary")
+        self._recent = column(spacing=0)
+        own = column(
+            label("Your data", "heading"),
+            row(self.open_button, button("Open a folder…", opener.ask_for_folder), None),
+            label("Or drop files here: NetCDF, GRIB, Zarr, tables, saved results or a project.", "muted", wrap=True),
+            self._recent,
+            None,
+            spacing=10,
+        )
+        self.cards = {name: self._card(analysis) for name, analysis in all_analyses().items()}
+        cards = QGridLayout()
+        cards.setSpacing(10)
+        for position, card in enumerate(self.cards.values()):
+            cards.addWidget(card, *divmod(position, _CARDS_ACROSS))
+        halves = row(own, column(label("Try an example", "heading"), cards, None, spacing=10), spacing=40)
+        halves.setStretch(0, 3)
+        halves.setStretch(1, 8)
+        title = column(label("climgui", "title"), label("Offline analysis of climate data", "muted"), spacing=0)
+        logo = label()
+        logo.setPixmap(QIcon(str(resource("icon.png"))).pixmap(60))
+        page = holder(column(row(logo, title, None, spacing=14), halves, spacing=28))
+        page.setMaximumWidth(1080)
+        centred = row(None, page, None, margin=16)
+        centred.setStretch(1, 100)
+        self.setLayout(column(None, centred, None))
+        opener.recent.changed.connect(self._list_recent)
+        self._list_recent()
+
+    def _card(self, analysis: Analysis) -> WrappingButton:
+        return WrappingButton(
+            "card",
+            partial(self._opener.open_example, analysis.example, analysis.name),
+            label(analysis.title, "heading"),
+            label(analysis.help, wrap=True),
+            label(EXAMPLES[analysis.example], "muted", wrap=True),
+            margin=14,
+        )
+
+    def _list_recent(self) -> None:
+        clear_layout(self._recent)
+        entries = self._opener.recent.entries
+        if entries:
+            heading = label("Recent", "heading")
+            heading.setContentsMargins(0, 14, 0, 4)
+            self._recent.addWidget(heading)
+        for recent in entries:
+            name, where = name_of([*map(Path, recent["paths"])]), "\n".join(recent["paths"][:20])
+            self._recent.addWidget(link(name, partial(self._opener.open_recent, recent), where))

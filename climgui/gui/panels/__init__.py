@@ -1,1 +1,0 @@
-"""The panels in the middle of the window."""

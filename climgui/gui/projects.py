@@ -1,0 +1,306 @@
+"""Projects: saving and restoring the workspace, and guarding unsaved work against quitting and crashes."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from climgui.analyses import all_analyses
+from climgui.core.errors import ClimguiError
+from climgui.core.folders import settings_folder
+from climgui.core.progress import Progress
+from climgui.core.result import Result
+from climgui.gui.dialogs import ask, ask_file, ask_folder, ask_target
+from climgui.gui.jobs import LatestRequest, failure_text, ignore
+from climgui.gui.layout import DockLayout
+from climgui.gui.opening import PROJECT_SUFFIX, RecentFiles
+from climgui.gui.workspace import OpenResult, OpenSource, Workspace, as_tuples, open_result, open_source, safe_to_repeat
+
+if TYPE_CHECKING:
+    from climgui.io.projects import Project, ProjectSource
+
+_AUTOSAVE_RESULT_MS, _AUTOSAVE_FORM_MS = 1500, 60_000
+_RESULT = "result_at"  # marks an option that holds a result, by its position in the project
+
+
+class Projects(QObject):
+    changed = Signal()  # the path, or whether there is unsaved work
+
+    def __init__(self, window: QWidget, workspace: Workspace, layout: DockLayout, recent: RecentFiles) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._layout, self._recent = window, workspace, layout, recent
+        self.path: Path | None = None
+        self._edits = self._saved_edits = 0
+        self._absent: list[tuple[ProjectSource, dict[str, Any]]] = []
+        self._recovery, self._offered = RecoveryFile(), list[RecoveryFile]()
+        self._autosaving = LatestRequest(self._workspace.jobs)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._autosave)
+        self._workspace.results_changed.connect(partial(self._edited, _AUTOSAVE_RESULT_MS))
+        for signal in (workspace.source_changed, workspace.selection_changed, workspace.params_changed):
+            signal.connect(partial(self._edited, _AUTOSAVE_FORM_MS))
+        self._workspace.jobs.changed.connect(self.changed)  # a result may have been saved as a file of its own
+
+    @property
+    def unsaved(self) -> bool:
+        """Outside a project, only results count as work."""
+        worth_keeping = self.path is not None or any(entry.result.path is None for entry in self._workspace.results)
+        return worth_keeping and self._edits != self._saved_edits
+
+    def when_safe(self, then: Callable[[], object]) -> None:
+        """Before anything that would drop unsaved work."""
+        if not self.unsaved:
+            then()
+            return
+        text = f"Save the changes to {self.path.name}?" if self.path else "Save the results in a project?"
+        ask(self._window, "Unsaved work", text, {"&Save": lambda: self.save(then), "&Discard": then})
+
+    def new(self) -> None:
+        self.when_safe(lambda: self._begin(None))
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        self._save_to(self.path, then) if self.path else self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        def chosen(path: Path) -> None:
+            self._save_to(path if path.suffix == PROJECT_SUFFIX else path.with_name(path.name + PROJECT_SUFFIX), then)
+
+        name = self.path.stem if self.path else "project"
+        ask_target(self._window, "Save the project", name, {"climgui": "Projects"}, chosen)
+
+    def open(self, path: Path, recovered: RecoveryFile | None = None) -> None:
+        def work(progress: Progress) -> Project:
+            from climgui.io.projects import load_project
+
+            return load_project(path, progress)
+
+        def loaded(project: Project) -> None:
+            self._find_inputs(project, set(), partial(self._restore, path, recovered))
+
+        self.when_safe(lambda: self._workspace.jobs.start(f"Opening {path.name}", work, loaded))
+
+    def offer_recovery(self) -> None:
+        if found := _abandoned_recovery_file():
+            self._offered.append(found)
+            answers = {"&Recover": lambda: self.open(found.path, found), "&Discard": found.discard}
+            ask(self._window, "Unsaved work", "climgui was stopped with unsaved work. Recover it?", answers)
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self._recovery.discard()
+        for found in (self._recovery, *self._offered):
+            found.release()
+
+    def _edited(self, delay: int) -> None:
+        self._edits += 1
+        if not self._timer.isActive() or self._timer.remainingTime() > delay:
+            self._timer.start(delay)
+        self.changed.emit()
+
+    def _writer(self, path: Path) -> Callable[[Progress], None]:
+        """Takes the state now, to be written later on a worker."""
+        workspace, absent = self._workspace, list(self._absent)
+        sources, results = [opened.source for opened in workspace.sources], [e.result for e in workspace.results]
+        state = {
+            "sources": [source_state(opened, results) for opened in workspace.sources] + [kept for _, kept in absent],
+            "results": [{"title": entry.title, "number": entry.number} for entry in workspace.results],
+            "source": workspace.source and workspace.sources.index(workspace.source),
+            "result": workspace.result and workspace.results.index(workspace.result),
+            "analysis": workspace.analysis,
+            "time": workspace.focus.time,
+            "cluster": workspace.focus.cluster,
+            "layout": self._layout.state(),
+            "views": self._layout.panels.chosen_views(),
+            "project": self.path and str(self.path),
+        }
+
+        def write(progress: Progress) -> None:
+            from climgui.io.projects import Project, ProjectSource, save_project
+
+            stored = [ProjectSource(s.paths, s.read_options, s.files) for s in sources] + [
+                source for source, _ in absent
+            ]
+            save_project(Project(stored, results, state), path, progress)
+
+        return write
+
+    def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
+        self._workspace.commit_requested.emit()
+        edits = self._edits
+
+        def done(_: None) -> None:
+            self.path, self._saved_edits = path, edits
+            self._recent.remember([path], {})
+            self._workspace.told.emit(f"Saved {path}")
+            self._autosave()
+            if then:
+                then()
+
+        self._workspace.jobs.start(f"Saving {path.name}", self._writer(path), done, must_finish=True)
+
+    def _autosave(self) -> None:
+        def failed(message: str) -> None:
+            self._workspace.refused.emit(f"Unsaved work is not being kept against a crash. {message}")
+
+        if not self.unsaved:
+            self._autosaving.cancel()
+            self._recovery.discard()
+        elif self._recovery.claim():
+            self._autosaving.request(self._writer(self._recovery.path), ignore, failed, interrupt=False)
+
+    def _find_inputs(self, project: Project, skipped: set[Path], then: Callable[[Project], None]) -> None:
+        missing = next((path for path in project.missing if path not in skipped), None)
+        if not missing:
+            then(project)
+            return
+
+        def found(path: Path) -> None:
+            def work(_: Progress) -> Project:
+                from climgui.io.projects import relocate
+
+                beside = {p: path.with_name(p.name) for p in project.missing if path.with_name(p.name).exists()}
+                return relocate(project, beside | {missing: path})
+
+            self._workspace.jobs.start("", work, lambda moved: self._find_inputs(moved, skipped, then))
+
+        browse = ask_file if missing.suffix and missing.suffix != ".zarr" else ask_folder
+        answers = {
+            "&Locate…": lambda: browse(self._window, f"Where is {missing.name}?", found),
+            "&Go on without it": lambda: self._find_inputs(project, skipped | {missing}, then),
+        }
+        ask(self._window, "Missing input", f"The project's input {missing} is no longer there.", answers)
+
+    def _restore(self, path: Path, recovered: RecoveryFile | None, project: Project) -> None:
+        def done(restored: RestoredProject) -> None:
+            own = project.state.get("project") if recovered else path
+            self._begin(Path(own) if own else None)
+            self._show(restored, project.state)
+            if recovered:
+                self._recovery = recovered
+            else:
+                self._saved_edits = self._edits
+                self._recent.remember([path], {})
+            self.changed.emit()
+
+        self._workspace.jobs.start(f"Opening {path.name}", partial(restore, project), done)
+
+    def _begin(self, path: Path | None) -> None:
+        self._workspace.clear()
+        self._workspace.moved_on.emit()
+        self.path, self._absent, self._saved_edits = path, [], self._edits
+        self._autosave()
+        self.changed.emit()
+
+    def _show(self, restored: RestoredProject, state: dict[str, Any]) -> None:
+        workspace, self._absent = self._workspace, restored.absent
+        for opened in restored.sources.values():
+            workspace.add_source(opened)
+        for entry in restored.results:
+            workspace.add_result(entry)
+        if state.get("source") in restored.sources:
+            workspace.choose_source(restored.sources[state["source"]])
+        if "result" in state:
+            workspace.choose_result(dict(enumerate(restored.results)).get(state["result"]))
+        if state.get("analysis") in all_analyses():
+            workspace.choose_analysis(state["analysis"])
+        if state.get("time") is not None:
+            workspace.set_time(state["time"])
+        workspace.set_cluster(state.get("cluster"))
+        self._layout.restore(state.get("layout", {}))
+        self._layout.panels.choose_views(state.get("views", {}))
+        if restored.problems:
+            workspace.refused.emit("\n".join(restored.problems))
+
+
+@dataclass
+class RestoredProject:
+    sources: dict[int, OpenSource] = field(default_factory=dict)  # by position in the project
+    results: list[OpenResult] = field(default_factory=list)
+    # Sources that would not open. They stay in the project, in case their disk comes back.
+    absent: list[tuple[ProjectSource, dict[str, Any]]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def source_state(opened: OpenSource, results: list[Result]) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        return ({_RESULT: results.index(value)} if value in results else None) if isinstance(value, Result) else value
+
+    params = {name: {key: plain(value) for key, value in values.items()} for name, values in opened.params.items()}
+    return {"shown": opened.shown, "selection": dict(opened.selection), "params": params}
+
+
+def restore(project: Project, progress: Progress) -> RestoredProject:
+    """Whatever `state` lacks keeps its default."""
+
+    def revived(value: Any) -> Any:
+        return project.results[value[_RESULT]] if isinstance(value, dict) else value
+
+    restored = RestoredProject()
+    for saved, state in zip(project.results, _states(project, "results"), strict=True):
+        restored.results.append(open_result(saved, state.get("title", "")))
+        restored.results[-1].number = state.get("number", 0)
+    for position, (stored, state) in enumerate(zip(project.sources, _states(project, "sources"), strict=True)):
+        try:
+            opened = open_source(stored.paths, stored.reading, progress)
+        except ClimguiError as error:
+            restored.absent.append((stored, {**state, "params": _without_results(state.get("params", {}))}))
+            restored.problems.append(failure_text(error))
+            continue
+        if state.get("shown") in opened.variables:
+            opened.shown = state["shown"]
+        opened.selection = as_tuples(state.get("selection", {}))
+        for name, values in state.get("params", {}).items():
+            opened.params[name] = {key: revived(value) for key, value in safe_to_repeat(name, values).items()}
+        restored.sources[position] = opened
+    restored.problems += [f"{path.name} has changed since the project was saved." for path in project.changed]
+    return restored
+
+
+def _states(project: Project, part: str) -> list[dict[str, Any]]:
+    return project.state.get(part) or [{} for _ in getattr(project, part)]
+
+
+def _without_results(params: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Their positions would go stale."""
+    return {name: {k: v for k, v in values.items() if not isinstance(v, dict)} for name, values in params.items()}
+
+
+class RecoveryFile:
+    """Where unsaved work is kept against a crash. Each running copy has its own file, and holds a lock beside it."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or _recovery_folder() / f"{secrets.token_hex(6)}.climgui"
+        self._lock = QLockFile(str(self.path.with_suffix(".lock")))
+        self._lock.setStaleLockTime(0)  # stale only once its process is gone
+
+    def claim(self) -> bool:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError:
+            return False
+        return self._lock.isLocked() or self._lock.tryLock(0)
+
+    def release(self) -> None:
+        self._lock.unlock()
+
+    def discard(self) -> None:
+        """The lock is kept, so that a write that was still under way can be discarded later."""
+        if self._lock.isLocked():
+            self.path.unlink(missing_ok=True)
+
+
+def _abandoned_recovery_file() -> RecoveryFile | None:
+    """The newest file of a copy that no longer runs, claimed."""
+    paths = sorted(_recovery_folder().glob("*.climgui"), key=lambda path: path.stat().st_mtime, reverse=True)
+    return next((found for found in map(RecoveryFile, paths) if found.claim()), None)
+
+
+def _recovery_folder() -> Path:
+    return settings_folder() / "recovery"
