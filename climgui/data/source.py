@@ -27,7 +27,7 @@ from climgui.io.formats.finding import data_files
 from climgui.io.formats.netcdf import OPEN_FILES
 from climgui.io.layout.fields import Field
 from climgui.io.layout.grid import SpatialGrid
-from climgui.io.opening import Opened, open_files
+from climgui.io.opening import Opened, open_files, open_object
 from climgui.io.read_options import ReadOptions
 
 __all__ = ["Source", "Summary", "VariableInfo"]
@@ -93,6 +93,16 @@ class Source:
         name = given[0].name if len(given) == 1 else f"{given[0].name} and {len(given) - 1:,} more"
         source = cls(open_files(files, read_options, progress or Progress()), read_options, name)
         source.paths, source.files = given, files
+        return source
+
+    @classmethod
+    def from_memory(
+        cls, obj: Any, read_options: ReadOptions | None = None, name: str = "", progress: Progress | None = None
+    ) -> Source:
+        """Open an xarray Dataset or DataArray, or a pandas DataFrame or Series. It is never changed."""
+        read_options = read_options or ReadOptions()
+        source = cls(open_object(obj, read_options, name, progress), read_options, name or type(obj).__name__)
+        source.held = obj
         return source
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
