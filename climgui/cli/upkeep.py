@@ -9,7 +9,7 @@ from climgui.core.memory import format_size, memory_limit
 from climgui.core.progress import usable_cores
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting
-from climgui.rbridge.readiness import missing_for_weathergen
+from climgui.rbridge import missing_for_weathergen
 
 _LIBRARIES = ("numpy", "numba", "xarray", "netCDF4", "cfgrib", "PySide6-Essentials", "pyqtgraph", "matplotlib")
 _EXTRAS = {"distributed": "cluster", "rpy2": "r"}

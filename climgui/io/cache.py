@@ -1,22 +1,35 @@
-"""The user's cache folder as a whole."""
+"""The user's cache folder, which other copies of climgui may be using too.
+
+Each part of it holds entries, files or folders, that are named by what they were made from. Checkpoints are entries
+of finished arrays, so that a repeated or interrupted run need not compute them again.
+"""
 
 import hashlib
 import os
-import secrets
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+import numpy as np
+
+from climgui import __version__
 from climgui.core.durations import HOUR
 from climgui.core.folders import cache_folder
+from climgui.io.saving import atomic_write, remove
+
+Arrays = dict[str, np.ndarray]
 
 # Only these are ever deleted, so a cache setting that names a folder with other files in it does no harm.
 PARTS = ("kernels", "examples", "series", "unpacked", "checkpoints")
+WORTH_SECONDS = 0.05  # quicker work gets no checkpoint
+_BYTES_A_SECOND = 2e8  # at which a checkpoint is written
+_DEFAULT_GB = 20
 
 
 def cache_size() -> int:
+    """In bytes."""
     return sum(path.stat().st_size for part in PARTS for path in (cache_folder() / part).rglob("*") if path.is_file())
 
 
@@ -25,16 +38,31 @@ def clear_cache() -> None:
         shutil.rmtree(cache_folder() / part, ignore_errors=True)
 
 
-_DEFAULT_GB = 20
-
-
 def cache_cap() -> float:
-    """Bytes that each of `series` and `unpacked` may keep."""
+    """Bytes that each of `series`, `unpacked` and `checkpoints` may keep."""
     return float(os.environ.get("CLIMGUI_CACHE_GB") or _DEFAULT_GB) * 1e9
 
 
+def key_of(*identity: object) -> str:
+    """A hash of these arrays and plain values, and of climgui's version."""
+    digest = hashlib.sha256(__version__.encode())
+    for item in identity:
+        if isinstance(item, np.ndarray):
+            digest.update(repr((item.shape, item.dtype)).encode())
+            digest.update(np.ascontiguousarray(item).data)
+        else:
+            digest.update(repr(item).encode() + b"\0")
+    return digest.hexdigest()[:32]
+
+
 def entry_for(part: str, *identity: object) -> Path:
-    return cache_folder() / part / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+    return cache_folder() / part / key_of(*identity)
+
+
+def building(entry: Path) -> AbstractContextManager[Path]:
+    """A name to write a missing entry to. If another copy of climgui finishes it first, that one's entry stays."""
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    return atomic_write(entry, overwrite=False)
 
 
 def mark_used(entry: Path) -> None:
@@ -43,7 +71,7 @@ def mark_used(entry: Path) -> None:
 
 
 def make_room(folder: Path, size: float, spare_seconds: float = 0) -> float:
-    """Delete the entries unused for longest until `size` more fits the cap. Gives the disk's free bytes."""
+    """Delete the entries unused for longest until `size` more bytes fit the cap. Gives the disk's free bytes."""
     folder.mkdir(parents=True, exist_ok=True)
     entries = []
     for entry in folder.iterdir():
@@ -60,24 +88,42 @@ def make_room(folder: Path, size: float, spare_seconds: float = 0) -> float:
     return shutil.disk_usage(folder).free
 
 
-@contextmanager
-def building(entry: Path) -> Iterator[Path]:
-    """A name to write a file or folder to. The entry appears whole or not at all."""
-    temporary = entry.with_name(f"{secrets.token_hex(8)}.part")
+def memoised(key: str, compute: Callable[[], Arrays]) -> Arrays:
+    """The checkpoint's arrays, or new ones, which are stored if computing them took longer than storing would."""
+    if (arrays := load_checkpoint(key)) is not None:
+        return arrays
+    start = time.monotonic()
+    arrays = compute()
+    size = sum(array.nbytes for array in arrays.values())
+    if time.monotonic() - start > WORTH_SECONDS + size / _BYTES_A_SECOND:
+        save_checkpoint(key, arrays)
+        prune_checkpoints()
+    return arrays
+
+
+def load_checkpoint(key: str) -> Arrays | None:
+    """`None` if it is missing or damaged."""
     try:
-        yield temporary
-        try:
-            temporary.replace(entry)
-        except OSError:
-            if not entry.exists():  # else another copy finished first
-                raise
-    finally:
-        remove(temporary)
+        with _checkpoint(key).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            arrays = dict(stored)
+    except Exception:  # damaged bytes can raise anything
+        return None
+    mark_used(_checkpoint(key))
+    return arrays
 
 
-def remove(entry: Path) -> None:
-    if entry.is_dir():
-        shutil.rmtree(entry, ignore_errors=True)
-    else:
-        with suppress(OSError):
-            entry.unlink()
+def save_checkpoint(key: str, arrays: Arrays) -> None:
+    """A full or read-only cache costs only the time to do the work again, so it is no error."""
+    with suppress(OSError):
+        remove(_checkpoint(key))  # a damaged one
+        with building(_checkpoint(key)) as temporary, temporary.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+
+def prune_checkpoints() -> None:
+    with suppress(OSError):
+        make_room(cache_folder() / "checkpoints", 0)
+
+
+def _checkpoint(key: str) -> Path:
+    return cache_folder() / "checkpoints" / f"{key}.npz"

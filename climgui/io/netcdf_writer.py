@@ -13,7 +13,7 @@ import xarray as xr
 
 from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times
-from climgui.io.lock import FILE_LOCK
+from climgui.io.formats.stored import FILE_LOCK
 
 _BLOCK_VALUES = 2_000_000
 # Inherited packing would distort the values, and inherited references would point at nothing.

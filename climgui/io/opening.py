@@ -23,7 +23,7 @@ from climgui.io.formats.stored import Origin, StoredFile
 from climgui.io.formats.xarray_data import open_zarr, stored_dataset
 from climgui.io.layout.ensembles import label_files
 from climgui.io.layout.fields import Field, Fragment, meanings_of
-from climgui.io.layout.joining import align, join
+from climgui.io.layout.joining import harmonise_times, join
 from climgui.io.layout.times import NoTimeAxis
 from climgui.io.layout.variables import fragments_of, table_fragments
 from climgui.io.read_options import ReadOptions
@@ -89,7 +89,7 @@ class _Opener:
     def finish(self, fragments: list[Fragment]) -> Opened:
         fragments = _corrected(self._with_unchanging(fragments), self._reading)
         joining: list[str] = []
-        fragments = align(fragments, self._reading.files_are == "record", joining)
+        fragments = harmonise_times(fragments, self._reading.files_are == "record", joining)
         fragments = label_files(fragments, self._reading.files_are, self._tables, joining)
         fields = join(fragments, joining)
         notes = self._about_files()
@@ -138,10 +138,8 @@ class _Opener:
             earlier = len(self._unchanging)
             fragments = self.open_all(list(files), progress, depth + 1)
             for fragment in fragments + self._unchanging[earlier:]:
-                fragment.archive, fragment.inside = (
-                    path,
-                    files[fragment.archive or fragment.origin.path] / fragment.inside,
-                )
+                fragment.inside = files[fragment.archive or fragment.origin.path] / fragment.inside
+                fragment.archive = path
             return fragments
         self._formats.append(kind)
         if kind == "table":

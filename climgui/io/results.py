@@ -11,7 +11,7 @@ import xarray as xr
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Provenance, Result
-from climgui.io.lock import FILE_LOCK
+from climgui.io.formats.stored import FILE_LOCK
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
 from climgui.io.saving import check_target, replacing
 

@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from climgui.core.errors import ClimguiError
@@ -24,18 +25,42 @@ def check_target(path: Path, inputs: Iterable[str | Path] = ()) -> None:
 
 @contextmanager
 def replacing(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[Path]:
-    """A temporary name to write to, which becomes `path` if the block ends well."""
+    """`atomic_write` for a user's file: the target is checked, the disk is waited for, and a failure is explained."""
     check_target(path, inputs)
-    temporary = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
-        yield temporary
-        with temporary.open("r+b") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
+        with atomic_write(path) as temporary:
+            yield temporary
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
     except OSError as error:
         raise ClimguiError(
             f"{path.name} could not be saved: {error.strerror or error}. Free some space or choose another folder."
         ) from None
+
+
+@contextmanager
+def atomic_write(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """A name to write a file or folder to, so that `path` appears whole or not at all.
+
+    Without `overwrite`, whatever has come to lie at `path` meanwhile is kept.
+    """
+    temporary = path.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        yield temporary
+        try:
+            if overwrite or not path.exists():
+                temporary.replace(path)
+        except OSError:
+            if overwrite or not path.exists():
+                raise
     finally:
-        if temporary.exists():
-            temporary.unlink()
+        remove(temporary)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, as far as that can be done."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(OSError):
+            path.unlink()

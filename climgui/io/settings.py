@@ -1,6 +1,7 @@
-"""Settings that the window and the command line share, in one small JSON file."""
+"""What climgui remembers between runs, for the window and the command line alike, in one small JSON file."""
 
 import json
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -8,18 +9,20 @@ from climgui.core.errors import ClimguiError
 from climgui.core.folders import settings_folder
 from climgui.io.saving import replacing
 
+_WRITING = threading.Lock()
+
 
 def read_setting(name: str, default: Any = None) -> Any:
-    """A `default` also stands in for a damaged value, which is one of another type."""
+    """The default also stands in for a damaged value, which is one of another type."""
     value = _settings().get(name, default)
     return value if default is None or isinstance(value, type(default)) else default
 
 
 def write_setting(name: str, value: Any) -> None:
-    settings = _settings() | {name: value}
+    """`value` is anything that JSON can hold."""
     settings_folder().mkdir(parents=True, exist_ok=True)
-    with replacing(settings_folder() / "settings.json") as temporary:
-        temporary.write_text(json.dumps(settings, indent=1), encoding="utf-8")
+    with _WRITING, replacing(settings_folder() / "settings.json") as temporary:
+        temporary.write_text(json.dumps(_settings() | {name: value}, indent=1), encoding="utf-8")
 
 
 def remember_setting(name: str, value: Any) -> None:

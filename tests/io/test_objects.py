@@ -1,6 +1,7 @@
 """An xarray object opens as its file does."""
 
-import shutil
+import subprocess
+import sys
 import threading
 
 import dask.array
@@ -13,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from climgui import ClimguiError
 from climgui.cf.calendars import format_times
 from climgui.core.timestamps import time_attrs
-from climgui.io.lock import FILE_LOCK
+from climgui.io.formats.stored import FILE_LOCK
 from climgui.io.opening import open_files, open_object
 from climgui.io.read_options import ReadOptions
 from tests.io.grid_files import field, noise, save
@@ -49,13 +50,13 @@ def assert_alike(found, expected):
 
 @pytest.mark.filterwarnings("ignore:Variable.*referenced in")
 @pytest.mark.parametrize("way", WAYS)
-def test_every_real_netcdf_file_and_its_dataset_are_alike(real_data, tmp_path, way):
+def test_every_real_netcdf_file_and_its_dataset_are_alike(real_data, way):
     paths = [path for path in sorted(real_data.rglob("*.nc")) if path.read_bytes()[:2] != b"PK"]
     assert len(paths) > 30
     for path in paths:
         print(path.name)
         reading = ReadOptions(time_units="hours since 1900-01-01")  # for the files that state none
-        with xr.open_dataset(shutil.copy(path, tmp_path), **WAYS[way]) as data:
+        with xr.open_dataset(path, **WAYS[way]) as data:
             assert_alike(open_object(data, reading), open_files([path], reading))
 
 
@@ -78,6 +79,15 @@ def test_packing_fills_bounds_and_imprecise_times_are_decoded_alike(tmp_path, wa
     with xr.open_dataset(path, **WAYS[way]) as held:
         assert_alike(opened := open_object(held), open_files([path]))
         assert format_times(opened.fields["tas"].times, "noleap").tolist() == ["2000-01-01", "2000-02-01"]
+
+
+def test_a_file_with_strings_opens_again_and_again_while_xarray_holds_it(tmp_path):
+    path = save(
+        xr.Dataset({"x": (("time", "site"), noise(4, 2))}, {"time": DAYS, "site": ["a", "b"]}), tmp_path / "s.nc"
+    )
+    script = "import sys, xarray, climgui; held = xarray.open_dataset(p := sys.argv[1])\n"
+    script += "for _ in range(3): print(*climgui.open(p).sites, end=' ')"
+    assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "a b " * 3  # or it crashes
 
 
 def test_values_changed_since_they_were_unpacked_are_kept(tmp_path):

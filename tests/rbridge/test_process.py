@@ -6,8 +6,7 @@ import pytest
 
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.progress import Progress
-from climgui.rbridge.process import RProcess, missing_for_r
-from climgui.rbridge.readiness import missing_for_weathergen
+from climgui.rbridge import RProcess, missing_for_r, missing_for_weathergen
 
 needs_r = pytest.mark.skipif(bool(missing_for_r()), reason=" ".join(missing_for_r()))
 

@@ -12,7 +12,7 @@ import climgui
 from climgui.analyses import analysis_named
 from climgui.core.errors import ClimguiError
 from climgui.data.episodes import Episodes
-from climgui.rbridge.readiness import missing_for_weathergen
+from climgui.rbridge import missing_for_weathergen
 from tests.records import write_series
 
 missing = cache(lambda: missing_for_weathergen(None))

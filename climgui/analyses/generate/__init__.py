@@ -11,7 +11,7 @@ def _notice(values: Mapping[str, Any]) -> str | None:
     if values.get("engine") != "weathergen":
         return None
     from climgui.io.settings import read_setting
-    from climgui.rbridge.readiness import missing_for_weathergen
+    from climgui.rbridge import missing_for_weathergen
 
     return " ".join(missing_for_weathergen(read_setting("r_library"))) or None
 

@@ -13,7 +13,7 @@ from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.timeline import Timeline
 from climgui.core.memory import memory_limit
 from climgui.core.timestamps import time_attrs
-from climgui.io.spill import SpilledArray, require_disk
+from climgui.io.disk_array import DiskArray, require_disk
 
 OWN_NAMES = ("source_time", "source_member", "source_cluster")
 IN_MEMORY = 200e6  # bytes
@@ -36,10 +36,10 @@ class Series:
         layout |= {name: ((), values.dtype) for name, values in self.sources.items()}
         shape = (realisations, timeline.steps)
         size = sum(np.prod(shape + sites, dtype=float) * np.dtype(dtype).itemsize for sites, dtype in layout.values())
-        spills = size > min(IN_MEMORY, memory_limit() / 4)
-        if spills:
+        on_disk = size > min(IN_MEMORY, memory_limit() / 4)
+        if on_disk:
             require_disk(size, "These series", "Generate fewer years, realisations or variables.")
-        create: Any = SpilledArray if spills else np.empty
+        create: Any = DiskArray if on_disk else np.empty
         self._arrays = {name: create(shape + sites, dtype) for name, (sites, dtype) in layout.items()}
 
     def _dtype(self, name: str) -> DTypeLike:
@@ -61,14 +61,14 @@ class Series:
 
     def _write(self, name: str, piece: Piece, values: np.ndarray) -> None:
         array = self._arrays[name]
-        if isinstance(array, SpilledArray):
+        if isinstance(array, DiskArray):
             array.write((piece.realisation, piece.start, 0)[: len(array.shape)], values)
         else:
             array[piece.realisation, piece.start : piece.start + len(values)] = values
 
     def variable(self, name: str) -> xr.Variable:
         array = self._arrays[name]
-        return xr.Variable(_DIMS[: len(array.shape)], array.lazily() if isinstance(array, SpilledArray) else array)
+        return xr.Variable(_DIMS[: len(array.shape)], array.lazily() if isinstance(array, DiskArray) else array)
 
     def read(self, name: str, realisation: int, days: slice, site: int | slice = 0) -> np.ndarray:
         steps = slice(days.start * self.timeline.steps_per_day, days.stop * self.timeline.steps_per_day)

@@ -17,8 +17,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 from climgui.io.settings import read_setting
-from climgui.rbridge.process import RProcess
-from climgui.rbridge.readiness import load_weathergen
+from climgui.rbridge import RProcess, load_weathergen
 
 _BLOCK_YEARS = 5  # drawn in turn by one R process; blocks run side by side
 

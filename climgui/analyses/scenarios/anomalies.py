@@ -14,7 +14,7 @@ from climgui.cf.seasons import Season
 from climgui.core.distinct import sorted_distinct
 from climgui.core.progress import Progress
 from climgui.data.selection import Selection
-from climgui.io import checkpoints
+from climgui.io import cache
 
 _CHEAP_VALUES = 60_000_000
 _BLOCK_VALUES = 6_000_000
@@ -38,13 +38,13 @@ def anomalies(inputs: Inputs, scenarios: Scenarios, chosen: Clustering, extent: 
     room = min(_STORED_VALUES // count, 2 * _CHEAP_VALUES // (len(read) * steps) if extent == "auto" else cells)
     selection = _field_selection(inputs, name, max(room, _FEWEST_CELLS), progress.part(0, 0))
 
-    def means() -> checkpoints.Arrays:
+    def means() -> cache.Arrays:
         return _means(inputs, selection, name, scenarios, read, min(cells, room), places.without_notes(progress))
 
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in source.files if path.exists()]
     series = scenarios.variables[name].to_numpy()
-    found = checkpoints.remembered(
-        checkpoints.key_of(files, source.read_options, inputs.selection, selection, series, scenarios.times, read),
+    found = cache.memoised(
+        cache.key_of(files, source.read_options, inputs.selection, selection, series, scenarios.times, read),
         means,
     )
     field = np.full((count, *found["means"].shape[1:]), np.nan, np.float32)
@@ -104,7 +104,7 @@ def _means(
     read: np.ndarray,
     cells: int,
     progress: Progress,
-) -> checkpoints.Arrays:
+) -> cache.Arrays:
     source, steps, members = inputs.source, _source_steps(inputs, scenarios, read), scenarios.members[read]
     reads = [
         (member, block)

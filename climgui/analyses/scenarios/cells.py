@@ -23,7 +23,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.memory import memory_limit
 from climgui.core.progress import Progress
 from climgui.data.selection import Selection
-from climgui.io import checkpoints
+from climgui.io import cache
 
 Cell = dict[str, xr.DataArray]  # each variable on (scenario, step)
 
@@ -44,7 +44,7 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
             params = params.replace(clusters=found.attrs.get("clusters", params.clusters))
             maps.append(found)
             resumed += taken
-    checkpoints.prune()
+    cache.prune_checkpoints()
     result = xr.concat(maps, "lat", combine_attrs="no_conflicts") if len(maps) > 1 else maps[0]
     index = result["index"].to_numpy()
     scored = np.isfinite(index[0])
@@ -140,8 +140,8 @@ def _score(
         progress.check()
         positions = cells[start : start + size]
         block = [_cell(record, position) for position in positions]
-        key = checkpoints.key_of(comparison, *(as_channels(cell, params) for cell in block))
-        if (earlier := checkpoints.load(key)) is None:
+        key = cache.key_of(comparison, *(as_channels(cell, params) for cell in block))
+        if (earlier := cache.load_checkpoint(key)) is None:
             waiting.append((positions, key, block))
         else:
             yield positions, earlier["scores"], True
@@ -150,7 +150,7 @@ def _score(
     work = partial(score_cells, comparison, params, progress=None if executor else _BlockProgress(progress))
     outcomes = part.stream(work, [block for *_, block in waiting], executor)
     for (positions, key, _), found in zip(waiting, outcomes, strict=True):
-        checkpoints.save(key, {"scores": found})
+        cache.save_checkpoint(key, {"scores": found})
         yield positions, found, False
 
 

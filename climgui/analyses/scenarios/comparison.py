@@ -12,7 +12,7 @@ from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.distances import Distances, measure, seconds_needed
 from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS, REFERENCES, Pipeline
 from climgui.core.progress import Progress
-from climgui.io import checkpoints
+from climgui.io import cache
 from climgui.stats.clustering import consensus, k_medoids
 
 _LONG_NAMES = {
@@ -71,15 +71,15 @@ class Comparison:
         return self._as_dataset([scores[name] for name in self.pipelines])
 
     def _measuring(self, series: np.ndarray, cached: bool) -> Callable[[Pipeline, Progress], Distances]:
-        data_key = checkpoints.key_of(series) if cached else ""
+        data_key = cache.key_of(series) if cached else ""
 
         def distances_of(pipeline: Pipeline, progress: Progress) -> Distances:
-            def make() -> checkpoints.Arrays:
+            def make() -> cache.Arrays:
                 matrix, coefficients = measure(series, pipeline, self.window, progress)
                 return {"matrix": matrix, "coefficients": np.array(coefficients)}
 
             window = self.window if pipeline.family in ("dtw", "mlcc") else None
-            found = checkpoints.remembered(checkpoints.key_of(data_key, pipeline, window), make) if cached else make()
+            found = cache.memoised(cache.key_of(data_key, pipeline, window), make) if cached else make()
             return Distances(found["matrix"], int(found["coefficients"]))
 
         return distances_of

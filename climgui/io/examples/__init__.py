@@ -1,9 +1,7 @@
-"""Examples that need no download. A synthetic one is a module here with `build() -> xarray.Dataset`."""
+"""Examples that need no download. The synthetic ones are made in `synthetic`, which only their first use imports."""
 
 import zlib
-from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from climgui import __version__
 from climgui.core.errors import ClimguiError
@@ -35,15 +33,15 @@ def example_path(name: str) -> Path:
 
 
 def _write(name: str, path: Path) -> None:
+    from climgui.io import cache
+    from climgui.io.examples.synthetic import BUILDERS
     from climgui.io.netcdf_writer import write_netcdf
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    data = import_module(f"{__name__}.{name.replace('-', '_')}").build()
-    with TemporaryDirectory(dir=path.parent) as scratch:
-        write_netcdf(data.assign_attrs(title=EXAMPLES[name]), new := Path(scratch, path.name))
-        (path.parent / _seal(new)).touch()
-        if not _is_whole(path):  # else another copy of climgui was quicker, and may have the file open
-            new.replace(path)
+    if not _is_whole(path):  # else another copy of climgui has just written it, and may have it open
+        cache.remove(path)
+    with cache.building(path) as temporary:
+        write_netcdf(BUILDERS[name]().assign_attrs(title=EXAMPLES[name]), temporary)
+        (path.parent / _seal(temporary)).touch()
 
 
 def _is_whole(path: Path) -> bool:

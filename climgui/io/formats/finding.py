@@ -1,4 +1,7 @@
-"""Which files a path stands for, and the format of each, judged by content and never by name."""
+"""Which data files a folder or an archive stands for, and the format of each, judged by content and never by name.
+
+An archive is unpacked once, into the cache.
+"""
 
 import bz2
 import gzip
@@ -21,6 +24,10 @@ from climgui.io.formats.stored import Origin, reading_errors
 Format = Literal["netcdf", "grib", "zarr", "zip", "packed", "table"]
 
 MOST_FILES = 100_000
+MOST_UNPACKED_BYTES = 500e9
+_BLOCK_BYTES = 4 << 20
+_SEALED = 10**9  # unpacked files get this time, so that any later change to one shows
+_COUNT = ".count"  # the file that says how many were unpacked
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _FOREIGN = {
     b"%PDF": "a PDF document",
@@ -120,14 +127,6 @@ def _zip_format(path: Path, head: bytes) -> Format:
         return "table" if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()) else "zip"
 
 
-MOST_UNPACKED_BYTES = 500e9
-_BLOCK_BYTES = 4 << 20
-_SEALED = 10**9  # unpacked files get this time, so that any later change to one shows
-_COUNT = ".count"
-
-Members = dict[str, Callable[[], Any]]
-
-
 def unpacked_files(path: Path, progress: Progress) -> dict[Path, Path]:
     """Each data file in the cache, and its path inside the archive."""
     origin = Origin.of(path)
@@ -158,7 +157,7 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _unpack(origin: Origin, folder: Path, name: str, progress: Progress) -> None:
-    with _listed(origin) as (members, size):
+    with _members(origin) as (members, size):
         # What another open source may still be reading is spared.
         room = min(cache.make_room(folder.parent, size, spare_seconds=DAY), MOST_UNPACKED_BYTES)
         _check_size(origin.path, size, room)
@@ -178,8 +177,8 @@ def _unpack(origin: Origin, folder: Path, name: str, progress: Progress) -> None
 
 
 @contextmanager
-def _listed(origin: Origin) -> Iterator[tuple[Members, int]]:
-    """The members by their path inside the folder, and their size as far as it is known."""
+def _members(origin: Origin) -> Iterator[tuple[dict[str, Callable[[], Any]], int]]:
+    """A way to open each member, by its path inside the folder, and their size as far as it is known."""
     path = origin.path
     if format_of(path) == "packed":
         with path.open("rb") as file:
@@ -192,11 +191,11 @@ def _listed(origin: Origin) -> Iterator[tuple[Members, int]]:
             raise ClimguiError(f"{path.name} needs a password. Unpack it yourself and open what it holds.")
         if len(entries) > 10 * MOST_FILES:
             raise ClimguiError(f"{path.name} holds {len(entries):,} files, too many to unpack. Unpack it yourself.")
-        members: Members = {_inside(entry.filename): partial(archive.open, entry) for entry in entries}
+        members = {_safe_path(entry.filename): partial(archive.open, entry) for entry in entries}
         yield members, sum(entry.file_size for entry in entries)
 
 
-def _inside(name: str) -> str:
+def _safe_path(name: str) -> str:
     """A member's path without anything that could lead out of the folder."""
     parts = PurePosixPath(name.replace("\\", "/").replace(":", "_")).parts
     return "/".join(part for part in parts if part.strip("./")) or "data"

@@ -12,6 +12,7 @@ import numpy as np
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.io.formats.stored import (
+    FILE_LOCK,
     JOINED_FORECASTS,
     Origin,
     Slabs,
@@ -21,7 +22,6 @@ from climgui.io.formats.stored import (
     reading_errors,
     slicing,
 )
-from climgui.io.lock import FILE_LOCK
 
 _TIME = ("valid_time",)
 
@@ -46,7 +46,7 @@ def open_grib(origin: Origin, progress: Progress) -> list[StoredFile]:
         index = cfgrib.dataset.open_fileindex(Stream(str(origin.path), errors="raise"), "", keys)
         with FILE_LOCK:
             files = [_stored(origin, part) for part in _arrays(index)]
-    _tell_apart(files)
+    _rename_namesakes(files)
     return files
 
 
@@ -79,7 +79,8 @@ def _stored(origin: Origin, index: Any) -> StoredFile:
         if isinstance(data, cfgrib.dataset.OnDiskArray):
             chunks = (1,) * (len(data.shape) - data.geo_ndim) + data.shape[-data.geo_ndim :]
             fetch: Any = partial(_fetch, origin, data)
-            notes += [JOINED_FORECASTS] * (len(data.field_id_index) < len(index.field_ids_index))
+            if len(data.field_id_index) < len(index.field_ids_index):
+                notes.append(JOINED_FORECASTS)
         else:
             data = np.asarray(data)
             chunks, fetch = data.shape, slicing(data)
@@ -102,7 +103,7 @@ def _fetch(origin: Origin, array: Any, slabs: Slabs) -> list[np.ndarray]:
         return parts
 
 
-def _tell_apart(files: list[StoredFile]) -> None:
+def _rename_namesakes(files: list[StoredFile]) -> None:
     """A parameter on several kinds of level or grid, or as both a mean and an instant, gets a name for each."""
     for key in ("GRIB_typeOfLevel", "GRIB_stepType", "GRIB_numberOfPoints"):
         namesakes = defaultdict(list)

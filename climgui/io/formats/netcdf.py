@@ -5,6 +5,7 @@ it is being read, so that the user may move or replace it at any other time.
 """
 
 import math
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,6 +16,7 @@ import netCDF4
 import numpy as np
 
 from climgui.io.formats.stored import (
+    FILE_LOCK,
     Origin,
     Slabs,
     StoredFile,
@@ -24,7 +26,6 @@ from climgui.io.formats.stored import (
     reading_errors,
     slicing,
 )
-from climgui.io.lock import FILE_LOCK
 
 _SMALL_VALUES = 4096
 _MOST_OPEN = 4
@@ -85,7 +86,7 @@ OPEN_FILES = _OpenFiles()
 
 
 def _list_group(origin: Origin, group: Any) -> StoredFile:
-    variables = {}
+    variables, strings = {}, _read_strings(origin, group)
     for name, variable in group.variables.items():
         if isinstance(variable.datatype, netCDF4.CompoundType):
             continue
@@ -93,10 +94,28 @@ def _list_group(origin: Origin, group: Any) -> StoredFile:
         chunks = tuple(chunks) if isinstance(chunks, list) else page_chunks(shape)
         # Coordinates are read now, which saves opening the file again.
         small = dims == (name,) or (len(dims) < 2 and math.prod(shape) <= _SMALL_VALUES) or name.endswith("_bnds")
-        fetch = slicing(np.asarray(variable[...])) if small else partial(_fetch, origin, group.path, name)
+        if name in strings or small:
+            fetch = slicing(np.asarray(strings[name] if name in strings else variable[...]))
+        else:
+            fetch = partial(_fetch, origin, group.path, name)
         dtype = np.dtype(object if variable.dtype is str else variable.dtype)
         variables[name] = StoredVariable(name, dims, shape, dtype, variable.__dict__, chunks, fetch)
     return StoredFile(origin, variables, group.__dict__)
+
+
+def _read_strings(origin: Origin, group: Any) -> dict[str, Any]:
+    """The group's variables of strings, read through a view of the file that HDF5 takes for another file.
+
+    Read directly, they crash the library later if the file is also open elsewhere, as in the user's xarray Dataset.
+    """
+    if not (names := [name for name, variable in group.variables.items() if variable.dtype is str]):
+        return {}
+    with (
+        origin.path.open("rb") as handle,
+        mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as view,
+        netCDF4.Dataset("view", memory=view) as file,
+    ):
+        return {name: (file if group.path == "/" else file[group.path]).variables[name][...] for name in names}
 
 
 def _fetch(origin: Origin, group: str, name: str, slabs: Slabs) -> list[np.ndarray]:

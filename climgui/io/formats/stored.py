@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,10 @@ import numpy as np
 from climgui.core.errors import Cancelled, ClimguiError
 
 Slabs = list[tuple[slice, ...]]
+
+# The netCDF library crashes when two threads use it, even on different files. Hold this round every open, read,
+# write and close, a block at a time. The window's thread never takes it.
+FILE_LOCK = threading.RLock()
 
 JOINED_FORECASTS = "Forecasts are joined by the time they are valid for. The shortest lead comes first."
 
@@ -74,6 +79,8 @@ def damaged(path: Path, reason: str) -> ClimguiError:
 
 @dataclass(eq=False)
 class StoredVariable:
+    """An array of a file. `fetch` gives a new array of raw values for each slab, and `unpack` their meaning."""
+
     name: str
     dims: tuple[str, ...]
     shape: tuple[int, ...]
@@ -155,6 +162,8 @@ class StoredVariable:
 
 @dataclass(eq=False)
 class StoredFile:
+    """A NetCDF file or group, a Zarr store, a Dataset, or those messages of a GRIB file that form one array."""
+
     origin: Origin
     variables: dict[str, StoredVariable]
     attrs: dict[str, Any]

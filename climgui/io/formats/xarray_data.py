@@ -16,8 +16,16 @@ import pandas as pd
 import xarray as xr
 
 from climgui.core.timestamps import GREGORIAN, TIME_UNITS, time_attrs
-from climgui.io.formats.stored import Origin, Slabs, StoredFile, StoredVariable, page_chunks, reading_errors, slicing
-from climgui.io.lock import FILE_LOCK
+from climgui.io.formats.stored import (
+    FILE_LOCK,
+    Origin,
+    Slabs,
+    StoredFile,
+    StoredVariable,
+    page_chunks,
+    reading_errors,
+    slicing,
+)
 
 _REFERENCES = ("bounds", "climatology", "grid_mapping")  # attributes that xarray may move to the encoding
 _PACKING = ("scale_factor", "add_offset", "_Unsigned")

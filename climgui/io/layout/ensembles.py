@@ -25,17 +25,17 @@ def label_files(fragments: list[Fragment], files_are: str, tables: set[Path], no
     """Where files run side by side, their fragments become members or sites named after them."""
     if files_are == "record" or len({fragment.origin for fragment in fragments}) == 1:
         return fragments
-    rivals = list(_rivals(fragments))
+    overlaps = list(_overlapping(fragments))
     points = all(fragment.space.grid.kind == "point" for fragment in fragments)
     if files_are == "auto":
-        if points and _are_apart(fragments, 0.1 if rivals else _SAME_PLACE_KM):
+        if points and _are_apart(fragments, 0.1 if overlaps else _SAME_PLACE_KM):
             files_are = "sites"
-        elif rivals := [pair for pair in rivals if _differ(*pair)]:
-            files_are = "sites" if points and rivals[0][0].origin.path in tables else "members"
+        elif overlaps := [pair for pair in overlaps if _differ(*pair)]:
+            files_are = "sites" if points and overlaps[0][0].origin.path in tables else "members"
         else:
             return fragments
     as_sites = points and files_are == "sites"
-    labels = _shortened(_keys(fragments, rivals, as_sites))
+    labels = _shortened(_label_stems(fragments, overlaps, as_sites))
     count = len({label for own in labels.values() for label in own})
     notes.append(f"The files are taken as {count} {'sites' if as_sites else 'members'}, named after them.")
     return [
@@ -50,7 +50,7 @@ def _span(fragment: Fragment) -> tuple[int, int]:
     return int(times.min()), int(times.max())
 
 
-def _rivals(fragments: list[Fragment]) -> Iterator[tuple[Fragment, Fragment]]:
+def _overlapping(fragments: list[Fragment]) -> Iterator[tuple[Fragment, Fragment]]:
     """Pairs from different files that hold the same thing for much of the same time."""
     groups = defaultdict(list)
     levels: dict[str, set[float]] = defaultdict(set)
@@ -59,12 +59,9 @@ def _rivals(fragments: list[Fragment]) -> Iterator[tuple[Fragment, Fragment]]:
     # A sole level or member, which only some files may state, tells nothing apart.
     has_members = len({label for fragment in fragments for label in fragment.members}) > 1
     for fragment in fragments:
-        held = (
-            fragment.levels * (len(levels[fragment.name]) > 1),
-            fragment.members * has_members,
-            fragment.space.grid.sites,
-        )
-        groups[fragment.name, held].append((_span(fragment), fragment))
+        own_levels = fragment.levels if len(levels[fragment.name]) > 1 else ()
+        members = fragment.members if has_members else ()
+        groups[fragment.name, own_levels, members, fragment.space.grid.sites].append((_span(fragment), fragment))
     for group in groups.values():
         group.sort(key=lambda entry: entry[0])
         for (span, first), (next_span, second) in itertools.pairwise(group):
@@ -107,7 +104,9 @@ def _undated(path: Path) -> str:
     return _DATES.sub("", str(path.with_suffix("")))
 
 
-def _keys(fragments: list[Fragment], rivals: list[tuple[Fragment, Fragment]], placed: bool) -> dict[Path, list[str]]:
+def _label_stems(
+    fragments: list[Fragment], overlaps: list[tuple[Fragment, Fragment]], placed: bool
+) -> dict[Path, list[str]]:
     """What tells the files apart, other than their dates and their variables' names."""
     names = "|".join(re.escape(name) for name in {fragment.name for fragment in fragments})
     variable = re.compile(rf"(?<![^\W_])({names})(?![^\W_])", re.I)
@@ -121,7 +120,7 @@ def _keys(fragments: list[Fragment], rivals: list[tuple[Fragment, Fragment]], pl
         keys = {path: simplify(path) for path in paths}
         places = {keys[path]: position for path, position in positions.items()}
         one_place = all(great_circle_km(*places[keys[path]], at) < _SAME_PLACE_KM for path, at in positions.items())
-        distinct = all(keys[one.path] != keys[other.path] for one, other in rivals)
+        distinct = all(keys[one.path] != keys[other.path] for one, other in overlaps)
         if one_place and distinct and len(set(keys.values())) > 1:
             break
     distinct_keys = list(dict.fromkeys(keys.values()))

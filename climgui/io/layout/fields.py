@@ -1,4 +1,7 @@
-"""One variable of one file, read as members by times by rows by columns."""
+"""A variable over all its files, read as members by times by rows by columns.
+
+A `Fragment` is one variable of one file, a `Segment` places it on the shared axes, and a `Field` is made of segments.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from climgui.cf.units import Conversion
-from climgui.core.errors import ClimguiError
 from climgui.io.formats.stored import Origin, StoredVariable
 from climgui.io.layout.grid import SpatialGrid, StoredGrid
 
@@ -22,6 +24,8 @@ _FREE_VALUES = 20_000  # reading this many unwanted values costs about as much a
 
 @dataclass(eq=False)
 class Fragment:
+    """One variable of one file, with what each of its dimensions is."""
+
     name: str
     attrs: dict[str, Any]
     origin: Origin
@@ -154,12 +158,14 @@ class Segment:
         values = self.fragment.read(
             members[places[0]], self.stored_steps[own[held]], self.levels[block.level], block.rows, columns[places[3]]
         )
-        values = recoded(values, self.codes) if self.codes else values
+        values = _recoded(values, self.codes) if self.codes else values
         return places, self.conversion.apply(values) if self.conversion else values
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
+    """One variable of a source. All but `read` is metadata."""
+
     name: str
     attrs: dict[str, Any]
     grid: SpatialGrid
@@ -186,6 +192,7 @@ class Field:
         return list(dict.fromkeys(segment.fragment.origin for segment in self.segments))
 
     def derive(self, formula: Callable[..., np.ndarray], *others: Field, **changes: Any) -> Field:
+        """A field on the same axes, whose blocks are `formula(block, self, *others)`."""
         return replace(self, inputs=(self, *others), formula=formula, **changes)
 
     def served_from(self, values: np.ndarray, held: Block) -> Field:
@@ -193,8 +200,8 @@ class Field:
 
         def formula(block: Block) -> np.ndarray:
             steps = np.minimum(np.searchsorted(held.steps, block.steps), len(held.steps) - 1)
-            members, rows, columns = (_among(block[axis], held[axis]) for axis in (0, 3, 4))
-            part = np.array(values[_index((members, steps, rows, columns))])
+            members, rows, columns = (_positions_in(block[axis], held[axis]) for axis in (0, 3, 4))
+            part = np.array(values[_indexer((members, steps, rows, columns))])
             part[:, held.steps[steps] != block.steps] = np.nan
             return part
 
@@ -218,6 +225,7 @@ class Field:
         return np.flatnonzero(held)
 
     def whole(self, level: int = 0) -> Block:
+        """Every member, held step and cell of one level."""
         rows, columns = map(np.arange, self.grid.shape)
         return Block(np.arange(max(len(self.members), 1)), self.steps, level, rows, columns)
 
@@ -238,13 +246,13 @@ class Field:
                 merged = values.astype(self.dtype, copy=False)
                 continue
             merged = np.full(block.shape, np.nan, self.dtype) if merged is None else merged
-            where = _index(places)
+            where = _indexer(places)
             earlier = merged[where]
             merged[where] = np.where(np.isnan(earlier), values, earlier)
         return np.full(block.shape, np.nan, self.dtype) if merged is None else merged
 
 
-def _index(places: tuple[np.ndarray, ...]) -> tuple[Any, ...]:
+def _indexer(places: tuple[np.ndarray, ...]) -> tuple[Any, ...]:
     """Slices where they will do, since they are many times faster."""
     scattered = [bool((np.diff(part) != 1).any()) for part in places]
     if sum(scattered) > 1:
@@ -252,7 +260,7 @@ def _index(places: tuple[np.ndarray, ...]) -> tuple[Any, ...]:
     return tuple(part if apart else slice(part[0], part[-1] + 1) for part, apart in zip(places, scattered, strict=True))
 
 
-def _among(wanted: Any, held: Any) -> np.ndarray:
+def _positions_in(wanted: Any, held: Any) -> np.ndarray:
     order = np.argsort(held)
     return order[np.searchsorted(held, wanted, sorter=order)]
 
@@ -265,6 +273,7 @@ def sample_positions(count: int, wanted: int) -> np.ndarray:
 
 
 def meanings_of(attrs: Mapping[str, Any]) -> dict[float, str]:
+    """The word for each code of a label variable; empty for any other."""
     words = str(attrs.get("flag_meanings", "")).split()
     codes = np.ravel(attrs.get("flag_values", np.arange(len(words))))
     is_sound = codes.dtype.kind in "fiu" and len(codes) == len(words) and "flag_masks" not in attrs
@@ -272,26 +281,10 @@ def meanings_of(attrs: Mapping[str, Any]) -> dict[float, str]:
 
 
 def label_attrs(words: Sequence[str]) -> dict[str, Any]:
+    """The attributes of a variable whose values 0, 1, ... stand for these words."""
     meanings = " ".join(word.replace(" ", "_") for word in words)
     return {"flag_values": np.arange(len(words), dtype=float), "flag_meanings": meanings, "quantity": "label"}
 
 
-def shared_labels(fragments: list[Fragment]) -> tuple[dict[str, Any], list[dict[float, int]]]:
-    """The attributes of one variable's labels over all its fragments, and each fragment's codes as the shared ones."""
-    own = [meanings_of(fragment.attrs) for fragment in fragments]
-    if all(meanings == own[0] for meanings in own):
-        return {}, [{}] * len(fragments)
-    labelled = next(fragment for fragment, meanings in zip(fragments, own, strict=True) if meanings)
-    if not all(own):
-        raise ClimguiError(
-            f"{labelled.name} holds words in {labelled.file}, such as {labelled.attrs['flag_meanings'].split()[0]!r}, "
-            f"but numbers in {fragments[own.index({})].file}. If a word stands for no value, give it as --missing."
-        )
-    spellings = {word.casefold(): word for meanings in reversed(own) for word in meanings.values()}
-    places = {key: place for place, key in enumerate(sorted(spellings))}
-    codes = [{code: places[word.casefold()] for code, word in meanings.items()} for meanings in own]
-    return label_attrs([spellings[key] for key in places]), codes
-
-
-def recoded(values: np.ndarray, codes: dict[float, int]) -> np.ndarray:
+def _recoded(values: np.ndarray, codes: dict[float, int]) -> np.ndarray:
     return np.select([values == old for old in codes], list(codes.values()), np.nan).astype(values.dtype)

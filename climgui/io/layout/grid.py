@@ -1,4 +1,7 @@
-"""Where a variable's values lie. Every layout is held as rows by columns; sites form a single row."""
+"""Where a variable's values lie, and how that is found in a file.
+
+Every layout is held as rows by columns; sites form a single row.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +17,20 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.io.formats.stored import StoredFile, StoredVariable
 
-Kind = Literal["point", "sites", "cells", "regular", "curvilinear"]  # cells: a grid stored as a list
+GridKind = Literal["point", "sites", "cells", "regular", "curvilinear"]  # cells: a grid stored as a list
+
+_LATITUDE = re.compile(r"(nav_|x|g)?lat(itude)?s?(_?\d|_(rho|psi|[uvtm]))?")
+_LONGITUDE = re.compile(r"(nav_|x|g)?lon(g|gitude)?s?(_?\d|_(rho|psi|[uvtm]))?")
+_SITE_DIM = re.compile(r"n?_?(site|station|stn|location|loc|point|region|basin|city|buoy|id)s?(_?id|_name)?")
+_X, _Y = re.compile(r"x|xc|rlon|easting|west_east"), re.compile(r"y|yc|rlat|northing|south_north")
+_MOST_NAMELESS_SITES = 5000  # a longer list of positions is a grid
 
 
 @dataclass(frozen=True, eq=False)
 class SpatialGrid:
-    kind: Kind
+    """The cells or sites of a variable, in degrees north and east."""
+
+    kind: GridKind
     shape: tuple[int, int]
     lat: np.ndarray | None = None  # as `views.Map` takes them
     lon: np.ndarray | None = None
@@ -43,6 +54,7 @@ class SpatialGrid:
 
     @cached_property
     def areas(self) -> np.ndarray:
+        """(row, column) weights in proportion to area; all 1 for sites."""
         if self.lat is None or self.lon is None or self.kind in ("point", "sites"):
             return np.ones(self.shape)
         if self.kind != "cells":
@@ -115,18 +127,11 @@ def regular_grid(lat: np.ndarray, lon: np.ndarray, dims: tuple[str | None, str |
     return StoredGrid(SpatialGrid("regular", (len(rows), len(columns)), lat[rows], east.round(9)), dims, rows, columns)
 
 
-_LATITUDE = re.compile(r"(nav_|x|g)?lat(itude)?s?(_?\d|_(rho|psi|[uvtm]))?")
-_LONGITUDE = re.compile(r"(nav_|x|g)?lon(g|gitude)?s?(_?\d|_(rho|psi|[uvtm]))?")
-_SITE_DIM = re.compile(r"n?_?(site|station|stn|location|loc|point|region|basin|city|buoy|id)s?(_?id|_name)?")
-_X, _Y = re.compile(r"x|xc|rlon|easting|west_east"), re.compile(r"y|yc|rlat|northing|south_north")
-_MOST_NAMELESS_SITES = 5000  # a longer list of positions is a grid
-
-
-def is_latitude(variable: StoredVariable) -> bool:
+def _is_latitude(variable: StoredVariable) -> bool:
     return _is_coordinate(variable, _LATITUDE, "latitude", r"degrees?_?n(orth)?")
 
 
-def is_longitude(variable: StoredVariable) -> bool:
+def _is_longitude(variable: StoredVariable) -> bool:
     return _is_coordinate(variable, _LONGITUDE, "longitude", r"degrees?_?e(ast)?")
 
 
@@ -142,13 +147,13 @@ def names_sites(name: str) -> bool:
     return name.lower() != "id" and bool(_SITE_DIM.fullmatch(name.lower()))
 
 
-class Space:
+class GridFinder:
     """The grids of one file. Variables that share dimensions share a grid."""
 
     def __init__(self, file: StoredFile, time_dims: tuple[str, ...]) -> None:
         self._file, self._time_dims = file, time_dims
-        self._lats = [variable for variable in file.variables.values() if is_latitude(variable)]
-        self._lons = [variable for variable in file.variables.values() if is_longitude(variable)]
+        self._lats = [variable for variable in file.variables.values() if _is_latitude(variable)]
+        self._lons = [variable for variable in file.variables.values() if _is_longitude(variable)]
         self._found: dict[tuple[object, ...], StoredGrid] = {}
 
     def holds_positions(self, variable: StoredVariable) -> bool:

@@ -1,4 +1,4 @@
-"""Joining the fragments of all files into one field for each variable."""
+"""Joining the files' fragments into one field for each variable: one calendar, time axis, grid and unit."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,17 +8,75 @@ import numpy as np
 
 from climgui.cf import calendars, units
 from climgui.cf.calendars import NO_TIME
-from climgui.cf.time_axis import step_of
+from climgui.cf.time_axis import Frequency, TimeAxis, period_starts, times_in
 from climgui.core.distinct import sorted_distinct
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
-from climgui.io.layout.fields import Field, Fragment, Segment, shared_labels
+from climgui.io.layout.fields import Field, Fragment, Segment, label_attrs, meanings_of
 from climgui.io.layout.grid import SpatialGrid
+
+# The calendar with the fewest days comes first, so that joining leaves days out and opens no gaps.
+_PREFERRED = ("360_day", "noleap", "standard", GREGORIAN, "julian", "all_leap")
+
+
+def harmonise_times(fragments: list[Fragment], one_record: bool, notes: list[str]) -> list[Fragment]:
+    """The fragments in one calendar, and with the same stamp for the same day, month or year."""
+    distinct = {id(fragment.times): fragment for fragment in fragments}  # the variables of a file share its times
+    if len(distinct) == 1:
+        return fragments
+    known = {key: np.sort(fragment.times[fragment.times != NO_TIME]) for key, fragment in distinct.items()}
+    period = _shared_period(fragments, known, one_record)
+    used = {fragment.calendar for fragment in fragments}
+    calendar = next(name for name in _PREFERRED if name in used)
+    mixed, is_long = len(used) > 1 and used != {"standard", GREGORIAN}, period in ("month", "year")
+    if mixed:
+        ending = "." if is_long else ", leaving out the days that it lacks."
+        notes.append(f"The files use the calendars {', '.join(sorted(used))}. All are put in {calendar}{ending}")
+    if period and ((mixed and is_long) or _stamps_differ(list(known.values()), fragments[0].calendar, period)):
+        notes.append(
+            f"The files stamp the same {period} differently, so each time is moved to the start of its {period}."
+        )
+    else:
+        period = None
+    moved = {key: _moved(each, calendar, period) if mixed or period else each.times for key, each in distinct.items()}
+    return [replace(fragment, times=moved[id(fragment.times)], calendar=calendar) for fragment in fragments]
+
+
+def _shared_period(fragments: list[Fragment], known: dict[int, np.ndarray], one_record: bool) -> str | None:
+    """The `day`, `month` or `year` that is the step of every file, if there is one."""
+    # The leads of a forecast, like files said to be one record, interleave: their step is that of all together.
+    interleaved = defaultdict(set)
+    for fragment in fragments:
+        interleaved[fragment.name, one_record or fragment.origin].add((id(fragment.times), fragment.calendar))
+    periods = set()
+    for axes in set(map(frozenset, interleaved.values())):
+        times = sorted_distinct(np.concatenate([known[key] for key, _ in axes]))
+        if len(times) > 1:
+            periods.add(Frequency.of(times, min(calendar for _, calendar in axes)).period)
+    return periods.pop() if len(periods) == 1 else None
+
+
+def _stamps_differ(axes: list[np.ndarray], calendar: str, period: str) -> bool:
+    if period == "day":
+        return len({int(times[0] % DAY) for times in axes if len(times)}) > 1
+    times = sorted_distinct(np.concatenate(axes))
+    starts = period_starts(times, calendar, period)
+    return bool((np.diff(starts) == 0).any() or np.ptp(times - starts) > Frequency.parse(period).slack)
+
+
+def _moved(fragment: Fragment, calendar: str, period: str | None) -> np.ndarray:
+    """A fragment's times in `calendar`, each at the start of its period if one is given."""
+    times = fragment.times.copy()
+    valid = times != NO_TIME
+    times[valid] = times_in(TimeAxis.from_times(times[valid], fragment.calendar), calendar, period)
+    valid = times != NO_TIME
+    times[valid] = period_starts(times[valid], calendar, period)
+    return times
 
 
 def join(fragments: list[Fragment], notes: list[str]) -> dict[str, Field]:
-    """The fragments share a calendar."""
+    """One field for each name, all on the union of the fragments' times, which are in one calendar."""
     ordered = {
         key: _in_order(times) for key, times in {id(fragment.times): fragment.times for fragment in fragments}.items()
     }
@@ -112,7 +170,7 @@ def _field(
     }
     levels = tuple(dict.fromkeys(level for fragment in fragments for level in _levels(fragment, first.level_units)))
     members = members if any(fragment.members for fragment in fragments) else ()
-    labels, codes = shared_labels(fragments)
+    labels, codes = _shared_labels(fragments)
     attrs |= labels
     segments = tuple(
         Segment(
@@ -128,6 +186,28 @@ def _field(
     )
     dtype = np.result_type(*{fragment.stored.float_type for fragment in fragments})
     return Field(first.name, attrs, grid, dtype, members, levels, first.level_units, times, first.chunks, segments)
+
+
+def _shared_labels(fragments: list[Fragment]) -> tuple[dict[str, Any], list[dict[float, int]]]:
+    """The attributes of a variable's labels over all its files, and each file's codes as the shared ones.
+
+    Each table numbers its own words.
+    """
+    own = [meanings_of(fragment.attrs) for fragment in fragments]
+    if all(meanings == own[0] for meanings in own):
+        return {}, [{}] * len(fragments)
+    if not all(own):
+        labelled, numeric = fragments[own.index(next(filter(None, own)))], fragments[own.index({})]
+        word = labelled.attrs["flag_meanings"].split()[0]
+        raise ClimguiError(
+            f"{labelled.name} holds words in {labelled.file}, such as {word!r}, "
+            f"but numbers in {numeric.file}. If a word stands for no value, give it as --missing.",
+            "missing",
+        )
+    spellings = {word.casefold(): word for meanings in reversed(own) for word in meanings.values()}
+    places = {key: place for place, key in enumerate(sorted(spellings))}
+    codes = [{code: places[word.casefold()] for code, word in meanings.items()} for meanings in own]
+    return label_attrs([spellings[key] for key in places]), codes
 
 
 def _levels(fragment: Fragment, wanted: str) -> tuple[float, ...]:
@@ -149,7 +229,8 @@ def _to_units(fragment: Fragment, wanted: str, first: Fragment, notes: list[str]
     if change is None or change.step_power:
         raise ClimguiError(
             f"{fragment.name} is in {own} in {fragment.file}, but in {wanted} in {first.file}. "
-            f"Open them separately, or if they are the same, state it: --units '{fragment.name}={wanted}'."
+            f"Open them separately, or if they are the same, state it: --units '{fragment.name}={wanted}'.",
+            "units",
         )
     if change.changes_nothing:
         return None
@@ -161,9 +242,8 @@ def _note_repeats(fields: dict[str, Field], calendar: str, notes: list[str]) -> 
     for field in fields.values():
         stamps = defaultdict(list)
         for fragment in (segment.fragment for segment in field.segments):
-            stamps[fragment.members, fragment.levels, fragment.space.grid.sites, *fragment.fixed.items()].append(
-                fragment.times
-            )
+            series = fragment.members, fragment.levels, fragment.space.grid.sites, *fragment.fixed.items()
+            stamps[series].append(fragment.times)
         for parts in stamps.values():
             times = np.sort(np.concatenate(parts), kind="stable")
             repeats = times[1:][(times[1:] == times[:-1]) & (times[1:] != NO_TIME)]
@@ -173,74 +253,3 @@ def _note_repeats(fields: dict[str, Field], calendar: str, notes: list[str]) -> 
                     f"{calendars.format_time(repeats[0], calendar)}. Each is used once, as it first occurs."
                 )
                 return
-
-
-# The calendar with the fewest days comes first, so that joining leaves days out and opens no gaps.
-_PREFERRED = ("360_day", "noleap", "standard", GREGORIAN, "julian", "all_leap")
-
-
-def align(fragments: list[Fragment], one_record: bool, notes: list[str]) -> list[Fragment]:
-    axes = {id(fragment.times): fragment for fragment in fragments}  # the variables of a file share its times
-    if len(axes) == 1:
-        return fragments
-    known = {key: np.sort(fragment.times[fragment.times != NO_TIME]) for key, fragment in axes.items()}
-    # The leads of a forecast, like files said to be one record, interleave: their step is that of all together.
-    interleaved = defaultdict(set)
-    for fragment in fragments:
-        interleaved[fragment.name, one_record or fragment.origin].add(id(fragment.times))
-    records = (
-        sorted_distinct(np.concatenate([known[key] for key in keys]))
-        for keys in set(map(frozenset, interleaved.values()))
-    )
-    units = {_unit(step_of(times)) for times in records if len(times) > 1}
-    unit = units.pop() if len(units) == 1 else None
-    used = {fragment.calendar for fragment in fragments}
-    calendar = next(name for name in _PREFERRED if name in used)
-    mixed = len(used) > 1 and used != {"standard", GREGORIAN}
-    if mixed:
-        notes.append(
-            f"The files use the calendars {', '.join(sorted(used))}. All are put in {calendar}"
-            + ("." if unit in ("month", "year") else ", leaving out the days that it lacks.")
-        )
-    floor = unit if unit and ((mixed and unit != "day") or _stamps_differ(axes, known, unit)) else None
-    if floor:
-        notes.append(
-            f"The files stamp the same {floor} differently, so each time is moved to the start of its {floor}."
-        )
-    moved = {}
-    for key, fragment in axes.items():
-        moved[key] = times = fragment.times.copy()
-        valid = times != NO_TIME
-        if floor or (mixed and fragment.calendar != calendar):
-            times[valid] = _move(times[valid], fragment.calendar, calendar, floor)
-    return [replace(fragment, times=moved[id(fragment.times)], calendar=calendar) for fragment in fragments]
-
-
-def _unit(step: int) -> str | None:
-    if step == DAY:
-        return "day"
-    return "month" if 28 * DAY <= step <= 31 * DAY else "year" if 360 * DAY <= step <= 366 * DAY else None
-
-
-def _stamps_differ(axes: dict[int, Fragment], known: dict[int, np.ndarray], unit: str) -> bool:
-    if unit == "day":
-        return len({int(times[0] % DAY) for times in known.values() if len(times)}) > 1
-    times = sorted_distinct(np.concatenate(list(known.values())))
-    calendar = next(iter(axes.values())).calendar
-    starts = _move(times, calendar, calendar, unit)
-    return bool((np.diff(starts) == 0).any() or np.ptp(times - starts) > 4 * DAY)
-
-
-def _move(times: np.ndarray, old: str, new: str, floor: str | None) -> np.ndarray:
-    year, month, day, second = calendars.to_dates(times, old)
-    if floor in ("month", "year"):
-        return calendars.to_time(year, month if floor == "month" else 1, 1, 0, new)
-    second = second * (floor is None)
-    if new == "360_day" and old != new:
-        # Days are left out evenly over the year, since leaving out each 31st would give February a gap.
-        start, end = calendars.to_time(year, 1, 1, 0, old), calendars.to_time(year + 1, 1, 1, 0, old)
-        number, days = (times - start) // DAY, (end - start) // DAY
-        kept = number * 360 // days != (number - 1) * 360 // days
-        return np.where(kept, calendars.to_time(year, 1, 1 + number * 360 // days, second, new), NO_TIME)
-    exists = day <= calendars.days_in_month(year, month, new)
-    return np.where(exists, calendars.to_time(year, month, day, second, new), NO_TIME)

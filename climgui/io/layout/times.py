@@ -40,6 +40,7 @@ def states_times(variable: StoredVariable) -> bool:
 
 
 def find_time_axis(file: StoredFile, reading: ReadOptions) -> StoredTimes:
+    """The file's main axis, in seconds since 1970 in its own calendar, with `NO_TIME` where none was written."""
     candidates = sorted((v for v in file.variables.values() if _may_be_time(v)), key=_preference)
     if not candidates:
         raise NoTimeAxis(f"{file.name} has no time axis, and every analysis needs one. Choose a file with dates.")
@@ -50,11 +51,14 @@ def find_time_axis(file: StoredFile, reading: ReadOptions) -> StoredTimes:
     if reading.time_units:
         if axis := _decode(file, variable, reading.time_units, reading):
             return axis
-        raise ClimguiError(f"time_units is {reading.time_units!r}. Write it like 'hours since 1900-01-01'.")
+        raise ClimguiError(
+            f"--time-units is {reading.time_units!r}. Write it like 'hours since 1900-01-01'.", "time_units"
+        )
     found = f"has the units {variable.text('units')!r}" if variable.text("units") else "has no units"
     raise ClimguiError(
         f"{file.name}: the time axis {variable.name} {found}, so its dates are unknown. "
-        f"Give them as time units, such as --time-units {_example_units(file, variable, reading)}."
+        f"Give its units, such as --time-units {_example_units(file, variable, reading)}.",
+        "time_units",
     )
 
 
@@ -96,7 +100,7 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
         calendar = calendars.calendar_named({"360": "360_day", "365": "noleap"}.get(stated, stated))
     except ClimguiError as error:
         if not reading.calendar:
-            raise ClimguiError(f"{file.name}: {error}") from None
+            raise ClimguiError(str(error), "calendar").about(file.name) from None
         calendar = reading.calendar
     dims = variable.dims[:-1] if variable.dtype == "S1" else variable.dims
     times: np.ndarray | None
@@ -138,7 +142,7 @@ def _from_digits(variable: StoredVariable, calendar: str) -> np.ndarray | None:
     year, month, day, hour = full // 10**6, full // 10**4 % 100, full // 100 % 100, full % 100
     if month.min() < 1 or month.max() > 12 or day.max() > 31 or hour.max() > 24:
         return None
-    clock = hour * HOUR + np.rint(values % 1 * DAY * (width == 8) / MINUTE) * MINUTE
+    clock = np.rint(values % 1 * DAY / MINUTE) * MINUTE if width == 8 else hour * HOUR
     return calendars.to_time(year, month, np.maximum(day, 1), clock, calendar)
 
 

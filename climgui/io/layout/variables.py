@@ -1,4 +1,7 @@
-"""Telling a file's data variables from its helpers, and what each of their dimensions is."""
+"""Telling a file's data variables from its helpers, and what each of their dimensions is.
+
+Stations that share no time axis, as in CF's ragged arrays, become a fragment each.
+"""
 
 import itertools
 import re
@@ -11,16 +14,15 @@ import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.quantities import quantity_of
-from climgui.cf.time_axis import step_of
+from climgui.cf.time_axis import Frequency, step_of
 from climgui.core.distinct import sorted_distinct
-from climgui.core.durations import DAY
 from climgui.core.formatting import listed
 from climgui.core.memory import require_memory
 from climgui.core.timestamps import calendar_of
 from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
 from climgui.io.layout.fields import Fragment
 from climgui.io.layout.grid import (
-    Space,
+    GridFinder,
     SpatialGrid,
     StoredGrid,
     names_sites,
@@ -45,17 +47,18 @@ _ENCODING = {
 
 
 def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
+    """The variables that vary with time. What is assumed or left out is added to `file.notes`."""
     main = find_time_axis(file, reading)
     if not main.times.size:
         return []
     axes = [main, *further_time_axes(file, main, reading)]
-    space = Space(file, tuple(dim for axis in axes for dim in axis.dims))
-    stations = find_stations(file, main, space)
-    track = space.positions_along(main.dims[0]) if main.dims and not stations else ()
+    finder = GridFinder(file, tuple(dim for axis in axes for dim in axis.dims))
+    stations = _find_stations(file, main, finder)
+    track = finder.positions_along(main.dims[0]) if main.dims and not stations else ()
     if any(part is not None and np.fmax.reduce(part) - np.fmin.reduce(part) > 0.1 for part in track):
         file.notes.append("The position changes with time. The data are shown at the first.")
     fragments, timeless, unclear = [], [], []
-    for variable in _data_variables(file, space):
+    for variable in _data_variables(file, finder):
         axis = next((axis for axis in axes if set(axis.dims) <= set(variable.dims)), None)
         if axis is None:
             timeless.append(variable.name)
@@ -65,16 +68,17 @@ def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
             alike = _fragments(file, variable, records, replace(stations[0].space, dims=(None, main.dims[0])))
             found = [station.part_of(fragment) for fragment in alike for station in stations]
         else:
-            found = list(_fragments(file, variable, axis, space.grid_of(variable)))
+            found = list(_fragments(file, variable, axis, finder.grid_of(variable)))
         fragments += found
-        unclear += [variable.name] * (not found)
+        if not found:
+            unclear.append(variable.name)
     for names, reason in ((timeless, "they do not vary with time"), (unclear, "they have further dimensions")):
         if names:
             file.notes.append(f"Left out, as {reason}: {listed(names, 8)}.")
     return fragments
 
 
-def _data_variables(file: StoredFile, space: Space) -> Iterator[StoredVariable]:
+def _data_variables(file: StoredFile, finder: GridFinder) -> Iterator[StoredVariable]:
     helpers = {
         name
         for v in file.variables.values()
@@ -82,7 +86,7 @@ def _data_variables(file: StoredFile, space: Space) -> Iterator[StoredVariable]:
         for name in v.text(key).split()
     }
     for key, variable in file.variables.items():
-        is_coordinate = key in helpers or variable.dims == (key,) or space.holds_positions(variable)
+        is_coordinate = key in helpers or variable.dims == (key,) or finder.holds_positions(variable)
         is_index = variable.attrs.keys() & {"sample_dimension", "instance_dimension", "cf_role"} or key == "station"
         is_numbers = variable.dtype.kind in "fiub" and variable.dims and all(variable.shape)
         if is_numbers and not (
@@ -190,7 +194,7 @@ def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[
     else:
         attrs["quantity"] = quantity_of(attrs, name).key
     if attrs.get("quantity") == "precipitation" and attrs["units"] == "m" and "cell_methods" not in attrs:
-        monthly = axis.times.ndim == 1 and step_of(axis.times) >= 28 * DAY
+        monthly = axis.times.ndim == 1 and Frequency.of_step(step_of(axis.times)).months > 0
         if variable.text("GRIB_stepType").startswith("avga") or (monthly and name in ("tp", "cp", "lsp")):
             attrs["units"] = "m d-1"  # ECMWF's monthly means are amounts a day, though they say m
     return attrs
@@ -222,7 +226,9 @@ def table_fragments(origin: Origin, data: xr.Dataset) -> list[Fragment]:
     return fragments
 
 
-class Station(NamedTuple):
+class _Station(NamedTuple):
+    """A site with its own row of times, or its own records in one list for all sites."""
+
     space: StoredGrid
     times: np.ndarray  # NO_TIME in the records of other stations
     fixed: dict[str, int]
@@ -231,36 +237,36 @@ class Station(NamedTuple):
         return replace(fragment, space=self.space, times=self.times, fixed=fragment.fixed | self.fixed)
 
 
-def find_stations(file: StoredFile, axis: StoredTimes, space: Space) -> list[Station]:
+def _find_stations(file: StoredFile, axis: StoredTimes, finder: GridFinder) -> list[_Station]:
     """Empty for any other layout. The last of the axis' dimensions counts the records."""
-    if len(axis.dims) == 2 and (sites := space.sites_along(axis.dims[0])):
-        return [Station(_site(sites, at), times, {axis.dims[0]: at}) for at, times in enumerate(axis.times)]
-    if len(axis.dims) != 1 or not (found := _ragged(file, axis, space) or _listed(file, axis, space)):
+    if len(axis.dims) == 2 and (sites := finder.sites_along(axis.dims[0])):
+        return [_Station(_site(sites, at), times, {axis.dims[0]: at}) for at, times in enumerate(axis.times)]
+    if len(axis.dims) != 1 or not (found := _ragged(file, axis, finder) or _listed(file, axis, finder)):
         return []
     sites, owners = found
     require_memory(8.0 * sites.size * len(owners), f"The {sites.size:,} stations of {file.name}", "Split the file.")
     held = (at for at in range(sites.size) if (owners == at).any())
-    return [Station(_site(sites, at), np.where(owners == at, axis.times, NO_TIME), {}) for at in held]
+    return [_Station(_site(sites, at), np.where(owners == at, axis.times, NO_TIME), {}) for at in held]
 
 
-def _ragged(file: StoredFile, axis: StoredTimes, space: Space) -> tuple[SpatialGrid, np.ndarray] | None:
+def _ragged(file: StoredFile, axis: StoredTimes, finder: GridFinder) -> tuple[SpatialGrid, np.ndarray] | None:
     """CF's ragged arrays, which count each station's records or give each record's station."""
     for variable in file.variables.values():
-        if variable.text("sample_dimension") == axis.dims[0] and (sites := space.sites_along(variable.dims[0])):
+        if variable.text("sample_dimension") == axis.dims[0] and (sites := finder.sites_along(variable.dims[0])):
             return sites, np.searchsorted(np.cumsum(variable.raw()), np.arange(len(axis.times)), side="right")
-        if variable.dims == axis.dims and (sites := space.sites_along(variable.text("instance_dimension"))):
+        if variable.dims == axis.dims and (sites := finder.sites_along(variable.text("instance_dimension"))):
             return sites, variable.raw()
     return None
 
 
-def _listed(file: StoredFile, axis: StoredTimes, space: Space) -> tuple[SpatialGrid, np.ndarray] | None:
+def _listed(file: StoredFile, axis: StoredTimes, finder: GridFinder) -> tuple[SpatialGrid, np.ndarray] | None:
     """A table in all but format, in which every record names its station."""
     for variable in file.variables.values():
         is_name = variable.text("cf_role") == "timeseries_id" or names_sites(variable.name)
         if is_name and variable.dims[: len(variable.dims) - (variable.dtype == "S1")] == axis.dims:
             names, firsts, owners = np.unique(variable.labels(), return_index=True, return_inverse=True)
             if len(names) > 1 and len(sorted_distinct(axis.times)) < len(owners):
-                lat, lon = (None if part is None else part[firsts] for part in space.positions_along(axis.dims[0]))
+                lat, lon = (None if part is None else part[firsts] for part in finder.positions_along(axis.dims[0]))
                 return SpatialGrid("sites", (1, len(names)), lat, lon, tuple(names.tolist())), owners
     return None
 

@@ -10,7 +10,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Focus
 from climgui.data.episodes import Episodes
-from climgui.io.examples import pressure
+from climgui.io.examples import synthetic
 from tests.analyses.circulation.planted import classify, congruence, labels, patterns, planted, standardised
 from tests.records import time_axis
 
@@ -39,7 +39,7 @@ def test_the_published_network_holds_the_planted_patterns_among_its_types(tmp_pa
 def test_the_example_gives_back_its_patterns():
     result = climgui.circulation(climgui.example("pressure"), types=8, method="autoencoder", period="1991/1995")
     found = result.data["composite_physical"].values[0]
-    found, truth = (each - each.mean(axis=0) for each in (found, pressure.planted_patterns()))
+    found, truth = (each - each.mean(axis=0) for each in (found, synthetic.planted_patterns()))
     assert congruence(found, truth).max(axis=0).min() >= 0.95
 
 

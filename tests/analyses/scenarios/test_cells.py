@@ -13,7 +13,7 @@ import climgui
 from climgui.analyses.scenarios import cells, scheduler
 from climgui.api.outputs import exports
 from climgui.core.errors import Cancelled, ClimguiError
-from climgui.io import checkpoints
+from climgui.io import cache
 from tests.analyses.scenarios.files import noise, notes, written
 from tests.records import sample_field, time_axis
 
@@ -22,7 +22,7 @@ OPTIONS = {"mode": "cells", "var": "wind", "season": "DJF", "clusters": 3, "pipe
 
 @pytest.fixture(autouse=True)
 def own_checkpoints_and_one_cell_a_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoints, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
     monkeypatch.setattr(cells, "BLOCK_SECONDS", 0)
 
 
@@ -117,7 +117,7 @@ def test_an_interrupted_run_resumes(path, tmp_path, monkeypatch):
     resumed = climgui.scenarios(path, **OPTIONS)
     assert len(scored) == 18 + 1
     assert "6 of 17 cells were taken from an earlier run" in notes(resumed)
-    monkeypatch.setattr(checkpoints, "cache_folder", lambda: tmp_path / "empty")
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "empty")
     xr.testing.assert_identical(resumed.data, climgui.scenarios(path, **OPTIONS).data)
 
 
@@ -132,7 +132,7 @@ def local_cluster(**settings):
 def test_a_killed_worker_costs_no_cell(path, tmp_path, monkeypatch):
     with local_cluster(n_workers=2, processes=True) as cluster:
         victim = psutil.Process(next(iter(cluster.workers.values())).pid)
-        save, saved = checkpoints.save, []
+        save, saved = cache.save_checkpoint, []
 
         def kill_in_mid_job(*arguments):
             save(*arguments)
@@ -140,12 +140,12 @@ def test_a_killed_worker_costs_no_cell(path, tmp_path, monkeypatch):
             if len(saved) == 3:
                 victim.kill()
 
-        monkeypatch.setattr(checkpoints, "save", kill_in_mid_job)
+        monkeypatch.setattr(cache, "save_checkpoint", kill_in_mid_job)
         monkeypatch.setattr(cells, "_BlockProgress", lambda _: pytest.fail("ran here"))
         remote = climgui.scenarios(path, scheduler=cluster.scheduler_address, **OPTIONS)
         assert not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE
     monkeypatch.undo()
-    monkeypatch.setattr(checkpoints, "cache_folder", lambda: tmp_path / "empty")
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "empty")
     xr.testing.assert_identical(remote.data, climgui.scenarios(path, **OPTIONS).data)
 
 
@@ -158,7 +158,7 @@ def test_a_cluster_without_workers_is_given_up(path, monkeypatch):
 def test_a_lost_scheduler_is_named(path, monkeypatch):
     monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
     with local_cluster(n_workers=1, processes=False) as cluster:
-        monkeypatch.setattr(checkpoints, "save", lambda *_: cluster.close())
+        monkeypatch.setattr(cache, "save_checkpoint", lambda *_: cluster.close())
         with pytest.raises(ClimguiError, match="was lost"):
             climgui.scenarios(path, scheduler=cluster.scheduler_address, **OPTIONS)
 

@@ -7,7 +7,7 @@ from climgui.analyses.scenarios import comparison, indices
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.io import checkpoints
+from climgui.io import cache
 from tests.analyses.scenarios.files import noise, write_years
 
 
@@ -71,8 +71,8 @@ def test_the_index_table_and_findings_on_canesm2(real_data):
 
 
 def test_another_k_or_reference_measures_nothing_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoints, "WORTH_SECONDS", -1)
-    monkeypatch.setattr(checkpoints, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "WORTH_SECONDS", -1)
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
     path, measured, measure = write_years(tmp_path / "a.nc", x=noise(12, 365)), [], comparison.measure
     monkeypatch.setattr(comparison, "measure", lambda *given: measured.append(given[1].family) or measure(*given))
     first = climgui.scenarios(path, clusters=3)

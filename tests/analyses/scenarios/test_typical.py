@@ -10,7 +10,7 @@ from climgui.cf.calendars import to_dates
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Band, Focus, Lines
-from climgui.io import checkpoints
+from climgui.io import cache
 from tests.analyses.scenarios.files import QUICK, noise, notes, write_years, written
 from tests.records import sample_field, time_axis
 
@@ -126,7 +126,7 @@ def winter_anomalies(field):
 
 def test_a_cluster_is_drawn_and_mapped(tmp_path, monkeypatch):
     monkeypatch.setattr(anomalies, "_BLOCK_VALUES", 1500)  # so that winters are read in pieces
-    monkeypatch.setattr(checkpoints, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
     field = sample_field()
     result = climgui.scenarios(written(field, tmp_path), var="temperature", point=(51, 2), season="DJF", **QUICK)
     views, members = climgui.views(result, Focus(cluster=1)), result["membership"].values == 1

@@ -1,4 +1,4 @@
-"""Arrays too large for memory, kept in a nameless file that goes when they do."""
+"""Arrays too large for memory, each kept in a temporary file in the cache folder for as long as it lives."""
 
 import math
 import shutil
@@ -17,6 +17,7 @@ from climgui.core.memory import format_size
 
 
 def require_disk(size: float, subject: str, remedy: str) -> None:
+    """Refuse `size` bytes that the cache's disk cannot take."""
     folder = cache_folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -36,7 +37,7 @@ def _unwritable(error: OSError) -> ClimguiError:
     )
 
 
-class SpilledArray(BackendArray):
+class DiskArray(BackendArray):
     """Written in runs of consecutive elements, and read through xarray a block at a time."""
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
@@ -72,7 +73,7 @@ class SpilledArray(BackendArray):
             mapped = np.memmap(self._file, self.dtype, "r", shape=self.shape)
         return np.array(mapped[key])
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "SpilledArray":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "DiskArray":
         return self  # xarray never writes to it
 
     def __del__(self) -> None:

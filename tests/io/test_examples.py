@@ -1,11 +1,11 @@
 import xarray as xr
 
-from climgui.io.examples import winters
+from climgui.io.examples import synthetic
 
 
 def test_the_winters_are_seeded_labelled_and_plausible():
-    data = winters.build()
-    xr.testing.assert_identical(data, winters.build())
+    data = synthetic.winters()
+    xr.testing.assert_identical(data, synthetic.winters())
     temperature = data["temperature"]
     assert "Synthetic" in temperature.attrs["long_name"]
     assert temperature.size * 4 < 50e6
