@@ -84,7 +84,7 @@ class AnalysisDock(SideDock):
         show_text(self.notice, text)
 
 
-class Runner:
+class RunCommands:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 

@@ -22,7 +22,7 @@ from climgui.gui.dialogs import TextDialog, show_dialog
 from climgui.gui.editors import NAME, CheckList, as_text
 from climgui.gui.forms import Form
 from climgui.gui.jobs import LatestRequest
-from climgui.gui.opening import Opener
+from climgui.gui.opening import OpenCommands
 from climgui.gui.widgets import DropDown, ScrollArea, SideDock, button, column, label, row, show_text, tip, tool
 from climgui.gui.workspace import OpenSource, Workspace
 
@@ -34,7 +34,7 @@ _SUMMARISED_VALUES = 10_000_000
 
 
 class DataDock(SideDock):
-    def __init__(self, workspace: Workspace, opener: Opener) -> None:
+    def __init__(self, workspace: Workspace, opener: OpenCommands) -> None:
         super().__init__("Data", tool("open", "Open files", opener.ask_for_files))
         self._workspace, self._describing = workspace, LatestRequest(workspace.jobs)
         self._listed: OpenSource | None = None

@@ -12,17 +12,17 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.folders import resource, settings_folder
-from climgui.gui.analysis import AnalysisDock, Runner
+from climgui.gui.analysis import AnalysisDock, RunCommands
 from climgui.gui.canvas import ViewWidget
 from climgui.gui.data import DataDock
 from climgui.gui.jobs import GarbageCollector
 from climgui.gui.layout import DockLayout
 from climgui.gui.menus import Menus
-from climgui.gui.opening import Opener, WelcomePage
+from climgui.gui.opening import OpenCommands, WelcomePage
 from climgui.gui.panels import PanelArea
 from climgui.gui.projects import Projects
 from climgui.gui.results import ResultDock, ResultTabs
-from climgui.gui.saving import Saver
+from climgui.gui.saving import SaveCommands
 from climgui.gui.status import Banner, StatusBar
 from climgui.gui.theme import ThemeSetting
 from climgui.gui.widgets import column, holder
@@ -42,7 +42,11 @@ class MainWindow(QMainWindow):
         workspace = self.workspace = Workspace(self)
         self.theme = ThemeSetting(self)
         self._collector = GarbageCollector(self, lambda: workspace.jobs.idle)
-        self.opener, self.runner, self.saver = Opener(self, workspace), Runner(workspace), Saver(self, workspace)
+        self.opener, self.runner, self.saver = (
+            OpenCommands(self, workspace),
+            RunCommands(workspace),
+            SaveCommands(self, workspace),
+        )
         self._build()
         self.projects = Projects(self, workspace, self.docks, self.opener.recent)
         self.menus = Menus(self, workspace, self.docks, self.theme, self.projects, self.opener, self.runner, self.saver)

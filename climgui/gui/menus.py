@@ -13,20 +13,19 @@ from climgui import __version__
 from climgui.analyses import all_analyses
 from climgui.core.folders import cache_folder, settings_folder
 from climgui.core.progress import Progress
-from climgui.gui.analysis import Runner
+from climgui.gui.analysis import RunCommands
 from climgui.gui.dialogs import TextDialog, ask, ask_folder, ask_text, show_dialog
 from climgui.gui.layout import DockLayout
-from climgui.gui.opening import Opener
+from climgui.gui.opening import OpenCommands
 from climgui.gui.projects import Projects
 from climgui.gui.results import CompareDialog, confirm_removal
-from climgui.gui.saving import Saver
+from climgui.gui.saving import SaveCommands
 from climgui.gui.theme import THEMES, ThemeSetting
 from climgui.gui.widgets import button, column, escape_mnemonics, label, row, tool
 from climgui.gui.workspace import OpenResult, Workspace, name_of
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting, write_setting
 
-Key = QKeySequence.StandardKey
 _MOUSE = {
     "Click the map": "Choose that point or site",
     "Click a series": "Move the time cursor",
@@ -37,7 +36,7 @@ _MOUSE = {
 }
 
 
-def _add(menu: QMenu, text: str, act: Callable[[], object], keys: str | Key = "") -> QAction:
+def _add(menu: QMenu, text: str, act: Callable[[], object], keys: str | QKeySequence.StandardKey = "") -> QAction:
     action = menu.addAction(text)
     action.setShortcut(QKeySequence(keys))
     action.triggered.connect(lambda: act())
@@ -52,9 +51,9 @@ class Menus:
         layout: DockLayout,
         theme: ThemeSetting,
         projects: Projects,
-        opener: Opener,
-        runner: Runner,
-        saver: Saver,
+        opener: OpenCommands,
+        runner: RunCommands,
+        saver: SaveCommands,
     ) -> None:
         self._window, self._workspace, self._layout, self._theme = window, workspace, layout, theme
         self._projects, self._opener, self._runner, self._saver = projects, opener, runner, saver
@@ -72,8 +71,8 @@ class Menus:
 
     def _file(self, menu: QMenu) -> None:
         window, opener, projects = self._window, self._opener, self._projects
-        _add(menu, "&New project", projects.new, Key.New)
-        _add(menu, "&Open…", opener.ask_for_files, Key.Open)
+        _add(menu, "&New project", projects.new, QKeySequence.StandardKey.New)
+        _add(menu, "&Open…", opener.ask_for_files, QKeySequence.StandardKey.Open)
         _add(menu, "Open &folder…", opener.ask_for_folder, "Ctrl+Shift+O")
         _add(menu, "&Import with settings…", opener.ask_for_import, "Ctrl+I")
         recent = menu.addMenu("Open &recent")
@@ -86,7 +85,7 @@ class Menus:
                 partial(opener.open_example, analysis.example, analysis.name),
             )
         menu.addSeparator()
-        _add(menu, "&Save project", projects.save, Key.Save)
+        _add(menu, "&Save project", projects.save, QKeySequence.StandardKey.Save)
         _add(menu, "Save project &as…", projects.save_as, "Ctrl+Shift+S")
         self._need_source += [
             _add(menu, "Save the selected &data…", self._saver.save_selection),

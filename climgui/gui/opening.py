@@ -38,7 +38,7 @@ _RECENT_COUNT = 8
 _CARDS_ACROSS = 2
 
 
-class Opener(QObject):
+class OpenCommands(QObject):
     project_chosen = Signal(object)
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
@@ -195,7 +195,7 @@ class RecentFiles(QObject):
 class WelcomePage(QWidget):
     """The empty window: Open, recent files, and one example an analysis."""
 
-    def __init__(self, opener: Opener) -> None:
+    def __init__(self, opener: OpenCommands) -> None:
         super().__init__()
         self._opener = opener
         self.open_button = button("Open files…", opener.ask_for_files, "primary")

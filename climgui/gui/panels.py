@@ -49,13 +49,13 @@ class PanelArea(QMainWindow):
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self._workspace = workspace
-        self.panels = {name: Panel(workspace, name) for name in ("map", "series", "index")}
+        self.panels = {name: PlotPanel(workspace, name) for name in ("map", "series", "index")}
         self.time_bar = TimeBar(workspace, lambda: any(p.pane.building.busy for p in self.panels.values()))
         self._own: dict[str, ViewChoice | None] = dict.fromkeys(self.panels)  # not from the result
         self._offers: dict[str, list[ViewChoice]] = {name: [] for name in self.panels}
         self._field_key: Any = None
         self._live_view: View | None = None
-        self._maximised: Panel | None = None
+        self._maximised: PlotPanel | None = None
         self._automatic, self._placing = True, False
         self._plan: tuple[Any, ...] = ()  # the panels shown, and the map's share
         self._sizes: dict[Any, str] = {}  # as the user left each plan
@@ -80,7 +80,7 @@ class PanelArea(QMainWindow):
         for name, panel in self.panels.items():
             panel.pane.choose(names.get(name, ""))
 
-    def toggle_maximised(self, panel: Panel) -> None:
+    def toggle_maximised(self, panel: PlotPanel) -> None:
         self._maximised = None if self._maximised is panel else panel
         self._place()
 
@@ -179,7 +179,7 @@ class PanelArea(QMainWindow):
             return 1
         return 0.5 if self._offers["map"] else 0.36 if opened and opened.on_grid else 0.3
 
-    def _lay_out(self, shown: list[Panel]) -> None:
+    def _lay_out(self, shown: list[PlotPanel]) -> None:
         share, (on_map, series, index) = self._map_share(), self.panels.values()
         if len(shown) < len(self.panels):
             rows, upper = [[panel] for panel in shown], 0.5 if on_map not in shown else 0.4 if share < 0.36 else 0.6
@@ -201,7 +201,7 @@ class PanelArea(QMainWindow):
             )
 
 
-class Panel(QDockWidget):
+class PlotPanel(QDockWidget):
     """A dockable pane, linked to the workspace in both directions."""
 
     save_requested = Signal(object, str)  # a view, and a name for its file

@@ -18,13 +18,13 @@ from climgui.analyses import all_analyses
 from climgui.analyses.analysis import NextStep
 from climgui.core.options import Option, options_of
 from climgui.core.views import Focus
-from climgui.gui.analysis import Runner
+from climgui.gui.analysis import RunCommands
 from climgui.gui.canvas import Pane, ViewChoice
 from climgui.gui.dialogs import ask, fixed_text
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Jobs, LatestRequest
-from climgui.gui.opening import Opener
-from climgui.gui.saving import Saver
+from climgui.gui.opening import OpenCommands
+from climgui.gui.saving import SaveCommands
 from climgui.gui.widgets import (
     DropDown,
     ScrollArea,
@@ -52,7 +52,7 @@ _CLUSTER_ROWS = 5
 class ResultDock(SideDock):
     """The current result: its clusters, where to go next, its summary and notes, and what can be saved."""
 
-    def __init__(self, workspace: Workspace, opener: Opener, runner: Runner, saver: Saver) -> None:
+    def __init__(self, workspace: Workspace, opener: OpenCommands, runner: RunCommands, saver: SaveCommands) -> None:
         self.more = tool("more", "Rerun, compare, copy as command…")
         super().__init__("Result", self.more)
         self._workspace, self._saver = workspace, saver

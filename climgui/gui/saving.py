@@ -30,7 +30,7 @@ _PREVIEW_WIDTH, _PREVIEW_HEIGHT = 720, 500
 _CM_PER_INCH = 2.54
 
 
-class Saver:
+class SaveCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
 
