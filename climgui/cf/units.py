@@ -65,7 +65,7 @@ EVERYDAY_UNITS: dict[str, tuple[str, Unit]] = {
     "millimeter": ("mm millimeter millimeters millimetre millimetres", Unit(1e-3, LENGTH)),
     "centimeter": ("cm centimeter centimeters centimetre centimetres", Unit(1e-2, LENGTH)),
     "decameter": ("dam gpdam gpdm", Unit(10, LENGTH)),
-    "kilometer": ("km", Unit(1e3, LENGTH)),
+    "kilometer": ("km kilometer kilometers kilometre kilometres", Unit(1e3, LENGTH)),
     "inch": ("in inch inches", Unit(0.0254, LENGTH)),
     "foot": ("ft foot feet", Unit(0.3048, LENGTH)),
     "nautical_mile": ("nmi", Unit(1852, LENGTH)),

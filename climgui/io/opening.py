@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
-from climgui.cf.quantities import identify
+from climgui.cf.quantities import identify, quantity_of
 from climgui.cf.units import SPEED, TEMPERATURE, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _MOST_NESTED = 2
 _MOST_NOTES = 30
 _UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
+_NEVER_SO_LOW = ("direction", "precipitation", "label")
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,12 @@ class _Opener:
         self._formats: list[str] = []
 
     def finish(self, fragments: list[Fragment]) -> Opened:
-        fragments = _corrected(self._with_unchanging(fragments), self._reading)
+        """Identify the variables and join their fragments."""
+        fragments = self._with_unchanging(fragments)
+        _identify(fragments, self._reading)
+        for fragment in fragments:
+            if fragment.origin.path not in self._tables:  # whose reader judged by the values
+                fragment.codes = _missing_codes(fragment, self._reading)
         joining: list[str] = []
         fragments = harmonise_times(fragments, self._reading.files_are == "record", joining)
         fragments = label_files(fragments, self._reading.files_are, self._tables, joining)
@@ -111,7 +117,9 @@ class _Opener:
         """A year of nothing but `sun` belongs to the record. A station's name in every row does not."""
         labels = {fragment.name for fragment in fragments if meanings_of(fragment.attrs)}
         if spare := [fragment for fragment in self._unchanging if fragment.name not in labels]:
-            note = f"Left out as text that never changes: {listed(list(dict.fromkeys(p.name for p in spare)), 8)}."
+            note = (
+                f"Left out as text that never changes: {listed(list(dict.fromkeys(each.name for each in spare)), 8)}."
+            )
             self._notes += [(fragment.origin.path, note) for fragment in spare]
         return fragments + [fragment for fragment in self._unchanging if fragment.name in labels]
 
@@ -179,9 +187,7 @@ class _Opener:
         fragments = []
         for file in files:
             try:
-                fragments += [
-                    replace(p, codes=_missing_codes(p, self._reading)) for p in fragments_of(file, self._reading)
-                ]
+                fragments += fragments_of(file, self._reading)
             except NoTimeAxis:
                 if len(files) == 1:
                     raise
@@ -195,32 +201,46 @@ def _with_times(origin: Origin, fragments: list[Fragment]) -> list[Fragment]:
     return dated
 
 
+def _identify(fragments: list[Fragment], reading: ReadOptions) -> None:
+    """Correct the units as the user states, and then decide what each variable is, in the attribute `quantity`."""
+    names = list(dict.fromkeys(fragment.name for fragment in fragments))
+    units, kinds = _stated_units(names, reading), reading.stated_quantities()
+    for option, stated in (("units", units), ("direction", reading.direction), ("quantity", kinds)):
+        if unknown := [name for name in stated if name not in names]:
+            raise ClimguiError(str(no_such_variable(unknown[0], names)), option)
+    alike = defaultdict(list)
+    for fragment in fragments:
+        fragment.attrs = {**fragment.attrs, "units": units.get(fragment.name, fragment.attrs["units"])}
+        alike[fragment.name, fragment.attrs["units"]].append(fragment)
+    for (name, _), own in alike.items():
+        key = kinds.get(name) or _quantity(own, name in units)
+        for fragment in own:
+            fragment.attrs["quantity"] = key
+            if kinds.get(name) == "direction" and not fragment.attrs["units"]:
+                fragment.attrs["units"] = "degree"
+
+
+def _stated_units(names: list[str], reading: ReadOptions) -> dict[str, str]:
+    """By variable. A sole variable need not be named."""
+    stated = dict(reading.entries("units"))
+    if "" in stated and len(names) > 1:
+        raise ClimguiError(
+            f"--units is {stated['']!r}. Give it as NAME=UNITS, such as '{names[0]}={stated['']}'.", "units"
+        )
+    return {name or names[0]: units for name, units in stated.items()}
+
+
+def _quantity(fragments: list[Fragment], has_new_units: bool) -> str:
+    """The first that any of a variable's files tells. What a result or a table's reader noted yields to new units."""
+    if has_new_units and (key := identify(fragments[0].name, fragments[0].attrs).key) != "other":
+        return key
+    found = (quantity_of(fragment.attrs, fragment.name).key for fragment in fragments)
+    return next((key for key in found if key != "other"), "other")
+
+
 def _missing_codes(fragment: Fragment, reading: ReadOptions) -> tuple[float, ...]:
-    """Those given, and those that no temperature, speed, direction or precipitation can have."""
+    """Those given, and those that no temperature, speed, direction, precipitation or label can have."""
     unit = parse_units(fragment.attrs["units"], everyday=True)
-    is_bounded = fragment.attrs.get("quantity") in ("direction", "precipitation", "label") or (
-        unit and unit.powers in (TEMPERATURE, SPEED)
-    )
+    is_bounded = fragment.attrs["quantity"] in _NEVER_SO_LOW or (unit and unit.powers in (TEMPERATURE, SPEED))
     guessed = _UNDECLARED_CODES if is_bounded and reading.guess_missing else ()
     return (*guessed, *reading.missing_numbers(fragment.name))
-
-
-def _corrected(fragments: list[Fragment], reading: ReadOptions) -> list[Fragment]:
-    names = list(dict.fromkeys(fragment.name for fragment in fragments))
-    stated = {}
-    for entry in reading.units:
-        name, equals, units = entry.rpartition("=")
-        if not equals and len(names) > 1:
-            raise ClimguiError(f"units is {entry!r}. Give it as NAME=UNITS, such as '{names[0]}={entry}'.")
-        stated[name.strip() or names[0]] = units.strip()
-    for name in (*stated, *reading.direction):
-        if name not in names:
-            raise no_such_variable(name, names)
-    for fragment in fragments:
-        if fragment.name in stated:
-            fragment.attrs = {**fragment.attrs, "units": stated[fragment.name]}
-            if (quantity := identify(fragment.name, fragment.attrs).key) != "other":
-                fragment.attrs["quantity"] = quantity
-        if fragment.name in reading.direction:
-            fragment.attrs = {**fragment.attrs, "units": fragment.attrs["units"] or "degree", "quantity": "direction"}
-    return fragments

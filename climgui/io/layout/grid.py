@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from climgui.cf import grids
+from climgui.cf.units import parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.io.formats.stored import StoredFile, StoredVariable
@@ -143,6 +144,10 @@ def _is_coordinate(variable: StoredVariable, names: re.Pattern[str], standard_na
     return bool(stated == standard_name or names.fullmatch(variable.name.lower()) or measured)
 
 
+def _is_in(coordinate: StoredVariable, units: str) -> bool:
+    return parse_units(coordinate.text("units"), everyday=True) == parse_units(units)
+
+
 def names_sites(name: str) -> bool:
     return name.lower() != "id" and bool(_SITE_DIM.fullmatch(name.lower()))
 
@@ -202,7 +207,7 @@ class GridFinder:
         """Positions that vary with time, as WRF and wave models write them, are taken at the first step."""
         raw = coordinate.raw(**dict.fromkeys(self._time_dims, 0))
         values = coordinate.unpack(raw, float)
-        if coordinate.text("units").startswith("rad"):
+        if _is_in(coordinate, "radian"):
             return np.degrees(values)
         return values.round(5) if raw.dtype.itemsize == 4 else values
 
@@ -283,7 +288,7 @@ class GridFinder:
             terms = tuple(
                 (k, v if isinstance(v, str) else tuple(np.ravel(v).tolist())) for k, v in mapping.attrs.items()
             )
-            metres = 1000 if x.text("units").lower().startswith(("km", "kilom")) else 1
+            metres = 1000 if _is_in(x, "km") else 1
             axes = [tuple((axis.unpack(axis.raw(), float) * metres).tolist()) for axis in (y, x)]
             if stored := _unproject(terms, *axes, plane):
                 return stored

@@ -164,10 +164,8 @@ def _field(
     notes: list[str],
 ) -> Field:
     first = fragments[0]
-    attrs = {
-        **first.attrs,
-        "units": next((fragment.attrs["units"] for fragment in fragments if fragment.attrs["units"]), ""),
-    }
+    with_units = next((fragment for fragment in fragments if fragment.attrs["units"]), first)
+    attrs = first.attrs | {key: with_units.attrs[key] for key in ("units", "quantity")}
     levels = tuple(dict.fromkeys(level for fragment in fragments for level in _levels(fragment, first.level_units)))
     members = members if any(fragment.members for fragment in fragments) else ()
     labels, codes = _shared_labels(fragments)
@@ -223,9 +221,11 @@ def _positions(labels: tuple[Any, ...], own: tuple[Any, ...]) -> np.ndarray:
 
 def _to_units(fragment: Fragment, wanted: str, first: Fragment, notes: list[str]) -> units.Conversion | None:
     own = fragment.attrs["units"]
-    if own.casefold() in ("", wanted.casefold()) or fragment.attrs.get("quantity") == "direction":
+    if own in ("", wanted):
         return None
     change = units.conversion(own, wanted)
+    if change is None and (own.casefold() == wanted.casefold() or fragment.attrs["quantity"] == "direction"):
+        return None
     if change is None or change.step_power:
         raise ClimguiError(
             f"{fragment.name} is in {own} in {fragment.file}, but in {wanted} in {first.file}. "

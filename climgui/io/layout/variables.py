@@ -189,15 +189,16 @@ def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[
         del attrs["standard_name"]
     if "description" in attrs:
         attrs.setdefault("long_name", attrs["description"])
-    if "flag_meanings" in attrs or "flag_values" in attrs:
-        attrs["quantity"] = "label"
-    else:
-        attrs["quantity"] = quantity_of(attrs, name).key
-    if attrs.get("quantity") == "precipitation" and attrs["units"] == "m" and "cell_methods" not in attrs:
-        monthly = axis.times.ndim == 1 and Frequency.of_step(step_of(axis.times)).months > 0
-        if variable.text("GRIB_stepType").startswith("avga") or (monthly and name in ("tp", "cp", "lsp")):
-            attrs["units"] = "m d-1"  # ECMWF's monthly means are amounts a day, though they say m
+    if attrs["units"] == "m" and "cell_methods" not in attrs and _is_ecmwf_monthly_rain(name, variable, axis):
+        attrs["units"] = "m d-1"
     return attrs
+
+
+def _is_ecmwf_monthly_rain(name: str, variable: StoredVariable, axis: StoredTimes) -> bool:
+    """ECMWF's monthly means of precipitation are amounts a day, though they say m."""
+    if variable.text("GRIB_stepType").startswith("avga"):
+        return quantity_of(variable.attrs, name).key == "precipitation"
+    return name in ("tp", "cp", "lsp") and axis.times.ndim == 1 and Frequency.of_step(step_of(axis.times)).months > 0
 
 
 def table_fragments(origin: Origin, data: xr.Dataset) -> list[Fragment]:
