@@ -35,7 +35,7 @@ class Blocks:
     def of(cls, record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray) -> Blocks:
         parts = _parts(record)
         length = record.steps_per_day // parts
-        complete = record.complete.reshape(-1, length).all(axis=1)
+        complete = np.all(record.complete.reshape(-1, length), axis=1)
         follows = follows_among(record.follows[::length], complete)
         usable = np.all(record.usable.reshape(-1, length), axis=1)
         wet = np.repeat(record.daily_driver > record.state_threshold[record.day_month], parts)
