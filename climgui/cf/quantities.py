@@ -326,6 +326,11 @@ def likely_units(quantity: Quantity, units: str, low: float, high: float) -> str
     return None
 
 
+def is_called_accumulated(name: str, attrs: Attrs) -> bool:
+    """Whether a variable's names say that it is a running total."""
+    return "accum" in f"{name} {attrs.get('long_name', '')}".lower()
+
+
 def is_direction(variable: xr.DataArray) -> bool:
     """Degrees on a circle, where 359 lies next to 0."""
     return variable.attrs.get("quantity") == "direction"

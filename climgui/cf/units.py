@@ -208,6 +208,11 @@ def quotient_units(numerator: str, denominator: str) -> str:
     return numerator if denominator == "1" else f"{numerator}/{_bracketed(denominator)}"
 
 
+def amount_units(units: str) -> str:
+    """The units of a total of amounts that are labelled with their span: mm for mm/month or mm/3h."""
+    return re.split(r"/| per | mon", units)[0]
+
+
 def looks_like_units(text: str) -> bool:
     """Whether a cell or a bracket in a table's header is a unit and no name or remark. pint would take too much."""
     text = re.sub(r"^(10\^\d+ )?(sq )?", "", text)

@@ -1,15 +1,17 @@
-"""Cutting a read into blocks that suit how the file is chunked, each quick and small."""
+"""Reading a field in blocks that suit how the file is chunked, each quick and small."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from climgui.core.progress import Progress
-from climgui.io.layout.fields import Block, Field
+from climgui.io.layout.fields import Block, Field, sample_positions
 
 BLOCK_VALUES = 3_000_000  # that are decompressed at once: some tens of milliseconds
 MOST_VALUES = 16_000_000  # that are held at once, where the file's chunks are larger than a block
+SUMMARY_VALUES = 30_000_000  # beyond which a summary is of a sample
 _CHUNK_COST = 2000  # finding a chunk costs about as much as decompressing this many values
 
 
@@ -59,12 +61,18 @@ def read_tile(field: Field, whole: Block, tile: Tile) -> Iterator[tuple[slice, n
         first = stop
 
 
-def read_whole(field: Field, whole: Block, progress: Progress) -> np.ndarray:
-    outcome = np.empty(whole.shape, field.dtype)
+def read_blocks(field: Field, whole: Block, progress: Progress) -> Iterator[tuple[Tile, slice, np.ndarray]]:
+    """`read_tile` for every tile in turn."""
     for tile in tiles_of(field, whole):
         for steps, values in read_tile(field, whole, tile):
             progress.check()
-            outcome[tile.members, steps, tile.rows] = values
+            yield tile, steps, values
+
+
+def read_whole(field: Field, whole: Block, progress: Progress) -> np.ndarray:
+    outcome = np.empty(whole.shape, field.dtype)
+    for tile, steps, values in read_blocks(field, whole, progress):
+        outcome[tile.members, steps, tile.rows] = values
     return outcome
 
 
@@ -73,3 +81,31 @@ def _chunk_start(field: Field, step: int, chunk: int) -> int:
         int(segment.steps[0]) for segment in field.segments if segment.steps[0] <= step or segment is field.segments[0]
     )
     return step - (step - start) % chunk
+
+
+@dataclass(frozen=True)
+class ValueSummary:
+    """What only a pass over the values can tell."""
+
+    minimum: float
+    maximum: float
+    missing: int
+    count: int
+    sampled: bool = False  # the figures are of steps spread over a very large variable
+
+
+def summarise(field: Field, progress: Progress, most_values: int = SUMMARY_VALUES) -> ValueSummary:
+    levels = max(len(field.levels), 1)
+    step_values = field.grid.size * max(len(field.members), 1) * levels
+    # Steps that are compressed together are taken together.
+    stretch = min(max(field.chunks[1], most_values // step_values // 50), len(field.steps))
+    stretches = sample_positions(-(-len(field.steps) // stretch), max(-(-most_values // (stretch * step_values)), 1))
+    positions = (stretches[:, None] * stretch + np.arange(stretch)).ravel()
+    steps = field.steps[positions[positions < len(field.steps)]]
+    low, high, missing, count = np.nan, np.nan, 0, 0
+    for level in range(levels):
+        for _, _, values in read_blocks(field, field.whole(level)._replace(steps=steps), progress):
+            low, high = np.fmin.reduce(values, None, initial=low), np.fmax.reduce(values, None, initial=high)
+            missing, count = missing + int(np.isnan(values).sum()), count + values.size
+            progress.report(count / (len(steps) * step_values))
+    return ValueSummary(float(low), float(high), missing, count, len(steps) < len(field.steps))

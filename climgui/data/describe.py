@@ -1,4 +1,4 @@
-"""What opened files hold, as plain data and in words."""
+"""What a source holds, as plain data and in words."""
 
 import math
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from climgui.cf import calendars
-from climgui.cf.time_axis import follows_on, step_of
+from climgui.cf.quantities import QUANTITIES
+from climgui.cf.time_axis import TimeAxis
+from climgui.core.durations import DAY
 from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
-from climgui.data.conversion import doubt_about
-from climgui.data.looks import SUMMARY_VALUES
+from climgui.data.blocks import SUMMARY_VALUES
 from climgui.data.source import Source
-from climgui.data.timeline import format_step
+from climgui.data.transforms.conversion import unit_doubt
 from climgui.io.layout.fields import meanings_of
 
 _LISTED_GAPS = 20
@@ -28,10 +29,11 @@ def describe(source: Source, progress: Progress) -> dict[str, Any]:
         for done, name in enumerate(names)
     }
     return {
+        "name": source.name,
         "files": [str(path) for path in source.files],
         "formats": list(source.formats),
         "calendar": source.calendar,
-        **_time_axis(source.times, source.calendar),
+        **_time_axis(source.axis),
         "grid": _grid(source),
         "sites": _sites(source),
         "members": list(source.members),
@@ -46,13 +48,15 @@ def describe(source: Source, progress: Progress) -> dict[str, Any]:
 def describe_variable(source: Source, name: str, progress: Progress, sample: int = SUMMARY_VALUES) -> dict[str, Any]:
     info = source.variables.get(name) or source.derived[name]
     found = source.summarise(name, progress, sample)
-    warnings = [doubt_about(name, info.attrs, np.array([found.minimum, found.maximum]))]
+    doubt = unit_doubt(name, info.attrs, np.array([found.minimum, found.maximum]))
+    warnings = [" ".join(doubt)] if doubt else []
     if source.holds_running_totals(name, progress):
         warnings.append(f"{name} holds running totals. Resampling and --deaccumulate turn them into amounts per step.")
-    axis = _time_axis(source.times_of(name), source.calendar)
+    axis = _time_axis(TimeAxis.from_times(source.times_of(name), source.calendar))
     return {
         "units": info.units,
         "long_name": info.long_name,
+        "quantity": info.quantity.key,
         "dims": list(info.dims),
         "levels": list(info.levels),
         "level_units": info.level_units if info.levels and info.level_units != "1" else "",
@@ -62,17 +66,17 @@ def describe_variable(source: Source, name: str, progress: Progress, sample: int
         "missing": found.missing,
         "count": found.count,
         "sampled": found.sampled,
-        "warnings": [text for text in warnings if text],
+        "warnings": warnings,
         "attributes": {str(key): _plain(value) for key, value in info.attrs.items()},
     }
 
 
-def _time_axis(times: np.ndarray, calendar: str) -> dict[str, Any]:
-    step = step_of(times)
+def _time_axis(axis: TimeAxis) -> dict[str, Any]:
+    times, calendar, step = axis.times, axis.calendar, axis.step
     distances = np.diff(times)
-    before = np.flatnonzero(~follows_on(times, step)[1:] & (distances > step))
+    before = np.flatnonzero(~axis.follows[1:] & (distances > step))
     lacking = np.maximum(np.rint(distances[before] / max(step, 1)).astype(int) - 1, 1)
-    clock = bool((times % 86400).any())
+    clock = bool((times % DAY).any())
 
     def text(position: int) -> str:
         return str(calendars.format_times(times[[position]], calendar, clock=clock)[0])
@@ -84,7 +88,7 @@ def _time_axis(times: np.ndarray, calendar: str) -> dict[str, Any]:
     return {
         "period": {"start": text(0), "end": text(-1)},
         "steps": len(times),
-        "step": format_step(step) if step else None,
+        "step": str(axis.frequency) if step else None,
         "step_seconds": step or None,
         "gaps": {"count": len(before), "missing_steps": int(lacking.sum()), "first": first},
     }
@@ -117,10 +121,11 @@ def _plain(value: Any) -> Any:
 def describe_in_words(description: dict[str, Any]) -> str:
     files, grid = description["files"], description["grid"]
     facts = {
-        "Files": files[0] if len(files) == 1 else f"{len(files):,}, from {files[0]} to {files[-1]}",
+        "Source": "" if files else description["name"],
+        "Files": f"{len(files):,}, from {files[0]} to {files[-1]}" if len(files) > 1 else "".join(files),
         "Period": f"{_period(description)}, {description['calendar']} calendar",
         "Gaps": _gaps(description["gaps"]),
-        "Place": grid["text"] + " (position not stated)" * (grid["lat"] is None),
+        "Place": f"{grid['text']} (position not stated)" if grid["lat"] is None else grid["text"],
         "Sites": listed([site["name"] for site in description["sites"]], 12),
         "Members": description["members"] and f"{len(description['members'])}: {listed(description['members'], 12)}",
     }
@@ -138,15 +143,17 @@ def describe_in_words(description: dict[str, Any]) -> str:
 
 def variable_in_words(name: str, variable: dict[str, Any], steps: int | None = None) -> list[str]:
     """The period is left out where the variable has all the source's `steps`."""
-    is_label = variable["attributes"].get("quantity") == "label"
-    title = f"{name} ({'labels' if is_label else variable['units'] or 'no units'})"
-    about = [variable["long_name"], "a direction" * (variable["attributes"].get("quantity") == "direction")]
-    lines = [": ".join(filter(None, [title, ", ".join(text for text in about if text and text != name)]))]
+    quantity = QUANTITIES[variable["quantity"]]
+    title = f"{name} ({'labels' if quantity.is_label else variable['units'] or 'no units'})"
+    lines = [title if variable["long_name"] in ("", name) else f"{title}: {variable['long_name']}"]
     values = "no values" if variable["minimum"] is None else f"{variable['minimum']:.6g} to {variable['maximum']:.6g}"
     if meanings := meanings_of(variable["attributes"]):
         values = listed([f"{code:g} = {word}" for code, word in meanings.items()], 12)
     missing = f"{variable['missing']:,} of {variable['count']:,} missing" if variable["missing"] else "none missing"
-    lines.append(f"    {values}, {missing}" + " (in a sample of the steps)" * variable["sampled"])
+    if variable["sampled"]:
+        missing += " (in a sample of the steps)"
+    kind = "quantity not known" if quantity.key == "other" else quantity.label
+    lines.append(f"    {kind}; {values}, {missing}")
     if variable["levels"]:
         lines.append(
             f"    levels {listed([f'{level:g}' for level in variable['levels']], 12)} {variable['level_units']}"

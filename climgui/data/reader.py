@@ -1,148 +1,114 @@
-"""Answering selections from a source's fields."""
+"""Answering a selection from a source's fields: variables, levels, members, cells and times, then its transforms."""
 
-from collections.abc import Container, Sequence
-from dataclasses import replace
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
-from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
-from climgui.core.timestamps import time_attrs
-from climgui.data.accumulation import Restarts, find_restarts, is_amount
-from climgui.data.conversion import target_units
-from climgui.data.keeping import Keeping
-from climgui.data.nearest import NearestCells
-from climgui.data.plan import Choice, Plan, Planner
+from climgui.data.caching import FieldCache
+from climgui.data.cells import Cells, NearestCells, positions_of, select_cells
+from climgui.data.lazy import LazyVariable
 from climgui.data.selection import Selection
-from climgui.data.variable import Prepared
-from climgui.data.wind import find_winds
+from climgui.data.timeline import Timeline, select_times
+from climgui.data.transforms.base import Select, defined, planned
+from climgui.data.transforms.wind import wind_fields
 from climgui.io.layout.fields import Field
+from climgui.io.layout.grid import SpatialGrid
 
-_POSITION_ATTRS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
+# The cell for a point, given the fields on one grid, each with its level.
+_FindCell = Callable[[Sequence[tuple[Field, int]], tuple[float, float]], tuple[int, int]]
 
 
 class Reader:
     def __init__(self, stored: dict[str, Field], calendar: str, wind_components: str | None) -> None:
-        self.winds = find_winds(stored, wind_components)
-        self.fields = stored | {field.name: field for wind in self.winds for field in (wind.speed, wind.direction)}
+        self.fields = stored | wind_fields(stored, wind_components)
         numbers = [field for field in stored.values() if field.quantity != "label"] or list(stored.values())
         grids = [field.grid for field in numbers]
         self.grid = max(dict.fromkeys(grids), key=grids.count)
         self.default_variables = tuple(field.name for field in numbers if field.grid is self.grid)
-        self.planner = Planner(stored, calendar)
-        self._nearest, self.kept = NearestCells(), Keeping()
-        self._restarts: dict[tuple[str, int, bool], Restarts | None] = {}
+        self.members = next((field.members for field in stored.values() if field.members), ())
+        self.cache = FieldCache()
+        self._calendar, self._nearest = calendar, NearestCells()
+        self._has_levels = any(len(field.levels) > 1 for field in stored.values())
+        self._records: dict[tuple[object, ...], Timeline] = {}
 
     def field(self, name: str) -> Field:
-        if name not in self.fields:
-            raise no_such_variable(name, list(self.fields))
-        return self.fields[name]
+        return _named(name, self.fields)
 
-    def chosen(self, selection: Selection) -> list[Field]:
-        names: Sequence[str] = selection.var or self.default_variables
-        if selection.wind:
-            if not self.winds:
-                raise ClimguiError("No pair of wind components was found. Name them with --wind-components U,V.")
-            made = {part: (wind.speed.name, wind.direction.name) for wind in self.winds for part in (wind.u, wind.v)}
-            names = [new for name in names for new in made.get(name, (name,))]
-        return [self.field(name) for name in dict.fromkeys(names)]
+    def chosen(self, selection: Selection) -> tuple[list[Field], dict[str, Field]]:
+        """The selected fields, and all that might have been."""
+        known, names = defined(selection.transforms(), self.fields, list(selection.var or self.default_variables))
+        return [_named(name, known) for name in dict.fromkeys(names)], known
 
     def sizes(self, selection: Selection) -> dict[str, int]:
-        return self.planner.plan(self.chosen(selection), selection, [], lambda *_: (0, 0)).sizes
+        """No value is looked at: any cell will do for a point."""
+        (fields, known), progress = self.chosen(selection), Progress()
+        levels = {field: self.level_of(field, selection, progress) for field in fields}
+        select = self._select(levels, selection, lambda *_: (0, 0), progress)
+        return planned([each for each in selection.transforms() if each.reshapes], known, select, progress).sizes()
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
-        fields, notes = self.chosen(selection), list[str]()
-        targets = target_units(selection.convert, fields, self.fields)
+        fields, known = self.chosen(selection)
+        levels = {field: self.level_of(field, selection, progress) for field in fields}
+        levels = {self.cache.serving(field, level, progress): level for field, level in levels.items()}
+        select = self._select(levels, selection, partial(self._nearest.find, progress=progress), progress)
+        return planned(selection.transforms(with_checks=True), known, select, progress).load(progress)
 
-        def find_cell(on_grid: Sequence[tuple[Field, int]], point: tuple[float, float]) -> tuple[int, int]:
-            cell, note = self._nearest.find(on_grid, point, progress)
-            notes.append(note)
-            return cell
+    def members_of(self, field: Field, selection: Selection) -> np.ndarray:
+        """Members apply to the variables that have some."""
+        chosen = positions_of(selection.member, self.members, "member") if selection.member else None
+        return chosen if chosen is not None and field.members else np.arange(max(len(field.members), 1))
 
-        plan, base = self.planner.plan(fields, selection, notes, find_cell), None
-        if selection.anomaly and selection.base_period:
-            earlier = selection.replace(period=selection.base_period)
-            base = self.planner.plan(fields, earlier, [], find_cell, whole_seasons=selection.resample == "year")
-        _check_fits(plan, base)
-        for note in notes:
-            progress.note(note)
-        totals = self._running_totals(plan, progress)
-        variables, remarks = {}, list[str]()
-        for done, choice in enumerate(plan.choices):
-            name, part = choice.field.name, progress.part(done / len(fields), (done + 1) / len(fields))
-            how = totals.get(name), targets.get(name)
-            choice = replace(choice, field=self.kept.serving(choice.field, choice.level, progress))
-            own = Prepared(plan, choice, *how, part.part(0, 0.5 if base else 1), remarks.append)
-            if selection.anomaly and own.is_linear("anomalies"):
-                own.subtract_cycle(Prepared(base, choice, *how, part.part(0.5, 1), lambda _: None) if base else own)
-            if selection.detrend and own.is_linear("detrending"):
-                own.detrend()
-            variables[name] = _as_variable(own, choice)
-        for note in _merged(remarks, variables):
-            progress.note(note)
-        return xr.Dataset(variables, _coordinates(plan))
+    def level_of(self, field: Field, selection: Selection, progress: Progress) -> int:
+        """A level applies to the variables that have several."""
+        levels = listed([f"{level:g}" for level in field.levels]) + f" {field.level_units}".rstrip()
+        if selection.level is None or (len(field.levels) < 2 and self._has_levels):
+            if len(field.levels) > 1:
+                progress.note(f"No level was chosen, so the first of {levels} is used.")
+            return 0
+        in_hectopascals = [selection.level * 100] if field.level_units == "Pa" else []
+        for wanted in (selection.level, *in_hectopascals):
+            for position, level in enumerate(field.levels):
+                if math.isclose(level, wanted, rel_tol=1e-5, abs_tol=1e-9):
+                    return position
+        remedy = f"Choose from {levels}." if field.levels else "Leave the level out."
+        raise ClimguiError(f"{field.name} has no level {selection.level:g}. {remedy}", "level")
 
-    def restarts_of(self, field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
-        if (key := (field.name, level, sure)) not in self._restarts:
-            self._restarts[key] = find_restarts(field, level, sure, progress)
-        return self._restarts[key]
+    def _select(self, levels: dict[Field, int], selection: Selection, find_cell: _FindCell, job: Progress) -> Select:
+        cells: dict[SpatialGrid, Cells] = {}
+        for grid in dict.fromkeys(field.grid for field in levels):
+            on_it = [(field, level) for field, level in levels.items() if field.grid is grid]
+            cells[grid] = select_cells(grid, selection, partial(find_cell, on_it), job)
+        variables = [
+            LazyVariable.of(field, self.members_of(field, selection), level, cells[field.grid])
+            for field, level in levels.items()
+        ]
+        record = self._record(variables)
+        return lambda period, progress: (variables, select_times(record, selection, progress, period))
 
-    def _running_totals(self, plan: Plan, progress: Progress) -> dict[str, Restarts]:
-        """Those to turn into amounts per step: where asked, and wherever adding them up would be wrong."""
-        selection, totals = plan.selection, {}
-        for choice in plan.choices:
-            field, name = choice.field, choice.field.name
-            if not (is_amount(field) or (selection.deaccumulate and len(plan.choices) == 1)):
-                continue
-            if (restarts := self.restarts_of(field, choice.level, selection.deaccumulate, progress)) is None:
-                continue
-            if selection.deaccumulate or plan.bins:
-                totals[name] = restarts
-                progress.note(f"{name} holds running totals, which are turned into amounts per step.")
-            else:
-                progress.note(f"{name} holds running totals, as in the file. --deaccumulate gives amounts per step.")
-        if selection.deaccumulate and not totals:
-            names = ", ".join(choice.field.name for choice in plan.choices)
-            raise ClimguiError(
-                f"deaccumulate finds no running total in {names}. Leave it out, or select only the total."
-            )
-        return totals
+    def _record(self, variables: list[LazyVariable]) -> Timeline:
+        """The times at which any of the variables has data. The last few answers are kept, for clicks on the map."""
+        key = tuple((each.name, each.level, each.members.tobytes()) for each in variables)
+        if (record := self._records.get(key)) is None:
+            times = variables[0].field.times
+            held = np.zeros(len(times), bool)
+            for each in variables:
+                held[each.field.steps_of(each.members, each.level)] = True
+            if not held.any():
+                raise ClimguiError(
+                    f"No file holds {variables[0].name} for this level and member. Choose others.", "level", "member"
+                )
+            record = Timeline.of_steps(times, np.flatnonzero(held), self._calendar)
+            self._records = dict([*list(self._records.items())[-3:], (key, record)])
+        return record
 
 
-def _merged(notes: list[str], names: Container[str]) -> list[str]:
-    """What holds for several variables is said once."""
-    about: dict[str, list[str]] = {}
-    for note in notes:
-        name, _, text = note.partition(": ")
-        about.setdefault(text if name in names else note, []).extend([name] * (name in names))
-    return [f"{listed(own, 8)}: {text}" if own else text for text, own in about.items()]
-
-
-def _check_fits(plan: Plan, base: Plan | None) -> None:
-    sizes = " × ".join(f"{size:,} {dim}" for dim, size in plan.sizes.items())
-    require_memory(
-        plan.peak_bytes + (base.peak_bytes / len(base.choices) if base else 0),
-        f"The selection ({sizes}, of {', '.join(choice.field.name for choice in plan.choices[:8])})",
-        "Choose a point, a smaller box, a shorter period or fewer variables, or use a box mean, coarsen or resample.",
-    )
-
-
-def _as_variable(prepared: Prepared, choice: Choice) -> xr.Variable:
-    values = prepared.values
-    sizes = {**({"member": len(values)} if len(values) > 1 else {}), "time": values.shape[1], **choice.place.sizes}
-    return xr.Variable(tuple(sizes), values.reshape(tuple(sizes.values())), prepared.attrs)
-
-
-def _coordinates(plan: Plan) -> dict[str, Any]:
-    coords: dict[str, Any] = {"time": ("time", plan.times.copy(), time_attrs(plan.line.calendar))}
-    for choice in plan.choices:
-        if len(choice.members) > 1:
-            coords["member"] = np.array(choice.field.members)[choice.members]
-    for name, value in plan.choices[0].place.coords.items():
-        dims, values = value if isinstance(value, tuple) else ((name,) * np.ndim(value), value)
-        coords[name] = (dims, values, _POSITION_ATTRS.get(name, {}))
-    return coords
+def _named(name: str, fields: dict[str, Field]) -> Field:
+    if name not in fields:
+        raise ClimguiError(str(no_such_variable(name, list(fields))), "var")
+    return fields[name]

@@ -1,13 +1,21 @@
 """Which part of the data to use, and how to prepare it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option
 
+if TYPE_CHECKING:
+    from climgui.data.transforms import Transform
+
 
 @dataclass(frozen=True, kw_only=True)
 class Selection(Options):
+    """Variables, place and time, and then the shorthand for `transforms`."""
+
     var: tuple[str, ...] = option(
         (),
         "The variables to use. Left out: the only one, or all.",
@@ -29,7 +37,7 @@ class Selection(Options):
     site: tuple[str, ...] = option((), "Sites, by name or by position from 0.", label="Sites", main=True)
     level: float | None = option(None, "The vertical level, in the file's own unit.", main=True)
     member: tuple[str, ...] = option((), "Ensemble members, by label.", label="Members", main=True)
-    period: str | None = option(None, "START/END, both included, such as 1991/2020-06.", main=True)
+    period: str | None = option(None, "START/END, both included, such as 1991/2020-06.", kind="period", main=True)
     season: str | None = option(
         None,
         "Months by their initials, such as DJF, or dates as 11-15/03-15. Only whole seasons are kept.",
@@ -66,6 +74,7 @@ class Selection(Options):
     base_period: str | None = option(
         None,
         "START/END of the years that anomalies refer to. Left out: the selected period.",
+        kind="period",
         when=("anomaly", (True,)),
     )
     anomaly_smoothing: str | None = option(
@@ -76,20 +85,53 @@ class Selection(Options):
     )
     detrend: bool = option(False, "Remove each series' linear trend, and keep its mean.")
     convert: tuple[str, ...] = option(
-        (), "Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them."
+        (),
+        "Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them.",
+        kind="entries",
+        parts=("NAME", "UNITS"),
+        name_optional=True,
     )
 
     def check(self) -> None:
         if self.point and self.box:
-            raise ClimguiError("Both a point and a box are given. Choose one.")
+            raise ClimguiError("Both a point and a box are given. Choose one.", "point", "box")
         if self.point and abs(self.point[0]) > 90:
-            raise ClimguiError(f"The point's latitude is {self.point[0]:g}. Give it as LAT,LON, with LAT within ±90.")
+            raise ClimguiError(
+                f"The point's latitude is {self.point[0]:g}. Give it as LAT,LON, with LAT within ±90.", "point"
+            )
         if self.box and not -90 <= self.box[0] <= self.box[1] <= 90:
             raise ClimguiError(
                 f"The box runs from latitude {self.box[0]:g} to {self.box[1]:g}. "
-                "Give it as S,N,W,E, with south first and both within ±90."
+                "Give it as S,N,W,E, with south first and both within ±90.",
+                "box",
             )
         if self.season:
             from climgui.cf.seasons import Season  # imports numpy, which the command line's help does without
 
-            Season.parse(self.season)
+            try:
+                Season.parse(self.season)
+            except ClimguiError as error:
+                raise ClimguiError(str(error), "season") from None
+
+    def transforms(self, with_checks: bool = False) -> list[Transform]:
+        """The steps of preparation that the options stand for, in the order in which they run.
+
+        `with_checks` adds those that change nothing, but note running totals and doubtful units.
+        """
+        from climgui.data import transforms as t  # imports numpy
+
+        calendar: dict[str, Any] = {"season": self.season, "skip_leap_day": self.skip_leap_day}
+        steps = [
+            self.wind and t.Wind(),
+            (self.deaccumulate or self.resample or with_checks)
+            and t.Deaccumulate(asked=self.deaccumulate, new_step=self.resample),
+            self.box_mean and t.BoxMean(),
+            self.coarsen and t.Coarsen(cells=self.coarsen),
+            self.fill_gaps and t.FillGaps(longest=self.fill_gaps, **calendar),
+            self.resample
+            and t.Resample(step=self.resample, by=self.resample_by, coverage=self.resample_coverage, **calendar),
+            (self.convert or with_checks) and t.Convert(units=self.convert),
+            self.anomaly and t.Anomaly(base_period=self.base_period, smoothing=self.anomaly_smoothing),
+            self.detrend and t.Detrend(),
+        ]
+        return [step for step in steps if isinstance(step, t.Transform)]

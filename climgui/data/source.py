@@ -1,28 +1,29 @@
-"""Opened files. Format quirks and lazy arrays end here."""
+"""A source: opened files, or an object in memory. Format quirks and lazy arrays end here."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.cf.time_axis import TimeAxis, step_of
+from climgui.cf.quantities import Quantity, quantity_of
+from climgui.cf.time_axis import Frequency, TimeAxis
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.result import Result
-from climgui.data.accumulation import is_amount
-from climgui.data.conversion import converted, target_units
-from climgui.data.keeping import Keeping
-from climgui.data.looks import SUMMARY_VALUES, Frames, Summary, summarise
-from climgui.data.place import DIMS
+from climgui.data.blocks import SUMMARY_VALUES, ValueSummary, summarise
+from climgui.data.caching import FieldCache, build_series
+from climgui.data.cells import DIMS
 from climgui.data.reader import Reader
 from climgui.data.selection import Selection
-from climgui.data.series_cache import build_series
-from climgui.data.timeline import Timeline
+from climgui.data.transforms.accumulation import find_restarts, is_amount
+from climgui.data.transforms.conversion import Convert, converted
 from climgui.io.formats.finding import data_files
 from climgui.io.formats.netcdf import OPEN_FILES
 from climgui.io.layout.fields import Field
@@ -30,14 +31,17 @@ from climgui.io.layout.grid import SpatialGrid
 from climgui.io.opening import Opened, open_files, open_object
 from climgui.io.read_options import ReadOptions
 
-__all__ = ["Source", "Summary", "VariableInfo"]
+_SHOWN_VARIABLES = 30
 
 
 @dataclass(frozen=True)
 class VariableInfo:
+    """What is known of a variable without reading it."""
+
     name: str
     units: str
     long_name: str
+    quantity: Quantity
     dims: tuple[str, ...]  # in the normalised names of `Source.read`, with `level` where there are several
     levels: tuple[float, ...]
     attrs: dict[str, object]
@@ -45,14 +49,17 @@ class VariableInfo:
 
 
 class Source:
-    """Opening reads metadata only, and the attributes below are plain memory that any thread may look at."""
+    """Series or fields on one time axis, from which selections are read.
+
+    Opening reads metadata only, and the attributes below are plain memory that any thread may look at.
+    """
 
     name: str  # for titles and messages
     paths: tuple[Path, ...] = ()  # as given: files or folders
     files: tuple[Path, ...] = ()  # what they stand for
     held: Any = None  # the xarray or pandas object, for a source in memory
     result: Result | None = None  # whose series this is
-    formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr" and "table"
+    formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr", "table", "xarray" and "pandas"
     read_options: ReadOptions
     notes: tuple[str, ...]  # what was assumed
     variables: dict[str, VariableInfo]
@@ -70,15 +77,15 @@ class Source:
     def __init__(self, opened: Opened, read_options: ReadOptions, name: str) -> None:
         """Use `from_files` or `from_memory`."""
         self.name, self.read_options = name, read_options
-        self.formats, self.notes, self.calendar = tuple(dict.fromkeys(opened.formats)), opened.notes, opened.calendar
-        self._reader, self._frames = Reader(opened.fields, self.calendar, read_options.wind_components), Frames()
+        self.formats, self.notes, self.calendar = opened.formats, opened.notes, opened.calendar
+        self._reader = Reader(opened.fields, self.calendar, read_options.wind_components)
         fields = self._reader.fields
         self.variables = {name: _info(field) for name, field in opened.fields.items()}
         self.derived = {name: _info(field) for name, field in fields.items() if name not in self.variables}
         self.default_variables, self.grid = self._reader.default_variables, self._reader.grid
         self.lat, self.lon, self.sites = self.grid.lat, self.grid.lon, self.grid.sites
         self.times = next(iter(fields.values())).times
-        self.members = next((field.members for field in fields.values() if field.members), ())
+        self.members = self._reader.members
         self.axis = TimeAxis.from_times(self.times, self.calendar)
 
     @classmethod
@@ -105,7 +112,7 @@ class Source:
         source.held = obj
         return source
 
-    def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
+    def read(self, selection: Selection | None = None, progress: Progress | None = None) -> xr.Dataset:
         """The selected, prepared values, in memory.
 
         Each variable is floating point with NaN for missing, on `([member,] time[, space])`. Space is `site`,
@@ -114,7 +121,7 @@ class Source:
         hold text. `time` is sorted, without repeats, and may have gaps.
         """
         with OPEN_FILES.kept():
-            return self._reader.read(selection, progress)
+            return self._reader.read(selection or Selection(), progress or Progress())
 
     def size_of(self, selection: Selection) -> dict[str, int]:
         """The sizes of the dimensions that `read` would give. No value is read."""
@@ -122,7 +129,7 @@ class Source:
 
     def variables_of(self, selection: Selection) -> tuple[str, ...]:
         """The variables that `read` would give."""
-        return tuple(field.name for field in self._reader.chosen(selection))
+        return tuple(field.name for field in self._reader.chosen(selection)[0])
 
     def grid_of(self, variable: str) -> tuple[np.ndarray | None, np.ndarray | None]:
         """`lat` and `lon` for one variable, since a file may hold several grids."""
@@ -136,23 +143,24 @@ class Source:
     def units_of(self, variable: str, selection: Selection) -> str:
         """The units of `frame`."""
         field = self._reader.field(variable)
-        return target_units(selection.convert, [field], self._reader.fields).get(variable, field.units)
+        return Convert(units=selection.convert).targets([field], self._reader.fields).get(variable, field.units)
 
     def frame(self, variable: str, time: int, selection: Selection) -> np.ndarray:
         """The whole field at the step nearest `time`, laid out like `lat` and `lon`, for the map.
 
         Of the selection, the level, the first member and the units count.
         """
-        field, planner = self._reader.field(variable), self._reader.planner
-        member, level = planner.members_of(field, selection)[0], planner.level_of(field, selection, [])
-        step, values = self._frames.at(field, time, int(member), level)
+        reader, field = self._reader, self._reader.field(variable)
+        member, level = reader.members_of(field, selection)[0], reader.level_of(field, selection, Progress())
+        step, values = reader.cache.frame(field, time, int(member), level)
         if (units := self.units_of(variable, selection)) != field.units:
-            start = self.times[field.steps[:1000]]
-            now = Timeline(self.times[[step]], np.array([step]), step_of(start), self.calendar)
-            values = converted(variable, values, field.attrs, units, now.step_seconds())
+            now = TimeAxis(
+                self.times[[step]], self.calendar, Frequency.of(self.times[field.steps[:1000]], self.calendar)
+            )
+            values = converted(variable, values[None], field.attrs, units, now)[0]
         return values if len(DIMS[field.grid.kind]) == 2 else values[0]
 
-    def summarise(self, variable: str, progress: Progress, most_values: int = SUMMARY_VALUES) -> Summary:
+    def summarise(self, variable: str, progress: Progress, most_values: int = SUMMARY_VALUES) -> ValueSummary:
         """Over all levels and members; beyond `most_values`, over a sample of the steps."""
         with OPEN_FILES.kept():
             return summarise(self._reader.field(variable), progress, most_values)
@@ -160,21 +168,63 @@ class Source:
     def holds_running_totals(self, variable: str, progress: Progress) -> bool:
         """Judged by some of the values."""
         field = self._reader.field(variable)
-        return is_amount(field) and self._reader.restarts_of(field, 0, False, progress) is not None
+        return is_amount(field) and find_restarts(field, 0, False, progress) is not None
 
     def cache_series(self, variable: str, progress: Progress, level: float | None = None) -> None:
         """Copy a large variable to the cache, ordered by series, after which `read` gives a point at once."""
         field = self._reader.field(variable)
         with OPEN_FILES.kept():
-            build_series(field, self._reader.planner.level_of(field, Selection(level=level), []), progress)
+            build_series(field, self._reader.level_of(field, Selection(level=level), Progress()), progress)
 
     def close(self) -> None:
         """Frees the values that are kept in memory. No file is held open between reads."""
-        self._frames, self._reader.kept = Frames(), Keeping()
+        self._reader.cache = FieldCache()
+
+    def __repr__(self) -> str:
+        facts, variables = self._outline()
+        widths = [max(len(row[column]) for row in variables) for column in range(len(variables[0]))]
+        lines = [f"{label + ':':<11}{text}" for label, text in facts.items()]
+        rows = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in variables]
+        return "\n".join([f"<climgui.Source {self.name}>", *lines, *rows])
+
+    def _repr_html_(self) -> str:
+        facts, variables = self._outline()
+        tables = [_html_table(list(facts.items())), _html_table(variables)]
+        return f"<div><strong>climgui.Source {escape(self.name)}</strong>{''.join(tables)}</div>"
+
+    def _outline(self) -> tuple[dict[str, str], list[tuple[str, ...]]]:
+        """Facts by their label, and the first variables' names, units, quantities and long names."""
+        axis, infos = self.axis, list((self.variables | self.derived).values())
+        facts = {
+            "Period": f"{axis.span()}, {self.calendar} calendar",
+            "Step": f"{axis.frequency}, {counted(len(axis), 'step')}" if axis.step else "a single step",
+            "Place": str(self.grid),
+        }
+        if self.members:
+            facts["Members"] = f"{len(self.members):,}"
+        facts["Variables"] = f"{len(infos):,}"
+        if len(infos) > _SHOWN_VARIABLES:
+            facts["Variables"] += f", of which the first {_SHOWN_VARIABLES} are"
+        return facts, [(i.name, i.units or "no units", i.quantity.label, i.long_name) for i in infos[:_SHOWN_VARIABLES]]
 
 
 def _info(field: Field) -> VariableInfo:
     levels = field.levels if len(field.levels) > 1 else ()
-    dims = (*["member"] * bool(field.members), "time", *["level"] * bool(levels), *DIMS[field.grid.kind])
-    long_name = str(field.attrs.get("long_name", ""))
-    return VariableInfo(field.name, field.units, long_name, dims, levels, field.attrs, field.level_units)
+    dims = ["member", "time"] if field.members else ["time"]
+    if levels:
+        dims.append("level")
+    return VariableInfo(
+        name=field.name,
+        units=field.units,
+        long_name=str(field.attrs.get("long_name", "")),
+        quantity=quantity_of(field.attrs, field.name),
+        dims=(*dims, *DIMS[field.grid.kind]),
+        levels=levels,
+        attrs=field.attrs,
+        level_units=field.level_units,
+    )
+
+
+def _html_table(rows: Sequence[Sequence[str]]) -> str:
+    cells = ("".join(f'<td style="text-align: left">{escape(text)}</td>' for text in row) for row in rows)
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"

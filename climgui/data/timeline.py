@@ -1,129 +1,189 @@
 """Which time steps a selection takes. All of it follows from the times alone."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from climgui.cf import calendars
 from climgui.cf.calendars import month_numbers
 from climgui.cf.seasons import Season
-from climgui.core.durations import DAY, format_duration, parse_duration
+from climgui.cf.time_axis import Frequency, TimeAxis
+from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
+from climgui.core.progress import Progress
+from climgui.core.timestamps import calendar_of
 from climgui.data.selection import Selection
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 ABSENT = -1  # in `steps`: a time that no file holds, put in to be filled
 
 
-@dataclass(frozen=True)
-class Timeline:
-    times: np.ndarray
-    steps: np.ndarray  # each time's position in the source's times
-    step: int  # of the whole record, in seconds
-    calendar: str
+@dataclass(frozen=True, eq=False)
+class Timeline(TimeAxis):
+    """A time axis that knows where in the source each of its times is stored."""
 
-    def keep(self, which: np.ndarray | slice) -> "Timeline":
-        return Timeline(self.times[which], self.steps[which], self.step, self.calendar)
+    steps: np.ndarray  # (time,) positions in the source's times
+    lengths: np.ndarray | None = None  # (time,) seconds that resampled values cover: a winter is no year
+    gaps_opened: bool = False  # the absent times that are to be filled are in it already
 
-    @property
-    def months(self) -> int:
-        """The step in months; 0 if it is shorter."""
-        return round(self.step / calendars.year_length(self.calendar) * 12) if self.step >= 28 * DAY else 0
+    @staticmethod
+    def of_steps(times: np.ndarray, steps: np.ndarray, calendar: str) -> Timeline:
+        """These `steps` of a source's `times`."""
+        own = times[steps]
+        return Timeline(own, calendar, Frequency.of(own, calendar), steps)
 
-    def step_seconds(self) -> np.ndarray:
-        """How long each time lasts: months differ."""
-        if not self.months:
-            return np.full(len(self.times), self.step)
-        first = month_numbers(self.times, self.calendar) + 1
-        start, end = (calendars.to_time(0, month, 1, 0, self.calendar) for month in (first, first + self.months))
-        return end - start
+    @staticmethod
+    def of(data: xr.Dataset | xr.DataArray) -> Timeline:
+        """Of a dataset in memory. One that was resampled remembers what its values cover, in `encoding`."""
+        times, known = data["time"].to_numpy(), data["time"].encoding.get("timeline")
+        steps = np.arange(len(times))
+        if known is not None and np.isin(times, known.times).all():
+            return replace(known.take(np.searchsorted(known.times, times)), steps=steps)
+        return Timeline.of_steps(times, steps, calendar_of(data))
 
-    def span(self) -> str:
-        return " to ".join(calendars.format_time(time, self.calendar) for time in self.times[[0, -1]])
+    def encoding(self) -> dict[str, Any]:
+        """For a dataset's time coordinate: what its stamps alone do not tell."""
+        return {} if self.lengths is None else {"timeline": self}
+
+    def take(self, which: np.ndarray | slice) -> Self:
+        lengths = None if self.lengths is None else self.lengths[which]
+        return replace(self, times=self.times[which], steps=self.steps[which], lengths=lengths)
+
+    def durations(self) -> np.ndarray:
+        return super().durations() if self.lengths is None else self.lengths
+
+    def has_step(self, frequency: Frequency) -> bool:
+        """Whether this is the step throughout, with no stamps between."""
+        same = frequency.months == self.frequency.months and (frequency.months or frequency.seconds == self.step)
+        return bool(same) and not (np.diff(self.times) < 0.9 * self.step).any()
+
+    def in_period(self, period: str, option: str) -> Self:
+        """From START/END. Either end may be left open, and one date stands for all of its year, month or day."""
+        parts = [part.strip() for part in period.split("/")]
+        if len(parts) > 2:
+            raise ClimguiError(
+                f"The period {period!r} has too many slashes. Write it as 1991-01-01/2020-12-31.", option
+            )
+        try:
+            first = calendars.parse_time(parts[0], self.calendar) if parts[0] else self.times[0]
+            last = calendars.parse_time(parts[-1], self.calendar, end=True) if parts[-1] else self.times[-1]
+        except ClimguiError as error:
+            raise ClimguiError(str(error), option) from None
+        if all(parts) and last < first:
+            raise ClimguiError(f"The period {period} ends before it starts. Give it as START/END.", option)
+        chosen = self.take(slice(*np.searchsorted(self.times, (first, last + 1))))
+        if not len(chosen):
+            raise ClimguiError(
+                f"There are no data in {period}: the record runs from {self.span()}. Choose another period.", option
+            )
+        return chosen
+
+    def with_gaps_opened(self, longest: int) -> Self:
+        """With `ABSENT` steps put into the gaps that last up to `longest` seconds."""
+        if not self.step:
+            return self
+        missing = np.maximum(np.rint(np.diff(self.times) / self.step).astype(np.int64) - 1, 0)
+        missing[missing * self.step > longest] = 0
+        before = np.repeat(np.arange(len(missing)), missing)
+        count = 1 + np.arange(len(before)) - np.repeat(np.cumsum(missing) - missing, missing)
+        if months := self.frequency.months:
+            year, month, day, second = calendars.to_dates(self.times[before], self.calendar)
+            added = calendars.to_time(year, month + count * months, np.minimum(day, 28), second, self.calendar)
+        else:
+            added = self.times[before] + count * self.step
+        return replace(self._with_added(before, added, ABSENT), gaps_opened=True)
+
+    def with_next_steps(self, stored: np.ndarray) -> Self:
+        """With the step that follows each period or season, where the source's times, `stored`, have it."""
+        ends = np.flatnonzero(np.append(np.diff(self.times) > self.step, True) & (self.steps != ABSENT))
+        following = np.minimum(np.searchsorted(stored, self.times[ends] + self.step), len(stored) - 1)
+        held = stored[following] == self.times[ends] + self.step
+        return self._with_added(ends[held], stored[following[held]], following[held])
+
+    def _with_added(self, after: np.ndarray, times: np.ndarray, steps: np.ndarray | int) -> Self:
+        lengths = None if self.lengths is None else np.insert(self.lengths, after + 1, self.lengths[after])
+        times, steps = np.insert(self.times, after + 1, times), np.insert(self.steps, after + 1, steps)
+        return replace(self, times=times, steps=steps, lengths=lengths)
+
+    def leap_days(self) -> np.ndarray:
+        """(time,) which are on a 29 February that other years lack."""
+        if self.frequency.months or self.calendar == "360_day":
+            return np.zeros(len(self), bool)
+        dates = calendars.to_dates(self.times, self.calendar)
+        return (dates.month == 2) & (dates.day == 29)
 
 
-def format_step(step: int) -> str:
-    if 360 * DAY <= step <= 366 * DAY:
-        return "1 year"
-    return "1 month" if 28 * DAY <= step <= 31 * DAY else format_duration(step)
-
-
-def select_times(record: Timeline, selection: Selection, notes: list[str], whole_seasons: bool = True) -> Timeline:
-    line = _in_period(record, selection.period) if selection.period else record
-    if selection.fill_gaps:
-        line = _with_short_gaps_opened(line, parse_duration(selection.fill_gaps))
+def select_times(
+    record: Timeline, selection: Selection, progress: Progress, base_period: str | None = None
+) -> Timeline:
+    """The selected times of a record, or those of a `base_period`, which may hold parts of seasons."""
+    line = record
+    if base_period:
+        line = line.in_period(base_period, "base_period")
+    elif selection.period:
+        line = line.in_period(selection.period, "period")
+    if selection.fill_gaps:  # first, so that a season is whole if it lacks only steps that will be filled
+        line = line.with_gaps_opened(parse_duration(selection.fill_gaps))
     if selection.season:
-        line = _in_season(line, selection.season, notes, whole_seasons)
-    if selection.skip_leap_day and not line.months and line.calendar != "360_day":
-        dates = calendars.to_dates(line.times, line.calendar)
-        leap = (dates.month == 2) & (dates.day == 29)
-        if leap.all():
-            raise ClimguiError("Only 29 February is selected, and it is to be skipped. Choose a longer period.")
-        if leap.any():
-            notes.append(f"29 February is left out, in {counted(len(np.unique(dates.year[leap])), 'year')}.")
-            line = line.keep(~leap)
-    return line
+        line, years = _in_season(line, selection.season)
+        if not base_period or selection.resample == "year":
+            line = _whole_seasons(line, years, selection.season, progress)
+    return _without_leap_days(line, progress) if selection.skip_leap_day else line
 
 
-def _in_period(line: Timeline, period: str) -> Timeline:
-    """Either end may be left open, and one date stands for all of its year, month or day."""
-    parts = [part.strip() for part in period.split("/")]
-    if len(parts) > 2:
-        raise ClimguiError(f"The period {period!r} has too many slashes. Write it as 1991-01-01/2020-12-31.")
-    first = calendars.parse_time(parts[0], line.calendar) if parts[0] else line.times[0]
-    last = calendars.parse_time(parts[-1], line.calendar, end=True) if parts[-1] else line.times[-1]
-    if all(parts) and last < first:
-        raise ClimguiError(f"The period {period} ends before it starts. Give it as START/END.")
-    chosen = line.keep(slice(*np.searchsorted(line.times, (first, last + 1))))
-    if not len(chosen.times):
-        raise ClimguiError(f"There are no data in {period}: the record runs from {line.span()}. Choose another period.")
-    return chosen
+def _without_leap_days(line: Timeline, progress: Progress) -> Timeline:
+    leap = line.leap_days()
+    if leap.all():
+        raise ClimguiError(
+            "Only 29 February is selected, and it is to be skipped. Choose a longer period.", "period", "skip_leap_day"
+        )
+    if leap.any():
+        progress.note(f"29 February is left out, in {counted(len(np.unique(line.times[leap] // DAY)), 'year')}.")
+    return line.take(~leap)
 
 
-def _with_short_gaps_opened(line: Timeline, longest: int) -> Timeline:
-    if not line.step:
-        return line
-    missing = np.maximum(np.rint(np.diff(line.times) / line.step).astype(np.int64) - 1, 0)
-    missing[missing * line.step > longest] = 0
-    before = np.repeat(np.arange(len(missing)), missing)
-    count = 1 + np.arange(len(before)) - np.repeat(np.cumsum(missing) - missing, missing)
-    if line.months:
-        year, month, day, second = calendars.to_dates(line.times[before], line.calendar)
-        added = calendars.to_time(year, month + count * line.months, np.minimum(day, 28), second, line.calendar)
-    else:
-        added = line.times[before] + count * line.step
-    times, steps = np.insert(line.times, before + 1, added), np.insert(line.steps, before + 1, ABSENT)
-    return Timeline(times, steps, line.step, line.calendar)
-
-
-def _in_season(line: Timeline, name: str, notes: list[str], whole_only: bool) -> Timeline:
-    season = Season.parse(name)
-    if line.months >= 12:
-        raise ClimguiError(f"The data have one value a year, so the season {name} cannot be taken. Leave it out.")
-    inside, years = season.locate(line.times, line.calendar)
+def _in_season(line: Timeline, name: str) -> tuple[Timeline, np.ndarray]:
+    """The times in the season, and the year in which each one's season began."""
+    if line.frequency.months >= 12:
+        raise ClimguiError(
+            f"The data have one value a year, so the season {name} cannot be taken. Leave it out.", "season"
+        )
+    inside, years = Season.parse(name).locate(line.times, line.calendar)
     if not inside.any():
-        raise ClimguiError(f"There are no data in the season {name} from {line.span()}. Choose another season.")
-    line, years = line.keep(inside), years[inside]
-    if not whole_only:
-        return line
+        raise ClimguiError(
+            f"There are no data in the season {name} from {line.span()}. Choose another season.", "season"
+        )
+    return line.take(inside), years[inside]
+
+
+def _whole_seasons(line: Timeline, years: np.ndarray, name: str, progress: Progress) -> Timeline:
+    season = Season.parse(name)
     firsts = np.flatnonzero(np.diff(years, prepend=years[0] - 1))
     lasts = np.append(firsts[1:], len(years)) - 1
     whole = _are_whole(line, season, years[firsts], line.times[firsts], line.times[lasts])
     parts = listed([season.label(year) for year in years[firsts][~whole]])
     if not whole.any():
-        raise ClimguiError(f"The data hold no whole season {name}, only parts of {parts}. Choose a longer period.")
+        raise ClimguiError(
+            f"The data hold no whole season {name}, only parts of {parts}. Choose a longer period.", "period", "season"
+        )
     if parts:
-        notes.append(f"Part seasons are left out: {parts}.")
-    return line.keep(np.repeat(whole, lasts - firsts + 1))
+        progress.note(f"Part seasons are left out: {parts}.")
+    return line.take(np.repeat(whole, lasts - firsts + 1))
 
 
 def _are_whole(line: Timeline, season: Season, years: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
     begin, end = season.bounds(years, line.calendar)
-    if line.months:
+    if months := line.frequency.months:
         late = month_numbers(firsts, line.calendar) - month_numbers(begin, line.calendar)
         early = month_numbers(end - 1, line.calendar) - month_numbers(lasts, line.calendar)
         # A season given by dates may hold only the unstamped part of its outer months.
-        return (late < line.months + (season.first[1] > 1)) & (early < line.months + (season.last[1] < 28))
+        return (late < months + (season.first[1] > 1)) & (early < months + (season.last[1] < 28))
     # Inside the record, a few steps missing at a season's edge are a gap like any other.
     late_limit, early_limit = (np.maximum((end - begin) // 10, line.step) for _ in range(2))
     late_limit[0] = early_limit[-1] = line.step

@@ -1,19 +1,29 @@
-"""Running totals, such as rain since 00 UTC: recognising them, and turning them into amounts per step."""
+"""What a value covers in time, and running totals such as rain since 00 UTC.
+
+`is_amount`, `ends_at_stamp` and `is_thinned` are all that de-accumulation, resampling and conversion know of the
+interval of a variable's values.
+"""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from climgui.cf import units
-from climgui.cf.time_axis import follows_on, step_of
+from climgui.cf.quantities import is_called_accumulated
+from climgui.cf.time_axis import Frequency, follows_on, step_of
 from climgui.core.durations import DAY, HOUR
+from climgui.core.errors import ClimguiError
+from climgui.core.options import option
 from climgui.core.progress import Progress
 from climgui.data.blocks import read_whole
+from climgui.data.lazy import LazyDataset, LazyVariable
+from climgui.data.transforms.base import Transform, selection_option
 from climgui.io.layout.fields import Block, Field, sample_positions
 
-ENDS_AT_STAMP = {"accumulation": "over the step that ends at its time"}
-
+_ENDS_AT_STAMP = {"accumulation": "over the step that ends at its time"}
 _STRETCHES, _STRETCH_STEPS, _PROBE_CELLS = 24, 50, 20_000
 _LEAST_EVIDENCE, _AMPLE_EVIDENCE = 6, 100
 
@@ -25,15 +35,62 @@ class Restarts(NamedTuple):
     phase: int = 0
 
 
+_FOUND: WeakKeyDictionary[Field, dict[tuple[int, bool], Restarts | None]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deaccumulate(Transform):
+    """Turn running totals into amounts per step: each total less the one before, or itself where it restarts.
+
+    It works on the values as they are stored, so in a list it stands before the transforms that change them.
+    """
+
+    asked: bool = option(
+        True,
+        "Refuse data without a running total. Otherwise only clear cases count, and only before a new step.",
+    )
+    new_step: str | None = selection_option("resample", help="The step to which the data will be resampled.")
+
+    def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
+        needed = self.asked or bool(self.new_step and not data.axis.has_step(Frequency.parse(self.new_step)))
+        is_singled_out = self.asked and len(data.variables) == 1
+
+        def amounts(variable: LazyVariable) -> LazyVariable:
+            field, level = variable.field, variable.level
+            if not (is_amount(field) or is_singled_out):
+                return variable
+            if (restarts := find_restarts(field, level, self.asked, progress)) is None:
+                return variable
+            if not needed:
+                progress.note(f"{field.name} holds running totals, as in the file. Deaccumulate for amounts per step.")
+                return variable
+            progress.note(f"{field.name} holds running totals, which are turned into amounts per step.")
+            return LazyVariable.of(_deaccumulated(field, restarts), variable.members, level, variable.cells)
+
+        changed = data.map(amounts)
+        if self.asked and changed.variables == data.variables:
+            names = ", ".join(variable.name for variable in data.variables)
+            raise ClimguiError(
+                f"--deaccumulate finds no running total in {names}. Leave it out, or select only the total.",
+                "deaccumulate",
+            )
+        return changed
+
+
 def is_amount(field: Field) -> bool:
     """Whether values add up over time, as millimetres of rain do and a rate does not."""
     if ends_at_stamp(field):
         return True
+    if field.quantity != "precipitation":
+        return False
     rate = units.conversion(field.units, "mm")
-    return field.quantity == "precipitation" and not (rate and rate.step_power)
+    if rate and rate.month_power:  # mm/month, which is an amount in a monthly record
+        return Frequency.of_step(step_of(field.times[field.steps])).months == 1
+    return not (rate and rate.step_power)
 
 
 def ends_at_stamp(field: Field) -> bool:
+    """Whether each value is the amount over the step before its time."""
     return field.attrs.get("GRIB_stepType") == "accum" or "accumulation" in field.attrs
 
 
@@ -48,6 +105,13 @@ def find_restarts(field: Field, level: int, sure: bool, progress: Progress) -> R
 
     Unless the user is `sure`, only the patterns of weather models count, and only on enough evidence.
     """
+    found = _FOUND.setdefault(field, {})
+    if (level, sure) not in found:
+        found[level, sure] = _judge(field, level, sure, progress)
+    return found[level, sure]
+
+
+def _judge(field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
     times = field.times[field.steps]
     step = step_of(times)
     if not step or (step >= DAY and not sure) or "accumulation" in field.attrs:
@@ -59,7 +123,7 @@ def find_restarts(field: Field, level: int, sure: bool, progress: Progress) -> R
     elif times[-1] - times[0] < DAY and times[0] % DAY == step:
         restarts = Restarts(DAY, step)  # one day, from its first step
     else:
-        said = ends_at_stamp(field) or "accum" in f"{field.name} {field.attrs.get('long_name', '')}".lower()
+        said = ends_at_stamp(field) or is_called_accumulated(field.name, field.attrs)
         restarts = Restarts() if said or sure else None
     if sure:
         return restarts or (Restarts() if 4 * len(falls) <= held else None)
@@ -95,7 +159,7 @@ def _probe(field: Field, level: int, steps: np.ndarray, progress: Progress) -> n
 
 def _noise(field: Field, totals: np.ndarray) -> float:
     """Packing lets a total that stands still wobble. GRIB packs each field to its own range."""
-    packing = abs(field.segments[0].fragment.stored.number("scale_factor", 0))
+    packing = abs(field.segments[0].fragment.stored.number("scale_factor", 0)) if field.segments else 0
     return 1.5 * packing + 1e-3 * float(np.nan_to_num(totals).max())
 
 
@@ -106,7 +170,7 @@ def _clockwork(falls: np.ndarray, step: int) -> Restarts | None:
     return None
 
 
-def deaccumulated(field: Field, restarts: Restarts) -> Field:
+def _deaccumulated(field: Field, restarts: Restarts) -> Field:
     """A step whose predecessor is missing has no known amount, unless the total restarts there."""
     own, step = field.steps, step_of(field.times[field.steps])
     previous = np.full(len(field.times), -1)
@@ -124,4 +188,4 @@ def deaccumulated(field: Field, restarts: Restarts) -> Field:
             earlier[np.abs(now) < 0.9 * np.abs(earlier)] = 0
         return np.maximum(now - earlier, 0) if totals.quantity == "precipitation" else now - earlier
 
-    return field.derive(formula, attrs=field.attrs | ENDS_AT_STAMP)
+    return field.derive(formula, attrs=field.attrs | _ENDS_AT_STAMP)

@@ -1,9 +1,11 @@
-"""A copy of a large variable ordered by series, so that a click on the map need not decompress the whole file.
+"""Values kept so that a click on the map need not decompress the whole file: small variables in memory, large on disk.
 
-An entry is one file of slabs, each a stretch of time. In a slab every member and cell has one record: its
-values and a checksum. A series is one short read from each slab, and damage shows as it is read.
+On disk a variable is ordered by series. An entry is one file of slabs, each a stretch of time. In a slab every member
+and cell has one record: its values and a checksum. A series is one short read from each slab, and damage shows as it
+is read.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +14,7 @@ import numpy as np
 
 from climgui import __version__
 from climgui.core.progress import Progress
-from climgui.data.blocks import read_tile, tiles_of
+from climgui.data.blocks import MOST_VALUES, read_tile, read_whole, tiles_of
 from climgui.io import cache
 from climgui.io.layout.fields import Block, Field
 
@@ -20,9 +22,47 @@ LEAST_COST = 10_000_000  # values decompressed for one series; below this the fi
 _SLAB_VALUES = 16_000_000
 _LEAST_SLAB_STEPS = 32
 _MOST_CELLS = 16
+_MOST_BYTES = 200e6  # of one source's variables in memory
 
 
-class _Entry:
+class FieldCache:
+    """What one source keeps in memory."""
+
+    def __init__(self) -> None:
+        self._seen: set[tuple[str, int]] = set()
+        self._kept: dict[tuple[str, int], Field] = {}
+        self._bytes = 0
+        self._frames: tuple[tuple[object, ...], np.ndarray] = ((), np.empty(0))
+
+    def serving(self, field: Field, level: int, progress: Progress) -> Field:
+        """The field to read from. A small one is served from memory, from the second time that it is asked for."""
+        key, whole = (field.name, level), field.whole(level)
+        count, is_table = math.prod(whole.shape), math.prod(field.chunks) == 1
+        if key in self._kept:
+            for origin in field.origins:
+                origin.check()
+        elif key in self._seen and not is_table and count < LEAST_COST and self._bytes < _MOST_BYTES:
+            self._kept[key] = field.served_from(read_whole(field, whole, progress), whole)
+            self._bytes += count * field.dtype.itemsize
+        self._seen.add(key)
+        return self._kept.get(key, field)
+
+    def frame(self, field: Field, time: int, member: int, level: int) -> tuple[int, np.ndarray]:
+        """The step nearest `time`, and its (row, column) values. The steps decompressed with it are kept."""
+        after = int(np.searchsorted(field.steps, np.searchsorted(field.times, time)))
+        near = [max(after - 1, 0), min(after, len(field.steps) - 1)]
+        position = min(near, key=lambda position: abs(field.times[field.steps[position]] - time))
+        length = max(min(field.chunks[1], MOST_VALUES // field.grid.size), 1)
+        first = position // length * length
+        key, (kept_key, values) = (field.name, member, level, first), self._frames
+        if key != kept_key:
+            block = field.whole(level)._replace(members=np.array([member]), steps=field.steps[first : first + length])
+            values = field.read(block)[0]
+            self._frames = key, values
+        return int(field.steps[position]), values[position - first].copy()
+
+
+class _SeriesEntry:
     def __init__(self, field: Field, level: int) -> None:
         self.whole = field.whole(level)
         members, steps, rows, columns = self.whole.shape
@@ -59,7 +99,7 @@ def build_series(field: Field, level: int, progress: Progress) -> None:
         build_series(part, level, progress)
     if field.formula or not _gains(field):
         return
-    entry = _Entry(field, level)
+    entry = _SeriesEntry(field, level)
     if entry.is_there() or entry.size > cache.cache_cap():
         return
     with suppress(OSError):
@@ -69,7 +109,7 @@ def build_series(field: Field, level: int, progress: Progress) -> None:
                 _write(field, entry, temporary, progress)
 
 
-def _write(field: Field, entry: _Entry, path: Path, progress: Progress) -> None:
+def _write(field: Field, entry: _SeriesEntry, path: Path, progress: Progress) -> None:
     _, _, rows, columns = entry.whole.shape
     with path.open("wb") as file:
         for slab in range(entry.slabs):
@@ -95,7 +135,7 @@ def from_cache(field: Field, wanted: Block) -> Field:
     if field.formula:
         inputs = tuple(from_cache(part, wanted) for part in field.inputs)
         return replace(field, inputs=inputs, chunks=inputs[0].chunks)
-    entry = _Entry(field, wanted.level)
+    entry = _SeriesEntry(field, wanted.level)
     if not entry.is_there():
         return field
     for origin in field.origins:
@@ -107,7 +147,7 @@ def from_cache(field: Field, wanted: Block) -> Field:
     return field.served_from(series, wanted._replace(steps=field.steps))
 
 
-def _load(entry: _Entry, wanted: Block) -> np.ndarray | None:
+def _load(entry: _SeriesEntry, wanted: Block) -> np.ndarray | None:
     _, steps, rows, columns = entry.whole.shape
     cells = (wanted.members[:, None, None] * rows + wanted.rows[:, None]) * columns + wanted.columns
     numbers = (cells[..., None] + np.arange(entry.slabs) * entry.records).ravel()

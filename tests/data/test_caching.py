@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 import climgui
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.progress import Progress
-from climgui.data import keeping, series_cache
+from climgui.data import caching
 from climgui.data.selection import Selection
 from climgui.io.formats import netcdf
 from tests.io.grid_files import field, noise, read, save
@@ -26,9 +26,8 @@ def entries(tmp_path_factory, monkeypatch):
     """Lists the cache, in which small files count as large."""
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("CLIMGUI_CACHE", str(folder))
-    monkeypatch.setattr(series_cache, "LEAST_COST", 1000)
-    monkeypatch.setattr(keeping, "LEAST_COST", 1000)
-    monkeypatch.setattr(series_cache, "_SLAB_VALUES", 5000)
+    monkeypatch.setattr(caching, "LEAST_COST", 1000)
+    monkeypatch.setattr(caching, "_SLAB_VALUES", 5000)
     return lambda: sorted((folder / "series").glob("*"))
 
 
@@ -126,7 +125,7 @@ def test_cancelling_or_a_full_disk_leaves_nothing(path, entries, monkeypatch):
         temporary.write_bytes(b"part")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(series_cache, "_write", fill_the_disk)
+    monkeypatch.setattr(caching, "_write", fill_the_disk)
     assert_array_equal(read(cached(path), point=(50, 0)).tas, VALUES[:, 0, 0])
     assert not entries()
 
@@ -148,7 +147,7 @@ def test_the_cap_drops_what_was_used_longest_ago(tmp_path, entries, monkeypatch)
 
 def test_two_copies_build_the_same_entry_at_once(path, entries):
     script = (
-        "import sys, climgui; from climgui.data import series_cache as s; s.LEAST_COST, s._SLAB_VALUES = 1000, 5000;"
+        "import sys, climgui; from climgui.data import caching as s; s.LEAST_COST, s._SLAB_VALUES = 1000, 5000;"
         "source = climgui.open(sys.argv[1]); print(flush=True); input(); source.cache_series('tas', climgui.Progress())"
     )
     with subprocess.Popen([sys.executable, "-c", script, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:

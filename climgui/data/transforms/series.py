@@ -1,0 +1,196 @@
+"""Transforms that need each series whole: filling gaps, anomalies and detrending."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from climgui.cf.quantities import quantity_of
+from climgui.cf.seasons import Season
+from climgui.core.durations import parse_duration
+from climgui.core.formatting import counted
+from climgui.core.progress import Progress
+from climgui.data.lazy import LazyDataset, LazyVariable, with_own_notes
+from climgui.data.timeline import ABSENT, Timeline
+from climgui.data.transforms.base import Transform, selection_option
+from climgui.stats.circular import circular_interpolation
+from climgui.stats.climatology import Climatology
+
+_BUNDLE_VALUES = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class FillGaps(Transform):
+    """Interpolate linearly in time across gaps up to `longest`, whether rows are absent or values missing.
+
+    Directions turn the short way, and labels are left. `season` and `skip_leap_day` say which times were left out on
+    purpose, and so are not put back.
+    """
+
+    reshapes = True
+    longest: str = selection_option("fill_gaps", default="3h")
+    season: str | None = selection_option("season")
+    skip_leap_day: bool = selection_option("skip_leap_day")
+
+    def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
+        axis = data.axis
+        if not axis.gaps_opened:
+            axis = axis.with_gaps_opened(parse_duration(self.longest))
+            axis = axis.take((axis.steps != ABSENT) | self._is_wanted(axis))
+        return data.map(lambda variable: self._filled(variable, len(axis)), axis=axis)
+
+    def _is_wanted(self, axis: Timeline) -> np.ndarray:
+        wanted = ~axis.leap_days() if self.skip_leap_day else np.ones(len(axis), bool)
+        return wanted & Season.parse(self.season).locate(axis.times, axis.calendar)[0] if self.season else wanted
+
+    def _filled(self, variable: LazyVariable, steps: int) -> LazyVariable:
+        def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+            values, quantity = _with_absent_steps(variable, axis, progress), variable.field.quantity
+            if quantity == "label":
+                return values
+            bundles = (_by_cell(values)[where] for where in _bundles(values, progress))
+            count = sum(_fill(each, axis, parse_duration(self.longest), quantity == "direction") for each in bundles)
+            if count:
+                gaps = f"gaps of up to {self.longest}"
+                progress.note(f"{variable.name}: {counted(count, 'value')} interpolated linearly, in {gaps}.")
+            return values
+
+        return variable.computed_by(compute, working_bytes=variable.working_bytes + variable.size_in_bytes(steps))
+
+
+def _with_absent_steps(variable: LazyVariable, axis: Timeline, progress: Progress) -> np.ndarray:
+    held = axis.steps != ABSENT
+    if held.all():
+        return variable.load(axis, progress)
+    stored = variable.load(axis.take(held), progress)
+    values = np.full(variable.shape(len(axis)), np.nan, stored.dtype)
+    values[:, held] = stored
+    return values
+
+
+def _fill(series: np.ndarray, axis: Timeline, longest: int, circular: bool) -> int:
+    """Interpolate (time, cell) `series` in place, across gaps of up to `longest` seconds. Gives the number filled."""
+    missing, times, count = np.isnan(series), axis.times, len(axis)
+    if not missing.any():
+        return 0
+    positions = np.arange(count, dtype=np.int32)[:, None]
+    before = np.maximum.accumulate(np.where(missing, -1, positions))
+    after = np.minimum.accumulate(np.where(missing, count, positions)[::-1])[::-1]
+    at, cell = np.nonzero(missing & (before >= 0) & (after < count))
+    slack = axis.frequency.slack if axis.frequency.months else 0
+    short = times[after[at, cell]] - times[before[at, cell]] - axis.step <= longest + slack
+    at, cell = at[short], cell[short]
+    left, right = before[at, cell], after[at, cell]
+    start, end = series[left, cell].astype(float), series[right, cell]
+    share = (times[at] - times[left]) / (times[right] - times[left])
+    if circular:
+        series[at, cell] = circular_interpolation(start, end, share, series.dtype)
+    else:
+        series[at, cell] = start + share * (end - start)
+    return len(at)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Anomaly(Transform):
+    """Subtract each series' mean for that calendar day and clock time, or month. Directions and labels are left."""
+
+    base_period: str | None = selection_option("base_period")
+    smoothing: str | None = selection_option("anomaly_smoothing")
+
+    def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
+        base = data.over(self.base_period) if self.base_period else data
+        references = {variable.name: variable for variable in base.variables}
+        return data.map(lambda variable: self._anomalies(variable, references[variable.name], base.axis, progress))
+
+    def _anomalies(
+        self, variable: LazyVariable, base: LazyVariable, base_axis: Timeline, job: Progress
+    ) -> LazyVariable:
+        def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+            if self.base_period:
+                values = variable.load(axis, progress.part(0, 0.5))
+                reference = base.load(base_axis, with_own_notes(progress.part(0.5, 1))), base_axis
+            else:
+                values = variable.load(axis, progress)
+                reference = values, axis
+            missing = int(np.isnan(values).sum())
+            self._subtract_cycle(values, axis, *reference, progress)
+            if lost := int(np.isnan(values).sum()) - missing:
+                progress.note(
+                    f"{variable.name}: {counted(lost, 'value')} set missing, as the base period has no mean for them."
+                )
+            return values
+
+        if not _is_linear(variable, "anomalies", job):
+            return variable
+        attrs = {key: value for key, value in variable.attrs.items() if key != "standard_name"}
+        found = quantity_of(variable.attrs, variable.name)
+        is_temperature = found.family in ("temperature", "temperature_difference")
+        attrs["quantity"] = "temperature_difference" if is_temperature else "difference"
+        working = variable.working_bytes
+        if self.base_period:
+            working = max(working, base.working_bytes + base.size_in_bytes(len(base_axis)))
+        return _renamed(variable.computed_by(compute, attrs=attrs, working_bytes=working), "anomaly")
+
+    def _subtract_cycle(
+        self, values: np.ndarray, axis: Timeline, base: np.ndarray, base_axis: Timeline, progress: Progress
+    ) -> None:
+        """In place. `base` may be `values` itself."""
+        cycle = Climatology(axis.times, axis.step, axis.calendar, parse_duration(self.smoothing or "0d"))
+        places, base_places = cycle.places(axis.times), cycle.places(base_axis.times)
+        for where in _bundles(values, progress, max(len(base_axis), len(cycle))):
+            _by_cell(values)[where] -= cycle.means(base_places, _by_cell(base)[where])[places]
+        years = counted(round(len(base_axis) / len(np.unique(base_places))), "year")
+        each = f" for each {cycle.unit}" if len(cycle) > 1 else ""
+        smoothed = f"smoothed over {self.smoothing}" if self.smoothing else "unsmoothed"
+        progress.note(f"Anomalies are from the mean{each} over {base_axis.span()} ({years}), {smoothed}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detrend(Transform):
+    """Remove each series' least-squares line, and keep its mean. Directions and labels are left."""
+
+    def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
+        return data.map(lambda each: _detrended(each) if _is_linear(each, "detrending", progress) else each)
+
+
+def _detrended(variable: LazyVariable) -> LazyVariable:
+    def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+        values = variable.load(axis, progress)
+        elapsed = (axis.times - axis.times.mean()) / max(np.ptp(axis.times), 1)
+        for where in _bundles(values, progress):
+            series = _by_cell(values)[where]
+            known = ~np.isnan(series)
+            centred = (elapsed[:, None] - elapsed @ known / np.maximum(known.sum(axis=0), 1)) * known
+            spread = np.einsum("tc,tc->c", centred, centred)
+            slope = np.einsum("tc,tc->c", centred, np.where(known, series, 0)) / np.where(spread > 0, spread, 1)
+            series -= slope * centred
+        return values
+
+    return _renamed(variable.computed_by(compute), "detrended")
+
+
+def _is_linear(variable: LazyVariable, subject: str, progress: Progress) -> bool:
+    if (quantity := variable.field.quantity) in ("direction", "label"):
+        progress.note(f"{variable.name} is a {quantity}, so it is left without {subject}.")
+        return False
+    return True
+
+
+def _renamed(variable: LazyVariable, suffix: str) -> LazyVariable:
+    long_name = f"{variable.attrs.get('long_name') or variable.name}, {suffix}"
+    return replace(variable, attrs=variable.attrs | {"long_name": long_name})
+
+
+def _by_cell(values: np.ndarray) -> np.ndarray:
+    """(member, time, cell). A view, since loaded values are contiguous, so changes reach them."""
+    return values.reshape(*values.shape[:2], -1)
+
+
+def _bundles(values: np.ndarray, progress: Progress, length: int = 0) -> Iterator[tuple[int, slice, slice]]:
+    """Indices into `_by_cell(values)` of one member and some cells, so that temporary arrays stay small."""
+    members, steps, cells = _by_cell(values).shape
+    width = max(_BUNDLE_VALUES // max(steps, length), 1)
+    for member in range(members):
+        for first in range(0, cells, width):
+            progress.check()
+            yield member, slice(None), slice(first, first + width)
