@@ -16,14 +16,14 @@ from climgui.core.progress import Progress
 from climgui.data.blocks import read_blocks
 from climgui.data.selection import Selection
 from climgui.io.layout.fields import Field, sample_positions
-from climgui.io.layout.grid import Kind, SpatialGrid
+from climgui.io.layout.grid import GridKind, SpatialGrid
 
 if TYPE_CHECKING:
     import xarray as xr
 
 Coords = dict[str, tuple[tuple[str, ...], Any]]  # the dimensions and the values of each coordinate
 
-DIMS: dict[Kind, tuple[str, ...]] = {
+DIMS: dict[GridKind, tuple[str, ...]] = {
     "regular": ("lat", "lon"),
     "curvilinear": ("y", "x"),
     "sites": ("site",),

@@ -45,7 +45,7 @@ class Transform(Options):
 
 def selection_option(name: str, **changes: Any) -> Any:
     """Declare an option as `Selection` declares its shorthand `name`."""
-    declared = dataclasses.replace(option_named(Selection, name), **{"when": None, **changes})
+    declared = dataclasses.replace(option_named(Selection, name), when=None, **changes)
     return dataclasses.field(default=declared.default, metadata={"option": declared})
 
 
