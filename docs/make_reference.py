@@ -1,8 +1,14 @@
-"""Writes docs/reference.md from the declared options: `uv run python docs/make_reference.py`."""
+"""Writes docs/reference.md and the API's stub from the declared options: `uv run python docs/make_reference.py`."""
 
+import inspect
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
-from climgui.analyses import all_analyses
+import climgui
+from climgui.analyses import all_analyses, analysis_named
+from climgui.api import docstring_of
 from climgui.cli.parser import OTHER_COMMANDS, command_parser, explain, metavar
 from climgui.core.options import options_of
 from climgui.data.selection import Selection
@@ -60,5 +66,82 @@ def reference():
     return "\n".join([*lines, *(line for title, body in sections.items() for line in (f"## {title}", "", *body))])
 
 
+STUB = Path(climgui.__file__).with_suffix(".pyi")
+STUB_HEAD = '''"""Made by docs/make_reference.py from the declared options."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+from cftime import datetime as CalendarDate
+
+from climgui.data.inputs import Data, FilePath
+{imports}
+
+__version__: str
+
+Duration: TypeAlias = str | timedelta | np.timedelta64
+Date: TypeAlias = str | int | date | np.datetime64 | CalendarDate
+Period: TypeAlias = Date | Sequence[Date | None] | slice
+'''
+MAY_BE_NUMBERS = ("site", "member", "time_column", "sheet", "missing", "dry_spell_factor", "wet_spell_factor")
+PYTHON_FORMS = {"duration": "Duration", "date": "Date", "period": "Period", "input": "Data | Input"}
+
+
+def annotation(declared):
+    """All that the option accepts."""
+    one = PYTHON_FORMS.get(declared.kind, declared.type.__name__)
+    if declared.kind == "result":
+        one = "Result | FilePath"
+    elif declared.kind == "numbers":
+        one = "str | Sequence[float]"
+    elif declared.choices and not declared.open_ended:
+        one = f"Literal{list(declared.choices)}"
+    elif declared.name in MAY_BE_NUMBERS:
+        one = "str | float"
+    forms = [one, f"Sequence[{one}]"] if declared.many else [one]
+    if declared.kind == "entries":
+        forms.append("Mapping[Any, Any]")
+    return " | ".join([*forms, "None"] if declared.optional else forms)
+
+
+def function(name, arguments, returned, docstring):
+    body = textwrap.indent(f'"""{docstring}\n"""', " " * 4)
+    return f"def {name}({', '.join(arguments)}) -> {returned}:\n{body}"
+
+
+def stub():
+    imports = [f"from climgui.{path.rpartition('.')[0]} import {name} as {name}" for name, path in climgui._API.items()]
+    parts = [
+        f"class {title}:\n" + "".join(f"    {o.name}: {annotation(o)}\n" for o in options_of(owner))
+        for title, owner in (
+            ("ReadKeywords(TypedDict, total=False)", ReadOptions),
+            ("DataKeywords(ReadKeywords, total=False)", Selection),
+        )
+    ]
+    parts.append(
+        function(
+            "open", ["*files: Data", "**corrections: Unpack[ReadKeywords]"], "Source", inspect.getdoc(climgui.open)
+        )
+    )
+    for name in ("extract", *all_analyses()):
+        analysis = analysis_named(name)
+        result = analysis.result_type()
+        imports.append(f"from {result.__module__} import {result.__name__}")
+        own = [f"{o.name}: {annotation(o)} = {o.default!r}" for o in options_of(analysis.params)]
+        arguments = ["source: Data | Input", "*", "progress: Progress | None = None", *own]
+        parts.append(
+            function(name, [*arguments, "**options: Unpack[DataKeywords]"], result.__name__, docstring_of(name))
+        )
+    imports = [line for line in imports if not line.endswith(" open")]
+    text = "\n".join([STUB_HEAD.format(imports="\n".join(imports)), *parts])
+    for tidy in (["check", "--quiet", "--select", "I", "--fix"], ["format"]):
+        words = [sys.executable, "-m", "ruff", *tidy, "--stdin-filename", STUB]
+        text = subprocess.run(words, input=text, capture_output=True, encoding="utf-8", check=True).stdout
+    return text
+
+
 if __name__ == "__main__":
     Path(__file__).with_name("reference.md").write_text(reference(), encoding="utf-8")
+    STUB.write_text(stub(), encoding="utf-8")

@@ -43,6 +43,7 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_reference_is_current():
-    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
-    assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == made, "run docs/make_reference.py"
+@pytest.mark.parametrize(("part", "file"), [("reference", "docs/reference.md"), ("stub", "climgui/__init__.pyi")])
+def test_what_is_made_from_the_options_is_current(part, file):
+    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))[part]()
+    assert (ROOT / file).read_text(encoding="utf-8") == made, "run docs/make_reference.py"

@@ -1,45 +1,115 @@
 """The one function behind the window, the command line and the API."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from climgui.analyses import analysis_named
-from climgui.analyses.inputs import Inputs
+from climgui import __version__
+from climgui.analyses import all_analyses, analysis_named, result_type
+from climgui.analyses.analysis import Analysis
 from climgui.core.errors import ClimguiError
-from climgui.core.options import options_of
+from climgui.core.options import Option, Options, share_out
 from climgui.core.progress import Progress
+from climgui.core.provenance import DATA, InputRecord, Provenance
 from climgui.core.result import Result
-from climgui.data.provenance import stamp
+from climgui.data import inputs
+from climgui.data.inputs import Data, Input, Inputs, OpenInput, as_paths, no_series, record_result, record_source
 from climgui.data.selection import Selection
 from climgui.data.source import Source
-from climgui.io.results import load_result
+from climgui.io.read_options import ReadOptions
+from climgui.io.results import load_result, saved_analysis
 
-EXTRACT = "extract"
 _READING_SHARE = 0.1
 
 
-def run(name: str, source: Source, options: dict[str, Any], progress: Progress | None = None) -> Result:
-    """Validate, read, compute and stamp. `options` holds fields of `Selection` and of the analysis's `Params`."""
+def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Progress | None = None) -> Result:
+    """Validate, open, compute and stamp. `options` holds read options, the selection and the analysis's `Params`."""
     analysis, progress = analysis_named(name), progress or Progress()
-    chosen = {o.name: options[o.name] for o in options_of(Selection) if o.name in options}
-    given = {o.name: options[o.name] for o in options_of(analysis.params) if o.name in options}
-    if unknown := sorted(options.keys() - chosen.keys() - given.keys()):
-        raise ClimguiError(f"{name} has no option {', '.join(unknown)}. See `climgui {name} --help`.")
-    for declared in options_of(analysis.params):
-        if declared.kind == "result" and not isinstance(given.get(declared.name), Result | None):
-            given[declared.name] = load_result(given[declared.name])
-    params = analysis.params(**given)
-    selection = analysis.select(source, Selection(**chosen), params)
-    provenance = stamp(name, source, selection, params)
+    if isinstance(data, Input):
+        data, options = data.data, {**data.options, **options}
+    reading, chosen, given = share_out(options, name, ReadOptions, Selection, analysis.params)
+    earlier = {role.name: _earlier(role, given.get(role.name)) for role in analysis.roles if role.kind == "result"}
+    params, selection = analysis.params(**given | earlier), Selection(**chosen)
 
-    inputs = Inputs(source, selection, progress.part(0, _READING_SHARE, "Reading"))
-    data = analysis.compute(inputs, params, progress.part(_READING_SHARE, 1, analysis.title))
+    source = open_source(data, ReadOptions(**reading), progress.part(0, 0, "Opening"))
+    if name in all_analyses() and (saved := _saved_alone(source.files)):
+        raise no_series(source.name, saved)
+    computation = analysis.computation()
+    selection = computation.select(source, selection, params)
+    reading_progress = progress.part(0, _READING_SHARE, "Reading")
+    roles = {
+        role.name: [_open_role(role, each, reading_progress) for each in _given_under(role, params)]
+        for role in analysis.roles
+        if role.kind == "input"
+    }
+    opened = Inputs(source, selection, reading_progress, roles)
+    provenance = _stamp(analysis, opened, params)
+    numbers = computation.compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
     progress.report(1)
-    return Result(data, provenance, (*source.notes, *progress.notes))
+    return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
 
 
-def extract(source: Source, options: dict[str, Any], progress: Progress | None = None) -> Result:
-    """The selection itself as a result, so that it is saved with its provenance like any other."""
-    selection, progress = Selection(**options), progress or Progress()
-    provenance = stamp(EXTRACT, source, selection, None)
-    data = source.read(selection, progress.part(0, 1, "Reading"))
-    return Result(data, provenance, (*source.notes, *progress.notes))
+def load(path: str | Path) -> Result:
+    """Open a result that was saved whole as `.nc`, by this or an earlier release."""
+    return load_result(path, result_type)
+
+
+def open_source(data: Data, read_options: ReadOptions, progress: Progress) -> Source:
+    """Open anything that holds series or fields. A saved result that has series stands for them."""
+    paths = [Path(path).expanduser() for path in as_paths(data)]
+    if (saved := _saved_alone(paths)) and result_type(saved).series is not Result.series:
+        data = load(paths[0])
+    return inputs.open_source(data, read_options, progress)
+
+
+def _saved_alone(paths: Any) -> str | None:
+    """The analysis whose saved result is the only file. An extract is a data file like any other."""
+    saved = saved_analysis(paths[0]) if len(paths) == 1 else None
+    return saved if saved in all_analyses() else None
+
+
+def _earlier(role: Option, given: Any) -> Result | None:
+    if isinstance(given, Result | None):
+        return given and given.as_seen()
+    if len(paths := as_paths(given)) != 1:
+        raise ClimguiError(
+            f"{role.name} takes an earlier result or its saved .nc file, and was given a {type(given).__name__}. "
+            "Run the analysis that makes that result first.",
+            role.name,
+        )
+    try:
+        return load(paths[0])
+    except ClimguiError as error:
+        raise ClimguiError(f"{role.name}: {error}", role.name) from None
+
+
+def _given_under(role: Option, params: Options) -> list[Any]:
+    value = getattr(params, role.name)
+    return list(value) if role.many else [] if value is None else [value]
+
+
+def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
+    try:
+        source = open_source(given.data, given.read_options, progress.part(0, 0, "Opening"))
+    except ClimguiError as error:
+        # Its advice is about this input's own read options, and not those of the data.
+        raise ClimguiError(f"{role.name}: {error.worded(role.flag_for)}", role.name) from None
+    for note in source.notes:
+        progress.note(f"{source.name}: {note}")
+    return OpenInput(source, given.selection, progress)
+
+
+def _stamp(analysis: Analysis[Any], opened: Inputs, params: Options) -> Provenance:
+    records: list[InputRecord] = [record_source(DATA, opened.source, opened.selection)]
+    for role in analysis.roles:
+        if role.kind == "result":
+            records += [record_result(role.name, result) for result in _given_under(role, params)]
+        else:
+            records += [record_source(role.name, each.source, each.selection) for each in opened.roles[role.name]]
+    roles = {role.name for role in analysis.roles}
+    plain = {name: value for name, value in params.to_json(defaults=True).items() if name not in roles}
+    created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return Provenance(analysis.name, tuple(records), plain, __version__, created)

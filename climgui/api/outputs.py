@@ -1,48 +1,39 @@
 """From a result to what people take away: data files, figures and the report."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from climgui.analyses import analysis_named
-from climgui.analyses.analysis import Export
-from climgui.analyses.run import EXTRACT
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Result
-from climgui.core.views import Focus, Offer, View
-from climgui.io.results import inputs_of, save_data
-
-
-def offers(result: Result) -> Sequence[Offer]:
-    return () if result.analysis == EXTRACT else analysis_named(result.analysis).offers(result)
-
-
-def exports(result: Result) -> Sequence[Export]:
-    if result.analysis == EXTRACT:
-        return [Export("data", "The selected data", lambda: result.data)]
-    return analysis_named(result.analysis).exports(result)
+from climgui.core.views import Focus, View
+from climgui.io.results import save_data
 
 
 def summary(result: Result) -> str:
     """The result in a few lines."""
-    if result.analysis == EXTRACT:
-        sizes = ", ".join(f"{dim} {size:,}" for dim, size in result.data.sizes.items())
-        return f"{', '.join(map(str, result.data.data_vars))} on {sizes}"
-    return analysis_named(result.analysis).summary(result)
+    return result.summary()
 
 
 def views(result: Result, focus: Focus | None = None) -> dict[str, View]:
-    """Every view of the result by name, as plain data."""
-    return {offer.name: offer.build(focus or Focus()) for offer in offers(result)}
+    """Every view of the result by name, as plain data. `focus` chooses the cluster, the time and the controls."""
+    return {offer.name: offer.build(focus or Focus()) for offer in result.as_seen().offers()}
 
 
 def save(result: Result, path: str | Path, export: str | None = None, progress: Progress | None = None) -> None:
-    """Save as `.nc` or `.csv`. Without `export`, NetCDF holds the whole result and CSV its main table."""
-    path = Path(path)
+    """Save what `result.dataset` holds, with the result's provenance.
+
+    Args:
+        result: Of any analysis.
+        path: Ends in `.nc` or `.csv`.
+        export: One part of the result, by name. Left out: NetCDF holds the whole result, and CSV its main table.
+        progress: To follow or cancel the save.
+    """
+    path, result = Path(path), result.as_seen()
     if export is None and path.suffix.lower() != ".csv":
         save_data(result, None, path, progress)
         return
-    offered = {entry.name: entry for entry in exports(result)}
+    offered = {entry.name: entry for entry in result.exports()}
     name = export or next(iter(offered))
     if name not in offered:
         raise ClimguiError(f"This result has no export {name!r}. Choose from {', '.join(offered)}.")
@@ -57,10 +48,10 @@ def save_figures(
     dpi: int = 200,
     progress: Progress | None = None,
 ) -> list[Path]:
-    """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`."""
+    """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`. Gives the files."""
     from climgui.plotting.saving import save_view
 
-    folder, progress, offered = Path(folder), progress or Progress(), offers(result)
+    folder, progress, offered = Path(folder), progress or Progress(), result.as_seen().offers()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -68,7 +59,7 @@ def save_figures(
     paths = [folder / f"{result.analysis}-{offer.name}.{format}" for offer in offered]
     for done, (offer, path) in enumerate(zip(offered, paths, strict=True)):
         progress.report(done / len(paths), "Drawing figures")
-        save_view(offer.build(Focus()), path, width=width, dpi=dpi, inputs=list(inputs_of(result.provenance)))
+        save_view(offer.build(Focus()), path, width=width, dpi=dpi, inputs=list(result.provenance.paths()))
     return paths
 
 
@@ -77,6 +68,8 @@ def save_report(result: Result, path: str | Path, progress: Progress | None = No
     from climgui.api.scripts import as_command
     from climgui.plotting.report import write_report
 
-    analysis = analysis_named(result.analysis)
-    texts = {"summary": summary(result), "methods": analysis.methods(result), "command": as_command(result)}
-    write_report(result, analysis.title, offers(result), Path(path), progress or Progress(), **texts)
+    result = result.as_seen()
+    title, texts = analysis_named(result.analysis).title, {"summary": result.summary(), "methods": result.methods()}
+    write_report(
+        result, title, result.offers(), Path(path), progress or Progress(), command=as_command(result), **texts
+    )

@@ -1,72 +1,95 @@
-"""A result as the command, or the Python, that makes it."""
+"""A result as the command, or the Python, that makes it. A result that it builds on, if never saved, is made first."""
 
 import os
 import shlex
 import subprocess
+from collections.abc import Mapping
 from typing import Any
 
 from climgui.analyses import analysis_named
-from climgui.analyses.run import EXTRACT
-from climgui.core.options import Option, options_of
-from climgui.core.result import Provenance, Result
+from climgui.core.options import Option, Options, options_of
+from climgui.core.provenance import InputRecord, Provenance
+from climgui.core.result import Result
 from climgui.data.selection import Selection
 from climgui.io.read_options import ReadOptions
 
 
 def as_command(result: Result) -> str:
-    """One line a run. A result that it builds on, and that was never saved, is made first."""
+    """One line a run. Data that were in memory stand as FILE."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return "\n".join(map(join, _commands(result.provenance, f"{result.analysis}.nc")))
 
 
 def as_python(result: Result) -> str:
+    """Data that were in memory stand as a variable named after their role."""
     return "\n".join(["import climgui", "", *_statements(result.provenance, "result")])
 
 
-def _chosen(made: Provenance) -> list[tuple[Option, Any]]:
-    """The selection and parameters that are not defaults."""
-    params = () if made.analysis == EXTRACT else options_of(analysis_named(made.analysis).params)
-    values = {**made.selection, **made.params}
-    given = [(o, values[o.name]) for o in (*options_of(Selection), *params) if o.name in values]
+def _changed(owner: type[Options], values: Mapping[str, Any]) -> list[tuple[Option, Any]]:
+    given = [(o, values[o.name]) for o in options_of(owner) if o.name in values]
     return [(o, value) for o, value in given if (tuple(value) if isinstance(value, list) else value) != o.default]
 
 
+def _options_of_input(entry: InputRecord) -> list[tuple[Option, Any]]:
+    return _changed(ReadOptions, entry.reading) + _changed(Selection, entry.selection)
+
+
 def _commands(made: Provenance, output: str) -> list[list[str]]:
-    before, words = [], ["climgui", made.analysis, *(entry.path for entry in made.inputs)]
-    reading = [(o, made.reading[o.name]) for o in options_of(ReadOptions) if o.name in made.reading]
-    for declared, value in (*reading, *_chosen(made)):
-        if declared.kind == "result":
-            earlier, value = value, value["path"] or f"{declared.name}-for-{output}"
-            if not earlier["path"]:
-                before += _commands(Provenance.from_json(earlier["provenance"]), value)
-        words += _words(declared, value)
+    analysis, before = analysis_named(made.analysis), list[list[str]]()
+
+    def files_of(entry: InputRecord) -> list[str]:
+        if entry.result and not entry.saved_at:
+            file = f"{entry.role}-{len(before) + 1}-for-{output}"
+            before.extend(_commands(entry.result, file))
+            return [file]
+        return [file.path for file in entry.files] or [entry.saved_at or "FILE"]
+
+    words = ["climgui", made.analysis, *files_of(made.data)]
+    for declared, value in _options_of_input(made.data) + _changed(analysis.params, made.params):
+        words += _words(declared, declared.flag, value)
+    for role in analysis.roles:
+        for entry in made.under(role.name):
+            first, *others = files_of(entry)
+            words += [role.flag, first, *(word for file in others for word in (role.flag_for("and"), file))]
+            for declared, value in _options_of_input(entry):
+                words += _words(declared, role.flag_for(declared.name), value)
     return [*before, [*words, "-o", output]]
 
 
-def _words(declared: Option, value: Any) -> list[str]:
+def _words(declared: Option, flag: str, value: Any) -> list[str]:
     if declared.type is bool:
-        return [declared.flag if value else declared.flag.replace("--", "--no-")]
+        return [flag if value else flag.replace("--", "--no-")]
+    if value in (None, []):
+        return [flag, "none"]
     if declared.kind == "numbers":
         value = ",".join(map(str, value))
-    if value in (None, []):
-        value, declared = "none", Option(None, "", name=declared.name)
     texts = map(str, value if declared.many else [value])
-    return [word for t in texts for word in ([f"{declared.flag}={t}"] if t.startswith("-") else [declared.flag, t])]
+    return [word for text in texts for word in ([f"{flag}={text}"] if text.startswith("-") else [flag, text])]
 
 
 def _statements(made: Provenance, name: str) -> list[str]:
-    before, arguments = [], ["source"]
-    for declared, value in _chosen(made):
-        text = repr(value)
-        if declared.kind == "result" and value["path"]:
-            text = repr(value["path"])
-        elif declared.kind == "result":
-            text = f"{declared.name}_for_{name}"
-            before += _statements(Provenance.from_json(value["provenance"]), text)
-        arguments.append(f"{declared.name}={text}")
-    opening = [*(repr(entry.path) for entry in made.inputs), *(f"{k}={v!r}" for k, v in made.reading.items())]
-    return [
-        *before,
-        f"source = climgui.open({', '.join(opening)})",
-        f"{name} = climgui.{made.analysis}({', '.join(arguments)})",
+    analysis, before = analysis_named(made.analysis), list[str]()
+
+    def expression(entry: InputRecord) -> str:
+        if entry.result and not entry.saved_at:
+            variable = f"{entry.role}_{len(before) + 1}_for_{name}"
+            before.extend(_statements(entry.result, variable))
+            return variable
+        paths = [entry.saved_at] if entry.saved_at else [file.path for file in entry.files]
+        return repr(paths if paths[1:] else paths[0]) if paths else entry.role
+
+    def keywords(options: list[tuple[Option, Any]]) -> list[str]:
+        return [f"{declared.name}={value!r}" for declared, value in options]
+
+    def as_input(entry: InputRecord) -> str:
+        own = keywords(_options_of_input(entry))
+        return f"climgui.Input({', '.join([expression(entry), *own])})" if own else expression(entry)
+
+    arguments = [
+        expression(made.data),
+        *keywords(_options_of_input(made.data) + _changed(analysis.params, made.params)),
     ]
+    for role in analysis.roles:
+        if given := list(map(as_input, made.under(role.name))):
+            arguments.append(f"{role.name}=[{', '.join(given)}]" if role.many else f"{role.name}={given[0]}")
+    return [*before, f"{name} = climgui.{made.analysis}({', '.join(arguments)})"]

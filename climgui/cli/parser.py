@@ -2,20 +2,24 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from climgui import __version__
-from climgui.analyses import all_analyses
+from climgui.analyses import all_analyses, analysis_named
+from climgui.analyses.extract import EXTRACT
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Option, Options, options_of
+from climgui.data.inputs import Input
 from climgui.data.selection import Selection
 from climgui.io.examples import EXAMPLES
 from climgui.io.read_options import ReadOptions
 
-_METAVARS = {"duration": "DURATION", "variable": "VAR", "date": "DATE", "file": "FILE", "result": "RESULT.nc"}
+_METAVARS = {"duration": "DURATION", "variable": "VAR", "date": "DATE", "input": "FILE", "result": "RESULT.nc"}
+_TYPED_INPUTS = "typed_inputs"
 OTHER_COMMANDS = {
     "info": "Show what the files hold, and what was assumed.",
-    "extract": "Save the selection as .nc or .csv.",
+    EXTRACT.name: EXTRACT.help,
     "rerun": "Repeat a saved result, or every result of a project.",
     "doctor": "Check the install, R included, and say what is missing.",
     "cache": "Show the cache's folder and size, or clear it.",
@@ -30,6 +34,14 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise ClimguiError(f"{message}. See `{self.prog} --help`.")
+
+
+class _InputFlag(argparse.Action):
+    """Keeps the flags of inputs under roles in the order typed, as each speaks of the file before it."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, flag: str | None = None) -> None:
+        value = values if self.nargs is None else not str(flag).startswith("--no-")
+        vars(namespace).setdefault(_TYPED_INPUTS, []).append((*self.const, value))
 
 
 def command_names() -> dict[str, str]:
@@ -67,23 +79,43 @@ def command_parser(name: str) -> Parser:
     if name == "info":
         parser.add_argument("--json", action="store_true", help="Print JSON.")
     else:
-        if name != "extract":
-            _add_options(parser, name, all_analyses()[name].params)
+        _add_options(parser, name, analysis_named(name).params)
         _add_outputs(parser, name)
         _add_options(parser, "selection and preparation", Selection)
     _add_options(parser, "corrections to how files are read", ReadOptions)
     return parser
 
 
-def given_options(arguments: argparse.Namespace, owner: type[Options]) -> dict[str, Any]:
-    """The options of `owner` that were typed. The word `none` empties an option that has a default."""
-    typed = vars(arguments)
+def given_options(arguments: argparse.Namespace, *owners: type[Options]) -> dict[str, Any]:
+    """The options of `owners` that were typed. The word `none` empties an option that has a default."""
+    typed, given = vars(arguments), dict[str, Any]()
+    for declared in (declared for owner in owners for declared in options_of(owner)):
+        if declared.kind == "input":
+            given |= _given_inputs(declared, typed.get(_TYPED_INPUTS, ()))
+        elif declared.name in typed:
+            can_be_empty = declared.default and (declared.optional or declared.many) and "none" not in declared.choices
+            emptied = can_be_empty and typed[declared.name] in ("none", ["none"])
+            given[declared.name] = None if emptied else typed[declared.name]
+    return given
 
-    def emptied(declared: Option) -> bool:
-        can_be_empty = declared.default and (declared.optional or declared.many)
-        return can_be_empty and typed[declared.name] in ("none", ["none"]) and "none" not in declared.choices
 
-    return {o.name: None if emptied(o) else typed[o.name] for o in options_of(owner) if o.name in typed}
+def _given_inputs(role: Option, typed: Sequence[tuple[str, Option | str, Any]]) -> dict[str, Any]:
+    found: list[tuple[list[str], dict[str, Any]]] = []
+    for part, value in ((part, value) for name, part, value in typed if name == role.name):
+        if part == "file":
+            found.append(([value], {}))
+        elif not found:
+            flag = role.flag_for(part if isinstance(part, str) else part.name)
+            raise ClimguiError(f"{flag} speaks of a file that is not given before it. Put {role.flag} FILE first.")
+        elif isinstance(part, str):
+            found[-1][0].append(value)
+        else:
+            options = found[-1][1]
+            options[part.name] = [*options.get(part.name, ()), value] if part.many else value
+    if found[1:] and not role.many:
+        raise ClimguiError(f"{role.flag} is given twice. Add more files to it with {role.flag_for('and')} FILE.")
+    inputs = [Input(files, **options) for files, options in found]
+    return {role.name: inputs if role.many else inputs[0]} if inputs else {}
 
 
 def _add_files(parser: Parser) -> None:
@@ -116,11 +148,25 @@ def _add_options(parser: Parser, title: str, owner: type[Options]) -> None:
     group = parser.add_argument_group(title)
     for declared in sorted(options_of(owner), key=lambda o: not o.main):
         settings: dict[str, Any] = {"default": argparse.SUPPRESS, "help": explain(declared).replace("%", "%%")}
-        if declared.type is bool:
+        if declared.kind == "input":
+            settings |= {"action": _InputFlag, "const": (declared.name, "file"), "metavar": metavar(declared)}
+            _add_options_of_input(parser, declared, owner)
+        elif declared.type is bool:
             settings["action"] = argparse.BooleanOptionalAction if declared.default else "store_true"
         else:
             settings |= {"action": "append" if declared.many else "store", "metavar": metavar(declared)}
         group.add_argument(declared.flag, **settings)
+
+
+def _add_options_of_input(parser: Parser, role: Option, owner: type[Options]) -> None:
+    """Every read option and the selection again, under the role's name. The role's own help speaks for them."""
+    hidden: dict[str, Any] = {"action": _InputFlag, "default": argparse.SUPPRESS, "help": argparse.SUPPRESS}
+    parser.add_argument(role.flag_for("and"), const=(role.name, "and"), **hidden)
+    taken = {declared.flag for declared in options_of(owner)}
+    for declared in (*options_of(ReadOptions), *options_of(Selection)):
+        if (flag := role.flag_for(declared.name)) not in taken:
+            flag = flag.replace("--", "--no-") if declared.default is True else flag
+            parser.add_argument(flag, const=(role.name, declared), nargs=0 if declared.type is bool else None, **hidden)
 
 
 def metavar(declared: Option) -> str:
@@ -128,12 +174,20 @@ def metavar(declared: Option) -> str:
         return ""
     if declared.choices and not declared.open_ended and declared.kind == "plain":
         return "|".join(declared.choices)
+    if declared.kind == "entries":
+        return "[{}=]{}".format(*declared.parts) if declared.name_optional else "=".join(declared.parts)
     fallback = {int: "N", float: "X"}.get(declared.type, declared.name.split("_")[-1].upper())
     return ("=" if declared.kind == "entries" else ",").join(declared.parts) or _METAVARS.get(declared.kind, fallback)
 
 
 def explain(declared: Option) -> str:
+    sentences = [declared.help]
+    if declared.kind == "input":
+        examples = f"{declared.flag_for('time_zone')} or {declared.flag_for('period')}"
+        sentences.append(f"Its own read options and selection follow it, as in {examples}.")
+    if declared.many:
+        sentences.append("Repeatable.")
     default = ", ".join(map(str, declared.default)) if isinstance(declared.default, tuple) else declared.default
-    has_default = default not in (None, "") and default is not False
-    stated = f" Default: {'on' if default is True else default}{' ' + declared.unit if declared.unit else ''}."
-    return declared.help + " Repeatable." * declared.many + stated * has_default
+    if default not in (None, "") and default is not False:
+        sentences.append(f"Default: {'on' if default is True else default} {declared.unit}".strip() + ".")
+    return " ".join(sentences)

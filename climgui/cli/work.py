@@ -2,24 +2,27 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from climgui.analyses import all_analyses
-from climgui.analyses.run import EXTRACT, extract, run
+from climgui.analyses import analysis_named, result_type
+from climgui.analyses.analysis import Analysis
+from climgui.analyses.run import load, open_source, run
 from climgui.api import outputs
 from climgui.api.repeat import rerun
 from climgui.cli.parser import given_options
 from climgui.cli.terminal import progress_bar
 from climgui.core.errors import ClimguiError
-from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.data.inputs import Input, as_paths
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.io.examples import example_path
 from climgui.io.projects import PROJECT_SUFFIX, load_project
 from climgui.io.read_options import ReadOptions
-from climgui.io.results import check_data_target, inputs_of, load_result
+from climgui.io.results import check_data_target
 from climgui.io.saving import check_target
 
 
@@ -34,28 +37,29 @@ def info(arguments: Namespace) -> None:
 def analyse(name: str, arguments: Namespace) -> None:
     with progress_bar(arguments.workers, arguments.quiet) as progress:
         source = _open(arguments, progress)
-        options = given_options(arguments, Selection)
-        inputs = list(map(str, source.files))
-        if name != EXTRACT:
-            analysis = all_analyses()[name]
-            options |= given_options(arguments, analysis.params)
-            if arguments.example == analysis.example:
-                options = _with_example_options(dict(analysis.example_options), options)
-            read = [o.name for o in options_of(analysis.params) if o.kind in ("file", "result")]
-            inputs += [options[key] for key in read if isinstance(options.get(key), str)]
-        _check_targets(arguments, inputs)
-        result = extract(source, options, progress) if name == EXTRACT else run(name, source, options, progress)
+        analysis, files = analysis_named(name), list(map(str, source.files)) or arguments.files
+        options = given_options(arguments, Selection, analysis.params)
+        if arguments.example == analysis.example:
+            options = _with_example_options(dict(analysis.example_options), options)
+        _check_targets(arguments, [*files, *_files_under_roles(analysis, options)])
+        result = run(name, source, options, progress)
         saved = _save(result, arguments, progress)
     _tell(result, saved, arguments)
 
 
+def _files_under_roles(analysis: Analysis[Any], options: dict[str, Any]) -> Iterator[str]:
+    for role in (role for role in analysis.roles if role.name in options):
+        for given in options[role.name] if role.many else [options[role.name]]:
+            yield from as_paths(given.data if isinstance(given, Input) else given)
+
+
 def repeat(arguments: Namespace) -> None:
     is_project = Path(arguments.saved).suffix.lower() == PROJECT_SUFFIX
-    results = load_project(arguments.saved).results if is_project else [load_result(arguments.saved)]
+    results = load_project(arguments.saved, result_type).results if is_project else [load(arguments.saved)]
     if not results:
         raise ClimguiError(f"{arguments.saved} holds no results to repeat.")
     targets = [_numbered(arguments, n) for n in range(1, len(results) + 1)] if len(results) > 1 else [arguments]
-    inputs = [arguments.saved, *(name for result in results for name in inputs_of(result.provenance))]
+    inputs = [arguments.saved, *(name for result in results for name in result.provenance.paths())]
     for target in targets:
         _check_targets(target, inputs)
     for earlier, target in zip(results, targets, strict=True):
@@ -87,7 +91,7 @@ def _open(arguments: Namespace, progress: Progress) -> Source:
     if bool(arguments.files) == bool(arguments.example):
         raise ClimguiError("Give either data files or --example NAME.")
     paths = arguments.files or [example_path(arguments.example)]
-    return Source.from_files(paths, ReadOptions(**given_options(arguments, ReadOptions)), progress)
+    return open_source(paths, ReadOptions(**given_options(arguments, ReadOptions)), progress)
 
 
 def _with_example_options(suggested: dict[str, object], typed: dict[str, object]) -> dict[str, object]:
@@ -123,7 +127,7 @@ def _save(result: Result, arguments: Namespace, progress: Progress) -> list[str]
 def _tell(result: Result, saved: list[str], arguments: Namespace) -> None:
     if arguments.quiet:
         return
-    print(outputs.summary(result))
+    print(result.summary())
     for note in result.notes:
         print("Note:", note)
     print(f"Saved {', '.join(saved)}" if saved else "Nothing was saved: add -o OUT.nc or -o OUT.csv.")

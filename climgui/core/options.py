@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import os
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +16,7 @@ from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError, did_you_mean, flag_of
 
 # "entries" are written NAME=VALUE. An "input" is data under a role, and a "result" an earlier result under one.
-Kind = Literal["plain", "duration", "variable", "date", "period", "numbers", "entries", "file", "input", "result"]
+Kind = Literal["plain", "duration", "variable", "date", "period", "numbers", "entries", "input", "result"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,10 @@ class Option:
     @property
     def flag(self) -> str:
         return flag_of(self.name)
+
+    def flag_for(self, name: str) -> str:
+        """For an input under a role, the flag of one of its own options, such as --composite-level."""
+        return flag_of(f"{self.name.removesuffix('_file')}_{name}")
 
     def applies(self, values: Mapping[str, Any]) -> bool:
         if self.when is None:
@@ -156,7 +159,6 @@ _AS_TEXT: dict[str, Callable[[Any], str]] = {
     "duration": _duration_text,
     "date": _date_text,
     "period": _period_text,
-    "file": os.path.abspath,
 }
 
 
@@ -196,6 +198,11 @@ class Options:
         """The values that differ from their defaults."""
         values = self.values()
         return {o.name: values[o.name] for o in options_of(type(self)) if values[o.name] != o.default}
+
+    def to_json(self, defaults: bool = False) -> dict[str, Any]:
+        """The values that differ from their defaults, or with `defaults` all, as they come back from JSON."""
+        values = self.values() if defaults else self.changed()
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
 
 def options_of(owner: type[Options]) -> tuple[Option, ...]:

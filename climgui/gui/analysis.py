@@ -9,9 +9,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy
 
 from climgui.analyses import all_analyses
-from climgui.analyses.analysis import NextStep
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
+from climgui.core.result import NextStep
 from climgui.gui.forms import Form
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.widgets import DropDown, ScrollArea, SideDock, button, column, label, show_text, tab_through, tip

@@ -15,8 +15,8 @@ from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QMenu, QPushButton, QTabBar, QToolButton, QWidget
 
 from climgui.analyses import all_analyses
-from climgui.analyses.analysis import NextStep
 from climgui.core.options import Option, options_of
+from climgui.core.result import NextStep
 from climgui.core.views import Focus
 from climgui.gui.analysis import RunCommands
 from climgui.gui.canvas import Pane, ViewChoice

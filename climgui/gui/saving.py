@@ -12,10 +12,10 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 import climgui
-from climgui.analyses.analysis import Export
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option, options_of
 from climgui.core.progress import Progress
+from climgui.core.result import Export
 from climgui.core.views import View
 from climgui.gui.dialogs import ask_folder, ask_target, show_dialog
 from climgui.gui.forms import Form

@@ -15,10 +15,9 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from climgui.analyses import all_analyses
-from climgui.analyses.analysis import Export
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.result import Result
+from climgui.core.result import Export, Result
 from climgui.core.views import Focus, Offer
 from climgui.data.selection import Selection
 from climgui.gui.jobs import Job, Jobs, ignore

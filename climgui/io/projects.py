@@ -1,37 +1,38 @@
 """Projects: a zip of `project.json` and one NetCDF file a result. Inputs are named, never copied in."""
 
 import contextlib
-import dataclasses
 import json
 import os
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.result import InputFile, Provenance, Result
-from climgui.io.fingerprints import fingerprint, plain
+from climgui.core.provenance import InputFile
+from climgui.core.result import Result
+from climgui.io.fingerprints import file_fingerprint
 from climgui.io.read_options import ReadOptions
-from climgui.io.results import inputs_of, load_result, write_result
+from climgui.io.results import ResultTypes, load_result, write_result
 from climgui.io.saving import replacing
 
-PROJECT_FORMAT = 1
+PROJECT_FORMAT = 2
 PROJECT_SUFFIX = ".climgui"
 _INDEX = "project.json"
 
 
 @dataclass(frozen=True)
 class ProjectSource:
-    """The attributes of the same names on a `Source`."""
+    """Files with their read options, or the series of one of the project's results."""
 
     paths: tuple[Path, ...]
     reading: ReadOptions
     files: tuple[Path, ...]
+    result: int | None = None  # its position among the results
 
 
 @dataclass
@@ -47,16 +48,21 @@ class Project:
 def save_project(project: Project, path: str | Path, progress: Progress | None = None) -> None:
     path, progress = Path(path).absolute(), progress or Progress()
     files = [file for source in project.sources for file in source.files]
-    inputs = {*map(str, files), *(name for result in project.results for name in inputs_of(result.provenance))}
+    inputs = {*map(str, files), *(name for result in project.results for name in result.provenance.paths())}
     count = len(project.results)
     index = {
         "format": PROJECT_FORMAT,
         "folder": str(path.parent),
         "sources": [
-            {"paths": [*map(str, s.paths)], "reading": plain(s.reading.changed()), "files": [*map(str, s.files)]}
-            for s in project.sources
+            {
+                "paths": [*map(str, source.paths)],
+                "reading": source.reading.to_json(),
+                "files": [*map(str, source.files)],
+                "result": source.result,
+            }
+            for source in project.sources
         ],
-        "fingerprints": [asdict(fingerprint(file)) for file in files if file.exists()],
+        "fingerprints": [asdict(file_fingerprint(file)) for file in files if file.exists()],
         "results": count,
         "state": project.state,
     }
@@ -73,7 +79,7 @@ def save_project(project: Project, path: str | Path, progress: Progress | None =
             archive.write(Path(scratch, "result.nc"), f"results/{number}.nc")
 
 
-def load_project(path: str | Path, progress: Progress | None = None) -> Project:
+def load_project(path: str | Path, result_type: ResultTypes, progress: Progress | None = None) -> Project:
     path, progress = Path(path).absolute(), progress or Progress()
     try:
         with zipfile.ZipFile(path) as archive:
@@ -83,9 +89,11 @@ def load_project(path: str | Path, progress: Progress | None = None) -> Project:
             results = []
             for number in range(index["results"]):
                 progress.report(number / index["results"], "Opening the project")
-                results.append(_stored_result(archive, f"results/{number}.nc", path))
+                results.append(_stored_result(archive, f"results/{number}.nc", path, result_type))
         sources = [
-            ProjectSource((*map(Path, s["paths"]),), ReadOptions(**s["reading"]), (*map(Path, s["files"]),))
+            ProjectSource(
+                (*map(Path, s["paths"]),), ReadOptions(**s["reading"]), (*map(Path, s["files"]),), s.get("result")
+            )
             for s in index["sources"]
         ]
         saved = [InputFile(**entry) for entry in index["fingerprints"]]
@@ -103,33 +111,24 @@ def relocate(project: Project, moves: Mapping[Path, Path]) -> Project:
         old = next((place for place in (Path(path), *Path(path).parents) if place in moves), None)
         return moves[old] / Path(path).relative_to(old) if old else Path(path)
 
-    def repoint(made: Provenance) -> Provenance:
-        def param(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {**value, "provenance": asdict(repoint(Provenance.from_json(value["provenance"])))}
-            return str(moved(value)) if isinstance(value, str) and Path(value).is_absolute() else value
-
-        inputs = tuple(dataclasses.replace(entry, path=str(moved(entry.path))) for entry in made.inputs)
-        return dataclasses.replace(made, inputs=inputs, params={k: param(v) for k, v in made.params.items()})
-
-    sources = [ProjectSource((*map(moved, s.paths),), s.reading, (*map(moved, s.files),)) for s in project.sources]
-    results = [dataclasses.replace(result, provenance=repoint(result.provenance)) for result in project.results]
+    sources = [replace(s, paths=(*map(moved, s.paths),), files=(*map(moved, s.files),)) for s in project.sources]
+    results = [replace(r, provenance=r.provenance.with_paths(lambda path: str(moved(path)))) for r in project.results]
     missing = [path for source in sources for path in source.paths if not path.exists()]
     return Project(sources, results, project.state, missing, project.changed)
 
 
-def _stored_result(archive: zipfile.ZipFile, name: str, project: Path) -> Result:
+def _stored_result(archive: zipfile.ZipFile, name: str, project: Path, result_type: ResultTypes) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, project.name)  # so that a message about it names the project
         with archive.open(name) as stored, copy.open("wb") as file:
             shutil.copyfileobj(stored, file)
-        return dataclasses.replace(load_result(copy), path=None)
+        return replace(load_result(copy, result_type), path=None)
 
 
 def _with_inputs_found(project: Project, saved: list[InputFile], old_folder: Path, folder: Path) -> Project:
     """An input that is gone is looked for where it was relative to the project, and then beside the project."""
     paths = {path for source in project.sources for path in source.paths}
-    paths |= {Path(name) for result in project.results for name in inputs_of(result.provenance)}
+    paths |= {Path(name) for result in project.results for name in result.provenance.paths()}
     moves = {}
     for path in (path for path in paths if not path.exists()):
         places = [folder / path.name]
@@ -141,6 +140,6 @@ def _with_inputs_found(project: Project, saved: list[InputFile], old_folder: Pat
     digests = {Path(entry.path): entry.digest for entry in saved}
     for before, after in zip(project.sources, found_project.sources, strict=True):
         for old, new in zip(before.files, after.files, strict=True):
-            if old in digests and new.exists() and fingerprint(new).digest != digests[old]:
+            if old in digests and new.exists() and file_fingerprint(new).digest != digests[old]:
                 found_project.changed.append(new)
     return found_project

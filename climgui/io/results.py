@@ -1,7 +1,7 @@
 """Saving results with their provenance, and opening them again."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,23 +10,15 @@ import xarray as xr
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.result import Provenance, Result
+from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance
+from climgui.core.result import Result
 from climgui.io.formats.stored import FILE_LOCK
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
 from climgui.io.saving import check_target, replacing
 
-RESULT_FORMAT = 1
+RESULT_FORMAT = 2
 
-
-def inputs_of(provenance: Provenance) -> Iterator[str]:
-    """Every file that went into a result, through the results it builds on too."""
-    yield from (entry.path for entry in provenance.inputs)
-    for value in provenance.params.values():
-        if isinstance(value, dict):
-            yield from filter(None, [value["path"]])
-            yield from inputs_of(Provenance.from_json(value["provenance"]))
-        elif isinstance(value, str) and Path(value).is_absolute():
-            yield value
+ResultTypes = Callable[[str], type[Result]]  # from the name of an analysis to the class of its results
 
 
 def check_data_target(path: Path, inputs: list[str]) -> None:
@@ -37,7 +29,7 @@ def check_data_target(path: Path, inputs: list[str]) -> None:
 
 def save_data(result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None = None) -> None:
     """Save a part of a result, or with `None` all of it. A CSV's provenance goes beside it, as NAME.csv.json."""
-    inputs = list(inputs_of(result.provenance))
+    inputs = list(result.provenance.paths())
     check_data_target(path, inputs)
     if path.suffix.lower() == ".csv":
         _save_csv(result, result.data if part is None else part, path, inputs, progress)
@@ -50,9 +42,8 @@ def save_data(result: Result, part: xr.Dataset | None, path: Path, progress: Pro
 
 def write_result(result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None) -> None:
     made = result.provenance
-    names = " ".join(Path(entry.path).name for entry in made.inputs)
     data = (result.data if part is None else part).assign_attrs(
-        history=f"{made.created} climgui {made.version} {made.analysis} {names}",
+        history=f"{made.created} climgui {made.version} {made.analysis} {made.data.name}",
         climgui=json.dumps(_new_record(result, whole=part is None)),
     )
     write_netcdf(data, path, progress)
@@ -72,7 +63,7 @@ def _new_record(result: Result, **more: Any) -> dict[str, Any]:
     return {"format": RESULT_FORMAT, "provenance": asdict(result.provenance), "notes": result.notes, **more}
 
 
-def load_result(path: str | Path) -> Result:
+def load_result(path: str | Path, result_type: ResultTypes) -> Result:
     path = Path(path).absolute()
     try:
         with (
@@ -81,13 +72,25 @@ def load_result(path: str | Path) -> Result:
         ):
             record = _saved_record(path, file.attrs)
             data = file.load().drop_encoding()
-        provenance = Provenance.from_json(record["provenance"])
+        provenance = (_from_format_1 if record["format"] == 1 else Provenance.from_json)(record["provenance"])
     except (OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged"
         raise ClimguiError(f"{path.name} cannot be opened as a result: {reason}. Give a saved .nc result.") from None
     data = data.rename({name: v.attrs.pop(TRUE_NAME) for name, v in data.variables.items() if TRUE_NAME in v.attrs})
     data.attrs = {key: value for key, value in data.attrs.items() if key not in ("climgui", "history", "Conventions")}
-    return Result(data, provenance, tuple(record["notes"]), path)
+    return result_type(provenance.analysis)(data, provenance, tuple(record["notes"]), path)
+
+
+def _from_format_1(made: dict[str, Any]) -> Provenance:
+    """It listed only the data's files. Other inputs stood among the parameters, a file with no fingerprint."""
+    files, params = tuple(InputFile(**entry) for entry in made["inputs"]), dict(made["params"])
+    inputs = [InputRecord.of_files(DATA, files, reading=made["reading"], selection=made["selection"])]
+    for role in ("regimes", "saved_types"):
+        if earlier := params.pop(role, None):
+            inputs.append(InputRecord.of_result(role, _from_format_1(earlier["provenance"]), earlier["path"]))
+    if composite := params.pop("composite_file", None):
+        inputs.append(InputRecord.of_files("composite_file", (InputFile(composite, 0, ""),)))
+    return Provenance(made["analysis"], tuple(inputs), params, made["version"], made["created"])
 
 
 def saved_analysis(path: Path) -> str | None:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.core.result import Result
 from climgui.core.views import Focus, Offer, Table, View
-from climgui.io.results import inputs_of
 from climgui.io.saving import check_target, replacing
 from climgui.plotting.colours import LIGHT, cluster_colour
 from climgui.plotting.paper import render_view
@@ -41,7 +39,7 @@ def write_report(
     command: str,
 ) -> None:
     provenance = result.provenance
-    inputs = list(inputs_of(provenance))
+    inputs = list(provenance.paths())
     check_target(path, inputs)
     figures, tables = [], []
     for done, offer in enumerate(offers):
@@ -53,14 +51,14 @@ def write_report(
             figures.append(_figure(view, offer))
     page = _TEMPLATES.get_template("report.html.jinja").render(
         title=title,
-        data=listed((Path(file.path).name for file in provenance.inputs), 3),
+        data=provenance.data.name,
         provenance=provenance,
         summary=summary,
         notes=result.notes,
         figures=figures,
         tables=tables,
         methods=methods,
-        settings=_settings(result),
+        settings=provenance.settings(),
         command=command,
     )
     progress.check()
@@ -89,24 +87,3 @@ def _table(table: Table, offer: Offer) -> dict[str, Any]:
         for row in range(min(length, _MOST_ROWS))
     ]
     return {"caption": _caption(table.title, offer), "columns": columns_of(table), "rows": rows, "length": length}
-
-
-def _settings(result: Result) -> list[tuple[str, str]]:
-    provenance = result.provenance
-    rows = [
-        ("input", f"{Path(file.path).name} ({file.size:,} bytes, digest {file.digest})") for file in provenance.inputs
-    ]
-    for options in (provenance.reading, provenance.selection, provenance.params):
-        rows += _in_words(options)
-    return rows
-
-
-def _in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, value in options.items():
-        if isinstance(value, Mapping):
-            text = f"the {value['provenance']['analysis']} result of {value['provenance']['created']}"
-        elif isinstance(value, list | tuple):
-            text = ", ".join(map(str, value))
-        else:
-            text = "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
-        yield name.replace("_", " "), text or "not set"

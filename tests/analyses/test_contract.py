@@ -15,7 +15,6 @@ import xarray as xr
 
 import climgui
 from climgui.analyses import all_analyses
-from climgui.api.outputs import exports, offers
 from climgui.api.scripts import as_command, as_python
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.options import options_of
@@ -52,7 +51,7 @@ def test_defaults_run_on_its_example(name):
     analysis = all_analyses()[name]
     result = getattr(climgui, name)(climgui.example(analysis.example), **analysis.example_options)
     assert climgui.summary(result)
-    assert analysis.methods(result)
+    assert result.methods()
 
 
 def test_the_seed_alone_decides_the_result(name, folder):
@@ -69,13 +68,13 @@ def test_views_draw_in_both_renderers(name, folder, tmp_path, qtbot):
     from climgui.gui.canvas import ViewWidget
 
     result = usual_result(name, folder)
-    assert {"series", "index"} <= {offer.panel for offer in offers(result)}
+    assert {"series", "index"} <= {offer.panel for offer in result.offers()}
     paths = climgui.save_figures(result, tmp_path, dpi=40)
     assert len(set(paths)) == len(paths)
     assert all(path.read_bytes().startswith(b"\x89PNG") for path in paths)
     widget = ViewWidget()
     qtbot.addWidget(widget)
-    for offer in offers(result):
+    for offer in result.offers():
         last = {control.name: control.values[-1] for control in offer.controls}
         for focus in (Focus(), Focus(0, int(sample_field().time[-400]), last), Focus(99, -(10**10))):
             widget.show_view(offer.build(focus))
@@ -91,7 +90,7 @@ def test_the_result_survives_netcdf_and_every_export_saves(name, folder, tmp_pat
     assert list(climgui.views(loaded)) == list(climgui.views(result))
     assert climgui.summary(loaded) == climgui.summary(result)
     assert set(xr.load_dataset(tmp_path / "result.nc").variables) == set(result.dataset.variables)
-    for export, suffix in itertools.product(exports(loaded), ("nc", "csv")):
+    for export, suffix in itertools.product(loaded.exports(), ("nc", "csv")):
         climgui.save(loaded, tmp_path / f"{export.name}.{suffix}", export.name)
         assert (tmp_path / f"{export.name}.{suffix}").stat().st_size
     xr.testing.assert_equal(climgui.rerun(tmp_path / "result.nc").data, result.data)

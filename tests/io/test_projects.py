@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import climgui
+from climgui.analyses import result_type
 from climgui.cli import main
 from climgui.core.errors import ClimguiError
 from climgui.io.projects import Project, ProjectSource, load_project, relocate, save_project
@@ -27,7 +28,7 @@ def saved(tmp_path):
 def test_a_moved_project_reopens_and_reruns_with_identical_numbers(saved, tmp_path, capsys):
     project, path = saved
     moved = path.parent.rename(tmp_path / "elsewhere") / path.name
-    opened = load_project(moved)
+    opened = load_project(moved, result_type)
     assert (opened.state, opened.missing, opened.changed) == (project.state, [], [])
     assert opened.sources[0].reading == project.sources[0].reading
     for before, after in zip(project.results, opened.results, strict=True):
@@ -41,13 +42,13 @@ def test_missing_and_changed_inputs_are_listed(saved, tmp_path):
     project, path = saved
     file = project.sources[0].files[0]
     moved = file.rename(tmp_path / "b.nc")
-    opened = load_project(path)
+    opened = load_project(path, result_type)
     assert opened.missing == [file]
     found = relocate(opened, {file: moved})
     assert found.missing == []
     xr.testing.assert_equal(climgui.rerun(found.results[0]).data, project.results[0].data)
     write_series(file, x=[1, 2, 3])
-    assert load_project(path).changed == [file]
+    assert load_project(path, result_type).changed == [file]
 
 
 @pytest.mark.parametrize("damage", ["empty", "truncated", "flipped", "newer"])
@@ -57,8 +58,8 @@ def test_a_damaged_or_newer_project_is_refused_and_left_alone(saved, damage):
     path.write_bytes({"truncated": whole[:-500], "flipped": whole[:9000] + b"?" * 9 + whole[9009:]}.get(damage, b""))
     if damage == "newer":
         with zipfile.ZipFile(path, "w") as archive:
-            archive.writestr("project.json", json.dumps({"format": 2}))
+            archive.writestr("project.json", json.dumps({"format": 99}))
     before = path.read_bytes()
     with pytest.raises(ClimguiError, match="newer" if damage == "newer" else "damaged"):
-        load_project(path)
+        load_project(path, result_type)
     assert path.read_bytes() == before

@@ -35,13 +35,15 @@ def test_names_stay_text_and_dates_keep_their_calendar(result, tmp_path):
             ["0001-02-30", "", "", ""],
             ["0001-03-01", "3", "3", "3"],
         ]
-    assert json.loads((tmp_path / "out.csv.json").read_bytes())["provenance"]["inputs"][0]["path"].endswith("é.nc")
+    assert json.loads((tmp_path / "out.csv.json").read_bytes())["provenance"]["inputs"][0]["files"][0]["path"].endswith(
+        "é.nc"
+    )
     climgui.save(result, tmp_path / "out.nc")
     xr.testing.assert_equal(climgui.load(tmp_path / "out.nc").data, result.data)
 
 
 def test_an_input_is_not_overwritten_through_a_link(result, tmp_path):
-    (tmp_path / "link.nc").symlink_to(result.provenance.inputs[0].path)
+    (tmp_path / "link.nc").symlink_to(result.provenance.data.files[0].path)
     with pytest.raises(ClimguiError, match="never overwritten"):
         climgui.save(result, tmp_path / "link.nc")
 
@@ -88,7 +90,7 @@ def test_blocks_cover_an_array_once_and_in_order():
 
 def test_a_rerun_finds_a_moved_input_and_notices_a_changed_one(result, tmp_path):
     climgui.save(result, tmp_path / "out.nc")
-    moved = Path(result.provenance.inputs[0].path).rename(tmp_path / "é.nc")
+    moved = Path(result.provenance.data.files[0].path).rename(tmp_path / "é.nc")
     xr.testing.assert_equal(climgui.rerun(tmp_path / "out.nc").data, result.data)
     moved.unlink()
     with pytest.raises(ClimguiError, match="is gone"):

@@ -5,7 +5,8 @@ import xarray as xr
 
 from climgui.core.errors import Cancelled
 from climgui.core.progress import Progress
-from climgui.core.result import InputFile, Provenance, Result
+from climgui.core.provenance import InputFile, InputRecord, Provenance
+from climgui.core.result import Result
 from climgui.core.views import Axis, Chart, Offer, Table
 from climgui.plotting.report import write_report
 
@@ -27,8 +28,8 @@ class Parsed(HTMLParser):
 
 
 def write(path, progress):
-    inputs = (InputFile("/data/<i>.nc", 1, "abc"),)
-    provenance = Provenance("regimes", inputs, {}, {"var": [MARKUP]}, {"alpha": 0.125}, "1", "2020-01-01T00:00:00Z")
+    inputs = (InputRecord.of_files("data", (InputFile("/data/<i>.nc", 1, "abc"),), selection={"var": [MARKUP]}),)
+    provenance = Provenance("regimes", inputs, {"alpha": 0.125}, "1", "2020-01-01T00:00:00Z")
     offers = [
         Offer("a", MARKUP, "series", lambda _: Chart(MARKUP, Axis(), Axis(), [])),
         Offer("b", "b", "index", lambda _: Table(MARKUP, {MARKUP: [MARKUP], "value": [3.14159]})),

@@ -1,13 +1,29 @@
 """The analogue ensemble tree: probabilistic forecasts from what followed similar situations."""
 
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analysis import Analysis
+from climgui.analyses.analysis import Analysis, Computation
+from climgui.core.result import Result
+
+
+def _computation() -> Computation[AnalogueParams]:
+    from climgui.analyses.analogues import compute
+
+    return compute
+
+
+def _result_type() -> type[Result]:
+    from climgui.analyses.analogues.result import AnalogueResult
+
+    return AnalogueResult
+
 
 ANALYSIS = Analysis(
     name="analogues",
     title="Analogue forecasts",
     help="Forecast a series from what followed similar situations, and score that on held-out time.",
     params=AnalogueParams,
+    computation=_computation,
+    result_type=_result_type,
     order=5,
     example="merra2",
     example_options={"var": ("temperature",), "every": "5h"},

@@ -12,7 +12,6 @@ from climgui.analyses.analogues.params import AnalogueParams
 from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import LEVELS
 from climgui.analyses.analogues.tuning import choose_settings
-from climgui.analyses.inputs import Inputs
 from climgui.cf.calendars import parse_time
 from climgui.cf.quantities import is_direction
 from climgui.cf.time_axis import step_of
@@ -21,6 +20,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 

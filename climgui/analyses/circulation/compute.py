@@ -19,12 +19,12 @@ from climgui.analyses.circulation.other_variable import other_composites, read_o
 from climgui.analyses.circulation.params import METHODS, USUAL_THRESHOLD, CirculationParams
 from climgui.analyses.circulation.ranking import order_like
 from climgui.analyses.circulation.regridding import regrid
-from climgui.analyses.inputs import Inputs
 from climgui.cf.grids import area_weights, cell_vectors
 from climgui.cf.quantities import units_of
 from climgui.cf.time_axis import step_of
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of, time_attrs
+from climgui.data.inputs import Inputs
 
 __all__ = ["compute", "select"]
 

@@ -1,25 +1,22 @@
 """Composites of another variable, on its own grid, over the days of each type."""
 
-from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.params import CirculationParams
-from climgui.analyses.inputs import Inputs
-from climgui.cf.calendars import format_time, to_dates
+from climgui.cf.calendars import format_time
 from climgui.cf.grids import space_dims
-from climgui.cf.time_axis import step_of
-from climgui.core.durations import DAY, format_duration
+from climgui.cf.time_axis import TimeAxis, align
+from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.timestamps import calendar_of
+from climgui.data.inputs import Inputs, OpenInput
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.stats.significance import benjamini_hochberg, block_starts, composite_test
 
-_MONTH = 28 * DAY
 _FEWEST_DAYS = 30
 
 
@@ -27,65 +24,65 @@ def read_other(inputs: Inputs, params: CirculationParams, progress: Progress) ->
     """Its anomalies on the dates that it shares with the field, with `time` as the field counts it."""
     if not (params.composite_file or params.composite_var):
         return None
-    times, calendar = inputs.data["time"].to_numpy(), calendar_of(inputs.data)
-    with ExitStack() as stack:
-        source = inputs.source
-        if params.composite_file:
-            source = stack.enter_context(closing(Source.from_files([params.composite_file], progress=progress)))
-        name, step = _variable(source, params), step_of(times)
-        own_times, info = source.times_of(name), (source.variables | source.derived)[name]
-        if step_of(own_times) > 1.1 * step:
-            raise ClimguiError(
-                f"{name} has a step of {format_duration(step_of(own_times))}, longer than the types' "
-                f"{format_duration(step)}. Give data with the same step or a shorter one."
-            )
-        shared = own_times[np.isin(_stamps(own_times, source.calendar, step), _stamps(times, calendar, step))]
-        if len(shared) < _FEWEST_DAYS:
-            raise ClimguiError(
-                f"{name} runs from {format_time(own_times[0], source.calendar)} to "
-                f"{format_time(own_times[-1], source.calendar)} and shares {len(shared)} dates with the types. "
-                f"Give a file that shares at least {_FEWEST_DAYS}."
-            )
-        longer = "year" if step > 300 * DAY else "month" if step >= _MONTH else format_duration(step)
-        selection = Selection(
-            var=(name,),
-            period="/".join(format_time(time, source.calendar)[:10] for time in shared[[0, -1]]),
-            box=None if params.composite_file else inputs.selection.box,
-            level=inputs.selection.level if len(info.levels) > 1 else None,
-            member=source.members[:1] if params.composite_file else inputs.selection.member,
-            resample=longer if step_of(own_times) < 0.9 * step else None,
-            anomaly=True,
-            anomaly_smoothing="31d" if step < _MONTH else None,
-        )
-        reading = progress.part(0, 1)
-        reading.notes = []
-        other = source.read(selection, reading)[name]
-        if params.composite_file and len(source.members) > 1:
-            progress.note(f"{name} has {len(source.members)} members, and the first is averaged.")
+    given = inputs.roles["composite_file"][0] if params.composite_file else None
+    source, axis = (given or inputs).source, TimeAxis.of(inputs.data)
+    name = _variable(source, params)
+    reading = progress.part(0, 1)
+    reading.notes = []
+    other = source.read(_selection(name, axis, inputs, given), reading)[name]
+    if given and len(source.members) > 1 and not given.selection.member:
+        progress.note(f"{name} has {len(source.members)} members, and the first is averaged.")
+    if "member" in other.dims:
+        raise ClimguiError(f"{name} is selected with {other.sizes['member']} members. Choose one.", "composite_file")
     for note in reading.notes:  # named, so that none is taken to be about the classified field
         progress.note(note if note.startswith(name) else f"{name}: {note}")
-    stamps = _stamps(times, calendar, step), _stamps(other["time"].to_numpy(), calendar_of(other), step)
-    _, ours, theirs = np.intersect1d(*stamps, return_indices=True)
-    progress.note(f"{name} is averaged as anomalies from its seasonal cycle, on {len(ours):,} of {len(times):,} dates.")
-    return other.isel(time=theirs).assign_coords(time=times[ours])
+    theirs = align(axis, TimeAxis.of(other))
+    shared = theirs >= 0
+    progress.note(
+        f"{name} is averaged as anomalies from its seasonal cycle, on {shared.sum():,} of {len(axis):,} dates."
+    )
+    return other.isel(time=theirs[shared]).assign_coords(time=axis.times[shared])
+
+
+def _selection(name: str, axis: TimeAxis, inputs: Inputs, given: OpenInput | None) -> Selection:
+    """Anomalies at the step of the types, over the dates shared with them. A given input's own choices stand."""
+    source, frequency = (given or inputs).source, axis.frequency
+    own = TimeAxis.from_times(source.times_of(name), source.calendar)
+    if own.step > 1.1 * axis.step:
+        raise ClimguiError(
+            f"{name} has a step of {own.frequency}, longer than the types' {frequency}. "
+            "Give data with the same step or a shorter one."
+        )
+    matches = align(axis, own)
+    if len(shared := own.times[matches[matches >= 0]]) < _FEWEST_DAYS:
+        raise ClimguiError(
+            f"{name} runs from {own.span()} and shares {len(shared)} dates with the types. "
+            f"Give a file that shares at least {_FEWEST_DAYS}."
+        )
+    whole = {"month": 7, "year": 4}.get(frequency.period or "", 10)  # characters of a date that name its whole step
+    longer = frequency.period if frequency.period in ("month", "year") else format_duration(axis.step)
+    selection = Selection(
+        period="/".join(format_time(time, own.calendar)[:whole] for time in shared[[0, -1]]),
+        box=None if given else inputs.selection.box,
+        level=inputs.selection.level if len((source.variables | source.derived)[name].levels) > 1 else None,
+        member=source.members[:1] if given else inputs.selection.member,
+        resample=longer if own.step < 0.9 * axis.step else None,
+        anomaly=True,
+        anomaly_smoothing=None if frequency.months else "31d",
+    )
+    return selection.replace(**(given.selection.changed() if given else {}) | {"var": (name,)})
 
 
 def _variable(source: Source, params: CirculationParams) -> str:
-    if not params.composite_var and len(source.default_variables) > 1:
+    chosen = params.composite_file.selection if params.composite_file else Selection()
+    names = source.variables_of(chosen.replace(var=(params.composite_var,)) if params.composite_var else chosen)
+    if len(names) > 1:
         raise ClimguiError(
-            f"The composite file holds {', '.join(source.default_variables)}. Name one as composite_var."
+            f"The composite file holds {', '.join(names)}. Name one as --composite-var.", "composite_var"
         )
-    name = source.variables_of(Selection(var=(params.composite_var,) if params.composite_var else ()))[0]
-    if (source.variables | source.derived)[name].attrs.get("quantity") in ("direction", "label"):
-        raise ClimguiError(f"{name} holds directions or labels, which have no anomalies. Choose another variable.")
-    return name
-
-
-def _stamps(times: np.ndarray, calendar: str, step: int) -> np.ndarray:
-    """Numbers that are equal for one date in any calendar. Daily means are stamped at noon as often as at midnight."""
-    dates = to_dates(times, calendar)
-    months = dates.year * 12 + dates.month * (step <= 300 * DAY)
-    return months if step >= _MONTH else (months * 31 + dates.day) * DAY + dates.second * (step < DAY)
+    if (source.variables | source.derived)[names[0]].attrs.get("quantity") in ("direction", "label"):
+        raise ClimguiError(f"{names[0]} holds directions or labels, which have no anomalies. Choose another variable.")
+    return names[0]
 
 
 def other_composites(

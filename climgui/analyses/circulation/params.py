@@ -6,6 +6,7 @@ from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result
+from climgui.data.inputs import Input
 
 METHODS = {"autoencoder": "Autoencoder", "pca": "Rotated PCA", "kmeans": "k-means"}
 USUAL_THRESHOLD = 0.3
@@ -32,8 +33,8 @@ class CirculationParams(Params):
     saved_types: Result | None = option(
         None, "Classify the days against the types of this earlier result, with no training.", kind="result", main=True
     )
-    composite_file: str | None = option(
-        None, "A file with another variable, on any grid, to average over each type's days.", kind="file", main=True
+    composite_file: Input | None = option(
+        None, "A file with another variable, on any grid, to average over each type's days.", kind="input", main=True
     )
     composite_var: str | None = option(
         None,

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from climgui.analyses.analysis import Analysis
+from climgui.analyses.analysis import Analysis, Computation
 from climgui.analyses.generate.params import GenerateParams
+from climgui.core.result import Result
 
 
 def _notice(values: Mapping[str, Any]) -> str | None:
@@ -16,11 +17,25 @@ def _notice(values: Mapping[str, Any]) -> str | None:
     return " ".join(missing_for_weathergen(read_setting("r_library"))) or None
 
 
+def _computation() -> Computation[GenerateParams]:
+    from climgui.analyses.generate import compute
+
+    return compute
+
+
+def _result_type() -> type[Result]:
+    from climgui.analyses.generate.result import GenerateResult
+
+    return GenerateResult
+
+
 ANALYSIS = Analysis(
     name="generate",
     title="Generate weather",
     help="Generate synthetic weather from a record or one of its clusters, and validate it.",
     params=GenerateParams,
+    computation=_computation,
+    result_type=_result_type,
     order=3,
     notice=_notice,
     example="merra2",

@@ -15,9 +15,11 @@ from climgui.analyses.generate.series import OWN_NAMES, Series
 from climgui.analyses.generate.timeline import timeline_for
 from climgui.analyses.generate.validation import validate
 from climgui.analyses.generate.windows import Window
-from climgui.analyses.inputs import Inputs
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.provenance import DATA
+from climgui.core.result import Result
+from climgui.data.inputs import Inputs, record_source
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.data.tracks import cells_as_sites
@@ -30,12 +32,12 @@ _PLACE = ("point", "box", "site", "box_mean", "level", "member")
 def select(source: Source, selection: Selection, params: GenerateParams) -> Selection:
     if params.regimes is not None:
         checked_episodes(params.regimes, params.regime)
-        made = params.regimes.provenance
-        same_files = {entry.path for entry in made.inputs} == set(map(str, source.files))
-        if same_files and not selection.changed().keys() & {"point", "box", "site", "box_mean"}:
+        if not selection.changed().keys() & set(_PLACE[:4]) and _is_record_of(params.regimes, source):
             # With no place given, it is that of the clusters.
-            place = {name: made.selection[name] for name in _PLACE if made.selection.get(name)}
-            selection = selection.replace(**place | selection.changed())
+            theirs = params.regimes.provenance.selection
+            selection = selection.replace(
+                **{name: theirs[name] for name in _PLACE if name in theirs} | selection.changed()
+            )
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
     if (
@@ -46,6 +48,10 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         cells = source.lat.size * (source.lon.size if source.lat.ndim == 1 and not source.sites else 1)
         check_size(cells * (len(selection.var) or 1))
     return selection
+
+
+def _is_record_of(clusters: Result, source: Source) -> bool:
+    return clusters.provenance.data.fingerprint == record_source(DATA, source, Selection()).fingerprint
 
 
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:

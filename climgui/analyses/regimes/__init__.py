@@ -1,13 +1,29 @@
 """LASSO regimes: a sparse regression in each chunk of a record, and clusters of those regressions."""
 
-from climgui.analyses.analysis import Analysis
+from climgui.analyses.analysis import Analysis, Computation
 from climgui.analyses.regimes.params import RegimeParams
+from climgui.core.result import Result
+
+
+def _computation() -> Computation[RegimeParams]:
+    from climgui.analyses.regimes import compute
+
+    return compute
+
+
+def _result_type() -> type[Result]:
+    from climgui.analyses.regimes.result import RegimeResult
+
+    return RegimeResult
+
 
 ANALYSIS = Analysis(
     name="regimes",
     title="Regimes",
     help="Find regimes, such as storm, calm, swell and ice, from how a target depends on the other variables.",
     params=RegimeParams,
+    computation=_computation,
+    result_type=_result_type,
     order=2,
     example="polar-sea",
     example_options={"target": "hs"},

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.regimes import regressions, saved
 from climgui.analyses.regimes.chunks import cut_chunks
 from climgui.analyses.regimes.clustering import Clustering, cluster
@@ -22,6 +21,7 @@ from climgui.analyses.regimes.sweep import agreement, sweep_lengths
 from climgui.analyses.regimes.terms import Design, build_design, list_terms
 from climgui.core.durations import format_duration
 from climgui.core.progress import Progress
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 

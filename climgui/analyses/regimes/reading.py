@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.regimes import roles
 from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.predictors import WIDE, choose_predictors
@@ -14,6 +13,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source, VariableInfo
 

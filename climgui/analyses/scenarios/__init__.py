@@ -1,13 +1,29 @@
 """Scenario clustering: a few typical seasons, with weights, that stand for many."""
 
-from climgui.analyses.analysis import Analysis
+from climgui.analyses.analysis import Analysis, Computation
 from climgui.analyses.scenarios.params import ScenarioParams
+from climgui.core.result import Result
+
+
+def _computation() -> Computation[ScenarioParams]:
+    from climgui.analyses.scenarios import compute
+
+    return compute
+
+
+def _result_type() -> type[Result]:
+    from climgui.analyses.scenarios.result import ScenarioResult
+
+    return ScenarioResult
+
 
 ANALYSIS = Analysis(
     name="scenarios",
     title="Scenario clustering",
     help="Choose a few typical years, seasons or members, with weights, and rank the ways of choosing them.",
     params=ScenarioParams,
+    computation=_computation,
+    result_type=_result_type,
     order=1,
     example="winters",
     example_options={"point": (49.0, 2.0)},

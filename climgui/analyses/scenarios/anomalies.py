@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import places
 from climgui.analyses.scenarios.clustering import Clustering
 from climgui.analyses.scenarios.cutting import Scenarios
@@ -13,6 +12,7 @@ from climgui.cf.quantities import is_direction, units_of
 from climgui.cf.seasons import Season
 from climgui.core.distinct import sorted_distinct
 from climgui.core.progress import Progress
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.io import cache
 

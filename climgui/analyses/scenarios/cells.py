@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import places, planning
 from climgui.analyses.scenarios.channels import as_channels
 from climgui.analyses.scenarios.comparison import Comparison
@@ -22,6 +21,7 @@ from climgui.cf.grids import within_latitudes
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import memory_limit
 from climgui.core.progress import Progress
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.io import cache
 

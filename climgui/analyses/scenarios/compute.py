@@ -4,12 +4,12 @@ from importlib import import_module
 
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios.params import DURATION_CURVE, ScenarioParams
 from climgui.analyses.scenarios.places import count_cells
 from climgui.analyses.scenarios.planning import require_room
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 

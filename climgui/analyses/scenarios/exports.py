@@ -3,12 +3,11 @@
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.analysis import Export
 from climgui.analyses.scenarios.pipelines import SCORES
 from climgui.analyses.scenarios.stored import ORIGINAL_NAME, item_labels, series_of, with_series
 from climgui.cf.calendars import to_dates
 from climgui.core.durations import HOUR
-from climgui.core.result import Result
+from climgui.core.result import Export, Result
 from climgui.core.timestamps import calendar_of, time_attrs
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import places, planning, stored
 from climgui.analyses.scenarios.channels import as_channels, site_mean
 from climgui.analyses.scenarios.cutting import cut
@@ -12,6 +11,7 @@ from climgui.analyses.scenarios.params import ScenarioParams
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
+from climgui.data.inputs import Inputs
 from climgui.data.tracks import Tracks
 
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import places, planning
 from climgui.analyses.scenarios.channels import as_channels, site_mean
 from climgui.analyses.scenarios.cutting import Scenarios, cut
@@ -17,6 +16,7 @@ from climgui.cf.quantities import units_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
+from climgui.data.inputs import Inputs
 from climgui.data.tracks import Tracks
 
 _FIELD_VALUES = 50_000_000

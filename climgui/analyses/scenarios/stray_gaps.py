@@ -1,11 +1,11 @@
 """Filling stray gaps where they would cost most scenarios, as when clocks skip an hour each spring."""
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios.cutting import Scenarios, cut
 from climgui.analyses.scenarios.gaps import count_whole
 from climgui.analyses.scenarios.places import without_notes
 from climgui.core.durations import DAY, HOUR, format_duration
 from climgui.core.progress import Progress
+from climgui.data.inputs import Inputs
 
 _STRAY_SHARE = 0.02  # of a scenario's values
 

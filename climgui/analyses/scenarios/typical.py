@@ -3,7 +3,6 @@
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.inputs import Inputs
 from climgui.analyses.scenarios import planning, stored
 from climgui.analyses.scenarios.anomalies import anomalies
 from climgui.analyses.scenarios.channels import as_channels, curve_values, weights_of
@@ -17,6 +16,7 @@ from climgui.analyses.scenarios.stray_gaps import read_scenarios
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
+from climgui.data.inputs import Inputs
 
 RANDOM_SUBSETS = 100
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import climgui
-from climgui.analyses.circulation.outputs import next_steps
+from climgui.analyses.circulation.result import next_steps
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Focus
 from tests.analyses.circulation.planted import LAT, classify, labels, planted

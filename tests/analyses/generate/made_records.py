@@ -5,7 +5,8 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
 
-from climgui.core.result import Provenance, Result
+from climgui.core.provenance import InputRecord, Provenance
+from climgui.core.result import Result
 from climgui.core.timestamps import GREGORIAN
 from climgui.data.episodes import Episodes
 from climgui.io.netcdf_writer import write_netcdf
@@ -58,7 +59,10 @@ def clusters(start, length, label, track=None):
     """A result that holds only episodes."""
     names = tuple(f"{k} made" for k in range(max(label) + 1))
     episodes = Episodes(np.asarray(start), np.asarray(start) + length, np.asarray(label), names, GREGORIAN, track)
-    return Result(xr.Dataset(episodes.to_variables()), Provenance("regimes", (), {}, {}, {}, "0", "2000-01-01"))
+    return Result(
+        xr.Dataset(episodes.to_variables()),
+        Provenance("regimes", (InputRecord("data", "made", ""),), {}, "0", "2000-01-01"),
+    )
 
 
 def table(data):

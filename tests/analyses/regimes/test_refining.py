@@ -4,7 +4,6 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.analyses.regimes import ANALYSIS
 from climgui.cli import main
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Focus
@@ -95,7 +94,7 @@ def test_a_record_in_other_units_is_converted_or_refused(sea, tmp_path):
 
 def test_every_next_step_runs(sea):
     path, _, whole = sea
-    steps = {step.label: step for focus in (Focus(), Focus(1)) for step in ANALYSIS.next_steps(whole, focus)}
+    steps = {step.label: step for focus in (Focus(), Focus(1)) for step in whole.next_steps(focus)}
     assert steps["Generate weather from 1 freeze-melt"].options == {"regimes": whole, "regime": 1}
     counts = {
         label: climgui.regimes(path, **step.options).data.sizes["regime"]

@@ -11,7 +11,6 @@ import xarray as xr
 
 import climgui
 from climgui.analyses.scenarios import cells, scheduler
-from climgui.api.outputs import exports
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.io import cache
 from tests.analyses.scenarios.files import noise, notes, written
@@ -97,7 +96,7 @@ def test_every_mode_saves_and_opens_again(mode, path, tmp_path):
     loaded = climgui.load(tmp_path / "result.nc")
     assert climgui.summary(loaded) == climgui.summary(result)
     assert len(climgui.save_figures(loaded, tmp_path, dpi=30)) >= 5
-    for export in exports(loaded):
+    for export in loaded.exports():
         for suffix in ("nc", "csv"):
             climgui.save(loaded, tmp_path / f"{export.name}.{suffix}", export.name)
 

@@ -4,7 +4,6 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.analyses import analysis_named
 from climgui.analyses.scenarios import anomalies, planning
 from climgui.cf.calendars import to_dates
 from climgui.core.errors import ClimguiError
@@ -164,13 +163,13 @@ def test_a_variable_may_have_any_name(name, tmp_path):
 def test_every_next_step_runs(tmp_path):
     path = written(sample_field(), tmp_path)
     result = climgui.scenarios(path, var="wind", point=(51, 2), season="DJF", **QUICK)
-    generating, *steps = analysis_named("scenarios").next_steps(result, Focus(cluster=2))
+    generating, *steps = result.next_steps(Focus(cluster=2))
     assert (generating.analysis, generating.options) == ("generate", {"regimes": result, "regime": 2})
     assert len(steps) == 4
     for step in steps:
         following = climgui.scenarios(path, **{**result.provenance.selection, **step.options})
         assert not following.data.equals(result.data)
-        assert analysis_named("scenarios").methods(following)
+        assert following.methods()
 
 
 @pytest.mark.parametrize("dim", ["member", "site"])

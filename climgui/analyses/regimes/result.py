@@ -1,20 +1,21 @@
 """Exports, next steps and texts of a regimes result."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.regimes.features import WEIGHTS
 from climgui.analyses.regimes.recipe import Recipe
 from climgui.analyses.regimes.tables import equation_text, leading_variables, number, shown_names, slope_units, texts
+from climgui.analyses.regimes.views import offers
 from climgui.cf.time_axis import Frequency
 from climgui.core.durations import DAY, HOUR
 from climgui.core.formatting import counted
-from climgui.core.result import Result
+from climgui.core.result import Export, NextStep, Result
 from climgui.core.timestamps import calendar_of, time_attrs
-from climgui.core.views import Focus
+from climgui.core.views import Focus, Offer
 from climgui.data.episodes import Episodes
 
 
@@ -175,3 +176,20 @@ def methods(result: Result) -> str:
     if np.isfinite(stability := float(data["stability"])):
         text += f" The mean adjusted Rand index between runs with different seeds was {stability:.2f}."
     return text
+
+
+class RegimeResult(Result):
+    def summary(self) -> str:
+        return summary(self)
+
+    def methods(self) -> str:
+        return methods(self)
+
+    def exports(self) -> Sequence[Export]:
+        return exports(self)
+
+    def offers(self) -> Sequence[Offer]:
+        return offers(self)
+
+    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
+        return next_steps(self, focus)

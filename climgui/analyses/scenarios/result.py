@@ -1,25 +1,23 @@
 """What is said about a result, and where it leads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.analysis import NextStep
 from climgui.analyses.scenarios.cluster_views import shown_cluster
 from climgui.analyses.scenarios.exports import exports
 from climgui.analyses.scenarios.index_views import best_first
 from climgui.analyses.scenarios.params import DURATION_CURVE
 from climgui.analyses.scenarios.pipelines import SCORES
 from climgui.analyses.scenarios.stored import item_labels, series_of
+from climgui.analyses.scenarios.views import offers
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY
 from climgui.core.formatting import counted
-from climgui.core.result import Result
-from climgui.core.views import Axis, Focus
-
-__all__ = ["exports", "methods", "next_steps", "summary"]
+from climgui.core.result import Export, NextStep, Result
+from climgui.core.views import Axis, Focus, Offer
 
 _PAPER = "Barrera et al. (arXiv:2012.07487)"
 
@@ -151,3 +149,20 @@ def methods(result: Result) -> str:
     else:
         text += f" The medoids of {data.attrs['chosen_by']} were kept, each weighted by its cluster's share."
     return text + f" These were pinned: {'; '.join(given['pin'])}." * bool(given["pin"] and mode == "typical")
+
+
+class ScenarioResult(Result):
+    def summary(self) -> str:
+        return summary(self)
+
+    def methods(self) -> str:
+        return methods(self)
+
+    def exports(self) -> Sequence[Export]:
+        return exports(self)
+
+    def offers(self) -> Sequence[Offer]:
+        return offers(self)
+
+    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
+        return next_steps(self, focus)

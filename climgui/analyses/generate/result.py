@@ -1,18 +1,19 @@
 """What is taken away from a generated result: the series, the checks, and words."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import xarray as xr
 
-from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.generate.checks import DIFFERS
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.series import OWN_NAMES
+from climgui.analyses.generate.views import offers
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import format_duration
 from climgui.core.options import options_of
-from climgui.core.result import Result
-from climgui.core.views import Focus
+from climgui.core.result import Export, NextStep, Result
+from climgui.core.views import Focus, Offer
 
 _CHANGES = ("shift", "mean_factor", "variability_factor", "dry_spell_factor", "wet_spell_factor")
 _LISTED = 5
@@ -127,3 +128,24 @@ def methods(result: Result) -> str:
         sentences.append(f"Limits learnt from the record were kept: {data.attrs['limits']}.")
     sentences.append(f"The series were validated against the record on {int(data.attrs['detailed_years']):,} years.")
     return " ".join(sentences)
+
+
+class GenerateResult(Result):
+    def summary(self) -> str:
+        return summary(self)
+
+    def methods(self) -> str:
+        return methods(self)
+
+    def exports(self) -> Sequence[Export]:
+        return exports(self)
+
+    def offers(self) -> Sequence[Offer]:
+        return offers(self)
+
+    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
+        return next_steps(self, focus)
+
+    def series(self) -> xr.Dataset:
+        """The synthetic weather, on `(realisation, time[, site])`, without the record of where it was drawn from."""
+        return self.data[[name for name in _along_time(self.data) if name not in OWN_NAMES]]

@@ -1,18 +1,18 @@
 """What people take away from a circulation result."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.analysis import Export, NextStep
 from climgui.analyses.circulation.catalogue import Catalogue, catalogues
 from climgui.analyses.circulation.params import METHODS
-from climgui.analyses.circulation.views import method_control, threshold_control
+from climgui.analyses.circulation.views import method_control, offers, threshold_control
 from climgui.core.durations import DAY
 from climgui.core.formatting import counted
-from climgui.core.result import Result
-from climgui.core.views import Focus
+from climgui.core.result import Export, NextStep, Result
+from climgui.core.views import Focus, Offer
 
 
 def exports(result: Result) -> list[Export]:
@@ -109,9 +109,10 @@ def summary(result: Result) -> str:
 
 def methods(result: Result) -> str:
     data, made = result.data, result.provenance
-    params = made.params
-    while params["saved_types"]:
-        params = params["saved_types"]["provenance"]["params"]
+    trained = made
+    while (earlier := trained.under("saved_types")) and earlier[0].result:
+        trained = earlier[0].result
+    params = trained.params
     described = {"autoencoder": _network_text, "pca": _pca_text, "kmeans": _kmeans_text}
     sentences = [
         f"{data.sizes['time']:,} fields of {data.attrs['variable']}{' anomalies' * made.selection.get('anomaly', 0)} "
@@ -121,7 +122,7 @@ def methods(result: Result) -> str:
         "weighted by that score. A true positive is a day whose congruence with its type's composite is at least 0.8 "
         "(Ibebuchi 2024).",
     ]
-    if made.params["saved_types"]:
+    if trained is not made:
         sentences.append("The types were found in an earlier run, and these days were scored on its grid.")
     if "other_composite" in data:
         sentences.append(
@@ -157,3 +158,20 @@ def _pca_text(params: dict[str, Any], catalogue: Catalogue) -> str:
 
 def _kmeans_text(params: dict[str, Any], catalogue: Catalogue) -> str:
     return f"k-means on the leading components, the best of 10 starts, gave {catalogue.count} types."
+
+
+class CirculationResult(Result):
+    def summary(self) -> str:
+        return summary(self)
+
+    def methods(self) -> str:
+        return methods(self)
+
+    def exports(self) -> Sequence[Export]:
+        return exports(self)
+
+    def offers(self) -> Sequence[Offer]:
+        return offers(self)
+
+    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
+        return next_steps(self, focus)

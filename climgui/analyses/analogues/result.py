@@ -1,16 +1,18 @@
 """Exports of an analogue result, and the result in words."""
 
+from collections.abc import Sequence
+
 import xarray as xr
 
 from climgui.analyses.analogues.score_views import headline_leads, lead_name
 from climgui.analyses.analogues.scores import MEDIAN
-from climgui.analyses.analysis import Export, NextStep
+from climgui.analyses.analogues.views import offers
 from climgui.cf.calendars import format_time
 from climgui.cf.quantities import units_of
 from climgui.core.durations import HOUR
-from climgui.core.result import Result
+from climgui.core.result import Export, NextStep, Result
 from climgui.core.timestamps import calendar_of, time_attrs
-from climgui.core.views import Focus
+from climgui.core.views import Focus, Offer
 
 _ADJUSTMENTS = {
     "none": "Members were used as observed.",
@@ -88,3 +90,20 @@ def _side_by_side(quantiles: xr.DataArray) -> xr.Dataset:
     return xr.Dataset(
         {f"q{100 * level:02.0f}": quantiles.isel(quantile=n, drop=True) for n, level in enumerate(levels)}
     )
+
+
+class AnalogueResult(Result):
+    def summary(self) -> str:
+        return summary(self)
+
+    def methods(self) -> str:
+        return methods(self)
+
+    def exports(self) -> Sequence[Export]:
+        return exports(self)
+
+    def offers(self) -> Sequence[Offer]:
+        return offers(self)
+
+    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
+        return next_steps(self, focus)

@@ -1,0 +1,442 @@
+"""Made by docs/make_reference.py from the declared options."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Literal, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+from cftime import datetime as CalendarDate
+
+from climgui.analyses.analogues.result import AnalogueResult
+from climgui.analyses.circulation.result import CirculationResult
+from climgui.analyses.extract import ExtractResult
+from climgui.analyses.generate.result import GenerateResult
+from climgui.analyses.regimes.result import RegimeResult
+from climgui.analyses.run import load as load
+from climgui.analyses.scenarios.result import ScenarioResult
+from climgui.api import example as example
+from climgui.api import pairwise_distances as pairwise_distances
+from climgui.api.outputs import save as save
+from climgui.api.outputs import save_figures as save_figures
+from climgui.api.outputs import save_report as save_report
+from climgui.api.outputs import summary as summary
+from climgui.api.outputs import views as views
+from climgui.api.repeat import rerun as rerun
+from climgui.core.errors import ClimguiError as ClimguiError
+from climgui.core.progress import Progress as Progress
+from climgui.core.result import Result as Result
+from climgui.core.views import Focus as Focus
+from climgui.data.inputs import Data, FilePath
+from climgui.data.inputs import Input as Input
+from climgui.data.source import Source as Source
+
+__version__: str
+
+Duration: TypeAlias = str | timedelta | np.timedelta64
+Date: TypeAlias = str | int | date | np.datetime64 | CalendarDate
+Period: TypeAlias = Date | Sequence[Date | None] | slice
+
+class ReadKeywords(TypedDict, total=False):
+    time_units: str | float | None
+    calendar: Literal["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"] | None
+    units: str | float | Sequence[str | float]
+    direction: str | Sequence[str]
+    time_column: str | float | Sequence[str | float]
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    time_zone: str | float | None
+    site_column: str | float | None
+    position: str | Sequence[float] | None
+    missing: str | float | Sequence[str | float]
+    guess_missing: bool
+    factor: str | float | Sequence[str | float]
+    keep_column: str | float | Sequence[str | float]
+    header_row: int | None
+    separator: str | float | None
+    decimal: Literal["point", "comma"] | None
+    encoding: str | float | None
+    sheet: str | float | None
+    files_are: Literal["auto", "record", "members", "sites"]
+    wind_components: str | float | None
+
+class DataKeywords(ReadKeywords, total=False):
+    var: str | Sequence[str]
+    point: str | Sequence[float] | None
+    box: str | Sequence[float] | None
+    site: str | float | Sequence[str | float]
+    level: float | None
+    member: str | float | Sequence[str | float]
+    period: str | float | None
+    season: str | float | None
+    box_mean: bool
+    coarsen: int | None
+    wind: bool
+    deaccumulate: bool
+    fill_gaps: Duration | None
+    resample: Duration | None
+    resample_by: Literal["auto", "mean", "sum", "min", "max"]
+    resample_coverage: float | None
+    skip_leap_day: bool
+    anomaly: bool
+    base_period: str | float | None
+    anomaly_smoothing: Duration | None
+    detrend: bool
+    convert: str | float | Sequence[str | float]
+
+def open(*files: Data, **corrections: Unpack[ReadKeywords]) -> Source:
+    """Open data as one source, which any analysis takes.
+
+    Args:
+        *files: Files or folders; or one xarray or pandas object, or one result that has series.
+        **corrections: Read options, which correct what is assumed, as in `time_zone="Europe/Oslo"`.
+    """
+
+def extract(
+    source: Data | Input, *, progress: Progress | None = None, **options: Unpack[DataKeywords]
+) -> ExtractResult:
+    """Save the selection as .nc or .csv.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        var: The variables to use. Left out: the only one, or all.
+        point: Take the nearest cell that has data. In °.
+        box: Take the cells in this box. In °.
+        site: Sites, by name or by position from 0.
+        level: The vertical level, in the file's own unit.
+        member: Ensemble members, by label.
+        period: START/END, both included, such as 1991/2020-06.
+        season: Months by their initials, such as DJF, or dates as 11-15/03-15. Only whole seasons are kept.
+        box_mean: Average over the box, or the whole grid, weighted by area.
+        coarsen: Average blocks of N by N cells, weighted by area. In cells.
+        wind: Replace the wind's u and v by its speed and the direction it comes from.
+        deaccumulate: Turn running totals, such as rain since 00 UTC, into amounts per step.
+        fill_gaps: Interpolate across gaps up to this long, such as 3h.
+        resample: A longer time step: a duration such as 6h or 1d, month, or year (with a season: one value a
+            season).
+        resample_by: How steps are combined. auto: sums for amounts of precipitation, vector means for directions,
+            else means.
+        resample_coverage: The share of a new step that must have data. Left out: 80, and 100 for a sum. In %.
+        skip_leap_day: Leave out 29 February, so that all years and winters have equal length.
+        anomaly: Subtract the mean for each calendar day and hour, or each month.
+        base_period: START/END of the years that anomalies refer to. Left out: the selected period.
+        anomaly_smoothing: Smooth the mean seasonal cycle with a running mean this long, such as 31d.
+        detrend: Remove each series' linear trend, and keep its mean.
+        convert: Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each variable under its own name, on `([member,] time[, site or lat, lon or y, x])`.
+    """
+
+def scenarios(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    seed: int = 0,
+    mode: Literal["typical", "regions", "cells", "space"] = "typical",
+    clusters: int | None = None,
+    pipeline: str | float | Sequence[str | float] = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw"),
+    reference: Literal["l2", "mlcc", "dtw", "kshape"] = "l2",
+    window: Duration | None = "72h",
+    choose_by: str | float = "index",
+    pin: str | float | Sequence[str | float] = (),
+    scenarios_from: Literal["auto", "years", "members", "columns", "sites"] = "auto",
+    var_weight: str | float | Sequence[str | float] = (),
+    z_normalise: bool = False,
+    runs: int = 5,
+    sweep: Literal["clusters", "reduction"] | Sequence[Literal["clusters", "reduction"]] = (),
+    anomaly_map: Literal["auto", "all", "typical", "none"] = "auto",
+    reference_scenario: str | float | None = None,
+    scheduler: str | float | None = None,
+    **options: Unpack[DataKeywords],
+) -> ScenarioResult:
+    """Choose a few typical years, seasons or members, with weights, and rank the ways of choosing them.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        seed: The same seed gives the same result.
+        mode: typical: choose typical scenarios. regions: cluster the cells. cells: rank the pipelines at every
+            cell. space: set distances between places beside distances between scenarios.
+        clusters: How many to choose. Left out: 15, or a third of a small set.
+        pipeline: The representations and distances to compare. Any share or level works, as in pca70 or haar-
+            level3.
+        reference: The distance that the pipelines should be faithful to.
+        window: The largest shift in time that dtw and mlcc allow, or none for no limit.
+        choose_by: What gives the typical scenarios: the pipeline with the best index, a pipeline by name, or
+            duration-curve, which minimises the error of that curve.
+        pin: Scenarios that must be chosen: a label such as 1986/87, or a rule such as coldest-fortnight, highest-
+            mean or lowest-5d:VAR.
+        scenarios_from: years: each season or year of each member. members, columns, sites: each of these is a
+            scenario.
+        var_weight: The weight of one of several variables, as VAR=2. Others weigh 1.
+        z_normalise: Give each series mean 0 and variance 1 first, so that only its shape counts.
+        runs: Random starts of k-medoids for each pipeline.
+        sweep: Also try other numbers of clusters, or a ladder of reductions.
+        anomaly_map: Which scenarios' fields to read for the map. auto: all, or only the typical ones from a large
+            file.
+        reference_scenario: The label of the scenario to measure from. Left out: the first.
+        scheduler: The address of a dask.distributed scheduler to send the cells to.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each analysis has a subclass, with accessors for its own numbers.
+
+        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+    """
+
+def regimes(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    seed: int = 0,
+    target: str | None = None,
+    chunk: Duration = "auto",
+    alpha: float = 0.1,
+    clusters: int | None = None,
+    method: Literal["kmeans", "dbscan", "hdbscan"] = "kmeans",
+    cross_validate: bool = False,
+    stride: Duration | None = None,
+    max_gap: Duration = "auto",
+    degree: int = 1,
+    lag: Duration | Sequence[Duration] = (),
+    neighbours: int = 0,
+    prune: bool = True,
+    screen: int | None = None,
+    features: Literal["full", "coefficients"] = "full",
+    runs: int = 5,
+    perplexity: float = 30,
+    eps: float | None = None,
+    smallest: float = 3,
+    sweep: Duration | Sequence[Duration] = (),
+    labels: str | None = None,
+    regimes: Result | FilePath | None = None,
+    only: int | Sequence[int] = (),
+    without: int | Sequence[int] = (),
+    keep_others: bool = False,
+    merge: str | float | Sequence[str | float] = (),
+    name: str | float | Sequence[str | float] = (),
+    **options: Unpack[DataKeywords],
+) -> RegimeResult:
+    """Find regimes, such as storm, calm, swell and ice, from how a target depends on the other variables.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        seed: The same seed gives the same result.
+        target: The variable to explain by the others, such as wave height. Left out: chosen for you.
+        chunk: The length of a chunk. auto: 72h, 14 days for daily data, or the best of a sweep.
+        alpha: The LASSO penalty on standardised variables. Larger keeps fewer predictors.
+        clusters: The number of regimes. Left out: chosen from the data.
+        method: How chunks are clustered. dbscan and hdbscan work on a t-SNE embedding.
+        cross_validate: Choose alpha by cross-validation within the chunks.
+        stride: Slide the chunks by this much. Left out: side by side.
+        max_gap: The longest run of missing values inside a chunk. auto: none, unless that loses a third of the
+            record.
+        degree: Add powers and products of the predictors up to this degree.
+        lag: Add each predictor as it was this long before.
+        neighbours: Add the predictors of this many nearest points.
+        prune: Leave out parts of the target and near-duplicate columns, and turn wind components into speed.
+        screen: Fit again with only this many of the predictors kept most often.
+        features: What describes a chunk: its coefficients, levels and fit, or its coefficients alone.
+        runs: The number of seeds behind the stability score.
+        perplexity: About how many neighbours t-SNE keeps close.
+        eps: DBSCAN's radius in the embedding. Left out: chosen from the data.
+        smallest: The smallest regime, as a share of the chunks. In %.
+        sweep: Chunk lengths to compare. auto: from a third of the usual length to four times it.
+        labels: A column of known classes to score the regimes against. Left out: a sweep takes the only text
+            column.
+        regimes: Saved regimes to assign the chunks to, or to refine. Their target, predictors, chunks and alpha are
+            used.
+        only: Cluster the chunks of these saved regimes again.
+        without: Leave these saved regimes out, and cluster the rest again.
+        keep_others: Keep the saved regimes that are not clustered again, beside the new ones.
+        merge: Regimes to join, as 1+2. Later regimes move up to fill the numbers.
+        name: A regime's name, as 0=Ice, by its number before any merge.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each analysis has a subclass, with accessors for its own numbers.
+
+        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+    """
+
+def generate(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    seed: int = 0,
+    years: int = 30,
+    realisations: int = 1,
+    regimes: Result | FilePath | None = None,
+    regime: int | None = None,
+    engine: Literal["native", "weathergen"] = "native",
+    driver: str | None = None,
+    wet_threshold: float | None = None,
+    start_year: int = 2001,
+    stretch: Duration = "5d",
+    annual: bool = True,
+    tails: bool = True,
+    smooth: bool = True,
+    shift: str | float | Sequence[str | float] = (),
+    mean_factor: str | float | Sequence[str | float] = (),
+    variability_factor: str | float | Sequence[str | float] = (),
+    dry_spell_factor: str | float | Sequence[str | float] = (),
+    wet_spell_factor: str | float | Sequence[str | float] = (),
+    window_limit: str | float | Sequence[str | float] = (),
+    window_length: Duration = "12h",
+    **options: Unpack[DataKeywords],
+) -> GenerateResult:
+    """Generate synthetic weather from a record or one of its clusters, and validate it.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        seed: The same seed gives the same result.
+        years: The length of each realisation, in years.
+        realisations: How many independent series to generate.
+        regimes: A result of regimes, scenarios or circulation. The series switch between its clusters.
+        regime: Generate from this one cluster only, numbered from 0.
+        engine: The built-in engine, or the R package weathergen.
+        driver: The variable that sets the states and leads the annual model. Left out: wave height, else
+            precipitation, else wind speed, else the first.
+        wet_threshold: A day is dry when its mean precipitation is at most this, in the variable's units. Left out:
+            0.3 mm a day.
+        start_year: The first year of the synthetic dates.
+        stretch: The mean length of a stretch copied from the record.
+        annual: Vary the years under an annual model.
+        tails: Let extremes pass the record's, under a generalised Pareto tail.
+        smooth: Even out what differs at a join: the values, and their time of year.
+        shift: Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers.
+        mean_factor: Multiply a variable, such as precip:DJF=1.1. Written like a shift.
+        variability_factor: Multiply a variable's standard deviation and keep its mean, such as precip=1.2. Written
+            like a shift.
+        dry_spell_factor: Multiply the length of the driver's dry or low spells: 1.2, JJA=1.2, or twelve numbers.
+        wet_spell_factor: Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers.
+        window_limit: A limit that a weather window keeps, such as hs<1.5 or t2m>0. Left out: waves under 1.5 m and
+            wind under 12 m/s, or else the driver's dry or low state.
+        window_length: How long a weather window must last.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each analysis has a subclass, with accessors for its own numbers.
+
+        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+    """
+
+def circulation(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    seed: int = 0,
+    method: Literal["autoencoder", "pca", "kmeans"] | Sequence[Literal["autoencoder", "pca", "kmeans"]] = (
+        "autoencoder",
+        "pca",
+        "kmeans",
+    ),
+    types: int = 12,
+    threshold: float | None = None,
+    saved_types: Result | FilePath | None = None,
+    composite_file: Data | Input | None = None,
+    composite_var: str | float | None = None,
+    significance: float = 0.05,
+    area_weights: bool = True,
+    promax_power: int = 2,
+    network: Literal["sparse", "published"] = "sparse",
+    prune: bool = True,
+    nodes: int = 64,
+    sweep: bool = False,
+    sparsity: float = 0.25,
+    max_congruence: float = 0.87,
+    trainings: int = 5,
+    epochs: int = 50,
+    patience: int = 5,
+    batch: int = 32,
+    learning_rate: float = 0.001,
+    **options: Unpack[DataKeywords],
+) -> CirculationResult:
+    """Classify daily fields into circulation types, with composites and a dated catalogue.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        seed: The same seed gives the same result.
+        method: How the types are found. Several are compared, and the first gives the generator its regimes.
+        types: The number of types.
+        threshold: A day belongs to every type on which it scores more than this. Left out: 0.3, or that of the
+            saved types.
+        saved_types: Classify the days against the types of this earlier result, with no training.
+        composite_file: A file with another variable, on any grid, to average over each type's days.
+        composite_var: The variable to average, from that file or else from the input. Left out: that file's only
+            one.
+        significance: The false discovery rate in the tests of composites and trends.
+        area_weights: Weigh each cell by its area.
+        promax_power: The power of the promax rotation.
+        network: sparse: few nodes are active on a day, and each is one type. published: the paper's network, with
+            two types a node.
+        prune: Keep the best nodes, up to the number of types. Off: every live node gives types.
+        nodes: The size of the hidden layer before pruning.
+        sweep: Try layers of 2 to 256 nodes, and take the size past which the loss hardly falls.
+        sparsity: The penalty on active nodes. More gives tighter types; it is eased if under 93% of days get a
+            type.
+        max_congruence: Two types more congruent than this are near-duplicates.
+        trainings: Train from this many random starts, and keep the best.
+        epochs: The most passes over the training days.
+        patience: Stop after this many epochs with no better validation loss.
+        batch: Days in one step of training. In days.
+        learning_rate: Adam's step size.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each analysis has a subclass, with accessors for its own numbers.
+
+        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+    """
+
+def analogues(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    seed: int = 0,
+    target: str | None = None,
+    method: Literal["forest", "tree", "nearest"] = "forest",
+    horizon: Duration | None = None,
+    at: Date | None = None,
+    test_from: Date | None = None,
+    every: Duration | None = None,
+    history: int | None = None,
+    analogues: int = 100,
+    depth: int = 7,
+    trees: int = 8,
+    adjust: Literal["auto", "shift", "scale", "none"] = "auto",
+    weight: str | float | Sequence[str | float] = (),
+    **options: Unpack[DataKeywords],
+) -> AnalogueResult:
+    """Forecast a series from what followed similar situations, and score that on held-out time.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        seed: The same seed gives the same result.
+        target: The variable to forecast. The forest uses the others as predictors. Left out: the first one
+            selected.
+        method: forest: tuned to the record. tree: the published 2-means tree. nearest: exact neighbours, as its
+            check.
+        horizon: How far ahead to forecast. Left out: 24h, or 7 steps for daily data.
+        at: The time to forecast from. Left out: the record's end.
+        test_from: Where the held-out time of the backtest starts. Left out: the last fifth.
+        every: The time between backtest forecasts. Left out: every step.
+        history: How many last values describe a situation. Left out: 10, or a day's worth for the forest. In steps.
+        analogues: The size of the ensemble.
+        depth: The depth of the published tree, and of the tree that is drawn.
+        trees: More trees find closer analogues, more slowly.
+        adjust: How members are moved to the present level. auto: whichever does best in the training period.
+        weight: A fixed weight, as NAME=WEIGHT, for a predictor or for level, hour, weekday or season. The recent
+            shape has weight 1, and weights left out are chosen in the training period.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each analysis has a subclass, with accessors for its own numbers.
+
+        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+    """
