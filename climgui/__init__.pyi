@@ -37,26 +37,26 @@ Date: TypeAlias = str | int | date | np.datetime64 | CalendarDate
 Period: TypeAlias = Date | Sequence[Date | None] | slice
 
 class ReadKeywords(TypedDict, total=False):
-    time_units: str | float | None
+    time_units: str | None
     calendar: Literal["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"] | None
-    units: str | float | Sequence[str | float]
+    units: str | Sequence[str]
     direction: str | Sequence[str]
     time_column: str | float | Sequence[str | float]
     date_order: Literal["dmy", "mdy", "ymd"] | None
-    time_zone: str | float | None
-    site_column: str | float | None
+    time_zone: str | None
+    site_column: str | None
     position: str | Sequence[float] | None
     missing: str | float | Sequence[str | float]
     guess_missing: bool
-    factor: str | float | Sequence[str | float]
-    keep_column: str | float | Sequence[str | float]
+    factor: str | Sequence[str]
+    keep_column: str | Sequence[str]
     header_row: int | None
-    separator: str | float | None
+    separator: str | None
     decimal: Literal["point", "comma"] | None
-    encoding: str | float | None
+    encoding: str | None
     sheet: str | float | None
     files_are: Literal["auto", "record", "members", "sites"]
-    wind_components: str | float | None
+    wind_components: str | None
 
 class DataKeywords(ReadKeywords, total=False):
     var: str | Sequence[str]
@@ -65,8 +65,8 @@ class DataKeywords(ReadKeywords, total=False):
     site: str | float | Sequence[str | float]
     level: float | None
     member: str | float | Sequence[str | float]
-    period: str | float | None
-    season: str | float | None
+    period: str | None
+    season: str | None
     box_mean: bool
     coarsen: int | None
     wind: bool
@@ -77,10 +77,10 @@ class DataKeywords(ReadKeywords, total=False):
     resample_coverage: float | None
     skip_leap_day: bool
     anomaly: bool
-    base_period: str | float | None
+    base_period: str | None
     anomaly_smoothing: Duration | None
     detrend: bool
-    convert: str | float | Sequence[str | float]
+    convert: str | Sequence[str]
 
 def open(*files: Data, **corrections: Unpack[ReadKeywords]) -> Source:
     """Open data as one source, which any analysis takes.
@@ -135,19 +135,19 @@ def scenarios(
     seed: int = 0,
     mode: Literal["typical", "regions", "cells", "space"] = "typical",
     clusters: int | None = None,
-    pipeline: str | float | Sequence[str | float] = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw"),
+    pipeline: str | Sequence[str] = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw"),
     reference: Literal["l2", "mlcc", "dtw", "kshape"] = "l2",
     window: Duration | None = "72h",
-    choose_by: str | float = "index",
-    pin: str | float | Sequence[str | float] = (),
+    choose_by: str = "index",
+    pin: str | Sequence[str] = (),
     scenarios_from: Literal["auto", "years", "members", "columns", "sites"] = "auto",
-    var_weight: str | float | Sequence[str | float] = (),
+    var_weight: str | Sequence[str] = (),
     z_normalise: bool = False,
     runs: int = 5,
     sweep: Literal["clusters", "reduction"] | Sequence[Literal["clusters", "reduction"]] = (),
     anomaly_map: Literal["auto", "all", "typical", "none"] = "auto",
-    reference_scenario: str | float | None = None,
-    scheduler: str | float | None = None,
+    reference_scenario: str | None = None,
+    scheduler: str | None = None,
     **options: Unpack[DataKeywords],
 ) -> ScenarioResult:
     """Choose a few typical years, seasons or members, with weights, and rank the ways of choosing them.
@@ -159,14 +159,14 @@ def scenarios(
         mode: typical: choose typical scenarios. regions: cluster the cells. cells: rank the pipelines at every
             cell. space: set distances between places beside distances between scenarios.
         clusters: How many to choose. Left out: 15, or a third of a small set.
-        pipeline: The representations and distances to compare. Any share or level works, as in pca70 or haar-
-            level3.
+        pipeline: The representations and distances to compare. Any share or level works, as in pca70 or
+            haar-level3.
         reference: The distance that the pipelines should be faithful to.
         window: The largest shift in time that dtw and mlcc allow, or none for no limit.
         choose_by: What gives the typical scenarios: the pipeline with the best index, a pipeline by name, or
             duration-curve, which minimises the error of that curve.
-        pin: Scenarios that must be chosen: a label such as 1986/87, or a rule such as coldest-fortnight, highest-
-            mean or lowest-5d:VAR.
+        pin: Scenarios that must be chosen: a label such as 1986/87, or a rule such as coldest-fortnight,
+            highest-mean or lowest-5d:VAR.
         scenarios_from: years: each season or year of each member. members, columns, sites: each of these is a
             scenario.
         var_weight: The weight of one of several variables, as VAR=2. Others weigh 1.
@@ -214,8 +214,8 @@ def regimes(
     only: int | Sequence[int] = (),
     without: int | Sequence[int] = (),
     keep_others: bool = False,
-    merge: str | float | Sequence[str | float] = (),
-    name: str | float | Sequence[str | float] = (),
+    merge: str | Sequence[str] = (),
+    name: str | Sequence[str] = (),
     **options: Unpack[DataKeywords],
 ) -> RegimeResult:
     """Find regimes, such as storm, calm, swell and ice, from how a target depends on the other variables.
@@ -278,12 +278,12 @@ def generate(
     annual: bool = True,
     tails: bool = True,
     smooth: bool = True,
-    shift: str | float | Sequence[str | float] = (),
-    mean_factor: str | float | Sequence[str | float] = (),
-    variability_factor: str | float | Sequence[str | float] = (),
-    dry_spell_factor: str | float | Sequence[str | float] = (),
-    wet_spell_factor: str | float | Sequence[str | float] = (),
-    window_limit: str | float | Sequence[str | float] = (),
+    shift: str | Sequence[str] | Mapping[Any, Any] = (),
+    mean_factor: str | Sequence[str] | Mapping[Any, Any] = (),
+    variability_factor: str | Sequence[str] | Mapping[Any, Any] = (),
+    dry_spell_factor: str | float | Sequence[str | float] | Mapping[Any, Any] = (),
+    wet_spell_factor: str | float | Sequence[str | float] | Mapping[Any, Any] = (),
+    window_limit: str | Sequence[str] = (),
     window_length: Duration = "12h",
     **options: Unpack[DataKeywords],
 ) -> GenerateResult:
@@ -338,7 +338,7 @@ def circulation(
     threshold: float | None = None,
     saved_types: Result | FilePath | None = None,
     composite_file: Data | Input | None = None,
-    composite_var: str | float | None = None,
+    composite_var: str | None = None,
     significance: float = 0.05,
     area_weights: bool = True,
     promax_power: int = 2,
@@ -409,7 +409,7 @@ def analogues(
     depth: int = 7,
     trees: int = 8,
     adjust: Literal["auto", "shift", "scale", "none"] = "auto",
-    weight: str | float | Sequence[str | float] = (),
+    weight: str | Sequence[str] = (),
     **options: Unpack[DataKeywords],
 ) -> AnalogueResult:
     """Forecast a series from what followed similar situations, and score that on held-out time.

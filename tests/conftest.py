@@ -20,4 +20,4 @@ def real_data():
     folder = os.environ.get("CLIMGUI_TEST_DATA")
     if not folder:
         pytest.skip("CLIMGUI_TEST_DATA does not name the folder of real data")
-    return Path(folder).resolve()
+    return Path(folder).resolve(strict=True)

@@ -1,12 +1,15 @@
 """The generator's options."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result
 
+_BY_VARIABLE: dict[str, Any] = {"kind": "entries", "parts": ("VAR[:MONTHS]", "X")}
+_BY_MONTHS: dict[str, Any] = {"kind": "entries", "parts": ("MONTHS", "X"), "name_optional": True}
 _NATIVE = ("engine", ("native",))
 
 
@@ -57,17 +60,23 @@ class GenerateParams(Params):
         when=_NATIVE,
     )
     shift: tuple[str, ...] = option(
-        (), "Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers."
+        (),
+        "Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers.",
+        **_BY_VARIABLE,
     )
-    mean_factor: tuple[str, ...] = option((), "Multiply a variable, such as precip:DJF=1.1. Written like a shift.")
+    mean_factor: tuple[str, ...] = option(
+        (), "Multiply a variable, such as precip:DJF=1.1. Written like a shift.", **_BY_VARIABLE
+    )
     variability_factor: tuple[str, ...] = option(
-        (), "Multiply a variable's standard deviation and keep its mean, such as precip=1.2. Written like a shift."
+        (),
+        "Multiply a variable's standard deviation and keep its mean, such as precip=1.2. Written like a shift.",
+        **_BY_VARIABLE,
     )
     dry_spell_factor: tuple[str, ...] = option(
-        (), "Multiply the length of the driver's dry or low spells: 1.2, JJA=1.2, or twelve numbers."
+        (), "Multiply the length of the driver's dry or low spells: 1.2, JJA=1.2, or twelve numbers.", **_BY_MONTHS
     )
     wet_spell_factor: tuple[str, ...] = option(
-        (), "Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers."
+        (), "Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers.", **_BY_MONTHS
     )
     window_limit: tuple[str, ...] = option(
         (),
