@@ -33,7 +33,7 @@ def test_the_commands_run(page, tmp_path, monkeypatch):
 
 def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(blocks(ROOT / "docs/python.md", "python")[0], {})
+    exec("\n".join(blocks(ROOT / "docs/python.md", "python")), {})
     assert (tmp_path / "series.csv").exists()
 
 
