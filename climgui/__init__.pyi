@@ -1,8 +1,8 @@
 """Made by docs/make_reference.py from the declared options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from typing import Literal, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from cftime import datetime as CalendarDate
@@ -39,16 +39,17 @@ Period: TypeAlias = Date | Sequence[Date | None] | slice
 class ReadKeywords(TypedDict, total=False):
     time_units: str | None
     calendar: Literal["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"] | None
-    units: str | Sequence[str]
+    units: str | Sequence[str] | Mapping[Any, Any]
+    quantity: str | Sequence[str] | Mapping[Any, Any]
     direction: str | Sequence[str]
     time_column: str | float | Sequence[str | float]
     date_order: Literal["dmy", "mdy", "ymd"] | None
     time_zone: str | None
     site_column: str | None
     position: str | Sequence[float] | None
-    missing: str | float | Sequence[str | float]
+    missing: str | float | Sequence[str | float] | Mapping[Any, Any]
     guess_missing: bool
-    factor: str | Sequence[str]
+    factor: str | Sequence[str] | Mapping[Any, Any]
     keep_column: str | Sequence[str]
     header_row: int | None
     separator: str | None

@@ -78,12 +78,7 @@ def docstring_of(name: str) -> str:
         **{o.name: f"{o.help} In {o.unit}." if o.unit else o.help for o in own},
         "**options": "The selection and the read options, which all analyses share.",
     }
-    indents: dict[str, Any] = {
-        "width": 112,
-        "break_on_hyphens": False,
-        "initial_indent": " " * 4,
-        "subsequent_indent": " " * 8,
-    }
-    lines = [textwrap.fill(f"{argument}: {text}", **indents) for argument, text in arguments.items()]
+    wrapper = textwrap.TextWrapper(112, " " * 4, " " * 8, break_on_hyphens=False)
+    lines = [wrapper.fill(f"{argument}: {text}") for argument, text in arguments.items()]
     returned = textwrap.indent(inspect.getdoc(analysis.result_type()) or "", " " * 4)
     return "\n".join([analysis.help, "", "Args:", *lines, "", "Returns:", returned])
