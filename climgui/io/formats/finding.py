@@ -8,7 +8,7 @@ import gzip
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -177,7 +177,7 @@ def _unpack(origin: Origin, folder: Path, name: str, progress: Progress) -> None
 
 
 @contextmanager
-def _members(origin: Origin) -> Iterator[tuple[dict[str, Callable[[], Any]], int]]:
+def _members(origin: Origin) -> Iterator[tuple[Mapping[str, Callable[[], Any]], int]]:
     """A way to open each member, by its path inside the folder, and their size as far as it is known."""
     path = origin.path
     if format_of(path) == "packed":
