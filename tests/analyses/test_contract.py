@@ -1,13 +1,16 @@
 """What every analysis promises. Each gives its cases in `tests/analyses/<name>/contract_cases.py`:
 
-OPTIONS     options that make a quick run on `tests.records.sample_field()`
-CHANGES     for each parameter: (other options it needs, a value that must change the result)
-ELSEWHERE   parameters that cannot be tried so, each with the test that covers it
+OPTIONS        options that make a quick run on `tests.records.sample_field()`
+CHANGES        for each parameter: (other options it needs, a value that must change the result)
+ELSEWHERE      parameters that cannot be tried so, each with the test that covers it, as FILE::TEST under tests/
+check_values   takes a result and the dataset that it was made from, and asserts numbers worked out from that dataset
 """
 
 import itertools
+import re
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,10 +19,11 @@ import xarray as xr
 import climgui
 from climgui.analyses import all_analyses
 from climgui.api.scripts import as_command, as_python
+from climgui.cf.units import conversion
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.timestamps import GREGORIAN
+from climgui.core.timestamps import GREGORIAN, holds_times
 from climgui.core.views import Focus
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import sample_field
@@ -59,9 +63,86 @@ def test_the_seed_alone_decides_the_result(name, folder):
     xr.testing.assert_identical(alone.data, together.data)
 
 
-def test_numbers_carry_units(name, folder):
+def is_described(variable, data):
+    """Where each row has units of its own, `units_in` names the text variable that holds them."""
+    units = variable.attrs.get("units", "")
+    is_code = variable.dtype.kind in "iub"  # a count, a position or a label
+    has_units = is_code or variable.attrs.get("units_in") in data.variables or conversion(units, units) is not None
+    return has_units and bool(variable.attrs.get("long_name"))
+
+
+def test_every_number_has_real_units_and_a_long_name(name, folder):
     data = usual_result(name, folder).data
-    assert [key for key, v in data.data_vars.items() if v.dtype.kind == "f" and "units" not in v.attrs] == []
+    numbers = {key: variable for key, variable in data.data_vars.items() if variable.dtype.kind in "fiub"}
+    assert [key for key, variable in numbers.items() if not is_described(variable, data)] == []
+
+
+def test_a_file_its_dataset_and_its_dataframe_give_one_result(name, folder):
+    dataset = xr.load_dataset(folder / "sample.nc")
+    frame = dataset.to_dataframe()
+    frame.attrs["units"] = {key: variable.attrs["units"] for key, variable in dataset.items()}
+    for given in (dataset, frame):
+        result = getattr(climgui, name)(given, **cases(name).OPTIONS)
+        xr.testing.assert_equal(result.data, usual_result(name, folder).data)
+
+
+def sea():
+    """With waves too, since defaults look for them."""
+    data = sample_field()
+    waves = 0.2 + 0.03 * data["wind"] ** 2 * np.random.default_rng(1).lognormal(0, 0.2, data["wind"].shape)
+    return data.assign(hs=waves.assign_attrs(units="m"))
+
+
+def in_units(variable, units, scale=1.0, offset=0.0):
+    return (variable * scale + offset).assign_attrs(units=units)
+
+
+SYNONYMS = {"hs": "HTSGW", "wind": "WSPD", "temperature": "t2m"}
+RESTATED = {
+    "spellings": lambda d: d.assign(
+        hs=in_units(d.hs, "metres"), wind=in_units(d.wind, "m s**-1"), temperature=in_units(d.temperature, "°C")
+    ),
+    "units": lambda d: d.assign(
+        hs=in_units(d.hs, "ft", 1 / 0.3048),
+        wind=in_units(d.wind, "kts", 3600 / 1852),
+        temperature=in_units(d.temperature, "K", offset=273.15),
+    ),
+    "names": lambda d: d.rename(SYNONYMS),
+}
+
+
+def differs(ours, theirs):
+    """Whether two variables disagree once they are in the same units, as values or as differences."""
+    if ours.shape != theirs.shape:
+        return True
+    if ours.dtype.kind != "f" or holds_times(ours):
+        return not np.array_equal(ours, theirs)
+    old, new = theirs.attrs.get("units", ""), ours.attrs.get("units", "")
+    scale, offset = (1, 0) if old == new else conversion(old, new)[:2]
+    tolerance = 1e-3 * np.nanmax(np.abs(ours.to_numpy()), initial=1e-6)  # some kernels work in single precision
+    return not any(np.allclose(theirs * scale + zero, ours, 0, tolerance, equal_nan=True) for zero in (offset, 0))
+
+
+@pytest.mark.parametrize("kind", RESTATED)
+def test_no_result_depends_on_units_their_spelling_or_a_synonym(name, kind):
+    names = SYNONYMS if kind == "names" else {}
+    options = cases(name).OPTIONS
+    renamed = {key: [names.get(var, var) for var in np.atleast_1d(options[key])] for key in {"var"} & set(options)}
+    renamed |= {key: names.get(options[key], options[key]) for key in {"target"} & set(options)}
+    ours = getattr(climgui, name)(sea(), **options).data
+    theirs = getattr(climgui, name)(RESTATED[kind](sea()), **options | renamed).data
+    compared = [key for key, variable in ours.data_vars.items() if variable.dtype.kind in "fiub"]
+    # Rows with units of their own are as the data state them, and can be compared only while those stay the same.
+    compared = [key for key in compared if kind != "units" or "units_in" not in ours[key].attrs]
+    assert len(compared) > 10
+    assert [key for key in compared if differs(ours[key], theirs[names.get(key, key)])] == []
+
+
+def test_the_values_follow_from_the_input_and_from_no_other(name, folder):
+    result, data = usual_result(name, folder), sample_field()
+    cases(name).check_values(result, data)
+    with pytest.raises(AssertionError):
+        cases(name).check_values(result, data.roll(time=3))
 
 
 def test_views_draw_in_both_renderers(name, folder, tmp_path, qtbot):
@@ -125,6 +206,7 @@ def test_awkward_input_gives_a_result_or_our_own_error(name, kind, tmp_path):
         return
     assert kind != "empty"
     assert climgui.views(result)
+    cases(name).check_values(result, AWKWARD[kind]())
     assert not any(np.isinf(v).any() for v in result.data.values() if v.dtype.kind == "f")
     calendars = {v.attrs["calendar"] for v in result.data.variables.values() if "calendar" in v.attrs}
     assert calendars <= {"360_day" if kind == "360_day" else GREGORIAN}
@@ -147,6 +229,10 @@ def test_the_copied_command_and_python_equal_the_api(name, folder, tmp_path, mon
 def test_every_parameter_changes_the_result(name, folder):
     changes, elsewhere = cases(name).CHANGES, cases(name).ELSEWHERE
     assert {*changes, *elsewhere} == {option.name for option in options_of(all_analyses()[name].params)}
+    for file, test in (covering.split("::") for covering in elsewhere.values()):
+        assert re.search(
+            rf"^def {test}\(", (Path(__file__).parents[1] / file).read_text(encoding="utf-8"), re.MULTILINE
+        )
     idle = []
     for parameter, (needs, value) in changes.items():
         before = run(name, folder, **needs) if needs else usual_result(name, folder)
