@@ -148,9 +148,9 @@ _TABLE = (
              weak_codes=r"t|ta|tt|tm|tmp|air"),
     Quantity("sea_level_pressure", "sea-level pressure", "air_pressure_at_mean_sea_level", "hPa", (850, 1100),
              words=r"sea ?level.*pres|pres.*(sea ?level|\bmsl)|\b(msl|m?slp)\b", codes=r"psl|prmsl|mslet|qff|qnh",
-             weak_codes=r"pp|pg"),
+             weak_codes=r"pp|pg", kind_of="pressure"),
     Quantity("surface_pressure", "surface pressure", "surface_air_pressure", "hPa", (300, 1100),
-             unless="vapou?r|partial",
+             kind_of="pressure", unless="vapou?r|partial",
              words=r"(surface|station|stn) (air )?pres|luftdruck station", codes=r"psfc", weak_codes=r"sp|ps"),
     Quantity("pressure", "pressure", "", "hPa", _POSITIVE, words=r"\bpres(s|sure)?\b|druck|\bbaro(m|\b)"),
     Quantity("geopotential", "geopotential or its height", "geopotential_height", "m", other_units=("m2 s-2",),
@@ -185,7 +185,7 @@ _TABLE = (
     Quantity("runoff", "runoff", "runoff_amount", "mm", _POSITIVE, is_amount=True, other_units=_WATER,
              words=r"run ?off", codes=r"mrros?", weak_codes=r"s{0,2}ro"),
     Quantity("discharge", "river discharge", "water_volume_transport_in_river_channel", "m3/s",
-             words=r"discharge|stream ?flow|abfluss|river channel", weak_codes=r"q|dis|flow"),
+             words=r"discharge|stream ?flow|^flow$|abfluss|river channel", weak_codes=r"q|dis"),
     Quantity("power", "electric load or power", "", "MW", other_units=("MWh",),
              words=r"\b(load|demand|power|generation)\b"),
     Quantity("other", "other"),
@@ -404,8 +404,6 @@ def _narrowest(candidates: Iterator[Quantity]) -> Quantity | None:
     first = next(candidates, None)
     if first is None:
         return None
-    if first.key == "pressure":
-        return next((later for later in candidates if later.key.endswith("_pressure")), first)
     return next((later for later in candidates if later.kind_of == first.key), first)
 
 

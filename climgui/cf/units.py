@@ -123,6 +123,11 @@ _RESPELLINGS = {
     r"\b(kg|[km]?wh?|[km]?j)(?=m-\d)|(?<![a-z])([kcm]?m)(?=(s|hr?|d|day)-1)": r"\g<0> ",  # Wm-2, ms-1
     r"(?<=[a-z])-(?=[a-z])": " ",  # kW-hr
 }
+_TYPED = {
+    r"c|º ?c|deg(rees?|s)?[ _]c(elsius)?|(degrees? |graden )?celsius": "°C",
+    r"millimet(re|er)s": "mm",
+    r"degrees|graden": "degrees",
+}
 _TERM = r"(/?)\s*(?:([^\W\d]+|%)|\(([^()]+)\))(-?\d)?[\s.*]*"
 
 # Water by mass as a depth, and geopotential as a height.
@@ -222,6 +227,20 @@ def looks_like_units(text: str) -> bool:
     # These head columns of dates, or hold a remark, more often than they are units.
     is_word = text.lower() in ("mo", "mon", "month", "yr", "year", "minute", "fraction", "pct") or "(" in text[:1]
     return not is_word and parse_units(text, everyday=True) is not None
+
+
+def units_in_name(name: str) -> str:
+    """Those that end a name such as `WS50m_m/s`, if any. `_m`, `_s` and `_min` mean too many other things."""
+    ending = re.split(r"[_ ]", name)[-1]
+    if ending != name and ending.lower() in ("mm", "%"):
+        return ending.lower()
+    is_clear = re.fullmatch(r"(?i)deg\w*|[hk]?pa|mbar|[kmg]wh?|knots|kts|mph|cm|.*[/°%].*", ending)
+    return ending if ending != name and is_clear and looks_like_units(ending) else ""
+
+
+def tidy_spelling(units: str) -> str:
+    """Units typed in words, such as `degrees Celsius`, as their symbol. Any others come back as they are."""
+    return next((usual for spelling, usual in _TYPED.items() if re.fullmatch(spelling, units, re.IGNORECASE)), units)
 
 
 def parse_units(text: str, everyday: bool = False) -> Unit | None:

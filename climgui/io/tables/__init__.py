@@ -1,19 +1,41 @@
-"""Delimited text, aligned text and spreadsheets. `reader` holds the steps in order."""
+"""The reading of tables: delimited text, aligned text, spreadsheets and DataFrames.
 
-from dataclasses import dataclass
+A file becomes text (`text`), and the text becomes columns (`layout`, `conventions`); a DataFrame has them already
+(`frames`). The columns then give the times (`time_columns`, `times`), the sites and members (`dimensions`) and the
+variables (`variables`).
+"""
+
+import json
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from climgui.cf.calendars import format_times
+from climgui.cf.calendars import calendar_named, format_times
+from climgui.cf.quantities import QUANTITIES as QUANTITIES
+from climgui.cf.quantities import Quantity as Quantity
 from climgui.cf.quantities import axis_of
+from climgui.cf.units import looks_like_units as looks_like_units
+from climgui.cf.units import same_units as same_units
+from climgui.cf.units import tidy_spelling as tidy_spelling
+from climgui.cf.units import units_in_name as units_in_name
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted as counted
+from climgui.core.formatting import listed
 from climgui.core.timestamps import calendar_of
 from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
-from climgui.io.tables.findings import Findings
-from climgui.io.tables.reader import read_dataset
+from climgui.io.tables.cells import Findings, TableColumn, decimal_mark
+from climgui.io.tables.conventions import as_plain_table, has_time_across, months_down, transposed, with_noaa_units
+from climgui.io.tables.dimensions import assemble, elements_across, find_dimensions, locate
+from climgui.io.tables.frames import frame_columns
+from climgui.io.tables.layout import TableLayout, find_layout, head_lines, read_columns
+from climgui.io.tables.text import is_workbook, load_sheet, load_text
+from climgui.io.tables.time_columns import NoTimeColumn, find_time_columns, without_untimed_rows
+from climgui.io.tables.times import in_utc, read_times, stated_zone
+from climgui.io.tables.variables import VariableReader
 
 _PREVIEW_BYTES = 2_000_000
 _PREVIEW_LINES, _PREVIEW_ROWS, _PREVIEW_COLUMNS = 60, 20, 100
@@ -38,8 +60,26 @@ class Preview:
 
 
 def read_table(path: Path, reading: ReadOptions) -> TableFile:
+    """The variables of a text file or workbook, in float64, with what was assumed in reading them."""
     findings = Findings()
-    data = read_dataset(Path(path), reading, findings)
+    return _as_table(_read_dataset(Path(path), reading, findings), findings)
+
+
+def table_from_frame(frame: pd.DataFrame | pd.Series, reading: ReadOptions) -> TableFile:
+    """What `read_table` would give for the frame's file, except that float32 stays float32. The frame is not changed.
+
+    The time is in the index, in a level of it or in columns. `frame.attrs["units"]` may give units by column.
+    """
+    findings = Findings()
+    columns, reading = frame_columns(frame, reading, findings)
+    try:
+        return _as_table(_interpret(columns, [], ",", reading, findings), findings)
+    except NoTimeColumn as error:
+        remedy = "Or make its index a DatetimeIndex, as in frame.index = pandas.to_datetime(dates)."
+        raise ClimguiError(f"its index has no dates, and {error} {remedy}", *error.options) from None
+
+
+def _as_table(data: xr.Dataset, findings: Findings) -> TableFile:
     sole = _unchanging(data)
     return TableFile(data.drop_vars(sole), tuple(findings.notes), data[sole])
 
@@ -52,7 +92,7 @@ def preview_table(path: Path, reading: ReadOptions) -> Preview:
     """Reads only the start of a large file."""
     findings, columns, error = Findings(), {}, None
     try:
-        data = read_dataset(Path(path), reading, findings, _PREVIEW_BYTES)
+        data = _read_dataset(Path(path), reading, findings, _PREVIEW_BYTES)
         columns = _first_rows(data.drop_vars(_unchanging(data)))
     except ClimguiError as refusal:
         error = refusal.with_traceback(None)
@@ -77,3 +117,69 @@ def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
             for value in variable.to_numpy()[places]
         ]
     return columns
+
+
+def _read_dataset(path: Path, reading: ReadOptions, findings: Findings, limit: int | None = None) -> xr.Dataset:
+    """With `limit`, only about that many bytes are read."""
+    try:
+        reading = _with_sidecar(path, reading)
+        layout, columns = _load(path, reading, findings, limit)
+        return _interpret(columns, layout.preamble, layout.separator, reading, findings)
+    except ClimguiError as error:
+        raise error.about(path.name) from None
+    except OSError as error:
+        raise ClimguiError(f"{path.name} cannot be read: {error.strerror}. Check its name and permissions.") from None
+
+
+def _with_sidecar(path: Path, reading: ReadOptions) -> ReadOptions:
+    """A table saved by climgui has its calendar beside it, and no codes for missing values."""
+    try:
+        record = json.loads(path.with_name(path.name + ".json").read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return reading
+    if not isinstance(record, dict) or "provenance" not in record:
+        return reading
+    calendar = calendar_named(str(record["calendar"])) if record.get("calendar") else None
+    return reading.replace(calendar=reading.calendar or calendar, guess_missing=False)
+
+
+def _load(
+    path: Path, reading: ReadOptions, findings: Findings, limit: int | None
+) -> tuple[TableLayout, list[TableColumn]]:
+    if is_workbook(path):
+        text = load_sheet(path, reading, findings, only_start=limit is not None)
+        reading = reading.replace(separator="comma")
+    else:
+        text = as_plain_table(load_text(path, reading, findings, limit))
+    findings.lines = head_lines(text)
+    layout = find_layout(findings.lines, reading, findings)
+    if has_time_across(findings.lines, layout.separator):
+        text = transposed(text, layout.separator, findings)
+        layout = find_layout(head_lines(text), reading.replace(header_row=1), findings)
+    columns, remarks = read_columns(text, layout, reading.decimal == "comma", findings)
+    layout = replace(layout, preamble=layout.preamble + remarks[:100])  # a footer may describe the columns too
+    return layout, columns
+
+
+def _interpret(
+    columns: list[TableColumn], preamble: list[str], separator: str, reading: ReadOptions, findings: Findings
+) -> xr.Dataset:
+    """The steps that a file and a DataFrame share. `preamble` is the text above the table."""
+    columns = with_noaa_units(months_down(columns, findings), findings)
+    time, columns = without_untimed_rows(find_time_columns(columns, reading), columns, findings)
+    findings.assumed["time_column"] = tuple(column.title or str(column.number) for column in time.roles.values())
+    if len(time.roles) > 1:
+        findings.notes.append(f"Time is read from {listed(f'{c.label} ({role})' for role, c in time.roles.items())}.")
+    decimal = decimal_mark(columns, separator, reading.decimal)
+    findings.assumed["decimal"] = "comma" if decimal.mark == "," else "point"
+    times = read_times(time, decimal, reading, findings)
+    keys = find_dimensions(columns, times.seconds, decimal, reading, findings)
+    seconds = in_utc(times, reading.time_zone, keys.series, findings)
+    if not reading.time_zone and times.offsets is None and (zone := stated_zone(preamble)):
+        findings.notes.append(f"The file names the zone {zone}. RowTimes stay as written unless a time zone is stated.")
+    locate(keys, preamble, separator, reading, findings)
+    columns = [column for column in columns if column not in keys.used + keys.spare]
+    if keys.element:
+        columns = elements_across(columns, keys.element, findings)
+    variables = VariableReader(preamble, decimal, reading, findings).read(columns, keys.spare)
+    return assemble(variables, seconds, times.calendar, keys, reading.site_column == "none", findings)

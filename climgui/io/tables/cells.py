@@ -1,10 +1,9 @@
-"""The rows of data, split into columns of text."""
+"""A table's columns, and what their cells and titles are: numbers, dates, clock times or names of a time."""
 
-import csv
-import io
 import re
+import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,20 +11,77 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from climgui.cf.units import looks_like_units
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import counted
-from climgui.io.tables.findings import Findings
-from climgui.io.tables.layout import Layout
-from climgui.io.tables.lines import is_comment, line_start, split_line
-from climgui.io.tables.vocabulary import is_date, is_number
+from climgui.core.formatting import listed
 
 _SAMPLE = 40
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
-_DECIMAL = re.compile(r"-?(0\.\d+|\d{1,7}\.(\d{,2}|\d{4,}))")  # not 1.234, which may be a thousand
+
+_MONTH_STARTS = (
+    "jan|ene|gen|jän|jaen",
+    "feb|fev|fév",
+    "mar|mär|mrz|mrt|maa",
+    "apr|avr|abr",
+    "may|mai|mei|maj|mag",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|aoû|aou|ago",
+    "sep|set",
+    "oct|okt|ott|out",
+    "nov",
+    "dec|dez|déc|des|dic",
+)
+_MONTH = rf"(?:{'|'.join(_MONTH_STARTS)})[a-zäéû]*"
+# These are also run by Arrow, so they keep to the syntax that both engines know.
+CLOCK = (
+    r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?:z|\(?[a-z]{3,4}\)?)? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?"
+)
+STAMP = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?P<first>\d{{1,5}}|{_MONTH})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<middle>\d{{1,4}}|{_MONTH})(?:st|nd|rd|th)?"
+    rf"(?:[-/., ]+(?P<last>\d{{1,5}}))?\.?(?:(?:[t_:-]|,? +(?:- )?){CLOCK})?z?(?: - .*|/\d{{4}}-.*)?$"
+)
+COMPACT_STAMP = r"^([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:\.0$|[T :_-]?(\d.*)?$)"
+_NUMBER = re.compile(r"[-+−(]?(\d+([.,' \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([eEdD][-+]?\d+)?[-)*#%]?")
+_CLOCK_CELL = re.compile(
+    r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|[+-]\d\d:?\d\d)?|\d\d? ?[ap]m|\d\d(:\d\d)? - \d\d(:\d\d)?"
+)
+TIME_PARTS = {
+    "year": "year|years|yyyy|yy|yr|y|jahr|jaar|annee|an|ano|anno|ar|aar",
+    "month": "month|mon|mo|mm|m|mnth|mth|monat|maand|mois|mes|mese|maned",
+    "day": "day|dd|dy|d|da|dayofmonth|tag|dag|jour|dia|giorno",
+    "day of year": "doy|dayofyear|yday|jday|julianday|jd|ddd",
+    "hour": "hour|hours|hh|hh24|hr|h|he|hourending|hourofday|stunde|uur|heure|hora|ora|hhmm|hrmn",
+    "minute": "minute|minutes|min|mn|mi|mm",
+    "second": "second|seconds|sec|ss",
+}
+_TIME_NAME = re.compile(
+    r"(?<!up)date|time(?!zone)|datum|zeit|fecha|tijd|stamp|epoch|yyyy|aaaa|^(t|dt|tid|dato|data|period|valid)$"
+)
+
+_BLANK = (
+    r"(?i)^(|[-–—*./?_]+|na|n/a|n\.a\.?|nan|null|none|nil|nd|m|mm|missing|n/e|nat|<na>|no ?data|[-+]?inf(inity)?|#.+)$"
+)
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_EITHER = r"^[-+]?[1-9]\d?\d?[{mark}]\d\d\d$"  # 1,234 is a thousand or a little over one
+_DECIMAL = r"^[-+]?(\d*|\d\d?\d?([{other}' ]\d\d\d)+)[{mark}]\d+([eE][-+]?\d+)?$"
+_GROUPED = r"^[-+]?[1-9]\d?\d?([{other}' ]\d\d\d)+([{mark}]\d*)?$"
+_OTHER = {".": ",", ",": "."}
+
+
+@dataclass
+class Findings:
+    """What the steps of reading a table tell the user."""
+
+    notes: list[str] = field(default_factory=list)
+    assumed: dict[str, object] = field(default_factory=dict)  # by field of `ReadOptions`
+    lines: list[str] = field(default_factory=list)  # the file's first lines
+    partial: bool = False  # only the start of the file was read
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     title: str  # empty where the file gives none
     units: str  # from a row of units
     number: int  # from 1
@@ -54,7 +110,7 @@ class Column:
     def mostly(self, test: Callable[[str], object]) -> bool:
         return 2 * sum(bool(test(cell)) for cell in self.sample) > len(self.sample)
 
-    def rows(self, kept: np.ndarray) -> "Column":
+    def rows(self, kept: np.ndarray) -> "TableColumn":
         return replace(self, parsed=self.parsed.filter(kept))
 
 
@@ -62,8 +118,8 @@ def _as_text(parsed: pa.ChunkedArray) -> pa.ChunkedArray:
     return parsed if parsed.type == pa.string() else pc.fill_null(parsed.cast(pa.string()), "")
 
 
-def column_named(columns: list[Column], name: str) -> Column:
-    """By its title, with or without units, or by its number."""
+def column_named(columns: list[TableColumn], name: str, option: str) -> TableColumn:
+    """The one that `option` names: by its title, with or without units, or by its number."""
     for spelling in (str, lambda title: re.sub(r"\s*[(\[].*", "", title), str.lower):
         for column in columns:
             if spelling(column.label) in (name, spelling(name)):
@@ -71,140 +127,189 @@ def column_named(columns: list[Column], name: str) -> Column:
     for column in columns:
         if name == str(column.number):
             return column
-    raise ClimguiError(f"there is no column {name!r}. Choose from {', '.join(c.label for c in columns[:40])}.")
+    raise ClimguiError(f"there is no column {name!r}. Choose from {listed((c.label for c in columns), 40)}.", option)
 
 
-def read_columns(text: bytes, layout: Layout, keep_text: bool, findings: Findings) -> tuple[list[Column], list[str]]:
-    """The columns, and the lines of text among or below them."""
-    if text[text.rfind(b"\n") + 1 :].count(b'"') % 2:
-        raise ClimguiError("it is cut short inside a quoted value. Download it again, or delete its last line.")
-    start = line_start(text, layout.first_line)
-    body = pa.py_buffer(text)[start:]
-    body = _single_spaced(body) if layout.separator == " " else body
-    skipped: list[str] = []
-    as_text = [pa.string()] * len(layout.titles)
-    for types in ([] if keep_text else [_likely_types(text[start : start + 200_000], layout)]) + [as_text]:
+def plain_name(title: str) -> str:
+    """Lower case letters and digits, without accents or anything in brackets."""
+    bare = re.sub(r"[(\[].*", "", title) or title
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", bare).lower())
+
+
+def month_number(word: str) -> int:
+    """0 for a word that is no month."""
+    return next((number for number, starts in enumerate(_MONTH_STARTS, 1) if re.match(starts, word.lower())), 0)
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def is_clock(cell: str) -> bool:
+    return bool(_CLOCK_CELL.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    """A date that could not be a number."""
+    if is_number(cell):
+        return False
+    match = re.match(STAMP, cell)
+    if not match:
+        return bool(re.match(COMPACT_STAMP, cell) and re.fullmatch(r"(?i)[\dt :_+z-]+", cell))
+    if re.match(r"\d+(\.\d+)?[ ,]+\d", cell) and not re.fullmatch(r"\d{4} \d\d \d\d( \d\d:.*)?", cell):
+        return False  # numbers side by side
+    first, middle = match["first"], match["middle"]
+    return bool(match["last"]) or max(len(first), len(middle)) == 4 or not (first + middle).isdigit()
+
+
+def names_time(title: str) -> bool:
+    return bool(_TIME_NAME.search(plain_name(title)))
+
+
+def names_part(title: str, part: str) -> bool:
+    return bool(re.fullmatch(rf"(?:local|utc|obs)?(?:{TIME_PARTS[part]})(?:utc|lst|local)?", plain_name(title)))
+
+
+def distinct_labels(words: list[str]) -> tuple[list[str], list[int]]:
+    """Each label as it is first spelled, and which of them each word is. Letter case and spacing do not count."""
+    tidy = [unicodedata.normalize("NFKC", " ".join(unguarded(word).split())) for word in words]
+    places: dict[str, int] = {}
+    index = [places.setdefault(word.casefold().rstrip("."), len(places)) for word in tidy]
+    spellings = dict(zip(reversed(index), reversed(tidy), strict=True))
+    return [spellings[place] for place in range(len(places))], index
+
+
+def unguarded(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return re.sub(r"^'(?=\s*[=+@-])", "", text)
+
+
+@dataclass(frozen=True)
+class DecimalMark:
+    mark: str | None  # None where nothing in the table tells
+    stated: bool = False
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray
+    unread: tuple[str, ...] = ()  # the distinct cells that are neither numbers nor blank
+    unread_count: int = 0
+    units: str = ""  # typed beside the numbers
+
+    @property
+    def is_text(self) -> bool:
+        return self.unread_count > np.isfinite(self.values).sum()
+
+
+def matches(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """Each spelling once, in order of appearance, and which of them each cell has."""
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def decimal_mark(columns: list[TableColumn], separator: str, stated: str | None) -> DecimalMark:
+    if stated:
+        return DecimalMark("," if stated == "comma" else ".", stated=True)
+    cells = pa.chunked_array([c for column in columns[:60] for c in column.head(500).chunks], pa.string())
+    cells = pc.utf8_trim_whitespace(pc.unique(cells))
+    is_european = separator == ";" and matches(cells, _EITHER.format(mark=",")).any()
+    return DecimalMark(_evident_mark(cells) or ("," if is_european else None))
+
+
+def _evident_mark(cells: pa.Array) -> str | None:
+    votes = {}
+    for mark, other in _OTHER.items():
+        decimal = matches(cells, _DECIMAL.format(mark=mark, other=other)) & ~matches(cells, _EITHER.format(mark=mark))
+        votes[mark] = decimal.sum() + matches(cells, rf"^[-+]?\d\d?\d?([{other}]\d\d\d){{2,}}$").sum()
+    return max(votes, key=lambda mark: votes[mark]) if any(votes.values()) else None
+
+
+def read_numbers(
+    column: TableColumn, decimal: DecimalMark, blanks: tuple[str, ...] = (), trace: bool = False
+) -> Numbers:
+    """`blanks` are further words for a missing value. With `trace`, T is a trace of precipitation."""
+    if (decimal.mark != "," or pa.types.is_floating(column.parsed.type)) and (
+        values := _plain_numbers(column)
+    ) is not None:
+        return Numbers(values)
+    spellings, which = distinct(column.cells)
+    spellings = pc.utf8_trim(spellings, ' \t\xa0\0"')
+    cleaned = _with_points(
+        pc.replace_substring_regex(pc.utf8_normalize(spellings, "NFKC"), "^[−–]", "-"), column, decimal
+    )
+    is_plain = matches(cleaned, _PLAIN)
+    values = pc.cast(pc.if_else(is_plain, cleaned, "nan"), pa.float64()).to_numpy().copy()
+    is_blank = matches(spellings, _BLANK) | pc.is_in(spellings, pa.array(blanks, pa.string())).to_numpy(False)
+    odd = np.flatnonzero(~is_plain & ~is_blank)
+    with_digits = odd if trace else odd[matches(cleaned.take(odd), r"^[-+(]?\.?\d")]
+    words = cleaned.take(with_digits).to_pylist()
+    units = _typed_units(words) if len(words) > is_plain.sum() else ""
+    values[with_digits] = [_odd_number(word.removesuffix(units).strip(), trace) for word in words]
+    unread = odd[np.isnan(values[odd])]
+    values[np.isinf(values)] = np.nan
+    count = int(np.bincount(which, minlength=len(values))[unread].sum()) if unread.size else 0
+    return Numbers(values[which], tuple(spellings.take(unread).to_pylist()), count, units)
+
+
+def _plain_numbers(column: TableColumn) -> np.ndarray | None:
+    """The quick way, for cells that are all plain numbers or empty."""
+
+    kind = pa.float32() if column.parsed.type == pa.float32() else pa.float64()
+
+    def blanked() -> pa.ChunkedArray:
+        return pc.if_else(pc.equal(column.text, ""), None, column.text)
+
+    for cells in (lambda: column.parsed, blanked):
         try:
-            table = _parse(body, types, layout.separator, skipped)
-            break
-        except pa.ArrowInvalid:
-            skipped.clear()
+            pc.cast(cells()[:100], kind)  # a failing cast is slow, so fail on a few
+            values = pc.cast(cells(), kind).to_numpy()
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            continue
+        return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else np.require(values, None, "W")
+    return None
+
+
+def _with_points(cells: pa.Array, column: TableColumn, decimal: DecimalMark) -> pa.Array:
+    """Without thousands separators, and with a point as the decimal mark."""
+    mark = decimal.mark if decimal.stated else _evident_mark(cells) or _likely_mark(cells, column, decimal.mark)
+    assert mark
+    other = _OTHER[mark]
+    grouped = matches(cells, _GROUPED.format(mark=mark, other=other))
+    cells = pc.if_else(grouped, pc.replace_substring_regex(cells, f"[{other}' ]", ""), cells)
+    return pc.replace_substring(cells, ",", ".")
+
+
+def _likely_mark(cells: pa.Array, column: TableColumn, table_mark: str | None) -> str:
+    """For a column whose own cells do not tell."""
+    has_commas, has_points = (matches(cells, _EITHER.format(mark=mark)) for mark in ",.")
+    has_hundreds = matches(cells, r"^[-+]?[1-9]\d\d$").any()
+    if table_mark is None and has_commas.any() and not has_hundreds:
+        doubtful = has_commas
+    elif table_mark == "," and has_points.any() and not has_hundreds:
+        doubtful = has_points
     else:
-        table = _parse(_evened(text[start:], layout, skipped, findings), as_text, ",", skipped)
-    if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
-        findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
-    described = zip(layout.titles, layout.units, table.columns, strict=True)
-    return [Column(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)], remarks
-
-
-def _likely_types(text: bytes, layout: Layout) -> list[pa.DataType]:
-    """By the first rows. Parsing straight to numbers saves the time and memory of the text."""
-    lines = text.split(b"\n", 9)[:-1]
-    rows = [split_line(line.decode(), layout.separator) for line in lines]
-    types = [pa.string()] * len(layout.titles)
-    for place, cells in enumerate(zip(*(row for row in rows if len(row) == len(types)), strict=True)):
-        if all(_ISO.fullmatch(cell) for cell in cells):
-            types[place] = pa.timestamp("s")
-        elif any(_DECIMAL.fullmatch(cell) for cell in cells):
-            types[place] = pa.float64()
-    return types
-
-
-def _parse(body: pa.Buffer, types: list[pa.DataType], separator: str, skipped: list[str]) -> pa.Table:
-    def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
-        if _holds_data(row.text, separator):
-            return "error"
-        skipped.append(row.text)
-        return "skip"
-
-    names = [str(number) for number in range(len(types))]
-    return pyarrow.csv.read_csv(
-        body,
-        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 2000 * len(names))),
-        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=on_uneven_row),
-        pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
+        return table_mark or "."
+    raise ClimguiError(
+        f"in {column.label}, {cells.filter(doubtful)[0].as_py()} may have a decimal mark or a thousands separator. "
+        "Give --decimal point or --decimal comma.",
+        "decimal",
     )
 
 
-def _holds_data(line: str, separator: str) -> bool:
-    if is_comment(line):
-        return False
-    cells = split_line(line, separator)
-    values = [is_number(cell) or is_date(cell) for cell in cells]
-    return line.lstrip(' "')[:1].isdigit() or (len(cells) > 2 and 2 * sum(values) >= len(cells)) or line.count('"') == 1
+def _typed_units(words: list[str]) -> str:
+    endings = {match[1] if (match := re.fullmatch(r"[-+]?[\d.]+ ?([^\d.-].*)", word)) else "" for word in words} - {""}
+    return ending if len(endings) == 1 and looks_like_units(ending := endings.pop()) else ""
 
 
-def _single_spaced(body: pa.Buffer) -> pa.Buffer:
-    """One space between cells, and none at the ends of a line."""
-    codes = np.frombuffer(body, np.uint8)
-    codes = np.where(codes == ord("\t"), np.uint8(ord(" ")), codes)
-    codes = codes[(codes != ord(" ")) | np.append(codes[1:] > ord(" "), False)]
-    return pa.py_buffer(codes[(codes != ord(" ")) | np.append(False, codes[:-1] != ord("\n"))])
-
-
-def _evened(text: bytes, layout: Layout, skipped: list[str], findings: Findings) -> pa.Buffer:
-    """The slow way, for rows of differing length: comma-separated, each as wide as the header."""
-    width, separator = len(layout.titles), layout.separator
-    lines = _whole_rows(text.decode().replace("\r\n", "\n").split("\n"), layout.first_line + 1)
-    even = io.StringIO()
-    writer = csv.writer(even, lineterminator="\n")
-    short: list[int] = []
-    edges: list[int] = []
-    for number, line in lines.items():
-        cells = split_line(line, separator)
-        if len(cells) != width and not _holds_data(line, separator):
-            skipped.append(line)
-            continue
-        if any(map(is_number, cells[width:])):
-            raise ClimguiError(
-                f"line {number} has {len(cells)} values for {width} columns: {line[:80]!r}. "
-                "Mend the line, or give the --separator."
-            )
-        if len(cells) < width:
-            if not short and number == max(lines) and not text.endswith(b"\n"):
-                raise ClimguiError(f"it is cut short in line {number}. Download it again, or delete that line.")
-            short.append(number)
-            if separator == " ":
-                edges = edges or _right_edges(list(lines.values()), width)
-                cells = _placed(line, number, edges, width)
-        writer.writerow((cells + [""] * width)[:width])
-    if short:
-        findings.notes.append(
-            f"In {counted(len(short), 'short line')}, the first being line {short[0]}, absent values count as missing."
-        )
-    return pa.py_buffer(even.getvalue().encode())
-
-
-def _whole_rows(lines: list[str], first: int) -> dict[int, str]:
-    """Rows by their line number. A quoted cell may run over several lines."""
-    rows: dict[int, str] = {}
-    begun = 0
-    for number, line in enumerate(lines, first):
-        if begun:
-            rows[begun] += " " + line
-            begun = 0 if line.count('"') % 2 else begun
-            if begun and number > begun + 20:
-                break
-        else:
-            rows[number] = line
-            begun = number if line.count('"') % 2 and re.search(r'(^|[,;\t| ])"', line) and not is_comment(line) else 0
-    if begun:
-        raise ClimguiError(f"a quote in line {begun} is never closed, so the file may be cut short. Mend that line.")
-    return rows
-
-
-def _right_edges(lines: list[str], width: int) -> list[int]:
-    """Where the cells of a full row end."""
-    full = next((line for line in lines if len(line.split()) == width and not is_comment(line)), "")
-    return [word.end() for word in re.finditer(r"\S+", full)]
-
-
-def _placed(line: str, number: int, edges: list[int], width: int) -> list[str]:
-    """Aligned cells, by where they end. Only their place can tell which one is blank."""
-    words = {word.end(): word[0] for word in re.finditer(r"\S+", line)}
-    if not words.keys() <= set(edges) or "  " not in line:
-        raise ClimguiError(
-            f"line {number} has {len(words)} values for {width} columns, and which is absent cannot be told: "
-            f"{line[:80]!r}. Write NA in its place."
-        )
-    return [words.get(edge, "") for edge in edges]
+def _odd_number(word: str, trace: bool) -> float:
+    """(1.5) and 1.5- are negative, 1.5* is estimated, and 1.5D3 comes from Fortran."""
+    if trace and word.lower() in ("t", "tr", "trace", "ip"):
+        return 0.0
+    word = word.rstrip("*#")
+    word = re.sub(r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2", re.sub(r"(?<=\d)[dD](?=[-+]?\d)", "e", word))
+    return float(word) if re.match(_PLAIN, word) else np.nan

@@ -1,23 +1,45 @@
-"""Where a table's header, units and data lie, judged from its first lines."""
+"""Where a table's header, units and data lie, judged from its first lines, and its rows split into columns."""
 
+import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from climgui.cf.units import looks_like_units
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.io.read_options import ReadOptions
-from climgui.io.tables.findings import Findings
-from climgui.io.tables.header import SAMPLE_CELLS, Header, names_a_time
-from climgui.io.tables.lines import is_comment, split_line
-from climgui.io.tables.vocabulary import is_clock, is_date, is_number
+from climgui.io.tables.cells import (
+    Findings,
+    TableColumn,
+    is_clock,
+    is_date,
+    is_number,
+    month_number,
+    names_part,
+    names_time,
+)
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "|": "|", "space": " "}
 _SAMPLE_ROWS = 30
 
+_SAMPLE_CELLS = 60  # of a row; a table of scenarios has thousands
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_DECIMAL = re.compile(r"-?(0\.\d+|\d{1,7}\.(\d{,2}|\d{4,}))")  # not 1.234, which may be a thousand
+
+_COMMENT_MARKS = ("#", "%", "!", "//", "```")
+_HEAD_LINES, _HEAD_BYTES = 600, 400_000
+
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     preamble: list[str]
     titles: list[str]  # one for each column; empty where it has none
@@ -25,7 +47,7 @@ class Layout:
     first_line: int  # of the data, from 0
 
 
-def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> Layout:
+def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> TableLayout:
     filled = [n for n, line in enumerate(lines) if re.search(r"\w", line) and not is_comment(line)]
     if reading.header_row:
         filled = [n for n in filled if n >= reading.header_row]
@@ -36,17 +58,17 @@ def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> L
     rows = {n: split_line(lines[n], separator) for n in filled}
     data = _data_lines(rows)
     first, width = data[0], Counter(len(rows[n]) for n in data).most_common(1)[0][0]
-    header = Header(lines, separator, rows[first], first, width)
+    header = _Header(lines, separator, rows[first], first, width)
     row = header.find() if reading.header_row is None else reading.header_row - 1
     findings.assumed["header_row"] = row + 1
     titles = header.titles(row) if row >= 0 else [""] * width
     if row < 0 and reading.header_row is None:
-        findings.notes.append("No line names the columns, so they are numbered. If one does, give --header-row.")
+        findings.notes.append("No line names the columns, so they are numbered. If one does, state the header row.")
     units = header.units(row, len(titles)) if row >= 0 else [""] * width
     # Rows of numbers whose time is damaged belong to the data, where they are reported.
     first = next((n for n in filled if 0 <= row < n < first and header.holds_numbers(n)), first)
     preamble = [line for n, line in enumerate(lines[:first]) if n != row]
-    return Layout(separator, preamble, titles, units, first)
+    return TableLayout(separator, preamble, titles, units, first)
 
 
 def _separator(sample: list[str], lines: list[str], reading: ReadOptions) -> str:
@@ -54,7 +76,9 @@ def _separator(sample: list[str], lines: list[str], reading: ReadOptions) -> str
     if reading.separator:
         mark = SEPARATORS.get(reading.separator, reading.separator.replace("\\t", "\t"))
         if len(mark) != 1 or not mark.isascii() or mark in '"\n\r':
-            raise ClimguiError(f"the separator {mark!r} is not one of comma, semicolon, tab, space or a character.")
+            raise ClimguiError(
+                f"the separator {mark!r} is not one of comma, semicolon, tab, space or a character.", "separator"
+            )
         return mark
 
     # Spaces also stand beside other separators, and commas that no header has may be decimal marks.
@@ -75,33 +99,316 @@ def _is_value(cell: str) -> bool:
 
 def _data_lines(rows: dict[int, list[str]]) -> list[int]:
     """Rows like the last ones: with a date where those have one, or else with their first number."""
-    counts = {n: sum(map(_is_value, row[:SAMPLE_CELLS])) for n, row in list(rows.items())[-3 * _SAMPLE_ROWS :]}
+    counts = {n: sum(map(_is_value, row[:_SAMPLE_CELLS])) for n, row in list(rows.items())[-3 * _SAMPLE_ROWS :]}
     by_width: Counter[int] = Counter()
     for n in reversed(counts):
         by_width[len(rows[n])] += counts[n] * (len(rows[n]) > 1)
     if not any(by_width.values()):
-        raise ClimguiError("no rows with both a time and a value were found. If it has some, give its --separator.")
+        raise ClimguiError(
+            "no rows with both a time and a value were found. If it has some, give its --separator.", "separator"
+        )
     width = by_width.most_common(1)[0][0]
     anchor, test = _anchor([rows[n] for n in counts if counts[n] and len(rows[n]) == width][-_SAMPLE_ROWS:])
     fitting = [n for n, row in rows.items() if len(row) > max(anchor, 1) and test(row[anchor])]
     if len(fitting) > 1 and len(rows[fitting[0]]) == 2 and width == 13:  # climate indices start with their span
         del fitting[0]
     if not fitting:
-        raise ClimguiError("no rows of times and numbers were found. Give the --separator and the --header-row.")
+        raise ClimguiError(
+            "no rows of times and numbers were found. Give the --separator and the --header-row.",
+            "separator",
+            "header_row",
+        )
     # A few lines above a plain header, such as a location or a date of export, may look like data.
     for n, row in rows.items():
         if n > fitting[min(5, len(fitting) - 1)]:
             break
         is_full = len(row) >= width - 1 and 2 * sum(map(bool, row)) > width
-        if is_full and n not in fitting[:6] and names_a_time(row) and not any(map(is_date, row[:SAMPLE_CELLS])):
+        if is_full and n not in fitting[:6] and _names_a_time(row) and not any(map(is_date, row[:_SAMPLE_CELLS])):
             return [line for line in fitting if line > n]
     return fitting
 
 
 def _anchor(rows: list[list[str]]) -> tuple[int, Callable[[str], bool]]:
     dates, numbers = (
-        Counter(i for row in rows for i, cell in enumerate(row[:SAMPLE_CELLS]) if test(cell))
+        Counter(i for row in rows for i, cell in enumerate(row[:_SAMPLE_CELLS]) if test(cell))
         for test in (is_date, is_number)
     )
     counts, test = (dates, is_date) if dates and 3 * max(dates.values()) >= len(rows) else (numbers, is_number)
     return min((i for i, count in counts.items() if count >= 0.6 * max(counts.values())), default=0), test
+
+
+def _names_a_time(cells: list[str]) -> bool:
+    return any(len(cell) < 60 and (names_time(cell) or names_part(cell, "year")) for cell in cells[:_SAMPLE_CELLS])
+
+
+@dataclass(frozen=True)
+class _Header:
+    """The lines above the data."""
+
+    lines: list[str]
+    separator: str
+    sample: list[str]  # the first row of data
+    first: int
+    width: int
+
+    def find(self) -> int:
+        """The nearest line as wide as the data, or one just above it that names a time. -1 if there is none."""
+        above = [n for n in range(self.first - 1, -1, -1) if re.search(r"[^\W_]", self.lines[n])]
+        fitting = [n for n in above if self._fits(self._cells(n))]
+        timed = [n for n in fitting[:3] if _names_a_time(self._cells(n))]
+        if candidates := timed or fitting[:2]:
+            return next((n for n in candidates if not self._holds_units(n)), candidates[-1])
+        for n in above[:2]:
+            if len(cells := self._cells(n)) > 1 and _names_a_time(cells) and not is_comment(self.lines[n]):
+                raise self._mismatch(n)
+        return -1
+
+    def titles(self, row: int) -> list[str]:
+        cells = self._cells(row)
+        if len(cells) < len(_without_blank_end(self.sample)) and not self._fits(cells):
+            raise self._mismatch(row)
+        return cells + [""] * (self.width - len(cells))
+
+    def units(self, header: int, width: int) -> list[str]:
+        units = [""] * width
+        row = next((n for n in range(header + 1, self.first) if self._holds_units(n)), None)
+        if row is None:
+            return units
+        cells = self._cells(row)
+        if self.separator != " " or len(cells) == width:
+            return [cell.strip("[]()") for cell in cells + units][:width]
+        # Aligned units stand under their names, and some columns have none.
+        ends = [word.end() for word in re.finditer(r"\S+", self.lines[header].replace("#", " "))][:width]
+        for word in re.finditer(r"[^\s#]+", self.lines[row]):
+            units[min(range(len(ends)), key=lambda i: abs(ends[i] - word.end()))] = word[0].strip("[]()")
+        return units
+
+    def holds_numbers(self, row: int) -> bool:
+        cells = split_line(self.lines[row], self.separator)
+        under = [is_number(cell) for cell, value in zip(cells, self.sample, strict=False) if is_number(value)]
+        return len(cells) == self.width and 2 * sum(under) > len(under) and not self._holds_units(row)
+
+    def _cells(self, row: int) -> list[str]:
+        line = re.sub(r"^\s*(#+|%(?![,;\t])|!|//) *", "", self.lines[row])
+        cells = split_line(line, self.separator)
+        if self.separator == " " and len(cells) > self.width:
+            spellings = (re.split(r"\s{2,}|\t", line.strip()), re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", line))
+            cells = next((c for c in spellings if len(self._completed(c)) == self.width), cells)
+        return self._completed(cells)
+
+    def _completed(self, cells: list[str]) -> list[str]:
+        """Name what a header may leave unnamed: years, a clock that a space parts from its date, R's row names."""
+        if self.separator == "\t" and len(cells) > self.width == sum(map(bool, cells)) and all(self.sample):
+            return [cell for cell in cells if cell]  # tabs doubled to line the names up
+        if len(cells) == 12 and self.width == 13 and all(map(month_number, cells)):
+            return ["year", *cells]
+        if len(cells) != self.width - 1 or not self.sample[-1]:
+            return cells
+        clock = next((i for i, cell in enumerate(self.sample) if is_clock(cell)), 0)
+        if clock and self.separator == " " and is_date(self.sample[clock - 1]):
+            return [*cells[:clock], "clock", *cells[clock:]]
+        is_numbered = self.sample[0] == "1" and self.lines[self.first].startswith('"')
+        is_dated = is_date(self.sample[0]) and not _names_a_time(cells) and self.lines[self.first].startswith('"')
+        return ["", *cells] if is_numbered or is_dated else cells
+
+    def _fits(self, cells: list[str]) -> bool:
+        needed = len(_without_blank_end(self.sample))
+        if self.separator == " ":
+            return len(cells) == self.width or (len(cells) > self.width and self._has_blanks(cells))
+        return len(cells) >= min(needed, self.width) and 2 * sum(map(bool, cells)) >= sum(map(bool, self.sample))
+
+    def _has_blanks(self, cells: list[str]) -> bool:
+        """An aligned table whose rows mostly leave a column blank."""
+        below = self.lines[self.first :]
+        return any(len(split_line(line, " ")) == len(cells) and not is_comment(line) for line in below)
+
+    def _holds_units(self, row: int) -> bool:
+        cells = self._cells(row)
+        pairs = zip(cells, self.sample, strict=False) if len(cells) >= self.width else ((c, "0") for c in cells)
+        under = [cell for cell, value in pairs if cell and is_number(value)]
+        votes = [looks_like_units(c) or c[0] + c[-1] in ("[]", "()") or c in ("yr", "mo", "dy", "mn") for c in under]
+        return bool(votes) and 2 * sum(votes) >= len(votes)
+
+    def _mismatch(self, row: int) -> ClimguiError:
+        return ClimguiError(
+            f"line {row + 1} names {len(self._cells(row))} columns, but line {self.first + 1} has {self.width} values. "
+            "Check for decimal commas between commas, or spaces in names, or give --separator and --header-row.",
+            "separator",
+            "header_row",
+        )
+
+
+def _without_blank_end(cells: list[str]) -> list[str]:
+    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell), default=0)]
+
+
+def read_columns(
+    text: bytes, layout: TableLayout, keep_text: bool, findings: Findings
+) -> tuple[list[TableColumn], list[str]]:
+    """The columns, and the lines of text among or below them."""
+    if text[text.rfind(b"\n") + 1 :].count(b'"') % 2:
+        raise ClimguiError("it is cut short inside a quoted value. Download it again, or delete its last line.")
+    start = _line_start(text, layout.first_line)
+    body = pa.py_buffer(text)[start:]
+    body = _single_spaced(body) if layout.separator == " " else body
+    skipped: list[str] = []
+    as_text = [pa.string()] * len(layout.titles)
+    for types in ([] if keep_text else [_likely_types(text[start : start + 200_000], layout)]) + [as_text]:
+        try:
+            table = _parse(body, types, layout.separator, skipped)
+            break
+        except pa.ArrowInvalid:
+            skipped.clear()
+    else:
+        table = _parse(_evened(text[start:], layout, skipped, findings), as_text, ",", skipped)
+    if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
+        findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
+    described = zip(layout.titles, layout.units, table.columns, strict=True)
+    return [
+        TableColumn(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)
+    ], remarks
+
+
+def _likely_types(text: bytes, layout: TableLayout) -> list[pa.DataType]:
+    """By the first rows. Parsing straight to numbers saves the time and memory of the text."""
+    lines = text.split(b"\n", 9)[:-1]
+    rows = [split_line(line.decode(), layout.separator) for line in lines]
+    types = [pa.string()] * len(layout.titles)
+    for place, cells in enumerate(zip(*(row for row in rows if len(row) == len(types)), strict=True)):
+        if all(_ISO.fullmatch(cell) for cell in cells):
+            types[place] = pa.timestamp("s")
+        elif any(_DECIMAL.fullmatch(cell) for cell in cells):
+            types[place] = pa.float64()
+    return types
+
+
+def _parse(body: pa.Buffer, types: list[pa.DataType], separator: str, skipped: list[str]) -> pa.Table:
+    def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
+        if _holds_data(row.text, separator):
+            return "error"
+        skipped.append(row.text)
+        return "skip"
+
+    names = [str(number) for number in range(len(types))]
+    return pyarrow.csv.read_csv(
+        body,
+        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 2000 * len(names))),
+        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=on_uneven_row),
+        pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
+    )
+
+
+def _holds_data(line: str, separator: str) -> bool:
+    if is_comment(line):
+        return False
+    cells = split_line(line, separator)
+    values = [is_number(cell) or is_date(cell) for cell in cells]
+    return line.lstrip(' "')[:1].isdigit() or (len(cells) > 2 and 2 * sum(values) >= len(cells)) or line.count('"') == 1
+
+
+def _single_spaced(body: pa.Buffer) -> pa.Buffer:
+    """One space between cells, and none at the ends of a line."""
+    codes = np.frombuffer(body, np.uint8)
+    codes = np.where(codes == ord("\t"), np.uint8(ord(" ")), codes)
+    codes = codes[(codes != ord(" ")) | np.append(codes[1:] > ord(" "), False)]
+    return pa.py_buffer(codes[(codes != ord(" ")) | np.append(False, codes[:-1] != ord("\n"))])
+
+
+def _evened(text: bytes, layout: TableLayout, skipped: list[str], findings: Findings) -> pa.Buffer:
+    """The slow way, for rows of differing length: comma-separated, each as wide as the header."""
+    width, separator = len(layout.titles), layout.separator
+    lines = _whole_rows(text.decode().replace("\r\n", "\n").split("\n"), layout.first_line + 1)
+    even = io.StringIO()
+    writer = csv.writer(even, lineterminator="\n")
+    short: list[int] = []
+    edges: list[int] = []
+    for number, line in lines.items():
+        cells = split_line(line, separator)
+        if len(cells) != width and not _holds_data(line, separator):
+            skipped.append(line)
+            continue
+        if any(map(is_number, cells[width:])):
+            raise ClimguiError(
+                f"line {number} has {len(cells)} values for {width} columns: {line[:80]!r}. "
+                "Mend the line, or give the --separator.",
+                "separator",
+            )
+        if len(cells) < width:
+            if not short and number == max(lines) and not text.endswith(b"\n"):
+                raise ClimguiError(f"it is cut short in line {number}. Download it again, or delete that line.")
+            short.append(number)
+            if separator == " ":
+                edges = edges or _right_edges(list(lines.values()), width)
+                cells = _placed(line, number, edges, width)
+        writer.writerow((cells + [""] * width)[:width])
+    if short:
+        findings.notes.append(
+            f"In {counted(len(short), 'short line')}, the first being line {short[0]}, absent values count as missing."
+        )
+    return pa.py_buffer(even.getvalue().encode())
+
+
+def _whole_rows(lines: list[str], first: int) -> dict[int, str]:
+    """Rows by their line number. A quoted cell may run over several lines."""
+    rows: dict[int, str] = {}
+    begun = 0
+    for number, line in enumerate(lines, first):
+        if begun:
+            rows[begun] += " " + line
+            begun = 0 if line.count('"') % 2 else begun
+            if begun and number > begun + 20:
+                break
+        else:
+            rows[number] = line
+            begun = number if line.count('"') % 2 and re.search(r'(^|[,;\t| ])"', line) and not is_comment(line) else 0
+    if begun:
+        raise ClimguiError(f"a quote in line {begun} is never closed, so the file may be cut short. Mend that line.")
+    return rows
+
+
+def _right_edges(lines: list[str], width: int) -> list[int]:
+    """Where the cells of a full row end."""
+    full = next((line for line in lines if len(line.split()) == width and not is_comment(line)), "")
+    return [word.end() for word in re.finditer(r"\S+", full)]
+
+
+def _placed(line: str, number: int, edges: list[int], width: int) -> list[str]:
+    """Aligned cells, by where they end. Only their place can tell which one is blank."""
+    words = {word.end(): word[0] for word in re.finditer(r"\S+", line)}
+    if not words.keys() <= set(edges) or "  " not in line:
+        raise ClimguiError(
+            f"line {number} has {len(words)} values for {width} columns, and which is absent cannot be told: "
+            f"{line[:80]!r}. Write NA in its place."
+        )
+    return [words.get(edge, "") for edge in edges]
+
+
+def head_lines(text: bytes) -> list[str]:
+    lines: list[str] = []
+    start = 0
+    while start < len(text) and len(lines) < _HEAD_LINES and (start < _HEAD_BYTES or len(lines) < 12):
+        end = text.find(b"\n", start) + 1 or len(text)
+        lines.append(text[start:end].decode().rstrip("\r\n").lstrip("\ufeff"))
+        start = end
+    return lines
+
+
+def _line_start(text: bytes, line: int) -> int:
+    """In bytes, of a line counted from 0."""
+    start = 0
+    for _ in range(line):
+        start = text.index(b"\n", start) + 1
+    return start
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    except csv.Error:
+        return [line]
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip(' "').startswith(_COMMENT_MARKS) and not line.startswith("#N/A")

@@ -1,25 +1,31 @@
-"""A text file as UTF-8, each line ending in LF or CRLF."""
+"""A text file or a workbook's sheet as UTF-8 text, with each line ending in LF."""
 
 import codecs
+import csv
+import datetime
 import gzip
 import io
+import itertools
 import re
+import warnings
+import zipfile
 import zlib
+from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import charset_normalizer
-import pyarrow as pa
 
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
 from climgui.core.memory import require_memory
 from climgui.io.read_options import ReadOptions
-from climgui.io.tables.findings import Findings
+from climgui.io.tables.cells import Findings
 
 _BLOCK = 1 << 17
 _MEMORY_PER_BYTE = 6
-# A few signs among digits are too little to tell one code page from another, so the choice is kept small.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WESTERN = "cp1252"
 _FOREIGN = {
     rb"%PDF": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8": "an image",
@@ -30,74 +36,134 @@ _FOREIGN = {
     rb"version https://git-lfs": "a Git LFS pointer to the data",
 }
 
+_SHEET_SAMPLE_ROWS = 100
+_PREVIEW_ROWS = 1000
 
-def require_room(size: int) -> None:
+
+def _require_room(size: int) -> None:
     require_memory(size * _MEMORY_PER_BYTE, "reading the table", "Split it, or convert it to NetCDF.")
 
 
 def load_text(path: Path, reading: ReadOptions, findings: Findings, limit: int | None) -> bytes:
     """The whole text, or with `limit` the whole lines in about that many bytes."""
+    blocks = _stored_blocks(path, findings, limit)
+    encoding = findings.assumed["encoding"] = reading.encoding or _encoding_of(blocks, findings)
+    text = io.BytesIO()
+    try:
+        "".encode(encoding)  # some codecs are not for text
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+        while blocks:  # one at a time, so that other threads can run
+            piece = decoder.decode(blocks.popleft(), final=not blocks)
+            text.write(piece.replace("\ufeff", "").replace("\x1a", "").encode())
+    except (LookupError, UnicodeError):
+        raise ClimguiError(
+            f"it cannot be read as {encoding!r}. Give an --encoding such as cp1252.", "encoding"
+        ) from None
+    return text.getvalue().rpartition(b"\n")[0] + b"\n" if findings.partial else text.getvalue()
+
+
+def _stored_blocks(path: Path, findings: Findings, limit: int | None) -> deque[bytes]:
+    """Each ends with a line, and so with a whole character."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     if limit is None:
-        require_room(path.stat().st_size)
+        _require_room(path.stat().st_size)
+    blocks: deque[bytes] = deque()
     try:
         with opener(path, "rb") as file:
-            start = b"".join(file.readlines(_BLOCK))
-            encoding = reading.encoding or _encoding_of(start + file.read(len(start) % 2))
-            findings.assumed["encoding"] = encoding
-            is_usual = encoding == "utf_8" and start.count(b"\r") == start.count(b"\r\n")
-            if is_usual and opener is open and limit is None and (text := _as_stored(path, start)):
-                return text
-            file.seek(0)
-            text = _decoded(file, encoding, findings, limit)
+            while block := file.read(_BLOCK) + file.readline(_BLOCK):
+                if limit is not None and len(blocks) * _BLOCK >= limit:
+                    findings.partial = True
+                    break
+                blocks.append(block + file.read(len(block) % 2 if b"\0" in block else 0))  # UTF-16 has two bytes for LF
+                if len(blocks) % 256 == 0:  # a compressed file shows its size only now
+                    _require_room(file.tell())
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise ClimguiError("the compressed file is damaged or cut short. Download it again.") from None
-    except (LookupError, UnicodeError):
-        raise ClimguiError(f"it cannot be read as {reading.encoding!r}. Give an --encoding such as cp1252.") from None
-    if encoding == "cp1252" and not reading.encoding:
-        findings.notes.append("The text is read as Western European. If names look wrong, give --encoding.")
-    return text
+    return blocks
 
 
-def _encoding_of(start: bytes) -> str:
+def _encoding_of(blocks: deque[bytes], findings: Findings) -> str:
+    start = blocks[0] if blocks else b""
     for signature, kind in _FOREIGN.items():
         if re.match(signature, start):
             raise ClimguiError(f"it is {kind}, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr.")
-    # Tables are not prose, so any reading that decodes is allowed, and the list's order decides.
-    possible = charset_normalizer.from_bytes(
-        start, cp_isolation=_ENCODINGS, steps=1, chunk_size=64, threshold=100, preemptive_behaviour=False
-    )
-    match = min(possible, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
-    if match is None or len(re.findall("[\0-\x08\x0e-\x19]", str(match))) > 2 + len(start) / 100:
+    sample = next((block for block in blocks if not block.isascii()), start)
+    # A few signs among digits often leave several readings equally good, and °C is then no Chinese character.
+    readings = charset_normalizer.from_bytes(sample)
+    match = min(readings, key=lambda found: (found.chaos, _WESTERN not in found.could_be_from_charset), default=None)
+    if match is None or len(re.findall("[\0-\x08\x0e-\x19]", str(match))) > 2 + len(sample) / 100:
         raise ClimguiError(
             "it holds binary data, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr; "
-            "if it is text, give its --encoding."
+            "if it is text, give its --encoding.",
+            "encoding",
         )
-    return match.encoding
+    encoding = _WESTERN if _WESTERN in match.could_be_from_charset else match.encoding
+    if not encoding.startswith(("ascii", "utf")):
+        findings.notes.append(f"The text is read as {encoding}. If names look wrong, state its encoding.")
+    return encoding
 
 
-def _as_stored(path: Path, start: bytes) -> bytes | None:
-    """Valid UTF-8 needs no converting, which would take a quarter of the time of reading."""
-    with path.open("rb", buffering=0) as file:
-        file.seek(len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8))
-        text = file.readall()
-    ends = pa.array([0, len(text)], pa.int64()).buffers()[1]
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+
+
+def load_sheet(path: Path, reading: ReadOptions, findings: Findings, only_start: bool) -> bytes:
+    import openpyxl
+
     try:
-        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(text)).validate(full=True)
-    except pa.ArrowInvalid:
-        return None
-    return text
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore", category=UserWarning):
+            _require_room(sum(part.file_size for part in zipfile.ZipFile(file).infolist()) // 4)
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            for sheet in sheets:
+                sheet.reset_dimensions()  # many programs state a wrong size
+            rows = _chosen(sheets, reading, findings).iter_rows(values_only=True)
+            text = _as_text(itertools.islice(rows, _PREVIEW_ROWS if only_start else None))
+            findings.partial = next(rows, None) is not None
+            return text
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, OSError):
+        raise ClimguiError("it is damaged, cut short or no .xlsx workbook. Save it again as .xlsx or CSV.") from None
 
 
-def _decoded(file: IO[bytes], encoding: str, findings: Findings, limit: int | None) -> bytes:
-    """In blocks, so that other threads can run."""
-    text = io.BytesIO()
-    with io.TextIOWrapper(file, encoding, errors="replace") as stream:
-        for number, block in enumerate(iter(lambda: stream.read(_BLOCK), ""), 1):
-            if limit is not None and text.tell() >= limit:
-                findings.partial = True
-                return text.getvalue().rpartition(b"\n")[0] + b"\n"
-            text.write(block.replace("\ufeff", "").replace("\x1a", "").encode())
-            if number % 256 == 0:  # a compressed file shows its size only now
-                require_room(text.tell())
-    return text.getvalue()
+def _chosen(sheets: list[Any], reading: ReadOptions, findings: Findings) -> Any:
+    titles = [sheet.title for sheet in sheets]
+    if reading.sheet is None:
+        counts = [_rows_with_values(sheet) for sheet in sheets]
+        sheet = next(sheet for sheet, count in zip(sheets, counts, strict=True) if 2 * count >= max(counts))
+        if len(sheets) > 1:
+            findings.notes.append(f"Of the sheets {listed(titles, 8)}, {sheet.title} is read.")
+    elif reading.sheet in titles:
+        sheet = sheets[titles.index(reading.sheet)]
+    elif reading.sheet.isdecimal() and 1 <= int(reading.sheet) <= len(sheets):
+        sheet = sheets[int(reading.sheet) - 1]
+    else:
+        raise ClimguiError(f"there is no sheet {reading.sheet!r}. Choose from {listed(titles)}.", "sheet")
+    findings.assumed["sheet"] = sheet.title
+    return sheet
+
+
+def _rows_with_values(sheet: Any) -> int:
+    rows = sheet.iter_rows(max_row=_SHEET_SAMPLE_ROWS, values_only=True)
+    return sum(sum(str(cell).lstrip("-")[:1].isdigit() for cell in row) > 1 for row in rows)
+
+
+def _as_text(rows: Iterable[tuple]) -> bytes:
+    cells = [[_cell_text(cell) for cell in row] for row in rows]
+    width = max(map(len, cells), default=0)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in cells:
+        writer.writerow(row + [""] * (width - len(row)))
+    return text.getvalue().encode()
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, datetime.datetime):
+        # RowTimes that are filled down a column drift by fractions of a second.
+        return (cell + datetime.timedelta(seconds=0.5)).isoformat(" ", "seconds")
+    if isinstance(cell, datetime.timedelta):
+        minutes = round(cell.total_seconds() / 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}"
+    if isinstance(cell, float) and f"{cell}"[-4:-3] == ".":
+        return f"{cell}0"  # a stored 1.234 can never be taken for a thousand
+    return "" if cell is None else " ".join(str(cell).split())

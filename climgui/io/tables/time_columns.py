@@ -1,18 +1,26 @@
-"""Which columns hold a table's time."""
+"""Which columns hold a table's time, and which rows have one."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.io.read_options import ReadOptions
-from climgui.io.tables.cells import Column, column_named
-from climgui.io.tables.numerals import distinct
-from climgui.io.tables.vocabulary import (
+from climgui.io.tables.cells import (
     COMPACT_STAMP,
     STAMP,
+    Findings,
+    TableColumn,
+    column_named,
+    distinct,
     is_clock,
     is_date,
     is_number,
+    matches,
     month_number,
     names_part,
     names_time,
@@ -28,21 +36,25 @@ _EXCEL_DAYS = "days since 1899-12-30"
 _SERIAL = r"[1-6]\d{4}([.,]\d*)?"
 
 
+class NoTimeColumn(ClimguiError):
+    """No column of a table holds dates."""
+
+
 @dataclass(frozen=True)
 class TimeColumns:
     """By role: "stamp", "count", "year", "year and month" or "year and day", and further parts."""
 
-    roles: dict[str, Column] = field(default_factory=dict)
+    roles: dict[str, TableColumn] = field(default_factory=dict)
     units: str = ""  # of a count
 
     @property
-    def leading(self) -> Column:
+    def leading(self) -> TableColumn:
         return next(iter(self.roles.values()))
 
 
-def find_time_columns(columns: list[Column], reading: ReadOptions) -> TimeColumns:
+def find_time_columns(columns: list[TableColumn], reading: ReadOptions) -> TimeColumns:
     if reading.time_column:
-        return _as_given([column_named(columns, name) for name in reading.time_column], reading)
+        return _as_given([column_named(columns, name, "time_column") for name in reading.time_column], reading)
     near = columns[:60] + columns[60:][-10:]
     named = [c for c in near if names_time(c.title) or "since" in c.title + c.units]
     parts = _named_parts(near)
@@ -65,19 +77,21 @@ def find_time_columns(columns: list[Column], reading: ReadOptions) -> TimeColumn
     raise no_time((named or columns)[0])
 
 
-def _unlikeliness(column: Column, named: list[Column]) -> tuple[bool, ...]:
+def _unlikeliness(column: TableColumn, named: list[TableColumn]) -> tuple[bool, ...]:
     """Orders columns of dates. Among equals, the first is taken."""
     name = plain_name(column.title)
     is_plain = name in ("date", "datetime", "timestamp") or (column.number == 1 and "start" not in name)
     return name != "time", len(set(column.sample)) == 1 and not is_plain, not is_plain, column not in named
 
 
-def no_time(column: Column) -> ClimguiError:
+def no_time(column: TableColumn) -> NoTimeColumn:
     is_serial = names_time(column.title) and column.mostly(lambda cell: re.fullmatch(_SERIAL, cell))
     example = f'"{_EXCEL_DAYS}" for a spreadsheet' if is_serial else '"hours since 1989-01-01"'
-    return ClimguiError(
+    return NoTimeColumn(
         f"no column holds dates; {column.label} starts with {', '.join(column.sample[:3]) or 'nothing'}. If it counts "
-        f"time, give its units, such as --time-units {example}. Otherwise give --time-column."
+        f"time, give its units, such as --time-units {example}. Otherwise give --time-column.",
+        "time_units",
+        "time_column",
     )
 
 
@@ -85,7 +99,7 @@ def is_compact(cell: str) -> bool:
     return bool(re.match(COMPACT_STAMP, cell)) and len(cell.removesuffix(".0")) in (8, 10, 12, 14) and cell < "2400"
 
 
-def _as_given(given: list[Column], reading: ReadOptions) -> TimeColumns:
+def _as_given(given: list[TableColumn], reading: ReadOptions) -> TimeColumns:
     first, *rest = given
     if first.mostly(is_date) or (first.mostly(is_compact) and not reading.time_units):
         roles = ("clock",) if rest and rest[0].mostly(is_clock) else PARTS[3:]
@@ -99,7 +113,7 @@ def _as_given(given: list[Column], reading: ReadOptions) -> TimeColumns:
     return TimeColumns({"clock" if c.mostly(is_clock) else role: c for role, c in zip(order, given, strict=False)})
 
 
-def _single(column: Column, reading: ReadOptions, is_given: bool = False) -> TimeColumns | None:
+def _single(column: TableColumn, reading: ReadOptions, is_given: bool = False) -> TimeColumns | None:
     """One column of numbers: a count from some origin, or years."""
     if not column.mostly(is_number):
         return None
@@ -126,7 +140,7 @@ def _is_year(cell: str) -> bool:
     return bool(re.fullmatch(r"(1[6-9]|2[0-3])\d\d([.,]\d*)?", cell))
 
 
-def _within(column: Column, part: str) -> bool:
+def _within(column: TableColumn, part: str) -> bool:
     """Whether the cells can be that part of a time."""
     if part == "month" and column.mostly(month_number):
         return True
@@ -137,7 +151,7 @@ def _within(column: Column, part: str) -> bool:
     return bool(cells) and 3 * len(fitting) >= 2 * len(cells)  # a row of totals may be among them
 
 
-def _part(columns: list[Column], part: str, taken: dict[str, Column]) -> Column | None:
+def _part(columns: list[TableColumn], part: str, taken: dict[str, TableColumn]) -> TableColumn | None:
     free = [c for c in columns if c not in taken.values() and names_part(c.title, part) and _within(c, part)]
     if taken:  # a name of a letter or three counts only beside the other parts
         numbers = [c.number for c in taken.values()]
@@ -145,7 +159,7 @@ def _part(columns: list[Column], part: str, taken: dict[str, Column]) -> Column 
     return next((column for column in free if not _may_be_measured(column, taken)), None)
 
 
-def _may_be_measured(column: Column, taken: dict[str, Column]) -> bool:
+def _may_be_measured(column: TableColumn, taken: dict[str, TableColumn]) -> bool:
     """Sunshine `hours`, a wave height `H`, a `min` or rain in `mm`: time only if the rows need telling apart."""
     if len(taken.keys() - {"year", "month"}) == 0 or plain_name(column.title) not in ("h", "hours", "min", "mm"):
         return False
@@ -153,8 +167,8 @@ def _may_be_measured(column: Column, taken: dict[str, Column]) -> bool:
     return not (is_spelled_alike or _repeats(list(taken.values())) or len(distinct(column.cells)[0]) == 1)
 
 
-def _named_parts(columns: list[Column]) -> dict[str, Column]:
-    parts: dict[str, Column] = {}
+def _named_parts(columns: list[TableColumn]) -> dict[str, TableColumn]:
+    parts: dict[str, TableColumn] = {}
     if not (year := _part(columns, "year", parts)) or (len(year.title) == 1 and not year.mostly(_is_year)):
         return parts
     parts["year"] = year
@@ -167,12 +181,12 @@ def _named_parts(columns: list[Column]) -> dict[str, Column]:
     return parts | _clock_parts(columns, parts) if day else parts
 
 
-def _counts_days(columns: list[Column], month: Column | None) -> Column | None:
+def _counts_days(columns: list[TableColumn], month: TableColumn | None) -> TableColumn | None:
     named = (c for c in columns if not month and names_part(c.title, "day") and _within(c, "day of year"))
     return next(named, None)
 
 
-def _clock_columns(stamp: Column, columns: list[Column]) -> dict[str, Column]:
+def _clock_columns(stamp: TableColumn, columns: list[TableColumn]) -> dict[str, TableColumn]:
     has_clock = any(re.search(r"[1-9]", _clock_text(cell)) for cell in stamp.sample)
     return {} if has_clock else _clock_parts(columns, {"stamp": stamp})
 
@@ -182,7 +196,7 @@ def _clock_text(cell: str) -> str:
     return f"{match['hour'] or ''}{match['minute'] or ''}" if match else ""
 
 
-def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Column]:
+def _clock_parts(columns: list[TableColumn], date: dict[str, TableColumn]) -> dict[str, TableColumn]:
     last = max(column.number for column in date.values())
     repeats = _repeats(list(date.values()))
     for column in columns:
@@ -193,7 +207,7 @@ def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Co
             return {"clock": column}
         if is_time and column not in date.values() and _within(column, "hour"):
             return {"hour": column}
-    found: dict[str, Column] = {}
+    found: dict[str, TableColumn] = {}
     for part in PARTS[3:]:
         if not (part_column := _part(columns, part, date | found)):
             break
@@ -204,12 +218,12 @@ def _clock_parts(columns: list[Column], date: dict[str, Column]) -> dict[str, Co
     return found
 
 
-def _repeats(columns: list[Column]) -> bool:
+def _repeats(columns: list[TableColumn]) -> bool:
     rows = list(zip(*(column.head(40).to_pylist() for column in columns), strict=True))
     return len(set(rows)) < len(rows)
 
 
-def _unnamed_parts(columns: list[Column]) -> dict[str, Column]:
+def _unnamed_parts(columns: list[TableColumn]) -> dict[str, TableColumn]:
     """Years, then as many further columns as it takes to tell the rows apart."""
     if columns[0].title or not columns[0].mostly(_is_year):
         return {}
@@ -219,3 +233,52 @@ def _unnamed_parts(columns: list[Column]) -> dict[str, Column]:
             break
         parts[part] = column
     return parts if len(parts) > 1 or not any(column.title for column in columns) else {}
+
+
+def without_untimed_rows(
+    time: TimeColumns, columns: list[TableColumn], findings: Findings
+) -> tuple[TimeColumns, list[TableColumn]]:
+    """The time columns and the others, without the rows that have no time."""
+    others = [column for column in columns if column not in time.roles.values()]
+    kept = _timed_rows(time, findings)
+    if kept is None:
+        return time, others
+    _check_untimed(time.leading, others, ~kept, findings)
+    roles = {role: column.rows(kept) for role, column in time.roles.items()}
+    return replace(time, roles=roles), [column.rows(kept) for column in others]
+
+
+def _timed_rows(time: TimeColumns, findings: Findings) -> np.ndarray | None:
+    """Which rows have a time, as against blank rows, totals and repeated headers. None if all do."""
+    column = time.leading
+    if column.parsed.type != pa.string() and not column.parsed.null_count:
+        return None
+    extremes = pc.min_max(column.cells).as_py()
+    if all(cell and cell[0].isdigit() and cell[0].isascii() for cell in extremes.values()):
+        return None
+    timed = matches(column.cells, r'^[\s"]*[-+]?\d')
+    if timed.all():
+        return None
+    if "stamp" in time.roles:
+        timed |= matches(column.text, STAMP)
+    others = pc.filter(column.text, ~timed & ~matches(column.text, r"^($|[#%!`])")).to_pylist()
+    if others:
+        findings.notes.append(f"Left out {counted(len(others), 'row')} without a time, such as {others[0][:60]!r}.")
+    if not timed.any():
+        raise no_time(column)
+    return timed
+
+
+def _check_untimed(time: TableColumn, others: list[TableColumn], untimed: np.ndarray, findings: Findings) -> None:
+    stamps = time.text.filter(untimed)
+    is_header = pc.equal(stamps, time.title).to_numpy() & bool(time.title)
+    has_values = np.zeros(len(stamps), bool)
+    for column in others:
+        cells = column.rows(untimed).text
+        has_values |= matches(cells, r"\d")
+        if changed := {cell.lower() for cell in cells.filter(is_header).to_pylist()} - {column.title.lower()}:
+            raise ClimguiError(
+                f"a second header has {changed.pop()!r} in place of {column.label}. Save each table as its own file."
+            )
+    if lost := int((has_values & matches(stamps, "^$")).sum()):
+        findings.notes.append(f"Left out {counted(lost, 'row')} with values but an empty {time.label}.")

@@ -1,24 +1,38 @@
-"""Columns to variables: values in true units with NaN for missing, and labels as codes."""
+"""Columns to variables: each with its name, units and quantity, NaN for missing values, and labels as codes."""
 
+import html
 import re
-from collections import defaultdict
-from dataclasses import dataclass, field
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
-from climgui.cf.quantities import identify
+from climgui.cf.quantities import QUANTITIES, Quantity, identify
+from climgui.cf.units import looks_like_units, same_units, tidy_spelling, units_in_name
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import counted
+from climgui.core.formatting import counted, listed
 from climgui.io.layout.fields import label_attrs, meanings_of
 from climgui.io.read_options import ReadOptions
-from climgui.io.tables import preamble
-from climgui.io.tables.cells import Column, column_named
-from climgui.io.tables.findings import Findings, listed
-from climgui.io.tables.missing import guessed_codes
-from climgui.io.tables.naming import Naming, distinct_labels, name_columns
-from climgui.io.tables.numerals import DecimalMark, Numbers, distinct, read_numbers
+from climgui.io.tables.cells import (
+    TIME_PARTS,
+    DecimalMark,
+    Findings,
+    Numbers,
+    TableColumn,
+    column_named,
+    distinct,
+    distinct_labels,
+    is_clock,
+    is_date,
+    is_number,
+    names_time,
+    plain_name,
+    read_numbers,
+    unguarded,
+)
 from climgui.io.tables.time_columns import is_compact
-from climgui.io.tables.vocabulary import TIME_PARTS, is_clock, is_date, is_number, names_time, plain_name
 
 _MOST_LABELS = 30
 _COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
@@ -30,11 +44,51 @@ _BOOKKEEPING = re.compile(
     r"decimal.?(date|year)|weekday|day.?of.?week|week|time of .*"
 )
 
+_RESERVED = ("time", "site", "member", "lat", "lon")
+_BRACKETS = re.compile(r"(.*?\S)[\s_]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
+_QUALIFIER = re.compile(r"(?i)(?!1 ?\D)\d+ ?(c?m|hpa|mb)( [a-z ]+)?|from")  # a height is no unit
+_FACTOR = re.compile(r"(?i)(0[.,]0*1|1/10+|tenths?\b|hundredths?\b|10'?s)(?: of)?(?: an?)?\s*([^\d\s].*)")
+_FACTOR_WORDS = {"ten": 0.1, "hun": 0.01, "10s": 10.0, "10'": 10.0}
+
+_LOW_CODES = (
+    *(-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -99999.9, -999999, -32767, -32768),
+    *(-6999, -7999, -9900),  # of data loggers and typical years
+)
+_HIGH_CODES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 32767)
+_NINETY_NINES = (99, 99.9, 99.99)
+_CODES = np.array([*_LOW_CODES, *_HIGH_CODES, *_NINETY_NINES, *(-code for code in _NINETY_NINES)])
+_MEASURED_BY_BUOYS = ("wave_height", "wave_period", "water_level")
+_MAY_REACH_99 = (
+    "direction",
+    "precipitation",
+    "relative_humidity",
+    "cloud_cover",
+    "ice_cover",
+    "snow_depth",
+    "new_snow",
+    "discharge",
+)
+_FILL = 1e19  # NetCDF's fill values, and 1e20
+
 
 @dataclass(frozen=True)
-class Variable:
+class TableVariable:
     values: np.ndarray  # one for each row
     attrs: dict[str, object]
+
+
+@dataclass(frozen=True)
+class _Naming:
+    name: str
+    units: str = ""
+    long_name: str = ""
+    factor: float = 1.0
+    stated_quantity: str = ""  # by the user
+
+    def quantity(self, values: np.ndarray | None = None) -> Quantity:
+        if self.stated_quantity:
+            return QUANTITIES[self.stated_quantity]
+        return identify(self.name, {"units": self.units, "long_name": self.long_name}, values)
 
 
 @dataclass
@@ -47,51 +101,52 @@ class VariableReader:
     _codes: dict[float, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
     _factors: list[str] = field(default_factory=list)
 
-    def read(self, columns: list[Column], spare: list[Column]) -> dict[str, Variable]:
+    def read(self, columns: list[TableColumn], spare: list[TableColumn]) -> dict[str, TableVariable]:
         """`spare` columns describe sites."""
-        kept = [column_named(columns + spare, name) for name in self.reading.keep_column]
+        kept = [column_named(columns + spare, name, "keep_column") for name in self.reading.keep_column]
         names = {plain_name(column.title) for column in columns}
         wanted = []
         for column in sorted(columns + spare, key=lambda column: column.number):
             if column in kept or not (column in spare or _is_bookkeeping(column, names)):
                 wanted.append(column)
             else:
-                self._left_out["as flags, identifiers or dates (--keep-column keeps one)"].append(column.label)
-        described = preamble.descriptions(self.lines)
-        namings = name_columns(wanted, described)
+                self._left_out["as flags, identifiers or dates"].append(column.label)
+        described = _descriptions(self.lines)
+        namings = _name_columns(wanted, described)
         factors = self._given_factors(namings)
-        declared = preamble.declared_codes(self.lines)
+        units, quantities = dict(self.reading.entries("units")), self.reading.stated_quantities()
+        declared = _declared_codes(self.lines)
         variables = {}
         for column, naming in namings.items():
-            description = described.get(naming.name.lower(), "")
-            if variable := self._variable(column, naming, factors.get(column, naming.factor), declared, description):
-                variables[naming.name] = variable
+            name, factor = naming.name, factors.get(column, naming.factor)
+            naming = replace(naming, units=units.get(name, naming.units), stated_quantity=quantities.get(name, ""))
+            if variable := self._variable(column, naming, factor, declared, described.get(name.lower(), "")):
+                variables[name] = variable
         self._report()
         if all(len(meanings_of(variable.attrs)) == 1 for variable in variables.values()):
             raise ClimguiError(
-                "no column beside the time holds numbers. Check --separator, --decimal and --header-row."
+                "no column beside the time holds numbers. Check --separator, --decimal and --header-row.",
+                "separator",
+                "decimal",
+                "header_row",
             )
         return variables
 
-    def _given_factors(self, namings: dict[Column, Naming]) -> dict[Column, float]:
+    def _given_factors(self, namings: dict[TableColumn, _Naming]) -> dict[TableColumn, float]:
         """A name that this file lacks may belong to another file of the record."""
-        factors: dict[Column, float] = {}
-        for entry in self.reading.factor:
-            name, _, size = entry.rpartition("=")
-            if not name or not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", size):
-                raise ClimguiError(f"the factor {entry!r} must be written as NAME=0.1.")
-            found = {column: float(size) for column, naming in namings.items() if name in (naming.name, column.label)}
+        factors: dict[TableColumn, float] = {}
+        for name, factor in self.reading.numbers_by_name("factor").items():
+            found = {column: factor for column, naming in namings.items() if name in (naming.name, column.label)}
             if not found:
-                self.findings.notes.append(f"There is no column {name} here for --factor.")
+                self.findings.notes.append(f"There is no column {name} here to multiply.")
             factors |= found
         return factors
 
     def _variable(
-        self, column: Column, naming: Naming, factor: float, declared: list[float], description: str
-    ) -> Variable | None:
-        attrs: dict[str, object] = {"units": naming.units, "long_name": naming.long_name}
+        self, column: TableColumn, naming: _Naming, factor: float, declared: list[float], description: str
+    ) -> TableVariable | None:
         given = self.reading.missing_codes(naming.name, column.label)
-        numbers = read_numbers(column, self.decimal, given, identify(naming.name, attrs).key == "precipitation")
+        numbers = read_numbers(column, self.decimal, given, trace=naming.quantity().key == "precipitation")
         if numbers.is_text:
             return self._text_variable(column, naming, numbers)
         if numbers.unread:
@@ -111,20 +166,20 @@ class VariableReader:
             values = values / round(1 / factor) if factor in (0.1, 0.01, 0.001) else values * factor
             self.findings.notes.append(f"{naming.name} is multiplied by {factor:g}.")
             self._factors.append(f"{naming.name}={factor:g}")
-        attrs["units"] = naming.units or numbers.units
-        attrs["quantity"] = identify(naming.name, attrs, values).key
-        return Variable(values, {key: value for key, value in attrs.items() if value})
+        naming = replace(naming, units=naming.units or numbers.units)
+        attrs = {"units": naming.units, "long_name": naming.long_name, "quantity": naming.quantity(values).key}
+        return TableVariable(values, {key: value for key, value in attrs.items() if value})
 
-    def _without_codes(self, values: np.ndarray, naming: Naming, codes: list[float], declared: bool) -> np.ndarray:
+    def _without_codes(self, values: np.ndarray, naming: _Naming, codes: list[float], declared: bool) -> np.ndarray:
         if self.reading.guess_missing:
-            codes = codes + guessed_codes(values, naming, declared)
+            codes = codes + _guessed_codes(values, naming, declared)
         for code in codes:
             if (is_code := values == code).any():
                 self._codes[code][naming.name] = int(is_code.sum())
                 values = np.where(is_code, np.nan, values)
         return values
 
-    def _text_variable(self, column: Column, naming: Naming, numbers: Numbers) -> Variable | None:
+    def _text_variable(self, column: TableColumn, naming: _Naming, numbers: Numbers) -> TableVariable | None:
         spellings, which = distinct(column.text)
         cells = spellings[: 4 * _MOST_LABELS].to_pylist()
         unread = set(numbers.unread)
@@ -135,7 +190,7 @@ class VariableReader:
             return None
         points = [label.upper() for label in labels]
         is_compass = set(points) - {"CALM", "VAR", "VRB"} <= set(_COMPASS)
-        if is_compass and (len(labels) > 2 or identify(naming.name, {}).is_direction):
+        if is_compass and (len(labels) > 2 or replace(naming, units="").quantity().is_direction):
             self.findings.notes.append(f"{naming.name}: points of the compass are read as degrees.")
             codes = [22.5 * _COMPASS.index(point) if point in _COMPASS else np.nan for point in points]
             attrs: dict[str, object] = {"units": "degrees", "quantity": "direction"}
@@ -145,12 +200,12 @@ class VariableReader:
             attrs = label_attrs(ordered)
         values = np.full(len(cells), np.nan)
         values[filled] = np.array(codes)[index]
-        return Variable(values[which], attrs)
+        return TableVariable(values[which], attrs)
 
     def _report(self) -> None:
         for code, counts in self._codes.items():
             self.findings.notes.append(
-                f"{code:g} is taken as missing in {listed(counts)} ({counted(sum(counts.values()), 'value')})."
+                f"{code:g} is taken as missing in {listed(counts, 8)} ({counted(sum(counts.values()), 'value')})."
             )
         if self._factors:
             self.findings.assumed["factor"] = tuple(self._factors)
@@ -158,10 +213,12 @@ class VariableReader:
             self.findings.assumed["missing"] = tuple(
                 f"{name}={code:.15g}" for code in self._codes for name in self._codes[code]
             )
-        self.findings.notes += [f"Left out {why}: {listed(names)}." for why, names in self._left_out.items() if names]
+        self.findings.notes += [
+            f"Left out {why}: {listed(names, 8)}." for why, names in self._left_out.items() if names
+        ]
 
 
-def _is_bookkeeping(column: Column, names: set[str]) -> bool:
+def _is_bookkeeping(column: TableColumn, names: set[str]) -> bool:
     title = re.sub(r"\s*[(\[].*", "", column.title)
     if not title:  # row numbers
         return column.number == 1 and column.mostly(str.isdigit) and any(names)
@@ -176,3 +233,114 @@ def _is_bookkeeping(column: Column, names: set[str]) -> bool:
     is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.head(2).to_pylist())
     is_time = is_time or (names_time(title) and column.mostly(is_compact))
     return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))
+
+
+def _name_columns(columns: list[TableColumn], described: dict[str, str]) -> dict[TableColumn, _Naming]:
+    """Names are distinct: `T (max)` and `T (min)` keep their brackets, and a second `HS` is `HS_2`."""
+    namings = {column: _naming(column, described) for column in columns}
+    spellings = Counter(name for name, _ in {(naming.name, column.label) for column, naming in namings.items()})
+    taken, wanted = set(_RESERVED), {naming.name for naming in namings.values()}
+    for column, naming in namings.items():
+        if spellings[naming.name] > 1:
+            naming = replace(naming, name=_title(column), units=naming.units if looks_like_units(naming.units) else "")
+        name, copy = naming.name, 1
+        while name in taken or (copy > 1 and name in wanted):
+            copy += 1
+            name = f"{naming.name}_{copy}"
+        taken.add(name)
+        namings[column] = replace(naming, name=name)
+    return namings
+
+
+def _title(column: TableColumn) -> str:
+    title = unicodedata.normalize("NFC", unguarded(column.label))
+    return " ".join(title.translate(str.maketrans("（）［］", "()[]")).split())
+
+
+def _naming(column: TableColumn, described: dict[str, str]) -> _Naming:
+    name, units = _title(column), column.units.strip("-")
+    is_described = _split_description(described.get(name.lower(), ""))[1]  # G(h) is a name if a line gives its units
+    match = None if units or is_described else _BRACKETS.fullmatch(name)
+    if match and not _QUALIFIER.fullmatch(match[2] or match[3] or ""):
+        name, units = match[1], (match[2] or match[3] or "").strip()
+    description = described.get(name.lower(), "")
+    long_name, described_units = _split_description(description)
+    units = units or described_units or units_in_name(name)
+    factor = 1.0
+    if match := _FACTOR.fullmatch(units.removeprefix("in ")):
+        size, units = match[1].lower().replace(",", "."), match[2]
+        factor = _FACTOR_WORDS.get(size[:3]) or (1 / float(size[2:]) if "/" in size else float(size))
+    return _Naming(name, tidy_spelling(units), long_name, factor)
+
+
+def _split_description(text: str) -> tuple[str, str]:
+    """The words before the units, and the units."""
+    text = text.split(" / ")[-1]  # the English half of a bilingual line
+    for match in re.finditer(r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (\S+(?: [^\s(;]+){0,3})", text):
+        units = (match[1] or match[2]).strip(" .,;")
+        if scaled := _FACTOR.fullmatch(units):
+            first = scaled[2].split()[0]  # of `0.1 mm over the day`
+            units = f"{scaled[1]} {first}" if looks_like_units(first) and not looks_like_units(scaled[2]) else units
+        if scaled or looks_like_units(units):
+            return text[: match.start()].strip(" ,"), units
+    return text, ""
+
+
+def _descriptions(lines: list[str]) -> dict[str, str]:
+    """By column name in lower case, from lines such as `17-21 RR : amount in 0.1 mm` or `T2M  Temperature (C)`."""
+    found = {}
+    for line in re.sub(r"/\s*\n[#%]?\s+", " / ", "\n".join(lines)).split("\n"):  # a translation may run on
+        if match := re.match(r"[#%\s]*(?:\d+ ?- ?\d+\s+)?([^\s:=,;]+)(?:\s*[:=]\s+|\s{2,})(?:- +)?(\S.*)", line):
+            found[match[1].lower()] = html.unescape(match[2]).strip(' ,;"\t')
+    for names, values in pairwise(line.split(",") for line in lines):  # a small table with a column `GHI Units`
+        stated = ((name.lower(), value) for name, value in zip(names, values, strict=False) if name.endswith(" Units"))
+        found |= {name.removesuffix(" units"): f"({value})" for name, value in stated}
+    return found
+
+
+def _declared_codes(lines: list[str]) -> list[float]:
+    """Numbers that the text calls missing. Only runs of nines and negative numbers are believed."""
+    about = (line for line in lines if re.search(r"(?i)missing|fill.?value|no.?data|fehlwert|fehlkenn", line))
+    pattern = r"(?<![\w.'-])(-\d{2,}(?:\.\d+)?|-9\.9+|9{2,}(?:\.\d+)?)(?![\w%-])"
+    return sorted({float(code) for line in about for code in re.findall(pattern, line)})
+
+
+def _guessed_codes(values: np.ndarray, naming: _Naming, file_declares: bool) -> list[float]:
+    """Codes that lie far outside a column's other values. 999 hPa, 99 % and -99 tenths of a degree are data."""
+    codes = _CODES.astype(values.dtype)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not ({low, high} & {*codes, 990} or max(-low, high) > _FILL):
+        return []
+    extreme = np.unique(values[np.abs(values) >= 99])
+    present = sorted([*_CODES[np.isin(codes, extreme)].tolist(), *extreme[np.abs(extreme) > _FILL].tolist()])
+    if 990 in extreme and naming.quantity(values[(values >= 0) & (values < 990)]).is_direction:
+        present.append(990.0)  # a variable wind
+    rest = values[np.isfinite(values) & ~np.isin(values, np.array(present, values.dtype))]
+    low, high = (rest.min(), rest.max()) if rest.size else (0, 0)
+    quantity = naming.quantity()
+
+    def is_code(code: float) -> bool:
+        if abs(code) > _FILL:
+            return True
+        if code < -100:
+            return low > 0.8 * code
+        if code > 100:
+            return high < code / 2 and not (code < 1000 and quantity.family == "pressure")
+        if file_declares or naming.factor != 1:
+            return False
+        if code < 0:
+            return low > -60
+        return high < _highest_beside_99(code, naming.units, quantity, (values == code).sum() > (1 if rest.size else 9))
+
+    return [code for code in present if is_code(code)]
+
+
+def _highest_beside_99(code: float, units: str, quantity: Quantity, repeats: bool) -> float:
+    """99, 99.9 or 99.99 stands for a missing value only if every other value is below this."""
+    if (quantity.family in _MEASURED_BY_BUOYS and not same_units(units, "cm")) or units == "nmi":
+        return 80
+    if quantity.family == "wind_speed":
+        return 80 if same_units(units, "m/s") else 50  # 99 km/h is a common gust
+    if code == 99.99 and quantity.key == "precipitation":
+        return 50
+    return 50 if repeats and quantity.key not in _MAY_REACH_99 and units != "%" else -np.inf

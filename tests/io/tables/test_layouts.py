@@ -205,3 +205,10 @@ def test_rows_far_down_may_be_unlike_the_first(read):
     text = "date,x\r\n" + "".join(f"{day},1.5\r\n" for day in days) + "1999-01-01,défaut\r\nTotal,9\r\n"
     table = read(text.encode("latin-1"))
     assert (table.times[-1], table.values["x"][-2:]) == ("1999-01-01", [1.5, None])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_accents_far_down_are_read(read, encoding):
+    days = [datetime.date(1900, 1, 1) + datetime.timedelta(day) for day in range(12_000)]
+    text = "date,x,sky\n" + "".join(f"{day},1.5,sun\n" for day in days) + "1999-01-01,2.5,tåke\n"
+    assert read(text.encode(encoding)).data.sky.attrs["flag_meanings"] == "sun tåke"

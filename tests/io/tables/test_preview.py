@@ -11,7 +11,7 @@ def test_what_was_assumed_can_be_given_back(tmp_path):
     assert preview.lines[0] == "Lat 5 Lon 6"
     assert preview.columns == {"time": ["2020-01-13", "2020-01-14"], "T (K)": ["1.55", ""], "sky": ["sun", "fog"]}
     assert preview.assumed == {
-        "encoding": "utf_8",
+        "encoding": "ascii",
         "separator": "semicolon",
         "header_row": 2,
         "time_column": ("day",),

@@ -139,3 +139,11 @@ def test_directions_with_wordy_units_or_a_height_in_brackets(read):
         "Wind Direction [10 m]": "direction",
         "Wave Direction": "direction",
     }
+
+
+def test_a_stated_quantity_decides_which_codes_are_missing(read):
+    text = "date,x\n2020-01-01,1.5\n2020-01-02,99\n2020-01-03,2.5\n"
+    assert read(text).values == {"x": [1.5, 99, 2.5]}
+    table = read(text, quantity="x=wave_height")
+    assert (table.values, table.data.x.attrs["quantity"]) == ({"x": [1.5, None, 2.5]}, "wave_height")
+    assert read(text.replace(",x", ",hs"), quantity="hs=other").values == {"hs": [1.5, 99, 2.5]}
