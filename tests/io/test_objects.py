@@ -159,3 +159,13 @@ def test_a_lazy_array_is_read_only_where_asked_and_under_the_lock():
 def test_a_refusal_names_the_object_and_the_remedy(data, message):
     with pytest.raises(ClimguiError, match=message):
         open_object(data, name="buoy")
+
+
+def test_a_frame_a_series_and_their_table_are_alike(tmp_path):
+    frame = pd.DataFrame({"hs": [1.5, 2, np.nan, 1], "wdir": [350.0, 10, 90, 200]}, DAYS.rename("time"))
+    frame.to_csv(tmp_path / "buoy.csv")
+    assert_alike(opened := open_object(frame), open_files([tmp_path / "buoy.csv"]))
+    assert [each.quantity for each in opened.fields.values()] == ["wave_height", "direction"]
+    assert_array_equal(values_of(open_object(frame["hs"]), "hs").ravel(), frame["hs"])
+    with pytest.raises(ClimguiError, match=r"^buoy.*DatetimeIndex"):
+        open_object(frame.reset_index(drop=True), name="buoy")
