@@ -56,7 +56,7 @@ class Cells:
     @classmethod
     def of(cls, data: xr.Dataset) -> Cells:
         """Those of a dataset in memory."""
-        dims = next((own for own in DIMS.values() if set(own) <= set(data.dims)), ())
+        dims = grids.space_dims(data)
         *_, rows, columns = 1, 1, *(data.sizes[dim] for dim in dims)
         placed = {str(name): each.transpose(*dims, ..., missing_dims="ignore") for name, each in data.coords.items()}
         coords = {

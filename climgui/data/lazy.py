@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
@@ -25,7 +26,7 @@ from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times, time_attrs
 from climgui.data.blocks import read_tile, tiles_of
 from climgui.data.caching import from_cache
-from climgui.data.cells import Cells
+from climgui.data.cells import DIMS, Cells
 from climgui.data.timeline import Timeline
 from climgui.io.layout.fields import Block, Field
 
@@ -240,18 +241,24 @@ class _HeldField(Field):
 
 def held_fields(dataset: xr.Dataset) -> tuple[dict[str, Field], Cells]:
     """The variables and cells of a dataset that is laid out as `Source.read` gives it. Its values are never changed."""
-    cells = Cells.of(dataset)
-    layout = {"time", *cells.dims}
-    is_laid_out = all(set(each.dims) - {"member"} == layout for each in dataset.values())
-    if not (len(dataset) and is_laid_out and _ascends(dataset["time"])):
+    if not _is_laid_out(dataset):
         raise ClimguiError(
             "A transform takes a dataset as a source's read gives it: every variable on the same dimensions, and "
             "ascending times in seconds. Open other data with climgui.open, and read them first."
         )
+    cells = Cells.of(dataset)
     return {str(name): _held_field(variable, cells) for name, variable in dataset.items()}, cells
 
 
-def _ascends(time: xr.DataArray) -> bool:
+def _is_laid_out(dataset: object) -> bool:
+    if not isinstance(dataset, xr.Dataset) or not len(dataset):
+        return False
+    dims = {"time", *space_dims(dataset)}
+    if space_dims(dataset) not in DIMS.values() or any(
+        set(each.dims) - {"member"} != dims for each in dataset.values()
+    ):
+        return False
+    time = dataset["time"]
     return holds_times(time) and len(time) > 0 and bool((np.diff(time) > 0).all())
 
 

@@ -62,9 +62,14 @@ class Climatology:
 
         Missing values are passed over. A place without any is NaN, but 29 February then takes the mean of the 28th.
         """
-        if (places < 0).any():
-            places, values = places[places >= 0], values[places >= 0]
-        means = seasonal_means(places, values, len(self), running_smoothing(self._reach, self._parts))
+        order = np.argsort(places, kind="stable")[(places < 0).sum() :]
+        held, firsts = np.unique(places[order], return_index=True)
+        values, sums = values[order], np.zeros((2, len(self), values.shape[1]))
+        if len(order):  # summed pairwise, unlike `group_sums`, so that saved anomalies are repeated to the last bit
+            known = ~np.isnan(values)
+            sums[:, held] = [np.add.reduceat(part, firsts, dtype=float) for part in (np.where(known, values, 0), known)]
+        totals, counts = map(running_smoothing(self._reach, self._parts), sums)
+        means = totals / np.where(counts > 0, counts, np.nan)
         if self._parts == 366:
             days = means.reshape(366, -1)
             days[_LEAP_DAY] = np.where(np.isnan(days[_LEAP_DAY]), days[_LEAP_DAY - 1], days[_LEAP_DAY])

@@ -1,10 +1,14 @@
 import json
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 
 import climgui
 from climgui.core.progress import Progress
 from climgui.data.describe import describe, describe_in_words
+from climgui.data.source import Source
+from climgui.io.layout.fields import Field
 from tests.io.grid_files import field, save
 
 
@@ -38,3 +42,28 @@ def test_a_very_large_variable_is_sampled_all_over_and_says_so(tmp_path):
     found = source.summarise("tas", Progress(), most_values=400)
     assert found.sampled and found.count <= 400
     assert found.minimum < 200 and found.maximum > 4800
+
+
+def test_each_variable_shows_its_quantity(tmp_path):
+    parts = [field([1.0, 2], name=name, units=units) for name, units in (("swh", "m"), ("x7", "m"), ("wdir", "deg"))]
+    source = climgui.open(save(xr.merge(parts), tmp_path / "a.nc"))
+    description = describe(source, Progress())
+    assert [each["quantity"] for each in description["variables"].values()] == ["wave_height", "other", "direction"]
+    assert source.variables["wdir"].quantity.is_direction
+    for text in ("significant wave height; 1 to 2", "quantity not known; 1 to 2", "direction; 1 to 2"):
+        assert text in describe_in_words(description)
+
+
+def test_a_source_in_memory_is_described_by_its_name():
+    series = xr.DataArray([1.0, 2, 3], {"time": pd.date_range("2000", periods=3, freq="MS")}, name="hs")
+    source = Source.from_memory(series, name="buoy")
+    assert source.held is series and not source.files
+    assert describe_in_words(describe(source, Progress())).startswith("Source:  buoy\nPeriod:  2000-01-01 to")
+
+
+def test_a_source_shows_itself_without_reading_and_escapes_text(tmp_path, monkeypatch):
+    source = climgui.open(save(field(np.ones((3, 2, 2)), long_name="<script>"), tmp_path / "a&b.nc"))
+    monkeypatch.delattr(Field, "read")
+    for text in ("2000-01-01 to 2000-01-03", "1d, 3 steps", "2 × 2 cells", "tas", "air temperature"):
+        assert text in repr(source) and text in source._repr_html_()
+    assert "a&amp;b.nc" in source._repr_html_() and "<script>" not in source._repr_html_()

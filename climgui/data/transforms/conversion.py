@@ -91,7 +91,7 @@ def _checked(variable: LazyVariable) -> LazyVariable:
     def compute(axis: Timeline, progress: Progress) -> np.ndarray:
         values = variable.load(axis, progress)
         if doubt := unit_doubt(variable.name, variable.attrs, values):
-            progress.note(f"{doubt[0]} Its units can be corrected on opening.")
+            progress.note(f"{doubt[0]} State its true units when opening it.")
         return values
 
     return variable.computed_by(compute)
