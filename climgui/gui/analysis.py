@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
@@ -12,10 +14,12 @@ from climgui.analyses import all_analyses
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.result import NextStep
+from climgui.gui.editors import InputEditor
 from climgui.gui.forms import Form
+from climgui.gui.inputs import edit_input, input_choices
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.widgets import DropDown, ScrollArea, SideDock, button, column, label, show_text, tab_through, tip
-from climgui.gui.workspace import OpenResult, Workspace, open_result, safe_to_repeat, split_options
+from climgui.gui.workspace import OpenResult, Workspace, data_of, open_result, split_options
 
 
 class AnalysisDock(SideDock):
@@ -45,6 +49,8 @@ class AnalysisDock(SideDock):
         if name not in self._forms:
             form = self._forms[name] = Form(options_of(all_analyses()[name].params))
             form.edited.connect(lambda: self._workspace.set_params(name, form.values()))
+            for editor in form.findChildren(InputEditor):
+                editor.options_requested.connect(partial(edit_input, self._workspace, editor))
             self._place.addWidget(form)
             tab_through(self.chooser, *self._forms.values(), self.run_button)
         return self._forms[name]
@@ -75,6 +81,7 @@ class AnalysisDock(SideDock):
         form.set_values(values)
         form.set_choices_of_kind("variable", {name: name for name in (opened.variables if opened else ())})
         form.set_choices_of_kind("result", {entry.name: entry.result for entry in workspace.results})
+        form.set_choices_of_kind("input", input_choices(workspace))
         for other in sorted(self._forms.values(), key=lambda each: each is form):
             other.setVisible(other is form)
         every = {option.name: option.default for option in options_of(analysis.params)} | values
@@ -110,15 +117,22 @@ class RunCommands:
 
     def take_step(self, entry: OpenResult, step: NextStep, extra: Mapping[str, Any]) -> None:
         """The forms are filled in either way, so that the run can be varied from there."""
-        self._fill(step.analysis, {**entry.result.provenance.selection, **extra, **step.options})
+        options = {**entry.result.provenance.selection, **extra, **step.options}
+        self._workspace.fill_forms(step.analysis, *split_options(options))
         if step.run:
             self.run()
         else:
             self._workspace.await_user()
 
     def reuse_settings(self, entry: OpenResult) -> None:
+        from climgui.api.repeat import recorded_params
+
         made = entry.result.provenance
-        self._fill(made.analysis, made.selection | safe_to_repeat(made.analysis, made.params))
+        found = {record.fingerprint: self._workspace.origin_of(record) for record in made.inputs[1:]}
+        still_there = {fingerprint: data_of(origin) for fingerprint, origin in found.items() if origin}
+        made = replace(made, inputs=(made.data, *(each for each in made.inputs[1:] if each.fingerprint in still_there)))
+        params = recorded_params(made, lambda record: still_there[record.fingerprint])
+        self._workspace.fill_forms(made.analysis, *split_options(made.selection | params))
 
     def rerun(self, entry: OpenResult) -> None:
         def work(progress: Progress) -> tuple[OpenResult, bool]:
@@ -133,18 +147,3 @@ class RunCommands:
             self._workspace.told.emit(f"The numbers {verdict} those of {entry.name}.")
 
         self._workspace.jobs.start(f"Rerunning {entry.name}", work, done, analysis=entry.result.analysis)
-
-    def _fill(self, analysis: str, options: dict[str, Any]) -> None:
-        options = {name: self._earlier(value) if isinstance(value, dict) else value for name, value in options.items()}
-        self._workspace.fill_forms(analysis, *split_options(options))
-
-    def _earlier(self, recorded: dict[str, Any]) -> Any:
-        """The result that an option held: one in the window, or else its file."""
-        made = recorded["provenance"]
-        for entry in self._workspace.results:
-            own = entry.result.provenance
-            if (own.created, own.analysis, own.params) == (made["created"], made["analysis"], made["params"]):
-                return entry.result
-        if not recorded["path"]:
-            self._workspace.refused.emit(f"The {made['analysis']} result that it built on is gone. Choose another.")
-        return recorded["path"]

@@ -10,17 +10,14 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFormLayout, QListWidgetItem
 
 from climgui.cf.calendars import format_times
-from climgui.cf.time_axis import follows_on, step_of
-from climgui.core.durations import DAY, format_duration
+from climgui.cf.time_axis import TimeAxis
 from climgui.core.formatting import counted
-from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis
-from climgui.data.selection import Selection
 from climgui.gui.dialogs import TextDialog, show_dialog
-from climgui.gui.editors import NAME, CheckList, as_text
-from climgui.gui.forms import Form
+from climgui.gui.editors import NAME, CheckList
+from climgui.gui.inputs import SelectionForm
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.opening import OpenCommands
 from climgui.gui.widgets import DropDown, ScrollArea, SideDock, button, column, label, row, show_text, tip, tool
@@ -45,8 +42,7 @@ class DataDock(SideDock):
         self.variables.setToolTip(tip(_VARIABLES_HELP))
         self.facts = QFormLayout(verticalSpacing=1, horizontalSpacing=8)
         self.notes = label(role="muted", wrap=True)
-        others = [option for option in options_of(Selection) if option.name != "var"]
-        self.form = Form(others, "Preparation", from_data=("site", "level", "member"))
+        self.form = SelectionForm(with_variables=False)
         links = row(
             button("Details…", self._show_details, "link", "Every variable's range, gaps and attributes."),
             None,
@@ -67,6 +63,7 @@ class DataDock(SideDock):
         self.form.edited.connect(workspace.select)
         workspace.commit_requested.connect(self.form.commit)
         workspace.source_changed.connect(self._take_source)
+        workspace.results_changed.connect(self._take_source)  # series are named after their result
         workspace.selection_changed.connect(self._take_selection)
 
     def _variable_clicked(self, item: QListWidgetItem | None) -> None:
@@ -84,29 +81,20 @@ class DataDock(SideDock):
         if not opened:
             return
         source = opened.source
-        self.sources.setToolTip(tip("\n".join(map(str, source.paths[:20]))))
+        self.sources.setToolTip(tip("\n".join(map(str, opened.paths[:20]))))
         texts = {name: Axis(name, info.units).title for name, info in opened.variables.items()}
         self.variables.fill(texts, ())
         show_text(self.notes, "\n\n".join(source.notes))
-        for name, choices in (("site", source.sites), ("member", source.members)):
-            self.form.set_choices(name, {choice: choice for choice in choices})
-        for name, hint in (("site", "all"), ("member", "all"), ("season", "whole year"), ("period", "whole record")):
-            self.form.fields[name].set_hint(hint)
         self._take_selection()
 
     def _take_selection(self) -> None:
         if not (opened := self._workspace.source):
             return
-        source = opened.source
         with QSignalBlocker(self.variables):
             self.variables.tick(opened.selection.get("var", ()))
             self.variables.setCurrentRow(list(opened.variables).index(opened.shown))
-        levels = sorted({level for info in source.variables.values() for level in info.levels})
         self.form.set_values(opened.selection)
-        self.form.set_choices("level", {as_text(level): level for level in levels})
-        present_here = {"site": source.sites, "member": source.members, "level": len(levels) > 1}
-        present_here |= dict.fromkeys(("point", "box", "box_mean", "coarsen"), opened.on_grid)
-        self.form.set_absent([name for name, there in present_here.items() if not there])
+        self.form.fit(opened)
         if opened.shown != self._described:
             self._describe(opened, opened.shown)
 
@@ -130,14 +118,15 @@ class DataDock(SideDock):
 
 def variable_facts(opened: OpenSource, variable: str, progress: Progress) -> dict[str, str]:
     source, info = opened.source, opened.variables[variable]
-    times = source.times_of(variable)
-    step, gaps = step_of(times), int(np.count_nonzero(~follows_on(times)[1:]))
-    every = "1 year" if 360 <= step / DAY <= 366 else "1 month" if 28 <= step / DAY <= 31 else format_duration(step)
+    axis = TimeAxis.from_times(source.times_of(variable), source.calendar)
+    gaps = int(np.count_nonzero(~axis.follows[1:]))
+    steps = f"{len(axis):,} of {axis.frequency}, {counted(gaps, 'gap') if gaps else 'no gaps'}"
     calendar = "" if source.calendar in (GREGORIAN, "standard") else f" ({source.calendar})"
     facts = {
         "Name": info.long_name if info.long_name != variable else "",
-        "Period": " to ".join(format_times(times[[0, -1]], source.calendar, clock=False)) + calendar,
-        "Steps": f"{len(times):,} of {every}, {counted(gaps, 'gap') if gaps else 'no gaps'}" if step else "one",
+        "Quantity": info.quantity.label,
+        "Period": " to ".join(format_times(axis.times[[0, -1]], source.calendar, clock=False)) + calendar,
+        "Steps": steps if axis.step else "one",
     }
     found = source.summarise(variable, progress, _SUMMARISED_VALUES)
     sampled = " in a sample" if found.sampled else ""

@@ -10,13 +10,14 @@ from typing import Any
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from climgui.core.formatting import listed
 from climgui.core.options import Option
-from climgui.gui.dialogs import ask_file
-from climgui.gui.widgets import DropDown, button, column, escape_mnemonics, fit_rows, label, row, tool
+from climgui.data.inputs import Input, as_paths
+from climgui.gui.dialogs import ask_file, ask_files
+from climgui.gui.widgets import DropDown, button, column, escape_mnemonics, fit_rows, label, row, tip, tool
 
 Choices = Mapping[str, Any]  # what is shown, and the value it stands for
 _UNSET = "not set"
-_HINTS = {"date": "YYYY-MM-DD", "file": "no file"}
 NAME = Qt.ItemDataRole.UserRole
 _FILTER_FROM = 12  # items
 
@@ -66,10 +67,10 @@ class SwitchEditor(Editor):
 class TextEditor(Editor):
     """Text, a number, or several numbers with commas between them."""
 
-    def __init__(self, option: Option, *extra: QWidget) -> None:
-        self.line = QLineEdit(placeholderText=_HINTS.get(option.kind, _UNSET))
+    def __init__(self, option: Option) -> None:
+        self.line = QLineEdit(placeholderText="YYYY-MM-DD" if option.kind == "date" else _UNSET)
         self.line.setAccessibleName(option.label)
-        super().__init__(option, self.line, *extra)
+        super().__init__(option, self.line)
         self.line.editingFinished.connect(self.edited)
 
     def value(self) -> Any:
@@ -81,15 +82,6 @@ class TextEditor(Editor):
 
     def set_hint(self, text: str) -> None:
         self.line.setPlaceholderText(text or _UNSET)
-
-
-class FileEditor(TextEditor):
-    def __init__(self, option: Option) -> None:
-        super().__init__(option, tool("open", "Choose a file", lambda: ask_file(self, option.label, self._take)))
-
-    def _take(self, path: Path) -> None:
-        self.set_value(path)
-        self.edited.emit()
 
 
 class NumbersEditor(Editor):
@@ -132,11 +124,13 @@ class ChoiceEditor(Editor):
         return self._values[self.box.currentIndex()]
 
     def set_value(self, value: Any) -> None:
-        listed = [*([(self._unset, None)] if self.option.optional else []), *self._choices.items()]
-        if value not in [known for _, known in listed]:
-            listed.append((self._name_of(value), value))
-        self._values = [known for _, known in listed]
-        self.box.fill([text for text, _ in listed], self._values.index(value))
+        items = [*([(self._unset, None)] if self.option.optional else []), *self._choices.items()]
+        position = next((n for n, (_, known) in enumerate(items) if self._same(known, value)), len(items))
+        if position == len(items):
+            items.append((self._name_of(value), value))
+        self._values = [known for _, known in items]
+        self._values[position] = value
+        self.box.fill([text for text, _ in items], position)
 
     def set_choices(self, choices: Choices) -> None:
         self._choices = {**{c: c for c in self.option.choices}, **choices}
@@ -148,6 +142,9 @@ class ChoiceEditor(Editor):
 
     def _name_of(self, value: Any) -> str:
         return as_text(value)
+
+    def _same(self, known: Any, value: Any) -> bool:
+        return bool(known == value)
 
 
 class ResultEditor(ChoiceEditor):
@@ -162,7 +159,44 @@ class ResultEditor(ChoiceEditor):
         self.edited.emit()
 
     def _name_of(self, value: Any) -> str:
-        return Path(value).name if isinstance(value, str) else "an earlier result"
+        return Path(paths[0]).name if (paths := as_paths(value)) else "an earlier result"
+
+
+class InputEditor(ChoiceEditor):
+    """Data under a role, as an `Input`: what is open, or any files. Its owner answers `options_requested`."""
+
+    options_requested = Signal()
+
+    def __init__(self, option: Option) -> None:
+        self.browse_button = tool("open", "Choose files", lambda: ask_files(self, option.label, self._take_files))
+        self.options_button = tool("more", "Selection and read options", lambda: self.options_requested.emit())
+        super().__init__(option, self.browse_button, self.options_button)
+        self.edited.connect(self._show_options)
+
+    def set_value(self, value: Any) -> None:
+        super().set_value(value)
+        self._show_options()
+
+    def take(self, value: Input) -> None:
+        """As if the user had chosen it."""
+        self.set_value(value)
+        self.edited.emit()
+
+    def _take_files(self, paths: list[Path]) -> None:
+        self.take(Input(paths))
+
+    def _show_options(self) -> None:
+        given = self.value()
+        lines = [f"{name}: {as_text(value)}" for name, value in given.options.items()] if given else []
+        self.options_button.setEnabled(given is not None)
+        self.options_button.setToolTip(tip("\n".join(["Its own selection and read options", *lines])))
+
+    def _name_of(self, value: Any) -> str:
+        return listed((Path(path).name for path in as_paths(value.data)), 1) or "an earlier result's series"
+
+    def _same(self, known: Any, value: Any) -> bool:
+        """The same data, whatever their options."""
+        return getattr(known, "data", None) == getattr(value, "data", None)
 
 
 class SuggestingEditor(Editor):
@@ -196,8 +230,8 @@ class SuggestingEditor(Editor):
 
 
 class ListEditor(Editor):
-    def __init__(self, option: Option, listed: bool) -> None:
-        self.box = CheckDropDown(option.label, option.open_ended or not listed)
+    def __init__(self, option: Option, has_list: bool) -> None:
+        self.box = CheckDropDown(option.label, option.open_ended or not has_list)
         super().__init__(option, self.box)
         self.set_choices({})
         self.set_hint("")
@@ -219,18 +253,18 @@ class ListEditor(Editor):
 
 def editor_for(option: Option, from_data: bool) -> Editor:
     """With `from_data`, the option's choices will be given by `set_choices`."""
-    listed = from_data or bool(option.choices) or option.kind == "variable"
+    has_list = from_data or bool(option.choices) or option.kind == "variable"
     if option.kind == "numbers":
         return NumbersEditor(option)
     if option.kind == "result":
         return ResultEditor(option)
+    if option.kind == "input":
+        return InputEditor(option)
     if option.many:
-        return TextEditor(option) if option.type in (int, float) else ListEditor(option, listed)
+        return TextEditor(option) if option.type in (int, float) else ListEditor(option, has_list)
     if option.type is bool:
         return ChoiceEditor(option) if option.optional else SwitchEditor(option)
-    if option.kind == "file":
-        return FileEditor(option)
-    if not listed:
+    if not has_list:
         return TextEditor(option)
     return SuggestingEditor(option) if option.open_ended or option.kind == "duration" else ChoiceEditor(option)
 

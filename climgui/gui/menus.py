@@ -100,7 +100,7 @@ class Menus:
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
         for recent in self._opener.recent.entries:
-            name = name_of([*map(Path, recent["paths"])])
+            name = name_of((*map(Path, recent["paths"]),))
             _add(menu, escape_mnemonics(name), partial(self._opener.open_recent, recent))
         menu.addSeparator()
         _add(menu, "&Clear this list", self._opener.recent.forget)
@@ -217,7 +217,7 @@ def offer_to_clear_cache(parent: QWidget, workspace: Workspace) -> None:
         )
 
     def offer(size: str) -> None:
-        if any(opened.source.files[0].is_relative_to(cache_folder()) for opened in workspace.sources):
+        if any(path.is_relative_to(cache_folder()) for opened in workspace.sources for path in opened.paths):
             workspace.refused.emit("An open example lives in the cache. Close it, and then clear the cache.")
             return
         text = f"{cache_folder()} holds {size}. All of it is made again when needed."

@@ -22,6 +22,7 @@ from climgui.gui.widgets import WrappingButton, button, clear_layout, column, ho
 from climgui.gui.workspace import (
     OpenResult,
     OpenSource,
+    Origin,
     Workspace,
     as_tuples,
     name_of,
@@ -52,7 +53,7 @@ class OpenCommands(QObject):
         ask_folder(self._window, "Open a folder of files, or a Zarr store", lambda path: self.open([path]))
 
     def ask_for_import(self) -> None:
-        ask_files(self._window, "Import data", lambda paths: self._correct(paths, ReadOptions()))
+        ask_files(self._window, "Import data", lambda paths: self._correct(tuple(paths), ReadOptions()))
 
     def open(self, paths: Sequence[Path], reading: ReadOptions | None = None) -> None:
         """Several data files make one record. Where they will not open, the user can correct how they are read."""
@@ -63,7 +64,7 @@ class OpenCommands(QObject):
 
         def failed(message: str) -> None:
             self._workspace.refused.emit(message)
-            correct = partial(self._correct, paths, given, message)
+            correct = partial(self._correct, tuple(paths), given, message)
             self._workspace.jobs.start("", lambda _: can_be_corrected(paths), lambda can: can and correct())
 
         def done(items: list[OpenSource | OpenResult]) -> None:
@@ -74,7 +75,7 @@ class OpenCommands(QObject):
                 else:
                     self._add(item)
 
-        self._workspace.jobs.start(f"Opening {name_of(paths)}", partial(open_files, paths, given), done, failed)
+        self._workspace.jobs.start(f"Opening {name_of(tuple(paths))}", partial(open_files, paths, given), done, failed)
 
     def open_recent(self, recent: dict[str, Any]) -> None:
         try:
@@ -97,46 +98,64 @@ class OpenCommands(QObject):
 
         self._workspace.jobs.start(f"Opening the example {name}", partial(open_example, name), done)
 
+    def open_series(self, entry: OpenResult) -> None:
+        """A result's series as data, for another analysis."""
+
+        def show(opened: OpenSource) -> None:
+            if opened in self._workspace.sources:
+                self._workspace.choose_source(opened)
+            else:
+                self._add(opened)
+            self._workspace.told.emit(f"The series of {entry.name} are open as data. Choose an analysis.")
+
+        if opened := self._workspace.source_from(entry):
+            show(opened)
+        else:
+            self._workspace.jobs.start("Opening the series", partial(open_source, entry, ReadOptions()), show)
+
     def with_source_of(self, entry: OpenResult, then: Callable[[], object] = lambda: None) -> None:
         """Show a result beside the data it was made from, which are opened if need be."""
 
         def ready(opened: OpenSource | None = None) -> None:
             if opened:
-                opened.selection = as_tuples(made.selection)
+                opened.selection = as_tuples(record.selection)
                 self._add(opened)
             if entry in self._workspace.results:
                 self._workspace.choose_result(entry)
                 then()
 
-        made = entry.result.provenance
-        paths = [Path(file.path) for file in made.inputs]
+        record = entry.result.provenance.data
         if self._workspace.source_of(entry):
             ready()
-        else:
-            work = partial(open_source, paths, ReadOptions(**made.reading))
-            self._workspace.jobs.start(f"Opening {name_of(paths)}", work, ready)
+        elif origin := self._workspace.origin_of(record):
+            work = partial(open_source, origin, ReadOptions(**record.reading))
+            self._workspace.jobs.start(f"Opening {name_of(origin)}", work, ready)
 
     def correct_reading(self) -> None:
         if opened := self._workspace.source:
-            self._correct(opened.source.paths, opened.source.read_options)
+            self._correct(opened.origin, opened.source.read_options).offer_quantities(opened)
 
-    def _correct(self, paths: Sequence[Path], reading: ReadOptions, error: str = "") -> None:
-        dialog = ImportDialog(self._window, self._workspace.jobs, paths, reading, error)
+    def _correct(self, origin: Origin, reading: ReadOptions, error: str = "") -> ImportDialog:
+        dialog = ImportDialog(self._window, self._workspace.jobs, origin, reading, error)
         dialog.opened.connect(self._add_imported)
-        dialog.separated.connect(partial(self._open_each, paths))
+        dialog.separated.connect(self._open_each)
         show_dialog(dialog)
+        return dialog
 
     def _open_each(self, paths: Sequence[Path]) -> None:
         for path in paths:
             self.open([path])
 
     def _add_imported(self, opened: OpenSource) -> None:
-        self.recent.remember(list(opened.source.paths), opened.source.read_options.changed())
+        if opened.paths:
+            self.recent.remember(list(opened.paths), opened.source.read_options.changed())
         self._add(opened)
 
     def _add(self, opened: OpenSource) -> None:
-        """Files that are open already are replaced, and keep what was set for them."""
-        earlier = next((other for other in self._workspace.sources if other.source.paths == opened.source.paths), None)
+        """Data that are open already are replaced, and keep what was set for them."""
+        if isinstance(opened.origin, OpenResult) and opened.origin not in self._workspace.results:
+            return  # it was removed while its series opened
+        earlier = self._workspace.source_from(opened.origin)
         if earlier and earlier.source.variables.keys() == opened.source.variables.keys():
             opened.shown, opened.params = earlier.shown, earlier.params | opened.params
             opened.selection = opened.selection or earlier.selection
@@ -149,16 +168,17 @@ class OpenCommands(QObject):
 def open_example(name: str, progress: Progress) -> OpenSource:
     from climgui.io.examples import example_path
 
-    return open_source([example_path(name)], ReadOptions(), progress)
+    return open_source((example_path(name),), ReadOptions(), progress)
 
 
 def open_files(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> list[OpenSource | OpenResult]:
     """Saved results of an analysis open as such, and all other files as one source."""
-    from climgui.io.results import load_result, saved_analysis
+    from climgui.analyses.run import load
+    from climgui.io.results import saved_analysis
 
     results = [path for path in paths if saved_analysis(path) in all_analyses()]
-    data = [path for path in paths if path not in results]
-    entries = [open_result(load_result(path), path.stem) for path in results]
+    data = tuple(path for path in paths if path not in results)
+    entries = [open_result(load(path), path.stem) for path in results]
     return [*([open_source(data, reading, progress)] if data else []), *entries]
 
 
@@ -245,5 +265,5 @@ class WelcomePage(QWidget):
             heading.setContentsMargins(0, 14, 0, 4)
             self._recent.addWidget(heading)
         for recent in entries:
-            name, where = name_of([*map(Path, recent["paths"])]), "\n".join(recent["paths"][:20])
+            name, where = name_of((*map(Path, recent["paths"]),)), "\n".join(recent["paths"][:20])
             self._recent.addWidget(link(name, partial(self._opener.open_recent, recent), where))

@@ -12,22 +12,35 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from climgui.analyses import all_analyses
+from climgui.analyses import all_analyses, result_type
 from climgui.core.errors import ClimguiError
 from climgui.core.folders import settings_folder
+from climgui.core.options import Option, options_of
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.data.inputs import Input, as_paths
 from climgui.gui.dialogs import ask, ask_file, ask_folder, ask_target
 from climgui.gui.jobs import LatestRequest, failure_text, ignore
 from climgui.gui.layout import DockLayout
 from climgui.gui.opening import PROJECT_SUFFIX, RecentFiles
-from climgui.gui.workspace import OpenResult, OpenSource, Workspace, as_tuples, open_result, open_source, safe_to_repeat
+from climgui.gui.workspace import (
+    OpenResult,
+    OpenSource,
+    Origin,
+    Workspace,
+    as_tuples,
+    data_of,
+    open_result,
+    open_source,
+)
+from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from climgui.io.projects import Project, ProjectSource
+    from climgui.io.projects import Project
 
 _AUTOSAVE_RESULT_MS, _AUTOSAVE_FORM_MS = 1500, 60_000
-_RESULT = "result_at"  # marks an option that holds a result, by its position in the project
+# They mark an option that holds a result or an input, by its position in the project.
+_RESULT, _SOURCE = "result_at", "source_at"
 
 
 class Projects(QObject):
@@ -38,7 +51,7 @@ class Projects(QObject):
         self._window, self._workspace, self._layout, self._recent = window, workspace, layout, recent
         self.path: Path | None = None
         self._edits = self._saved_edits = 0
-        self._absent: list[tuple[ProjectSource, dict[str, Any]]] = []
+        self._absent: list[SourceState] = []
         self._recovery, self._offered = RecoveryFile(), list[RecoveryFile]()
         self._autosaving = LatestRequest(self._workspace.jobs)
         self._timer = QTimer(self, singleShot=True)
@@ -79,7 +92,7 @@ class Projects(QObject):
         def work(progress: Progress) -> Project:
             from climgui.io.projects import load_project
 
-            return load_project(path, progress)
+            return load_project(path, result_type, progress)
 
         def loaded(project: Project) -> None:
             self._find_inputs(project, set(), partial(self._restore, path, recovered))
@@ -106,10 +119,10 @@ class Projects(QObject):
 
     def _writer(self, path: Path) -> Callable[[Progress], None]:
         """Takes the state now, to be written later on a worker."""
-        workspace, absent = self._workspace, list(self._absent)
-        sources, results = [opened.source for opened in workspace.sources], [e.result for e in workspace.results]
+        workspace, results = self._workspace, [entry.result for entry in self._workspace.results]
+        absent = [each for each in self._absent if isinstance(each.origin, tuple) or each.origin in workspace.results]
+        sources = [*map(SourceState.of, workspace.sources), *absent]
         state = {
-            "sources": [source_state(opened, results) for opened in workspace.sources] + [kept for _, kept in absent],
             "results": [{"title": entry.title, "number": entry.number} for entry in workspace.results],
             "source": workspace.source and workspace.sources.index(workspace.source),
             "result": workspace.result and workspace.results.index(workspace.result),
@@ -122,12 +135,9 @@ class Projects(QObject):
         }
 
         def write(progress: Progress) -> None:
-            from climgui.io.projects import Project, ProjectSource, save_project
+            from climgui.io.projects import save_project
 
-            stored = [ProjectSource(s.paths, s.read_options, s.files) for s in sources] + [
-                source for source, _ in absent
-            ]
-            save_project(Project(stored, results, state), path, progress)
+            save_project(_as_project(sources, results, state), path, progress)
 
         return write
 
@@ -224,40 +234,73 @@ class RestoredProject:
     sources: dict[int, OpenSource] = field(default_factory=dict)  # by position in the project
     results: list[OpenResult] = field(default_factory=list)
     # Sources that would not open. They stay in the project, in case their disk comes back.
-    absent: list[tuple[ProjectSource, dict[str, Any]]] = field(default_factory=list)
+    absent: list[SourceState] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-def source_state(opened: OpenSource, results: list[Result]) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
-        return ({_RESULT: results.index(value)} if value in results else None) if isinstance(value, Result) else value
+@dataclass(frozen=True)
+class SourceState:
+    """What a project keeps of a source. `params` holds live values, such as results."""
 
-    params = {name: {key: plain(value) for key, value in values.items()} for name, values in opened.params.items()}
-    return {"shown": opened.shown, "selection": dict(opened.selection), "params": params}
+    origin: Origin
+    reading: ReadOptions
+    files: tuple[Path, ...]
+    shown: str
+    selection: dict[str, Any]
+    params: dict[str, dict[str, Any]]
+
+    @classmethod
+    def of(cls, opened: OpenSource) -> SourceState:
+        """A copy, which a worker can write while the user goes on."""
+        params = {analysis: dict(values) for analysis, values in opened.params.items()}
+        reading = opened.source.read_options
+        return cls(opened.origin, reading, opened.files, opened.shown, dict(opened.selection), params)
+
+
+def _as_project(sources: list[SourceState], results: list[Result], state: dict[str, Any]) -> Project:
+    """A form's inputs are stored after the open sources, so that they are found in the same way when they move."""
+    from climgui.io.projects import Project, ProjectSource
+
+    def stored(data: Any, reading: ReadOptions, files: tuple[Path, ...] = ()) -> ProjectSource:
+        position = results.index(data) if isinstance(data, Result) else None
+        return ProjectSource(tuple(map(Path, as_paths(data))), reading, files, position)
+
+    def plain(value: Any) -> Any:
+        data = value.data if isinstance(value, Input) else value
+        if isinstance(data, Result) and data not in results:  # it was removed
+            return None
+        if isinstance(value, Input):
+            kept.append(stored(data, value.read_options))
+            return {_SOURCE: len(kept) - 1, "selection": value.selection.to_json()}
+        return {_RESULT: results.index(value)} if isinstance(value, Result) else value
+
+    kept = [stored(data_of(source.origin), source.reading, source.files) for source in sources]
+    states = []
+    for source in sources:
+        params = {name: {key: plain(value) for key, value in form.items()} for name, form in source.params.items()}
+        states.append({"shown": source.shown, "selection": source.selection, "params": params})
+    return Project(kept, results, state | {"sources": states})
 
 
 def restore(project: Project, progress: Progress) -> RestoredProject:
-    """Whatever `state` lacks keeps its default."""
-
-    def revived(value: Any) -> Any:
-        return project.results[value[_RESULT]] if isinstance(value, dict) else value
-
+    """Whatever `project.state` lacks keeps its default."""
     restored = RestoredProject()
     for saved, state in zip(project.results, _states(project, "results"), strict=True):
         restored.results.append(open_result(saved, state.get("title", "")))
         restored.results[-1].number = state.get("number", 0)
-    for position, (stored, state) in enumerate(zip(project.sources, _states(project, "sources"), strict=True)):
+    for position, (stored, state) in enumerate(zip(project.sources, _states(project, "sources"), strict=False)):
+        origin = stored.paths if stored.result is None else restored.results[stored.result]
+        shown, selection = state.get("shown", ""), as_tuples(state.get("selection", {}))
+        params = {name: _form_values(project, name, form) for name, form in state.get("params", {}).items()}
         try:
-            opened = open_source(stored.paths, stored.reading, progress)
+            opened = open_source(origin, stored.reading, progress)
         except ClimguiError as error:
-            restored.absent.append((stored, {**state, "params": _without_results(state.get("params", {}))}))
+            restored.absent.append(SourceState(origin, stored.reading, stored.files, shown, selection, params))
             restored.problems.append(failure_text(error))
             continue
-        if state.get("shown") in opened.variables:
-            opened.shown = state["shown"]
-        opened.selection = as_tuples(state.get("selection", {}))
-        for name, values in state.get("params", {}).items():
-            opened.params[name] = {key: revived(value) for key, value in safe_to_repeat(name, values).items()}
+        if shown in opened.variables:
+            opened.shown = shown
+        opened.selection, opened.params = selection, params
         restored.sources[position] = opened
     restored.problems += [f"{path.name} has changed since the project was saved." for path in project.changed]
     return restored
@@ -267,9 +310,22 @@ def _states(project: Project, part: str) -> list[dict[str, Any]]:
     return project.state.get(part) or [{} for _ in getattr(project, part)]
 
 
-def _without_results(params: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Their positions would go stale."""
-    return {name: {k: v for k, v in values.items() if not isinstance(v, dict)} for name, values in params.items()}
+def _form_values(project: Project, analysis: str, saved: dict[str, Any]) -> dict[str, Any]:
+    """Only what a saved file may set, which leaves out such things as a network address."""
+
+    def revived(option: Option, value: Any) -> Any:
+        if option.kind == "input" and isinstance(value, str):  # format 1 held a bare path
+            return Input(value)
+        if not isinstance(value, dict):
+            return value
+        if _RESULT in value:
+            return project.results[value[_RESULT]]
+        source = project.sources[value[_SOURCE]]
+        data = source.paths if source.result is None else project.results[source.result]
+        return Input(data, **source.reading.changed(), **value["selection"])
+
+    declared = options_of(all_analyses()[analysis].params) if analysis in all_analyses() else ()
+    return as_tuples({o.name: revived(o, saved[o.name]) for o in declared if o.repeated and o.name in saved})
 
 
 class RecoveryFile:

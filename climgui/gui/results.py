@@ -43,7 +43,7 @@ from climgui.gui.widgets import (
     tip,
     tool,
 )
-from climgui.gui.workspace import OpenResult, Workspace, settings_of
+from climgui.gui.workspace import OpenResult, Workspace
 from climgui.plotting.colours import cluster_colour
 
 _CLUSTER_ROWS = 5
@@ -64,18 +64,23 @@ class ResultDock(SideDock):
         self.summary, self.notes = label(wrap=True), label(role="muted", wrap=True)
         self.summary.setTextFormat(Qt.TextFormat.RichText)
         self.open_data = button("Open its data", workspace.on_result(opener.with_source_of), "link")
+        self.open_series = WrappingButton(
+            "step", workspace.on_result(opener.open_series), label("Analyse its series", wrap=True), margin=5
+        )
+        self.open_series.setToolTip("Open the series as data, with no need to save them first.")
         self.exports = DropDown("What to save")
         self.save_button = button("Save…", self._save_export)
         figures = button("All figures…", workspace.on_result(saver.save_figures))
         report = button("Report…", workspace.on_result(saver.save_report))
-        self._body = ScrollArea(column(self.open_data, self.clusters, self.steps, self.summary, self.notes, None))
+        parts = (self.open_data, self.clusters, self.steps, self.open_series, self.summary, self.notes)
+        self._body = ScrollArea(column(*parts, None))
         self.set_body(column(self._body, row(self.exports, self.save_button), row(figures, report), spacing=4))
 
         self.clusters.currentRowChanged.connect(lambda row: workspace.set_cluster(row - 1 if row > 0 else None))
         self.steps.taken.connect(
             lambda entry, *step: opener.with_source_of(entry, partial(runner.take_step, entry, *step))
         )
-        self.steps.rebuilt.connect(lambda: tab_through(self.clusters, self.steps, self.exports))
+        self.steps.rebuilt.connect(lambda: tab_through(self.clusters, self.steps, self.open_series, self.exports))
         workspace.result_changed.connect(self._take_result)
         workspace.results_changed.connect(self._name)
         workspace.focus_changed.connect(self._follow_cluster)
@@ -93,6 +98,7 @@ class ResultDock(SideDock):
             return
         self._name()
         self.open_data.setVisible(self._workspace.source is None)
+        self.open_series.setVisible(entry.has_series)
         self.summary.setText(_with_tables(entry.summary))
         show_text(self.notes, "\n\n".join(entry.result.notes))
         self.exports.fill([*(export.title for export in entry.exports), "The whole result, to open again"], 0)
@@ -163,8 +169,7 @@ class NextStepButtons(QWidget):
             self._subject = entry, focus.cluster
             self.setEnabled(False)  # until the steps are those of this result and cluster
         if entry:
-            steps_of = all_analyses()[entry.result.analysis].next_steps
-            self._listing.request(lambda _: steps_of(entry.result, focus), partial(self._show, entry.result.analysis))
+            self._listing.request(lambda _: entry.result.next_steps(focus), partial(self._show, entry.result.analysis))
         else:
             self._listing.cancel()
             self._show("", [])
@@ -241,7 +246,7 @@ class ResultTabs(QTabBar):
             self.addTab("Data only")
             for entry in self._workspace.results:
                 tab = self.addTab(escape_mnemonics(entry.name))
-                settings = (f"{name}: {text}" for name, text in settings_of(entry.result).items() if text)
+                settings = (f"{name}: {text}" for name, text in _settings(entry).items() if text != "not set")
                 self.setTabToolTip(tab, tip("\n".join(settings)))
                 close = tool(
                     "close",
@@ -257,6 +262,10 @@ class ResultTabs(QTabBar):
     def _follow(self) -> None:
         with QSignalBlocker(self):
             self.setCurrentIndex([None, *self._workspace.results].index(self._workspace.result))
+
+
+def _settings(entry: OpenResult) -> dict[str, str]:
+    return {"analysis": entry.result.analysis} | dict(entry.result.provenance.settings())
 
 
 def confirm_removal(parent: QWidget, workspace: Workspace, entry: OpenResult) -> None:
@@ -326,7 +335,7 @@ class CompareDialog(QDialog):
         self._tell_differences()
 
     def _tell_differences(self) -> None:
-        left, right = settings_of(self.left.entry.result), settings_of(self.right.entry.result)
+        left, right = _settings(self.left.entry), _settings(self.right.entry)
         pairs = {name: (left.get(name) or "not set", right.get(name) or "not set") for name in left | right}
         if left["analysis"] != right["analysis"]:
             pairs = {"analysis": pairs["analysis"]}

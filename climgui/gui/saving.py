@@ -38,7 +38,7 @@ class SaveCommands:
         """Without `export` the whole result is saved, and can be opened again."""
 
         def write(path: Path, progress: Progress) -> None:
-            climgui.save(entry.result, path, export and export.name, progress)
+            climgui.save(entry.result, path, export.name if export else None, progress)
 
         name = f"{entry.result.analysis}-{export.name if export else entry.number}"
         kinds = _DATA if export else {"nc": "NetCDF"}
@@ -54,7 +54,7 @@ class SaveCommands:
             result = climgui.extract(opened.source, progress=progress.part(0, 0.5), **selection)
             climgui.save(result, path, None, progress.part(0.5, 1))
 
-        name = f"{opened.source.paths[0].stem}-selection"
+        name = f"{opened.paths[0].stem if opened.paths else opened.name}-selection"
         ask_target(self._window, "Save the selected data", name, _DATA, lambda path: self._save(path, write))
 
     def save_report(self, entry: OpenResult) -> None:
@@ -109,8 +109,8 @@ class SaveCommands:
         self._workspace.jobs.start("", work, done)
 
     def _inputs(self) -> list[str]:
-        opened = [str(file) for each in self._workspace.sources for file in each.source.files]
-        return opened + [name for entry in self._workspace.results for name in entry.inputs]
+        opened = [str(file) for each in self._workspace.sources for file in each.files]
+        return opened + [name for entry in self._workspace.results for name in entry.result.provenance.paths()]
 
     def _save(self, path: Path, write: Callable[[Path, Progress], None]) -> None:
         inputs = self._inputs()

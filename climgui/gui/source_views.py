@@ -88,7 +88,7 @@ class _FieldMap:
             self.source.units_of(self.variable, Selection(**self.chosen)),
             self.source.times_of(self.variable),
         )
-        if self.info.attrs.get("quantity") == "direction":
+        if self.info.quantity.is_direction:
             return Colours(self.variable, units, "cyclic", (0, 360))
         # Steps of the golden ratio fall in different seasons and hours, whatever the record's length.
         steps = np.unique((np.arange(_FRAMES_SAMPLED) * 0.618034 % 1 * len(times)).astype(int))

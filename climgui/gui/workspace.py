@@ -17,6 +17,7 @@ from PySide6.QtCore import QObject, Signal
 from climgui.analyses import all_analyses
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
+from climgui.core.provenance import InputRecord
 from climgui.core.result import Export, Result
 from climgui.core.views import Focus, Offer
 from climgui.data.selection import Selection
@@ -30,17 +31,82 @@ _PLACES = ("point", "box", "site")
 
 
 @dataclass(eq=False)
+class OpenResult:
+    """A result with all that the window shows of it, worked out beforehand on a worker."""
+
+    result: Result
+    title: str
+    summary: str
+    offers: Sequence[Offer]
+    exports: Sequence[Export]
+    clusters: Sequence[tuple[str, float]]  # the name of each, and its share
+    has_series: bool
+    number: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.number}. {self.title}"
+
+
+def open_result(result: Result, title: str = "") -> OpenResult:
+    return OpenResult(
+        result,
+        title or all_analyses()[result.analysis].title,
+        result.summary(),
+        result.offers(),
+        result.exports(),
+        _clusters(result),
+        has_series=result.series() is not None,
+    )
+
+
+def _clusters(result: Result) -> list[tuple[str, float]]:
+    from climgui.data.episodes import Episodes
+
+    if "episode_label" not in result.data:
+        return []
+    episodes = Episodes.of(result.data)
+    labelled = episodes.label >= 0
+    time = np.bincount(episodes.label[labelled], (episodes.end - episodes.start)[labelled], len(episodes.names))
+    return list(zip(episodes.names, time / max(time.sum(), 1), strict=True))
+
+
+Origin = tuple[Path, ...] | OpenResult  # files or folders, or the result whose series a source is
+
+
+def name_of(origin: Origin) -> str:
+    if isinstance(origin, OpenResult):
+        return f"Series of {origin.name}"
+    return origin[0].name + (f" and {len(origin) - 1} more" if len(origin) > 1 else "")
+
+
+def data_of(origin: Origin) -> tuple[str, ...] | Result:
+    """As options and the layers below the window take it."""
+    return origin.result if isinstance(origin, OpenResult) else tuple(map(str, origin))
+
+
+@dataclass(eq=False)
 class OpenSource:
     """A source with what the user has set for it. Options are held as typed, and only where they are not defaults."""
 
     source: Source
+    origin: Origin
     shown: str  # the variable on the map and in the series
     selection: dict[str, Any] = field(default_factory=dict)
     params: dict[str, dict[str, Any]] = field(default_factory=dict)  # by analysis
 
     @property
     def name(self) -> str:
-        return name_of(self.source.paths)
+        return name_of(self.origin)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return () if isinstance(self.origin, OpenResult) else self.origin
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The file of a saved result counts too, where it was opened as data."""
+        return self.source.files or self.paths
 
     @cached_property
     def variables(self) -> dict[str, VariableInfo]:
@@ -60,77 +126,26 @@ class OpenSource:
         return dict(zip(self.source.sites, zip(lat.tolist(), lon.tolist(), strict=True), strict=True))
 
     def made(self, result: Result) -> bool:
-        made = result.provenance
-        same_files = [Path(entry.path) for entry in made.inputs] == list(self.source.files)
-        return same_files and ReadOptions(**made.reading) == self.source.read_options
+        """Whether these are the result's data, read in the same way."""
+        record, source = result.provenance.data, self.source
+        if source.result:
+            same_data = source.result.provenance.fingerprint == record.fingerprint
+        else:
+            same_data = _paths_of(record) == source.files
+        return same_data and ReadOptions(**record.reading) == source.read_options
 
 
-def open_source(paths: Sequence[Path], reading: ReadOptions, progress: Progress) -> OpenSource:
-    from climgui.data.source import Source
+def open_source(origin: Origin, reading: ReadOptions, progress: Progress) -> OpenSource:
+    from climgui.analyses import run
 
-    source = Source.from_files(paths, reading, progress)
-    return OpenSource(source, source.default_variables[0])
-
-
-@dataclass(eq=False)
-class OpenResult:
-    """A result with all that the window shows of it, worked out beforehand on a worker."""
-
-    result: Result
-    title: str
-    summary: str
-    offers: Sequence[Offer]
-    exports: Sequence[Export]
-    clusters: Sequence[tuple[str, float]]  # the name of each, and its share
-    inputs: Sequence[str]  # never to be overwritten
-    number: int = 0
-
-    @property
-    def name(self) -> str:
-        return f"{self.number}. {self.title}"
+    if not isinstance(origin, OpenResult):
+        origin = tuple(path.expanduser().absolute() for path in origin)
+    source = run.open_source(data_of(origin), reading, progress)
+    return OpenSource(source, origin, source.default_variables[0])
 
 
-def open_result(result: Result, title: str = "") -> OpenResult:
-    from climgui.api import outputs
-    from climgui.io.results import inputs_of
-
-    return OpenResult(
-        result,
-        title or all_analyses()[result.analysis].title,
-        outputs.summary(result),
-        outputs.offers(result),
-        outputs.exports(result),
-        _clusters(result),
-        list(inputs_of(result.provenance)),
-    )
-
-
-def _clusters(result: Result) -> list[tuple[str, float]]:
-    from climgui.data.episodes import Episodes
-
-    if "episode_label" not in result.data:
-        return []
-    episodes = Episodes.of(result.data)
-    labelled = episodes.label >= 0
-    time = np.bincount(episodes.label[labelled], (episodes.end - episodes.start)[labelled], len(episodes.names))
-    return list(zip(episodes.names, time / max(time.sum(), 1), strict=True))
-
-
-def settings_of(result: Result) -> dict[str, str]:
-    made = result.provenance
-    values = {
-        "files": [Path(entry.path).name for entry in made.inputs],
-        **made.reading,
-        **made.selection,
-        **made.params,
-    }
-    return {"analysis": made.analysis} | {name: _setting(value) for name, value in values.items()}
-
-
-def _setting(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{value['provenance']['analysis']} of {value['provenance']['created']}"
-    return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+def _paths_of(record: InputRecord) -> tuple[Path, ...]:
+    return tuple(Path(file.path) for file in record.files)
 
 
 class Workspace(QObject):
@@ -191,8 +206,22 @@ class Workspace(QObject):
         if self.source:
             self.close_source(self.source)
 
+    def source_from(self, origin: Origin) -> OpenSource | None:
+        return next((opened for opened in self.sources if opened.origin == origin), None)
+
     def source_of(self, entry: OpenResult) -> OpenSource | None:
         return next((opened for opened in (self.source, *self.sources) if opened and opened.made(entry.result)), None)
+
+    def origin_of(self, record: InputRecord) -> Origin | None:
+        """Where a run's input is: its files, a result in the window, or that result's file. Else a refusal is shown."""
+        for entry in self.results:
+            if entry.result.provenance.fingerprint == record.fingerprint:
+                return entry
+        if paths := (Path(record.saved_at),) if record.saved_at else _paths_of(record):
+            return paths
+        remedy = "Rerun still works." if record.result else "It was in Python's memory. Open a file that holds it."
+        self.refused.emit(f"This result builds on {record.name}, which is gone. {remedy}")
+        return None
 
     def show_variable(self, name: str) -> None:
         if self.source and name != self.source.shown and name in self.source.variables:
@@ -252,6 +281,9 @@ class Workspace(QObject):
         self.results_changed.emit()
 
     def remove_result(self, entry: OpenResult) -> None:
+        """Its series close with it."""
+        for opened in [each for each in self.sources if each.origin is entry]:
+            self.close_source(opened)
         self.results.remove(entry)
         if entry is self.result:
             self.choose_source(self.source or next(reversed(self.sources), None))
@@ -316,19 +348,9 @@ class Workspace(QObject):
             self._caching[opened] = (variable, level), self.jobs.start("", work, failed=ignore)
 
 
-def name_of(paths: Sequence[Path]) -> str:
-    return paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-
-
 def as_tuples(values: Mapping[str, Any]) -> dict[str, Any]:
     """Options that have been through JSON, as the forms hold them."""
     return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
-
-
-def safe_to_repeat(analysis: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that a saved file may set, which leaves out such things as a network address."""
-    declared = options_of(all_analyses()[analysis].params) if analysis in all_analyses() else ()
-    return as_tuples({o.name: params[o.name] for o in declared if o.repeated and o.name in params})
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -40,7 +40,7 @@ def test_an_input_is_lost_while_it_is_open(user, field_file, tmp_path, harm):
 def test_what_is_closed_is_freed(user, field_file):
     def alive():
         gc.collect()
-        return {id(each) for each in gc.get_objects() if type(each) in (Source, Result)}
+        return {id(each) for each in gc.get_objects() if issubclass(type(each), Source | Result)}
 
     before = alive()
     for _ in range(3):

@@ -17,7 +17,7 @@ def generate_from_a_regime(user, tmp_path):
     user.highlight(1)
     generated = user.take_step("Generate weather from", years=10)
     assert generated.provenance.params["regime"] == 1
-    assert generated.provenance.params["regimes"]["provenance"]["created"] == regimes.provenance.created
+    assert generated.provenance.under("regimes")[0].result == regimes.provenance
 
     table = pd.read_csv(user.export("", tmp_path / "series.csv"))
     hs = table[next(name for name in table if name.split(" (")[0] == "hs")]

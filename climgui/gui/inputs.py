@@ -1,0 +1,113 @@
+"""Choosing what to take from a source: the selection's form, and the dialog of data under a role."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QDialog
+
+from climgui.core.errors import ClimguiError
+from climgui.core.options import options_of
+from climgui.core.progress import Progress
+from climgui.data.inputs import Input, as_paths
+from climgui.data.selection import Selection
+from climgui.gui.dialogs import show_dialog
+from climgui.gui.editors import InputEditor, as_text
+from climgui.gui.forms import Form
+from climgui.gui.jobs import Jobs, LatestRequest, failure_text
+from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
+from climgui.gui.workspace import OpenSource, Origin, Workspace, data_of, name_of, open_result, open_source
+from climgui.io.read_options import ReadOptions
+
+_HINTS = {"site": "all", "member": "all", "season": "whole year", "period": "whole record"}
+
+
+class SelectionForm(Form):
+    def __init__(self, with_variables: bool) -> None:
+        options = [option for option in options_of(Selection) if with_variables or option.name != "var"]
+        super().__init__(options, "Preparation", from_data=("site", "level", "member"))
+        for name, hint in _HINTS.items():
+            self.fields[name].set_hint(hint)
+
+    def fit(self, opened: OpenSource) -> None:
+        """Offer the source's sites, members and levels, and hide the fields that mean nothing for it."""
+        source = opened.source
+        levels = sorted({level for info in source.variables.values() for level in info.levels})
+        self.set_choices("level", {as_text(level): level for level in levels})
+        for name, choices in (("site", source.sites), ("member", source.members), ("var", tuple(opened.variables))):
+            if name in self.fields:
+                self.set_choices(name, {choice: choice for choice in choices})
+        present = {"site": source.sites, "member": source.members, "level": len(levels) > 1}
+        present |= dict.fromkeys(("point", "box", "box_mean", "coarsen"), opened.on_grid)
+        self.set_absent([name for name, there in present.items() if not there])
+
+
+def input_choices(workspace: Workspace) -> dict[str, Input]:
+    """The open data, as they are read but with nothing selected, and the series of results. By name."""
+    readings: dict[Origin, dict[str, Any]] = {entry: {} for entry in workspace.results if entry.has_series}
+    readings |= {opened.origin: opened.source.read_options.changed() for opened in workspace.sources}
+    choices: dict[str, Input] = {}
+    for origin, reading in readings.items():
+        name = name_of(origin)
+        if name in choices and isinstance(origin, tuple):
+            name += f" in {origin[0].parent}"
+        choices[name] = Input(data_of(origin), **reading)
+    return choices
+
+
+def edit_input(workspace: Workspace, editor: InputEditor) -> None:
+    show_dialog(InputDialog(workspace.jobs, editor))
+
+
+class InputDialog(QDialog):
+    """The selection and read options of the input that an editor holds."""
+
+    def __init__(self, jobs: Jobs, editor: InputEditor) -> None:
+        super().__init__(editor.window())
+        self.setWindowTitle(f"{editor.option.label}: {editor.box.currentText()}")
+        given: Input = editor.value()
+        self._editor, self._data, self._opening = editor, given.data, LatestRequest(jobs)
+        self.selection, self.reading = SelectionForm(with_variables=True), Form(options_of(ReadOptions), fold=None)
+        self.selection.set_values(given.selection.changed())
+        self.reading.set_values(given.read_options.changed())
+        self.notes, self.problem = label(role="muted", wrap=True), label(role="problem", wrap=True)
+        self.done_button = button("&Done", self._accept, "primary")
+        left = ScrollArea(column(label("Selection", "heading"), self.selection, self.notes, None, margin=4))
+        right = ScrollArea(column(label("How it is read", "heading"), self.reading, None, margin=4))
+        halves = row(left, right, spacing=10)
+        halves.setStretch(0, 1)
+        halves.setStretch(1, 1)
+        buttons = row(None, button("Cancel", self.reject), self.done_button)
+        self.setLayout(column(halves, self.problem, buttons, margin=12))
+        self.resize(760, 560)
+        self.reading.edited.connect(self._open)
+        self.finished.connect(self._stop)
+        self._open()
+
+    def _open(self) -> None:
+        """To learn what can be selected, and whether the read options suit."""
+        data, reading = self._data, self.reading.values()
+
+        def work(progress: Progress) -> OpenSource:
+            origin = tuple(map(Path, as_paths(data))) or open_result(data)
+            return open_source(origin, ReadOptions(**reading), progress)
+
+        show_text(self.problem, None)
+        self._opening.request(work, self._show, lambda message: show_text(self.problem, message))
+
+    def _show(self, opened: OpenSource) -> None:
+        self.selection.fit(opened)
+        show_text(self.notes, "\n\n".join(opened.source.notes))
+
+    def _accept(self) -> None:
+        self.selection.commit()
+        self.reading.commit()
+        try:
+            self._editor.take(Input(self._data, **self.reading.values(), **self.selection.values()))
+        except ClimguiError as error:
+            show_text(self.problem, failure_text(error))
+        else:
+            self.accept()
+
+    def _stop(self) -> None:
+        self.reading.blockSignals(True)  # losing the focus would open it once more
+        self._opening.cancel()
