@@ -304,11 +304,14 @@ def wind_pairs(variables: Mapping[Any, Any]) -> list[tuple[str, str]]:
 
 
 def as_fraction(cover: np.ndarray, units: str) -> np.ndarray:
-    """A cover of ice or cloud from 0 to 1. Without known units, values above 1.1 show that it is in per cent."""
+    """A cover of ice or cloud from 0 to 1. Without known units, its highest value shows tenths or per cent."""
     change = conversion(units, "1")
     if change is not None and not change.step_power and change.scale != 1:
         return cover * change.scale
-    return cover / 100 if np.fmax.reduce(cover, axis=None, initial=0) > 1.1 else cover  # models overshoot a little
+    highest = np.fmax.reduce(cover, axis=None, initial=0)
+    if highest <= 1.5:  # models overshoot a little
+        return cover
+    return cover / (10 if highest <= 10 else 100)
 
 
 def likely_units(quantity: Quantity, units: str, low: float, high: float) -> str | None:

@@ -20,6 +20,16 @@ if TYPE_CHECKING:
 EDITED = "The dataset was changed in Python after the run, so a rerun will not give these numbers."
 
 
+def described(long_name: str, units: str = "1") -> dict[str, str]:
+    """The attributes of a result's variable."""
+    return {"units": units, "long_name": long_name}
+
+
+def described_by_row(long_name: str, units_in: str) -> dict[str, str]:
+    """The attributes of a variable whose rows differ in units. `units_in` names the variable that holds them."""
+    return {"units_in": units_in, "long_name": long_name}
+
+
 @dataclass(frozen=True)
 class Export:
     """A deliverable cut from a result. As CSV it has one row for each combination of its dimensions."""

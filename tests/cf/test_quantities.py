@@ -123,7 +123,9 @@ def test_wind_components_are_paired_by_height():
     assert wind_pairs({"a": {"quantity": "eastward_wind"}, "b": {"quantity": "northward_wind"}}) == [("a", "b")]
 
 
-@pytest.mark.parametrize(("cover", "units"), [([0, 0.5], "1"), ([0, 50], "%"), ([0, 50], ""), ([0, 0.5], "")])
+@pytest.mark.parametrize(
+    ("cover", "units"), [([0, 0.5], "1"), ([0, 50], "%"), ([0, 50], ""), ([0, 5], "tenths"), ([0, 0.5], "")]
+)
 def test_cover_as_a_fraction(cover, units):
     assert quantities.as_fraction(np.array(cover), units).tolist() == [0, 0.5]
 
