@@ -6,6 +6,7 @@ import numpy as np
 
 from climgui.cf.time_axis import step_of
 from climgui.plotting.surface import PlotFrame
+from climgui.stats.runs import true_runs
 
 _FACTOR = 4
 _GAP_STEPS = 8
@@ -91,8 +92,7 @@ def merged(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def runs(present: np.ndarray) -> list[slice]:
     """The unbroken runs of true values."""
-    edges = np.flatnonzero(np.diff(present, prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+    return [slice(start, stop) for start, stop in zip(*true_runs(present), strict=True)]
 
 
 class Trace:

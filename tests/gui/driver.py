@@ -61,6 +61,13 @@ class Driver:
         assert pane.canvas.view is not None, pane.message.text()
         return pane.canvas.view
 
+    def facts(self):
+        """Of the variable shown."""
+        self.settle()
+        rows = self.window.data_dock.facts
+        texts = [rows.itemAt(number).widget().text() for number in range(rows.count())]
+        return dict(zip(texts[::2], texts[1::2], strict=True))
+
     # Widgets
 
     def click(self, widget, where=None):

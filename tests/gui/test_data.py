@@ -52,9 +52,12 @@ def test_the_map_s_range_reaches_the_saved_figure_and_goes_with_its_variable(use
     user.open(field_file)
     tools = user.panels["map"].map_tools
     user.click(tools.style_button)
-    user.fill(tools.form, limits=(-400, 400))
+    user.fill(tools.form, limits=(-400, 400), colour_map="greys")
     tools.form.window().hide()
+    saved = []
+    user.panels["map"].save_requested.connect(lambda view, _: saved.append(view.colours.colour_map))
     assert ">400<" in user.save_figure("map", tmp_path / "map.svg").read_text()
+    assert saved == ["greys"]
     user.click_item(user.window.data_dock.variables, 1)
     user.settle()
     assert user.panels["map"].canvas.plots.look.limits is None

@@ -119,6 +119,7 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
         lambda: window.opener.open([field_file]),
         window.workspace.close_current_source,
         workspace.on_result(window.runner.rerun),
+        workspace.on_result(lambda entry: entry.has_series and window.opener.open_series(entry)),
         workspace.on_result(workspace.remove_result),
         window.docks.reset,
     ]
