@@ -66,7 +66,7 @@ class DataKeywords(ReadKeywords, total=False):
     site: str | float | Sequence[str | float]
     level: float | None
     member: str | float | Sequence[str | float]
-    period: str | None
+    period: Period | None
     season: str | None
     box_mean: bool
     coarsen: int | None
@@ -78,10 +78,10 @@ class DataKeywords(ReadKeywords, total=False):
     resample_coverage: float | None
     skip_leap_day: bool
     anomaly: bool
-    base_period: str | None
+    base_period: Period | None
     anomaly_smoothing: Duration | None
     detrend: bool
-    convert: str | Sequence[str]
+    convert: str | Sequence[str] | Mapping[Any, Any]
 
 def open(*files: Data, **corrections: Unpack[ReadKeywords]) -> Source:
     """Open data as one source, which any analysis takes.
@@ -389,9 +389,17 @@ def circulation(
         **options: The selection and the read options, which all analyses share.
 
     Returns:
-        Each analysis has a subclass, with accessors for its own numbers.
+        Circulation types by each method, along `classifier`. Space is the field's own, such as `lat, lon`.
 
-        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+        label(classifier, time): each day's strongest type, or -1 for none.
+        score(classifier, time, type): each day's score; `weight` is the same, with 0 up to the threshold.
+        composite(classifier, type, space): the weighted mean of the standardised days.
+        composite_physical(classifier, type, space): the same in the field's units.
+        frequency(classifier, type), true_positives(classifier, type): in % of all days, and of the type's.
+        coverage(classifier), explained_variance(classifier): in %.
+        other_composite(classifier, type, other space): another variable's mean anomaly, in its units, if one was
+            given; with `other_p_value` and `other_significant`.
+        reference_frequency(classifier, type): the saved types' own frequency in %, if those were given.
     """
 
 def analogues(

@@ -30,9 +30,9 @@ class Episodes:
         """To put in a result's dataset."""
         times = time_attrs(self.calendar)
         variables: dict[str, Any] = {
-            "episode_start": ("episode", self.start.astype(np.int64), times),
-            "episode_end": ("episode", self.end.astype(np.int64), times),
-            "episode_label": ("episode", self.label.astype(np.int32), {"units": "1"}),
+            "episode_start": ("episode", self.start.astype(np.int64), {**times, "long_name": "Start of the episode"}),
+            "episode_end": ("episode", self.end.astype(np.int64), {**times, "long_name": "End of the episode"}),
+            "episode_label": ("episode", self.label.astype(np.int32), {"units": "1", "long_name": "Cluster, or -1"}),
             "episode_name": ("episode_cluster", np.array(self.names, str)),
         }
         if self.track is not None:

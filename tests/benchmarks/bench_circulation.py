@@ -11,11 +11,11 @@ from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
 import climgui
+from climgui.analyses.circulation.autoencoder import PublishedAutoencoder
 from climgui.analyses.circulation.components import leading_components
-from climgui.analyses.circulation.field import Field
+from climgui.analyses.circulation.field import StandardisedField
 from climgui.analyses.circulation.network import Network
 from climgui.analyses.circulation.params import CirculationParams
-from climgui.analyses.circulation.published_network import PublishedForm
 from climgui.core.progress import Progress, usable_cores
 from climgui.stats.decomposition import promax
 from tests.benchmarks.harness import Row, best_time, command_cost, real_data
@@ -33,13 +33,13 @@ def smooth_fields(days, seed=1):
 
 
 def standardised(values):
-    return Field.standardising(values.copy(), np.ones(values.shape[1]), Progress())
+    return StandardisedField.of(values.copy(), np.ones(values.shape[1]), Progress())
 
 
 def epoch_row(values):
     import torch
 
-    form = PublishedForm(standardised(values), None, CirculationParams(), Progress())
+    form = PublishedAutoencoder(standardised(values), None, CirculationParams(), Progress())
     network, order = Network(form.samples, form.start(64, np.random.default_rng(0)), 32), np.arange(len(values))
     with threadpool_limits(1, "blas"):
         ours = best_time(lambda: network.run(order, 1e-3, Progress()))

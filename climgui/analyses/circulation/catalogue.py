@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.circulation.classifier import strongest, weights_of
-from climgui.analyses.circulation.composites import true_positives_of
-from climgui.analyses.circulation.field import unit_rows
+from climgui.analyses.circulation.classifier import strongest, true_positives_of, unit_rows, weights_of
 from climgui.analyses.circulation.params import METHODS
 from climgui.cf.calendars import to_dates
 from climgui.cf.seasons import season_covered
-from climgui.cf.time_axis import follows_on
+from climgui.cf.time_axis import Frequency, TimeAxis, period_starts
 from climgui.core.durations import DAY
 from climgui.core.timestamps import calendar_of
 from climgui.data.episodes import Episodes
@@ -28,11 +26,16 @@ def type_names(count: int) -> tuple[str, ...]:
 
 
 def episodes_of(times: np.ndarray, step: int, calendar: str, weights: np.ndarray) -> Episodes:
-    """Each day in its strongest type. A day stamped at noon runs from midnight to midnight."""
-    step = step or DAY
-    start = times - times % DAY if step >= DAY else times
-    following = np.append(start[1:], start[-1] + step)
-    end = np.where(np.append(follows_on(start, step)[1:], False), following, np.minimum(start + step, following))
+    """Each time in its strongest type by the (time, type) `weights`, over the day, month or step that it covers.
+
+    `step` is the record's own, in seconds, which days that were left out may hide.
+    """
+    frequency = Frequency.of(times, calendar)
+    if not step or frequency.seconds != step:
+        frequency = Frequency.of_step(step or DAY)
+    days = period_starts(times, calendar, "day" if frequency.seconds >= DAY else None)
+    start, end = TimeAxis(days, calendar, frequency).intervals()
+    end[:-1] = np.minimum(end[:-1], start[1:])  # irregular times must not overlap
     return Episodes(start, end, strongest(weights), type_names(weights.shape[1]), calendar)
 
 
@@ -53,6 +56,12 @@ def _mean_over_types(shares: np.ndarray) -> float:
 
 
 class Catalogue:
+    """One method's types, at the run's threshold or another of its `trial_threshold`.
+
+    `scores`, `weights` and `members` are (day, type). `frequency` and `true_positives` are (type,) and, like
+    `coverage`, in per cent.
+    """
+
     def __init__(self, data: xr.Dataset, method: str, threshold: float | None = None) -> None:
         self.method, self.title = method, METHODS[method]
         self.threshold = float(data["threshold"]) if threshold is None else threshold
@@ -90,6 +99,7 @@ class Catalogue:
         return episodes_of(self.times, int(self.data.attrs["step"]), self.calendar, weights)
 
     def congruence_with(self, other: "Catalogue") -> np.ndarray:
+        """(own type, other type) the congruences of their composites."""
         return self._unit_composites @ other._unit_composites.T
 
     @cached_property
@@ -111,6 +121,7 @@ class Catalogue:
         return years[whole], 100 * frequency[whole]
 
     def trends(self) -> Trends | None:
+        """`None` with fewer than five whole years."""
         years, frequency = self.by_year()
         if len(years) < _FEWEST_YEARS:
             return None

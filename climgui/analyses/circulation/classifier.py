@@ -1,11 +1,13 @@
-"""What a method has learnt, in the one form that scores both its own days and new ones."""
+"""Types as patterns: how days are scored on them, and how they are ranked, matched and judged."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from climgui.analyses.circulation.field import Field
+from climgui.analyses.circulation.field import StandardisedField
 from climgui.core.progress import Progress
+
+_TRUE_POSITIVE = 0.8  # the least congruence of a day with its type
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +19,7 @@ class Classifier:
     """
 
     method: str
-    projection: np.ndarray  # (type, cell), acting on `Field.z`
+    projection: np.ndarray  # (type, cell), acting on `StandardisedField.z`
     offset: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
@@ -40,8 +42,8 @@ class Classifier:
         names = ("projection", "offset", "centre", "scale", "origin")
         return replace(self, **{name: getattr(self, name)[types] for name in names})
 
-    def scores(self, field: Field, progress: Progress) -> np.ndarray:
-        """As (day, type)."""
+    def scores(self, field: StandardisedField, progress: Progress) -> np.ndarray:
+        """(day, type) each day's score on each type."""
         response = field.project(self.projection, progress).astype(float)
         if self.physical:
             level = self.projection.astype(float) @ field.root_area
@@ -55,7 +57,7 @@ class Classifier:
 
 
 def weights_of(scores: np.ndarray, threshold: float) -> np.ndarray:
-    """A day's score where it is of the type, and 0 elsewhere."""
+    """(..., type) the scores that pass the threshold, and 0 for the others."""
     return np.where(scores > np.float32(threshold), scores, np.float32(0))
 
 
@@ -65,6 +67,57 @@ def strongest(weights: np.ndarray) -> np.ndarray:
 
 
 def node_scaling(activity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centre and scale that z-score each node and divide it by its largest absolute value."""
+    """(node,) the mean of (day, node) `activity`, and its largest distance from that mean."""
     centre = activity.mean(axis=0, dtype=float)
     return centre, np.maximum(np.abs(activity - centre).max(axis=0), 1e-30)
+
+
+def unit_rows(patterns: np.ndarray) -> np.ndarray:
+    """Rows of length 1, whose products are congruences. An empty row stays zero."""
+    return patterns / np.maximum(np.linalg.norm(patterns, axis=-1, keepdims=True), 1e-30)
+
+
+def true_positives_of(members: np.ndarray, congruence: np.ndarray) -> np.ndarray:
+    """From (day, type) arrays, in per cent of each type's days. NaN for a type without days."""
+    days = np.where(members.any(axis=0), members.sum(axis=0), np.nan)
+    return 100 * (members & (congruence >= _TRUE_POSITIVE)).sum(axis=0) / days
+
+
+def greedy_ranking(fit: np.ndarray, patterns: np.ndarray, count: int, max_congruence: float) -> np.ndarray:
+    """The best `count` candidates, best first. `fit` is how well each serves each day, as (day, candidate).
+
+    Each next one adds most to the days' best fit so far. A near-duplicate of an earlier one is taken only when
+    nothing else is left, and then the least congruent.
+    """
+    congruence = unit_rows(patterns) @ unit_rows(patterns).T
+    best, nearest, chosen = np.zeros((len(fit), 1), fit.dtype), np.full(len(patterns), -1.0), []
+    for _ in range(min(count, len(patterns))):
+        distinct = nearest <= max_congruence
+        gain = np.maximum(fit - best, 0).sum(axis=0)
+        pick = int(np.argmax(np.where(distinct, gain, -1)) if distinct.any() else np.argmin(nearest))
+        chosen.append(pick)
+        best, nearest = np.maximum(best, fit[:, [pick]]), np.maximum(nearest, congruence[pick])
+        nearest[pick] = np.inf
+    return np.array(chosen, int)
+
+
+def closest_pair(patterns: np.ndarray) -> float:
+    """The largest congruence between two patterns that are not empty."""
+    units = unit_rows(patterns[patterns.any(axis=1)])
+    return float((units @ units.T)[np.triu_indices(len(units), 1)].max()) if len(units) > 1 else np.nan
+
+
+def match_types(congruence: np.ndarray) -> np.ndarray:
+    """For each row its own column, so that the congruences add up to most; -1 once the columns run out."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = linear_sum_assignment(congruence, maximize=True)
+    partner = np.full(len(congruence), -1)
+    partner[rows] = columns
+    return partner
+
+
+def order_like(patterns: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The order that puts each pattern in the place of its match. Those without one come last."""
+    partner = match_types(unit_rows(patterns) @ unit_rows(reference).T)
+    return np.argsort(np.where(partner < 0, len(reference), partner), kind="stable")

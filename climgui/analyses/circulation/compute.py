@@ -1,4 +1,4 @@
-"""From a field to its types: found afresh, or taken from a saved result."""
+"""From a selection to its types: found afresh, or taken from a saved result."""
 
 from typing import Any
 
@@ -7,30 +7,161 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from climgui.analyses.circulation import storing
-from climgui.analyses.circulation.baselines import k_means, reference_centres, require_distinct_days, rotated_pca
 from climgui.analyses.circulation.catalogue import episodes_of
-from climgui.analyses.circulation.choosing import require_days, select
-from climgui.analyses.circulation.classifier import Classifier, weights_of
-from climgui.analyses.circulation.components import Components, leading_components
-from climgui.analyses.circulation.composites import composites_at, explained_variance, mean_field
-from climgui.analyses.circulation.field import Field
-from climgui.analyses.circulation.missing import complete
-from climgui.analyses.circulation.other_variable import other_composites, read_other
+from climgui.analyses.circulation.classifier import Classifier, order_like, weights_of
+from climgui.analyses.circulation.components import (
+    Components,
+    kmeans_types,
+    leading_components,
+    reference_centres,
+    require_distinct_days,
+    rotated_pca,
+)
+from climgui.analyses.circulation.composites import (
+    composites_at,
+    explained_variance,
+    mean_field,
+    other_composites,
+    read_other,
+)
+from climgui.analyses.circulation.field import FEWEST_CELLS, GridCells, StandardisedField, mask_and_fill, regrid
 from climgui.analyses.circulation.params import METHODS, USUAL_THRESHOLD, CirculationParams
-from climgui.analyses.circulation.ranking import order_like
-from climgui.analyses.circulation.regridding import regrid
 from climgui.cf.grids import area_weights, cell_vectors
-from climgui.cf.quantities import units_of
+from climgui.cf.quantities import first_variable, quantity_of, units_of
 from climgui.cf.time_axis import step_of
+from climgui.cf.units import conversion, parse_units, same_units
+from climgui.core.durations import DAY
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted
 from climgui.core.progress import Progress
+from climgui.core.result import Result
 from climgui.core.timestamps import calendar_of, time_attrs
 from climgui.data.inputs import Inputs
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 
-__all__ = ["compute", "select"]
-
+_USUAL_QUANTITIES = ("sea_level_pressure", "geopotential")
+_DAYS_A_TYPE, _FEWEST_DAYS = 5, 30
+_YEAR = 366 * DAY
 _TRIAL_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 _LOW_COVERAGE = 90  # per cent of days
 _MOST_TRIAL_VALUES = 500_000  # types times cells, past which composites are kept for one threshold only
+
+
+def select(source: Source, selection: Selection, params: CirculationParams) -> Selection:
+    """One variable, in days or longer steps, and prepared like the saved types if there are any."""
+    saved = params.saved_types
+    if saved is not None and saved.analysis != "circulation":
+        raise ClimguiError(f"saved_types is a result of {saved.analysis}. Give a result of circulation.", "saved_types")
+    name = _variable(source, selection, saved)
+    selection = selection.replace(var=(name,))
+    _require_field(source, selection)
+    if selection.resample is None and 0 < step_of(source.times_of(name)) < DAY:
+        selection = selection.replace(resample="1d")
+    if saved is not None:
+        selection = _in_saved_units(saved.data, source, _prepared_like(saved, source, selection), params)
+    sizes = source.size_of(selection)
+    if sizes.get("member", 1) > 1:
+        raise ClimguiError(
+            f"{name} has {sizes['member']} members, and a catalogue is for one. Choose a member.", "member"
+        )
+    if (cells := int(np.prod([size for dim, size in sizes.items() if dim != "time"]))) < FEWEST_CELLS:
+        raise ClimguiError(
+            f"The selection has {cells} cells, and a pattern needs {FEWEST_CELLS}. Choose a larger box.", "box"
+        )
+    _require_days(sizes["time"], params)
+    return selection
+
+
+def _require_field(source: Source, selection: Selection) -> None:
+    name = selection.var[0]
+    source.variables_of(selection)  # refuses an unknown name
+    lat = source.grid_of(name)[0]
+    if lat is None or lat.size < 2:
+        raise ClimguiError(
+            f"Circulation types need a field, and {name} is one series or has no positions. Give a grid."
+        )
+    if selection.point or selection.box_mean:
+        option, chosen = ("point", "point") if selection.point else ("box_mean", "box mean")
+        raise ClimguiError(f"Circulation types need a field, and a {chosen} is selected. Clear the {chosen}.", option)
+    quantity = (source.variables | source.derived)[name].quantity
+    if quantity.is_direction or quantity.is_label:
+        raise ClimguiError(
+            f"{name} holds directions or labels, which cannot be averaged. Choose another variable.", "var"
+        )
+
+
+def _require_days(days: int, params: CirculationParams) -> None:
+    needed = max(_DAYS_A_TYPE * params.types, _FEWEST_DAYS)
+    if params.saved_types is None and days < needed:
+        raise ClimguiError(
+            f"The selection has {counted(days, 'usable time step')}, and {params.types} types need at least {needed}. "
+            "Choose a longer period or fewer types.",
+            "period",
+            "types",
+        )
+
+
+def _variable(source: Source, selection: Selection, saved: Result | None) -> str:
+    """The one selected; else that of the saved types, by name or quantity; else sea-level pressure or geopotential."""
+    names = selection.var or source.default_variables
+    if len(names) == 1:
+        return names[0]
+    if not selection.var:
+        wanted = list(_USUAL_QUANTITIES)
+        if saved is not None:
+            if (earlier := str(saved.data.attrs["variable"])) in names:
+                return earlier
+            if (key := quantity_of(saved.data["mean_field"], earlier).key) != "other":
+                wanted.insert(0, key)
+        if found := first_variable({name: (source.variables | source.derived)[name].attrs for name in names}, *wanted):
+            return found
+    raise ClimguiError(f"Circulation types use one variable, and there are {', '.join(names)}. Choose one.", "var")
+
+
+def _prepared_like(saved: Result, source: Source, selection: Selection) -> Selection:
+    """New days must be prepared as the types' own were, or their scores would mean something else."""
+    earlier, name = Selection(**saved.provenance.selection), selection.var[0]
+    if selection.anomaly and not earlier.anomaly:
+        raise ClimguiError("The saved types were found in whole fields, not anomalies. Turn anomalies off.", "anomaly")
+    info = (source.variables | source.derived)[name]
+    step = max(step_of(source.times_of(name)), DAY)
+    selection = selection.replace(
+        anomaly=earlier.anomaly,
+        anomaly_smoothing=selection.anomaly_smoothing or earlier.anomaly_smoothing,
+        detrend=selection.detrend or earlier.detrend,
+        level=earlier.level if selection.level is None and info.levels else selection.level,
+    )
+    # A record of under a year is taken whole, since a season keeps only whole seasons.
+    if earlier.season and not selection.season and source.size_of(selection)["time"] * step > _YEAR:
+        selection = selection.replace(season=earlier.season)
+    if earlier.box and not selection.box:
+        selection = selection.replace(box=_widened(earlier.box))
+    return selection
+
+
+def _in_saved_units(saved: xr.Dataset, source: Source, selection: Selection, params: CirculationParams) -> Selection:
+    """Standardised days need no units, but the published network sees the values themselves."""
+    name, theirs = selection.var[0], saved.attrs["variable"]
+    units, wanted = source.units_of(name, selection), units_of(saved["mean_field"])
+    if units == wanted:
+        return selection
+    if conversion(units, wanted) is not None:
+        return selection.replace(convert=(f"{name}={wanted}",))
+    unstated = "no stated units"
+    found = f"{name} is in {units or unstated}, and the saved types are of {theirs} in {wanted or unstated}"
+    if parse_units(units) and parse_units(wanted):
+        raise ClimguiError(f"{found}. Choose the same quantity.", "var")
+    if "autoencoder" in params.method and saved["model_physical"].any() and not same_units(units, wanted):
+        raise ClimguiError(f"{found}. The published network needs both to be known. State them with --units.", "units")
+    return selection
+
+
+def _widened(box: tuple[float, float, float, float], margin: float = 5) -> tuple[float, float, float, float]:
+    """With room to interpolate at the edges."""
+    south, north, west, east = box
+    sides = 0 if east - west >= 360 or (east - west) % 360 >= 360 - 2 * margin else margin
+    return max(south - margin, -90), min(north + margin, 90), west - sides, east + sides
 
 
 def compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> xr.Dataset:
@@ -65,9 +196,8 @@ def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> x
     variables |= storing.type_variables(found, thresholds, threshold, cells, units)
     variables |= storing.component_variables(components, field, cells, units)
     variables |= storing.model_variables(classifiers, area, cells)
-    variables["mean_field"] = cells.spread(
-        (), mean_field(field, progress.part(0.96, 0.97)), storing.described("Mean of all days", units)
-    )
+    mean_attrs = {**storing.described("Mean of all days", units), "quantity": quantity_of(variable).key}
+    variables["mean_field"] = cells.on_grid((), mean_field(field, progress.part(0.96, 0.97)), mean_attrs)
     if other is not None:
         part = progress.part(0.97, 1, f"Averaging {other.name}")
         variables |= other_composites(other, times, variables["weight"][1], params.significance, part)
@@ -84,24 +214,25 @@ def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> x
 
 def _prepare(
     variable: xr.DataArray, params: CirculationParams, progress: Progress
-) -> tuple[Field, np.ndarray, storing.Cells, np.ndarray]:
+) -> tuple[StandardisedField, np.ndarray, GridCells, np.ndarray]:
     """The standardised field, which of the variable's days it holds, its cells and their areas."""
-    whole = complete(variable, progress.part(0, 0.4))
-    require_days(len(whole.days), params)
+    whole = mask_and_fill(variable, progress.part(0, 0.4))
+    _require_days(len(whole.days), params)
     if params.saved_types is None:
-        matrix, cells = whole.matrix, storing.Cells.on(variable, whole.cells)
+        matrix, cells = whole.matrix, GridCells.of(variable, whole.cells)
         area = area_weights(variable).ravel()[whole.cells] if params.area_weights else np.ones(len(whole.cells))
         area = np.maximum(area / area.mean(), 1e-6)
     else:
         cells, area = storing.saved_cells(params.saved_types.data)
         target = cell_vectors(params.saved_types.data["area_weight"])[cells.index]
         matrix = regrid(whole.matrix, cell_vectors(variable)[whole.cells], target, progress.part(0.4, 0.6))
-    return Field.standardising(matrix, area, progress.part(0.6, 1)), whole.days, cells, area
+    return StandardisedField.of(matrix, area, progress.part(0.6, 1)), whole.days, cells, area
 
 
 def _fit(
-    field: Field, components: Components, params: CirculationParams, progress: Progress
+    field: StandardisedField, components: Components, params: CirculationParams, progress: Progress
 ) -> tuple[list[Classifier], dict[str, Any]]:
+    """A classifier for each method, and the variables that record the autoencoder's training."""
     classifiers, record = {}, dict[str, Any]()
     require_distinct_days(components, params.types)
     if "pca" in params.method:
@@ -111,7 +242,7 @@ def _fit(
     if "kmeans" in params.method or ("autoencoder" in params.method and not ranked):
         reference = reference_centres(components, params.types, progress.part(0, 0.05, "k-means"))
     if "kmeans" in params.method:
-        classifiers["kmeans"] = k_means(components, reference, params.seed, progress.part(0.05, 0.1, "k-means"))
+        classifiers["kmeans"] = kmeans_types(components, reference, params.seed, progress.part(0.05, 0.1, "k-means"))
     if "autoencoder" in params.method:
         from climgui.analyses.circulation.autoencoder import autoencoder
 
@@ -124,7 +255,7 @@ def _fit(
 
 
 def _classify(
-    classifier: Classifier, field: Field, thresholds: np.ndarray, threshold: float, progress: Progress
+    classifier: Classifier, field: StandardisedField, thresholds: np.ndarray, threshold: float, progress: Progress
 ) -> storing.Classified:
     scores = classifier.scores(field, progress.part(0, 0.1))
     if classifier.method == "kmeans":  # its scores are 0 or 1, whatever the threshold
@@ -147,12 +278,8 @@ def _note_weaknesses(data: xr.Dataset, params: CirculationParams, progress: Prog
                 "A lower threshold assigns more."
             )
         closest = float(own["closest_congruence"])
-        if (
-            method == "autoencoder"
-            and params.prune
-            and not params.saved_types
-            and closest > params.max_congruence + 0.01
-        ):
+        pruned = method == "autoencoder" and params.prune and not params.saved_types
+        if pruned and closest > params.max_congruence + 0.01:
             progress.note(
                 f"The autoencoder's closest two types have a congruence of {closest:.2f}. The field may hold fewer "
                 f"than {params.types} distinct patterns; anomalies often set them further apart."

@@ -1,33 +1,42 @@
-"""Daily fields as one matrix of days by cells, each day standardised over space."""
+"""A variable's days as one matrix of days by cells: holes masked or filled, regridded, and standardised over space."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
 
+from climgui.cf.grids import Regridding, cell_vectors, same_cells, space_dims
+from climgui.core.errors import ClimguiError
+from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
 
 _BLOCK_VALUES = 8_000_000
 _CACHED_VALUES = 200_000
+_MOST_MISSING = 0.1  # of a cell's days, and of a day's cells
+_NEIGHBOURS = 8
+_COPIED_BELOW = 500e6  # bytes; a source may hold on to a small array, but never to a large one
+FEWEST_CELLS = 4
 
 
 def row_blocks(matrix: np.ndarray, values: int = _BLOCK_VALUES) -> list[slice]:
+    """Slices of rows that hold about this many `values` each."""
     rows = max(values // matrix.shape[1], 1)
     return [slice(start, min(start + rows, len(matrix))) for start in range(0, len(matrix), rows)]
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
-    """`z` is the standardised field times `root_area`, so that plain sums over cells are weighted by area."""
+class StandardisedField:
+    """z = (x - mean) / spread * root_area, so that plain sums over cells are weighted by area."""
 
-    z: np.ndarray
-    mean: np.ndarray  # of each day, over space
-    spread: np.ndarray  # each day's standard deviation over space
-    root_area: np.ndarray  # its square averages 1
+    z: np.ndarray  # (day, cell)
+    mean: np.ndarray  # (day,) over space, in the variable's units
+    spread: np.ndarray  # (day,) the standard deviation over space, likewise
+    root_area: np.ndarray  # (cell,); its square averages 1
 
     @classmethod
-    def standardising(cls, matrix: np.ndarray, area: np.ndarray, progress: Progress) -> "Field":
-        """Works in `matrix` itself, since a long record on a fine grid fits in memory only once."""
+    def of(cls, matrix: np.ndarray, area: np.ndarray, progress: Progress) -> "StandardisedField":
+        """Overwrites the (day, cell) `matrix`, since a long record on a fine grid fits in memory only once."""
         root_area = np.sqrt(area / area.mean()).astype(np.float32)
         share, mean, spread = (area / area.sum()).astype(np.float32), np.empty(len(matrix)), np.empty(len(matrix))
 
@@ -81,6 +90,138 @@ class Field:
         return values
 
 
-def unit_rows(patterns: np.ndarray) -> np.ndarray:
-    """Rows of length 1, whose products are congruences. An empty row stays zero."""
-    return patterns / np.maximum(np.linalg.norm(patterns, axis=-1, keepdims=True), 1e-30)
+@dataclass(frozen=True, eq=False)
+class GridCells:
+    """Where the columns of a field's matrix lie on its grid."""
+
+    dims: tuple[str, ...]
+    shape: tuple[int, ...]
+    coords: dict[str, xr.Variable]
+    index: np.ndarray
+
+    @classmethod
+    def of(cls, grid: xr.DataArray, index: np.ndarray) -> "GridCells":
+        dims = space_dims(grid)
+        coords = {name: grid[name].variable for name in ("lat", "lon", "site") if name in grid.coords}
+        return cls(dims, tuple(grid.sizes[dim] for dim in dims), coords, index)
+
+    def on_grid(self, dims: tuple[str, ...], values: np.ndarray, attrs: dict[str, str]) -> tuple:
+        """A variable on the whole grid, with NaN in masked cells."""
+        whole = np.full((*values.shape[:-1], int(np.prod(self.shape))), np.nan, values.dtype)
+        whole[..., self.index] = values
+        return (*dims, *self.dims), whole.reshape(*values.shape[:-1], *self.shape), attrs
+
+
+@dataclass(frozen=True, eq=False)
+class FilledMatrix:
+    """A matrix with no holes, and the days and cells of the variable that it holds."""
+
+    matrix: np.ndarray
+    days: np.ndarray
+    cells: np.ndarray
+
+
+def mask_and_fill(variable: xr.DataArray, progress: Progress) -> FilledMatrix:
+    """A (time, space) variable without the cells and days that lack over 10%, and with other holes filled.
+
+    A large variable's own memory is used, and overwritten.
+    """
+    values = variable.to_numpy().reshape(len(variable), -1)
+    matrix = np.array(values, np.float32, order="C", copy=True if values.nbytes < _COPIED_BELOW else None)
+    days, cells, holes = _usable(matrix, str(variable.name), progress)
+    if (len(days), len(cells)) != matrix.shape:
+        packed = matrix.reshape(-1)[: len(days) * len(cells)].reshape(len(days), len(cells))
+        for rows in row_blocks(packed):  # in order, since each block moves onto the ones before
+            progress.check()
+            packed[rows] = matrix[days[rows]].take(cells, axis=1)
+        matrix = packed
+    if holes:
+        _fill(matrix, cell_vectors(variable)[cells], progress)
+        progress.note(f"{holes:,} missing values were filled from the anomalies of the nearest cells on that day.")
+    return FilledMatrix(matrix, days, cells)
+
+
+def _usable(matrix: np.ndarray, name: str, progress: Progress) -> tuple[np.ndarray, np.ndarray, int]:
+    """The days and cells to keep, and the number of holes among them."""
+
+    def count(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        absent = ~np.isfinite(matrix[rows])
+        present = ~absent.all(axis=1)
+        return present, absent[present].sum(axis=0) if absent.any() else np.zeros(matrix.shape[1], int)
+
+    def judge(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        block = matrix[rows] if len(cells) == matrix.shape[1] else matrix[rows].take(cells, axis=1)
+        varies = np.fmax.reduce(block, axis=1) > np.fmin.reduce(block, axis=1)
+        return (~np.isfinite(block)).sum(axis=1) if absences.any() else np.zeros(len(block), int), varies
+
+    by_day, by_cell = zip(*progress.part(0, 0.5).map(count, row_blocks(matrix)), strict=True)
+    present, absences = np.concatenate(by_day), np.sum(by_cell, axis=0)
+    cells = np.flatnonzero((absences <= _MOST_MISSING * present.sum()) & present.any())
+    if len(cells) < FEWEST_CELLS:
+        raise ClimguiError(
+            f"{name} has data on nine days in ten at {len(cells)} cells, and a pattern needs {FEWEST_CELLS}. "
+            "Choose another box or period.",
+            "box",
+            "period",
+        )
+    lacking, varies = map(np.concatenate, zip(*progress.part(0.5, 1).map(judge, row_blocks(matrix)), strict=True))
+    whole = present & (lacking <= _MOST_MISSING * len(cells))
+    days = np.flatnonzero(whole & varies)
+    if not len(days):
+        raise ClimguiError(
+            f"{name} has no day that is nearly complete and differs from cell to cell, so it has no patterns. "
+            "Choose another variable or a longer period.",
+            "var",
+            "period",
+        )
+    if masked := (absences < present.sum()).sum() - len(cells):  # the reader tells of those that have no value at all
+        progress.note(f"{masked:,} of {matrix.shape[1]:,} cells are masked: they lack more than 10% of the days.")
+    if thin := (~whole).sum():
+        progress.note(f"{thin:,} of {len(matrix):,} days are left out: they lack more than 10% of the cells.")
+    if flat := (whole & ~varies).sum():
+        progress.note(f"{flat:,} of {len(matrix):,} days are left out: they have the same value in every cell.")
+    return days, cells, int(lacking[days].sum())
+
+
+def _fill(matrix: np.ndarray, positions: np.ndarray, progress: Progress) -> None:
+    """A hole gets its cell's mean plus its neighbours' mean anomaly, or the day's where they are missing too."""
+    from scipy.spatial import KDTree
+
+    sums, counts = np.zeros(matrix.shape[1]), np.zeros(matrix.shape[1])
+    for rows in row_blocks(matrix):
+        progress.check()
+        known = np.isfinite(matrix[rows])
+        sums += matrix[rows].sum(axis=0, where=known, dtype=float)
+        counts += known.sum(axis=0)
+    mean = sums / np.maximum(counts, 1)
+    nearest = KDTree(positions).query(positions, min(_NEIGHBOURS + 1, len(positions)))[1]
+    for day in matrix:
+        progress.check()
+        known = np.isfinite(day)
+        if not known.all():
+            anomaly, around = np.where(known, day - mean, 0), nearest[~known]
+            found = known[around].sum(axis=1)
+            local = anomaly[around].sum(axis=1) / np.maximum(found, 1)
+            day[~known] = mean[~known] + np.where(found, local, anomaly[known].mean())
+
+
+def regrid(matrix: np.ndarray, source: np.ndarray, target: np.ndarray, progress: Progress) -> np.ndarray:
+    """(day, cell) values from one set of `cell_vectors` to another."""
+    if same_cells(source, target):
+        return matrix
+    require_memory(matrix.nbytes + 4 * len(matrix) * len(target), "Regridding these days", "Choose a shorter period.")
+    regridding = Regridding.between(source, target)
+    if outside := regridding.outside.sum():
+        raise ClimguiError(
+            f"{outside:,} of the saved types' {len(target):,} cells lie more than one cell away from these data. "
+            "Give data that cover the types' region."
+        )
+    if not regridding.copied.all():
+        progress.note(f"The field was interpolated from {len(source):,} cells to the types' {len(target):,}.")
+    moved = np.empty((len(matrix), len(target)), np.float32)
+
+    def move(rows: slice) -> None:
+        moved[rows] = regridding.apply(matrix[rows])
+
+    progress.map(move, row_blocks(matrix, 1_000_000))
+    return moved

@@ -80,13 +80,15 @@ class CirculationParams(Params):
 
     def check(self) -> None:
         if not self.method:
-            raise ClimguiError(f"No method is chosen. Choose from {', '.join(METHODS)}.")
+            raise ClimguiError(f"No method is chosen. Choose from {', '.join(METHODS)}.", "method")
         object.__setattr__(self, "method", tuple(dict.fromkeys(self.method)))
         trains = "autoencoder" in self.method and self.saved_types is None
         if trains and self.prune and not self.sweep and self.nodes < self.fewest_nodes:
             raise ClimguiError(
                 f"A layer of {self.nodes} nodes cannot give {self.types} types. "
-                f"Give at least {self.fewest_nodes} nodes, or ask for fewer types."
+                f"Give at least {self.fewest_nodes} nodes, or ask for fewer types.",
+                "nodes",
+                "types",
             )
 
     @property

@@ -10,11 +10,9 @@ import xarray as xr
 from climgui.analyses.circulation.classifier import Classifier, strongest, weights_of
 from climgui.analyses.circulation.components import Components
 from climgui.analyses.circulation.composites import Composites
-from climgui.analyses.circulation.field import Field
-from climgui.cf.grids import space_dims
+from climgui.analyses.circulation.field import GridCells, StandardisedField
 from climgui.core.errors import ClimguiError
 
-ONE, PER_CENT = {"units": "1"}, {"units": "%"}
 _TYPES = ("classifier", "type")
 _DAYS = ("classifier", "time", "type")
 _MODEL = ("offset", "centre", "scale", "origin")
@@ -26,31 +24,11 @@ def described(long_name: str, units: str = "1") -> dict[str, str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """Where the columns of a field's matrix lie on its grid."""
-
-    dims: tuple[str, ...]
-    shape: tuple[int, ...]
-    coords: dict[str, xr.Variable]
-    index: np.ndarray
-
-    @classmethod
-    def on(cls, grid: xr.DataArray, index: np.ndarray) -> "Cells":
-        dims = space_dims(grid)
-        coords = {name: grid[name].variable for name in ("lat", "lon", "site") if name in grid.coords}
-        return cls(dims, tuple(grid.sizes[dim] for dim in dims), coords, index)
-
-    def spread(self, dims: tuple[str, ...], values: np.ndarray, attrs: dict[str, str]) -> tuple:
-        """A variable on the whole grid, with NaN in masked cells."""
-        whole = np.full((*values.shape[:-1], int(np.prod(self.shape))), np.nan, values.dtype)
-        whole[..., self.index] = values
-        return (*dims, *self.dims), whole.reshape(*values.shape[:-1], *self.shape), attrs
-
-
-@dataclass(frozen=True, eq=False)
 class Classified:
+    """The days as one classifier sees them."""
+
     classifier: Classifier
-    scores: np.ndarray
+    scores: np.ndarray  # (day, type)
     trials: list[Composites]  # one a threshold
     explained_variance: float
 
@@ -58,13 +36,14 @@ class Classified:
 def padded(arrays: Sequence[np.ndarray], fill: Any = np.nan, axis: int = 0) -> np.ndarray:
     """One array a classifier, stacked. An unpruned network has more types than the others."""
     most = max(array.shape[axis] for array in arrays)
-    widths = [[(0, (most - size) * (dim == axis)) for dim, size in enumerate(array.shape)] for array in arrays]
+    widths = [[(0, most - size if dim == axis else 0) for dim, size in enumerate(array.shape)] for array in arrays]
     return np.array([np.pad(array, width, constant_values=fill) for array, width in zip(arrays, widths, strict=True)])
 
 
 def type_variables(
-    found: Sequence[Classified], thresholds: np.ndarray, threshold: float, cells: Cells, units: str
+    found: Sequence[Classified], thresholds: np.ndarray, threshold: float, cells: GridCells, units: str
 ) -> dict[str, Any]:
+    """Scores, composites and statistics at `threshold`, and under `trial_` those at each of `thresholds`."""
     chosen = int(np.searchsorted(thresholds, threshold))
     scores = padded([each.scores for each in found], axis=1)
     weights = weights_of(scores, threshold)
@@ -74,6 +53,7 @@ def type_variables(
 
     standard, physical, true_positives = trials("standard"), trials("physical"), trials("true_positives")
     closest = np.array([[trial.closest for trial in each.trials] for each in found])
+    explained = [each.explained_variance for each in found]
     tried = ("classifier", "trial_threshold", "type")
     return {
         "weight": (_DAYS, weights, described("Score where the day is of the type, else 0")),
@@ -84,61 +64,74 @@ def type_variables(
             described("Congruence of the day with the composite"),
         ),
         "label": (_DAYS[:2], strongest(weights).astype(np.int32), {"long_name": "Strongest type, or -1 for none"}),
-        "composite": cells.spread(_TYPES, standard[:, chosen], described("Weighted mean of the standardised days")),
-        "composite_physical": cells.spread(_TYPES, physical[:, chosen], described("Weighted mean of the days", units)),
+        "composite": cells.on_grid(_TYPES, standard[:, chosen], described("Weighted mean of the standardised days")),
+        "composite_physical": cells.on_grid(_TYPES, physical[:, chosen], described("Weighted mean of the days", units)),
         "frequency": (_TYPES, 100 * (weights > 0).mean(axis=1), described("Share of days", "%")),
-        "true_positives": (_TYPES, true_positives[:, chosen], PER_CENT),
-        "coverage": ("classifier", 100 * weights.any(axis=2).mean(axis=1), PER_CENT),
-        "closest_congruence": ("classifier", closest[:, chosen], ONE),
-        "explained_variance": ("classifier", [each.explained_variance for each in found], PER_CENT),
-        "type_count": ("classifier", [len(each.classifier) for each in found]),
-        "threshold": ((), threshold, ONE),
-        "trial_threshold": ("trial_threshold", thresholds, ONE),
-        "trial_composite": cells.spread(tried, standard, ONE),
-        "trial_composite_physical": cells.spread(tried, physical, {"units": units}),
-        "trial_true_positives": (tried, true_positives, PER_CENT),
-        "trial_closest_congruence": (tried[:2], closest, ONE),
+        "true_positives": (_TYPES, true_positives[:, chosen], described("Days congruent with their type", "%")),
+        "coverage": ("classifier", 100 * weights.any(axis=2).mean(axis=1), described("Share of days with a type", "%")),
+        "closest_congruence": ("classifier", closest[:, chosen], described("Largest congruence between two types")),
+        "explained_variance": ("classifier", explained, described("Variance between the strongest types", "%")),
+        "type_count": ("classifier", [len(each.classifier) for each in found], {"long_name": "Number of types"}),
+        "threshold": ((), threshold, described("Score above which a day is of a type")),
+        "trial_threshold": ("trial_threshold", thresholds, described("Threshold")),
+        "trial_composite": cells.on_grid(tried, standard, described("Standardised composite by threshold")),
+        "trial_composite_physical": cells.on_grid(tried, physical, described("Composite by threshold", units)),
+        "trial_true_positives": (tried, true_positives, described("True positives by threshold", "%")),
+        "trial_closest_congruence": (tried[:2], closest, described("Closest congruence by threshold")),
         "classifier": ("classifier", [each.classifier.method for each in found]),
         "type": ("type", np.arange(scores.shape[2])),
     }
 
 
-def component_variables(components: Components, field: Field, cells: Cells, units: str) -> dict[str, Any]:
+def component_variables(
+    components: Components, field: StandardisedField, cells: GridCells, units: str
+) -> dict[str, Any]:
     """For the scree plot, and to redraw any day without storing the field."""
     kept = slice(_STORED_COMPONENTS)
+    loadings = components.loadings[:, kept].astype(np.float32)
     patterns = (components.patterns[kept] * np.sqrt(field.cells) / field.root_area).astype(np.float32)
     return {
-        "component_variance": ("component", 100 * components.variance[kept], PER_CENT),
-        "component_loading": (("time", "component"), components.loadings[:, kept].astype(np.float32), ONE),
-        "component_pattern": cells.spread(("component",), patterns, ONE),
+        "component_variance": ("component", 100 * components.variance[kept], described("Share of the variance", "%")),
+        "component_loading": (("time", "component"), loadings, described("Correlation of the day with the component")),
+        "component_pattern": cells.on_grid(
+            ("component",), patterns, described("Standardised pattern of the component")
+        ),
         "day_mean": ("time", field.mean, described("Mean over space", units)),
         "day_spread": ("time", field.spread, described("Standard deviation over space", units)),
     }
 
 
-def model_variables(classifiers: Sequence[Classifier], area: np.ndarray, cells: Cells) -> dict[str, Any]:
+def model_variables(classifiers: Sequence[Classifier], area: np.ndarray, cells: GridCells) -> dict[str, Any]:
     """All that is needed to classify new days."""
-    variables = {
-        "area_weight": cells.spread((), area, ONE),
-        "model_projection": cells.spread(_TYPES, padded([each.projection for each in classifiers]), ONE),
-        "model_physical": ("classifier", np.array([each.physical for each in classifiers], np.int8)),
+
+    def stacked(name: str, fill: Any = np.nan) -> np.ndarray:
+        return padded([getattr(each, name) for each in classifiers], fill)
+
+    physical = np.array([each.physical for each in classifiers], np.int8)
+    return {
+        "area_weight": cells.on_grid((), area, described("Weight of the cell")),
+        "model_projection": cells.on_grid(_TYPES, stacked("projection"), described("Projection that scores a day")),
+        "model_physical": ("classifier", physical, {"long_name": "1 if the projection acts on unstandardised days"}),
+        "model_offset": (_TYPES, stacked("offset"), described("Offset added to the projection")),
+        "model_centre": (_TYPES, stacked("centre"), described("Response that scores 0")),
+        "model_scale": (_TYPES, stacked("scale"), described("Rise in response that scores 1")),
+        "model_origin": (_TYPES, stacked("origin", ""), {"long_name": "Node, component or cluster behind the type"}),
     }
-    for name in _MODEL:
-        fill, attrs = ("", {}) if name == "origin" else (np.nan, ONE)
-        variables[f"model_{name}"] = (_TYPES, padded([getattr(each, name) for each in classifiers], fill), attrs)
-    return variables
 
 
-def saved_cells(saved: xr.Dataset) -> tuple[Cells, np.ndarray]:
+def saved_cells(saved: xr.Dataset) -> tuple[GridCells, np.ndarray]:
     """The cells of saved types, and their areas."""
     area = saved["area_weight"].to_numpy().ravel()
-    return Cells.on(saved["area_weight"], np.flatnonzero(np.isfinite(area))), area[np.isfinite(area)]
+    return GridCells.of(saved["area_weight"], np.flatnonzero(np.isfinite(area))), area[np.isfinite(area)]
 
 
-def saved_classifiers(saved: xr.Dataset, methods: Sequence[str], cells: Cells) -> list[Classifier]:
+def saved_classifiers(saved: xr.Dataset, methods: Sequence[str], cells: GridCells) -> list[Classifier]:
+    """The saved classifiers among `methods`, in that order."""
     held = list(map(str, saved["classifier"].to_numpy()))
     if not set(held) & set(methods):
-        raise ClimguiError(f"The saved types come from {', '.join(held)}, not {', '.join(methods)}. Choose among them.")
+        raise ClimguiError(
+            f"The saved types come from {', '.join(held)}, not {', '.join(methods)}. Choose among them.", "method"
+        )
     classifiers = []
     for method in (method for method in methods if method in held):
         own = saved.sel(classifier=method)
@@ -153,4 +146,5 @@ def saved_classifiers(saved: xr.Dataset, methods: Sequence[str], cells: Cells) -
 def reference_variables(saved: xr.Dataset, methods: Sequence[str], types: int, threshold: float) -> dict[str, Any]:
     """The saved types' own frequencies, at this run's threshold, to set new days against."""
     scores = saved["score"].sel(classifier=list(methods)).to_numpy()[..., :types]
-    return {"reference_frequency": (_TYPES, 100 * (weights_of(scores, threshold) > 0).mean(axis=1), PER_CENT)}
+    frequency = 100 * (weights_of(scores, threshold) > 0).mean(axis=1)
+    return {"reference_frequency": (_TYPES, frequency, described("Share of the saved types' own days", "%"))}

@@ -1,3 +1,5 @@
+import numpy as np
+
 OPTIONS = {"var": "temperature", "types": 4, "nodes": 8, "trainings": 2, "epochs": 3, "period": "2001/2006"}
 CHANGES = {
     "seed": ({}, 1),
@@ -21,6 +23,25 @@ CHANGES = {
     "learning_rate": ({}, 0.003),
 }
 ELSEWHERE = {
-    "saved_types": "test_saved_types.py",
-    "composite_file": "test_significance.py::test_a_planted_response_on_another_grid_and_calendar_is_found",
+    "saved_types": "analyses/circulation/test_saved_types.py::test_the_threshold_changes_with_no_training",
+    "composite_file": "analyses/circulation/test_other_variable.py::"
+    "test_a_planted_response_on_another_grid_and_calendar_is_found",
 }
+
+
+def check_values(result, data):
+    """Each day's mean and spread over space, and from the stored weights every composite and congruence."""
+    ours = result.data
+    days = data["temperature"].sel(time=ours["time"].values).values.reshape(ours.sizes["time"], -1)
+    area = np.cos(np.radians(data["lat"].values)).repeat(data.sizes["lon"])
+    mean = np.average(days, axis=1, weights=area)
+    spread = np.sqrt(np.average((days - mean[:, None]) ** 2, axis=1, weights=area))
+    np.testing.assert_allclose([ours["day_mean"], ours["day_spread"]], [mean, spread], atol=1e-4)
+    z = (days - mean[:, None]) / spread[:, None]
+    for method in result.classifiers:
+        own = ours.sel(classifier=method)
+        shares = (own["weight"] / own["weight"].sum("time")).values.T
+        np.testing.assert_allclose(result.composites(method).values.reshape(4, -1), shares @ days, atol=1e-3)
+        composites = shares @ z
+        congruence = (z * area) @ composites.T / np.sqrt(area.sum() * (composites**2 @ area))
+        np.testing.assert_allclose(own["congruence"], congruence, atol=1e-4)

@@ -5,7 +5,7 @@ import xarray as xr
 
 import climgui
 from climgui.analyses.circulation.catalogue import Catalogue
-from climgui.cf.calendars import to_dates
+from climgui.cf.calendars import to_dates, to_time
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Focus
@@ -112,6 +112,50 @@ def test_shorter_steps_become_days_and_the_catalogue_has_a_row_for_each(tmp_path
     table = pd.read_csv(tmp_path / "catalogue.csv")
     assert list(table["time"][:2]) == ["2001-01-01", "2001-01-02"]
     assert len(set(zip(table["kmeans_type"], labels(100), strict=True))) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "attrs"),
+    [
+        ("PRMSL", {"units": "Pa"}),
+        ("var151", {"units": "Pa", "standard_name": "air_pressure_at_mean_sea_level"}),
+        ("z500", {"units": "m2 s-2"}),
+    ],
+)
+def test_the_default_variable_is_found_by_its_quantity(name, attrs, tmp_path):
+    field = planted(60)["slp"].drop_attrs(deep=False)
+    data = xr.Dataset({"t2m": (field / 360).assign_attrs(units="K"), name: field.assign_attrs(attrs)})
+    assert classify(data, tmp_path, method="pca").data.attrs["variable"] == name
+    with pytest.raises(ClimguiError, match="there are t2m, z"):  # the usual code, but no geopotential
+        classify(data[["t2m"]].assign(z=data["t2m"]), tmp_path, "other.nc", method="pca")
+
+
+@pytest.mark.parametrize(("units", "pascals"), [("Pa", 1), ("Pascals", 1), ("kPa", 1000), ("millibars", 100)])
+def test_isobars_are_in_hectopascals(units, pascals, tmp_path):
+    data = planted(60)
+    data["slp"] = (data["slp"] / pascals).assign_attrs(units=units)
+    result = classify(data, tmp_path, method="kmeans")
+    maps = climgui.views(result)["types"]
+    assert "slp in hPa" in maps.title
+    expected = planted(60)["slp"].values[result.labels().values == 0].mean(axis=0) / 100
+    np.testing.assert_allclose(maps.views[0].contours, expected, atol=0.01)
+
+
+def test_a_monthly_field_has_its_type_for_its_calendar_month(tmp_path):
+    data, months = planted(60), np.arange(1, 62)
+    data = data.assign_coords(time=data["time"].copy(data=to_time(2001, months[:-1], 16, 43_200, GREGORIAN)))
+    episodes = Episodes.of(classify(data, tmp_path, method="kmeans").data)
+    firsts = to_time(2001, months, 1, 0, GREGORIAN)
+    assert np.array_equal(episodes.start, firsts[:-1]) and np.array_equal(episodes.end, firsts[1:])
+
+
+def test_accessors_give_one_methods_own_types(tmp_path):
+    result = classify(planted(200), tmp_path, method=["kmeans", "autoencoder"], prune=False)
+    assert result.frequencies().values == pytest.approx(np.sort(np.bincount(labels(200)))[::-1] / 2)
+    assert len(result.composites()) == 4 < len(result.composites("autoencoder"))
+    assert result.labels()["time"][0] == np.datetime64("2001-01-01")
+    with pytest.raises(ClimguiError, match="Choose from kmeans, autoencoder"):
+        result.labels("pca")
 
 
 def test_views_follow_the_threshold_the_type_and_the_day(tmp_path):

@@ -1,11 +1,13 @@
+import threading
+
 import numpy as np
 import pytest
 
 import climgui
 from climgui.analyses.circulation import network
 from climgui.analyses.circulation.autoencoder import enough_nodes
-from climgui.analyses.circulation.network import Network, Samples, Schedule, Split, Weights, train
-from climgui.analyses.circulation.ranking import rank
+from climgui.analyses.circulation.classifier import greedy_ranking
+from climgui.analyses.circulation.network import DaySplit, Network, NetworkWeights, Samples, Schedule, train
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from tests.analyses.circulation.planted import classify, planted
@@ -16,7 +18,7 @@ def problem(sigmoid, days=7, inputs=300, nodes=5):
     values = random.normal(size=(days, inputs)).astype(np.float32)
     samples = Samples(values, random.uniform(0.5, 1, (days, 2)), random.uniform(0.1, 0.4, (4, inputs)))
     encoder, decoder = random.normal(0, 0.2, (2, nodes, inputs))
-    return samples, Weights(
+    return samples, NetworkWeights(
         encoder, random.normal(size=nodes), decoder, random.normal(size=inputs) if sigmoid else None
     )
 
@@ -34,9 +36,11 @@ def plain_loss(samples, weights, sparsity):
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize(("sigmoid", "sparsity"), [(True, 0), (False, 0.3)])
 def test_gradients_equal_finite_differences(sigmoid, sparsity, shared, monkeypatch):
+    monkeypatch.setattr(network, "_TILE", 200)  # or so small a network is one tile, which cannot be shared
     monkeypatch.setattr(network, "_SHARED_ABOVE", 0 if shared else 10**9)
     samples, weights = problem(sigmoid)
     net = Network(samples, weights, batch=8, sparsity=sparsity)
+    assert (len(net.state.partial) > 1) == shared
     assert net.run(np.arange(7), 1e-3, Progress()) == pytest.approx(plain_loss(samples, weights, sparsity), rel=1e-5)
     # After one step, Adam's running mean is a tenth of the gradient, and each weight has moved by the rate.
     for values, tenth, moved in zip(weights[: 3 + sigmoid], net.weights(layer=1), net.weights(), strict=False):
@@ -51,15 +55,33 @@ def test_gradients_equal_finite_differences(sigmoid, sparsity, shared, monkeypat
                 assert moved[at] - before == pytest.approx(-1e-3 * np.sign(gradient), rel=0.01)
 
 
-def test_a_network_shared_between_cores_learns_the_same_on_any_number(monkeypatch):
-    monkeypatch.setattr(network, "_SHARED_ABOVE", 0)
-    samples, weights = problem(True, days=50, inputs=700)
-    learnt = []
-    for workers in (1, 2, 3):
-        net = Network(samples, weights, batch=8)
-        net.run(np.arange(50), 1e-3, Progress(workers=workers))
-        learnt.append(np.concatenate([np.ravel(part) for part in net.weights()]))
-    assert np.array_equal(learnt[0], learnt[1]) and np.array_equal(learnt[0], learnt[2])
+@pytest.mark.parametrize(("sigmoid", "sparsity"), [(True, 0), (False, 0.3)])
+def test_a_large_network_learns_the_same_on_several_cores_as_in_one_piece(sigmoid, sparsity, monkeypatch):
+    samples, weights = problem(sigmoid, days=21, inputs=6500, nodes=64)
+    weights = weights._replace(encoder=weights.encoder / 10)  # keeps the sigmoid from saturating
+    threads, decode = set(), network.decode
+
+    def learn(workers):
+        """The losses of two epochs and a validation, and the changes in all weights."""
+        net = Network(samples, weights, 8, sparsity)
+        losses = [net.run(np.arange(21), rate, Progress(workers=workers)) for rate in (1e-3, 1e-3, 0)]
+        changes = [np.ravel(new - old) for new, old in zip(net.weights(), weights, strict=True) if old is not None]
+        return losses, np.concatenate(changes)
+
+    with monkeypatch.context() as unshared:
+        unshared.setattr(network, "_SHARED_ABOVE", np.inf)
+        whole_losses, whole_changes = learn(1)
+    monkeypatch.setattr(network, "decode", lambda *given: (threads.add(threading.get_ident()), decode(*given)))
+    losses, changes = learn(1)
+    assert len(threads) == 1
+    # Shards add in another order, and Adam turns the rounding in a gradient near 0 into a whole step.
+    np.testing.assert_allclose(losses, whole_losses, rtol=1e-4)
+    assert np.linalg.norm(changes - whole_changes) < 1e-3 * np.linalg.norm(whole_changes)
+    for workers in (2, 3):
+        threads.clear()
+        shared_losses, shared_changes = learn(workers)
+        assert len(threads) > 1
+        assert shared_losses == losses and np.array_equal(shared_changes, changes)
 
 
 def test_training_stops_early_and_keeps_its_best_epoch():
@@ -67,16 +89,16 @@ def test_training_stops_early_and_keeps_its_best_epoch():
     done = train(samples, weights, Schedule(500, 3, 8, 0.03), np.random.default_rng(0), Progress(), lambda _: None)
     validation = np.array(done.curve)[:, 1]
     assert len(validation) == validation.argmin() + 4 < 500
-    again = Network(samples, done.weights, 8).run(Split.of(60).validation, 0, Progress())
+    again = Network(samples, done.weights, 8).run(DaySplit.of(60).validation, 0, Progress())
     assert again == pytest.approx(validation.min())
-    assert [len(part) for part in Split.of(700)] == [490, 70, 140]
+    assert [len(part) for part in DaySplit.of(700)] == [490, 70, 140]
 
 
 def test_ranking_passes_over_a_near_duplicate():
     patterns = np.array([[1, 0, 0], [0.99, 0.14, 0], [0, 0, 1]])
     fit = np.array([[1, 0, 0]] * 5 + [[0, 1, 0]] * 4 + [[0, 0, 1]], float)
-    assert list(rank(fit, patterns, 2, 1.0)) == [0, 1]
-    assert list(rank(fit, patterns, 3, 0.9)) == [0, 2, 1]
+    assert list(greedy_ranking(fit, patterns, 2, 1.0)) == [0, 1]
+    assert list(greedy_ranking(fit, patterns, 3, 0.9)) == [0, 2, 1]
 
 
 def test_the_sweep_takes_the_size_past_which_little_is_gained():

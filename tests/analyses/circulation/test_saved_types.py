@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import climgui
-from climgui.analyses.circulation.result import next_steps
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Focus
 from tests.analyses.circulation.planted import LAT, classify, labels, planted
@@ -48,11 +47,35 @@ def test_another_region_or_quantity_is_refused(saved, tmp_path):
         classify(warm, tmp_path, "warm.nc", saved_types=saved)
 
 
+@pytest.mark.parametrize("units", ["", "bananas"])
+def test_unknown_units_are_refused_only_where_the_scores_depend_on_them(saved, units, tmp_path):
+    run = planted(50)
+    run["slp"] = (run["slp"] / 100).assign_attrs(units=units)
+    if saved.provenance.params["network"] == "published":
+        with pytest.raises(ClimguiError, match=r"slp is in .* --units") as refusal:
+            classify(run, tmp_path, saved_types=saved)
+        assert refusal.value.options == ("units",)
+        result = classify(run, tmp_path, saved_types=saved, units={"slp": "hPa"})
+    else:
+        result = classify(run, tmp_path, saved_types=saved)
+    np.testing.assert_allclose(result.data["score"], saved.data["score"][:, :50], atol=1e-3)
+
+
+def test_new_days_are_taken_from_the_saved_types_quantity(tmp_path):
+    def height(pressure):
+        return (pressure / 20).assign_attrs(units="m")
+
+    data = planted(100)
+    types = classify(data.assign(hgt=height(data["slp"])), tmp_path, var="hgt", method="pca")
+    run = classify(data.assign(zg=height(data["slp"])), tmp_path, "run.nc", saved_types=types)
+    assert run.data.attrs["variable"] == "zg"
+
+
 def test_the_generator_is_offered_only_the_types_on_show(saved):
-    assert next_steps(saved, Focus(2))[0].options == {"regimes": saved, "regime": 2}
-    steps = next_steps(saved, Focus(2, controls={"classifier": "pca"}))
+    assert saved.next_steps(Focus(2))[0].options == {"regimes": saved, "regime": 2}
+    steps = saved.next_steps(Focus(2, controls={"classifier": "pca"}))
     assert {step.analysis for step in steps} == {"circulation"}
-    result = climgui.circulation(saved.provenance.inputs[0].path, **steps[0].options)
+    result = climgui.circulation(list(saved.provenance.paths()), **steps[0].options)
     assert np.array_equal(result.data["episode_label"], saved.data["label"].sel(classifier="pca"))
 
 
