@@ -1,7 +1,7 @@
 """Units as climate files spell them, and conversions between them.
 
-A spelling is split into words and powers. The everyday words are in a table, and pint is asked about any other. It
-takes half a second to load, which opening a file should not cost. A unit that neither knows is never taken as 1.
+A spelling is split into words and powers. The everyday words are in a table, and pint is asked about any other. Its
+registry is slow to build, which opening a file should not cost. A unit that neither knows is never taken as 1.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import re
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -131,7 +131,11 @@ _TYPED = {
 _TERM = r"(/?)\s*(?:([^\W\d]+|%)|\(([^()]+)\))(-?\d)?[\s.*]*"
 
 # Water by mass as a depth, and geopotential as a height.
-_EQUIVALENTS = {_WATER: (1e-3, LENGTH), _WATER_FLUX: (1e-3, SPEED), _GEOPOTENTIAL: (1 / 9.80665, LENGTH)}
+_EQUIVALENTS: dict[Powers, tuple[float, Powers]] = {
+    _WATER: (1e-3, LENGTH),
+    _WATER_FLUX: (1e-3, SPEED),
+    _GEOPOTENTIAL: (1 / 9.80665, LENGTH),
+}
 _USUAL: dict[Powers, tuple[str, ...]] = {
     TEMPERATURE: ("°C", "K", "°F"),
     PRESSURE: ("hPa", "Pa"),
@@ -289,7 +293,7 @@ def unit_from_pint(name: str) -> Unit | None:
         zero, one = (_registry().Quantity(number, name).to_base_units() for number in (0.0, 1.0))
     except (pint.PintError, ValueError):
         return None
-    found = dict(one.unit_items())
+    found: dict[str, Any] = dict(one.unit_items())
     powers = tuple(int(found.pop(base, 0)) for base in ("meter", "kilogram", "second", "kelvin", "radian"))
     if found or (zero.magnitude and powers != TEMPERATURE):  # decibels have no scale
         return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from climgui.cf.quantities import QUANTITIES, Quantity, identify
 from climgui.cf.units import looks_like_units, same_units, tidy_spelling, units_in_name
@@ -146,7 +147,8 @@ class VariableReader:
         self, column: TableColumn, naming: _Naming, factor: float, declared: list[float], description: str
     ) -> TableVariable | None:
         given = self.reading.missing_codes(naming.name, column.label)
-        numbers = read_numbers(column, self.decimal, given, trace=naming.quantity().key == "precipitation")
+        may_hold_traces = column.parsed.type == pa.string() and naming.quantity().key == "precipitation"
+        numbers = read_numbers(column, self.decimal, given, may_hold_traces)
         if numbers.is_text:
             return self._text_variable(column, naming, numbers)
         if numbers.unread:
