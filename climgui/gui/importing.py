@@ -16,7 +16,7 @@ from climgui.gui.editors import as_text
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Jobs, LatestRequest, failure_text
 from climgui.gui.widgets import DropDown, ScrollArea, button, column, holder, label, row, show_text
-from climgui.gui.workspace import OpenSource, Origin, name_of, open_source
+from climgui.gui.workspace import OpenSource, SourceOrigin, name_of, open_source
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class ImportDialog(QDialog):
     opened = Signal(object)
     separated = Signal(object)  # the files are to be opened one by one
 
-    def __init__(self, parent: QWidget, jobs: Jobs, origin: Origin, reading: ReadOptions, error: str) -> None:
+    def __init__(self, parent: QWidget, jobs: Jobs, origin: SourceOrigin, reading: ReadOptions, error: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"How to read {name_of(origin)}")
         self._origin, self._previewing, self._opening = origin, LatestRequest(jobs), LatestRequest(jobs)
@@ -167,7 +167,7 @@ def _hint(assumed: Any) -> str:
     return ("yes" if assumed else "no") if isinstance(assumed, bool) else as_text(assumed)
 
 
-def preview(origin: Origin, corrections: dict[str, Any], progress: Progress) -> Preview:
+def preview(origin: SourceOrigin, corrections: dict[str, Any], progress: Progress) -> Preview:
     """Of the first table; for other data, what opening them assumes."""
     from climgui.io.formats.finding import data_files, format_of
     from climgui.io.tables import Preview, preview_table

@@ -15,7 +15,7 @@ from climgui.gui.editors import InputEditor, as_text
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Jobs, LatestRequest, failure_text
 from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
-from climgui.gui.workspace import OpenSource, Origin, Workspace, data_of, name_of, open_result, open_source
+from climgui.gui.workspace import OpenSource, SourceOrigin, Workspace, data_of, name_of, open_result, open_source
 from climgui.io.read_options import ReadOptions
 
 _HINTS = {"site": "all", "member": "all", "season": "whole year", "period": "whole record"}
@@ -43,7 +43,7 @@ class SelectionForm(Form):
 
 def input_choices(workspace: Workspace) -> dict[str, Input]:
     """The open data, as they are read but with nothing selected, and the series of results. By name."""
-    readings: dict[Origin, dict[str, Any]] = {entry: {} for entry in workspace.results if entry.has_series}
+    readings: dict[SourceOrigin, dict[str, Any]] = {entry: {} for entry in workspace.results if entry.has_series}
     readings |= {opened.origin: opened.source.read_options.changed() for opened in workspace.sources}
     choices: dict[str, Input] = {}
     for origin, reading in readings.items():

@@ -22,7 +22,7 @@ from climgui.gui.widgets import WrappingButton, button, clear_layout, column, ho
 from climgui.gui.workspace import (
     OpenResult,
     OpenSource,
-    Origin,
+    SourceOrigin,
     Workspace,
     as_tuples,
     name_of,
@@ -135,7 +135,7 @@ class OpenCommands(QObject):
         if opened := self._workspace.source:
             self._correct(opened.origin, opened.source.read_options).offer_quantities(opened)
 
-    def _correct(self, origin: Origin, reading: ReadOptions, error: str = "") -> ImportDialog:
+    def _correct(self, origin: SourceOrigin, reading: ReadOptions, error: str = "") -> ImportDialog:
         dialog = ImportDialog(self._window, self._workspace.jobs, origin, reading, error)
         dialog.opened.connect(self._add_imported)
         dialog.separated.connect(self._open_each)

@@ -26,7 +26,7 @@ from climgui.gui.opening import PROJECT_SUFFIX, RecentFiles
 from climgui.gui.workspace import (
     OpenResult,
     OpenSource,
-    Origin,
+    SourceOrigin,
     Workspace,
     as_tuples,
     data_of,
@@ -242,7 +242,7 @@ class RestoredProject:
 class SourceState:
     """What a project keeps of a source. `params` holds live values, such as results."""
 
-    origin: Origin
+    origin: SourceOrigin
     reading: ReadOptions
     files: tuple[Path, ...]
     shown: str

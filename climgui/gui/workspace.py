@@ -71,16 +71,16 @@ def _clusters(result: Result) -> list[tuple[str, float]]:
     return list(zip(episodes.names, time / max(time.sum(), 1), strict=True))
 
 
-Origin = tuple[Path, ...] | OpenResult  # files or folders, or the result whose series a source is
+SourceOrigin = tuple[Path, ...] | OpenResult  # files or folders, or the result whose series a source is
 
 
-def name_of(origin: Origin) -> str:
+def name_of(origin: SourceOrigin) -> str:
     if isinstance(origin, OpenResult):
         return f"Series of {origin.name}"
     return origin[0].name + (f" and {len(origin) - 1} more" if len(origin) > 1 else "")
 
 
-def data_of(origin: Origin) -> tuple[str, ...] | Result:
+def data_of(origin: SourceOrigin) -> tuple[str, ...] | Result:
     """As options and the layers below the window take it."""
     return origin.result if isinstance(origin, OpenResult) else tuple(map(str, origin))
 
@@ -90,7 +90,7 @@ class OpenSource:
     """A source with what the user has set for it. Options are held as typed, and only where they are not defaults."""
 
     source: Source
-    origin: Origin
+    origin: SourceOrigin
     shown: str  # the variable on the map and in the series
     selection: dict[str, Any] = field(default_factory=dict)
     params: dict[str, dict[str, Any]] = field(default_factory=dict)  # by analysis
@@ -135,7 +135,7 @@ class OpenSource:
         return same_data and ReadOptions(**record.reading) == source.read_options
 
 
-def open_source(origin: Origin, reading: ReadOptions, progress: Progress) -> OpenSource:
+def open_source(origin: SourceOrigin, reading: ReadOptions, progress: Progress) -> OpenSource:
     from climgui.analyses import run
 
     if not isinstance(origin, OpenResult):
@@ -206,13 +206,13 @@ class Workspace(QObject):
         if self.source:
             self.close_source(self.source)
 
-    def source_from(self, origin: Origin) -> OpenSource | None:
+    def source_from(self, origin: SourceOrigin) -> OpenSource | None:
         return next((opened for opened in self.sources if opened.origin == origin), None)
 
     def source_of(self, entry: OpenResult) -> OpenSource | None:
         return next((opened for opened in (self.source, *self.sources) if opened and opened.made(entry.result)), None)
 
-    def origin_of(self, record: InputRecord) -> Origin | None:
+    def origin_of(self, record: InputRecord) -> SourceOrigin | None:
         """Where a run's input is: its files, a result in the window, or that result's file. Else a refusal is shown."""
         for entry in self.results:
             if entry.result.provenance.fingerprint == record.fingerprint:
