@@ -35,7 +35,7 @@ _COAST_CELLS = 3  # how far a point moves so that every variable has data
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class SelectedCells:
     """Some rows and columns of a grid, and the dimensions and coordinates that they have in a dataset."""
 
     grid: SpatialGrid
@@ -46,7 +46,7 @@ class Cells:
     inside: np.ndarray | None = None  # (row, column), where the box is no rectangle of cells
 
     @classmethod
-    def from_coords(cls, dims: tuple[str, ...], shape: tuple[int, int], coords: Coords) -> Cells:
+    def from_coords(cls, dims: tuple[str, ...], shape: tuple[int, int], coords: Coords) -> SelectedCells:
         """All of the grid that these coordinates describe."""
         kind = next(kind for kind, own in DIMS.items() if own == dims)
         lat, lon = (coords[name][1] if dims and coords.get(name, ((),))[0] else None for name in ("lat", "lon"))
@@ -54,7 +54,7 @@ class Cells:
         return cls(SpatialGrid(kind, shape, lat, lon, sites), np.arange(shape[0]), np.arange(shape[1]), dims, coords)
 
     @classmethod
-    def of(cls, data: xr.Dataset) -> Cells:
+    def of(cls, data: xr.Dataset) -> SelectedCells:
         """Those of a dataset in memory."""
         dims = grids.space_dims(data)
         *_, rows, columns = 1, 1, *(data.sizes[dim] for dim in dims)
@@ -90,7 +90,7 @@ def select_cells(
     selection: Selection,
     nearest: Callable[[tuple[float, float]], tuple[int, int]],
     progress: Progress,
-) -> Cells:
+) -> SelectedCells:
     """`nearest` gives the row and column for a point."""
     rows, columns = map(np.arange, grid.shape)
     if selection.site:
@@ -130,15 +130,15 @@ def positions_of(wanted: Sequence[str], labels: Sequence[str], noun: str) -> np.
     return np.array(list(dict.fromkeys(found)))
 
 
-def _one_cell(grid: SpatialGrid, row: int, column: int) -> Cells:
+def _one_cell(grid: SpatialGrid, row: int, column: int) -> SelectedCells:
     coords: Coords = {"site": ((), grid.sites[column])} if grid.sites else {}
     if grid.lat is not None:
         lat, lon = grid.position(row, column)
         coords |= {"lat": ((), lat), "lon": ((), lon - 360 if lon > 180 else lon)}
-    return Cells(grid, np.array([row]), np.array([column]), (), coords)
+    return SelectedCells(grid, np.array([row]), np.array([column]), (), coords)
 
 
-def _cells(grid: SpatialGrid, rows: np.ndarray, columns: np.ndarray) -> Cells:
+def _cells(grid: SpatialGrid, rows: np.ndarray, columns: np.ndarray) -> SelectedCells:
     dims = DIMS[grid.kind]
     coords: Coords = {}
     if dims == ("site",):
@@ -149,10 +149,10 @@ def _cells(grid: SpatialGrid, rows: np.ndarray, columns: np.ndarray) -> Cells:
         else:
             where = np.ix_(rows, columns) if grid.kind == "curvilinear" else columns
             coords |= {"lat": (dims, grid.lat[where]), "lon": (dims, grid.lon[where])}
-    return Cells(grid, rows, columns, dims, coords)
+    return SelectedCells(grid, rows, columns, dims, coords)
 
 
-def _in_box(grid: SpatialGrid, columns: np.ndarray, box: tuple[float, float, float, float]) -> Cells:
+def _in_box(grid: SpatialGrid, columns: np.ndarray, box: tuple[float, float, float, float]) -> SelectedCells:
     lat, lon = grid.positions
     inside = grids.within_latitudes(lat, *box[:2]) & grids.within_longitudes(lon, *box[2:])
     rows, columns = np.flatnonzero(inside.any(axis=1)), columns[inside.any(axis=0)[columns]]

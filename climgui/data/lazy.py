@@ -26,8 +26,8 @@ from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times, time_attrs
 from climgui.data.blocks import read_tile, tiles_of
 from climgui.data.caching import from_cache
-from climgui.data.cells import DIMS, Cells
-from climgui.data.timeline import Timeline
+from climgui.data.cells import DIMS, SelectedCells
+from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Block, Field
 
 Group = tuple[int, int]  # the rows and columns that are averaged into one cell
@@ -59,15 +59,15 @@ class LazyVariable:
     field: Field  # as it is stored
     members: np.ndarray  # positions among the field's
     level: int
-    cells: Cells
+    cells: SelectedCells
     attrs: dict[str, Any]
     # Blocks come tile by tile, each tile in time order. Given a group, they hold only whole groups of cells.
-    stream: Callable[[Timeline, Group | None, Progress], Iterable[ValueBlock]] | None = None
-    compute: Callable[[Timeline, Progress], np.ndarray] | None = None
+    stream: Callable[[SelectedTimes, Group | None, Progress], Iterable[ValueBlock]] | None = None
+    compute: Callable[[SelectedTimes, Progress], np.ndarray] | None = None
     working_bytes: float = 0  # held at most while it is loaded, beside the outcome
 
     @classmethod
-    def of(cls, field: Field, members: np.ndarray, level: int, cells: Cells) -> LazyVariable:
+    def of(cls, field: Field, members: np.ndarray, level: int, cells: SelectedCells) -> LazyVariable:
         attrs = dict(field.attrs)
         if len(field.levels) > 1:
             attrs["level"] = f"{field.levels[level]:g} {field.level_units}".strip()
@@ -83,7 +83,7 @@ class LazyVariable:
     def size_in_bytes(self, steps: int) -> int:
         return math.prod(self.shape(steps)) * self.field.dtype.itemsize
 
-    def load(self, axis: Timeline, progress: Progress) -> np.ndarray:
+    def load(self, axis: SelectedTimes, progress: Progress) -> np.ndarray:
         """A new array of (member, time, row, column)."""
         if self.compute:
             return self.compute(axis, progress)
@@ -92,13 +92,13 @@ class LazyVariable:
             values[block.members, block.steps, block.rows] = block.values
         return values
 
-    def blocks(self, axis: Timeline, group: Group | None, progress: Progress) -> Iterable[ValueBlock]:
+    def blocks(self, axis: SelectedTimes, group: Group | None, progress: Progress) -> Iterable[ValueBlock]:
         if self.stream:
             return self.stream(axis, group, progress)
         rows, columns = self.cells.filling(group)
         return in_blocks(self.load(axis, progress)[:, :, :rows, :columns], progress)
 
-    def computed_by(self, compute: Callable[[Timeline, Progress], np.ndarray], **changes: Any) -> LazyVariable:
+    def computed_by(self, compute: Callable[[SelectedTimes, Progress], np.ndarray], **changes: Any) -> LazyVariable:
         """The variable after a transform that gives its values all at once. `changes` are to its other fields."""
         return replace(self, **{"stream": None, "compute": compute, **changes})
 
@@ -106,7 +106,7 @@ class LazyVariable:
 @dataclass(frozen=True, eq=False)
 class LazyDataset:
     variables: tuple[LazyVariable, ...]
-    axis: Timeline
+    axis: SelectedTimes
     known: Mapping[str, Field]  # every variable of the source, selected or not
     over: Callable[[str], LazyDataset]  # the same selection and transforms, over another period
 
@@ -180,7 +180,13 @@ def in_blocks(values: np.ndarray, progress: Progress) -> Iterator[ValueBlock]:
 
 
 def _stored_blocks(
-    field: Field, members: np.ndarray, level: int, cells: Cells, axis: Timeline, group: Group | None, progress: Progress
+    field: Field,
+    members: np.ndarray,
+    level: int,
+    cells: SelectedCells,
+    axis: SelectedTimes,
+    group: Group | None,
+    progress: Progress,
 ) -> Iterator[ValueBlock]:
     """The field's own values, in blocks that suit its chunks. What is missing is noted at the end."""
     rows, columns = cells.filling(group)
@@ -239,14 +245,14 @@ class _HeldField(Field):
         return self.held_steps
 
 
-def held_fields(dataset: xr.Dataset) -> tuple[dict[str, Field], Cells]:
+def held_fields(dataset: xr.Dataset) -> tuple[dict[str, Field], SelectedCells]:
     """The variables and cells of a dataset that is laid out as `Source.read` gives it. Its values are never changed."""
     if not _is_laid_out(dataset):
         raise ClimguiError(
             "A transform takes a dataset as a source's read gives it: every variable on the same dimensions, and "
             "ascending times in seconds. Open other data with climgui.open, and read them first."
         )
-    cells = Cells.of(dataset)
+    cells = SelectedCells.of(dataset)
     return {str(name): _held_field(variable, cells) for name, variable in dataset.items()}, cells
 
 
@@ -262,7 +268,7 @@ def _is_laid_out(dataset: object) -> bool:
     return holds_times(time) and len(time) > 0 and bool((np.diff(time) > 0).all())
 
 
-def _held_field(variable: xr.DataArray, cells: Cells) -> Field:
+def _held_field(variable: xr.DataArray, cells: SelectedCells) -> Field:
     members = tuple(map(str, variable["member"].to_numpy())) if "member" in variable.dims else ()
     times, dtype = variable["time"].to_numpy(), np.result_type(variable.dtype, np.float32)
     values = variable.transpose(..., "time", *cells.dims).to_numpy().astype(dtype, copy=False)

@@ -11,10 +11,10 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
 from climgui.data.caching import FieldCache
-from climgui.data.cells import Cells, NearestCells, positions_of, select_cells
+from climgui.data.cells import NearestCells, SelectedCells, positions_of, select_cells
 from climgui.data.lazy import LazyVariable
 from climgui.data.selection import Selection
-from climgui.data.timeline import Timeline, select_times
+from climgui.data.timeline import SelectedTimes, select_times
 from climgui.data.transforms.base import Select, defined, planned
 from climgui.data.transforms.wind import wind_fields
 from climgui.io.layout.fields import Field
@@ -35,7 +35,7 @@ class Reader:
         self.cache = FieldCache()
         self._calendar, self._nearest = calendar, NearestCells()
         self._has_levels = any(len(field.levels) > 1 for field in stored.values())
-        self._records: dict[tuple[object, ...], Timeline] = {}
+        self._records: dict[tuple[object, ...], SelectedTimes] = {}
 
     def field(self, name: str) -> Field:
         return _named(name, self.fields)
@@ -80,7 +80,7 @@ class Reader:
         raise ClimguiError(f"{field.name} has no level {selection.level:g}. {remedy}", "level")
 
     def _select(self, levels: dict[Field, int], selection: Selection, find_cell: _FindCell, job: Progress) -> Select:
-        cells: dict[SpatialGrid, Cells] = {}
+        cells: dict[SpatialGrid, SelectedCells] = {}
         for grid in dict.fromkeys(field.grid for field in levels):
             on_it = [(field, level) for field, level in levels.items() if field.grid is grid]
             cells[grid] = select_cells(grid, selection, partial(find_cell, on_it), job)
@@ -91,7 +91,7 @@ class Reader:
         record = self._record(variables)
         return lambda period, progress: (variables, select_times(record, selection, progress, period))
 
-    def _record(self, variables: list[LazyVariable]) -> Timeline:
+    def _record(self, variables: list[LazyVariable]) -> SelectedTimes:
         """The times at which any of the variables has data. The last few answers are kept, for clicks on the map."""
         key = tuple((each.name, each.level, each.members.tobytes()) for each in variables)
         if (record := self._records.get(key)) is None:
@@ -103,7 +103,7 @@ class Reader:
                 raise ClimguiError(
                     f"No file holds {variables[0].name} for this level and member. Choose others.", "level", "member"
                 )
-            record = Timeline.of_steps(times, np.flatnonzero(held), self._calendar)
+            record = SelectedTimes.of_steps(times, np.flatnonzero(held), self._calendar)
             self._records = dict([*list(self._records.items())[-3:], (key, record)])
         return record
 

@@ -25,7 +25,7 @@ ABSENT = -1  # in `steps`: a time that no file holds, put in to be filled
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline(TimeAxis):
+class SelectedTimes(TimeAxis):
     """A time axis that knows where in the source each of its times is stored."""
 
     steps: np.ndarray  # (time,) positions in the source's times
@@ -33,19 +33,19 @@ class Timeline(TimeAxis):
     gaps_opened: bool = False  # the absent times that are to be filled are in it already
 
     @staticmethod
-    def of_steps(times: np.ndarray, steps: np.ndarray, calendar: str) -> Timeline:
+    def of_steps(times: np.ndarray, steps: np.ndarray, calendar: str) -> SelectedTimes:
         """These `steps` of a source's `times`."""
         own = times[steps]
-        return Timeline(own, calendar, Frequency.of(own, calendar), steps)
+        return SelectedTimes(own, calendar, Frequency.of(own, calendar), steps)
 
     @staticmethod
-    def of(data: xr.Dataset | xr.DataArray) -> Timeline:
+    def of(data: xr.Dataset | xr.DataArray) -> SelectedTimes:
         """Of a dataset in memory. One that was resampled remembers what its values cover, in `encoding`."""
         times, known = data["time"].to_numpy(), data["time"].encoding.get("timeline")
         steps = np.arange(len(times))
         if known is not None and np.isin(times, known.times).all():
             return replace(known.take(np.searchsorted(known.times, times)), steps=steps)
-        return Timeline.of_steps(times, steps, calendar_of(data))
+        return SelectedTimes.of_steps(times, steps, calendar_of(data))
 
     def encoding(self) -> dict[str, Any]:
         """For a dataset's time coordinate: what its stamps alone do not tell."""
@@ -120,8 +120,8 @@ class Timeline(TimeAxis):
 
 
 def select_times(
-    record: Timeline, selection: Selection, progress: Progress, base_period: str | None = None
-) -> Timeline:
+    record: SelectedTimes, selection: Selection, progress: Progress, base_period: str | None = None
+) -> SelectedTimes:
     """The selected times of a record, or those of a `base_period`, which may hold parts of seasons."""
     line = record
     if base_period:
@@ -137,7 +137,7 @@ def select_times(
     return _without_leap_days(line, progress) if selection.skip_leap_day else line
 
 
-def _without_leap_days(line: Timeline, progress: Progress) -> Timeline:
+def _without_leap_days(line: SelectedTimes, progress: Progress) -> SelectedTimes:
     leap = line.leap_days()
     if leap.all():
         raise ClimguiError(
@@ -148,7 +148,7 @@ def _without_leap_days(line: Timeline, progress: Progress) -> Timeline:
     return line.take(~leap)
 
 
-def _in_season(line: Timeline, name: str) -> tuple[Timeline, np.ndarray]:
+def _in_season(line: SelectedTimes, name: str) -> tuple[SelectedTimes, np.ndarray]:
     """The times in the season, and the year in which each one's season began."""
     if line.frequency.months >= 12:
         raise ClimguiError(
@@ -162,7 +162,7 @@ def _in_season(line: Timeline, name: str) -> tuple[Timeline, np.ndarray]:
     return line.take(inside), years[inside]
 
 
-def _whole_seasons(line: Timeline, years: np.ndarray, name: str, progress: Progress) -> Timeline:
+def _whole_seasons(line: SelectedTimes, years: np.ndarray, name: str, progress: Progress) -> SelectedTimes:
     season = Season.parse(name)
     firsts = np.flatnonzero(np.diff(years, prepend=years[0] - 1))
     lasts = np.append(firsts[1:], len(years)) - 1
@@ -177,7 +177,9 @@ def _whole_seasons(line: Timeline, years: np.ndarray, name: str, progress: Progr
     return line.take(np.repeat(whole, lasts - firsts + 1))
 
 
-def _are_whole(line: Timeline, season: Season, years: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+def _are_whole(
+    line: SelectedTimes, season: Season, years: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
+) -> np.ndarray:
     begin, end = season.bounds(years, line.calendar)
     if months := line.frequency.months:
         late = month_numbers(firsts, line.calendar) - month_numbers(begin, line.calendar)

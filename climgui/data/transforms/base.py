@@ -14,11 +14,11 @@ from climgui.core.options import Options, option_named
 from climgui.core.progress import Progress
 from climgui.data.lazy import LazyDataset, LazyVariable, held_fields, with_own_notes
 from climgui.data.selection import Selection
-from climgui.data.timeline import Timeline
+from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Field
 
 # The variables as they are stored and their times, for the selected period or for another one.
-Select = Callable[[str | None, Progress], tuple[Sequence[LazyVariable], Timeline]]
+Select = Callable[[str | None, Progress], tuple[Sequence[LazyVariable], SelectedTimes]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,9 +81,9 @@ def transformed(dataset: xr.Dataset, transforms: Sequence[Transform], progress: 
     fields, cells = held_fields(dataset)
     known, chosen = defined(transforms, fields, list(fields))
     variables = [LazyVariable.of(known[name], np.arange(len(known[name].members) or 1), 0, cells) for name in chosen]
-    axis = Timeline.of(dataset)
+    axis = SelectedTimes.of(dataset)
 
-    def select(period: str | None, _: Progress) -> tuple[Sequence[LazyVariable], Timeline]:
+    def select(period: str | None, _: Progress) -> tuple[Sequence[LazyVariable], SelectedTimes]:
         return variables, axis.in_period(period, "base_period") if period else axis
 
     return planned(transforms, known, select, progress).load(progress).assign_attrs(dataset.attrs)

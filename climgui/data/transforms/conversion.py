@@ -14,7 +14,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import no_such_variable
 from climgui.core.progress import Progress
 from climgui.data.lazy import LazyDataset, LazyVariable
-from climgui.data.timeline import Timeline
+from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.accumulation import is_amount
 from climgui.data.transforms.base import Transform, selection_option
 from climgui.io.layout.fields import Field
@@ -79,7 +79,7 @@ def _refusal(fields: Sequence[Field], new: str) -> ClimguiError:
 
 
 def _converted(variable: LazyVariable, new: str, steps: int) -> LazyVariable:
-    def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+    def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
         return converted(variable.name, variable.load(axis, progress), variable.attrs, new, axis)
 
     attrs = {key: value for key, value in variable.attrs.items() if key != "GRIB_units"} | {"units": new}
@@ -88,7 +88,7 @@ def _converted(variable: LazyVariable, new: str, steps: int) -> LazyVariable:
 
 
 def _checked(variable: LazyVariable) -> LazyVariable:
-    def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+    def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
         values = variable.load(axis, progress)
         if doubt := unit_doubt(variable.name, variable.attrs, values):
             progress.note(f"{doubt[0]} State its true units when opening it.")

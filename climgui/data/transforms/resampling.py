@@ -21,7 +21,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.data.lazy import LazyDataset, LazyVariable, ValueBlock, in_blocks
-from climgui.data.timeline import Timeline
+from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.accumulation import Deaccumulate, ends_at_stamp, is_amount, is_thinned
 from climgui.data.transforms.base import Transform, selection_option, transformed
 from climgui.data.transforms.conversion import apply_over_steps
@@ -66,17 +66,17 @@ class Resample(Transform):
             return data
         bins = self._full_bins(fine, frequency, progress)
         lengths = bins.ends - bins.starts if fine.frequency.months else bins.sizes * fine.step
-        axis = Timeline(bins.starts, fine.calendar, frequency, np.arange(len(bins.starts)), lengths)
+        axis = SelectedTimes(bins.starts, fine.calendar, frequency, np.arange(len(bins.starts)), lengths)
         return data.map(lambda variable: self._resampled(variable, fine, bins), axis=axis)
 
-    def _check_step(self, fine: Timeline, new: Frequency) -> None:
+    def _check_step(self, fine: SelectedTimes, new: Frequency) -> None:
         if not fine.step or new.seconds < 0.9 * fine.step or (fine.frequency.months and not new.months):
             found = f"a step of {fine.frequency}" if fine.step else "a single step"
             raise ClimguiError(f"--resample is {self.step}, but the data have {found}. Give a longer step.", "resample")
         if not new.months and not fine.step % MINUTE:
             steps_in(self.step, fine.step, "resample")
 
-    def _full_bins(self, fine: Timeline, frequency: Frequency, progress: Progress) -> _Bins:
+    def _full_bins(self, fine: SelectedTimes, frequency: Frequency, progress: Progress) -> _Bins:
         """Bins with too few steps are left out."""
         calendar = fine.calendar
         starts, ends = _edges(fine, frequency, Season.parse(self.season) if self.season else None)
@@ -103,12 +103,12 @@ class Resample(Transform):
             )
         return bins.take(full)
 
-    def _resampled(self, variable: LazyVariable, fine: Timeline, bins: _Bins) -> LazyVariable:
+    def _resampled(self, variable: LazyVariable, fine: SelectedTimes, bins: _Bins) -> LazyVariable:
         field, name = variable.field, variable.name
         method = self._method(field, fine.step)
         attrs, rate_to_amount = _resampled_attrs(variable, method)
 
-        def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+        def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
             if self.by == "auto" and method == "mean" and is_thinned(field, fine.step):
                 progress.note(
                     f"{name} is averaged and not summed, as the file holds only some of ERA5's hourly amounts."
@@ -181,7 +181,7 @@ class _Bins:
         return np.where(times < self.ends[index], index, -1)
 
 
-def _edges(fine: Timeline, frequency: Frequency, season: Season | None) -> tuple[np.ndarray, np.ndarray]:
+def _edges(fine: SelectedTimes, frequency: Frequency, season: Season | None) -> tuple[np.ndarray, np.ndarray]:
     """The start and the end of each bin that holds a time."""
     times, calendar, length = fine.times, fine.calendar, frequency.months
     if season and frequency.period == "year":
@@ -200,7 +200,7 @@ def _holds_leap_day(starts: np.ndarray, ends: np.ndarray, calendar: str) -> np.n
     return (calendars.days_in_month(year, 2, calendar) == 29) & (starts <= day) & (day < ends)
 
 
-def _step_weights(axis: Timeline) -> np.ndarray:
+def _step_weights(axis: SelectedTimes) -> np.ndarray:
     """How many usual steps each time stands for: not one where a record changes its step, as buoys do."""
     distances = np.diff(axis.times)
     if axis.frequency.months or len(axis) < 12 or (distances == axis.step).mean() > 0.98:
@@ -209,7 +209,7 @@ def _step_weights(axis: Timeline) -> np.ndarray:
 
 
 def _binned(
-    variable: LazyVariable, fine: Timeline, bins: _Bins, method: str, progress: Progress
+    variable: LazyVariable, fine: SelectedTimes, bins: _Bins, method: str, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """The bins' values, and their coverage in percent, each as (member, bin, row, column)."""
     field = variable.field
@@ -225,7 +225,7 @@ def _binned(
     if method == "mode":
         return binning.commonest(variable.load(fine, progress)[:, used], progress)
     if variable.stream:
-        return binning.combine(variable.stream(fine.take(used), None, progress))
+        return binning.combine(variable.stream(fine if used.all() else fine.take(used), None, progress))
     # What does not stream, as filled gaps, may depend on the times that fall in no bin.
     return binning.combine(in_blocks(variable.load(fine, progress)[:, used], progress))
 
@@ -279,7 +279,7 @@ class _Binning:
     def _totals(self, block: ValueBlock) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The bins that a block reaches, with the total and the count of its values in each."""
         bins, weights, combine = self.bins[block.steps], self.weights[block.steps], _COMBINE[self.method]
-        shares = np.broadcast_to(True, block.values.shape) if block.missing is None else ~block.missing
+        shares = np.ones(block.values.shape, bool) if block.missing is None else ~block.missing
         values = as_vectors(block.values) if self.method == "direction" else block.values
         if combine is np.add and block.missing is not None:
             values = np.where(block.missing, 0, values)

@@ -11,7 +11,7 @@ from climgui.core.durations import parse_duration
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.data.lazy import LazyDataset, LazyVariable, with_own_notes
-from climgui.data.timeline import ABSENT, Timeline
+from climgui.data.timeline import ABSENT, SelectedTimes
 from climgui.data.transforms.base import Transform, selection_option
 from climgui.stats.circular import circular_interpolation
 from climgui.stats.climatology import Climatology
@@ -39,12 +39,12 @@ class FillGaps(Transform):
             axis = axis.take((axis.steps != ABSENT) | self._is_wanted(axis))
         return data.map(lambda variable: self._filled(variable, len(axis)), axis=axis)
 
-    def _is_wanted(self, axis: Timeline) -> np.ndarray:
+    def _is_wanted(self, axis: SelectedTimes) -> np.ndarray:
         wanted = ~axis.leap_days() if self.skip_leap_day else np.ones(len(axis), bool)
         return wanted & Season.parse(self.season).locate(axis.times, axis.calendar)[0] if self.season else wanted
 
     def _filled(self, variable: LazyVariable, steps: int) -> LazyVariable:
-        def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+        def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
             values, quantity = _with_absent_steps(variable, axis, progress), variable.field.quantity
             if quantity == "label":
                 return values
@@ -58,7 +58,7 @@ class FillGaps(Transform):
         return variable.computed_by(compute, working_bytes=variable.working_bytes + variable.size_in_bytes(steps))
 
 
-def _with_absent_steps(variable: LazyVariable, axis: Timeline, progress: Progress) -> np.ndarray:
+def _with_absent_steps(variable: LazyVariable, axis: SelectedTimes, progress: Progress) -> np.ndarray:
     held = axis.steps != ABSENT
     if held.all():
         return variable.load(axis, progress)
@@ -68,7 +68,7 @@ def _with_absent_steps(variable: LazyVariable, axis: Timeline, progress: Progres
     return values
 
 
-def _fill(series: np.ndarray, axis: Timeline, longest: int, circular: bool) -> int:
+def _fill(series: np.ndarray, axis: SelectedTimes, longest: int, circular: bool) -> int:
     """Interpolate (time, cell) `series` in place, across gaps of up to `longest` seconds. Gives the number filled."""
     missing, times, count = np.isnan(series), axis.times, len(axis)
     if not missing.any():
@@ -103,9 +103,9 @@ class Anomaly(Transform):
         return data.map(lambda variable: self._anomalies(variable, references[variable.name], base.axis, progress))
 
     def _anomalies(
-        self, variable: LazyVariable, base: LazyVariable, base_axis: Timeline, job: Progress
+        self, variable: LazyVariable, base: LazyVariable, base_axis: SelectedTimes, job: Progress
     ) -> LazyVariable:
-        def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+        def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
             if self.base_period:
                 values = variable.load(axis, progress.part(0, 0.5))
                 reference = base.load(base_axis, with_own_notes(progress.part(0.5, 1))), base_axis
@@ -132,7 +132,7 @@ class Anomaly(Transform):
         return _renamed(variable.computed_by(compute, attrs=attrs, working_bytes=working), "anomaly")
 
     def _subtract_cycle(
-        self, values: np.ndarray, axis: Timeline, base: np.ndarray, base_axis: Timeline, progress: Progress
+        self, values: np.ndarray, axis: SelectedTimes, base: np.ndarray, base_axis: SelectedTimes, progress: Progress
     ) -> None:
         """In place. `base` may be `values` itself."""
         cycle = Climatology(axis.times, axis.step, axis.calendar, parse_duration(self.smoothing or "0d"))
@@ -154,7 +154,7 @@ class Detrend(Transform):
 
 
 def _detrended(variable: LazyVariable) -> LazyVariable:
-    def compute(axis: Timeline, progress: Progress) -> np.ndarray:
+    def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
         values = variable.load(axis, progress)
         elapsed = (axis.times - axis.times.mean()) / max(np.ptp(axis.times), 1)
         for where in _bundles(values, progress):

@@ -10,9 +10,9 @@ from climgui.cf import grids
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.data.cells import Cells
+from climgui.data.cells import SelectedCells
 from climgui.data.lazy import Group, LazyDataset, LazyVariable, ValueBlock, in_blocks
-from climgui.data.timeline import Timeline
+from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.base import Transform, selection_option
 from climgui.stats.circular import as_degrees, as_vectors
 
@@ -33,7 +33,7 @@ class BoxMean(Transform):
         return variable.computed_by(
             compute,
             stream=lambda axis, group, progress: in_blocks(compute(axis, progress), progress),
-            cells=Cells.from_coords((), (1, 1), {}),
+            cells=SelectedCells.from_coords((), (1, 1), {}),
         )
 
 
@@ -66,7 +66,7 @@ class Coarsen(Transform):
         return replace(coarse, stream=partial(_block_means, variable, group), compute=None)
 
 
-def _box_mean(variable: LazyVariable, axis: Timeline, progress: Progress) -> np.ndarray:
+def _box_mean(variable: LazyVariable, axis: SelectedTimes, progress: Progress) -> np.ndarray:
     shape = len(variable.members), len(axis), 1, 1
     totals, areas = np.zeros(shape, complex if variable.field.quantity == "direction" else float), np.zeros(shape)
     for block in _blocks_to_average(variable, axis, (1, 1), progress):
@@ -77,7 +77,7 @@ def _box_mean(variable: LazyVariable, axis: Timeline, progress: Progress) -> np.
 
 
 def _block_means(
-    variable: LazyVariable, group: Group, axis: Timeline, further: Group | None, progress: Progress
+    variable: LazyVariable, group: Group, axis: SelectedTimes, further: Group | None, progress: Progress
 ) -> Iterator[ValueBlock]:
     """`further` is the group into which a later transform averages the coarse cells."""
     read = (group[0] * further[0], group[1] * further[1]) if further else group
@@ -87,7 +87,7 @@ def _block_means(
 
 
 def _blocks_to_average(
-    variable: LazyVariable, axis: Timeline, group: Group, progress: Progress
+    variable: LazyVariable, axis: SelectedTimes, group: Group, progress: Progress
 ) -> Iterator[ValueBlock]:
     if variable.field.quantity == "label":
         raise ClimguiError(
@@ -116,7 +116,7 @@ def _means(variable: LazyVariable, totals: np.ndarray, areas: np.ndarray) -> np.
     return as_degrees(means, field.dtype) if field.quantity == "direction" else means.astype(field.dtype)
 
 
-def _coarse_cells(fine: Cells, group: Group) -> Cells:
+def _coarse_cells(fine: SelectedCells, group: Group) -> SelectedCells:
     rows, columns = fine.filling(group)
     coords = {name: each for name, each in fine.coords.items() if not each[0]}
     if fine.grid.lat is not None:
@@ -127,7 +127,7 @@ def _coarse_cells(fine: Cells, group: Group) -> Cells:
         else:
             lat, lon = (_in_groups(part[:rows, :columns], group) for part in (lat, lon))
             coords["lat"], coords["lon"] = ((fine.dims, part) for part in grids.mean_position(lat, lon, (1, 3)))
-    return Cells.from_coords(fine.dims, (rows // group[0], columns // group[1]), coords)
+    return SelectedCells.from_coords(fine.dims, (rows // group[0], columns // group[1]), coords)
 
 
 def _in_groups(values: np.ndarray, group: Group) -> np.ndarray:
