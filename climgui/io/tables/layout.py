@@ -225,7 +225,7 @@ class _Header:
     def _holds_units(self, row: int) -> bool:
         cells = self._cells(row)
         pairs = zip(cells, self.sample, strict=False) if len(cells) >= self.width else ((c, "0") for c in cells)
-        under = [cell for cell, value in pairs if cell and is_number(value)]
+        under = [cell for cell, value in pairs if cell and is_number(value)][:_SAMPLE_CELLS]
         votes = [looks_like_units(c) or c[0] + c[-1] in ("[]", "()") or c in ("yr", "mo", "dy", "mn") for c in under]
         return bool(votes) and 2 * sum(votes) >= len(votes)
 
