@@ -239,12 +239,16 @@ def _to_units(fragment: Fragment, wanted: str, first: Fragment, notes: list[str]
 
 
 def _note_repeats(fields: dict[str, Field], calendar: str, notes: list[str]) -> None:
+    checked = set()  # the variables of a file share their times
     for field in fields.values():
         stamps = defaultdict(list)
         for fragment in (segment.fragment for segment in field.segments):
             series = fragment.members, fragment.levels, fragment.space.grid.sites, *fragment.fixed.items()
             stamps[series].append(fragment.times)
         for parts in stamps.values():
+            if (key := tuple(map(id, parts))) in checked:
+                continue
+            checked.add(key)
             times = np.sort(np.concatenate(parts), kind="stable")
             repeats = times[1:][(times[1:] == times[:-1]) & (times[1:] != NO_TIME)]
             if len(repeats):

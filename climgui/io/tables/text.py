@@ -88,9 +88,14 @@ def _encoding_of(blocks: deque[bytes], findings: Findings) -> str:
         if re.match(signature, start):
             raise ClimguiError(f"it is {kind}, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr.")
     sample = next((block for block in blocks if not block.isascii()), start)
-    # A few signs among digits often leave several readings equally good, and °C is then no Chinese character.
-    readings = charset_normalizer.from_bytes(sample)
-    match = min(readings, key=lambda found: (found.chaos, _WESTERN not in found.could_be_from_charset), default=None)
+    # A table is no prose, so how well it reads says little: by that alone, °C is a Chinese character. The library
+    # does not even try the others unless such bytes are rare, hence the spaces.
+    sample = sample.ljust(50 * (len(sample) - len(sample.decode("ascii", "ignore"))))
+    match = min(
+        charset_normalizer.from_bytes(sample, threshold=100),
+        key=lambda found: (len(found.output()) > len(sample), _WESTERN not in found.could_be_from_charset, found.chaos),
+        default=None,
+    )
     if match is None or len(re.findall("[\0-\x08\x0e-\x19]", str(match))) > 2 + len(sample) / 100:
         raise ClimguiError(
             "it holds binary data, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr; "

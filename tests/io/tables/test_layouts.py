@@ -207,6 +207,22 @@ def test_rows_far_down_may_be_unlike_the_first(read):
     assert (table.times[-1], table.values["x"][-2:]) == ("1999-01-01", [1.5, None])
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Łódź", "utf-8"),
+        ("Łódź", "utf-8-sig"),
+        ("Осадки", "utf-8"),
+        ("気温", "utf-16"),
+        ("Åre", "cp1252"),
+        ("Åre", "utf-8"),
+    ],
+)
+def test_a_few_accents_are_enough(read, name, encoding):
+    table = read(f"date,{name} (°C)\n2020-01-01,1.5\n2020-01-02,2.5\n".encode(encoding))
+    assert table.data[name].attrs["units"] == "°C"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_accents_far_down_are_read(read, encoding):
     days = [datetime.date(1900, 1, 1) + datetime.timedelta(day) for day in range(12_000)]
