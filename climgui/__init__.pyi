@@ -216,7 +216,7 @@ def regimes(
     without: int | Sequence[int] = (),
     keep_others: bool = False,
     merge: str | Sequence[str] = (),
-    name: str | Sequence[str] = (),
+    name: str | Sequence[str] | Mapping[Any, Any] = (),
     **options: Unpack[DataKeywords],
 ) -> RegimeResult:
     """Find regimes, such as storm, calm, swell and ice, from how a target depends on the other variables.
@@ -257,9 +257,17 @@ def regimes(
         **options: The selection and the read options, which all analyses share.
 
     Returns:
-        Each analysis has a subclass, with accessors for its own numbers.
+        The regimes, and the regression in each chunk. The main variables, as in `result["label"]`:
 
-        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+        label (chunk): the regime, or -1 for none. They are numbered from the lowest mean of the target.
+        chunk_start, chunk_end (chunk): its first moment, and the first after it. With several series, also chunk_site.
+        coefficient (chunk, predictor): the standardised LASSO coefficients, without units; r2 (chunk) is their fit.
+        physical_coefficient (chunk, predictor), intercept (chunk): the same in `slope_units` and the target's units.
+        regime_name, share (regime): its name, and its share of the chunks in %.
+        regime_mean (regime, variable), chunk_mean (chunk, variable): mean conditions, in `variable_units`.
+        equation_coefficient (regime, predictor), equation_intercept (regime): one regression over all of a regime's
+            steps, in `slope_units` and the target's units, with equation_r2 and equation_rmse.
+        stability, agreement: the adjusted Rand index between seeds, and against the known classes.
     """
 
 def generate(

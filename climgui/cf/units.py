@@ -119,7 +119,7 @@ _RESPELLINGS = {
     r"[ _]per[ _]": "/",
     "℃": "C",
     r"(°|\bo|\bdeg(rees?|s)?|\bgraden|\bgrad)[ _.]*(?=([cfk]|celsius|centigrade|fahrenheit|kelvin)(\b|-))": "",
-    r"^(°|deg(rees?|s)?|grader)[ _.]*(t|n|(true|north|from|to|clockwise|cw|mag|azim|compass).*)?$": "degree",
+    r"^(°|deg(rees?|s)?|grader)[ _.]*(t|n|(true|north|east|from|to|clockwise|cw|mag|azim|compass).*)?$": "degree",
     r"\b(kg|[km]?wh?|[km]?j)(?=m-\d)|(?<![a-z])([kcm]?m)(?=(s|hr?|d|day)-1)": r"\g<0> ",  # Wm-2, ms-1
     r"(?<=[a-z])-(?=[a-z])": " ",  # kW-hr
 }

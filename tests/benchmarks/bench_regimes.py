@@ -1,4 +1,4 @@
-"""LASSO on the paper's size, 18 points x 236,664 hours, and the clustering steps, beside scikit-learn."""
+"""LASSO on the paper's size, 18 points x 236,664 hours, and k-means, beside scikit-learn."""
 
 import multiprocessing
 import time
@@ -9,7 +9,6 @@ import numpy as np
 from scipy.signal import lfilter
 
 from climgui.analyses.regimes.lasso import Batch, fit_chunks
-from climgui.analyses.regimes.tsne import affinities, embed
 from climgui.core.progress import Progress, usable_cores
 from climgui.stats.clustering import kmeans
 from tests.benchmarks.harness import Row, best_time
@@ -59,19 +58,8 @@ def kmeans_row(rows, columns, clusters):
     return Row(f"k-means, {rows:,} x {columns:,}, {clusters} clusters, 10 starts", ours, "scikit-learn", theirs, "2x")
 
 
-def tsne_row(rows=2000):
-    from sklearn.manifold import TSNE
-
-    random = np.random.default_rng(0)
-    points = random.normal(size=(rows, 12)) + 4 * random.normal(size=(4, 12))[random.integers(4, size=rows)]
-    ours = best_time(lambda: embed(*affinities(points, 30), points[:, :2], 0, Progress()), 2)
-    theirs = best_time(lambda: TSNE(max_iter=500, n_jobs=-1).fit_transform(points), 1)
-    return Row(f"t-SNE, {rows:,} chunks, 500 rounds", ours, "scikit-learn", theirs, "2x")
-
-
 def rows():
     yield lasso_row(4, "50x")
     yield lasso_row(37, "10x")
     yield kmeans_row(3652, 2000, 12)
     yield kmeans_row(10_000, 16, 5)
-    yield tsne_row()

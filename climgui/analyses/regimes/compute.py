@@ -1,4 +1,4 @@
-"""The regimes analysis from end to end."""
+"""The regimes analysis from end to end: tuning, a regression in each chunk, clustering, and the result's variables."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,35 +6,45 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.regimes import regressions, saved
-from climgui.analyses.regimes.chunks import cut_chunks
-from climgui.analyses.regimes.clustering import Clustering, cluster
-from climgui.analyses.regimes.dataset import chunk_variables, regime_variables, series_variables
-from climgui.analyses.regimes.editing import edit
-from climgui.analyses.regimes.params import AUTO, RegimeParams
+from climgui.analyses.regimes import refining, regressions
+from climgui.analyses.regimes.clustering import ChunkClusters, cluster
+from climgui.analyses.regimes.design import (
+    FEWEST_STEPS,
+    Chunks,
+    Design,
+    build_design,
+    cut_chunks,
+    list_terms,
+    make_recipe,
+    usual_chunk,
+)
+from climgui.analyses.regimes.params import AUTO, Recipe, RegimeParams
 from climgui.analyses.regimes.profiles import chunk_means, profile_regimes
-from climgui.analyses.regimes.reading import fill_selection, read_record
-from climgui.analyses.regimes.recipe import Recipe, make_recipe
-from climgui.analyses.regimes.record import RegimeRecord
+from climgui.analyses.regimes.record import RegimeRecord, read_record, select_variables
 from climgui.analyses.regimes.regressions import Regressions, Scaling
-from climgui.analyses.regimes.sweep import agreement, sweep_lengths
-from climgui.analyses.regimes.terms import Design, build_design, list_terms
-from climgui.core.durations import format_duration
+from climgui.cf.units import quotient_units
+from climgui.core.durations import HOUR, format_duration, parse_duration
+from climgui.core.errors import ClimguiError
+from climgui.core.options import option_named
 from climgui.core.progress import Progress
+from climgui.core.result import described, described_by_row
+from climgui.core.timestamps import time_attrs
+from climgui.data.episodes import Episodes
 from climgui.data.inputs import Inputs
-from climgui.data.selection import Selection
-from climgui.data.source import Source
+from climgui.stats.clustering import adjusted_rand
 
+_SWEPT_MULTIPLES = (1 / 3, 2 / 3, 1, 4 / 3, 2, 4)  # of the usual chunk
+_AS_GOOD = 0.02  # a sweep's scores that are this near the best
+_MOST_SERIES_VALUES = 3_000_000  # beyond this only the target is kept for the series view
 
-def select(source: Source, selection: Selection, params: RegimeParams) -> Selection:
-    return fill_selection(source, selection, params)
+select = select_variables
 
 
 def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Dataset:
     record, classes = read_record(inputs, params, progress)
     extras: dict[str, Any] = {}
     if params.regimes is not None:
-        record, recipe, terms, scaling = saved.as_saved(record, params.regimes.data, params.max_gap, progress)
+        record, recipe, terms, scaling = refining.as_saved(record, params.regimes.data, params.max_gap, progress)
         design = build_design(record, terms, progress.part(0, 0.1))
     else:
         recipe = make_recipe(record, params)
@@ -50,22 +60,22 @@ def compute(inputs: Inputs, params: RegimeParams, progress: Progress) -> xr.Data
             f"{record.target} is constant in {constant:,} of {len(chunks):,} chunks. "
             "They count as data, not as missing, with all coefficients 0."
         )
-    found, count, names = _find(fitted, scaling, params, progress.part(0.35, 0.9, "Clustering"))
-    label, count, names = edit(found.label, count, names, params)
+    found, count, names = _find_regimes(fitted, scaling, params, progress.part(0.35, 0.9, "Clustering"))
+    label, count, names = refining.merge_and_name(found.label, count, names, params)
 
     last = progress.part(0.9, 1, "Describing the regimes")
     row_labels, means = chunks.label_rows(label, record, design), chunk_means(record, design, chunks, last)
-    profiles, described = profile_regimes(
+    profiles, own_names = profile_regimes(
         record, design, means, fitted.target_std, label, row_labels, count, recipe.alpha, last
     )
     variables = {
-        **chunk_variables(record, design, chunks, fitted, scaling, found._replace(label=label)),
-        **regime_variables(record, chunks, label, [names.get(k, name) for k, name in enumerate(described)]),
-        **series_variables(record),
+        **_chunk_variables(record, design, chunks, fitted, scaling, found._replace(label=label)),
+        **_regime_variables(record, chunks, label, [names.get(k, name) for k, name in enumerate(own_names)]),
+        **_series_variables(record),
         **profiles,
         **extras,
-        "agreement": ((), agreement(classes, design, row_labels), {"units": "1"}),
-        "alpha": ((), recipe.alpha, {"units": "1"}),
+        "agreement": ((), _agreement(classes, design, row_labels), described("adjusted Rand index against labels")),
+        "alpha": ((), recipe.alpha, described("LASSO penalty")),
     }
     return xr.Dataset(variables, attrs={**recipe.to_attrs(), "method": found.method, "features": found.features})
 
@@ -97,7 +107,7 @@ def _tune(
         progress.note(f"Screening kept {len(kept)} of {len(design.terms)} predictors.")
         design, scaling = design.narrowed(kept), Scaling(scaling.scale[[*kept, -1]], scaling.plain[kept], scaling.floor)
     if params.sweep:
-        best, scores = sweep_lengths(record, design, recipe, scaling, classes, params, progress.part(0.3, 1))
+        best, scores = _sweep_lengths(record, design, recipe, scaling, classes, params, progress.part(0.3, 1))
         recipe, extras = replace(recipe, chunk=best) if params.chunk == AUTO else recipe, extras | scores
         progress.note(
             f"Of the chunk lengths that score best in the sweep, {format_duration(best)} is nearest the usual."
@@ -105,16 +115,141 @@ def _tune(
     return design, recipe, scaling, extras
 
 
-def _find(
+def _find_regimes(
     fitted: Regressions, scaling: Scaling, params: RegimeParams, progress: Progress
-) -> tuple[Clustering, int, dict[int, str]]:
+) -> tuple[ChunkClusters, int, dict[int, str]]:
     """The regimes, their number, and the names that they bring with them."""
     if params.regimes is None:
         found = cluster(fitted, scaling, params, progress)
         return found, found.label.max() + 1, {}
     names = list(map(str, params.regimes.data["regime_name"].to_numpy()))
-    found = saved.assign(fitted, params.regimes.data, scaling, progress.part(0, 0.2))
+    found = refining.assign(fitted, params.regimes.data, scaling, progress.part(0, 0.2))
     if not params.drills_down:
         return found, len(names), dict(enumerate(names))
-    found, staying = saved.drill_down(fitted, found.label, names, scaling, params, progress.part(0.2, 1))
+    found, staying = refining.drill_down(fitted, found.label, names, scaling, params, progress.part(0.2, 1))
     return found, max([found.label.max(), *staying]) + 1, staying
+
+
+def _sweep_lengths(
+    record: RegimeRecord,
+    design: Design,
+    recipe: Recipe,
+    scaling: Scaling,
+    classes: np.ndarray | None,
+    params: RegimeParams,
+    progress: Progress,
+) -> tuple[int, dict[str, Any]]:
+    """The best chunk length in seconds, and the scores of all: agreement with the `classes`, or else stability.
+
+    Of lengths that score alike, the one nearest the usual wins.
+    """
+    usual, lengths = usual_chunk(record), {parse_duration(text) for text in params.sweep if text != AUTO}
+    if AUTO in params.sweep:
+        lengths |= {record.step * max(round(m * usual / record.step), FEWEST_STEPS) for m in _SWEPT_MULTIPLES}
+    scores, refusal = {}, None
+    for done, length in enumerate(sorted(lengths, key=lambda length: (abs(np.log(length / usual)), length))):
+        part = progress.part(done / len(lengths), (done + 1) / len(lengths), f"Chunks of {format_duration(length)}")
+        part.notes = []  # they would describe chunks that the result does not hold
+        try:
+            chunks = cut_chunks(record, design, replace(recipe, chunk=length, stride=None), part)
+            fitted = regressions.regress(design, chunks, scaling.scale, recipe.alpha, part.part(0, 0.2))
+            found = cluster(fitted, scaling, params, part.part(0.2, 1))
+        except ClimguiError as error:
+            reason = error.worded(lambda name: option_named(RegimeParams, name).label.lower())
+            progress.note(f"The sweep leaves out {format_duration(length)}. {reason}")
+            refusal = error
+            continue
+        matched = _agreement(classes, design, chunks.label_rows(found.label, record, design))
+        scores[length] = (found.label.max() + 1, found.stability, matched)
+        if classes is None and params.method == "kmeans":  # fewer regimes are more stable, so their number is held
+            params = params.replace(clusters=found.label.max() + 1)
+    if refusal and not scores:
+        raise refusal
+    scores = dict(sorted(scores.items()))
+    tried, (count, stability, matched) = np.array(list(scores)), np.transpose(list(scores.values()))
+    score = stability if np.isnan(matched).all() else matched
+    good = tried[score >= np.nanmax(score) - _AS_GOOD]
+    return int(good[np.abs(np.log(good / usual)).argmin()]), {
+        "sweep_chunk": ("sweep_chunk", tried / HOUR, described("chunk length", "h")),
+        "sweep_regimes": ("sweep_chunk", count.astype(np.int32), {"long_name": "number of regimes"}),
+        "sweep_stability": ("sweep_chunk", stability, described("mean adjusted Rand index between seeds")),
+        "sweep_agreement": ("sweep_chunk", matched, described("adjusted Rand index against labels")),
+    }
+
+
+def _agreement(classes: np.ndarray | None, design: Design, row_labels: list[np.ndarray]) -> float:
+    """The adjusted Rand index against known classes, over the time steps that have both."""
+    if classes is None:
+        return np.nan
+    known = np.concatenate([track[rows] for track, rows in zip(classes, design.rows, strict=True)])
+    found = np.concatenate(row_labels)
+    both = np.isfinite(known) & (found >= 0)
+    return adjusted_rand(known[both], found[both]) if both.any() else np.nan
+
+
+def _chunk_variables(
+    record: RegimeRecord, design: Design, chunks: Chunks, fitted: Regressions, scaling: Scaling, found: ChunkClusters
+) -> dict[str, Any]:
+    times, units = time_attrs(record.axis.calendar), record.units(record.target)
+    slope = fitted.coefficient * scaling.scale[-1] / scaling.scale[:-1]
+    intercept = fitted.target_mean - (slope * fitted.predictor_mean).sum(axis=1)
+    table, constant = ("chunk", "predictor"), np.count_nonzero(fitted.target_std == 0)
+    variables = {
+        "predictor": ("predictor", np.array([term.name for term in design.terms], str)),
+        "predictor_units": ("predictor", np.array([term.units for term in design.terms], str)),
+        "slope_units": ("predictor", np.array([quotient_units(units, term.units) for term in design.terms], str)),
+        "predictor_scale": ("predictor", scaling.scale[:-1], described_by_row("standard deviation", "predictor_units")),
+        "target_scale": ((), scaling.scale[-1], described("target's standard deviation", units)),
+        "target_floor": ((), scaling.floor, described("lowest value of a skewed target", units)),
+        "chunk_start": ("chunk", chunks.start, times | {"long_name": "start of the chunk"}),
+        "chunk_end": ("chunk", chunks.end, times | {"long_name": "first moment after the chunk"}),
+        "label": ("chunk", found.label.astype(np.int32), described("regime, or -1 for none")),
+        "coefficient": (table, fitted.coefficient, described("standardised LASSO coefficient")),
+        "physical_coefficient": (table, slope, described_by_row("LASSO slope", "slope_units")),
+        "intercept": ("chunk", intercept, described("regression's value where all terms are 0", units)),
+        "predictor_mean": (table, fitted.predictor_mean, described_by_row("mean in the chunk", "predictor_units")),
+        "target_mean": ("chunk", fitted.target_mean, described("target's mean in the chunk", units)),
+        "target_std": ("chunk", fitted.target_std, described("target's standard deviation in the chunk", units)),
+        "r2": ("chunk", fitted.r2, described("share of the variance that the regression explains")),
+        "missing_steps": ("chunk", chunks.missing.astype(np.int32), {"long_name": "steps without a value"}),
+        "embedding": (("chunk", "embedding_axis"), found.embedding, described("place in the embedding")),
+        "stability": ((), found.stability, described("mean adjusted Rand index between seeds")),
+        "eps": ((), found.eps, described("DBSCAN's radius in the embedding")),
+        "constant_chunks": ((), constant, {"long_name": "number of chunks with a constant target"}),
+        "gaps": ((), chunks.gaps, {"long_name": "number of gaps between chunks"}),
+    }
+    if len(record.tracks) > 1:
+        variables["chunk_site"] = ("chunk", record.tracks[chunks.track])
+    return variables
+
+
+def _regime_variables(record: RegimeRecord, chunks: Chunks, label: np.ndarray, names: list[str]) -> dict[str, Any]:
+    several, count = len(record.tracks) > 1, len(names)
+    shown = tuple(f"{k} {name}" for k, name in enumerate(names))
+    track = record.tracks[chunks.track] if several else None
+    episodes = Episodes(*chunks.own_times(record.step), label, shown, record.axis.calendar, track)
+    counts = np.zeros((len(record.tracks), count + 1))
+    np.add.at(counts, (chunks.track, label), 1)
+    at_site = 100 * counts[:, :-1] / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return {
+        **episodes.to_variables(),
+        "regime": ("regime", np.arange(count, dtype=np.int32)),
+        "regime_name": ("regime", np.array(names, str)),
+        "share": ("regime", 100 * counts[:, :-1].sum(axis=0) / len(label), described("share of the chunks", "%")),
+        "site_share": (("site", "regime"), at_site, described("share of the site's chunks", "%")),
+    }
+
+
+def _series_variables(record: RegimeRecord) -> dict[str, Any]:
+    small = record.values[record.target].size * len(record.values) <= _MOST_SERIES_VALUES
+    names = list(record.values) if small else [record.target]
+    series = np.array([record.values[name] for name in names], np.float32)
+    return {
+        "time": ("time", record.axis.times, time_attrs(record.axis.calendar)),
+        "site": ("site", record.tracks),
+        "site_lat": ("site", record.lat, described("latitude", "degrees_north")),
+        "site_lon": ("site", record.lon, described("longitude", "degrees_east")),
+        "series_variable": ("series_variable", np.array(names, str)),
+        "series": (("series_variable", "site", "time"), series, described_by_row("the record", "series_units")),
+        "series_units": ("series_variable", np.array(list(map(record.units, names)), str)),
+    }

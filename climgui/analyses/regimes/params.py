@@ -1,6 +1,9 @@
-"""The options of the regimes analysis."""
+"""The options of the regimes analysis, and the recipe that a run settles from them."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
@@ -93,23 +96,66 @@ class RegimeParams(Params):
     without: tuple[int, ...] = option((), "Leave these saved regimes out, and cluster the rest again.", low=0)
     keep_others: bool = option(False, "Keep the saved regimes that are not clustered again, beside the new ones.")
     merge: tuple[str, ...] = option((), "Regimes to join, as 1+2. Later regimes move up to fill the numbers.")
-    name: tuple[str, ...] = option((), "A regime's name, as 0=Ice, by its number before any merge.", label="Names")
+    name: tuple[str, ...] = option(
+        (),
+        "A regime's name, as 0=Ice, by its number before any merge.",
+        label="Names",
+        kind="entries",
+        parts=("NUMBER", "NAME"),
+        free_text=True,
+    )
 
     def check(self) -> None:
         if self.only and self.without:
-            raise ClimguiError("Both only and without are given. Choose one.")
+            raise ClimguiError("Both only and without are given. Choose one.", "only", "without")
         if self.drills_down and self.regimes is None:
-            raise ClimguiError("only and without refer to saved regimes. Give those too, as --regimes RESULT.nc.")
+            raise ClimguiError(
+                "only and without refer to saved regimes. Give those too, as --regimes RESULT.nc.",
+                "regimes",
+                "only",
+                "without",
+            )
         if self.regimes is not None and self.regimes.analysis != "regimes":
-            raise ClimguiError(f"regimes is a result of {self.regimes.analysis}. Give a result of regimes.")
+            raise ClimguiError(f"regimes is a result of {self.regimes.analysis}. Give a result of regimes.", "regimes")
         if self.regimes is not None and self.clusters and not self.drills_down:
             raise ClimguiError(
                 f"clusters is {self.clusters}, but saved regimes keep their number. Leave out the one or the other, "
-                "or choose regimes to cluster again with only or without."
+                "or choose regimes to cluster again with only or without.",
+                "clusters",
+                "regimes",
             )
         if self.regimes is not None and self.sweep:
-            raise ClimguiError("Saved regimes fix the chunk length, so it cannot be swept. Give one or the other.")
+            raise ClimguiError(
+                "Saved regimes fix the chunk length, so it cannot be swept. Give one or the other.", "sweep", "regimes"
+            )
 
     @property
     def drills_down(self) -> bool:
         return bool(self.only or self.without)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a record became regressions. A result keeps this, so that another record can be treated alike.
+
+    Durations are in seconds, but for `max_gap`, which is as it was typed.
+    """
+
+    target: str
+    variables: dict[str, str]  # the target and the predictors, with their units
+    step: int
+    chunk: int
+    stride: int | None
+    max_gap: str
+    degree: int
+    lags: list[int]
+    neighbours: int
+    alpha: float
+    origins: dict[str, float] = field(default_factory=dict)  # as in `RegimeRecord`
+
+    def to_attrs(self) -> dict[str, str]:
+        return {"recipe": json.dumps(asdict(self))}
+
+    @classmethod
+    def from_attrs(cls, attrs: Mapping[Any, Any]) -> "Recipe":
+        return cls(**json.loads(attrs["recipe"]))

@@ -1,26 +1,45 @@
-"""What each regime is like: its equation, its mean conditions, its densities and its name."""
+"""What each regime is like: its equation, its mean conditions, its densities, and a name in physical words."""
 
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from climgui.analyses.regimes.chunks import Chunks
+from climgui.analyses.regimes.design import Chunks, Design
 from climgui.analyses.regimes.lasso import fit_covariance
-from climgui.analyses.regimes.naming import Conditions, name_regimes
 from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Moments, moments_by_label
-from climgui.analyses.regimes.terms import Design
+from climgui.cf.quantities import as_fraction, first_variable
+from climgui.cf.units import quotient_units
 from climgui.core.progress import Progress
+from climgui.core.result import described, described_by_row
 from climgui.stats.circular import as_degrees, as_vectors
 from climgui.stats.distributions import density
 
 _BINS = 100
 _DENSITY_SAMPLE = 300_000
-_MIXED = {"units": ""}  # each entry is in the units of its own variable
+_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+_CONTRASTS = {
+    "wave_height": ("lower waves", "higher waves"),
+    "wind_speed": ("lighter wind", "stronger wind"),
+    "wave_period": ("shorter period", "longer period"),
+    "ice_cover": ("less ice", "more ice"),
+}
+_ICY = ("ice", "freeze-melt", "no waves")
+
+
+class Conditions(NamedTuple):
+    """One regime's mean conditions, by variable."""
+
+    mean: dict[str, float]
+    score: dict[str, float]  # in standard deviations of chunk means, from the mean chunk; 0 for directions
+    arrow: dict[str, complex]  # of directions: the mean unit vector
+    constant: float  # the share of its chunks in which the target never changes
+    variability: float  # of the target within chunks, as a score
 
 
 def chunk_means(record: RegimeRecord, design: Design, chunks: Chunks, progress: Progress) -> dict[str, np.ndarray]:
-    """Of each variable in each chunk. A direction gives its mean unit vector, as a complex number."""
+    """(chunk,) means of each variable. A direction gives its mean unit vector, as a complex number."""
 
     def means(name: str) -> np.ndarray:
         parts = []
@@ -38,7 +57,7 @@ def chunk_means(record: RegimeRecord, design: Design, chunks: Chunks, progress: 
     return dict(zip(record.values, progress.map(means, record.values), strict=True))
 
 
-def as_value(mean: np.ndarray) -> np.ndarray:
+def _as_value(mean: np.ndarray) -> np.ndarray:
     return as_degrees(mean, rounded=False) if np.iscomplexobj(mean) else mean
 
 
@@ -53,35 +72,45 @@ def profile_regimes(
     alpha: float,
     progress: Progress,
 ) -> tuple[dict[str, Any], list[str]]:
-    """The result's variables along `regime`, and a name for each. `spread` is the target's, in each chunk."""
+    """The result's variables that describe the `count` regimes, and a name for each.
+
+    `means` come from `chunk_means`, and `row_labels` from `Chunks.label_rows`. `spread`, the target's standard
+    deviation, and `label` are (chunk,).
+    """
     moments = moments_by_label(design, row_labels, count, progress)
     # The few chunks on the edge of a constant regime, such as ice, must not lend it slopes. Alpha 1 keeps no term.
     constant = [2 * np.count_nonzero(spread[label == k]) < np.count_nonzero(label == k) for k in range(count)]
-    fits = [equation(own, 1 if flat else alpha) for own, flat in zip(moments, constant, strict=True)]
+    fits = [_equation(own, 1 if flat else alpha) for own, flat in zip(moments, constant, strict=True)]
     slope, intercept, r2, rmse = map(np.array, zip(*fits, strict=True))
     found = [k for k in range(count) if k in label]
     conditions, usual = [_conditions(means, spread, label, k) for k in found], np.full((count, len(means)), np.nan)
     usual[found] = np.reshape([list(regime.mean.values()) for regime in conditions], (len(found), len(means)))
-    names = dict(zip(found, name_regimes(record, conditions), strict=True))
+    names = dict(zip(found, _name_regimes(record, conditions), strict=True))
     grid, densities = _densities(record, design, row_labels, count, progress)
-    in_target = {"units": record.units(record.target)}
+    units = [record.units(name) for name in record.values]
+    by_chunk = np.column_stack(list(map(_as_value, means.values())))
     variables = {
         "variable": ("variable", np.array(list(record.values), str)),
-        "variable_units": ("variable", np.array([record.units(name) for name in record.values], str)),
-        "is_direction": ("variable", np.array([record.is_direction(name) for name in record.values])),
-        "regime_mean": (("regime", "variable"), usual, _MIXED),
-        "chunk_mean": (("chunk", "variable"), np.column_stack(list(map(as_value, means.values()))), _MIXED),
-        "equation_coefficient": (("regime", "predictor"), slope, _MIXED),
-        "equation_intercept": ("regime", intercept, in_target),
-        "equation_r2": ("regime", r2, {"units": "1"}),
-        "equation_rmse": ("regime", rmse, in_target),
-        "density_value": (("variable", "bin"), grid, _MIXED),
-        "density": (("variable", "regime", "bin"), densities, _MIXED),
+        "variable_units": ("variable", np.array(units, str)),
+        "is_direction": (
+            "variable",
+            np.array(list(map(record.is_direction, record.values))),
+            {"long_name": "whether it is a direction"},
+        ),
+        "regime_mean": (("regime", "variable"), usual, described_by_row("mean in the regime", "variable_units")),
+        "chunk_mean": (("chunk", "variable"), by_chunk, described_by_row("mean in the chunk", "variable_units")),
+        "equation_coefficient": (("regime", "predictor"), slope, described_by_row("equation's slope", "slope_units")),
+        "equation_intercept": ("regime", intercept, described("equation's value where all terms are 0", units[0])),
+        "equation_r2": ("regime", r2, described("share of the variance that the equation explains")),
+        "equation_rmse": ("regime", rmse, described("equation's root mean squared error", units[0])),
+        "density_value": (("variable", "bin"), grid, described_by_row("middle of the bin", "variable_units")),
+        "density": (("variable", "regime", "bin"), densities, described_by_row("probability density", "density_units")),
+        "density_units": ("variable", np.array([quotient_units("1", own) for own in units], str)),
     }
     return variables, [names.get(k, "absent") for k in range(count)]
 
 
-def equation(moments: Moments, alpha: float) -> tuple[np.ndarray, float, float, float]:
+def _equation(moments: Moments, alpha: float) -> tuple[np.ndarray, float, float, float]:
     """Slopes, intercept, R² and RMSE. LASSO chooses the terms, and least squares then undoes its shrinkage."""
     slope = np.zeros(len(moments.mean) - 1)
     if not moments.size:
@@ -112,7 +141,7 @@ def _conditions(means: dict[str, np.ndarray], spread: np.ndarray, label: np.ndar
 
     mean = {name: average(values[own]) for name, values in means.items()}
     return Conditions(
-        {name: float(as_value(value)) for name, value in mean.items()},
+        {name: float(_as_value(value)) for name, value in mean.items()},
         {name: score(values) for name, values in means.items()},
         {name: complex(np.nan_to_num(value)) for name, value in mean.items() if np.iscomplexobj(value)},
         float(np.mean(spread[own] == 0)),
@@ -123,6 +152,7 @@ def _conditions(means: dict[str, np.ndarray], spread: np.ndarray, label: np.ndar
 def _densities(
     record: RegimeRecord, design: Design, row_labels: list[np.ndarray], count: int, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The (variable, bin) values, and the (variable, regime, bin) probability densities at them."""
     every = sum(map(len, row_labels)) // _DENSITY_SAMPLE + 1
     while np.gcd(every, 6) > 1:  # so that the sample does not favour some hours of the day
         every += 1
@@ -150,3 +180,75 @@ def _unrounded(values: np.ndarray) -> np.ndarray:
 def _limits(values: np.ndarray) -> tuple[float, float]:
     known = values[np.isfinite(values)]
     return (known.min(), known.max()) if len(known) else (0, 1)
+
+
+def _name_regimes(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
+    """Sea states for waves, and otherwise the target's level. Regimes that would share a name gain a trait."""
+    names = _sea_states(record, regimes) if record.is_of_waves else [_level_name(record, regime) for regime in regimes]
+    for shared in [name for name, count in Counter(names).items() if count > 1]:
+        alike = [k for k, name in enumerate(names) if name == shared]
+        for k, trait in zip(alike, _tell_apart(record, [regimes[k] for k in alike]), strict=True):
+            names[k] = f"{shared}, {trait}"
+    return names
+
+
+def _sea_states(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
+    ice, wind, period = (first_variable(record.attrs, key) for key in ("ice_cover", "wind_speed", "wave_period"))
+    covers = np.zeros(len(regimes))
+    if ice:  # where it has no units, the highest cover shows its scale
+        means = [*(regime.mean[ice] for regime in regimes), np.nanmax(record.values[ice])]
+        covers = as_fraction(np.array(means), record.units(ice))[:-1]
+
+    def state(regime: Conditions, cover: float) -> str:
+        if regime.constant > 0.5 and not regime.mean[record.target] > 0.1 * np.nanmean(record.values[record.target]):
+            return "ice" if cover > 0.15 else "no waves"
+        if cover > 0.15:
+            return "ice" if cover > 0.8 else "freeze-melt"
+        height, windy, long = (regime.score.get(name or "", 0) for name in (record.target, wind, period))
+        if height > 1:
+            return "heavy swell" if wind and period and windy < 0.2 else "storm"
+        if height < -0.55:
+            return "calm"
+        if period and long > 0.25 and long - windy > 0.4:
+            return "swell"
+        if wind and windy - long > 0.3:
+            return "wind sea"
+        return "rough sea" if height > 0.3 else "moderate sea"
+
+    states = list(map(state, regimes, covers))
+    free = [k for k, name in enumerate(states) if name not in _ICY]
+    if len(free) == 1 and (len(states) > 1 or ice):
+        states[free[0]] = "open water"
+    return states
+
+
+def _level_name(record: RegimeRecord, regime: Conditions) -> str:
+    if regime.constant > 0.5:
+        near_zero = abs(regime.mean[record.target]) < 0.1 * np.nanmean(record.values[record.target])
+        none = near_zero and record.quantity(record.target).family != "temperature"
+        return f"{'no' if none else 'constant'} {record.target}"
+    score = regime.score[record.target]
+    words = ("very low", "low", "moderate", "high", "very high")
+    return f"{words[int(np.searchsorted([-1.3, -0.4, 0.4, 1.3], score))]} {record.target}"
+
+
+def _tell_apart(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
+    """For each of several regimes, what sets it furthest from the others."""
+    scores = np.array([[*(regime.score[name] for name in record.values), regime.variability] for regime in regimes])
+    words = [
+        _CONTRASTS.get(record.quantity(name).family, (f"lower {name}", f"higher {name}")) for name in record.values
+    ]
+    words.append(("steady", "changeable"))
+    if not record.is_of_waves:
+        scores[:, 0] = 0  # the name states the target's level already
+    departures = scores - scores.mean(axis=0)
+    traits = []
+    for departure in departures:
+        ranked = [words[at][int(departure[at] > 0)] for at in np.argsort(-np.abs(departure).round(6), kind="stable")]
+        traits.append(next((trait for trait in ranked if trait not in traits), ranked[0]))
+    for name in filter(record.is_direction, record.values):
+        arrows = np.array([regime.arrow[name] for regime in regimes])
+        points = [_COMPASS[round(angle / 45) % 8] for angle in np.angle(arrows, deg=True)]
+        if len(set(points)) == len(points) and 2 * np.abs(arrows - arrows.mean()).min() > np.abs(departures).max():
+            return [f"{name} {point}" for point in points]
+    return traits

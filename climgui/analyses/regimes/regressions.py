@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.regimes.chunks import Chunks
+from climgui.analyses.regimes.design import Chunks, Design
 from climgui.analyses.regimes.lasso import FOLDS, fit_chunks, fit_covariance
 from climgui.analyses.regimes.record import RegimeRecord
-from climgui.analyses.regimes.terms import Design
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
+from climgui.core.result import described
 
-ALPHAS = np.geomspace(1, 0.001, 19)
+_ALPHAS = np.geomspace(1, 0.001, 19)
 _VALIDATED_CHUNKS = 2000
 _BLOCK_ROWS = 16384
 _COLLINEAR = 0.999
@@ -95,13 +96,15 @@ def scaling_of(record: RegimeRecord, design: Design, moments: Moments) -> Scalin
     lowest = float(np.nanmin(record.values[record.target]))
     if not moments.covariance[-1, -1] > 0:
         raise ClimguiError(
-            f"{record.target} is {moments.mean[-1]:g} throughout, so it has no regimes. Choose another target."
+            f"{record.target} is {moments.mean[-1]:g} throughout, so it has no regimes. Choose another target.",
+            "target",
         )
     bounded = moments.mean[-1] - lowest < 2.5 * moments.scale[-1]
     return Scaling(moments.scale, np.array([term.plain for term in design.terms]), lowest if bounded else np.nan)
 
 
 def regress(design: Design, chunks: Chunks, scale: np.ndarray, alpha: float, progress: Progress) -> Regressions:
+    """LASSO in each chunk, on the terms and the target divided by `scale`."""
     require_memory(len(chunks) * len(scale) * 8 * 10, f"{len(chunks):,} chunks", "Choose a longer stride.")
     fits = fit_chunks(chunks.batches(design), scale, [alpha], progress)
     explained = (fits.variance - fits.error[:, 0]) / np.where(fits.variance > 0, fits.variance, 1)
@@ -117,29 +120,33 @@ def cross_validate(
     """One alpha for all chunks, so that their coefficients stay comparable. Each fold is a stretch of time."""
     if (shortest := (chunks.stop - chunks.first).min()) < 2 * FOLDS:
         raise ClimguiError(
-            f"A chunk has {shortest} steps, and cross-validation needs {2 * FOLDS}. Choose a longer chunk."
+            f"A chunk has {shortest} steps, and cross-validation needs {2 * FOLDS}. Choose a longer chunk.",
+            "chunk",
+            "cross_validate",
         )
     batches = chunks.batches(design, every=len(chunks) // _VALIDATED_CHUNKS + 1)
     parts = (progress.part(fold / FOLDS, (fold + 1) / FOLDS) for fold in range(FOLDS))
     error = np.mean(
-        [fit_chunks(batches, scale, ALPHAS, part, fold).error for fold, part in enumerate(parts)], axis=(0, 1)
+        [fit_chunks(batches, scale, _ALPHAS, part, fold).error for fold, part in enumerate(parts)], axis=(0, 1)
     )
     curve = {
-        "tried_alpha": ("tried_alpha", ALPHAS, {"units": "1"}),
-        "validation_error": ("tried_alpha", error, {"units": "1"}),
+        "tried_alpha": ("tried_alpha", _ALPHAS, described("LASSO penalty")),
+        "validation_error": ("tried_alpha", error, described("mean squared error on held-out steps, standardised")),
     }
-    return float(ALPHAS[error.argmin()]), curve
+    return float(_ALPHAS[error.argmin()]), curve
 
 
 def screening(design: Design, regressions: Regressions, moments: Moments, alpha: float) -> dict[str, Any]:
     """How LASSO treats each candidate: in the chunks, and in one regression over the whole record."""
     varying = regressions.coefficient[regressions.target_std > 0]
     count = max(len(varying), 1)
+    kept, size = 100 * np.count_nonzero(varying, axis=0) / count, np.abs(varying).sum(axis=0) / count
+    overall = fit_covariance(moments.correlation, alpha)
     return {
         "candidate": ("candidate", np.array([term.name for term in design.terms], str)),
-        "kept_share": ("candidate", 100 * np.count_nonzero(varying, axis=0) / count, {"units": "%"}),
-        "mean_magnitude": ("candidate", np.abs(varying).sum(axis=0) / count, {"units": "1"}),
-        "record_coefficient": ("candidate", fit_covariance(moments.correlation, alpha), {"units": "1"}),
+        "kept_share": ("candidate", kept, described("share of the varying chunks that keep it", "%")),
+        "mean_magnitude": ("candidate", size, described("mean absolute standardised coefficient")),
+        "record_coefficient": ("candidate", overall, described("standardised coefficient over the whole record")),
     }
 
 
@@ -151,6 +158,6 @@ def note_degenerate_terms(design: Design, moments: Moments, progress: Progress) 
         )
     pairs = np.argwhere(np.triu(np.abs(moments.correlation[:-1, :-1]) > _COLLINEAR, 1))
     if len(pairs):
-        listed = ", ".join(f"{names[one]} and {names[other]}" for one, other in pairs[:5]) + ", ..." * (len(pairs) > 5)
+        shown = listed((f"{names[one]} and {names[other]}" for one, other in pairs), 5)
         counted = "1 pair of predictors is" if len(pairs) == 1 else f"{len(pairs)} pairs of predictors are"
-        progress.note(f"{counted} collinear ({listed}). In each chunk LASSO gives the weight to one of the two.")
+        progress.note(f"{counted} collinear ({shown}). In each chunk LASSO gives the weight to one of the two.")

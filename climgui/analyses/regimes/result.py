@@ -1,16 +1,14 @@
-"""Exports, next steps and texts of a regimes result."""
+"""A regimes result: its accessors, texts, exports and next steps."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.regimes.features import WEIGHTS
-from climgui.analyses.regimes.recipe import Recipe
-from climgui.analyses.regimes.tables import equation_text, leading_variables, number, shown_names, slope_units, texts
-from climgui.analyses.regimes.views import offers
+from climgui.analyses.regimes import views
+from climgui.analyses.regimes.params import Recipe
 from climgui.cf.time_axis import Frequency
+from climgui.cf.units import quotient_units
 from climgui.core.durations import DAY, HOUR
 from climgui.core.formatting import counted
 from climgui.core.result import Export, NextStep, Result
@@ -19,177 +17,242 @@ from climgui.core.views import Focus, Offer
 from climgui.data.episodes import Episodes
 
 
-def exports(result: Result) -> list[Export]:
-    data = result.data
-    return [
-        Export("catalogue", "The dated catalogue: one row a chunk", lambda: catalogue(data)),
-        Export("spells", "Unbroken spells of each regime", lambda: spells(data)),
-        Export("regimes", "Each regime's share, means and equation", lambda: regimes(data)),
-        Export("labels", "The regime of every time step", lambda: labels(data)),
-    ]
+class RegimeResult(Result):
+    """The regimes, and the regression in each chunk. The main variables, as in `result["label"]`:
 
+    label (chunk): the regime, or -1 for none. They are numbered from the lowest mean of the target.
+    chunk_start, chunk_end (chunk): its first moment, and the first after it. With several series, also chunk_site.
+    coefficient (chunk, predictor): the standardised LASSO coefficients, without units; r2 (chunk) is their fit.
+    physical_coefficient (chunk, predictor), intercept (chunk): the same in `slope_units` and the target's units.
+    regime_name, share (regime): its name, and its share of the chunks in %.
+    regime_mean (regime, variable), chunk_mean (chunk, variable): mean conditions, in `variable_units`.
+    equation_coefficient (regime, predictor), equation_intercept (regime): one regression over all of a regime's
+        steps, in `slope_units` and the target's units, with equation_r2 and equation_rmse.
+    stability, agreement: the adjusted Rand index between seeds, and against the known classes.
+    """
 
-def _names_of(data: xr.Dataset, label: np.ndarray) -> np.ndarray:
-    return np.array([*texts(data, "regime_name"), "none"])[label]
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.from_attrs(self.data.attrs)
 
+    @property
+    def target(self) -> str:
+        return self.recipe.target
 
-def _columns(data: xr.Dataset, name: str, prefix: str, units: list[str]) -> dict[str, Any]:
-    """One column for each variable or predictor of a two-dimensional variable."""
-    rows, across = map(str, data[name].dims)
-    each = zip(texts(data, across), data[name].to_numpy().T, units, strict=True)
-    return {f"{prefix} {entry}": (rows, values, {"units": unit}) for entry, values, unit in each}
+    @property
+    def predictors(self) -> list[str]:
+        """The terms of the regressions, such as `wind`, `cos direction` or `wind 6h earlier`."""
+        return self.data["predictor"].to_numpy().tolist()
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """The target, then the variables that the predictors are made of, each with its units."""
+        return self.recipe.variables
 
-def catalogue(data: xr.Dataset) -> xr.Dataset:
-    dated = [name for name in ("chunk_site", "chunk_start", "chunk_end", "label") if name in data]
-    return xr.Dataset(
-        {
-            **{name: data[name].variable for name in dated},
-            "name": ("chunk", _names_of(data, data["label"].to_numpy())),
-            **_columns(data, "chunk_mean", "mean", texts(data, "variable_units")),
-            **{name: data[name].variable for name in ("r2", "missing_steps", "intercept")},
-            **_columns(data, "physical_coefficient", "slope of", slope_units(data)),
-            **_columns(data, "coefficient", "coefficient of", ["1"] * data.sizes["predictor"]),
-        }
-    )
+    @property
+    def sites(self) -> list[str]:
+        """The name of each series; one empty name if there is only one."""
+        return self.data["site"].to_numpy().tolist()
 
+    @property
+    def names(self) -> list[str]:
+        """Each regime's name, such as `storm`."""
+        return self.data["regime_name"].to_numpy().tolist()
 
-def spells(data: xr.Dataset) -> xr.Dataset:
-    found = Episodes.of(data).spells()
-    times, sites = time_attrs(found.calendar), {} if found.track is None else {"site": ("spell", found.track)}
-    columns: dict[str, Any] = {
-        **sites,
-        "start": ("spell", found.start, times),
-        "end": ("spell", found.end, times),
-        "label": ("spell", found.label),
-        "name": ("spell", _names_of(data, found.label)),
-        "duration": ("spell", (found.end - found.start) / HOUR, {"units": "h"}),
-    }
-    return xr.Dataset(columns).isel(spell=found.label >= 0)
+    @property
+    def numbered_names(self) -> list[str]:
+        """Each regime's name as legends show it, such as `4 storm`."""
+        return self.data["episode_name"].to_numpy().tolist()
 
+    @property
+    def labels(self) -> np.ndarray:
+        """(chunk,) each chunk's regime, or -1 for none."""
+        return self.data["label"].to_numpy()
 
-def regimes(data: xr.Dataset) -> xr.Dataset:
-    return xr.Dataset(
-        {
-            "name": data["regime_name"],
-            "share": data["share"],
-            **_columns(data, "regime_mean", "mean", texts(data, "variable_units")),
-            "equation": ("regime", np.array([equation_text(data, k) for k in range(data.sizes["regime"])], str)),
-            **{name: data[f"equation_{name}"] for name in ("r2", "rmse", "intercept")},
-            **_columns(data, "equation_coefficient", "slope of", slope_units(data)),
-        }
-    )
+    @property
+    def coefficients(self) -> np.ndarray:
+        """(chunk, predictor) the standardised LASSO coefficients."""
+        return self.data["coefficient"].to_numpy()
 
+    @property
+    def stability(self) -> float:
+        """The mean adjusted Rand index between seeds. NaN where chunks were assigned to saved regimes."""
+        return float(self.data["stability"])
 
-def labels(data: xr.Dataset) -> xr.Dataset:
-    episodes, times, sites = Episodes.of(data), data["time"].to_numpy(), texts(data, "site")
-    label = np.array([episodes.on_track(site).label_at(times) for site in sites], np.int32)
-    table = xr.Dataset(
-        {"label": (("site", "time"), label)}, {"site": sites, "time": ("time", times, time_attrs(calendar_of(data)))}
-    )
-    return table if len(sites) > 1 else table.isel(site=0, drop=True)
+    @property
+    def equations(self) -> list[str]:
+        """Each regime's, such as `hs = 0.2 + 0.15·wind`, in the variables' own units, the weightiest term first."""
+        names, scale = self.predictors, self.data["predictor_scale"].to_numpy()
 
+        def equation(slopes: np.ndarray, intercept: float) -> str:
+            if np.isnan(intercept):
+                return ""
+            used = [at for at in np.argsort(-np.abs(slopes) * scale, kind="stable") if slopes[at]]
+            terms = [f" {'−' if slopes[at] < 0 else '+'} {_number(abs(slopes[at]))}·{names[at]}" for at in used]
+            return f"{self.target} = {_number(intercept).replace('-', '−')}{''.join(terms)}"
 
-def next_steps(result: Result, focus: Focus) -> list[NextStep]:
-    names, k = shown_names(result.data), focus.cluster
-    # What the earlier run did to its regimes is in the result already, and must not be done twice.
-    again = {"regimes": result, "only": (), "without": (), "merge": (), "name": (), "sweep": (), "clusters": None}
-    steps = [NextStep("Generate weather from all regimes", "generate", {"regimes": result})]
-    if k is None or k not in range(len(names)):
+        slopes, intercepts = (self.data[name].to_numpy() for name in ("equation_coefficient", "equation_intercept"))
+        return list(map(equation, slopes, intercepts))
+
+    def leading_variables(self, most: int) -> list[int]:
+        """The target, then the variables whose means differ most between regimes, as positions along `variable`."""
+        data = self.data
+        between, overall = data["regime_mean"].std("regime"), data["chunk_mean"].std("chunk")
+        contrast = (between / overall.where(overall > 0)).where(~data["is_direction"]).fillna(0).to_numpy()[1:]
+        ranked = np.argsort(-contrast, kind="stable")[: most - 1]
+        shown = [set(map(_number, means[np.isfinite(means)])) for means in data["regime_mean"].to_numpy().T[1:]]
+        return [0, *sorted(1 + int(at) for at in ranked if contrast[at] > 0.15 and len(shown[at]) > 1)]
+
+    def summary(self) -> str:
+        data, recipe = self.data, self.recipe
+        names, sites = self.numbered_names, data.sizes["site"]
+        first = f"{counted(len(names), 'regime')} of {recipe.target}"
+        first += f" in {data.sizes['chunk']:,} chunks of {_duration(recipe.chunk, recipe.step)}"
+        first += f" at {sites:,} points." if sites > 1 else "."
+        for name, text in (("stability", "between seeds"), ("agreement", "against the labels")):
+            if np.isfinite(score := float(data[name])):
+                first += f" Adjusted Rand index {text}: {score:.2f}."
+        variables, units, lines = list(recipe.variables), list(recipe.variables.values()), [first]
+        leading = self.leading_variables(4)
+        table = data["regime_mean"]
+        table = table.where(~(abs(table) < abs(table).max("regime") / 500), 0)  # traces, as of waves under ice
+        for name, share, means in zip(names, data["share"].to_numpy(), table.to_numpy(), strict=True):
+            usual = [
+                f"{variables[at]} {_number(means[at])} {units[at] if units[at] != '1' else ''}".strip()
+                for at in leading
+            ]
+            lines.append(
+                f"  {name:<{max(map(len, names))}} {share:4.0f}%  {', '.join(usual) if share else ''}".rstrip()
+            )
+        return "\n".join(lines)
+
+    def methods(self) -> str:
+        data, recipe, params = self.data, self.recipe, self.provenance.params
+        sliding = f", sliding by {_duration(recipe.stride, recipe.step)}" if recipe.stride else ""
+        chosen = ", chosen by blocked cross-validation within the chunks" if "tried_alpha" in data else ""
+        features = "its coefficients"
+        if data.attrs["features"] != "coefficients":
+            features += ", its fit and the levels of the variables"
+        embedded = f"in a t-SNE embedding (perplexity {params['perplexity']:g})"
+        clustered = {
+            "kmeans": "The chunks were clustered by k-means",
+            "dbscan": f"The chunks were clustered by DBSCAN (eps {float(data['eps']):.2g}) {embedded}",
+            "hdbscan": f"The chunks were clustered by HDBSCAN {embedded}",
+            "assigned": "Each chunk took the regime of the nearest chunk of an earlier analysis",
+        }[data.attrs["method"]]
+        text = (
+            "Regimes were found after Deeva, Nikitin and Kalyuzhnaya (2019, Procedia Computer Science 156, 357–366). "
+            f"The record was cut into {data.sizes['chunk']:,} chunks "
+            f"of {_duration(recipe.chunk, recipe.step)}{sliding}, none across a gap. "
+            f"In each, {recipe.target} was regressed on {', '.join(self.predictors)} by LASSO "
+            f"(alpha {recipe.alpha:.2g}{chosen}), with every variable standardised over the whole record. "
+            f"A chunk was described by {features}. {clustered}, which gave {data.sizes['regime']} regimes."
+        )
+        if params["only"] or params["without"]:
+            text += " Only the chunks of some regimes of an earlier analysis entered this clustering."
+        if params["merge"]:
+            text += " That number is after regimes were merged by choice."
+        if np.isfinite(self.stability):
+            text += f" The mean adjusted Rand index between runs with different seeds was {self.stability:.2f}."
+        return text
+
+    def offers(self) -> list[Offer]:
+        return views.offers(self)
+
+    def next_steps(self, focus: Focus) -> list[NextStep]:
+        # What the earlier run did to its regimes is in the result already, and must not be done twice.
+        again = {"regimes": self, "only": (), "without": (), "merge": (), "name": (), "sweep": (), "clusters": None}
+        from_all = NextStep("Generate weather from all regimes", "generate", {"regimes": self})
+        count, k = len(self.names), focus.cluster
+        if k is None or k not in range(count):
+            return [
+                from_all,
+                NextStep("Name or merge regimes…", "regimes", again, run=False),
+                NextStep("Assign another record…", "regimes", again, run=False),
+            ]
+        name, beside = self.numbered_names[k], k + 1 if k + 1 < count else k - 1
+        generate = NextStep(f"Generate weather from {name}", "generate", {"regimes": self, "regime": k})
+        split = NextStep(f"Split {name} in two", "regimes", again | {"only": (k,), "keep_others": True, "clusters": 2})
+        rename = NextStep(f"Rename {name}…", "regimes", again | {"name": (f"{k}={self.names[k]}",)}, run=False)
+        if count == 1:
+            return [generate, from_all, split, rename]
+        without = NextStep(f"Cluster again without {name}", "regimes", again | {"without": (k,), "keep_others": False})
+        merge = NextStep(f"Merge {name}…", "regimes", again | {"merge": (f"{k}+{beside}",)}, run=False)
+        return [generate, from_all, without, split, rename, merge]
+
+    def exports(self) -> list[Export]:
         return [
-            *steps,
-            NextStep("Name or merge regimes…", "regimes", again, run=False),
-            NextStep("Assign another record…", "regimes", again, run=False),
+            Export("catalogue", "The dated catalogue: one row a chunk", self._catalogue),
+            Export("spells", "Unbroken spells of each regime", self._spells),
+            Export("regimes", "Each regime's share, means and equation", self._regimes),
+            Export("labels", "The regime of every time step", self._step_labels),
         ]
-    steps = [NextStep(f"Generate weather from {names[k]}", "generate", {"regimes": result, "regime": k}), *steps]
-    steps.append(
-        NextStep(f"Split {names[k]} in two", "regimes", again | {"only": (k,), "keep_others": True, "clusters": 2})
-    )
-    steps.append(
-        NextStep(
-            f"Rename {names[k]}…",
-            "regimes",
-            again | {"name": (f"{k}={texts(result.data, 'regime_name')[k]}",)},
-            run=False,
+
+    def _catalogue(self) -> xr.Dataset:
+        data = self.data
+        dated = [name for name in ("chunk_site", "chunk_start", "chunk_end", "label") if name in data]
+        return xr.Dataset(
+            {
+                **{name: data[name].variable for name in dated},
+                "name": ("chunk", np.array([*self.names, "none"])[self.labels]),
+                **_columns(data["chunk_mean"], "mean", self.variables),
+                **{name: data[name].variable for name in ("r2", "missing_steps", "intercept")},
+                **_columns(data["physical_coefficient"], "slope of", self._slope_units()),
+                **_columns(data["coefficient"], "coefficient of", dict.fromkeys(self.predictors, "1")),
+            }
         )
-    )
-    if len(names) > 1:
-        beside = k + 1 if k + 1 < len(names) else k - 1
-        steps.insert(
-            2, NextStep(f"Cluster again without {names[k]}", "regimes", again | {"without": (k,), "keep_others": False})
+
+    def _spells(self) -> xr.Dataset:
+        found = Episodes.of(self.data).spells()
+        times, sites = time_attrs(found.calendar), {} if found.track is None else {"site": ("spell", found.track)}
+        columns: dict[str, Any] = {
+            **sites,
+            "start": ("spell", found.start, times),
+            "end": ("spell", found.end, times),
+            "label": ("spell", found.label),
+            "name": ("spell", np.array([*self.names, "none"])[found.label]),
+            "duration": ("spell", (found.end - found.start) / HOUR, {"units": "h"}),
+        }
+        return xr.Dataset(columns).isel(spell=found.label >= 0)
+
+    def _regimes(self) -> xr.Dataset:
+        data = self.data
+        return xr.Dataset(
+            {
+                "name": data["regime_name"],
+                "share": data["share"],
+                **_columns(data["regime_mean"], "mean", self.variables),
+                "equation": ("regime", np.array(self.equations, str)),
+                **{name: data[f"equation_{name}"] for name in ("r2", "rmse", "intercept")},
+                **_columns(data["equation_coefficient"], "slope of", self._slope_units()),
+            }
         )
-        steps.append(NextStep(f"Merge {names[k]}…", "regimes", again | {"merge": (f"{k}+{beside}",)}, run=False))
-    return steps
+
+    def _step_labels(self) -> xr.Dataset:
+        episodes, times = Episodes.of(self.data), self.data["time"].to_numpy()
+        label = np.array([episodes.on_track(site).label_at(times) for site in self.sites], np.int32)
+        coords = {"site": self.sites, "time": ("time", times, time_attrs(calendar_of(self.data)))}
+        table = xr.Dataset({"label": (("site", "time"), label)}, coords)
+        return table if len(label) > 1 else table.isel(site=0, drop=True)
+
+    def _slope_units(self) -> dict[str, str]:
+        """By predictor. Worked out, since results of the first release hold no `slope_units`."""
+        units = (quotient_units(self.variables[self.target], own) for own in self.data["predictor_units"].to_numpy())
+        return dict(zip(self.predictors, units, strict=True))
 
 
-def _length(seconds: int, step: int) -> str:
+def _columns(table: xr.DataArray, prefix: str, units: dict[str, str]) -> dict[str, Any]:
+    """One variable for each column of `table`. `units` holds the columns' names and units."""
+    each = zip(units.items(), table.to_numpy().T, strict=True)
+    return {f"{prefix} {name}": (table.dims[0], values, {"units": unit}) for (name, unit), values in each}
+
+
+def _duration(seconds: int, step: int) -> str:
     if Frequency.of_step(step).months:
         return f"{round(seconds / step)} steps"
     return f"{seconds / HOUR:g} h" if seconds <= 5 * DAY else f"{seconds / DAY:g} d"
 
 
-def summary(result: Result) -> str:
-    data, recipe = result.data, Recipe.of(result.data)
-    names, sites = shown_names(data), data.sizes["site"]
-    first = f"{counted(len(names), 'regime')} of {recipe.target}"
-    first += f" in {data.sizes['chunk']:,} chunks of {_length(recipe.chunk, recipe.step)}"
-    first += f" at {sites:,} points." if sites > 1 else "."
-    for name, text in (("stability", "between seeds"), ("agreement", "against the labels")):
-        if np.isfinite(score := float(data[name])):
-            first += f" Adjusted Rand index {text}: {score:.2f}."
-    variables, units, lines = texts(data, "variable"), texts(data, "variable_units"), [first]
-    leading = leading_variables(data, 4)
-    table = data["regime_mean"]
-    table = table.where(~(abs(table) < abs(table).max("regime") / 500), 0)  # traces, as of waves under ice
-    for name, share, means in zip(names, data["share"].to_numpy(), table.to_numpy(), strict=True):
-        usual = [
-            f"{variables[at]} {number(means[at])} {units[at] if units[at] != '1' else ''}".strip() for at in leading
-        ]
-        lines.append(f"  {name:<{max(map(len, names))}} {share:4.0f}%  {', '.join(usual) if share else ''}".rstrip())
-    return "\n".join(lines)
-
-
-def methods(result: Result) -> str:
-    data, recipe, params = result.data, Recipe.of(result.data), result.provenance.params
-    sliding = f", sliding by {_length(recipe.stride, recipe.step)}" if recipe.stride else ""
-    chosen = ", chosen by blocked cross-validation within the chunks" if "tried_alpha" in data else ""
-    described = "its coefficients" + ", its fit and the levels of the variables" * (data.attrs["features"] in WEIGHTS)
-    embedded = f"in a t-SNE embedding (perplexity {params['perplexity']:g})"
-    clustered = {
-        "kmeans": "The chunks were clustered by k-means",
-        "dbscan": f"The chunks were clustered by DBSCAN (eps {float(data['eps']):.2g}) {embedded}",
-        "hdbscan": f"The chunks were clustered by HDBSCAN {embedded}",
-        "assigned": "Each chunk took the regime of the nearest chunk of an earlier analysis",
-    }[data.attrs["method"]]
-    text = (
-        "Regimes were found after Deeva, Nikitin and Kalyuzhnaya (2019, Procedia Computer Science 156, 357–366). "
-        f"The record was cut into {data.sizes['chunk']:,} chunks of {_length(recipe.chunk, recipe.step)}{sliding}, "
-        "none across a gap. "
-        f"In each, {recipe.target} was regressed on {', '.join(texts(data, 'predictor'))} by LASSO "
-        f"(alpha {recipe.alpha:.2g}{chosen}), with every variable standardised over the whole record. "
-        f"A chunk was described by {described}. {clustered}, which gave {data.sizes['regime']} regimes."
-    )
-    if params["only"] or params["without"]:
-        text += " Only the chunks of some regimes of an earlier analysis entered this clustering."
-    if params["merge"]:
-        text += " That number is after regimes were merged by choice."
-    if np.isfinite(stability := float(data["stability"])):
-        text += f" The mean adjusted Rand index between runs with different seeds was {stability:.2f}."
-    return text
-
-
-class RegimeResult(Result):
-    def summary(self) -> str:
-        return summary(self)
-
-    def methods(self) -> str:
-        return methods(self)
-
-    def exports(self) -> Sequence[Export]:
-        return exports(self)
-
-    def offers(self) -> Sequence[Offer]:
-        return offers(self)
-
-    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
-        return next_steps(self, focus)
+def _number(value: float) -> str:
+    """Three significant digits, with no exponent for everyday sizes."""
+    return f"{value:.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:.3g}"

@@ -34,7 +34,7 @@ def write_sea(path, columns, step="1h", units=UNITS, keep=slice(None)):
         return {"units": units.get(name, "")} | ({"quantity": "direction"} if name == "direction" else {})
 
     series = {name: ("time", np.asarray(values, float), attrs(name)) for name, values in columns.items()}
-    write_netcdf(xr.Dataset(series, {"time": time_axis(len(columns["hs"]), step)}).isel(time=keep), path)
+    write_netcdf(xr.Dataset(series, {"time": time_axis(len(next(iter(columns.values()))), step)}).isel(time=keep), path)
     return path
 
 

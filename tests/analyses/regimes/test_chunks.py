@@ -101,10 +101,12 @@ def test_ice_is_data_and_missing_values_are_not_ice(tmp_path):
         ({"neighbours": 1}, "has 1 point"),
         ({"only": 0}, "saved regimes"),
         ({"merge": "0+9"}, "no regime 9"),
-        ({"name": "Storm"}, "0=Ice"),
+        ({"name": "Storm"}, "NUMBER=NAME"),
+        ({"name": "Storm=0"}, "0=Ice"),
         ({"labels": "class"}, "class"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, options, message):
-    with pytest.raises(ClimguiError, match=message):
+    with pytest.raises(ClimguiError, match=message) as refusal:
         climgui.regimes(write_sea(tmp_path / "sea.nc", open_sea(1000)), **options)
+    assert set(options) & set(refusal.value.options)

@@ -1,11 +1,14 @@
+import threading
+
 import numpy as np
 import pytest
 from sklearn.cluster import DBSCAN
-from sklearn.manifold import TSNE, trustworthiness
+from sklearn.manifold import trustworthiness
+from threadpoolctl import threadpool_limits
 
 import climgui
-from climgui.analyses.regimes.by_density import dbscan
-from climgui.analyses.regimes.tsne import affinities, embed
+from climgui.analyses.regimes.clustering import dbscan, tsne
+from climgui.core.errors import Cancelled
 from climgui.core.progress import Progress
 from climgui.stats.clustering import adjusted_rand, consensus
 from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, red_noise, write_sea
@@ -79,6 +82,7 @@ def test_a_sweep_finds_the_length_at_which_regimes_change(tmp_path):
     assert (data.sizes["chunk"], list(data.predictor.values)) == (200, ["wind"])
 
     unlabelled = climgui.regimes(path, var=("hs", "wind"), sweep="auto", runs=2).data
+    assert unlabelled.sweep_chunk.values.tolist() == [24, 48, 72, 96, 144, 288]
     assert unlabelled.sweep_agreement.isnull().all()
     chosen = float(unlabelled.chunk_end[0] - unlabelled.chunk_start[0]) / 3600
     assert unlabelled.sweep_stability.sel(sweep_chunk=chosen) >= unlabelled.sweep_stability.max() - 0.02
@@ -89,15 +93,38 @@ def blobs(dimensions):
     return random.normal(size=(300, dimensions)) + 6 * random.normal(size=(3, dimensions)).repeat(100, axis=0)
 
 
-def test_tsne_keeps_neighbours_as_well_as_scikit_learns():
-    points = blobs(6)
-    neighbours, weights = affinities(points, 30)
-    np.testing.assert_allclose(np.exp(-(weights * np.log(weights)).sum(axis=1)), 30, rtol=1e-3)
-    ours, theirs = (
-        embed(neighbours, weights, points[:, :2], 0, Progress()),
-        TSNE(max_iter=500, random_state=0).fit_transform(points),
-    )
-    assert trustworthiness(points, ours) > trustworthiness(points, theirs) - 0.005
+def test_a_sweeps_notes_name_no_flag(tmp_path):
+    path = write_sea(tmp_path / "sea.nc", planted_sea(years=1)[0])
+    notes = climgui.regimes(path, sweep=("72h", "400d"), clusters=2, runs=2).notes
+    assert any("leaves out 400d" in note and "a longer max gap" in note for note in notes)
+
+
+def test_tsne_keeps_neighbours_and_depends_on_the_seed_but_on_no_thread_count(monkeypatch):
+    points, planes = blobs(6), []
+    for threads in (1, 2):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        with threadpool_limits(threads):
+            planes.append(tsne(points, 30, [0, 1], Progress(workers=threads)))
+    np.testing.assert_array_equal(*planes)
+    assert not np.allclose(*planes[0])
+    assert trustworthiness(points, planes[0][0]) > 0.96
+
+
+@pytest.mark.timeout(60)
+def test_cancel_does_not_wait_for_a_tsne_fit(monkeypatch):
+    progress, release = Progress(workers=1), threading.Event()
+
+    def fit_until_released(model, points):
+        progress.cancel()
+        release.wait()
+        return points[:, :2]
+
+    monkeypatch.setattr("sklearn.manifold.TSNE.fit_transform", fit_until_released)
+    try:
+        with pytest.raises(Cancelled):
+            tsne(blobs(6), 30, [0, 1], progress)
+    finally:
+        release.set()
 
 
 @pytest.mark.parametrize("eps", [0.3, 0.5, 1.0])

@@ -3,9 +3,8 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.analyses.regimes import roles
 from climgui.io.netcdf_writer import write_netcdf
-from tests.analyses.regimes.seas import red_noise, write_sea
+from tests.analyses.regimes.seas import UNITS, planted_sea, red_noise, write_sea
 from tests.records import time_axis
 
 STEPS = 72 * 30
@@ -28,7 +27,8 @@ def test_a_planted_equation_with_a_lag_a_square_and_a_direction_is_recovered(tmp
     result = climgui.regimes(path, lag="6h", degree=2, **ONE)
     found = {name: slope for name, slope in slopes(result).items() if abs(slope) > 1e-6}
     assert found == pytest.approx({"wind 6h earlier": 0.1, "wind²": 0.02, "cos direction": -0.3})
-    assert climgui.views(result)["equations"].columns["Equation"][0].startswith("hs = 1 + 0.02·wind² ")
+    assert climgui.views(result)["equations"].columns["Equation"] == result.equations
+    assert result.equations[0].startswith("hs = 1 + 0.02·wind² ")
 
     screened = climgui.regimes(path, lag="6h", degree=2, screen=3, **ONE | {"alpha": 0.02})
     assert set(screened.data.predictor.values) == set(found)
@@ -93,26 +93,35 @@ def test_cross_validation_penalises_more_where_there_is_less_to_find(tmp_path):
     assert noisy.alpha > 0.1
 
 
-@pytest.mark.parametrize(
-    ("name", "attrs", "role"),
-    [
-        ("WVHT", {}, roles.WAVE_HEIGHT),
-        ("x", {"standard_name": "sea_surface_wave_significant_height"}, roles.WAVE_HEIGHT),
-        ("zos", {"long_name": "Sea surface height"}, None),
-        ("x", {"long_name": "Sea level height"}, None),
-        ("W10", {}, roles.WIND),
-        ("u10", {"long_name": "10 metre U wind component"}, None),
-        ("tp", {}, roles.PERIOD),
-        ("tp", {"quantity": "precipitation"}, None),
-        ("siconc", {}, roles.ICE),
-        ("ice_coverage", {}, roles.ICE),
-        ("SeaIceConcentration", {}, roles.ICE),
-        ("sig_wave_ht", {}, roles.WAVE_HEIGHT),
-        ("WaveHeight", {}, roles.WAVE_HEIGHT),
-        ("sea_ice_age", {}, None),
-        ("ice_thickness", {}, None),
-        ("price", {}, None),
-    ],
-)
-def test_roles(name, attrs, role):
-    assert roles.role_of(name, attrs) == role
+def test_a_copy_of_the_target_is_left_out_in_any_units(tmp_path):
+    wind, blur, *others = noises(10)
+    columns = {"ws10": wind, "ws50": wind + blur / 9} | {f"x{at}": values for at, values in enumerate(others)}
+    path = write_sea(tmp_path / "wide.nc", columns, units={"ws10": "m/s", "ws50": "kts"})
+    assert climgui.regimes(path, target="ws10", **ONE).predictors == [f"x{at}" for at in range(8)]
+
+
+@pytest.mark.parametrize(("units", "scale", "zero"), [("K", 1, 273.15), ("degF", 1.8, 32)])
+def test_no_label_depends_on_the_scale_of_a_temperature(tmp_path, units, scale, zero):
+    columns, truth = planted_sea(years=1)
+    sst = np.where(truth, 3 * red_noise(np.random.default_rng(1), len(truth)), np.nan)  # undefined under ice
+    columns["hs"] *= 1 + np.nan_to_num(sst) ** 2 / 30
+    celsius = write_sea(tmp_path / "c.nc", columns | {"sst": sst}, units=UNITS | {"sst": "degC"})
+    other = write_sea(tmp_path / "other.nc", columns | {"sst": scale * sst + zero}, units=UNITS | {"sst": units})
+    ours, theirs = (climgui.regimes(path, degree=2, clusters=4, runs=2) for path in (celsius, other))
+    assert ours["coefficient"].sel(predictor=["sst²", "wind × sst"]).any("chunk").all()
+    assert f"(sst − {zero})²" in theirs.predictors
+    np.testing.assert_allclose(theirs.coefficients, ours.coefficients, atol=1e-6)
+    np.testing.assert_array_equal(theirs.labels, ours.labels)
+    # The equations are for the values as the file has them, so the intercept takes up the zero.
+    at_freezing = theirs["intercept"] + zero * theirs["physical_coefficient"].sel(predictor="sst")
+    np.testing.assert_allclose(at_freezing, ours["intercept"], atol=1e-6)
+    np.testing.assert_allclose(climgui.regimes(celsius, regimes=theirs).coefficients, ours.coefficients, atol=1e-6)
+
+
+@pytest.mark.parametrize(("units", "scale"), [("%", 100), ("", 100), ("", 10)])
+def test_synonyms_and_the_scale_of_ice_change_no_regimes_name(tmp_path, units, scale):
+    columns, truth = planted_sea(years=2)
+    hs, ice = np.where(truth, columns["hs"], np.nan), scale * columns["ice"]
+    renamed = {"WSPD": columns["wind"], "swell_height": hs / 2, "HTSGW": hs, "ICEC": ice}
+    result = climgui.regimes(write_sea(tmp_path / "sea.nc", renamed, units={"ICEC": units}), runs=2)
+    assert (result.target, result.names) == ("HTSGW", ["ice", "freeze-melt", "open water"])

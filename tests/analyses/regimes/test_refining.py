@@ -76,7 +76,7 @@ def test_a_new_record_is_assigned_to_saved_regimes(sea, tmp_path):
     summer = climgui.regimes(new, regimes=whole, period="2001-07/2001-09")
     assert set(summer.data.label.values) == {2}
     assert summer.data.regime_name.values.tolist() == whole.data.regime_name.values.tolist()
-    assert climgui.views(summer)
+    assert climgui.views(summer)["regimes"].columns["Share (%)"].tolist() == [0, 0, 100]
     assert set(climgui.regimes(new, regimes=whole, period="2001-01/2001-02").data.label.values) == {0}
 
 
@@ -87,6 +87,8 @@ def test_a_record_in_other_units_is_converted_or_refused(sea, tmp_path):
     xr.testing.assert_allclose(climgui.regimes(path, regimes=sea[2]).data.coefficient, in_metres.coefficient)
     with pytest.raises(ClimguiError, match="hs is in K"):
         climgui.regimes(write_sea(tmp_path / "k.nc", columns, units=UNITS | {"hs": "K"}), regimes=sea[2])
+    with pytest.raises(ClimguiError, match=r"hs has no units.*--units 'hs=m'"):
+        climgui.regimes(write_sea(tmp_path / "bare.nc", columns, units=UNITS | {"hs": ""}), regimes=sea[2])
     del columns["period"]
     with pytest.raises(ClimguiError, match="period, which these files lack"):
         climgui.regimes(write_sea(tmp_path / "fewer.nc", columns), regimes=sea[2])
