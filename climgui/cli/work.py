@@ -68,7 +68,8 @@ def repeat(arguments: Namespace) -> None:
             saved = _save(result, target, progress)
         _tell(result, saved, target)
         if not arguments.quiet:
-            verdict = "are identical to" if result.data.equals(earlier.data) else "differ from"
+            added = set(result.data.variables) - set(earlier.data.variables)  # by a later release
+            verdict = "are identical to" if result.data.drop_vars(added).equals(earlier.data) else "differ from"
             print(f"The numbers {verdict} the saved ones.")
 
 
