@@ -426,7 +426,7 @@ def analogues(
     depth: int = 7,
     trees: int = 8,
     adjust: Literal["auto", "shift", "scale", "none"] = "auto",
-    weight: str | Sequence[str] = (),
+    weight: str | Sequence[str] | Mapping[Any, Any] = (),
     **options: Unpack[DataKeywords],
 ) -> AnalogueResult:
     """Forecast a series from what followed similar situations, and score that on held-out time.
@@ -448,12 +448,17 @@ def analogues(
         depth: The depth of the published tree, and of the tree that is drawn.
         trees: More trees find closer analogues, more slowly.
         adjust: How members are moved to the present level. auto: whichever does best in the training period.
-        weight: A fixed weight, as NAME=WEIGHT, for a predictor or for level, hour, weekday or season. The recent
-            shape has weight 1, and weights left out are chosen in the training period.
+        weight: A fixed weight for a predictor or for level, hour, weekday or season. The recent shape has weight 1,
+            and weights left out are chosen in the training period.
         **options: The selection and the read options, which all analyses share.
 
     Returns:
-        Each analysis has a subclass, with accessors for its own numbers.
+        One forecast and a backtest. Values and scores are in the target's units, and `lead` counts steps from 1.
 
-        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+        forecast(lead, quantile): the forecast from `forecast_issue_time`, at 0.05, 0.10 ... 0.95.
+        member_forecast(member, lead), analogue_time(member): its members and their dates, the closest first.
+        quantile_forecast(issue_time, lead, quantile), observed(issue_time, lead): the backtest.
+        crps(forecaster, lead): its mean error, beside those of persistence and climatology.
+        coverage(interval, lead): the % of observations inside the 50, 80 and 90% intervals.
+        series(time): the target. lead_time(lead): in hours.
     """

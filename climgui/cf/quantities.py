@@ -62,6 +62,11 @@ class Quantity:
     def is_label(self) -> bool:
         return self.key == "label"
 
+    @property
+    def has_true_zero(self) -> bool:
+        """Whether 0 is the same in all its units, so that signs and ratios are too. Not so for temperatures."""
+        return self.family != "temperature"
+
     def bounds_in(self, units: str) -> tuple[float, float]:
         """`bounds` in other units. Where those are unknown, only a floor of 0 that holds in any units is kept."""
         low, high = self.bounds

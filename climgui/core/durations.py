@@ -36,6 +36,7 @@ def steps_in(duration: str, step: int, subject: str) -> int:
     if rest:
         raise ClimguiError(
             f"{subject} is {duration}, but the data's time step is {format_duration(step)}. "
-            f"Give a multiple of the step, such as {format_duration((steps + 1) * step)}."
+            f"Give a multiple of the step, such as {format_duration((steps + 1) * step)}.",
+            subject,
         )
     return steps

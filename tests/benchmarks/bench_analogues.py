@@ -5,12 +5,11 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
 import climgui
-from climgui.analyses.analogues.cursor import CursorForecast
-from climgui.analyses.analogues.library import Windows, windows_before
-from climgui.analyses.analogues.model import Settings, build_library
+from climgui.analyses.analogues.forecasting import ForestSettings, build_library
+from climgui.analyses.analogues.library import WindowShape, windows_before
 from climgui.analyses.analogues.scores import crps, quantiles_of
-from climgui.analyses.analogues.search import ForestSearch, distinct_episodes
-from climgui.analyses.analogues.tree import grow
+from climgui.analyses.analogues.search import ForestSearch, distinct_episodes, grow_tree
+from climgui.analyses.analogues.views import CursorForecast
 from climgui.core.progress import Progress
 from tests.benchmarks.harness import Row, best_time, real_data
 
@@ -42,9 +41,9 @@ def rows():
     issues = windows_before(record, windows, len(record.times))
     issues = issues[issues >= end]
 
-    library = build_library(record, Windows(10, 24, True), end, Settings(), 0, Progress())
+    library = build_library(record, WindowShape(10, 24, True), end, ForestSettings(), 0, Progress())
     queries = library.describe(issues)[0]
-    ours = best_time(lambda: grow(library.features, 7, 10, 0).paths(queries, 7))
+    ours = best_time(lambda: grow_tree(library.features, 7, 10, 0).paths(queries, 7))
     theirs = best_time(lambda: kmeans_tree(library.features, queries, 7))
     yield Row("Tree of depth 7, built and queried", ours, "scikit-learn KMeans", theirs, "5x")
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from climgui.analyses.analogues.model import Model
-from climgui.analyses.analogues.outlook import Forecaster
-from climgui.analyses.analogues.record import AnalogueRecord
+from climgui.analyses.analogues.forecasting import AnalogueModel, Forecaster
+from climgui.analyses.analogues.library import AnalogueRecord
 from climgui.analyses.analogues.scores import LEVELS, crps, quantiles_of, ranks_of
 from climgui.cf.calendars import to_dates
 from climgui.core.durations import HOUR
@@ -24,6 +23,8 @@ _REFIT_GROWTH = 1.09
 
 
 class Backtest:
+    """Forecasts from the positions `issues`. `run` gives them and their scores as a result's variables."""
+
     def __init__(self, forecaster: Forecaster, issues: np.ndarray) -> None:
         self._forecaster, self._issues = forecaster, issues
         self._record, self._params, horizon = forecaster.record, forecaster.params, forecaster.windows.horizon
@@ -61,7 +62,7 @@ class Backtest:
                 yield end, first, stop
             end, first = next_end, stop
 
-    def _forecast_and_score(self, model: Model, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    def _forecast_and_score(self, model: AnalogueModel, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Sums over these issues: the CRPS (forecaster, lead), and the ranks (lead, bin)."""
         record, positions, observed = self._record, self._issues[rows], self._observed[rows]
         self._quantiles[rows], analogues = model.forecast(positions)
@@ -75,7 +76,7 @@ class Backtest:
         bins = leads * _BINS + ranks_of(quantiles, observed, chance)
         return np.sum(scores, axis=1), np.bincount(bins.ravel(), minlength=_BINS * len(leads)).reshape(-1, _BINS)
 
-    def _crps_by_depth(self, model: Model, progress: Progress) -> np.ndarray:
+    def _crps_by_depth(self, model: AnalogueModel, progress: Progress) -> np.ndarray:
         """On a random sample of the issue times, as an even one could keep to one hour of the day."""
         sample = np.random.default_rng(0).permutation(len(self._issues))[:_DEPTH_ISSUES]
         queries, baseline = model.situations(self._issues[sample])
@@ -87,23 +88,30 @@ class Backtest:
         return np.array(scores)
 
     def _variables(self, scores: np.ndarray, ranks: np.ndarray, by_depth: np.ndarray | None) -> dict[str, Any]:
-        record, units, percent = self._record, {"units": self._record.units}, {"units": "%"}
-        middle = _BINS // 2
+        record, middle = self._record, _BINS // 2
+
+        def attrs(long_name: str, units: str = record.units) -> dict[str, str]:
+            return {"long_name": long_name, "units": units}
+
         coverage = [ranks[:, middle - width // 10 : middle + width // 10].sum(axis=1) for width in _INTERVALS]
         variables = {
             "issue_time": ("issue_time", record.times[self._issues], time_attrs(record.calendar)),
             "forecaster": ("forecaster", np.array([self._params.method, "persistence", "climatology"])),
             "depth": ("depth", np.arange(self._params.depth + 1)),
-            "interval": ("interval", np.array(_INTERVALS), percent),
-            "quantile_forecast": (("issue_time", "lead", "quantile"), self._quantiles, units),
-            "observed": (("issue_time", "lead"), self._observed, units),
-            "crps": (("forecaster", "lead"), scores, units),
-            "crps_by_depth": (("depth", "lead"), by_depth, units),
-            "coverage": (("interval", "lead"), np.array(coverage), percent),
-            "rank_histogram": (("lead", "rank"), ranks, percent),
+            "interval": ("interval", np.array(_INTERVALS), attrs("Central interval", "%")),
+            "quantile_forecast": (("issue_time", "lead", "quantile"), self._quantiles, attrs("Held-out forecast")),
+            "observed": (("issue_time", "lead"), self._observed, attrs("Observed value")),
+            "crps": (("forecaster", "lead"), scores, attrs("Continuous ranked probability score")),
+            "crps_by_depth": (("depth", "lead"), by_depth, attrs("CRPS of the tree's nodes")),
+            "coverage": (("interval", "lead"), np.array(coverage), attrs("Observations inside the interval", "%")),
+            "rank_histogram": (("lead", "rank"), ranks, attrs("Observations between neighbouring quantiles", "%")),
         }
         if self._params.method != "tree":
-            variables["analogue_age"] = (("issue_time", "analogue"), self._ages, {"units": "h"})
+            variables["analogue_age"] = (
+                ("issue_time", "analogue"),
+                self._ages,
+                attrs("Time back to the analogue", "h"),
+            )
         return variables
 
 

@@ -6,14 +6,12 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.analogues.backtest import Backtest
-from climgui.analyses.analogues.library import Windows, windows_before
-from climgui.analyses.analogues.outlook import LEAST_WINDOWS, Forecaster, Outlook
+from climgui.analyses.analogues.forecasting import LEAST_WINDOWS, Forecaster, ForestSettings, Outlook, choose_settings
+from climgui.analyses.analogues.library import AnalogueRecord, WindowShape, windows_before
 from climgui.analyses.analogues.params import AnalogueParams
-from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import LEVELS
-from climgui.analyses.analogues.tuning import choose_settings
 from climgui.cf.calendars import parse_time
-from climgui.cf.quantities import is_direction
+from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, HOUR, steps_in
 from climgui.core.errors import ClimguiError
@@ -24,22 +22,26 @@ from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 
-_SPACE_REMEDIES = {"member": "Choose a member", "site": "Choose a site"}
-
 
 def select(source: Source, selection: Selection, params: AnalogueParams) -> Selection:
+    """One series of the target, which comes first, and of the forest's predictors."""
     names = selection.var or ((params.target,) if params.target else tuple(source.default_variables))
     if len(names) > 1 and not (selection.var or params.target):
-        raise ClimguiError(f"There are several variables ({', '.join(names)}). Choose the one to forecast with --var.")
+        raise ClimguiError(
+            f"There are several variables ({', '.join(names)}). Choose the one to forecast with --var.", "var"
+        )
     target = params.target or names[0]
-    weighted = [name for name in params.fixed_weights() if name in source.variables]
+    weighted = [name for name in params.numbers_by_name("weight") if name in source.variables]
     predictors = [*names, *weighted] if params.method == "forest" else []
     chosen = tuple(dict.fromkeys([target, *predictors]))
     selection = selection.replace(var=chosen, box_mean=selection.box_mean or bool(selection.box))
     for dim, size in source.size_of(selection).items():
         if dim != "time" and size > 1:
-            remedy = _SPACE_REMEDIES.get(dim, "Choose a point, or a box to average")
-            raise ClimguiError(f"Analogues need a single series, but {target} has {size} along {dim}. {remedy}.")
+            option = dim if dim in ("member", "site") else "point"
+            remedy = "Choose a point, or a box to average" if option == "point" else f"Choose a {dim}"
+            raise ClimguiError(
+                f"Analogues need a single series, but {target} has {size} along {dim}. {remedy}.", option
+            )
     return selection
 
 
@@ -51,7 +53,9 @@ def compute(inputs: Inputs, params: AnalogueParams, progress: Progress) -> xr.Da
     row_bytes = 4 * (3 * windows.horizon + 3 * windows.history + 2 * params.trees + 16 * len(record.predictors) + 60)
     size = len(record.times) * row_bytes + len(issues) * (windows.horizon * 100 + params.analogues * 4)
     require_memory(
-        size, f"{len(issues):,} forecasts of {windows.horizon:,} steps", "Shorten the horizon or raise --every."
+        size,
+        f"{len(issues):,} forecasts of {windows.horizon:,} steps",
+        "Shorten the horizon or issue forecasts less often.",
     )
 
     settings = choose_settings(record, windows, training_end, params, progress.part(0, 0.4, "Choosing settings"))
@@ -64,16 +68,14 @@ def compute(inputs: Inputs, params: AnalogueParams, progress: Progress) -> xr.Da
         {
             **Backtest(forecaster, issues).run(progress.part(0.55, 1, "Backtest")),
             **forecast,
-            **record.to_variables(),
-            **({} if settings.widening is None else {"widening": ("lead", settings.widening, {"units": "1"})}),
-            "feature_weight": ("feature", np.array(list(settings.weights.values()), float), {"units": "1"}),
+            **_record_variables(record, inputs.data),
+            **_settings_variables(settings),
         },
         {
             "time": ("time", record.times, time_attrs(record.calendar)),
             "lead": ("lead", leads, {"long_name": "time steps after the issue time"}),
-            "lead_time": ("lead", leads * record.step / HOUR, {"units": "h"}),
+            "lead_time": ("lead", leads * record.step / HOUR, {"long_name": "time after the issue time", "units": "h"}),
             "quantile": LEVELS,
-            "feature": np.array(list(settings.weights), str),
         },
     )
     return data.assign_attrs(
@@ -89,9 +91,9 @@ def _record(inputs: Inputs, progress: Progress) -> AnalogueRecord:
     data, selection = inputs.data, inputs.selection
     data = data.squeeze([dim for dim in data.dims if dim != "time"], drop=True)
     target = selection.var[0] if selection.var[0] in data else str(next(iter(data)))  # u and v may have become speed
-    if is_direction(data[target]):
+    if quantity_of(data[target]).is_direction:
         raise ClimguiError(
-            f"{target} is a direction, which has no quantiles. Use it as a predictor of another variable."
+            f"{target} is a direction, which has no quantiles. Use it as a predictor of another variable.", "target"
         )
     times, present = data["time"].to_numpy(), data[target].notnull().to_numpy()
     if step_of(times[present]) > step_of(times):  # measured less often than the rest
@@ -103,37 +105,48 @@ def _record(inputs: Inputs, progress: Progress) -> AnalogueRecord:
     return AnalogueRecord.from_selection(data, target)
 
 
-def _windows(record: AnalogueRecord, params: AnalogueParams) -> Windows:
+def _windows(record: AnalogueRecord, params: AnalogueParams) -> WindowShape:
     per_day = DAY // record.step
-    horizon = steps_in(params.horizon, record.step, "horizon") if params.horizon else per_day if per_day > 1 else 7
+    usual = per_day if per_day > 1 else 7
+    horizon = steps_in(params.horizon, record.step, "horizon") if params.horizon else usual
     if not horizon:
-        raise ClimguiError(f"horizon is {params.horizon}, but it must be at least one time step.")
+        raise ClimguiError(f"horizon is {params.horizon}, but it must be at least one time step.", "horizon")
     published = params.method != "forest"
-    return Windows(params.history or (10 if published else min(max(per_day + 1, 10), 49)), horizon, published)
+    return WindowShape(params.history or (10 if published else min(max(per_day + 1, 10), 49)), horizon, published)
 
 
 def _training_end(record: AnalogueRecord, params: AnalogueParams) -> int:
     if params.test_from is None:
         return len(record.times) * 4 // 5
-    return int(np.searchsorted(record.times, parse_time(params.test_from, record.calendar)))
+    return int(np.searchsorted(record.times, _time_of(params.test_from, record, "test_from")))
+
+
+def _time_of(date: str, record: AnalogueRecord, option: str) -> int:
+    try:
+        return parse_time(date, record.calendar)
+    except ClimguiError as error:
+        raise ClimguiError(f"{option}: {error}", option) from None
 
 
 def _test_issues(
-    record: AnalogueRecord, windows: Windows, training_end: int, params: AnalogueParams, progress: Progress
+    record: AnalogueRecord, windows: WindowShape, training_end: int, params: AnalogueParams, progress: Progress
 ) -> np.ndarray:
+    """The positions of the backtest's forecasts."""
     steps, span = len(record.times), windows.history + windows.horizon
     whole = windows_before(record, windows, steps)
     training, issues = len(windows_before(record, windows, training_end)), whole[whole >= training_end]
     if params.every and len(issues):
         every = max(steps_in(params.every, record.step, "every"), 1)
-        elapsed = np.round((record.times[issues] - record.times[issues[0]]) / record.step)
+        elapsed = record.axis.positions[issues] - record.axis.positions[issues[0]]
         issues = issues[elapsed % every == 0]
     if training < LEAST_WINDOWS or not len(issues):
         raise ClimguiError(
             f"{record.name} is too short: a window needs {span:,} unbroken steps ({windows.history} of history and "
             f"{windows.horizon:,} ahead). Its {steps:,} steps from {record.date(0)} to {record.date(-1)} give "
             f"{training:,} to train on ({LEAST_WINDOWS} are needed) and {len(issues):,} to test on. "
-            "Shorten the horizon, move the start of the test, or resample or fill the gaps."
+            "Shorten the horizon, move the start of the test, or resample or fill the gaps.",
+            "horizon",
+            "test_from",
         )
     if broken := steps - span + 1 - len(whole):
         progress.note(f"{broken:,} of {steps - span + 1:,} windows cross a gap and are left out.")
@@ -143,10 +156,11 @@ def _test_issues(
 def _issue_position(forecaster: Forecaster, progress: Progress) -> int:
     """The latest possible issue time at or before the one asked for."""
     record, at, possible = forecaster.record, forecaster.params.at, forecaster.possible_issues()
-    wanted = parse_time(at, record.calendar) if at else record.times[-1]
+    wanted = _time_of(at, record, "at") if at else record.times[-1]
     if not record.times[possible[0]] <= wanted <= record.times[-1]:
         raise ClimguiError(
-            f"No forecast can be issued at {at}. Choose a time from {record.date(possible[0])} to {record.date(-1)}."
+            f"No forecast can be issued at {at}. Choose a time from {record.date(possible[0])} to {record.date(-1)}.",
+            "at",
         )
     position = int(possible[np.searchsorted(record.times[possible], wanted, side="right") - 1])
     if wanted - record.times[position] >= record.step:
@@ -156,10 +170,35 @@ def _issue_position(forecaster: Forecaster, progress: Progress) -> int:
 
 def _forecast_variables(outlook: Outlook, record: AnalogueRecord) -> dict[str, Any]:
     units, times = {"units": record.units}, time_attrs(record.calendar)
+    members = outlook.members.astype(np.float32)
     return {
-        "forecast_issue_time": ((), record.times[outlook.position], times),
-        "forecast": (("lead", "quantile"), outlook.quantiles, units),
-        "member": ("member", np.arange(1, len(outlook.members) + 1)),
-        "member_forecast": (("member", "lead"), outlook.members.astype(np.float32), units),
-        "analogue_time": ("member", record.times[outlook.analogues], times),
+        "forecast_issue_time": ((), record.times[outlook.position], {**times, "long_name": "Issue time"}),
+        "forecast": (("lead", "quantile"), outlook.quantiles, {**units, "long_name": "Forecast"}),
+        "member": ("member", np.arange(1, len(members) + 1)),
+        "member_forecast": (("member", "lead"), members, {**units, "long_name": "Member of the forecast"}),
+        "analogue_time": ("member", record.times[outlook.analogues], {**times, "long_name": "Time of the analogue"}),
     }
+
+
+def _record_variables(record: AnalogueRecord, data: xr.Dataset) -> dict[str, Any]:
+    """What `AnalogueRecord.from_result` reads."""
+    attrs = {"units": record.units, "long_name": record.name, "quantity": record.quantity.key}
+    predictor_attrs = {"long_name": "Predictor", "units_in": "predictor_units"}
+    return {
+        "series": ("time", record.values, attrs),
+        "predictor": ("predictor", np.array(record.predictor_names, str)),
+        "predictor_series": (("predictor", "time"), record.predictors, predictor_attrs),
+        "predictor_units": ("predictor", np.array([units_of(data[name]) for name in record.predictor_names], str)),
+        "predictor_is_direction": ("predictor", record.circular.astype(np.int8), {"long_name": "1 for a direction"}),
+    }
+
+
+def _settings_variables(settings: ForestSettings) -> dict[str, Any]:
+    weights = np.array(list(settings.weights.values()), float)
+    variables: dict[str, Any] = {
+        "feature": ("feature", np.array(list(settings.weights), str)),
+        "feature_weight": ("feature", weights, {"units": "1", "long_name": "Weight in the distance"}),
+    }
+    if settings.widening is not None:
+        variables["widening"] = ("lead", settings.widening, {"units": "1", "long_name": "Factor on the spread"})
+    return variables

@@ -1,16 +1,23 @@
-"""The past situations that may serve as analogues, and how a situation is described.
+"""The series to forecast, the past situations in it that may serve as analogues, and how a situation is described.
 
-Everything here is fitted on the steps before `end` alone, which is what keeps a forecast from seeing ahead.
+A library is fitted on its own windows and what came before them, which is what keeps a forecast from seeing ahead.
 """
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
 
-from climgui.analyses.analogues.record import AnalogueRecord, steps_ahead
-from climgui.cf.calendars import year_length
+from climgui.cf.calendars import format_time, year_length
+from climgui.cf.quantities import QUANTITIES, Quantity, quantity_of, units_of
+from climgui.cf.time_axis import TimeAxis
+from climgui.cf.units import convert
 from climgui.core.durations import DAY
 from climgui.core.progress import Progress
+from climgui.stats.runs import run_ages
 
 SHAPE = "shape"
 STAYS_ZERO = -1e30  # a residual that no baseline lifts off the floor
@@ -24,8 +31,98 @@ _LEAST_SPANS = 30
 _MEMORY_HISTORIES = (2, 4, 7, 14, 30)  # a series returns towards its means over these spans
 
 
+def steps_ahead(series: np.ndarray, positions: np.ndarray, horizon: int) -> np.ndarray:
+    """The values after each position, as (position, lead)."""
+    return sliding_window_view(series[1:], horizon)[positions]
+
+
+@dataclass(frozen=True, eq=False)
+class AnalogueRecord:
+    """The target's (time,) `values` and its (predictor, time) `predictors`, in their own units, with NaN in gaps."""
+
+    name: str
+    units: str
+    quantity: Quantity
+    axis: TimeAxis
+    values: np.ndarray
+    predictor_names: tuple[str, ...]
+    predictors: np.ndarray
+    circular: np.ndarray  # (predictor,) whether it is a direction
+
+    @classmethod
+    def from_selection(cls, data: xr.Dataset, target: str) -> AnalogueRecord:
+        others = [data[name] for name in data.data_vars if name != target]
+        return cls(
+            target,
+            units_of(data[target]),
+            quantity_of(data[target]),
+            TimeAxis.of(data),
+            data[target].to_numpy().astype(float),
+            tuple(str(other.name) for other in others),
+            np.array(others, float).reshape(len(others), data.sizes["time"]),
+            np.array([quantity_of(other).is_direction for other in others], bool),
+        )
+
+    @classmethod
+    def from_result(cls, data: xr.Dataset) -> AnalogueRecord:
+        series = data["series"]
+        return cls(
+            series.attrs["long_name"],
+            units_of(series),
+            # Results of format 1 were forecast without a quantity, and their views must show the same forecasts.
+            QUANTITIES[series.attrs.get("quantity", "other")],
+            TimeAxis.of(data),
+            series.to_numpy(),
+            tuple(map(str, data["predictor"].to_numpy())),
+            data["predictor_series"].to_numpy(),
+            data["predictor_is_direction"].to_numpy().astype(bool),
+        )
+
+    @property
+    def times(self) -> np.ndarray:
+        return self.axis.times
+
+    @property
+    def calendar(self) -> str:
+        return self.axis.calendar
+
+    @property
+    def step(self) -> int:
+        return self.axis.step
+
+    def is_non_negative(self, end: int) -> bool:
+        """Whether the values before `end` rest on a true zero. A temperature's never do, whatever its units."""
+        return self.quantity.has_true_zero and bool(np.nanmin(self.values[:end]) >= 0)
+
+    def origin(self) -> float:
+        """The value from which ratios are taken: 0, or for a temperature 0 K in its units."""
+        return 0.0 if self.quantity.has_true_zero else convert(0, "K", self.units, self.name)
+
+    def date(self, position: int) -> str:
+        return format_time(self.times[position], self.calendar)
+
+    def has_past(self, history: int) -> np.ndarray:
+        """Whether each step ends `history` steps without a gap in any variable."""
+        return self._unbroken(np.isfinite(self.values) & np.isfinite(self.predictors).all(axis=0)) >= history
+
+    def has_future(self, horizon: int) -> np.ndarray:
+        """Whether each step is followed by `horizon` steps of the target without a gap."""
+        whole = self._unbroken(np.isfinite(self.values))[horizon:] > horizon
+        return np.concatenate([whole, np.zeros(len(self.times) - len(whole), bool)])
+
+    def ahead(self, positions: np.ndarray, horizon: int) -> np.ndarray:
+        """(position, lead) what was observed after each position."""
+        return steps_ahead(self.values, positions, horizon)
+
+    def _unbroken(self, present: np.ndarray) -> np.ndarray:
+        """How many steps in a row, ending with each, are present."""
+        return np.where(present, run_ages(self.axis.follows, present) + 1, 0)
+
+
 @dataclass(frozen=True)
-class Windows:
+class WindowShape:
+    """A window is `history` steps up to and including its position, and the `horizon` steps after it."""
+
     history: int
     horizon: int
     published: bool  # described by the last values as they are, and nothing else
@@ -36,7 +133,7 @@ class Windows:
         return max(self.history, self.horizon)
 
 
-def windows_before(record: AnalogueRecord, windows: Windows, end: int) -> np.ndarray:
+def windows_before(record: AnalogueRecord, windows: WindowShape, end: int) -> np.ndarray:
     """The positions whose past and future are both whole and lie before `end`."""
     whole = record.has_past(windows.history) & record.has_future(windows.horizon)
     return np.flatnonzero(whole[: max(end - windows.horizon, 0)])
@@ -48,13 +145,17 @@ def calendar_cycles(record: AnalogueRecord) -> dict[str, float]:
     return {name: length for name, length in cycles.items() if 2 * record.step < length}
 
 
-class Library:
-    """A member of a forecast is the present situation's baseline plus an analogue's residual."""
+class AnalogueLibrary:
+    """The windows at `positions`: their (window, column) `features`, and their (window, lead) `residuals`.
+
+    A member of a forecast is `restore(baseline(now) + future(analogue) - baseline(analogue))`, where the last two
+    make the residual. With the adjustment "scale" that sum is of logarithms, and with "none" the baseline is 0.
+    """
 
     def __init__(
         self,
         record: AnalogueRecord,
-        windows: Windows,
+        windows: WindowShape,
         positions: np.ndarray,
         adjust: str,
         cycles: bool,
@@ -63,7 +164,7 @@ class Library:
         self.record, self.windows, self.positions, self.adjust = record, windows, positions, adjust
         self.cycles = cycles
         seen = record.values[: positions.max() + windows.horizon + 1]
-        self._floor = 0.0 if np.nanmin(seen) >= 0 else -np.inf
+        self._floor = 0.0 if record.is_non_negative(len(seen)) else -np.inf
         # A highest value that recurs is a bound, as with ice cover or humidity.
         highest = np.nanmax(seen)
         self._ceiling = highest if np.sum(seen == highest) > 5 + 0.002 * len(seen) else np.inf
@@ -71,8 +172,10 @@ class Library:
         if adjust == "scale":
             # The offset keeps the logarithm finite at zero, and at lower values that come later.
             # Where zeros are common it is large, or each rise from zero would be a huge factor.
-            self._offset = (np.mean(seen[seen > 0]) if intermittent else 0.02 * np.nanmean(seen)) or 1.0
-            self._series = np.log(np.maximum(record.values, 0) + self._offset)
+            origin = record.origin()
+            offset = (np.mean(seen[seen > 0]) if intermittent else 0.02 * (np.nanmean(seen) - origin)) or 1.0
+            self._offset = offset - origin
+            self._series = np.log(np.maximum(record.values, origin) + self._offset)
         else:
             self._series = record.values
         # Adjusted members need no match in absolute level, and a drift would only spoil it.
@@ -84,7 +187,9 @@ class Library:
             self._level = self._above_means[:, -1]
         progress.check()
         self._usual = _usual_at_this_hour(self._series, record) if cycles else None
-        self._knows_seasons = np.ptp(record.times[positions]) > 1.5 * year_length(record.calendar)
+        self._season_harmonics = 0
+        if np.ptp(record.times[positions]) > 1.5 * year_length(record.calendar):
+            self._season_harmonics = 3 if cycles else 1
         sample = positions[:: len(positions) // _REGRESSION_ROWS + 1]
         groups = self._groups(sample)
         self.group_names = tuple(groups)
@@ -157,7 +262,7 @@ class Library:
         past = self._series[positions[:, None] - np.arange(1, self.windows.history)] - self._series[positions, None]
         names = np.array(self.group_names)[self.group_of_column]
         parts = [past, features[:, ~np.isin(names, [SHAPE, "season"])], np.ones((len(positions), 1))]
-        seasons = self._harmonics(positions, "season", (3 if self.cycles else 1) * self._knows_seasons)
+        seasons = self._harmonics(positions, "season", self._season_harmonics)
         parts += [seasons, self._above_means[positions, :-1]]
         if self._usual is not None:  # a weekly profile, and a daily one that varies with the season and the situation
             modifiers = np.hstack([seasons, features[:, np.isin(names, [SHAPE, "level"])]], dtype=np.float32)

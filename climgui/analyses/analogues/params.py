@@ -1,10 +1,8 @@
 """The options of the analogue forecasts."""
 
-import math
 from dataclasses import dataclass
 
 from climgui.analyses.analysis import Params
-from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 
 _FOREST = ("method", ("forest",))
@@ -52,23 +50,15 @@ class AnalogueParams(Params):
     )
     weight: tuple[str, ...] = option(
         (),
-        "A fixed weight, as NAME=WEIGHT, for a predictor or for level, hour, weekday or season. The recent "
+        "A fixed weight for a predictor or for level, hour, weekday or season. The recent "
         "shape has weight 1, and weights left out are chosen in the training period.",
         label="Weights",
+        kind="entries",
+        parts=("NAME", "WEIGHT"),
+        low=0,
+        high=1_000_000,
         when=_FOREST,
     )
 
     def check(self) -> None:
-        self.fixed_weights()
-
-    def fixed_weights(self) -> dict[str, float]:
-        weights = {}
-        for text in self.weight:
-            name, _, number = text.rpartition("=")
-            try:
-                weights[name] = float(number)
-            except ValueError:
-                weights[name] = math.nan
-            if not name or not 0 <= weights[name] < 1e6:
-                raise ClimguiError(f"weight is {text!r}, but it must be a name and a number from 0, as in hour=0.5.")
-        return weights
+        self.numbers_by_name("weight")

@@ -1,18 +1,22 @@
-"""Finding the closest analogues, one an episode: exactly, or among the pooled leaves of a forest.
+"""Finding the closest analogues, one an episode: exactly, or among the pooled leaves of a forest of 2-means trees.
 
 Both searches give rows of the library as (query, analogue), closest first, padded with -1. The library's rows
 are in a seeded random order, so ties are drawn fairly.
 """
 
+from __future__ import annotations
+
+from typing import NamedTuple
+
 import numpy as np
 
-from climgui.analyses.analogues.tree import grow, leaf_ranges
 from climgui.core.progress import Progress
 from climgui.stats.jit import kernel
 
 _SPLIT_SAMPLE = 48
 _MOST_DEPTH = 48
 _BUCKETS = 512
+_TOLERANCE = 1e-4  # on the movement of the centres, as a share of the mean variance
 
 
 class ExactSearch:
@@ -55,12 +59,14 @@ class ForestSearch:
         # Together the leaves must hold several times as many windows as there are episodes to find.
         self._leaf = max(16 * count // len(seeds), 2 * count, 32)
         # Stored in the order of one tree, like windows lie near each other in memory for all the trees.
-        first = grow(features, _MOST_DEPTH, self._leaf, seeds[0], _SPLIT_SAMPLE)
+        first = grow_tree(features, _MOST_DEPTH, self._leaf, seeds[0], _SPLIT_SAMPLE)
         self._rows = np.append(first.order.astype(np.int32), np.int32(-1))
         self._features, self._positions = features.take(first.order, axis=0), positions[first.order].astype(np.int32)
         self._trees = [
             first._replace(order=np.arange(len(features), dtype=np.uint32)),
-            *progress.map(lambda seed: grow(self._features, _MOST_DEPTH, self._leaf, seed, _SPLIT_SAMPLE), seeds[1:]),
+            *progress.map(
+                lambda seed: grow_tree(self._features, _MOST_DEPTH, self._leaf, seed, _SPLIT_SAMPLE), seeds[1:]
+            ),
         ]
         self._orders = np.stack([tree.order for tree in self._trees])
 
@@ -171,3 +177,169 @@ def _search_leaves(
         _rank(distances[:size], rows[:size], ranked, partial, tally)
         _keep_distinct(ranked[:size], positions, separation, taken, found[query])
     return found
+
+
+class TwoMeansTree(NamedTuple):
+    """A binary tree grown by recursive 2-means. Node 0 is the root. A node's rows are `order[start:stop]`."""
+
+    order: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+    child: np.ndarray  # the first of two neighbouring nodes; 0 for a leaf
+    plane: np.ndarray  # (node, column + 1): a point nearer the second child's centre gives a positive product
+
+    def rows(self, node: int) -> np.ndarray:
+        return self.order[self.start[node] : self.stop[node]]
+
+    def paths(self, queries: np.ndarray, depth: int) -> np.ndarray:
+        """The node of each query at depths 0 to `depth`. A query stays in a leaf that it reaches early."""
+        return _paths(self.child, self.plane, queries, depth)
+
+
+def grow_tree(features: np.ndarray, depth: int, min_size: int, seed: int, sample: int | None = None) -> TwoMeansTree:
+    """The tree of (row, column) `features`. Nodes under `min_size` rows are not split.
+
+    With `sample`, each split is fitted on that many random rows.
+    """
+    sample = min(sample or len(features), len(features))
+    most_nodes = min(2 ** (depth + 1), 2 * len(features), 16 * len(features) // min_size + 64) + 1
+    return TwoMeansTree(*_grow(features, depth, min_size, sample, most_nodes, np.random.default_rng(seed)))
+
+
+@kernel(fastmath=True, inline="always")
+def _side(plane: np.ndarray, node: int, points: np.ndarray, row: int) -> int:
+    normal, point, columns = plane[np.uint32(node)], points[np.uint32(row)], points.shape[1]
+    total = normal[columns]
+    # A loop of fixed length becomes vector code, which a short one of unknown length does not.
+    for block in range(columns // 8):
+        for lane in range(8):
+            total += normal[np.uint64(8 * block + lane)] * point[np.uint64(8 * block + lane)]
+    for column in range(columns & ~7, columns):
+        total += normal[np.uint64(column)] * point[np.uint64(column)]
+    return int(total > 0)
+
+
+@kernel(fastmath=True)
+def _two_means(
+    points: np.ndarray, scratch: np.ndarray, plane: np.ndarray, rounds: int, random: np.random.Generator
+) -> bool:
+    """Fit `plane` to `points` (column, row), a layout that vectorises over rows. False if all are identical."""
+    columns, rows = points.shape
+    centres, totals = np.empty((2, columns), np.float32), np.empty(columns, np.float32)
+    first, spread = int(random.random() * rows), 0.0
+    scratch[:] = 0
+    for column in range(columns):
+        values, total = points[column], np.float32(0)
+        centres[0, column] = centre = values[first]
+        for row in range(rows):
+            scratch[row] += (values[row] - centre) ** 2
+            total += values[row]
+        totals[column] = total
+    for row in range(rows):
+        spread += scratch[row]
+    if spread == 0:
+        return False
+    # The second centre is drawn in proportion to squared distance, as in k-means++.
+    second, remaining = -1, random.random() * spread
+    while remaining >= 0 and second < rows - 1:
+        second += 1
+        remaining -= scratch[second]
+    centres[1] = points[:, second]
+    settled = False
+    for turn in range(rounds + 1):
+        plane[columns] = 0
+        for column in range(columns):
+            plane[column] = centres[1, column] - centres[0, column]
+            plane[columns] -= plane[column] * (centres[1, column] + centres[0, column]) / 2
+        if settled or turn == rounds:
+            break
+        scratch[:] = plane[columns]
+        for column in range(columns):
+            values, weight = points[column], plane[column]
+            for row in range(rows):
+                scratch[row] += weight * values[row]
+        count = 0
+        for row in range(rows):
+            count += scratch[row] > 0
+        if count == 0 or count == rows:
+            break
+        moved = 0.0
+        for column in range(columns):
+            values, total = points[column], np.float32(0)
+            for row in range(rows):
+                total += values[row] * np.float32(scratch[row] > 0)
+            near, far = (totals[column] - total) / (rows - count), total / count
+            moved += (near - centres[0, column]) ** 2 + (far - centres[1, column]) ** 2
+            centres[0, column], centres[1, column] = near, far
+        # The mean squared distance from a random point is about twice the total variance.
+        settled = moved <= _TOLERANCE * spread / (2 * rows * columns)
+    return True
+
+
+@kernel(fastmath=True)
+def _grow(
+    features: np.ndarray, depth: int, min_size: int, sample: int, most_nodes: int, random: np.random.Generator
+) -> tuple[np.ndarray, ...]:
+    rows, columns = features.shape
+    order, spare = np.arange(rows).astype(np.uint32), np.empty(rows, np.uint32)
+    start, stop = np.zeros(most_nodes, np.int32), np.zeros(most_nodes, np.int32)
+    child, level = np.zeros(most_nodes, np.int32), np.zeros(most_nodes, np.int32)
+    plane = np.zeros((most_nodes, columns + 1), np.float32)
+    buffer, scratch = np.empty(sample * columns, np.float32), np.empty(sample, np.float32)
+    stop[0], nodes, waiting = rows, 1, [0]
+    while waiting and nodes + 2 <= most_nodes:
+        node = waiting.pop()  # depth first, so that a node's rows are still in the processor's cache
+        mine = order[start[node] : stop[node]]
+        if level[node] >= depth or len(mine) < min_size:
+            continue
+        taken = min(sample, len(mine))
+        points = buffer[: taken * columns].reshape(columns, taken)
+        for place in range(taken):
+            row = mine[place if taken == len(mine) else int(random.random() * len(mine))]
+            for column in range(columns):
+                points[column, place] = features[row, column]
+        if not _two_means(points, scratch[:taken], plane[node], 300 if sample == rows else 3, random):
+            continue
+        left = right = 0
+        for place in range(len(mine)):  # without branches, as the side cannot be predicted
+            row = mine[place]
+            side = _side(plane, node, features, row)
+            mine[left] = spare[right] = row
+            left, right = left + 1 - side, right + side
+        for place in range(right):
+            mine[left + place] = spare[place]
+        if left and right:
+            child[node], level[nodes], level[nodes + 1] = nodes, level[node] + 1, level[node] + 1
+            start[nodes], stop[nodes + 1] = start[node], stop[node]
+            stop[nodes] = start[nodes + 1] = start[node] + left
+            waiting += [nodes + 1, nodes]
+            nodes += 2
+    return order, start[:nodes].copy(), stop[:nodes].copy(), child[:nodes].copy(), plane[:nodes].copy()
+
+
+@kernel(fastmath=True)
+def _paths(child: np.ndarray, plane: np.ndarray, queries: np.ndarray, depth: int) -> np.ndarray:
+    paths = np.zeros((len(queries), depth + 1), np.int32)
+    for query in range(len(queries)):
+        node = 0
+        for level in range(1, depth + 1):
+            if child[node]:
+                node = child[node] + _side(plane, node, queries, query)
+            paths[query, level] = node
+    return paths
+
+
+@kernel(fastmath=True)
+def leaf_ranges(tree: TwoMeansTree, queries: np.ndarray, least: int) -> np.ndarray:
+    """For each query, the start and stop in `order` of its deepest node with at least `least` rows."""
+    start, stop, child, plane = tree.start, tree.stop, tree.child, tree.plane
+    ranges = np.empty((len(queries), 2), np.int32)
+    for query in range(len(queries)):
+        node = 0
+        while child[node]:
+            below = child[node] + _side(plane, node, queries, query)
+            if stop[below] - start[below] < least:
+                break
+            node = below
+        ranges[query, 0], ranges[query, 1] = start[node], stop[node]
+    return ranges

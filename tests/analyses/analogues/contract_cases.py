@@ -1,3 +1,6 @@
+import numpy as np
+
+DAY = 86_400
 OPTIONS = {"point": (51, 2), "var": ("temperature", "wind"), "period": "2001/2008", "every": "10d", "analogues": 10}
 
 CHANGES = {
@@ -16,3 +19,17 @@ CHANGES = {
     "weight": ({}, "wind=3"),
 }
 ELSEWHERE = {}
+
+
+def check_values(result, data):
+    """What was observed after each issue time, and from that the errors of persistence and of the stored quantiles."""
+    ours, series = result.data, data["temperature"].sel(lat=51, lon=2)
+    issues, quantiles = ours["issue_time"].values, ours["quantile_forecast"].values.astype(float)
+    observed = np.column_stack([series.reindex(time=issues + lead * DAY) for lead in ours["lead"].values])
+    np.testing.assert_allclose(ours["observed"], observed, rtol=1e-6, equal_nan=False)
+    persistence = np.abs(observed - series.sel(time=issues).values[:, None]).mean(axis=0)
+    error = np.abs(quantiles - observed[..., None]).mean(axis=(0, 2))
+    spread = np.abs(quantiles[..., None] - quantiles[..., None, :]).mean(axis=(0, 2, 3))
+    np.testing.assert_allclose(result.crps[:2], [error - spread / 2, persistence], atol=1e-5)
+    wind = data["wind"].sel(lat=51, lon=2, time=ours["time"].values)
+    np.testing.assert_allclose(ours["predictor_series"][0], wind, rtol=1e-6)

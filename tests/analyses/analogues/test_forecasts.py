@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from scipy.signal import lfilter
@@ -96,6 +97,63 @@ def test_rain_is_never_negative_and_dry_days_stay_dry(tmp_path, adjust):
     data = forecast(tmp_path, x=rain, adjust=adjust).data
     assert data["quantile_forecast"].min() == 0 and data["quantile_forecast"].max() < 3 * rain.max()
     assert (data["quantile_forecast"][:, -1] == 0).mean() == pytest.approx(np.mean(rain == 0), abs=0.05)
+
+
+def forecast_in(units, values, **options):
+    series = xr.DataArray(values, {"time": pd.date_range("2001", periods=len(values), freq="h")}, name="x")
+    return climgui.analogues(series.assign_attrs(units=units), horizon="6h", analogues=30, **options)
+
+
+def multiplicative(steps=3000):
+    """Positive, and best forecast by scaling."""
+    return np.exp(0.3 * red_noise(steps))
+
+
+@pytest.mark.parametrize("adjust", ["auto", "scale"])
+@pytest.mark.parametrize("celsius", [multiplicative(), multiplicative() - 3, np.maximum(red_noise(3000), 0)])
+def test_a_temperature_has_the_same_forecast_in_any_units(celsius, adjust):
+    ours = forecast_in("degC", celsius, adjust=adjust)
+    assert (ours.data.attrs["adjust"] == "scale") == (adjust == "scale")
+    for units, scale, offset in (("K", 1, 273.15), ("degF", 1.8, 32)):
+        theirs = forecast_in(units, celsius * scale + offset, adjust=adjust)
+        assert theirs.data.attrs["adjust"] == ours.data.attrs["adjust"]
+        np.testing.assert_allclose((theirs.forecast - offset) / scale, ours.forecast, atol=2e-3)
+        np.testing.assert_allclose(theirs.crps / scale, ours.crps, rtol=2e-3)
+        shown = climgui.views(theirs)["forecast"].marks[0].low[1:]
+        np.testing.assert_array_equal(shown, theirs.forecast[:, 0])
+
+
+def test_a_speed_is_scaled_in_any_units():
+    ours, theirs = forecast_in("m/s", multiplicative()), forecast_in("kts", multiplicative() * 3600 / 1852)
+    assert ours.data.attrs["adjust"] == theirs.data.attrs["adjust"] == "scale"
+    np.testing.assert_allclose(theirs.forecast * 1852 / 3600, ours.forecast, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("options", "option", "message"),
+    [
+        ({"adjust": "scale"}, "adjust", "cannot be scaled"),
+        ({"adjust": "scale", "quantity": {"x": "temperature"}}, "units", "x has no units"),
+        ({"at": "soon"}, "at", "not a date"),
+        ({"test_from": "2001-13"}, "test_from", "not a date"),
+        ({"weight": {"hour": -1}}, "weight", "at least 0"),
+        ({"weight": {"moon": 1}}, "weight", "nothing named 'moon'"),
+        ({"every": "90min"}, "every", "multiple of the step"),
+    ],
+)
+def test_a_refusal_carries_its_option(options, option, message):
+    with pytest.raises(ClimguiError, match=message) as refusal:
+        forecast_in("", red_noise(500), **options)
+    assert refusal.value.options == (option,)
+
+
+def test_the_forecast_and_its_members_are_dated():
+    x = red_noise(500)
+    result = forecast_in("m", x, at=pd.Timestamp("2001-01-20 03:00"), adjust="none", weight={"hour": 2})
+    assert list(result.forecast["valid_time"].dt.hour) == [4, 5, 6, 7, 8, 9]
+    hours = (result.members["analogue_time"].values - np.datetime64("2001")) // np.timedelta64(1, "h")
+    np.testing.assert_allclose(result.members, x[hours[:, None] + np.arange(1, 7)], rtol=1e-6)
+    assert result["feature_weight"].sel(feature="hour") == 2
 
 
 def test_a_variable_measured_less_often_than_its_table_keeps_its_own_step(tmp_path):

@@ -3,8 +3,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 from climgui.analyses.analogues.scores import LEVELS, crps, quantiles_of
-from climgui.analyses.analogues.search import ExactSearch, ForestSearch
-from climgui.analyses.analogues.tree import grow
+from climgui.analyses.analogues.search import ExactSearch, ForestSearch, grow_tree
 from climgui.core.progress import Progress
 
 
@@ -22,7 +21,7 @@ def walk():
 
 
 def test_each_split_is_a_fixed_point_of_scikit_learns_2_means(walk):
-    tree = grow(walk, 3, 10, seed=0)
+    tree = grow_tree(walk, 3, 10, seed=0)
     for node in np.flatnonzero(tree.child):
         sides = [tree.rows(tree.child[node] + side) for side in (0, 1)]
         centres = np.array([walk[rows].mean(axis=0) for rows in sides])
@@ -33,7 +32,7 @@ def test_each_split_is_a_fixed_point_of_scikit_learns_2_means(walk):
 
 
 def test_identical_windows_are_not_split():
-    assert len(grow(np.full((100, 10), 0.3, np.float32), 7, 10, seed=0).child) == 1
+    assert len(grow_tree(np.full((100, 10), 0.3, np.float32), 7, 10, seed=0).child) == 1
 
 
 def test_the_exact_search_equals_brute_force_with_one_analogue_an_episode(walk):
