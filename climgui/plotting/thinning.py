@@ -120,7 +120,7 @@ class Trace:
     def in_sight(self, frame: PlotFrame) -> slice:
         if not self.in_order:
             return slice(0, len(self.x))
-        start, stop = np.searchsorted(self.x, frame.extent[:2])
+        start, stop = np.searchsorted(self.x, frame.extent.left), np.searchsorted(self.x, frame.extent.right, "right")
         return slice(max(0, start - 1), min(len(self.x), stop + 1))
 
     def columns(self, frame: PlotFrame, count: int) -> tuple[np.ndarray, np.ndarray]:
