@@ -222,6 +222,12 @@ def amount_units(units: str) -> str:
     return re.split(r"/| per | mon", units)[0]
 
 
+def amount_span(units: str) -> int | None:
+    """The seconds that an amount such as mm/3h is labelled with. `None` if its units give no number of them."""
+    match = re.fullmatch(r".+(?:/| per ) ?(\d+) ?(min|hr?|hours|d|days)", units)
+    return int(match[1]) * int(_EVERYDAY[match[2]].size) if match else None
+
+
 def looks_like_units(text: str) -> bool:
     """Whether a cell or a bracket in a table's header is a unit and no name or remark. pint would take too much."""
     text = re.sub(r"^(10\^\d+ )?(sq )?", "", text)
