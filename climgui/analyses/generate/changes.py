@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from climgui.core.errors import ClimguiError
 
 
 @dataclass(frozen=True, eq=False)
-class Changes:
+class ClimateChanges:
     shift: np.ndarray  # (month, column)
     mean_factor: np.ndarray  # (month, column)
     variability_factor: np.ndarray  # (month, column)
@@ -24,13 +24,13 @@ class Changes:
     wet_spell_factor: np.ndarray  # (month,)
 
     @classmethod
-    def of(cls, params: GenerateParams, record: GeneratorRecord) -> Changes:
+    def of(cls, params: GenerateParams, record: GeneratorRecord) -> ClimateChanges:
         return cls(
-            _by_column("shift", params.shift, record),
-            _by_column("mean_factor", params.mean_factor, record),
-            _by_column("variability_factor", params.variability_factor, record),
-            _spell_factors("dry_spell_factor", params.dry_spell_factor),
-            _spell_factors("wet_spell_factor", params.wet_spell_factor),
+            _by_column(params, "shift", record),
+            _by_column(params, "mean_factor", record),
+            _by_column(params, "variability_factor", record),
+            _spell_factors(params, "dry_spell_factor"),
+            _spell_factors(params, "wet_spell_factor"),
         )
 
     @property
@@ -42,34 +42,33 @@ class Changes:
         return ((self.shift != 0) | (self.mean_factor != 1) | (self.variability_factor != 1)).any(axis=0)
 
 
-def _by_column(option: str, entries: Sequence[str], record: GeneratorRecord) -> np.ndarray:
+def _by_column(params: GenerateParams, option: str, record: GeneratorRecord) -> np.ndarray:
     table = np.full((12, len(record.columns)), 0.0 if option == "shift" else 1.0)
     names = [column.variable for column in record.columns]
-    for entry in entries:
-        subject, _, numbers = entry.rpartition("=")
-        name, months = subject.strip(), ""
+    for entry, (name, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
+        months = ""
         if name not in names and ":" in name:
             name, months = (part.strip() for part in name.rsplit(":", 1))
         if name not in names:
             raise ClimguiError(
                 f"{option} is {entry!r}, which names no generated variable. Write it as NAME=NUMBER or "
-                f"NAME:JJA=NUMBER, with one of {', '.join(dict.fromkeys(names))}."
+                f"NAME:JJA=NUMBER, with one of {', '.join(dict.fromkeys(names))}.",
+                option,
             )
         column = record.columns[names.index(name)]
         if option == "shift" and column.kind == "precipitation":
-            raise ClimguiError(f"shift is {entry!r}, which would leave no dry day. Give {name} a mean_factor.")
+            raise ClimguiError(f"shift is {entry!r}, which would leave no dry day. Give {name} a mean_factor.", option)
         if option != "shift" and column.is_direction:
-            raise ClimguiError(f"{option} is {entry!r}, but {name} is a direction. Turn it with a shift.")
+            raise ClimguiError(f"{option} is {entry!r}, but {name} is a direction. Turn it with a shift.", option)
         chosen, values = _monthly(option, entry, months, numbers)
         table[np.ix_(chosen, np.equal(names, name))] = values[:, None]
     return table
 
 
-def _spell_factors(option: str, entries: Sequence[str]) -> np.ndarray:
+def _spell_factors(params: GenerateParams, option: str) -> np.ndarray:
     factors = np.ones(12)
-    for entry in entries:
-        months, _, numbers = entry.rpartition("=")
-        chosen, values = _monthly(option, entry, months.strip(), numbers)
+    for entry, (months, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
+        chosen, values = _monthly(option, entry, months, numbers)
         factors[chosen] = values
     return factors
 
@@ -83,10 +82,11 @@ def _monthly(option: str, entry: str, months: str, numbers: str) -> tuple[np.nda
         values = []
     if len(values) not in (1, len(chosen)) or not all(map(math.isfinite, values)):
         raise ClimguiError(
-            f"{option} is {entry!r}. Give one number, or one for each of the {len(chosen)} months with commas between."
+            f"{option} is {entry!r}. Give one number, or one for each of the {len(chosen)} months with commas between.",
+            option,
         )
     if option != "shift" and min(values) <= 0:
-        raise ClimguiError(f"{option} is {entry!r}, but a factor must be above 0. Give 1.1 for 10% more.")
+        raise ClimguiError(f"{option} is {entry!r}, but a factor must be above 0. Give 1.1 for 10% more.", option)
     return chosen, np.array(values)
 
 
@@ -97,6 +97,7 @@ def _months(option: str, entry: str, text: str) -> np.ndarray:
         return np.array([int(text) - 1])
     if text.title() in MONTH_NAMES:
         return np.array([MONTH_NAMES.index(text.title())])
-    if text.isalpha() and 2 <= len(text) <= 12 and text.upper() in "JFMAMJJASOND" * 2:
-        return (Season.parse(text).first[0] - 1 + np.arange(len(text))) % 12
-    raise ClimguiError(f"{option} is {entry!r}, but {text!r} names no months. Write them as JJA, Jul or 7.")
+    if text.isalpha():
+        with suppress(ClimguiError):
+            return (Season.parse(text).first[0] - 1 + np.arange(len(text))) % 12
+    raise ClimguiError(f"{option} is {entry!r}, but {text!r} names no months. Write them as JJA, Jul or 7.", option)

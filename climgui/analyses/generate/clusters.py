@@ -1,4 +1,4 @@
-"""Laying another result's clusters on the record."""
+"""Another result's clusters: the place that they were found at, and their labels on the record's steps."""
 
 from dataclasses import replace
 
@@ -9,11 +9,16 @@ from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.calendars import format_time, in_calendar
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.provenance import DATA
 from climgui.core.result import Result
 from climgui.data.episodes import Episodes
+from climgui.data.inputs import Inputs, record_source
+from climgui.data.selection import Selection
+from climgui.data.source import Source
 from climgui.data.tracks import Tracks, find_track
 
-FEWEST_DAYS = 30
+PLACE_OPTIONS = ("point", "box", "site", "box_mean")
+_FEWEST_DAYS = 30
 
 
 def checked_episodes(clusters: Result, cluster: int | None) -> Episodes:
@@ -21,14 +26,45 @@ def checked_episodes(clusters: Result, cluster: int | None) -> Episodes:
     if cluster is not None and cluster >= len(episodes.names):
         raise ClimguiError(
             f"regime is {cluster}, but that result has {len(episodes.names)} clusters. "
-            f"Choose from 0 to {len(episodes.names) - 1}."
+            f"Choose from 0 to {len(episodes.names) - 1}.",
+            "regime",
         )
     return episodes
+
+
+def at_place_of(clusters: Result, source: Source, selection: Selection) -> Selection:
+    """With no place given, the clusters' own record is read where they were found."""
+    if selection.changed().keys() & PLACE_OPTIONS or not _is_record_of(clusters, source):
+        return selection
+    theirs = clusters.provenance.selection
+    place = {name: theirs[name] for name in (*PLACE_OPTIONS, "level", "member") if name in theirs}
+    return selection.replace(**place | selection.changed())
+
+
+def note_other_record(clusters: Result, inputs: Inputs, data: xr.Dataset, progress: Progress) -> None:
+    """Say so if clusters of one place or member date all those of another record, since no place is given."""
+    given, theirs = inputs.selection.changed(), clusters.provenance.selection
+    # Regimes are of one series unless they name several. Other clusters may be of a whole field.
+    of_one = clusters.analysis == "regimes" or theirs.keys() & {"point", "site", "box_mean", "member"}
+    if given.keys() & PLACE_OPTIONS or not of_one or len(_track_names(Episodes.of(clusters.data))) > 1:
+        return
+    several = [f"{data.sizes[dim]:,} {dim}s" for dim in ("site", "member") if data.sizes.get(dim, 1) > 1]
+    if several and not _is_record_of(clusters, inputs.source):
+        progress.note(
+            f"The clusters were found at one place or member of another record, {clusters.provenance.data.name}. "
+            f"No place is given, so their dates are used for all {' and '.join(several)} here. "
+            "Select a site or member to generate it alone."
+        )
+
+
+def _is_record_of(clusters: Result, source: Source) -> bool:
+    return clusters.provenance.data.fingerprint == record_source(DATA, source, Selection()).fingerprint
 
 
 def with_clusters(
     record: GeneratorRecord, data: xr.Dataset, clusters: Result, cluster: int | None, progress: Progress
 ) -> GeneratorRecord:
+    """The record with each step's cluster. Only steps in `cluster`, or with `None` in any episode, stay usable."""
     episodes = checked_episodes(clusters, cluster)
     times = in_calendar(record.times, record.calendar, episodes.calendar)
     labels, covered = np.full(len(times), -1), np.zeros(len(times), bool)
@@ -42,15 +78,17 @@ def with_clusters(
             f"The clusters run from {format_time(episodes.start.min(), episodes.calendar)} to "
             f"{format_time(episodes.end.max(), episodes.calendar)} and cover none of the record, which runs from "
             f"{format_time(record.times[0], record.calendar)} to {format_time(record.times[-1], record.calendar)}. "
-            "Give clusters of the same dates."
+            "Give clusters of the same dates.",
+            "regimes",
         )
     usable = record.complete & (covered if cluster is None else labels == cluster)
     days, all_days = (np.count_nonzero(steps) / record.steps_per_day for steps in (usable, record.complete))
     subject = "The clusters" if cluster is None else episodes.names[cluster]
-    if days < FEWEST_DAYS:
+    if days < _FEWEST_DAYS:
         raise ClimguiError(
             f"{subject}: only {days:.3g} of the record's {all_days:,.0f} complete days, and generating needs "
-            f"{FEWEST_DAYS}. Choose a larger cluster, or find fewer clusters."
+            f"{_FEWEST_DAYS}. Choose a larger cluster, or find fewer clusters.",
+            "regimes" if cluster is None else "regime",
         )
     if days < all_days:
         progress.note(f"{subject}: {days:,.0f} of the record's {all_days:,.0f} complete days are drawn from.")
@@ -93,5 +131,6 @@ def _tracks(episodes: Episodes, data: xr.Dataset, progress: Progress) -> list[Ep
             return [episodes.on_track(name or "") for name in names]
     raise ClimguiError(
         f"The clusters belong to {len(tracks):,} members or sites ({'; '.join(tracks[:4])}), and the selection has "
-        "none of them. Select one of them, or find clusters for this selection."
+        "none of them. Select one of them, or find clusters for this selection.",
+        "regimes",
     )

@@ -1,70 +1,68 @@
-"""Prepare the record, run an engine, and validate what it made."""
+"""Prepare the record, run an engine, and validate what it made.
+
+An engine is a function `simulate(record, timeline, params, progress)`. It yields `SeriesSegment`s, in any order, that
+cover the timeline in every realisation. It draws only from `record.usable` steps, keeps the hour of day, applies the
+climate changes, and takes its randomness from `params.seed`. Limits, rounding and storage are done for it.
+"""
 
 from dataclasses import replace
 
 import xarray as xr
 
-from climgui.analyses.generate.changes import Changes
-from climgui.analyses.generate.clusters import checked_episodes, pool_sites
-from climgui.analyses.generate.engine import engine_named
-from climgui.analyses.generate.limits import Limits
+from climgui.analyses.generate.changes import ClimateChanges
+from climgui.analyses.generate.clusters import (
+    PLACE_OPTIONS,
+    at_place_of,
+    checked_episodes,
+    note_other_record,
+    pool_sites,
+    with_clusters,
+)
+from climgui.analyses.generate.limits import PhysicalLimits
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.preparation import check_size, prepare
-from climgui.analyses.generate.record import GeneratorRecord
-from climgui.analyses.generate.series import OWN_NAMES, Series
-from climgui.analyses.generate.timeline import timeline_for
+from climgui.analyses.generate.record import GeneratorRecord, check_size, prepare
+from climgui.analyses.generate.series import SOURCE_VARIABLES, SyntheticSeries, timeline_for
+from climgui.analyses.generate.statistics import WeatherWindow
 from climgui.analyses.generate.validation import validate
-from climgui.analyses.generate.windows import Window
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.provenance import DATA
-from climgui.core.result import Result
-from climgui.data.inputs import Inputs, record_source
+from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.data.tracks import cells_as_sites
 
 _GENERIC_YEARS = 20
 _GENERIC_VALUES = 4_000_000
-_PLACE = ("point", "box", "site", "box_mean", "level", "member")
 
 
 def select(source: Source, selection: Selection, params: GenerateParams) -> Selection:
     if params.regimes is not None:
         checked_episodes(params.regimes, params.regime)
-        if not selection.changed().keys() & set(_PLACE[:4]) and _is_record_of(params.regimes, source):
-            # With no place given, it is that of the clusters.
-            theirs = params.regimes.provenance.selection
-            selection = selection.replace(
-                **{name: theirs[name] for name in _PLACE if name in theirs} | selection.changed()
-            )
+        selection = at_place_of(params.regimes, source, selection)
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
-    if (
-        source.lat is not None
-        and source.lon is not None
-        and not (selection.changed().keys() & {*_PLACE[:4], "coarsen"})
-    ):
+    is_narrowed = selection.changed().keys() & {*PLACE_OPTIONS, "coarsen"}
+    if source.lat is not None and source.lon is not None and not is_narrowed:
         cells = source.lat.size * (source.lon.size if source.lat.ndim == 1 and not source.sites else 1)
         check_size(cells * (len(selection.var) or 1))
     return selection
 
 
-def _is_record_of(clusters: Result, source: Source) -> bool:
-    return clusters.provenance.data.fingerprint == record_source(DATA, source, Selection()).fingerprint
-
-
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:
     data = cells_as_sites(inputs.data)
-    # A synthetic series that is read back holds these, and they are not weather.
-    data = data.drop_vars([*OWN_NAMES, "realisation"], errors="ignore")
-    if params.regimes is not None and params.regime is not None:
-        data = pool_sites(data, params.regimes, progress)
+    # An exported series that is read back holds these, and they are not weather.
+    data = data.drop_vars([*SOURCE_VARIABLES, "realisation"], errors="ignore")
+    if params.regimes is not None:
+        note_other_record(params.regimes, inputs, data, progress)
+        if params.regime is not None:
+            data = pool_sites(data, params.regimes, progress)
     record = prepare(data, params, progress)
-    changes, window = Changes.of(params, record), Window.of(record, params)
+    if params.regimes is not None:
+        record = with_clusters(record, data, params.regimes, params.regime, progress)
+    changes, window = ClimateChanges.of(params, record), WeatherWindow.of(record, params, progress)
     if changes.changes_spells:
         progress.note("The spell factors change the share of wet or high days, and with it the means.")
-    limits = Limits.of(record, changes.changed_columns)
+    limits = PhysicalLimits.of(record, changes.changed_columns)
     ends = (0.7, 0.7) if record.cluster is None else (0.5, 0.7)
     series = _generate(record, data, limits, params, progress.part(0, ends[0], "Generating"))
     generic = None
@@ -79,25 +77,30 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     result["series_variable"] = "series", [renamed.get(name, name) for name in validation["series_variable"].values]
     return result.assign_attrs(
         validation.attrs,
-        driver=record.columns[record.drivers[0]].variable,
+        driver=record.driver.variable,
         states="low and high" if record.dry_threshold is None else "dry and wet",
         limits="; ".join(limits.in_words()),
-        season="" if series.timeline.cycle.is_whole_year else str(series.timeline.cycle),
+        season="" if series.timeline.season.is_whole_year else str(series.timeline.season),
     )
 
 
 def _generate(
-    record: GeneratorRecord, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress
-) -> Series:
+    record: GeneratorRecord, data: xr.Dataset, limits: PhysicalLimits, params: GenerateParams, progress: Progress
+) -> SyntheticSeries:
+    if params.engine == "weathergen":
+        from climgui.analyses.generate.weathergen import simulate
+    else:
+        from climgui.analyses.generate.native import simulate
+
     timeline = timeline_for(record, params, progress)
-    series = Series(record, timeline, params.realisations, data)
-    series.fill(engine_named(params.engine).simulate(record, timeline, params, progress), limits)
+    series = SyntheticSeries(record, timeline, params.realisations, data)
+    series.fill(simulate(record, timeline, params, progress), limits)
     return series
 
 
 def _generic(
-    record: GeneratorRecord, data: xr.Dataset, limits: Limits, params: GenerateParams, progress: Progress
-) -> Series | None:
+    record: GeneratorRecord, data: xr.Dataset, limits: PhysicalLimits, params: GenerateParams, progress: Progress
+) -> SyntheticSeries | None:
     """A short run of the same engine from the whole record, to show what the cluster changes."""
     whole = replace(record, usable=record.complete, labels=None, cluster=None, cluster_names=())
     affordable = max(_GENERIC_VALUES // (365 * record.steps_per_day * len(record.columns)), 2)

@@ -7,23 +7,23 @@ from itertools import permutations
 
 import numpy as np
 
-from climgui.analyses.generate.columns import Column
-from climgui.analyses.generate.record import GeneratorRecord
+from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
+from climgui.cf.units import measures, same_units
 
 _RECORDING_ERRORS = 0.002  # the share of steps that may break an order which still counts as physical
 _FULL_ICE = 0.95  # of complete cover
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
-    columns: tuple[Column, ...]
+class PhysicalLimits:
+    columns: tuple[RecordColumn, ...]
     rounded: np.ndarray  # (column,) whether it is kept at the record's precision
     orders: list[tuple[int, int]]  # the first column is never above the second
     steepness: list[tuple[int, int, float]]  # height, period, and the greatest height / period²
     ice: list[tuple[int, int, float, float]]  # ice, height, a cover, and the highest wave at or above that cover
 
     @classmethod
-    def of(cls, record: GeneratorRecord, changed: np.ndarray) -> Limits:
+    def of(cls, record: GeneratorRecord, changed: np.ndarray) -> PhysicalLimits:
         """Columns with a climate change are not rounded, since a small change would be rounded away."""
         columns, series = record.columns, record.values[record.complete].T.copy()
         orders, steepness, ice = [], [], []
@@ -37,8 +37,9 @@ class Limits:
                 elif _is_below(columns[a], columns[b], series[a], series[b]):
                     orders.append((a, b))
         # From the top down, so that one pass settles a chain such as minimum, mean, maximum.
-        means = series.mean(axis=1)
-        orders.sort(key=lambda pair: -means[pair[1]])
+        means, first = series.mean(axis=1), {column.kind: column for column in reversed(columns) if column.kind}
+        alike = [first.get(column.kind, column) for column in columns]
+        orders.sort(key=lambda pair: -columns[pair[1]].in_units_of(alike[pair[1]], means[pair[1]]))
         rounded = np.array([column.decimals is not None for column in columns]) & ~changed
         return cls(columns, rounded, orders, [limit for limit in steepness if limit[2] > 0], ice)
 
@@ -56,12 +57,15 @@ class Limits:
         for ice, height, cover, highest in self.ice:
             values[(values[:, ice] >= cover) & (values[:, height] > highest), height] = highest
         for lower, upper in self.orders:
-            np.minimum(values[:, lower], values[:, upper], out=values[:, lower])
+            np.minimum(values[:, lower], self._converted(values, upper, lower), out=values[:, lower])
         for height, period, steepest in self.steepness:
             self._lengthen(values[:, height], values[:, period], steepest, period)
         for lower, upper in reversed(self.orders):
             if self.columns[upper].kind == "wave period":
-                np.maximum(values[:, lower], values[:, upper], out=values[:, upper])
+                np.maximum(self._converted(values, lower, upper), values[:, upper], out=values[:, upper])
+
+    def _converted(self, values: np.ndarray, column: int, like: int) -> np.ndarray:
+        return self.columns[column].in_units_of(self.columns[like], values[:, column])
 
     def _lengthen(self, height: np.ndarray, period: np.ndarray, steepest: float, column: int) -> None:
         """A wave that is too steep gets a longer period, which leaves the heights' distribution alone."""
@@ -72,21 +76,26 @@ class Limits:
     def in_words(self) -> list[str]:
         name = [column.variable for column in self.columns]
         rules = [f"{name[lower]} ≤ {name[upper]}" for lower, upper in self.orders]
-        rules += ["no wave steeper than the record's steepest"] * bool(self.steepness)
+        if self.steepness:
+            rules.append("no wave steeper than the record's steepest")
         rules += [f"{name[height]} under full {name[ice]} within the record's" for ice, height, *_ in self.ice]
         return list(dict.fromkeys(rules))
 
 
-def _is_below(lower: Column, upper: Column, low: np.ndarray, high: np.ndarray) -> bool:
+def _is_below(lower: RecordColumn, upper: RecordColumn, low: np.ndarray, high: np.ndarray) -> bool:
     """Two measures of one quantity, of which the first stays under the second."""
-    alike = (lower.kind, lower.units) == (upper.kind, upper.units)
+    alike = lower.quantity.family == upper.quantity.family or not (lower.kind or upper.kind)
     if not alike or lower.is_direction or lower.coded or upper.coded:
         return False
+    convertible = lower.kind and not lower.quantity.is_difference
+    if not (same_units(lower.units, upper.units) or (convertible and measures(lower.units, upper.units))):
+        return False
+    low = lower.in_units_of(upper, low)
     ordered = np.mean(low > high) <= _RECORDING_ERRORS and low.mean() < high.mean()
     return bool(ordered and (lower.kind or (low.max() > high.min() and np.corrcoef(low, high)[0, 1] > 0.5)))
 
 
-def _ice_limits(column: Column, cover: np.ndarray, height: np.ndarray) -> list[tuple[float, float]]:
+def _ice_limits(column: RecordColumn, cover: np.ndarray, height: np.ndarray) -> list[tuple[float, float]]:
     whole = column.ceiling if np.isfinite(column.ceiling) else cover.max()
     limits = [(full, float(height[cover >= full].max(initial=0))) for full in (_FULL_ICE * whole, whole) if whole > 0]
     closed = cover[cover > cover[height > 0].max(initial=0)]

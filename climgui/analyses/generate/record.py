@@ -1,14 +1,100 @@
-"""The record as the engines take it: whole days on a regular step, one column for each variable and site."""
+"""The record as the engines take it: whole days on a regular step, with one column for each variable and site."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import xarray as xr
 
-from climgui.analyses.generate.columns import Column
+from climgui.analyses.generate.params import GenerateParams
 from climgui.cf.calendars import to_dates
-from climgui.core.durations import DAY
+from climgui.cf.quantities import (
+    Attrs,
+    Quantity,
+    as_fraction,
+    first_variable,
+    quantity_of,
+    units_of,
+)
+from climgui.cf.time_axis import follows_on, step_of
+from climgui.cf.units import amount_span, amount_units, conversion, convert, parse_units, same_units
+from climgui.core.durations import DAY, format_duration
+from climgui.core.errors import ClimguiError
+from climgui.core.memory import require_memory
+from climgui.core.progress import Progress
+from climgui.core.timestamps import calendar_of
+from climgui.data.tracks import Tracks
 from climgui.stats.runs import follows_among
+
+# The families of quantities that have rules of their own here, each as the result's `series_kind` calls it.
+_KINDS = {
+    "direction": "direction",
+    "precipitation": "precipitation",
+    "wave_height": "wave height",
+    "wave_period": "wave period",
+    "ice_cover": "ice",
+    "eastward_wind": "eastward wind",
+    "northward_wind": "northward wind",
+    "wind_speed": "wind speed",
+    "temperature": "temperature",
+    "temperature_difference": "temperature",
+    "relative_humidity": "percentage",
+    "cloud_cover": "percentage",
+}
+_DRY_DAY = 0.3, "mm/d"
+_PILE = 0.005  # a share of equal values at one end that marks a physical bound
+_OFTEN = 0.1
+_NEARLY = 0.95
+_FEW_VALUES = 12
+_SAMPLE = 20_000
+
+MOST_COLUMNS = 2000
+_FEWEST_DAYS = 150
+_SHORTEST_SPAN = 355  # days
+_WORKING_COPIES = 6
+
+
+@dataclass(frozen=True)
+class RecordColumn:
+    """One variable at one site."""
+
+    variable: str
+    site: int
+    attrs: Attrs
+    quantity: Quantity
+    floor: float  # bounds that no value may pass; infinite where there is none
+    ceiling: float
+    coded: bool  # takes only a few values, like a flag or a constant, and is only ever copied
+    skewed: bool  # lies near its floor, so it changes by factors and not by shifts
+    saturates: bool  # often sits at its ceiling
+    decimals: int | None  # the record's precision
+    intermittent: bool  # often sits at its floor, like rain or snow depth
+
+    @property
+    def units(self) -> str:
+        return str(self.attrs.get("units", ""))
+
+    @property
+    def kind(self) -> str:
+        """Empty for a quantity that is known by its values alone."""
+        return _KINDS.get(self.quantity.family, "")
+
+    @property
+    def is_direction(self) -> bool:
+        return self.quantity.is_direction
+
+    def in_units_of(self, other: RecordColumn, values: np.ndarray) -> np.ndarray:
+        """Values of this column in the units of one that measures the same. Where either has none, as they are."""
+        change = None if same_units(self.units, other.units) else conversion(self.units, other.units)
+        return values if change is None else change.apply(values)
+
+    @property
+    def has_level(self) -> bool:
+        """Whether shifting or scaling it makes sense."""
+        return not (self.coded or self.is_direction or self.saturates or self.kind == "ice")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +106,7 @@ class GeneratorRecord:
     member: np.ndarray  # (step,) 0 without an ensemble
     step: int  # seconds; divides a day
     calendar: str
-    columns: tuple[Column, ...]
+    columns: tuple[RecordColumn, ...]
     drivers: np.ndarray  # the driver's columns, one a site
     dry_threshold: float | None  # of `daily_driver`, where the driver is precipitation
     usable: np.ndarray  # (step,) complete, and in the chosen cluster or, when switching, in any episode
@@ -31,6 +117,16 @@ class GeneratorRecord:
     @property
     def steps_per_day(self) -> int:
         return DAY // self.step
+
+    @property
+    def driver(self) -> RecordColumn:
+        """At the first site."""
+        return self.columns[self.drivers[0]]
+
+    @property
+    def switches(self) -> bool:
+        """Whether the series are to switch between clusters."""
+        return self.labels is not None and self.cluster is None
 
     def by_day(self, steps: np.ndarray) -> np.ndarray:
         """An array along the steps as (day, step of the day, ...)."""
@@ -44,8 +140,8 @@ class GeneratorRecord:
     @cached_property
     def follows(self) -> np.ndarray:
         """Whether a step and the row before it are both complete and truly consecutive."""
-        joined = (np.diff(self.times) == self.step) & (np.diff(self.member) == 0)
-        return follows_among(np.append(False, joined), self.complete)
+        same_member = np.diff(self.member, prepend=0) == 0
+        return follows_among(follows_on(self.times, self.step) & same_member, self.complete)
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -70,3 +166,202 @@ class GeneratorRecord:
         known = np.isfinite(self.daily_driver) & self.by_day(self.usable).any(axis=1)
         months = [self.daily_driver[known & (self.day_month == month)] for month in range(12)]
         return np.array([np.median(days if len(days) >= 10 else self.daily_driver[known]) for days in months])
+
+
+def check_size(count: int) -> None:
+    if count > MOST_COLUMNS:
+        raise ClimguiError(
+            f"The selection holds {count:,} series, and at most {MOST_COLUMNS:,} can be generated together. "
+            "Choose a point, a smaller box or fewer variables."
+        )
+
+
+def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> GeneratorRecord:
+    """The selected data, on (time[, member][, site]), as a record. One that is too short or too gappy is refused."""
+    step = _checked_step(data["time"].to_numpy())
+    times, rows, kept = _whole_days(data["time"].to_numpy(), step)
+    if not kept.all():
+        progress.note(
+            f"{np.count_nonzero(~kept):,} times lie off the step of {format_duration(step)} and are left out."
+        )
+    members = data.sizes.get("member", 1)
+    columns, series = _columns(data, progress)
+    require_memory(
+        8 * _WORKING_COPIES * members * len(times) * len(columns),
+        f"Generating from {len(columns):,} series of {members * len(times):,} steps",
+        "Choose fewer variables or sites, or a shorter period.",
+    )
+    values = np.full((members, len(times), len(columns)), np.nan)
+    for position, (column, one) in enumerate(zip(columns, series, strict=True)):
+        exact = one[:, kept].astype(float)
+        values[:, rows, position] = exact if column.decimals is None else exact.round(column.decimals)
+    values[np.isinf(values)] = np.nan
+    drivers = _drivers(columns, params.driver)
+    threshold = params.wet_threshold
+    if threshold is None and columns[drivers[0]].kind == "precipitation":
+        threshold = dry_threshold(columns[drivers[0]], step, progress)
+    record = GeneratorRecord(
+        values.reshape(-1, len(columns)),
+        np.tile(times, members),
+        np.repeat(np.arange(members), len(times)),
+        step,
+        calendar_of(data),
+        tuple(columns),
+        drivers,
+        threshold,
+        usable=np.empty(0, bool),
+    )
+    record = replace(record, usable=record.complete)
+    _check_length(record, progress)
+    return record
+
+
+def _checked_step(times: np.ndarray) -> int:
+    step = step_of(times)
+    if not step:
+        raise ClimguiError(f"The selection has {len(times)} time step(s). Generating needs at least a year of them.")
+    if DAY % step:
+        raise ClimguiError(
+            f"The data's time step is {format_duration(step)}. Generating needs a step that divides a day, "
+            "such as 1h, 3h or 1d."
+        )
+    return step
+
+
+def _whole_days(times: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every step of the days that have data, the row of each time among them, and which times have one."""
+    clock = int(np.bincount(times % step).argmax())
+    # Daily values keep their day whatever the clock says, as when it moves in summer.
+    kept = np.diff(times // DAY, prepend=times[0] // DAY - 1) > 0 if step == DAY else times % step == clock
+    days, day = np.unique(times[kept] // DAY, return_inverse=True)
+    grid = (days[:, None] * DAY + np.arange(clock, DAY, step)).ravel()
+    return grid, day * (DAY // step) + times[kept] % DAY // step, kept
+
+
+def _columns(data: xr.Dataset, progress: Progress) -> tuple[list[RecordColumn], list[np.ndarray]]:
+    """The series that hold values, each as (member, time)."""
+    check_size(sum(variable.sizes.get("site", 1) for variable in data.values()))
+    columns, series, empty, tracks = [], [], [], Tracks(data)
+    for name, variable in data.items():
+        by_place = tracks.values(variable).reshape(*tracks.shape, -1)
+        for site in range(variable.sizes.get("site", 1)):
+            values = by_place[:, site]
+            progress.check()
+            finite = values[np.isfinite(values)].astype(float)
+            if len(finite):
+                columns.append(describe_column(variable, site, finite))
+                series.append(values)
+            else:
+                empty.append(f"{name} at {data['site'].to_numpy()[site]}" if "site" in variable.dims else str(name))
+    if not columns:
+        raise ClimguiError(f"Every value of {', '.join(map(str, data))} is missing here. Choose another selection.")
+    if empty:
+        progress.note(f"{len(empty):,} series without any value are left out: {', '.join(empty[:5])}.")
+    return columns, series
+
+
+def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> RecordColumn:
+    """The bounds and traits of one site's series, from its quantity and its finite (time,) `values`."""
+    quantity = quantity_of(variable)
+    low, high = float(values.min()), float(values.max())
+    piled_low, piled_high = (bool(np.count_nonzero(values == end) > max(_PILE * len(values), 5)) for end in (low, high))
+    sample = values[:: len(values) // _SAMPLE | 1]
+    rains = quantity.key == "precipitation"
+    coded = low == high or quantity.is_label or (len(np.unique(sample)) <= _FEW_VALUES and not rains)
+    floor = low if piled_low and not coded else -np.inf
+    if low >= 0 and _KINDS.get(quantity.family) != "temperature":
+        floor = 0.0
+    ceiling = high if piled_high and not coded else np.inf
+    if quantity.is_direction:
+        floor, ceiling = (-180.0, 180.0) if low < 0 else (0.0, 360.0)
+    elif low >= 0:
+        ceiling = _share_ceiling(quantity, units_of(variable), sample, high, ceiling)
+    skewed = bool(values.mean() - floor < 4 * values.std()) and not np.isfinite(ceiling)
+    intermittent = rains or bool(skewed and np.mean(sample == floor) > _OFTEN)
+    traits = coded, skewed, piled_high, _decimals(values), intermittent
+    return RecordColumn(str(variable.name), site, variable.attrs, quantity, floor, ceiling, *traits)
+
+
+def _share_ceiling(quantity: Quantity, units: str, sample: np.ndarray, high: float, ceiling: float) -> float:
+    """The whole, if these values up to `high` are shares of one, and otherwise `ceiling`."""
+    unit = parse_units(units, everyday=True)
+    if unit is not None and any(unit.powers):
+        return ceiling
+    # Cloud without units may be in eighths.
+    is_cover = quantity.key in ("ice_cover", "relative_humidity") or (quantity.key == "cloud_cover" and unit)
+    if is_cover or (unit and same_units(units, "%")):
+        whole = round(1 / as_fraction(np.array([1.0, high]), units)[0], 9)
+        if high <= 1.1 * whole:
+            return max(whole, high)  # models overshoot a little
+    if quantity.key in ("other", "cloud_cover"):
+        # A share under any name: its values crowd up to the whole and stop there.
+        for whole in (1.0, 100.0):
+            if high <= whole and np.quantile(sample, 0.99) >= _NEARLY * whole:
+                return min(ceiling, whole)
+    return ceiling
+
+
+def _decimals(values: np.ndarray) -> int | None:
+    for decimals in range(5):
+        # The first few values turn most guesses down cheaply.
+        if all(np.allclose(part, part.round(decimals), rtol=1e-7, atol=0) for part in (values[:200], values)):
+            return decimals
+    return None
+
+
+def default_driver(columns: Sequence[RecordColumn]) -> str:
+    """Waves come first where there are any: a hindcast's rain is a side product."""
+    varying = {column.variable: column.attrs for column in columns if not column.coded and not column.is_direction}
+    known = first_variable(varying, "wave_height", "precipitation", "wind_speed")
+    return known or next(iter(varying), columns[0].variable)
+
+
+def dry_threshold(column: RecordColumn, step: int, progress: Progress) -> float:
+    """0.3 mm a day in the column's units, which are a rate or an amount in each `step` of seconds."""
+    (depth, daily), units = _DRY_DAY, units_or(column, "mm", "the dry threshold", progress)
+    if span := amount_span(units):
+        units, step = amount_units(units), span
+    change = conversion(daily, units)
+    if change is not None and change.step_power == 1:
+        return convert(depth, amount_units(daily), units, column.variable) * (step / DAY)
+    return convert(depth, daily, units, column.variable)
+
+
+def units_or(column: RecordColumn, usual: str, purpose: str, progress: Progress) -> str:
+    """The column's units or, with a note, the `usual` ones where the data state none at all."""
+    if not column.units:
+        progress.note(f"{column.variable} has no units, and is taken to be in {usual} for {purpose}.")
+    return column.units or usual
+
+
+def _drivers(columns: list[RecordColumn], driver: str | None) -> np.ndarray:
+    name = driver or default_driver(columns)
+    found = [position for position, column in enumerate(columns) if column.variable == name]
+    if not found:
+        raise ClimguiError(f"The driver {name} has no values in the selection. Choose another driver.", "driver")
+    if driver and columns[found[0]].is_direction:
+        raise ClimguiError(
+            f"The driver {name} is a direction, which has no high and low. Choose another driver.", "driver"
+        )
+    return np.array(found)
+
+
+def _check_length(record: GeneratorRecord, progress: Progress) -> None:
+    whole = np.all(record.by_day(record.complete), axis=1)
+    count = np.count_nonzero(whole)
+    missing = np.isnan(record.values).sum(axis=0)
+    worst = f"{record.columns[missing.argmax()].variable} lacks the most, {missing.max():,} values"
+    span = (np.ptp(record.days) // DAY + 1) * (record.member[-1] + 1)
+    if span < _SHORTEST_SPAN and not record.member[-1]:
+        raise ClimguiError(
+            f"The record is too short to generate from: it spans {span:,} days, and needs a year, or the same season "
+            "of two years. Give a longer record."
+        )
+    if count < _FEWEST_DAYS:
+        remedy = f"{worst}. Fill gaps, leave that variable out, or give" if count < len(whole) else "Give"
+        raise ClimguiError(
+            f"The record is too short to generate from: {count:,} of its {len(whole):,} days are complete, and it "
+            f"needs {_FEWEST_DAYS}. {remedy} a longer record."
+        )
+    if count < len(whole):
+        progress.note(f"{len(whole) - count:,} of {len(whole):,} days are incomplete and are not drawn from; {worst}.")

@@ -1,17 +1,28 @@
-"""The statistics that are compared, computed in one way for the record and for the synthetic series."""
+"""The statistics that are validated, weather windows among them, computed alike for the record and the series."""
 
 from __future__ import annotations
 
+import math
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from climgui.analyses.generate.columns import Column
-from climgui.analyses.generate.timeline import Cycle
+from climgui.analyses.generate.params import GenerateParams
+from climgui.analyses.generate.record import GeneratorRecord, RecordColumn, units_or
+from climgui.analyses.generate.series import GeneratedSeason, SyntheticSeries
+from climgui.cf.calendars import MONTH_NAMES
+from climgui.cf.quantities import first_variable, wind_pairs
+from climgui.cf.time_axis import follows_on
+from climgui.cf.units import conversion, convert, same_units
+from climgui.core.durations import HOUR, format_duration, parse_duration
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
 from climgui.stats.circular import angle_between
 from climgui.stats.climatology import group_sums
 from climgui.stats.distributions import density
-from climgui.stats.runs import follows_among, mean_run_lengths, run_survival, true_runs
+from climgui.stats.runs import follows_among, holds_for, mean_run_lengths, run_survival, true_runs, unbroken_for
 
 _TAIL = np.array([0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005])
 PROBABILITIES = np.concatenate([_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]])
@@ -20,35 +31,47 @@ DENSITY_BINS = 120
 _DENSITY_SAMPLE = 4000  # every density is drawn from as many quantiles, so that all are equally smooth
 _LAG_HOURS = (1, 2, 3, 6, 9, 12, 18, 24, 36, 48, 72, 96, 120, 168, 240)
 
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_WORKABLE = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
+_TIE = 1e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
+
+_COVERED = 0.9  # of a year's days, for an observed year to count
+_UNEVEN = 1.25
+_REPEATS = 10  # of each day at most, so that rounding them matters little
+_YEARLY_VALUES = 60_000_000
+_BLOCK_VALUES = 1_000_000
+
+Span = tuple[int, slice]  # a realisation and its days
+
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class WeatherSample:
     """Whole days of weather. Steps that are not `known` hold zeros."""
 
     values: np.ndarray  # (series, day, step)
     known: np.ndarray  # (day, step)
     follows: np.ndarray  # (day, step) known, and straight after a known step
     joins: np.ndarray  # (day, step) where a stretch begins; in the record, where one could
-    cycle_day: np.ndarray  # (day,)
+    season_day: np.ndarray  # (day,)
     month: np.ndarray  # (day,) from 0
     driver: np.ndarray  # (day,) its mean over the sites
     labels: np.ndarray  # (day, step)
 
-    def days(self, span: slice | np.ndarray) -> Sample:
-        return Sample(self.values[:, span], *(array[span] for array in list(vars(self).values())[1:]))
+    def days(self, span: slice | np.ndarray) -> WeatherSample:
+        return WeatherSample(self.values[:, span], *(array[span] for array in list(vars(self).values())[1:]))
 
     @classmethod
-    def joined(cls, samples: list[Sample]) -> Sample:
+    def joined(cls, samples: list[WeatherSample]) -> WeatherSample:
         fields = zip(*(vars(sample).values() for sample in samples), strict=True)
         return cls(*(np.concatenate(arrays, axis=int(first == 0)) for first, arrays in enumerate(fields)))
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
-    """What both sides share."""
+class StatisticSettings:
+    """What the statistics of the record and of the series must share to be comparable."""
 
-    columns: list[Column]
-    cycle: Cycle
+    columns: list[RecordColumn]
+    season: GeneratedSeason
     seasonal: bool  # whether anomalies are taken from the seasonal cycle as well as the daily one
     lags: np.ndarray  # steps
     ranges: np.ndarray  # (series, 2) of the densities
@@ -57,37 +80,38 @@ class Frame:
 
 
 def lags_for(step: int) -> np.ndarray:
-    return np.unique([hours * 3600 // step for hours in _LAG_HOURS if hours * 3600 % step == 0] + [1])
+    return np.unique([hours * HOUR // step for hours in _LAG_HOURS if hours * HOUR % step == 0] + [1])
 
 
-def anomalies_of(sample: Sample, frame: Frame) -> np.ndarray:
+def anomalies_of(sample: WeatherSample, settings: StatisticSettings) -> np.ndarray:
     """(series, day, step), zero where unknown."""
     values, known = sample.values, sample.known
-    if frame.seasonal:
+    if settings.seasonal:
         whole = known.all(axis=1)
-        season = frame.cycle.seasonal_means(sample.cycle_day[whole], values.mean(axis=2).T[whole])
-        values = (values - season.T[:, sample.cycle_day, None]) * known
+        seasonal_cycle = settings.season.seasonal_means(sample.season_day[whole], values.mean(axis=2).T[whole])
+        values = (values - seasonal_cycle.T[:, sample.season_day, None]) * known
     return (values - values.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=0), 1)) * known
 
 
-def describe(sample: Sample, anomalies: np.ndarray, frame: Frame) -> dict[str, np.ndarray]:
+def describe(sample: WeatherSample, anomalies: np.ndarray, settings: StatisticSettings) -> dict[str, np.ndarray]:
+    """Every statistic of a sample but the annual ones, by name. `validation` lists their dimensions."""
     values, known = sample.values, sample.known
     flat = values.reshape(len(values), -1)
     sums, _ = group_sums(sample.month, values.sum(axis=2).T, 12)
     anomalies = anomalies.reshape(flat.shape)
     products = anomalies @ anomalies.T
     return {
-        **distribution(sample, frame),
+        **distribution(sample, settings),
         "seasonal_cycle": sums.T / np.bincount(sample.month, known.sum(axis=1), 12),
-        "autocorrelation": _autocorrelation(anomalies, sample, frame.lags),
+        "autocorrelation": _autocorrelation(anomalies, sample, settings.lags),
         "correlation": products / np.sqrt(np.outer(products.diagonal(), products.diagonal())),
-        "jump": _jumps(flat, sample, frame),
-        **_spells(sample, frame),
-        **(_clusters(sample, frame) if frame.clusters else {}),
+        "jump": _jumps(flat, sample, settings),
+        **_spells(sample, settings),
+        **(_clusters(sample, settings) if settings.clusters else {}),
     }
 
 
-def distribution(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
+def distribution(sample: WeatherSample, settings: StatisticSettings) -> dict[str, np.ndarray]:
     """What does not depend on the order of the days."""
     flat, known = sample.values.reshape(len(sample.values), -1), sample.known
     ordered = np.sort(flat if known.all() else flat.compress(known.ravel(), axis=1), axis=1)
@@ -95,7 +119,7 @@ def distribution(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
         "mean": ordered.mean(axis=1),
         "deviation": ordered.std(axis=1),
         "quantile": quantiles(ordered),
-        "density": densities(ordered, frame),
+        "density": densities(ordered, settings),
         "daily_cycle": sample.values.sum(axis=1) / known.sum(axis=0),
     }
 
@@ -107,10 +131,10 @@ def quantiles(ordered: np.ndarray) -> np.ndarray:
     return np.where(resolved, ordered[:, np.minimum((PROBABILITIES * count).astype(int), count - 1)], np.nan)
 
 
-def densities(ordered: np.ndarray, frame: Frame) -> np.ndarray:
+def densities(ordered: np.ndarray, settings: StatisticSettings) -> np.ndarray:
     """Of precipitation, only where it falls."""
     curves = []
-    for series, column, (low, high) in zip(ordered, frame.columns, frame.ranges, strict=True):
+    for series, column, (low, high) in zip(ordered, settings.columns, settings.ranges, strict=True):
         if column.kind == "precipitation" and series[-1] > 0:
             series = series[np.searchsorted(series, 0, side="right") :]
         thinned = series[((np.arange(_DENSITY_SAMPLE) + 0.5) * len(series) / _DENSITY_SAMPLE).astype(int)]
@@ -118,7 +142,7 @@ def densities(ordered: np.ndarray, frame: Frame) -> np.ndarray:
     return np.array(curves)
 
 
-def _autocorrelation(anomalies: np.ndarray, sample: Sample, lags: np.ndarray) -> np.ndarray:
+def _autocorrelation(anomalies: np.ndarray, sample: WeatherSample, lags: np.ndarray) -> np.ndarray:
     """Over pairs of steps with no gap between them."""
     starts, ends = true_runs(sample.known.ravel(), sample.follows.ravel())
     correlations = np.full((len(anomalies), len(lags)), np.nan)
@@ -135,28 +159,28 @@ def _autocorrelation(anomalies: np.ndarray, sample: Sample, lags: np.ndarray) ->
     return correlations
 
 
-def _jumps(flat: np.ndarray, sample: Sample, frame: Frame) -> np.ndarray:
+def _jumps(flat: np.ndarray, sample: WeatherSample, settings: StatisticSettings) -> np.ndarray:
     """The mean size of the change across a join."""
     joins = np.flatnonzero((sample.joins & sample.follows).ravel()[1:]) + 1
     change = np.abs(flat[:, joins] - flat[:, joins - 1])
-    circular = [column.is_direction for column in frame.columns]
+    circular = [column.is_direction for column in settings.columns]
     change[circular] = angle_between(change[circular], 0)
     return change.sum(axis=1) / len(joins)
 
 
-def _spells(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
+def _spells(sample: WeatherSample, settings: StatisticSettings) -> dict[str, np.ndarray]:
     """Of dry or low days, and of wet or high ones: the mean length, and the share that lasts 1, 2, ... days."""
     follows = follows_among(sample.follows[:, 0], np.all(sample.known, axis=1))
-    wet = (sample.driver > frame.state_threshold[sample.month]).astype(int)
+    wet = (sample.driver > settings.state_threshold[sample.month]).astype(int)
     return {
         "spell_mean": mean_run_lengths(follows, wet, 2),
         "spell_survival": run_survival(follows, wet, 2, LONGEST_SPELL),
     }
 
 
-def _clusters(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
+def _clusters(sample: WeatherSample, settings: StatisticSettings) -> dict[str, np.ndarray]:
     """Each cluster's share of each month, and its mean duration in days."""
-    states, steps = frame.clusters + 1, sample.known.shape[1]
+    states, steps = settings.clusters + 1, sample.known.shape[1]
     counts = np.bincount((12 * (sample.labels + 1) + sample.month[:, None])[sample.known], minlength=12 * states)
     counts = counts.reshape(states, 12)
     lengths = mean_run_lengths(sample.follows.ravel(), sample.labels.ravel() + 1, states)
@@ -165,3 +189,239 @@ def _clusters(sample: Sample, frame: Frame) -> dict[str, np.ndarray]:
         "cluster_cycle": 100 * counts[1:] / counts.sum(axis=0),
         "cluster_duration": lengths[1:] / steps,
     }
+
+
+@dataclass(frozen=True)
+class WindowLimit:
+    name: str
+    columns: dict[int, RecordColumn]  # by position; two for a speed made from u and v
+    comparison: str
+    value: float  # in the units of the first
+
+    def is_kept(self, values_of: Callable[[int], np.ndarray]) -> np.ndarray:
+        first = next(iter(self.columns.values()))
+        parts = [column.in_units_of(first, values_of(position)) for position, column in self.columns.items()]
+        return _COMPARISONS[self.comparison](np.hypot(*parts) if parts[1:] else parts[0], self.value)
+
+
+@dataclass(frozen=True)
+class WeatherWindow:
+    """A stretch of `steps` in which every limit is kept. With several sites, the limits are those of the first."""
+
+    limits: tuple[WindowLimit, ...]
+    steps: int
+    step: int
+
+    @classmethod
+    def of(cls, record: GeneratorRecord, params: GenerateParams, progress: Progress) -> WeatherWindow:
+        named = _columns_by_name(record)
+        limits = [_parse_limit(text, named) for text in params.window_limit]
+        limits = limits or _workable_limits(record, named, progress) or [_low_state_limit(record)]
+        return cls(tuple(limits), max(math.ceil(parse_duration(params.window_length) / record.step), 1), record.step)
+
+    def starts(self, column: Callable[[int], np.ndarray], follows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each step, whether a window opens there, and whether enough unbroken steps follow to tell."""
+        kept = np.ones(len(follows), bool)
+        for limit in self.limits:
+            kept &= limit.is_kept(column)
+        known = unbroken_for(follows, self.steps)
+        return holds_for(kept, self.steps) & known, known
+
+    def __str__(self) -> str:
+        limits = " and ".join(f"{limit.name} {limit.comparison} {limit.value:.5g}" for limit in self.limits)
+        return f"{limits} for {format_duration(self.steps * self.step)}"
+
+
+def _columns_by_name(record: GeneratorRecord) -> dict[str, dict[int, RecordColumn]]:
+    """What a limit can name: each variable at its first site, and `wind` for the speed of u and v."""
+    named: dict[str, dict[int, RecordColumn]] = {}
+    for position, column in enumerate(record.columns):
+        named.setdefault(column.variable, {position: column})
+    for east, north in wind_pairs({column.variable: column.attrs for column in record.columns}):
+        named.setdefault("wind", named[east] | named[north])
+    return named
+
+
+def _parse_limit(text: str, named: dict[str, dict[int, RecordColumn]]) -> WindowLimit:
+    match = re.fullmatch(r"\s*(.+?)\s*(<=|>=|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*", text)
+    if not match or match[1] not in named:
+        raise ClimguiError(
+            f"window_limit is {text!r}. Write one limit as NAME<NUMBER or NAME>NUMBER, in the variable's units, "
+            f"with one of {', '.join(named)}.",
+            "window_limit",
+        )
+    return WindowLimit(match[1], named[match[1]], match[2], float(match[3]))
+
+
+def _workable_limits(
+    record: GeneratorRecord, named: dict[str, dict[int, RecordColumn]], progress: Progress
+) -> list[WindowLimit]:
+    """Those of work at sea, in the record's units. There are none for a record without waves."""
+    variables = {column.variable: column.attrs for column in record.columns}
+    names = {key: first_variable(variables, key) for key in _WORKABLE}
+    if names["wave_height"] is None:
+        return []
+    has_speed = any(column.quantity.key == "wind_speed" for column in record.columns)
+    if not has_speed and len(named.get("wind", ())) == 2:
+        names["wind_speed"] = "wind"  # rather than a gust
+    limits = []
+    for key, (value, usual) in _WORKABLE.items():
+        if name := names[key]:
+            column = next(iter(named[name].values()))
+            units = units_or(column, usual, "the weather windows", progress)
+            if not same_units(units, usual):
+                value = convert(value, usual, units, column.variable) * (1 - _TIE)
+            limits.append(WindowLimit(name, named[name], "<", value))
+    return limits
+
+
+def _low_state_limit(record: GeneratorRecord) -> WindowLimit:
+    """The driver is dry, or at most its median. That is rounded to three figures in the quantity's usual units."""
+    position, driver, low = int(record.drivers[0]), record.driver, record.state_threshold[0]
+    if record.dry_threshold is None:
+        median, usual = np.median(record.values[record.usable, position]), driver.quantity.units
+        change = None if driver.quantity.is_difference or not usual else conversion(driver.units, usual)
+        if change is None or change.step_power or same_units(driver.units, usual):
+            low = float(f"{median:.3g}")
+        else:
+            low = convert(float(f"{change.apply(median):.3g}"), usual, driver.units, driver.variable)
+            low += _TIE * abs(low)
+    return WindowLimit(driver.variable, {position: driver}, "<=", float(low))
+
+
+@dataclass(frozen=True, eq=False)
+class AnnualFigures:
+    mean: np.ndarray  # (year, series)
+    maximum: np.ndarray  # (year, series)
+    windows: np.ndarray  # (year, month) steps at which a weather window opens
+    chances: np.ndarray  # (year, month) steps at which one could
+
+
+def observed_sample(record: GeneratorRecord, season: GeneratedSeason, chosen: list[int]) -> WeatherSample:
+    """The record's usable steps, of the `chosen` columns."""
+    known = record.by_day(record.usable)
+    follows = record.by_day(follows_among(record.follows, record.usable))
+    values = np.where(known, record.values.T[chosen].reshape(len(chosen), *known.shape), 0)
+    joins = np.zeros_like(known)
+    joins[:, 0] = True
+    labels = np.zeros_like(known, int) if record.labels is None else record.by_day(record.labels)
+    day = np.minimum(season.locate(record.days)[1], season.length - 1)
+    return WeatherSample(values, known, follows, joins, day, record.day_month, record.daily_driver, labels)
+
+
+def with_even_months(sample: WeatherSample, season: GeneratedSeason, progress: Progress) -> WeatherSample | None:
+    """Where the record holds some months far more often than others: its days, repeated to make up whole years."""
+    days = np.bincount(sample.month, sample.known.mean(axis=1), 12)
+    wanted = np.bincount(season.month_of(np.arange(season.length)), minlength=12)
+    months = np.flatnonzero((days > 0) & (wanted > 0))
+    years = days[months] / wanted[months]
+    if years.max() <= _UNEVEN * years.min():
+        return None
+    most, fewest = months[years.argmax()], months[years.argmin()]
+    progress.note(
+        f"The record has {days[most]:,.0f} days of {MONTH_NAMES[most]} but {days[fewest]:,.0f} of "
+        f"{MONTH_NAMES[fewest]}. The series are whole years, so its months are weighted alike in the validation."
+    )
+    repeats = np.zeros(12)
+    repeats[months] = min(_REPEATS, _BLOCK_VALUES / sample.values.size + 1) * years.max() / years
+    return sample.days(np.repeat(np.arange(len(sample.month)), _whole_counts(repeats[sample.month])))
+
+
+def _whole_counts(shares: np.ndarray) -> np.ndarray:
+    """Rounded so that every run of them keeps its sum."""
+    return np.diff(np.rint(np.cumsum(shares)), prepend=0).astype(int)
+
+
+def synthetic_sample(series: SyntheticSeries, span: Span, chosen: list[int]) -> WeatherSample:
+    """A span of the generated series, of the `chosen` columns."""
+    record, timeline, days = series.record, series.timeline, span[1]
+    values = np.array([record.by_day(_column(series, span, position)) for position in chosen], float)
+    driver = record.by_day(series.read(record.driver.variable, *span, slice(None)))
+    if driver.ndim == 3:
+        driver = driver[:, :, [record.columns[position].site for position in record.drivers]].mean(axis=2)
+    known = np.ones(values.shape[1:], bool)
+    labels = np.zeros_like(known, np.int16)
+    if record.labels is not None:
+        labels = record.by_day(series.read("source_cluster", *span))
+    follows, joins = record.by_day(_follows(series, days)), record.by_day(_joins(series, span))
+    return WeatherSample(
+        values, known, follows, joins, timeline.season_day[days], timeline.month[days], driver.mean(axis=1), labels
+    )
+
+
+def spans_of(series: SyntheticSeries, years: int, most_years: int, *, whole: bool) -> list[Span]:
+    """The run's first `most_years`, cut into spans of `years`. With `whole`, no shorter span ends a realisation."""
+    starts = series.timeline.year_starts
+    length = len(starts) - 1
+    firsts = range(0, length - years + 1 if whole else length, years)
+    count = min(max(most_years // min(years, length), 1), series.realisations * len(firsts))
+    spans = ((number // len(firsts), firsts[number % len(firsts)]) for number in range(count))
+    return [(realisation, slice(starts[first], starts[min(first + years, length)])) for realisation, first in spans]
+
+
+def observed_years(
+    record: GeneratorRecord, season: GeneratedSeason, sample: WeatherSample, window: WeatherWindow
+) -> AnnualFigures:
+    """The annual figures are NaN for a year with too few days."""
+    year = season.locate(record.days)[0] + 20_000 * record.member[:: record.steps_per_day]
+    starts = np.flatnonzero(np.diff(year, prepend=year[0] - 1))
+    steps = np.add.reduceat(sample.known.sum(axis=1), starts)
+    steps = np.where(steps >= _COVERED * season.length * record.steps_per_day, steps, np.nan)[:, None]
+    mean = np.add.reduceat(sample.values.sum(axis=2), starts, axis=1).T / steps
+    maximum = np.maximum.reduceat(np.where(sample.known, sample.values, -np.inf).max(axis=2), starts, axis=1).T
+    opens = window.starts(lambda position: record.values[:, position], sample.follows.ravel())
+    counts = (_by_month(each & record.usable, starts, record.day_month) for each in opens)
+    return AnnualFigures(mean, np.where(np.isnan(steps), np.nan, maximum), *counts)
+
+
+def synthetic_years(
+    series: SyntheticSeries, chosen: list[int], window: WeatherWindow, progress: Progress
+) -> tuple[AnnualFigures, np.ndarray, float]:
+    """Also how many copied stretches last up to 1, 2, ... days, and their mean length in days."""
+    timeline = series.timeline
+    year_values = timeline.season.length * timeline.steps_per_day * len(chosen)
+
+    def sum_up(span: Span) -> tuple[np.ndarray, ...]:
+        year, month = timeline.year[span[1]], timeline.month[span[1]]
+        starts = np.flatnonzero(np.diff(year, prepend=-1))
+        edges, steps = starts * timeline.steps_per_day, len(year) * timeline.steps_per_day
+        columns = {position: _column(series, span, position) for position in chosen}
+        mean = np.transpose([np.add.reduceat(values, edges, dtype=float) for values in columns.values()])
+        maximum = np.transpose([np.maximum.reduceat(values, edges) for values in columns.values()])
+        opens = window.starts(
+            lambda position: columns[position] if position in columns else _column(series, span, position),
+            _follows(series, span[1]),
+        )
+        stretches = np.diff(np.flatnonzero(_joins(series, span)), append=steps) / timeline.steps_per_day
+        counts = (_by_month(each, starts, month) for each in opens)
+        return mean / np.diff(edges, append=steps)[:, None], maximum, *counts, stretches
+
+    spans = spans_of(series, max(_BLOCK_VALUES // year_values, 1), _YEARLY_VALUES // year_values, whole=False)
+    *yearly, stretches = (np.concatenate(parts) for parts in zip(*progress.map(sum_up, spans), strict=True))
+    counts = np.bincount(np.minimum(np.ceil(stretches), LONGEST_SPELL).astype(int) - 1, minlength=LONGEST_SPELL)
+    return AnnualFigures(*yearly), counts, float(stretches.mean())
+
+
+def _by_month(steps: np.ndarray, year_starts: np.ndarray, month: np.ndarray) -> np.ndarray:
+    year = np.repeat(np.arange(len(year_starts)), np.diff(year_starts, append=len(month)))
+    counts = steps.reshape(len(month), -1).sum(axis=1)
+    return np.bincount(12 * year + month, counts, 12 * len(year_starts)).reshape(-1, 12)
+
+
+def _column(series: SyntheticSeries, span: Span, position: int) -> np.ndarray:
+    column = series.record.columns[position]
+    return series.read(column.variable, *span, column.site)
+
+
+def _follows(series: SyntheticSeries, days: slice) -> np.ndarray:
+    follows = np.ones((days.stop - days.start, series.timeline.steps_per_day), bool)
+    follows[:, 0] = series.timeline.follows[days]
+    follows[0, 0] = False
+    return follows.ravel()
+
+
+def _joins(series: SyntheticSeries, span: Span) -> np.ndarray:
+    joins = ~follows_on(series.read("source_time", *span), series.record.step)
+    if "source_member" in series.sources:
+        joins[1:] |= np.diff(series.read("source_member", *span)) != 0
+    return joins

@@ -1,3 +1,8 @@
+import numpy as np
+from pytest import approx
+
+from climgui.cf.calendars import to_dates
+
 OPTIONS = {"years": 4, "point": (51, 2)}
 
 CHANGES = {
@@ -21,7 +26,21 @@ CHANGES = {
 }
 
 ELSEWHERE = {
-    "regimes": "test_clusters.py::test_switching_keeps_seasonal_shares_and_durations",
-    "regime": "test_clusters.py::test_one_cluster_gives_its_distribution",
-    "engine": "test_weathergen_engine.py",
+    "regimes": "analyses/generate/test_clusters.py::test_switching_keeps_seasonal_shares_and_durations",
+    "regime": "analyses/generate/test_clusters.py::test_one_cluster_gives_its_distribution",
+    "engine": "rbridge/test_weathergen.py::test_without_the_package_the_run_and_the_form_say_what_is_missing",
 }
+
+
+def check_values(result, data):
+    """The record's statistics, the series' mean, and that each step resembles the day that it is said to be from."""
+    record = data.sel(lat=51, lon=2).dropna("time")
+    month = to_dates(record["time"].to_numpy(), data["time"].attrs["calendar"]).month
+    for series, name in enumerate(result["series_variable"].to_numpy()):
+        real, made = record[name].to_numpy(), result.data[name][0].to_numpy()
+        monthly = [real[month == each].mean() for each in range(1, 13)]
+        assert result["observed_seasonal_cycle"][series].to_numpy() == approx(monthly)
+        assert float(result["observed_deviation"][series]) == approx(real.std())
+        assert float(result["synthetic_mean"][1, series]) == approx(made.mean())
+        source = record[name].sel(time=result.data["source_time"][0].to_numpy()).to_numpy()
+        assert np.abs(made - source).mean() <= 0.25 * real.std()

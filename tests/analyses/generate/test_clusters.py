@@ -91,3 +91,23 @@ def test_clusters_that_cannot_serve_are_refused_with_the_numbers(station_file):
     ]:
         with pytest.raises(ClimguiError, match=words):
             climgui.generate(station_file, **options)
+
+
+def test_clusters_keep_their_site_in_their_own_record_and_a_note_says_so_in_another(tmp_path):
+    one = station(3)[["tmax"]]
+    data = xr.concat([one, one + 100], xr.Variable("site", ["north", "south"])).transpose("time", "site")
+    regimes = climgui.regimes(saved(data, tmp_path), site="south", clusters=2, runs=2)
+
+    def run(record, name, **options):
+        result = climgui.generate(saved(record, tmp_path, name), regimes=regimes, years=2, **options)
+        return result["tmax"], [note for note in result.notes if "another record" in note]
+
+    moved, notes = run(data, "moved.nc")
+    assert ("site" in moved.dims, float(moved.min()) > 50, notes) == (False, True, [])
+    other, notes = run(data + 1, "other.nc")
+    assert other.sizes["site"] == 2
+    assert len(notes) == 1
+    assert "all 2 sites" in notes[0]
+    assert run(data + 1, "other.nc", site="north")[1] == run(one, "one.nc")[1] == []
+    members = (data + 1).rename(site="member")
+    assert "all 2 members" in run(members, "members.nc")[1][0]

@@ -5,9 +5,9 @@ from pytest import approx
 from scipy.stats import genpareto
 
 import climgui
-from climgui.analyses.generate.native.annual import AnnualModel
-from climgui.analyses.generate.native.coupling import balance, neighbours
-from climgui.analyses.generate.native.tails import Tail, fit_pareto
+from climgui.analyses.generate.annual import AnnualModel
+from climgui.analyses.generate.chain import balance, neighbours
+from climgui.analyses.generate.native import ParetoTail, fit_pareto
 from climgui.cf.calendars import to_dates
 from tests.analyses.generate.made_records import (
     annual_deviation,
@@ -189,6 +189,6 @@ def test_the_tail_fit_recovers_a_pareto_law_and_perturbing_keeps_it():
     values = genpareto.rvs(0.15, scale=2, size=400_000, random_state=random)
     assert fit_pareto(np.sort(values)) == approx((0.15, 2), abs=0.02)
     moved = values[:, None].copy()
-    Tail.fit(values, 1).perturb(moved, random.normal(size=len(values)))
+    ParetoTail.fit(values, 1).perturb(moved, random.normal(size=len(values)))
     assert (moved[:, 0] != values).mean() == approx(0.01, rel=0.01)
     assert np.quantile(moved, [0.995, 0.999]) == approx(np.quantile(values, [0.995, 0.999]), rel=0.03)

@@ -4,10 +4,14 @@ import xarray as xr
 from pytest import approx
 
 import climgui
-from climgui.analyses.generate.columns import default_driver, describe_column, dry_threshold, kind_of
+from climgui.analyses.generate.record import default_driver, describe_column, dry_threshold
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from tests.analyses.generate.made_records import saved, station
+
+
+def described(name, values, **attrs):
+    return describe_column(xr.DataArray([0.0], name=name, attrs=attrs), 0, values)
 
 
 @pytest.mark.parametrize(
@@ -25,26 +29,42 @@ from tests.analyses.generate.made_records import saved, station
     ],
 )
 def test_kinds_are_known_by_their_usual_names(name, kind):
-    assert kind_of(xr.DataArray([0.0], name=name)) == kind
+    assert described(name, np.arange(20.0)).kind == kind
 
 
 @pytest.mark.parametrize(
     ("units", "step", "threshold"),
-    [("mm", DAY, 0.3), ("", HOUR, 0.0125), ("kg m-2 s-1", DAY, 0.3 / DAY), ("m", DAY, 3e-4), ("mm/d", HOUR, 0.3)],
+    [
+        ("mm", DAY, 0.3),
+        ("", HOUR, 0.0125),
+        ("kg m-2 s-1", DAY, 0.3 / DAY),
+        ("m", DAY, 3e-4),
+        ("mm/d", HOUR, 0.3),
+        ("in", DAY, 0.3 / 25.4),
+        ("mm/3h", DAY, 0.0375),
+        ("mm/month", DAY, 0.3 * 365.25 / 12),
+    ],
 )
 def test_the_dry_threshold_follows_the_units(units, step, threshold):
     column = describe_column(xr.DataArray([0.0], name="pr", attrs={"units": units}), 0, np.arange(20.0))
-    assert dry_threshold(column, step) == approx(threshold)
-
-
-def described(name, values):
-    return describe_column(xr.DataArray([0.0], name=name), 0, values)
+    assert dry_threshold(column, step, climgui.Progress()) == approx(threshold)
 
 
 def test_a_share_is_known_by_its_values_under_any_name():
     shares = 100 * np.random.default_rng(0).beta(4, 1, 500)
     assert described("Feuchte", shares).ceiling == 100
     assert described("Pegel", 0.8 * shares).ceiling == described("tmax", shares).ceiling == np.inf
+    assert described("x", shares, units="kPa").ceiling == np.inf
+
+
+@pytest.mark.parametrize(("units", "whole"), [("%", 100), ("1", 1), ("okta", 8)])
+def test_a_cover_stops_at_the_whole_in_its_units(units, whole):
+    assert described("cloud cover", np.linspace(0, 0.9 * whole), units=units).ceiling == whole
+
+
+def test_a_label_with_many_codes_is_only_copied():
+    assert described("x", np.arange(50.0), quantity="label").coded
+    assert not described("x", np.arange(50.0)).coded
 
 
 @pytest.mark.parametrize("names", [("Total Rain", "Total Precip"), ("hs_swell", "hs"), ("hmax", "swh")])

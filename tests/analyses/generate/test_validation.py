@@ -3,8 +3,8 @@ import pytest
 from pytest import approx
 
 import climgui
-from climgui.analyses.generate.engine import Piece
-from climgui.analyses.generate.native import simulation
+from climgui.analyses.generate import native
+from climgui.analyses.generate.series import SeriesSegment
 from tests.analyses.generate.made_records import (
     annual_deviation,
     anomalies,
@@ -60,18 +60,18 @@ def test_a_record_with_two_winters_and_one_summer_is_judged_as_whole_years(tmp_p
     whole_year = tmax.groupby(tmax.index.day_of_year).mean().mean()
     assert whole_year > tmax.mean() + 1
     assert float(result.data["observed_mean"][1]) == approx(whole_year, abs=0.05)
-    assert verdicts(result)["Mean"] != "differs"
+    assert verdicts(result)["Mean"] in ("holds", "within chance")
 
 
 def test_a_small_bias_in_a_long_run_is_not_put_down_to_chance(tmp_path, monkeypatch):
-    native = simulation.simulate
+    simulate = native.simulate
 
     def too_wet(*arguments):
-        for piece in native(*arguments):
-            piece.values[:, 0] *= 1.07
-            yield piece
+        for segment in simulate(*arguments):
+            segment.values[:, 0] *= 1.07
+            yield segment
 
-    monkeypatch.setattr(simulation, "simulate", too_wet)
+    monkeypatch.setattr(native, "simulate", too_wet)
     assert verdicts(climgui.generate(saved(station(2), tmp_path), years=1000))["Mean"] == "differs"
 
 
@@ -89,9 +89,15 @@ def test_a_small_bias_in_a_long_run_is_not_put_down_to_chance(tmp_path, monkeypa
 def test_a_faulty_engine_is_found_out(station_file, monkeypatch, draw, faults):
     def simulate(record, timeline, params, progress):
         positions = draw(timeline.steps)
-        yield Piece(0, 0, positions, record.values[positions])
+        yield SeriesSegment(0, 0, positions, record.values[positions])
 
-    monkeypatch.setattr(simulation, "simulate", simulate)
+    monkeypatch.setattr(native, "simulate", simulate)
     found = verdicts(climgui.generate(station_file, years=120))
     assert faults <= {name for name, verdict in found.items() if verdict == "differs"}
     assert found["Standard deviation"] == "holds"
+
+
+def test_each_check_has_the_units_of_its_statistic(sea_file):
+    checks = climgui.generate(sea_file, years=3).checks().to_dataframe().set_index(["statistic", "subject"])["units"]
+    wanted = {("Mean", "hs"): "m", ("Mean", "wind"): "m/s", ("Autocorrelation at 24 h", "hs"): "1"}
+    assert {row: checks[row] for row in wanted} == wanted
