@@ -16,7 +16,7 @@ import pywt
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import GeneratedSeason
 from climgui.stats.climatology import group_sums
-from climgui.stats.decomposition import unit_variance
+from climgui.stats.decomposition import leading_signs, unit_variance
 from climgui.stats.runs import true_runs
 
 FEWEST_WAVELET_YEARS = 20
@@ -94,6 +94,8 @@ class AnnualModel:
         shares = np.array([part.std() for part in parts])
         on_driver = driver @ standard / len(driver)
         scores, sizes, axes = np.linalg.svd(standard - np.outer(driver, on_driver), full_matrices=False)
+        # The driver's own column is left as rounding noise, which would decide the signs, and with them the series.
+        axes *= leading_signs(axes.T)[:, None]
         responses = [*map(_response, parts, orders), *(_response(score, 1) for score in scores.T)]
         shares /= max(float(np.linalg.norm(shares)), 1e-300)
         loadings = np.vstack([np.outer(shares, on_driver), sizes[:, None] * axes / np.sqrt(len(driver))])

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 import climgui
+from climgui.analyses.generate.annual import AnnualModel
 from climgui.core.errors import ClimguiError
 from tests.analyses.generate.made_records import sea, station, table, window_shares
 
@@ -46,6 +47,13 @@ def test_the_wind_of_u_and_v_is_limited_in_any_units():
     data["v10"] = (0.8 * speed).assign_attrs(units="m/s")
     real, result = table(breezy()), climgui.generate(data, years=2)
     assert result.windows()["observed"].to_numpy() == approx(window_shares((real.hs < 1.5) & (real.wind < 12), 4))
+
+
+def test_the_annual_model_does_not_depend_on_rounding():
+    annual = np.random.default_rng(0).normal(size=(12, 4))
+    usual = AnnualModel.fit(annual, np.array([0])).loadings
+    for scale in np.linspace(0.3, 3, 20):
+        assert AnnualModel.fit(annual * scale, np.array([0])).loadings == approx(usual, abs=1e-9)
 
 
 def test_the_low_state_is_the_same_in_kelvin():
