@@ -94,7 +94,7 @@ def test_clusters_that_cannot_serve_are_refused_with_the_numbers(station_file):
 
 
 def test_clusters_keep_their_site_in_their_own_record_and_a_note_says_so_in_another(tmp_path):
-    one = station(3)[["tmax"]]
+    one = station(3)[["tmax", "tmin"]]
     data = xr.concat([one, one + 100], xr.Variable("site", ["north", "south"])).transpose("time", "site")
     regimes = climgui.regimes(saved(data, tmp_path), site="south", clusters=2, runs=2)
 
