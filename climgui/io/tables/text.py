@@ -90,10 +90,14 @@ def _encoding_of(blocks: deque[bytes], findings: Findings) -> str:
     sample = next((block for block in blocks if not block.isascii()), start)
     # A table is no prose, so how well it reads says little: by that alone, °C is a Chinese character. The library
     # does not even try the others unless such bytes are rare, hence the spaces.
-    sample = sample.ljust(50 * (len(sample) - len(sample.decode("ascii", "ignore"))))
+    thinned = sample.ljust(50 * (len(sample) - len(sample.decode("ascii", "ignore"))))
     match = min(
-        charset_normalizer.from_bytes(sample, threshold=100),
-        key=lambda found: (len(found.output()) > len(sample), _WESTERN not in found.could_be_from_charset, found.chaos),
+        charset_normalizer.from_bytes(thinned, threshold=100),
+        key=lambda found: (
+            len(found.output()) > len(thinned),
+            _WESTERN not in found.could_be_from_charset,
+            found.chaos,
+        ),
         default=None,
     )
     if match is None or len(re.findall("[\0-\x08\x0e-\x19]", str(match))) > 2 + len(sample) / 100:
