@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -221,6 +221,7 @@ _NOT_PRECIPITATION = re.compile(
 )
 _WATER_UNITS = re.compile(r"(?i)(mm|cm|m|in|inch(es)?|kg)(\b|_|\d).*|(milli|centi)met.*|kgm-2.*|mm[sdh].*")
 _PART_OF_PRECIPITATION = re.compile(r"rain(?!fall)|snow|convective|large scale|shower|max|^(prc|prsn|cp|lsp)\b")
+_MEMBER_WORDS = re.compile(r"scen|member|ens|run|real|sim|sample|draw|^[smr]?[\W_]*$")
 _DIFFERENCE = re.compile(
     r"anom|differen|\bdiff\b|(?<!medium )(?<!extended )\brange\b|\bdtr\b|perturb|\berror\b|spread|\bstd|deviation|"
     r"\bbias\b(?! (corr|adj))|(?<!climate )\bchange\b|\bdelta\b(?! (meth|chan))|\btrend\b|tendency|depression|"
@@ -337,6 +338,16 @@ def likely_units(quantity: Quantity, units: str, low: float, high: float) -> str
 def is_called_accumulated(name: str, attrs: Attrs) -> bool:
     """Whether a variable's names say that it is a running total."""
     return "accum" in f"{name} {attrs.get('long_name', '')}".lower()
+
+
+def differ_only_in_numbers(names: Sequence[str]) -> bool:
+    """As `s1` and `S2` do, and `ws10` and `ws50`."""
+    return len({re.sub(r"\d+", "", name).lower() for name in names}) == 1
+
+
+def are_numbered_members(names: Sequence[str]) -> bool:
+    """Whether names such as `s1`, `member_2` or `1987` count the members of an ensemble, and not heights."""
+    return differ_only_in_numbers(names) and bool(_MEMBER_WORDS.search(re.sub(r"\d+", "", names[0]).lower()))
 
 
 def is_direction(variable: xr.DataArray) -> bool:

@@ -66,6 +66,12 @@ class Progress:
         part.report(0)
         return part
 
+    def without_notes(self) -> Progress:
+        """The same job with a list of notes of its own, for side work whose notes would not describe the result."""
+        apart = copy.copy(self)
+        apart.notes = []
+        return apart
+
     def map(self, work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
         """Run `work` on every block, on all cores. The outcomes come in the blocks' order."""
         return list(self.stream(work, blocks))
