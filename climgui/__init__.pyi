@@ -142,7 +142,7 @@ def scenarios(
     choose_by: str = "index",
     pin: str | Sequence[str] = (),
     scenarios_from: Literal["auto", "years", "members", "columns", "sites"] = "auto",
-    var_weight: str | Sequence[str] = (),
+    var_weight: str | Sequence[str] | Mapping[Any, Any] = (),
     z_normalise: bool = False,
     runs: int = 5,
     sweep: Literal["clusters", "reduction"] | Sequence[Literal["clusters", "reduction"]] = (),
@@ -181,9 +181,22 @@ def scenarios(
         **options: The selection and the read options, which all analyses share.
 
     Returns:
-        Each analysis has a subclass, with accessors for its own numbers.
+        The typical scenarios with their weights, and the ranking of the pipelines.
 
-        `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
+        Scores and shares have the units 1. In the mode typical:
+            typical (cluster): The position of each chosen scenario. `typical_labels` gives their names.
+            typical_weight (cluster): The share of the scenarios that each stands for.
+            membership (scenario): The cluster of each.
+            index, fidelity, within, consensus (pipeline): The scores. The highest index is the best.
+            label (pipeline, scenario), medoid and weight (pipeline, cluster): Every pipeline's own clusters.
+            full_statistic (curve, statistic), subset_statistic (curve, subset, statistic) and random_statistic
+                (curve, draw, statistic): Mean, spread, quantiles and duration-curve error, in `curve_units`.
+            anomaly (scenario, space): The first variable's mean less that of all scenarios, in its units.
+            Each variable of the data (scenario, step), in its own units, at the times `source_time`.
+        The mode regions has `cell` for `scenario`, and the map `region`, but no statistics or anomaly.
+        The mode cells has the scores as (pipeline, space), and the maps `best_pipeline` and `best_index`.
+        The mode space has distance_a (distance, scenario) and distance_b (distance, cell) in `distance_units`,
+        and b_nearer (distance), the share of pairs in which the other place is the nearer.
     """
 
 def regimes(

@@ -1,26 +1,26 @@
-"""The mode `cells`: the whole comparison at every cell, here or on a cluster, resuming what was interrupted."""
+"""The mode `cells`: the whole comparison at every cell, here or on a dask cluster, resuming what was interrupted."""
 
 import math
+import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.scenarios import places, planning
 from climgui.analyses.scenarios.channels import as_channels
-from climgui.analyses.scenarios.comparison import Comparison
-from climgui.analyses.scenarios.cutting import Scenarios, cut
-from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios
-from climgui.analyses.scenarios.params import ScenarioParams
-from climgui.analyses.scenarios.pipelines import SCORES
-from climgui.analyses.scenarios.scheduler import workers_at
+from climgui.analyses.scenarios.comparison import Comparison, distinct_rows, plan, require_room, with_estimate
+from climgui.analyses.scenarios.cutting import Scenarios, complete_cells, complete_scenarios, cut
+from climgui.analyses.scenarios.field import map_dims, space_of
+from climgui.analyses.scenarios.params import SCORES, ScenarioParams
 from climgui.cf.grids import within_latitudes
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import memory_limit
 from climgui.core.progress import Progress
+from climgui.core.result import described
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.io import cache
@@ -29,9 +29,13 @@ Cell = dict[str, xr.DataArray]  # each variable on (scenario, step)
 
 BLOCK_SECONDS = 0.5
 _BAND_BYTES = 1e9
+CONNECT_SECONDS = 5
+WORKERLESS_SECONDS = 60
+_RESUME = "Run again to resume: the finished cells are kept."
 
 
-def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:
+def compare_at_cells(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:
+    """Each of `SCORES` as (pipeline, space), and the best pipeline. A cell that cannot be scored is NaN."""
     bands = _bands(inputs)
     maps, resumed = [], 0
     with workers_at(params.scheduler, progress) as (executor, spread):
@@ -49,25 +53,29 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
     index = result["index"].to_numpy()
     scored = np.isfinite(index[0])
     if not scored.any():
-        raise ClimguiError("No cell has enough different scenarios without gaps. Choose another box or fewer clusters.")
+        raise ClimguiError(
+            "No cell has enough different scenarios without gaps. Choose another box or fewer clusters.",
+            "box",
+            "clusters",
+        )
     if resumed:
         progress.note(f"{resumed:,} of {scored.sum():,} cells were taken from an earlier run.")
     dims = result["index"].dims[1:]
     best = np.where(scored, np.nan_to_num(index).argmax(axis=0), -1)
     result["best_pipeline"] = (dims, best, {"long_name": "position along pipeline, or -1 for none"})
-    result["best_index"] = (dims, index.max(axis=0), {"units": "1"})
+    result["best_index"] = (dims, index.max(axis=0), described("index of the best pipeline"))
     return result.assign_coords(pipeline=list(params.pipelines)).assign_attrs(reference=params.reference)
 
 
 def score_cells(
     comparison: Comparison, params: ScenarioParams, cells: list[Cell], progress: Progress | None = None
 ) -> np.ndarray:
-    """(cell, score, pipeline). This is what a cluster's workers run."""
+    """The scores as (cell, score, pipeline). This is what a cluster's workers run."""
     scores = np.full((len(cells), len(SCORES), len(comparison.pipelines)), np.nan)
     for position, cell in enumerate(cells):
         series = as_channels(cell, params)
-        if len(planning.distinct_rows(series)) >= max(comparison.clusters, 2):
-            found = comparison.run(series, progress or Progress(workers=1), cached=False)
+        if len(distinct_rows(series)) >= max(comparison.clusters, 2):
+            found = comparison.run(series, np.zeros(len(series)), progress or Progress(workers=1), cached=False)
             scores[position] = [found.variables[name].to_numpy() for name in SCORES]
     return scores
 
@@ -102,25 +110,29 @@ def _score_band(
 ) -> tuple[xr.Dataset, int]:
     """The maps of the scores, and how many cells an earlier run had finished."""
     if record.first.ndim < 3:
-        raise ClimguiError("The mode cells needs several cells or sites. Choose a larger box.")
+        raise ClimguiError("The mode cells needs several cells or sites. Choose a larger box.", "box")
     shape, attrs, resumed = record.first.shape[2:], {}, 0
     scores = np.full((int(np.prod(shape)), len(SCORES), len(params.pipelines)), np.nan)
     if np.isfinite(record.first.to_numpy()).any():
         record, _ = complete_scenarios(record, progress, many_places=True)
         count, cells = len(record.labels), np.flatnonzero(complete_cells(record, progress))
-        planning.require_room(count, record.times.shape[1] * len(record.variables), "scenarios")
+        require_room(count, record.times.shape[1] * len(record.variables), "scenarios")
         if count < 2:
-            raise ClimguiError("Each cell has only one whole scenario. Choose a longer period or more members.")
-        comparison = planning.plan(params, count, count, "scenarios", record.step, progress)
+            raise ClimguiError(
+                "Each cell has only one whole scenario. Choose a longer period or more members.", "period"
+            )
+        comparison = plan(params, count, count, "scenarios", record.step, progress)
         attrs["clusters"] = comparison.clusters
         for block, found, earlier in _score(record, cells, params, comparison, executor, progress, bands_left):
             scores[block] = found
             resumed += earlier * int(np.isfinite(found[:, 0, 0]).sum())
         if alike := int(np.isnan(scores[cells, 0, 0]).sum()):
             progress.note(f"Left out, as too few of their scenarios differ: {alike:,} of {len(cells):,} cells.")
-    dims = ("pipeline", *places.map_dims(record.first))
-    variables = {name: (dims, scores[:, k].T.reshape(-1, *shape), {"units": "1"}) for k, name in enumerate(SCORES)}
-    return xr.Dataset(variables, places.space_of(record.first).coords, attrs), resumed
+    dims = ("pipeline", *map_dims(record.first))
+    variables = {
+        name: (dims, scores[:, k].T.reshape(-1, *shape), described(SCORES[name])) for k, name in enumerate(SCORES)
+    }
+    return xr.Dataset(variables, space_of(record.first).coords, attrs), resumed
 
 
 def _score(
@@ -146,7 +158,7 @@ def _score(
         else:
             yield positions, earlier["scores"], True
     left = len(waiting) * size * bands_left * seconds / progress.workers
-    part = progress.part(0, 1, planning.with_estimate("Comparing at each cell", left))
+    part = progress.part(0, 1, with_estimate("Comparing at each cell", left))
     work = partial(score_cells, comparison, params, progress=None if executor else _BlockProgress(progress))
     outcomes = part.stream(work, [block for *_, block in waiting], executor)
     for (positions, key, _), found in zip(waiting, outcomes, strict=True):
@@ -158,3 +170,60 @@ def _cell(record: Scenarios, position: int) -> Cell:
     """A view, so that nothing is copied until the cell's turn comes."""
     where: Any = (..., *np.unravel_index(position, record.first.shape[2:]))
     return {name: xr.DataArray(v.to_numpy()[where], attrs=v.attrs) for name, v in record.variables.items()}
+
+
+@contextmanager
+def workers_at(address: str | None, progress: Progress) -> Iterator[tuple[Executor | None, Progress]]:
+    """The cluster's executor, and a progress that keeps its workers busy. Without an address, this computer."""
+    if not address:
+        yield None, progress
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise ClimguiError(
+            "A scheduler needs dask.distributed. Install it with: pip install 'climgui[cluster]'", "scheduler"
+        ) from None
+    progress.report(0, "Connecting to the scheduler")
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise ClimguiError(
+            f"The scheduler {address} cannot be reached ({error}). Check its address.", "scheduler"
+        ) from None
+    with client:
+        try:
+            yield client.get_executor(pure=False), _WatchingProgress(progress, client, address)
+        except distributed.KilledWorker:
+            raise ClimguiError(
+                f"One block ended several workers of {address}. Give them more memory. {_RESUME}", "scheduler"
+            ) from None
+        except (CancelledError, OSError):
+            raise ClimguiError(f"The scheduler {address} was lost. {_RESUME}", "scheduler") from None
+        except (ImportError, RuntimeError) as error:  # how dask reports work that it cannot unpack
+            raise ClimguiError(
+                f"{address} could not run the work ({error}). Install this version of climgui on all its machines.",
+                "scheduler",
+            ) from None
+
+
+class _WatchingProgress(Progress):
+    """dask sends a dead worker's blocks to the others, but would wait for ever once none is left."""
+
+    def __init__(self, progress: Progress, client: Any, address: str) -> None:
+        vars(self).update(vars(progress))
+        self._client, self._address = client, address
+        self._last = {"asked": 0.0, "seen": time.monotonic()}  # shared with the parts made from this
+        self.workers = sum(client.nthreads().values()) or progress.workers
+
+    def check(self) -> None:
+        super().check()
+        if self._client.status == "closed":  # a block that was being fetched then never ends
+            raise ConnectionError
+        now = time.monotonic()
+        if now - self._last["asked"] > 1:
+            self._last["asked"] = now
+            if self._client.status == "running" and self._client.nthreads():
+                self._last["seen"] = now
+            elif now - self._last["seen"] > WORKERLESS_SECONDS:
+                raise ClimguiError(f"The scheduler {self._address} has no workers. Start some. {_RESUME}", "scheduler")

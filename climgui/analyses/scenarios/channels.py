@@ -1,4 +1,4 @@
-"""Variables and sites as the channels of one array, in the proportions that distances should give them."""
+"""The user's variables in each form that is needed: channels for distances, series for curves, and part of a result."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,16 +12,20 @@ from climgui.core.errors import ClimguiError
 from climgui.stats.circular import as_vectors, circular_mean, on_circle
 from climgui.stats.decomposition import z_scores
 
+ORIGINAL_NAME = "source_variable"  # the attribute that marks the user's variables in a result
 _MOST_SITES = 12
 
 
 def weights_of(variables: Mapping[str, xr.DataArray], params: ScenarioParams) -> dict[str, float]:
-    given = params.variable_weights()
+    """Each variable's share of the squared distance: its `var_weight`, or 1."""
+    given = params.numbers_by_name("var_weight")
     if unknown := [name for name in given if name not in variables]:
-        raise ClimguiError(f"var_weight names {unknown[0]}, which is not selected. Choose from {', '.join(variables)}.")
+        raise ClimguiError(
+            f"var_weight names {unknown[0]}, which is not selected. Choose from {', '.join(variables)}.", "var_weight"
+        )
     weights = {name: given.get(name, 1.0) for name in variables}
     if not any(weights.values()):
-        raise ClimguiError("Every variable has the weight 0. Give at least one a weight above 0.")
+        raise ClimguiError("Every variable has the weight 0. Give at least one a weight above 0.", "var_weight")
     return weights
 
 
@@ -48,8 +52,16 @@ def as_channels(variables: Mapping[str, xr.DataArray], params: ScenarioParams) -
     return channels[0] if len(channels) == 1 else np.concatenate(channels, axis=1)
 
 
+def levels_of(variables: Mapping[str, xr.DataArray], params: ScenarioParams) -> np.ndarray:
+    """(item,) the mean of the first channel, by which clusters are numbered. Z-normalising would make them all 0."""
+    name = next(name for name, weight in weights_of(variables, params).items() if weight)
+    values = variables[name].to_numpy()
+    first = values.reshape(*values.shape[:2], -1)[:, :, 0].astype(float, order="C")
+    return (as_vectors(on_circle(first, rounded=False)).imag if is_direction(variables[name]) else first).mean(axis=1)
+
+
 def site_mean(values: xr.DataArray) -> np.ndarray:
-    """(item, step). Directions are averaged as vectors."""
+    """(item, step) means of (item, step[, site]) values. Directions are averaged as vectors."""
     by_site = values.to_numpy().reshape(*values.shape[:2], -1)
     if by_site.shape[2] == 1:
         return by_site[:, :, 0]
@@ -80,3 +92,17 @@ def curve_values(variables: Mapping[str, xr.DataArray]) -> dict[str, CurveValues
             }
         curves |= {key: CurveValues(name, units_of(values), found) for key, found in by_name.items()}
     return curves
+
+
+def with_series(data: xr.Dataset, variables: Mapping[str, xr.DataArray]) -> xr.Dataset:
+    """`data` with each variable under its own name, or with a suffix where the result uses that name."""
+    data = data.copy()
+    for name, values in variables.items():
+        stored = name
+        while stored in data.variables or stored in data.dims or stored in values.dims:
+            stored += "_values"
+        attrs = {"units": "", **values.attrs, "long_name": values.attrs.get("long_name") or name, ORIGINAL_NAME: name}
+        data[stored] = (values.dims, values.to_numpy(), attrs)
+        if "site" in values.dims:
+            data.coords["site"] = values["site"].to_numpy().astype(str)
+    return data

@@ -1,23 +1,36 @@
-"""Cutting a record into scenarios of equal length."""
+"""Cutting a record into scenarios of equal length, and leaving out those that have gaps."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.scenarios import seasons
+from climgui.cf.calendars import MONTH_NAMES, format_time, is_leap_day, to_dates
+from climgui.cf.quantities import are_numbered_members, differ_only_in_numbers, quantity_of
 from climgui.cf.seasons import WHOLE_YEAR, Season, season_covered
 from climgui.cf.time_axis import Frequency, follows_on
+from climgui.cf.units import same_units
+from climgui.core.durations import DAY, HOUR, format_duration
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import counted
+from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
+from climgui.data.inputs import Inputs
 from climgui.data.tracks import Tracks
+
+_MOST_NAMED = 60
+_MOST_MEMBERS = 3
+_MOST_LOST = 0.1  # of the scenarios, before a shorter common period is preferred
+_STRAY_SHARE = 0.02  # of a scenario's values
 
 
 @dataclass(frozen=True)
 class Scenarios:
+    """Series of equal length, with the same date at each step."""
+
     variables: dict[str, xr.DataArray]  # each on (scenario, step[, space])
     labels: np.ndarray
     members: np.ndarray  # the source's label for each one's member, site or column, or ""
@@ -43,17 +56,35 @@ class Scenarios:
         return plain.index(plain[0], 1) - 1 if plain[0] in plain[1:] else None
 
 
+class _SeasonRows(NamedTuple):
+    """A time axis as one row a season, with the same date in each column."""
+
+    years: np.ndarray
+    positions: np.ndarray  # (year, step) along the time axis, or -1 where the record has no such time
+    leap_days: int  # left out
+
+    @property
+    def whole(self) -> int:
+        """The number of seasons that lack no time."""
+        return int((self.positions >= 0).all(axis=1).sum())
+
+
 def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progress, places: bool = False) -> Scenarios:
-    """Missing values stay NaN. With `places`, space is what will be compared, so it never becomes scenarios."""
+    """The scenarios in what `Source.read` gives. `origin` is the option `scenarios_from`. Missing values stay NaN.
+
+    With `places`, space is what will be compared, so it never becomes scenarios.
+    """
     times, calendar = data["time"].to_numpy(), calendar_of(data)
     frequency = Frequency.of(times, calendar)
     season = Season.parse(season_text) if season_text else season_covered(times[_has_data(data)], calendar)
-    layout = seasons.lay_out(times, calendar, season)
+    layout = _lay_out(times, calendar, season)
     has_seasons = layout.whole >= 2 and not frequency.spans_a_year
     if origin == "auto":
         origin = _likely_origin(data, has_seasons, places)
         if origin in ("columns", "sites"):
-            progress.note(f"Each of the {origin} is taken as a scenario. Set scenarios_from to years if they are not.")
+            progress.note(
+                f'Each of the {origin} is taken as a scenario. Set "Scenarios from" to years if they are not.'
+            )
         elif len(data.data_vars) > 1:
             progress.note(f"The {len(data.data_vars)} variables are compared together. Choose variables to use fewer.")
     variables, names = _by_member(data, origin)
@@ -68,7 +99,7 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
                 f"29 February was left out of {counted(layout.leap_days, 'year')}, so that all have one length."
             )
         if not season_text and not frequency.spans_a_year:
-            progress.note(f"No season was given, so each scenario {seasons.describe(season)}.")
+            progress.note(f"No season was given, so each scenario {_describe(season)}.")
     else:
         positions, periods = np.arange(len(times))[None], [""]
         if breaks := int((~follows_on(times)[1:]).sum()):
@@ -83,6 +114,38 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
         frequency.seconds,
         origin,
     )
+
+
+def _lay_out(times: np.ndarray, calendar: str, season: Season) -> _SeasonRows:
+    """Columns that no year has are left out, and so is 29 February."""
+    frequency = Frequency.of(times, calendar)
+    step = frequency.seconds or DAY
+    inside, year = season.locate(times, calendar)
+    leap = np.zeros(len(times), bool)
+    if frequency.spans_a_year:
+        inside, column = np.ones_like(inside), np.zeros_like(year)
+    elif frequency.months:
+        column = (to_dates(times, calendar).month - season.first[0]) % 12
+    elif DAY % step:  # such as weeks, which start on other dates each year
+        start, end = season.bounds(year, calendar)
+        column = (times - start) // step
+        inside &= column < (end - start).min() // step
+    else:
+        dates, leap = to_dates(times, calendar), is_leap_day(times, calendar) & inside
+        day = (31 * (dates.month - season.first[0]) + dates.day - season.first[1]) % 372
+        column, inside = (day * DAY + dates.second) // step, inside & ~leap
+    years, rows = np.unique(year[inside], return_inverse=True)
+    used, columns = np.unique(column[inside], return_inverse=True)
+    positions = np.full((len(years), len(used)), -1)
+    positions[rows[::-1], columns[::-1]] = np.flatnonzero(inside)[::-1]  # of two times in one step, the first
+    return _SeasonRows(years, positions, len(np.unique(year[leap])))
+
+
+def _describe(season: Season) -> str:
+    if season == WHOLE_YEAR:
+        return "is a calendar year"
+    first, last = (f"{day} {MONTH_NAMES[month - 1]}" for month, day in (season.first, season.last))
+    return f"runs from {first} to {last.replace('31', 'the end of')}"
 
 
 def _has_data(data: xr.Dataset) -> np.ndarray:
@@ -100,39 +163,59 @@ def _likely_origin(data: xr.Dataset, has_seasons: bool, places: bool) -> str:
 
 def _columns_are_alike(data: xr.Dataset, has_seasons: bool) -> bool:
     """Whether the variables are versions of one quantity. Where years could serve, it takes more to show that."""
-    columns = [data.variables[name] for name in data.data_vars]
-    apart = {key: key for key in ("direction", "precipitation", "label")}
-    kinds = {(column.attrs.get("units", ""), apart.get(column.attrs.get("quantity", ""))) for column in columns}
-    if len(columns) < 2 or len(kinds) > 1:
+    names, columns = list(map(str, data.data_vars)), [data.variables[name] for name in data.data_vars]
+    if len(columns) < 2 or len(_distinct_units(columns)) > 1:
         return False
-    stems = {re.sub(r"\d+", "", str(name)).lower() for name in data.data_vars}
+    # The names of scenarios can suggest any quantity, so only those that are treated differently count.
+    keys = {quantity_of(column).key for column in columns}
+    if len(keys) > 1 and keys & {"direction", "precipitation", "label"}:
+        return False
     if not has_seasons:
-        return len(columns) > 2 or len(stems) == 1
-    if len(stems) == 1 and re.search(r"scen|member|ens|run|real|sim|sample|draw|^[smr]?[\W_]*$", stems.pop()):
+        return len(columns) > 2 or differ_only_in_numbers(names)
+    if are_numbered_members(names):
         return True
     values = np.ma.masked_invalid([column.to_numpy().ravel() for column in columns])
     means, spreads = values.mean(axis=1), values.std(axis=1)
     return len(columns) >= 5 and bool(means.std() < spreads.min() / 3 and spreads.max() < 1.5 * spreads.min())
 
 
+def _distinct_units(columns: list[xr.Variable]) -> list[str]:
+    """One spelling of each unit."""
+    distinct: list[str] = []
+    for units in sorted({str(column.attrs.get("units", "")) for column in columns}):
+        if not any(same_units(units, other) for other in distinct):
+            distinct.append(units)
+    return distinct
+
+
 def _by_member(data: xr.Dataset, origin: str) -> tuple[dict[str, xr.DataArray], list[str]]:
     """Each variable on (member, time[, space]), where the members are whatever the scenarios come from."""
     if origin in ("columns", "sites") and "member" in data.dims:
-        raise ClimguiError(f"The scenarios are to be {origin}, but there are several members too. Choose one member.")
+        raise ClimguiError(
+            f"The scenarios are to be {origin}, but there are several members too. Choose one member.",
+            "member",
+            "scenarios_from",
+        )
     if origin == "columns":
         names = list(map(str, data.data_vars))
         columns = [data.variables[name] for name in names]
-        if len(units := {str(column.attrs.get("units", "")) for column in columns}) > 1:
+        if len(units := _distinct_units(columns)) > 1:
             raise ClimguiError(
-                f"The columns are to be scenarios, but their units differ: {', '.join(map(repr, sorted(units)))}. "
-                "Choose the variables that are scenarios."
+                f"The columns are to be scenarios, but their units differ: {', '.join(map(repr, units))}. "
+                "Choose the variables that are scenarios.",
+                "var",
+                "scenarios_from",
             )
         attrs = {key: value for key, value in columns[0].attrs.items() if key in ("units", "quantity")}
         stacked = np.stack([column.to_numpy() for column in columns])
         return {"value": xr.DataArray(stacked, data.coords, ("member", *columns[0].dims), attrs=attrs)}, names
     if origin == "sites":
         if "site" not in data.dims:
-            raise ClimguiError("The scenarios are to be sites, but the selection has no two sites. Choose more.")
+            raise ClimguiError(
+                "The scenarios are to be sites, but the selection has no two sites. Choose more.",
+                "site",
+                "scenarios_from",
+            )
         data = data.reset_coords(drop=True).rename(site="member")
     tracks = Tracks(data)
     variables = {str(name): tracks.by_member(values) for name, values in data.items()}
@@ -147,3 +230,141 @@ def _gather(values: xr.DataArray, positions: np.ndarray) -> xr.DataArray:
     return xr.DataArray(
         gathered.reshape(-1, *gathered.shape[2:]), coords, ("scenario", "step", *space), attrs=values.attrs
     )
+
+
+def read_scenarios(inputs: Inputs, origin: str, progress: Progress) -> Scenarios:
+    """The selection cut into scenarios, with stray gaps filled, such as the hour that clocks skip each spring.
+
+    Gaps of one step or up to three hours are filled, and only if that more than doubles the whole scenarios.
+    """
+    selection = inputs.selection
+    found = cut(inputs.data, selection.season, origin, progress)
+    whole = _count_whole(found)
+    if selection.fill_gaps or found.step > DAY or _count_whole(found, _STRAY_SHARE) <= 2 * whole:
+        return found
+    trial = progress.part(0, 0, "Filling short gaps").without_notes()
+    data = inputs.source.read(selection.replace(fill_gaps=format_duration(max(found.step, 3 * HOUR))), trial)
+    filled = cut(data, selection.season, found.origin, trial)
+    if _count_whole(filled) <= 2 * whole:
+        return found
+    count = len(found.labels)
+    progress.note(f"{count - whole:,} of the {count:,} scenarios have gaps, so the shortest gaps were filled.")
+    for note in trial.notes:
+        progress.note(note)
+    return filled
+
+
+def complete_scenarios(
+    scenarios: Scenarios, progress: Progress, many_places: bool = False
+) -> tuple[Scenarios, np.ndarray]:
+    """The scenarios without gaps, and the labels of the others. Places that never have data are passed over."""
+    missing = _missing(scenarios)
+    empty = missing.all(axis=(0, 1))
+    if empty.all():
+        absent = [name for name, values in scenarios.variables.items() if values.isnull().all()]
+        subject = f"no value of {listed(absent)}" if absent else f"no step with all of {', '.join(scenarios.variables)}"
+        raise ClimguiError(f"The selection has {subject}. Choose other variables or places.", "var")
+    # Among many places, one with gaps of its own is left out later, and costs no scenario.
+    gaps = np.asarray(missing.all(axis=2) if many_places else missing[:, :, ~empty].any(axis=2))
+    if not many_places and empty.any():
+        progress.note(f"Left out, having no data: {listed(scenarios.first['site'].to_numpy()[empty].tolist())}.")
+        variables = {name: values[:, :, ~empty] for name, values in scenarios.variables.items()}
+        scenarios = replace(scenarios, variables=variables)
+    steps = _shared_steps(scenarios, gaps, progress)
+    whole = ~np.asarray(gaps[:, steps].any(axis=1))
+    left_out = scenarios.labels[~whole]
+    fewest = 1 if many_places else 2
+    if whole.sum() < fewest:
+        raise _too_few(scenarios, whole, gaps[:, steps], fewest)
+    if len(left_out):
+        names = _listed(scenarios.labels, whole)
+        progress.note(f"Left out as partial or for gaps, {len(left_out):,} of {len(whole):,}: {names}.")
+        if len(left_out) > _MOST_LOST * len(whole) and (advice := _gappiest_variable(scenarios)):
+            progress.note(advice)
+    return (scenarios if whole.all() and steps.all() else scenarios.take(whole, steps)), left_out
+
+
+def complete_cells(scenarios: Scenarios, progress: Progress) -> np.ndarray:
+    """Whether each cell, flattened, has every value."""
+    missing = _missing(scenarios)
+    whole = ~np.asarray(missing.any(axis=(0, 1)))
+    if gappy := int((~whole & ~missing.all(axis=(0, 1))).sum()):
+        progress.note(f"Left out for gaps: {gappy:,} of {gappy + whole.sum():,} cells with data.")
+    return whole
+
+
+def _count_whole(scenarios: Scenarios, lacking: float = 0) -> int:
+    """The number of scenarios that lack at most this share of their steps, at the places that have any data."""
+    missing = _missing(scenarios)
+    gaps = missing[:, :, ~missing.all(axis=(0, 1))].any(axis=2)
+    return int(np.count_nonzero(np.mean(gaps, axis=1) <= lacking))
+
+
+def _too_few(scenarios: Scenarios, whole: np.ndarray, gaps: np.ndarray, fewest: int) -> ClimguiError:
+    first, last = (format_time(time, scenarios.calendar) for time in (scenarios.times.min(), scenarios.times.max()))
+    found = (
+        f"The selection, {first} to {last}, gives {counted(int(whole.sum()), 'whole scenario')}, and {fewest} or more "
+        "are needed."
+    )
+    if whole.all():
+        return ClimguiError(
+            f"{found} A scenario is a year, a season, a member or a column: choose a longer period or more members.",
+            "period",
+        )
+    remedy = (
+        "Choose a longer period or a season that the data cover, or fill short gaps, as with --fill-gaps "
+        f"{format_duration(3 * scenarios.step)}. {_gappiest_variable(scenarios)}"
+    ).strip()
+    return ClimguiError(
+        f"{found} These are partial or have gaps: {_listed(scenarios.labels, whole)}. The fullest of them lacks "
+        f"{gaps[~whole].sum(axis=1).min():,} of {gaps.shape[1]:,} steps. {remedy}",
+        "fill_gaps",
+    )
+
+
+def _gappiest_variable(scenarios: Scenarios) -> str:
+    """Advice, where some of several variables are what costs the scenarios."""
+    whole = {
+        name: _count_whole(replace(scenarios, variables={name: values})) for name, values in scenarios.variables.items()
+    }
+    most = max(whole.values())
+    poor = [name for name, count in whole.items() if count < (1 - _MOST_LOST) * most]
+    return f"Gaps in {listed(poor)} cost the most: choose other variables to keep more scenarios." if poor else ""
+
+
+def _listed(labels: np.ndarray, whole: np.ndarray) -> str:
+    """The scenarios that are not whole. A period that many members lose is named once, with their number."""
+    periods = np.array([label.rpartition(", ")[2] for label in labels])
+    losses = Counter(periods[~whole])
+    names = dict.fromkeys(
+        f"{period} in {losses[period]:,} members" if losses[period] > _MOST_MEMBERS else label
+        for label, period in zip(labels[~whole], periods[~whole], strict=True)
+    )
+    shown = "; ".join(list(names)[:_MOST_NAMED])
+    return f"{shown} and others" if len(names) > _MOST_NAMED else shown
+
+
+def _missing(scenarios: Scenarios) -> np.ndarray:
+    """(scenario, step, place) whether any variable lacks its value."""
+    finite = np.logical_and.reduce([np.isfinite(values.to_numpy()) for values in scenarios.variables.values()])
+    return ~finite.reshape(*finite.shape[:2], -1)
+
+
+def _shared_steps(scenarios: Scenarios, gaps: np.ndarray, progress: Progress) -> np.ndarray:
+    """(step,) which to keep: not those that all scenarios lack, nor those outside a period that most share."""
+    times, calendar = scenarios.times[0], scenarios.calendar
+    # Members in other calendars lack the leap day.
+    steps = ~gaps.all(axis=0) & ~(is_leap_day(times, calendar) & gaps.any(axis=0))
+    if not steps.any():
+        return ~steps
+    if not steps.all():
+        progress.note(f"{(~steps).sum():,} of the {len(steps):,} steps were left out of every scenario, lacking data.")
+    common = np.flatnonzero(~gaps[~gaps.all(axis=1)].any(axis=0))
+    same_times = (scenarios.times == times).all()
+    if same_times and len(common) and gaps[:, steps].any(axis=1).mean() > _MOST_LOST:
+        within = steps & (times >= times[common[0]]) & (times <= times[common[-1]])
+        if steps.sum() > within.sum() == len(common) >= steps.sum() / 2:
+            first, last = (format_time(times[end], calendar) for end in common[[0, -1]])
+            progress.note(f"The scenarios cover different periods, so the one they share is used: {first} to {last}.")
+            return within
+    return steps

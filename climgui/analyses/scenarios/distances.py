@@ -1,23 +1,28 @@
-"""Distances between series, for every pipeline."""
+"""The distances of every pipeline: Euclidean on a representation, dynamic time warping, and lagged correlation."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from climgui.analyses.scenarios.pipelines import Pipeline
-from climgui.analyses.scenarios.representations import represent
-from climgui.analyses.scenarios.waiting import cancellably
+from climgui.analyses.scenarios.params import Pipeline
 from climgui.core.errors import ClimguiError
 from climgui.core.memory import require_memory
 from climgui.core.progress import Progress
-from climgui.stats.decomposition import z_scores
+from climgui.stats.decomposition import fewest_holding, principal_components, z_scores
 
 _BLOCK_PRODUCTS = 1e9
 _ALWAYS_FITS = 1e6  # bytes: asking the system would take longer than the work
 _QUICK_VALUES = 1_000_000
+_BLOCK_VALUES = 2e7
+_CACHED_VALUES = 80_000
+_CLOSE = 0.98  # above this, 1 - c needs double precision
+
+Outcome = TypeVar("Outcome")
 
 
 class Distances(NamedTuple):
@@ -26,7 +31,7 @@ class Distances(NamedTuple):
 
 
 def pairwise_distances(series: ArrayLike, metric: str, window: int | None, progress: Progress) -> np.ndarray:
-    """The distances between the rows of a user's array."""
+    """The (n, n) distances between the rows of a user's (n, length) array, which is checked first."""
     pipeline = Pipeline.parse({"euclidean": "l2", "sbd": "kshape"}.get(metric, str(metric).lower()))
     if window is not None and not (isinstance(window, Real) and float(window).is_integer() and window >= 0):
         raise ClimguiError(f"window is {window!r}. Give a whole number of steps, 0 or more, or None for no limit.")
@@ -51,20 +56,21 @@ def pairwise_distances(series: ArrayLike, metric: str, window: int | None, progr
 def measure(
     series: np.ndarray, pipeline: Pipeline, window: int | None, progress: Progress, rows: int | None = None
 ) -> Distances:
-    """Distances within (series, channel, step): from all to all, or from only the first `rows`."""
+    """The (row, series) distances within (series, channel, step) values: from all, or from the first `rows`.
+
+    `window` is the largest shift in steps. mlcc and kshape have no units, and the others have those of the values.
+    """
     rows, coefficients = rows or len(series), series[0].size
     if pipeline.family == "dtw":
         upper = np.sqrt(_summed_dtw(series, window, rows, progress))
     elif pipeline.family in ("mlcc", "kshape"):
-        from climgui.analyses.scenarios.correlation import correlation_gap
-
         shapes = z_scores(series)
         if series.shape[1] > 1:  # channels keep their weights
             shapes *= series.std(axis=(0, 2))[:, None]
-        gap = correlation_gap(shapes, window if pipeline.family == "mlcc" else None, rows, progress)
+        gap = _correlation_gap(shapes, window if pipeline.family == "mlcc" else None, rows, progress)
         upper = np.sqrt(2 * gap) if pipeline.family == "mlcc" else gap
     else:
-        reduce = partial(represent, series, pipeline)
+        reduce = partial(_represent, series, pipeline)
         points = cancellably(reduce, progress.part(0, 0)) if series.size > _QUICK_VALUES else reduce()
         upper, coefficients = _euclidean(points, rows, progress), points.shape[1]
     upper[:, :rows] += upper[:, :rows].T.copy()
@@ -79,8 +85,18 @@ def seconds_needed(shape: tuple[int, ...], pipeline: Pipeline, window: int | Non
     return channels * length * (count**2 / 2 * per_step + count * 2e-8)
 
 
+def cancellably(work: Callable[[], Outcome], progress: Progress) -> Outcome:
+    """Make a long library call. On cancelling, the job ends at once and the call runs out on its own thread."""
+    pool = ThreadPoolExecutor(1, "climgui-call")
+    try:
+        (outcome,) = progress.stream(lambda _: work(), [None], pool)
+    finally:
+        pool.shutdown(wait=False)
+    return outcome
+
+
 def _summed_dtw(series: np.ndarray, window: int | None, rows: int, progress: Progress) -> np.ndarray:
-    """Each channel is warped on its own."""
+    """The sum of `squared_dtw` over the channels, each warped on its own."""
     from climgui.analyses.scenarios.dtw import squared_dtw
 
     count, channels, _ = series.shape
@@ -91,8 +107,51 @@ def _summed_dtw(series: np.ndarray, window: int | None, rows: int, progress: Pro
     return total
 
 
+def _correlation_gap(series: np.ndarray, window: int | None, rows: int, progress: Progress) -> np.ndarray:
+    """1 - c from each of the first `rows` series to those after it, and 0 elsewhere, by fast Fourier transforms.
+
+    c is the largest correlation over lags, which all channels share. `series` is (series, channel, step), centred.
+    """
+    from scipy import fft
+
+    count, channels, length = series.shape
+    lags = length - 1 if window is None else min(window, length - 1)
+    size = fft.next_fast_len(length + lags, real=True)
+    norms = np.sqrt(np.einsum("ncs,ncs->n", series, series))
+    double = fft.rfft(series / np.where(norms > 0, norms, 1)[:, None, None], size, norm="ortho")
+    single = double.astype(np.complex64)
+    batch = max(_CACHED_VALUES // size // 8, 1) * 8
+    found = np.ones((rows, count))
+
+    def largest(one: np.ndarray, others: np.ndarray) -> np.ndarray:
+        product = others[:, 0] * one[0]
+        for channel in range(1, channels):
+            product += others[:, channel] * one[channel]
+        by_lag = fft.irfft(product, size, norm="forward")
+        by_lag[:, lags + 1 : size - lags] = -1
+        return by_lag.max(axis=1)
+
+    def work(block: range) -> None:
+        for row in block:
+            progress.check()
+            one = single[row].conj()
+            for start in range(row + 1, count, batch):
+                found[row, start : start + batch] = largest(one, single[start : start + batch])
+            close = row + 1 + np.flatnonzero(found[row, row + 1 :] > _CLOSE)
+            for start in range(0, len(close), batch):
+                again = close[start : start + batch]
+                found[row, again] = largest(double[row].conj(), double[again])
+
+    step = int(np.clip(_BLOCK_VALUES / (count * size * channels), 1, count // 8 + 1))
+    progress.map(work, [range(start, min(start + step, rows)) for start in range(0, rows, step)])
+    gaps = 1 - found
+    # Flat series have no shape: they are like each other, and uncorrelated with the rest.
+    gaps[(gaps < 1e-14) | np.outer(norms[:rows] == 0, norms == 0)] = 0
+    return gaps
+
+
 def _euclidean(points: np.ndarray, rows: int, progress: Progress) -> np.ndarray:
-    """The upper triangle."""
+    """(rows, point) distances between (point, coefficient) values above the diagonal, and 0 elsewhere."""
     points = points - points.mean(axis=0)
     norms = np.einsum("np,np->n", points, points)
     upper = np.zeros((rows, len(points)))
@@ -110,3 +169,68 @@ def _euclidean(points: np.ndarray, rows: int, progress: Progress) -> np.ndarray:
 
     progress.map(work, range(0, rows, step))
     return upper
+
+
+def _represent(series: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    """(series, channel, step) values as (series, coefficient).
+
+    Every transform is orthonormal, so keeping all its coefficients keeps every distance.
+    """
+    count, _, length = series.shape
+    if pipeline.family == "mean":
+        means = series.mean(axis=2)
+        # After z-normalising, all that is left of the means is rounding.
+        return means * (np.ptp(means, axis=0) > 1e-13 * np.ptp(series[0], axis=1))
+    centred = series - series.mean(axis=0)
+    if pipeline.family == "l2":
+        return centred.reshape(count, -1)
+    if pipeline.family == "haar-level":
+        return block_sums(centred, min(2 ** int(pipeline.amount), length)).reshape(count, -1)
+    if pipeline.family == "pca":
+        return principal_components(centred.reshape(count, -1), pipeline.amount)
+    coefficients = _fourier(centred) if pipeline.family == "fourier" else _haar(centred)
+    variance = np.einsum("ncs,ncs->cs", coefficients, coefficients)
+    priority = variance.copy()
+    priority[:, 0] = np.inf  # the mean
+    order = np.argsort(-priority, axis=None, kind="stable")
+    return coefficients.reshape(count, -1)[:, order[: fewest_holding(variance.ravel()[order], pipeline.amount)]]
+
+
+def block_sums(series: np.ndarray, blocks: int) -> np.ndarray:
+    """The Haar approximation: sums over nearly equal blocks, each divided by the root of its length."""
+    edges = np.arange(blocks + 1) * series.shape[-1] // blocks
+    return np.add.reduceat(series, edges[:-1], axis=-1) / np.sqrt(np.diff(edges))
+
+
+def _fourier(series: np.ndarray) -> np.ndarray:
+    """The mean, then cosine and sine terms as separate real numbers."""
+    length = series.shape[-1]
+    spectrum = np.fft.rfft(series, norm="ortho")
+    paired = slice(1, (length + 1) // 2)
+    spectrum[..., paired] *= np.sqrt(2)
+    return np.concatenate([spectrum.real, spectrum.imag[..., paired]], axis=-1)
+
+
+def _haar(series: np.ndarray) -> np.ndarray:
+    """The mean, then the details.
+
+    Padding an odd length would count some values twice. So PyWavelets halves the series while its length is even,
+    and what remains is split into unequal halves, with weights that keep the basis orthonormal.
+    """
+    import pywt
+
+    details = []
+    while series.shape[-1] % 2 == 0:
+        series, detail = pywt.dwt(series, "haar")
+        details.append(detail)
+    length = series.shape[-1]
+    sums = np.concatenate([np.zeros_like(series[..., :1]), series.cumsum(axis=-1)], axis=-1)
+    start, end = np.array([0]), np.array([length])
+    while (divisible := end - start > 1).any():
+        start, end = start[divisible], end[divisible]
+        middle = (start + end) // 2
+        left, right = middle - start, end - middle
+        step = (sums[..., middle] - sums[..., start]) / left - (sums[..., end] - sums[..., middle]) / right
+        details.append(step * np.sqrt(left * right / (left + right)))
+        start, end = np.concatenate([start, middle]), np.concatenate([middle, end])
+    return np.concatenate([sums[..., -1:] / np.sqrt(length), *details], axis=-1)

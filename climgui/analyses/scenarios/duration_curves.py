@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+import xarray as xr
 
-from climgui.analyses.scenarios.clustering import Clustering
+from climgui.analyses.scenarios.comparison import Partition
 from climgui.core.progress import Progress
 from climgui.stats.clustering import random_medoids
 from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
@@ -20,6 +21,7 @@ QUANTILES = {
 STATISTICS = ("mean", "standard deviation", *QUANTILES, "duration-curve error")
 _THRESHOLDS = 160
 _STARTS = 12
+RANDOM_SUBSETS = 100
 
 
 class DurationCurve:
@@ -34,7 +36,10 @@ class DurationCurve:
         self._integral = np.concatenate([[0], np.cumsum(self.pooled)])
 
     def statistics(self, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """In the order of STATISTICS."""
+        """`STATISTICS` of the `chosen` scenarios under these weights, in the variable's units.
+
+        The error is the root mean square difference between their sorted values and those of all scenarios.
+        """
         values, shares = weighted_ecdf(self.rows[chosen], weights)
         widths = np.diff(shares, prepend=0)
         mean, square = widths @ values, widths @ values**2
@@ -66,14 +71,45 @@ class DurationCurve:
         )
 
 
+def subset_statistics(
+    curves: list[DurationCurve], units: dict[str, str], subsets: dict[str, Partition], seed: int, progress: Progress
+) -> xr.Dataset:
+    """`STATISTICS` of the full set, of each of `subsets`, and of random subsets with equal weights.
+
+    `units` gives each curve's name and units, in the order of `curves`.
+    """
+    count, clusters = len(curves[0].rows), len(next(iter(subsets.values())).medoids)
+    random = np.random.default_rng(seed)
+    weighted = [(subset.medoids, subset.weights()) for subset in subsets.values()]
+    weighted += [(random.choice(count, clusters, replace=False), np.ones(clusters)) for _ in range(RANDOM_SUBSETS)]
+    found = np.stack(progress.map(lambda subset: [curve.statistics(*subset) for curve in curves], weighted), axis=1)
+    shared = set(units.values())
+    attrs = {"units": shared.pop() if len(shared) == 1 else "", "units_in": "curve_units"}
+    full = [curve.full_statistics() for curve in curves]
+    chosen, drawn = np.split(found, [len(subsets)], axis=1)
+    return xr.Dataset(
+        {
+            "full_statistic": (("curve", "statistic"), full, {**attrs, "long_name": "of all scenarios"}),
+            "subset_statistic": (
+                ("curve", "subset", "statistic"),
+                chosen,
+                {**attrs, "long_name": "of each weighted subset"},
+            ),
+            "random_statistic": (("curve", "draw", "statistic"), drawn, {**attrs, "long_name": "of random subsets"}),
+            "curve_units": ("curve", list(units.values())),
+        },
+        {"curve": list(units), "subset": list(subsets), "statistic": list(STATISTICS)},
+    )
+
+
 def fit_duration_curves(
     curves: Sequence[DurationCurve],
-    rivals: Sequence[Clustering],
+    rivals: Sequence[Partition],
     candidates: np.ndarray,
     pinned: np.ndarray,
     seed: int,
     progress: Progress,
-) -> Clustering:
+) -> Partition:
     """The subset with the least error that a local search finds, and never a worse one than `rivals`.
 
     Each chosen scenario stands for a whole number of scenarios, so that weights still count members.
@@ -92,7 +128,7 @@ def fit_duration_curves(
 
     found = progress.map(search, range(_STARTS))
     chosen, counts = min([*found, *((rival.medoids, np.bincount(rival.labels)) for rival in rivals)], key=error)
-    return Clustering(chosen, _share_out(departures, chosen, counts))
+    return Partition(chosen, _share_out(departures, chosen, counts))
 
 
 def _descend(

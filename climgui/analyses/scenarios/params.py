@@ -1,17 +1,57 @@
-"""The options of scenario clustering."""
+"""The options of scenario clustering, and the names of its pipelines."""
 
-import math
+import re
 from dataclasses import dataclass
 
 from climgui.analyses.analysis import Params
-from climgui.analyses.scenarios.pipelines import KSHAPE_CENTROIDS, REDUCTION_SWEEP, REFERENCES, STANDARD, Pipeline
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 
+STANDARD = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw")
+REFERENCES = ("l2", "mlcc", "dtw", "kshape")
+SCORES = {
+    "index": "fidelity * (1 - within), averaged over runs",
+    "fidelity": "faithfulness to the reference distance",
+    "within": "mean squared distance to the medoid, over that between pairs",
+    "consensus": "mean adjusted Rand index between runs",
+}
+TRANSFORMS = ("pca", "fourier", "haar")
+KSHAPE_CENTROIDS = "kshape-centroids"
+REDUCTION_SWEEP = (
+    *(f"{transform}{share}" for transform in TRANSFORMS for share in (50, 70, 80, 90, 95, 99)),
+    *(f"haar-level{level}" for level in range(1, 7)),
+    "mean",
+    "l2",
+)
 DURATION_CURVE = "duration-curve"
 _TYPICAL = ("mode", ("typical",))
 _ONE_CLUSTERING = ("mode", ("typical", "regions"))
 _CLUSTERING = ("mode", ("typical", "regions", "cells"))
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A representation of the series with a distance, such as pca95 or dtw."""
+
+    family: str
+    amount: float = 0  # the percentage of variance kept, or the Haar level
+
+    @classmethod
+    def parse(cls, name: str, option_name: str = "pipeline") -> "Pipeline":
+        if name in ("mean", *REFERENCES):
+            return cls(name)
+        if name == KSHAPE_CENTROIDS:
+            return cls("kshape")
+        if match := re.fullmatch(r"haar-level(\d\d?)", name):
+            return cls("haar-level", int(match[1]))
+        match = re.fullmatch(rf"({'|'.join(TRANSFORMS)})(\d+(?:\.\d+)?)", name)
+        if match and 0 < float(match[2]) <= 100:
+            return cls(match[1], float(match[2]))
+        raise ClimguiError(
+            f"There is no pipeline {name!r}. Choose mean, l2, mlcc, dtw, kshape or {KSHAPE_CENTROIDS}; pca, fourier "
+            "or haar with a percentage up to 100, as in pca95; or a Haar level, as in haar-level4.",
+            option_name,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +108,12 @@ class ScenarioParams(Params):
         choices=("auto", "years", "members", "columns", "sites"),
     )
     var_weight: tuple[str, ...] = option(
-        (), "The weight of one of several variables, as VAR=2. Others weigh 1.", label="Variable weights"
+        (),
+        "The weight of one of several variables, as VAR=2. Others weigh 1.",
+        label="Variable weights",
+        kind="entries",
+        parts=("VAR", "WEIGHT"),
+        low=0,
     )
     z_normalise: bool = option(
         False, "Give each series mean 0 and variance 1 first, so that only its shape counts.", label="Z-normalise"
@@ -98,29 +143,27 @@ class ScenarioParams(Params):
 
     def check(self) -> None:
         if not self.pipeline:
-            raise ClimguiError("No pipeline is chosen. Choose at least one, such as l2.")
+            raise ClimguiError("No pipeline is chosen. Choose at least one, such as l2.", "pipeline")
         for name in self.pipelines:
-            Pipeline.parse(name)
+            Pipeline.parse(name, "choose_by" if name == self.choose_by.strip().lower() else "pipeline")
         if self.pin and KSHAPE_CENTROIDS in self.pipelines:
-            raise ClimguiError(f"{KSHAPE_CENTROIDS} cannot keep pinned scenarios. Use the pipeline kshape.")
-        self.variable_weights()
+            raise ClimguiError(
+                f"{KSHAPE_CENTROIDS} cannot keep pinned scenarios. Use the pipeline kshape.", "pipeline", "pin"
+            )
+        if self.scheduler and self.mode != "cells":
+            found = "A scheduler is given, but only the mode cells uses one."
+            raise ClimguiError(f"{found} Choose that mode, or give none.", "scheduler", "mode")
+        if self.mode != "typical" and self.scenarios_from in ("columns", "sites"):
+            found = f"scenarios_from is {self.scenarios_from}, but the mode {self.mode} needs years or members"
+            raise ClimguiError(f"{found} at each place. Leave it at auto.", "scenarios_from")
+        if self.mode == "regions" and self.choose_by == DURATION_CURVE:
+            found = f"{DURATION_CURVE} chooses scenarios, not regions."
+            raise ClimguiError(f"{found} Choose by index or by a pipeline.", "choose_by")
+        self.numbers_by_name("var_weight")
 
     @property
     def pipelines(self) -> tuple[str, ...]:
-        """All that are run, each once."""
+        """The pipelines to run, each once: those listed, the one to choose by, and the sweep of reductions."""
         named = () if self.choose_by in ("index", DURATION_CURVE) else (self.choose_by,)
         ladder = REDUCTION_SWEEP if "reduction" in self.sweep else ()
         return tuple(dict.fromkeys(name.strip().lower() for name in (*self.pipeline, *named, *ladder)))
-
-    def variable_weights(self) -> dict[str, float]:
-        weights = {}
-        for text in self.var_weight:
-            name, _, number = text.rpartition("=")
-            try:
-                weight = float(number)
-            except ValueError:
-                weight = math.nan
-            if not name or not 0 <= weight < math.inf:
-                raise ClimguiError(f"var_weight is {text!r}. Give a variable and a weight of 0 or more, as in wind=2.")
-            weights[name.strip()] = weight
-        return weights

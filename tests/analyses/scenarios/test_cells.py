@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.analyses.scenarios import cells, scheduler
+from climgui.analyses.scenarios import cells
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.io import cache
 from tests.analyses.scenarios.files import noise, notes, written
@@ -67,6 +67,7 @@ def test_the_space_experiment_measures_from_the_reference(path):
         found = result[name].sel(distance=["mean", "l2"])[:, position]
         np.testing.assert_allclose(found, [abs(difference.mean()), np.sqrt(np.mean(difference**2))])
     assert "51°N 2°E" not in result["cell"].values
+    assert result["distance_units"].sel(distance=["l2", "mlcc"]).values.tolist() == ["degC", "1"]
 
 
 def test_each_cell_gets_the_scores_of_a_run_at_that_point(path, monkeypatch):
@@ -92,8 +93,11 @@ def test_a_band_of_latitudes_may_be_all_sea(tmp_path, monkeypatch):
 @pytest.mark.parametrize("mode", ["regions", "cells", "space"])
 def test_every_mode_saves_and_opens_again(mode, path, tmp_path):
     result = climgui.scenarios(path, **{**OPTIONS, "mode": mode}, point=(52, 3))
+    numbers = [variable for variable in result.data.values() if variable.dtype.kind in "fi"]
+    assert all(v.attrs["long_name"] and (v.dtype.kind == "i" or v.attrs["units"]) for v in numbers)
     climgui.save(result, tmp_path / "result.nc")
     loaded = climgui.load(tmp_path / "result.nc")
+    xr.testing.assert_equal(loaded.data, result.data)
     assert climgui.summary(loaded) == climgui.summary(result)
     assert len(climgui.save_figures(loaded, tmp_path, dpi=30)) >= 5
     for export in loaded.exports():
@@ -149,22 +153,32 @@ def test_a_killed_worker_costs_no_cell(path, tmp_path, monkeypatch):
 
 
 def test_a_cluster_without_workers_is_given_up(path, monkeypatch):
-    monkeypatch.setattr(scheduler, "WORKERLESS_SECONDS", 0.2)
+    monkeypatch.setattr(cells, "WORKERLESS_SECONDS", 0.2)
     with local_cluster(n_workers=0) as cluster, pytest.raises(ClimguiError, match="has no workers"):
         climgui.scenarios(path, scheduler=cluster.scheduler_address, **OPTIONS)
 
 
 def test_a_lost_scheduler_is_named(path, monkeypatch):
-    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(cells, "CONNECT_SECONDS", 1)
     with local_cluster(n_workers=1, processes=False) as cluster:
         monkeypatch.setattr(cache, "save_checkpoint", lambda *_: cluster.close())
         with pytest.raises(ClimguiError, match="was lost"):
             climgui.scenarios(path, scheduler=cluster.scheduler_address, **OPTIONS)
 
 
+def test_a_closed_connection_is_noticed_while_waiting():
+    with (
+        local_cluster(n_workers=0) as cluster,
+        pytest.raises(ClimguiError, match="was lost"),
+        cells.workers_at(cluster.scheduler_address, climgui.Progress()) as (_, watching),
+    ):
+        watching._client.close()
+        watching.check()
+
+
 def test_an_unreachable_scheduler_is_named(path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cells, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed_port:
         closed_port.bind(("127.0.0.1", 0))
         with pytest.raises(ClimguiError, match="cannot be reached"):
@@ -177,9 +191,7 @@ def test_a_rerun_does_not_use_the_saved_scheduler(path, tmp_path, monkeypatch):
         record = json.loads(file.climgui)
         record["provenance"]["params"]["scheduler"] = "a saved address"
         file.climgui = json.dumps(record)
-    asked = []
-    monkeypatch.setattr(
-        cells, "workers_at", lambda address, job: asked.append(address) or scheduler.workers_at(None, job)
-    )
+    asked, workers_at = [], cells.workers_at
+    monkeypatch.setattr(cells, "workers_at", lambda address, job: asked.append(address) or workers_at(None, job))
     climgui.rerun(tmp_path / "result.nc")
     assert asked == [None]

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.spatial.distance import pdist, squareform
+from scipy.special import softmax
+from scipy.stats import entropy
 
 import climgui
-from climgui.analyses.scenarios import comparison, indices
-from climgui.analyses.scenarios.clustering import Clustering
+from climgui.analyses.scenarios import comparison
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.io import cache
@@ -12,23 +14,28 @@ from tests.analyses.scenarios.files import noise, write_years
 
 
 @pytest.mark.parametrize("count", [10, 150])
-def test_affinities_equal_scikit_learns(count):
-    from sklearn.manifold._t_sne import _joint_probabilities
+def test_affinities_are_gaussians_of_the_stated_perplexity(count):
+    def neighbours(squares):
+        target = np.log(min(30, (count - 1) / 3))
+        return softmax(-squares * brentq(lambda precision: entropy(softmax(-squares * precision)) - target, 0, 100))
 
     distances = squareform(pdist(noise(count, 5)))
-    expected = _joint_probabilities(distances**2, min(30, (count - 1) / 3), 0)
+    rows = np.array([np.insert(neighbours(np.delete(row, k) ** 2), k, 0) for k, row in enumerate(distances)])
+    expected = squareform(rows + rows.T) / (2 * count)
     for scale in (1e-9, 1, 1e9):
-        found = indices.affinities(scale * distances, Progress()).probability
+        found = comparison.affinities(scale * distances, Progress()).probability
         np.testing.assert_allclose(squareform(found, checks=False), expected, rtol=2e-3, atol=1e-9)
 
 
 def test_fidelity_and_within_by_hand():
-    p, q = (indices.Affinities(np.array(v), np.log(v)) for v in ([0.5, 0.5], [0.9, 0.1]))
-    assert indices.fidelity(p, p) == 1
-    assert indices.fidelity(p, q) == pytest.approx(1 - np.tanh((0.5108 + 0.3681) / 4), abs=1e-4)
+    p, q = (comparison.Affinities(np.array(v), np.log(v)) for v in ([0.5, 0.5], [0.9, 0.1]))
+    assert comparison.fidelity(p, p) == 1
+    assert comparison.fidelity(p, q) == pytest.approx(1 - np.tanh((0.5108 + 0.3681) / 4), abs=1e-4)
     distances = squareform(pdist([[0], [1], [4]]))
-    clustering = Clustering(np.array([0, 2]), np.array([0, 0, 1]))
-    assert indices.within(distances, clustering, indices.mean_square(distances)) == pytest.approx((1 / 3) / (26 / 3))
+    clustering = comparison.Partition(np.array([0, 2]), np.array([0, 0, 1]))
+    assert comparison.within(distances, clustering, comparison.mean_square(distances)) == pytest.approx(
+        (1 / 3) / (26 / 3)
+    )
 
 
 def the_first_three_findings(result):
@@ -116,5 +123,23 @@ def test_z_normalising_leaves_only_the_shape(tmp_path):
 
 @pytest.mark.parametrize("name", ["pca0", "pca101", "haar-level", "wavelet95"])
 def test_an_unknown_pipeline_is_refused(name, tmp_path):
-    with pytest.raises(ClimguiError, match=f"no pipeline '{name}'"):
-        climgui.scenarios(write_years(tmp_path / "a.nc", x=noise(4, 365)), pipeline=[name])
+    for option in ("pipeline", "choose_by"):
+        with pytest.raises(ClimguiError, match=f"no pipeline '{name}'") as refusal:
+            climgui.scenarios(write_years(tmp_path / "a.nc", x=noise(4, 365)), **{option: name})
+        assert refusal.value.options == (option,)
+
+
+@pytest.mark.parametrize("z_normalise", [False, True])
+@pytest.mark.parametrize("seed", range(5))
+def test_rounding_chooses_no_medoid_number_or_pipeline(seed, z_normalise, tmp_path):
+    """Small sets have pairs, of which either could be the medoid, and reductions that keep everything."""
+    years = 10 + noise(9, 365, seed=seed).cumsum(axis=1) / 10
+    options = {"clusters": 4, "pipeline": ["l2", "pca100", "haar100"], "z_normalise": z_normalise}
+    first, *others = (
+        climgui.scenarios(write_years(tmp_path / "a.nc", x=values), **options)
+        for values in (years, years + 273.15, 1.8 * years + 32)
+    )
+    assert (np.diff(years[first.typical].mean(axis=1)) > 0).all()
+    for other in others:
+        np.testing.assert_array_equal(other["medoid"], first["medoid"])
+        assert other.chosen_by == first.chosen_by == "l2"

@@ -155,6 +155,13 @@ def test_columns_that_are_different_quantities_are_compared_together(tmp_path):
     assert labels(climgui.scenarios(tmp_path / "mast.csv", scenarios_from="columns", **QUICK)) == list(columns)
 
 
+def test_columns_are_scenarios_however_their_unit_is_spelt(tmp_path):
+    path = write_years(tmp_path / "a.nc", **{f"s{k}": noise(3, 365, seed=k) for k in (1, 2, 3)})
+    assert labels(climgui.scenarios(path, units={"s2": "kelvin"}, **QUICK)) == ["s1", "s2", "s3"]
+    with pytest.raises(ClimguiError, match="their units differ"):
+        climgui.scenarios(path, units={"s2": "m/s"}, scenarios_from="columns")
+
+
 def test_a_box_is_its_area_mean(tmp_path):
     field = sample_field()
     result = climgui.scenarios(written(field, tmp_path), var="wind", box=(50, 52, 1, 3), **QUICK)
@@ -185,8 +192,10 @@ def test_variables_count_by_weight_and_not_by_units(tmp_path):
     for heavy, twin in (("small", 1), ("large", 2)):
         found = climgui.scenarios(path, clusters=2, var_weight=[f"{heavy}=1.5"], **QUICK)["membership"].values
         assert np.flatnonzero(found == found[0]).tolist() == [0, twin]
-    with pytest.raises(ClimguiError, match="names medium"):
-        climgui.scenarios(path, var_weight=["medium=2"])
+    for weight, words in (({"medium": 2}, "names medium"), ("small=-1", "at least 0"), ("2", "VAR=WEIGHT")):
+        with pytest.raises(ClimguiError, match=words) as refusal:
+            climgui.scenarios(path, var_weight=weight)
+        assert refusal.value.options == ("var_weight",)
 
 
 def test_directions_are_circular(tmp_path):

@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import climgui
 from climgui.analyses.scenarios import distances, dtw
-from climgui.analyses.scenarios.pipelines import Pipeline
+from climgui.analyses.scenarios.params import Pipeline
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.progress import Progress
 from tests.analyses.scenarios.files import noise
@@ -109,12 +109,13 @@ def test_mlcc_equals_its_definition(window):
 
 
 def test_kshape_equals_tslearns_shape_based_distance():
-    from tslearn.metrics.cycc import normalized_cc
+    from tslearn.metrics import cdist_normalized_cc
     from tslearn.preprocessing import TimeSeriesScalerMeanVariance
 
     series = walks(8, 77)
-    z = TimeSeriesScalerMeanVariance().fit_transform(series)[:, :, 0]
-    expected = squareform(pdist(z, lambda x, y: 1 - normalized_cc(x[:, None], y[:, None]).max()))
+    z = TimeSeriesScalerMeanVariance().fit_transform(series)
+    norms = np.linalg.norm(z, axis=(1, 2))
+    expected = squareform(squareform(1 - cdist_normalized_cc(z, z, norms, norms, False), checks=False))
     np.testing.assert_allclose(climgui.pairwise_distances(series, "kshape", 3), expected, 2e-5)
 
 

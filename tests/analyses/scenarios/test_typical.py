@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+import zarr
 
 import climgui
-from climgui.analyses.scenarios import anomalies, planning
+from climgui.analyses.scenarios import comparison
+from climgui.analyses.scenarios import field as field_module
 from climgui.cf.calendars import to_dates
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
@@ -12,10 +14,6 @@ from climgui.core.views import Band, Focus, Lines
 from climgui.io import cache
 from tests.analyses.scenarios.files import QUICK, noise, notes, write_years, written
 from tests.records import sample_field, time_axis
-
-
-def chosen(result):
-    return result["scenario"].values[result["typical"]].tolist()
 
 
 @pytest.fixture
@@ -46,7 +44,7 @@ def test_the_coldest_and_calmest_appears_once_and_exports_equal_the_source(tmp_p
     source = climgui.open(path, units=["wind=m/s"])
     for choose_by in ("index", "duration-curve"):
         result = climgui.scenarios(source, clusters=3, pin=["coldest-fortnight", "calmest-mean"], choose_by=choose_by)
-        assert chosen(result).count("2008") == 1
+        assert result.typical_labels.tolist().count("2008") == 1
         assert "coldest-fortnight, calmest-mean" in result["pinned"].values
         assert ((result["medoid"] == 7).sum("cluster") == 1).all()
         np.testing.assert_allclose([*result["weight"].sum("cluster"), result["typical_weight"].sum()], 1)
@@ -76,7 +74,7 @@ def test_each_rule_finds_its_own_extreme(tmp_path):
         "highest-3d:x": 5,
         "2010": 10,
     }.items():
-        assert chosen(climgui.scenarios(path, clusters=1, pin=[pin], **QUICK)) == [str(2000 + year)]
+        assert climgui.scenarios(path, clusters=1, pin=[pin], **QUICK).typical_labels.tolist() == [str(2000 + year)]
     for pins, words in {
         ("1999",): "neither a rule",
         ("lowest-1h",): "steps of 1d",
@@ -84,6 +82,32 @@ def test_each_rule_finds_its_own_extreme(tmp_path):
     }.items():
         with pytest.raises(ClimguiError, match=words):
             climgui.scenarios(path, clusters=1, pin=pins)
+
+
+def with_a_dip_each(**units):
+    """Six years of each variable. The first is lowest in 2001, the second in 2002, and so on."""
+    data = xr.Dataset(coords={"time": time_axis(6 * 365, calendar="noleap")})
+    for k, (name, unit) in enumerate(units.items()):
+        values = 9 + noise(6, 365, seed=k) / 10
+        values[k] -= 1
+        data[name] = ("time", values.ravel(), {"units": unit})
+    return data
+
+
+@pytest.mark.parametrize("anomaly", [False, True])
+def test_a_pin_finds_its_variable_by_quantity(anomaly, tmp_path):
+    path = written(with_a_dip_each(sst="degC", t2m="degC", gust="m/s", ff="kts", rr="mm"), tmp_path)
+    for pin, year in {"coldest-mean": "2002", "calmest-mean": "2004", "driest-mean": "2005"}.items():
+        assert climgui.scenarios(path, clusters=1, pin=pin, anomaly=anomaly, **QUICK).typical_labels.tolist() == [year]
+
+
+def test_a_pin_takes_no_variable_that_it_cannot_mean(tmp_path):
+    path = written(with_a_dip_each(hs="m", u10="m/s", tmin="degC", tmax="degC"), tmp_path)
+    assert climgui.scenarios(path, var="hs", clusters=1, pin="calmest", **QUICK).typical_labels.tolist() == ["2001"]
+    for var, pin in ((["u10"], "calmest"), (["tmin"], "calmest"), (["tmin", "tmax"], "coldest")):
+        with pytest.raises(ClimguiError, match="which variable it means is unclear") as refusal:
+            climgui.scenarios(path, var=var, pin=pin)
+        assert refusal.value.options == ("pin",)
 
 
 def duration_error(years, medoids, weights):
@@ -124,7 +148,7 @@ def winter_anomalies(field):
 
 
 def test_a_cluster_is_drawn_and_mapped(tmp_path, monkeypatch):
-    monkeypatch.setattr(anomalies, "_BLOCK_VALUES", 1500)  # so that winters are read in pieces
+    monkeypatch.setattr(field_module, "_BLOCK_VALUES", 1500)  # so that winters are read in pieces
     monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
     field = sample_field()
     result = climgui.scenarios(written(field, tmp_path), var="temperature", point=(51, 2), season="DJF", **QUICK)
@@ -138,8 +162,8 @@ def test_a_cluster_is_drawn_and_mapped(tmp_path, monkeypatch):
 
 
 def test_of_a_large_field_only_the_typical_scenarios_nearby_are_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(anomalies, "_CHEAP_VALUES", 1250)
-    monkeypatch.setattr(anomalies, "_FEWEST_CELLS", 1)
+    monkeypatch.setattr(field_module, "_CHEAP_VALUES", 1250)
+    monkeypatch.setattr(field_module, "_FEWEST_CELLS", 1)
     field = sample_field()
     options = {"var": "temperature", "point": (51, 2), "season": "DJF", "clusters": 3}
     result = climgui.scenarios(written(field, tmp_path), **options, **QUICK)
@@ -148,6 +172,19 @@ def test_of_a_large_field_only_the_typical_scenarios_nearby_are_read(tmp_path, m
     np.testing.assert_allclose(result["anomaly"][result["typical"].values], expected, atol=1e-5)
     assert result["anomaly"].count() == 3 * 9
     assert "only the typical" in notes(result)
+
+
+@pytest.mark.parametrize("kind", ["memory", "zarr"])
+def test_a_map_is_not_taken_for_that_of_another_field_with_the_same_series(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "WORTH_SECONDS", -1)
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    field, store = sample_field()[["temperature"]], tmp_path / "a.zarr"
+    field.to_zarr(store, consolidated=False)
+    for _ in range(2):
+        result = climgui.scenarios(field if kind == "memory" else store, point=(51, 2), season="DJF", **QUICK)
+        np.testing.assert_allclose(result["anomaly"], winter_anomalies(field), atol=1e-5)
+        field["temperature"][:, 0] *= 2
+        zarr.open_array(store / "temperature")[:] = field["temperature"].values
 
 
 @pytest.mark.parametrize("name", ["weight", "cluster", "anomaly", "=1+1"])
@@ -198,7 +235,7 @@ def test_the_statistics_export_sets_the_chosen_subset_beside_all_and_chance(tmp_
 
 
 def test_a_long_job_states_its_time_before_it_starts(tmp_path, monkeypatch):
-    monkeypatch.setattr(planning.Comparison, "seconds", lambda *_: {"l2": 600})
+    monkeypatch.setattr(comparison.Comparison, "seconds", lambda *_: {"l2": 600})
     reports = []
     progress = climgui.Progress(lambda *report: reports.append(report), workers=2)
     climgui.scenarios(write_years(tmp_path / "a.nc", x=noise(4, 365)), progress=progress, **QUICK)
