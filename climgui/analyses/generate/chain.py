@@ -23,25 +23,22 @@ from climgui.stats.jit import kernel
 from climgui.stats.runs import follows_among, run_ages
 
 _MOST_FEATURES = 6
-_DRIVER_WEIGHT = 1.5
-_AGE_WEIGHT, _CLUSTER_AGE_WEIGHT = 0.4, 1.6
-_MOST_PARTS = 8
-_KEPT_SHARE = 0.95
+_DRIVER_WEIGHT, _AGE_WEIGHT, _CLUSTER_AGE_WEIGHT = 1.5, 0.4, 1.6
+_MOST_PARTS, _KEPT_SHARE = 8, 0.95
 
 _VAST, _AMPLE, _ENOUGH, _FEWEST = 700, 400, 60, 8  # blocks in a pool
 _NARROW, _USUAL, _WIDEST = 3, 7, 45  # days to either side
 _OTHER_MONTH = 0.15  # the weight of a day across the month's edge
 
+CLASS_GAP = 1000.0  # added to the first feature for each class, so that no neighbour is of another class
+_SCANNED = 128  # candidates nearest in the first feature, among which the neighbours are sought
 _MOST_NEIGHBOURS = 8
 _APART = 2  # days
+_BALANCING_ROUNDS = 12
 _BLOCKS_A_TASK = 30_000
 _BYTES_A_ROW = 250
 
 Transitions = tuple[np.ndarray, np.ndarray, np.ndarray]  # as `tabulate` gives them
-
-CLASS_GAP = 1000.0  # added to the first feature for each class, so that no neighbour is of another class
-_SCANNED = 128  # candidates nearest in the first feature, among which the neighbours are sought
-_BALANCING_ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +61,15 @@ class RecordBlocks:
         follows = follows_among(record.follows[::length], complete)
         usable = np.all(record.usable.reshape(-1, length), axis=1)
         wet = np.repeat(record.daily_driver > record.state_threshold[record.day_month], parts)
-        switching = record.switches
-        label = record.labels[length - 1 :: length] + 1 if record.labels is not None and switching else 0 * wet
+        label = record.labels[length - 1 :: length] + 1 if record.labels is not None and record.switches else 0 * wet
 
         ends, starts = _weather_features(record, anomalies, persistence, length, usable)
         # A spell's age keeps long spells as common as they are in the record.
-        state, weight = (label, _CLUSTER_AGE_WEIGHT) if switching else (wet, _AGE_WEIGHT)
+        state, weight = (label, _CLUSTER_AGE_WEIGHT) if record.switches else (wet, _AGE_WEIGHT)
         age = np.log1p(run_ages(follows, state) / parts) * weight
         exits, unled = (np.vstack([weather, age]).astype(np.float32) for weather in (ends, starts))
         # The day before the clusters begin is in none of them, so it cannot say which may lead here.
-        led = follows & np.roll(usable, 1) if switching else follows
+        led = follows & np.roll(usable, 1) if record.switches else follows
         for features in (exits, unled):
             features[0] += CLASS_GAP * (2 * label + wet)
         return cls(parts, length, usable, follows, wet, exits, np.where(led, np.roll(exits, 1, axis=1), unled))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from climgui.analyses.generate.params import GenerateParams
+from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.seasons import Season
@@ -25,13 +24,7 @@ class ClimateChanges:
 
     @classmethod
     def of(cls, params: GenerateParams, record: GeneratorRecord) -> ClimateChanges:
-        return cls(
-            _by_column(params, "shift", record),
-            _by_column(params, "mean_factor", record),
-            _by_column(params, "variability_factor", record),
-            _spell_factors(params, "dry_spell_factor"),
-            _spell_factors(params, "wet_spell_factor"),
-        )
+        return cls(*(_table(params, option, record) for option in CHANGE_OPTIONS))
 
     @property
     def changes_spells(self) -> bool:
@@ -42,55 +35,38 @@ class ClimateChanges:
         return ((self.shift != 0) | (self.mean_factor != 1) | (self.variability_factor != 1)).any(axis=0)
 
 
-def _by_column(params: GenerateParams, option: str, record: GeneratorRecord) -> np.ndarray:
-    table = np.full((12, len(record.columns)), 0.0 if option == "shift" else 1.0)
-    names = [column.variable for column in record.columns]
-    for entry, (name, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
-        months = ""
-        if name not in names and ":" in name:
-            name, months = (part.strip() for part in name.rsplit(":", 1))
-        if name not in names:
-            raise ClimguiError(
-                f"{option} is {entry!r}, which names no generated variable. Write it as NAME=NUMBER or "
-                f"NAME:JJA=NUMBER, with one of {', '.join(dict.fromkeys(names))}.",
-                option,
-            )
-        column = record.columns[names.index(name)]
-        if option == "shift" and column.kind == "precipitation":
-            raise ClimguiError(f"shift is {entry!r}, which would leave no dry day. Give {name} a mean_factor.", option)
-        if option != "shift" and column.is_direction:
-            raise ClimguiError(f"{option} is {entry!r}, but {name} is a direction. Turn it with a shift.", option)
-        chosen, values = _monthly(option, entry, months, numbers)
-        table[np.ix_(chosen, np.equal(names, name))] = values[:, None]
-    return table
+def _table(params: GenerateParams, option: str, record: GeneratorRecord) -> np.ndarray:
+    """One option's entries as (month, column), or for spells as (month,). A later entry wins."""
+    of_spells = option.endswith("_spell_factor")
+    table = np.full((12, 1 if of_spells else len(record.columns)), 0.0 if option == "shift" else 1.0)
+    for entry, (subject, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
+        try:
+            columns, text = ([0], subject) if of_spells else _columns_and_months(subject, option, record)
+            months = _months(text)
+            table[months[:, None], columns] = _numbers(numbers, len(months), option)[:, None]
+        except ClimguiError as error:
+            raise ClimguiError(f"{option} is {entry!r}, {error}", option) from None
+    return table[:, 0] if of_spells else table
 
 
-def _spell_factors(params: GenerateParams, option: str) -> np.ndarray:
-    factors = np.ones(12)
-    for entry, (months, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
-        chosen, values = _monthly(option, entry, months, numbers)
-        factors[chosen] = values
-    return factors
+def _columns_and_months(subject: str, option: str, record: GeneratorRecord) -> tuple[list[int], str]:
+    """From NAME or NAME:MONTHS."""
+    names, name, months = [column.variable for column in record.columns], subject, ""
+    if name not in names and ":" in name:
+        name, months = (part.strip() for part in name.rsplit(":", 1))
+    if name not in names:
+        form = f"NAME=NUMBER or NAME:JJA=NUMBER, with one of {', '.join(dict.fromkeys(names))}"
+        raise ClimguiError(f"which names no generated variable. Write it as {form}.")
+    column = record.columns[names.index(name)]
+    if option == "shift" and column.kind == "precipitation":
+        raise ClimguiError(f"which would leave no dry day. Give {name} a mean_factor.")
+    if option != "shift" and column.is_direction:
+        raise ClimguiError(f"but {name} is a direction. Turn it with a shift.")
+    return [position for position, each in enumerate(names) if each == name], months
 
 
-def _monthly(option: str, entry: str, months: str, numbers: str) -> tuple[np.ndarray, np.ndarray]:
-    """The months meant, from 0, and one value or one for each."""
-    chosen = _months(option, entry, months)
-    try:
-        values = [float(number) for number in numbers.split(",")]
-    except ValueError:
-        values = []
-    if len(values) not in (1, len(chosen)) or not all(map(math.isfinite, values)):
-        raise ClimguiError(
-            f"{option} is {entry!r}. Give one number, or one for each of the {len(chosen)} months with commas between.",
-            option,
-        )
-    if option != "shift" and min(values) <= 0:
-        raise ClimguiError(f"{option} is {entry!r}, but a factor must be above 0. Give 1.1 for 10% more.", option)
-    return chosen, np.array(values)
-
-
-def _months(option: str, entry: str, text: str) -> np.ndarray:
+def _months(text: str) -> np.ndarray:
+    """From 0."""
     if not text:
         return np.arange(12)
     if text.isdecimal() and 1 <= int(text) <= 12:
@@ -100,4 +76,15 @@ def _months(option: str, entry: str, text: str) -> np.ndarray:
     if text.isalpha():
         with suppress(ClimguiError):
             return (Season.parse(text).first[0] - 1 + np.arange(len(text))) % 12
-    raise ClimguiError(f"{option} is {entry!r}, but {text!r} names no months. Write them as JJA, Jul or 7.", option)
+    raise ClimguiError(f"but {text!r} names no months. Write them as JJA, Jul or 7.")
+
+
+def _numbers(text: str, months: int, option: str) -> np.ndarray:
+    values = np.empty(0)
+    with suppress(ValueError):
+        values = np.array(text.split(","), float)
+    if len(values) not in (1, months) or not np.isfinite(values).all():
+        raise ClimguiError(f"but needs one number, or one for each of the {months} months with commas between.")
+    if option != "shift" and values.min() <= 0:
+        raise ClimguiError("but a factor must be above 0. Give 1.1 for 10% more.")
+    return values

@@ -9,15 +9,8 @@ from dataclasses import replace
 
 import xarray as xr
 
+from climgui.analyses.generate import clusters
 from climgui.analyses.generate.changes import ClimateChanges
-from climgui.analyses.generate.clusters import (
-    PLACE_OPTIONS,
-    at_place_of,
-    checked_episodes,
-    note_other_record,
-    pool_sites,
-    with_clusters,
-)
 from climgui.analyses.generate.limits import PhysicalLimits
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord, check_size, prepare
@@ -37,11 +30,11 @@ _GENERIC_VALUES = 4_000_000
 
 def select(source: Source, selection: Selection, params: GenerateParams) -> Selection:
     if params.regimes is not None:
-        checked_episodes(params.regimes, params.regime)
-        selection = at_place_of(params.regimes, source, selection)
+        clusters.checked_episodes(params.regimes, params.regime)
+        selection = clusters.at_place_of(params.regimes, source, selection)
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
-    is_narrowed = selection.changed().keys() & {*PLACE_OPTIONS, "coarsen"}
+    is_narrowed = selection.changed().keys() & {*clusters.PLACE_OPTIONS, "coarsen"}
     if source.lat is not None and source.lon is not None and not is_narrowed:
         cells = source.lat.size * (source.lon.size if source.lat.ndim == 1 and not source.sites else 1)
         check_size(cells * (len(selection.var) or 1))
@@ -53,12 +46,12 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     # An exported series that is read back holds these, and they are not weather.
     data = data.drop_vars([*SOURCE_VARIABLES, "realisation"], errors="ignore")
     if params.regimes is not None:
-        note_other_record(params.regimes, inputs, data, progress)
+        clusters.note_other_record(params.regimes, inputs, data, progress)
         if params.regime is not None:
-            data = pool_sites(data, params.regimes, progress)
+            data = clusters.pool_sites(data, params.regimes, progress)
     record = prepare(data, params, progress)
     if params.regimes is not None:
-        record = with_clusters(record, data, params.regimes, params.regime, progress)
+        record = clusters.with_clusters(record, data, params.regimes, params.regime, progress)
     changes, window = ClimateChanges.of(params, record), WeatherWindow.of(record, params, progress)
     if changes.changes_spells:
         progress.note("The spell factors change the share of wet or high days, and with it the means.")

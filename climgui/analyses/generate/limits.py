@@ -45,7 +45,8 @@ class PhysicalLimits:
 
     def enforce(self, values: np.ndarray) -> None:
         """Mend `values`, (step, column), in place."""
-        for column, series, rounded in zip(self.columns, values.T, self.rounded, strict=True):
+        columns = self.columns
+        for column, series, rounded in zip(columns, values.T, self.rounded, strict=True):
             if rounded:
                 np.round(series, column.decimals or 0, out=series)
             if column.is_direction:
@@ -57,15 +58,15 @@ class PhysicalLimits:
         for ice, height, cover, highest in self.ice:
             values[(values[:, ice] >= cover) & (values[:, height] > highest), height] = highest
         for lower, upper in self.orders:
-            np.minimum(values[:, lower], self._converted(values, upper, lower), out=values[:, lower])
+            np.minimum(
+                values[:, lower], columns[upper].in_units_of(columns[lower], values[:, upper]), out=values[:, lower]
+            )
         for height, period, steepest in self.steepness:
             self._lengthen(values[:, height], values[:, period], steepest, period)
         for lower, upper in reversed(self.orders):
-            if self.columns[upper].kind == "wave period":
-                np.maximum(self._converted(values, lower, upper), values[:, upper], out=values[:, upper])
-
-    def _converted(self, values: np.ndarray, column: int, like: int) -> np.ndarray:
-        return self.columns[column].in_units_of(self.columns[like], values[:, column])
+            if columns[upper].kind == "wave period":
+                shortest = columns[lower].in_units_of(columns[upper], values[:, lower])
+                np.maximum(shortest, values[:, upper], out=values[:, upper])
 
     def _lengthen(self, height: np.ndarray, period: np.ndarray, steepest: float, column: int) -> None:
         """A wave that is too steep gets a longer period, which leaves the heights' distribution alone."""

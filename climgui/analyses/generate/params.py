@@ -8,6 +8,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result
 
+CHANGE_OPTIONS = ("shift", "mean_factor", "variability_factor", "dry_spell_factor", "wet_spell_factor")
 _BY_VARIABLE: dict[str, Any] = {"kind": "entries", "parts": ("VAR[:MONTHS]", "X")}
 _BY_MONTHS: dict[str, Any] = {"kind": "entries", "parts": ("MONTHS", "X"), "name_optional": True}
 _NATIVE = ("engine", ("native",))

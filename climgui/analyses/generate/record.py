@@ -61,6 +61,7 @@ _WORKING_COPIES = 6
 class RecordColumn:
     """One variable at one site."""
 
+    name: str  # such as "hs at Oslo", or the variable's where there are no sites
     variable: str
     site: int
     attrs: Attrs
@@ -242,7 +243,7 @@ def _columns(data: xr.Dataset, progress: Progress) -> tuple[list[RecordColumn], 
     """The series that hold values, each as (member, time)."""
     check_size(sum(variable.sizes.get("site", 1) for variable in data.values()))
     columns, series, empty, tracks = [], [], [], Tracks(data)
-    for name, variable in data.items():
+    for variable in data.values():
         by_place = tracks.values(variable).reshape(*tracks.shape, -1)
         for site in range(variable.sizes.get("site", 1)):
             values = by_place[:, site]
@@ -252,7 +253,7 @@ def _columns(data: xr.Dataset, progress: Progress) -> tuple[list[RecordColumn], 
                 columns.append(describe_column(variable, site, finite))
                 series.append(values)
             else:
-                empty.append(f"{name} at {data['site'].to_numpy()[site]}" if "site" in variable.dims else str(name))
+                empty.append(_column_name(variable, site))
     if not columns:
         raise ClimguiError(f"Every value of {', '.join(map(str, data))} is missing here. Choose another selection.")
     if empty:
@@ -279,7 +280,13 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Re
     skewed = bool(values.mean() - floor < 4 * values.std()) and not np.isfinite(ceiling)
     intermittent = rains or bool(skewed and np.mean(sample == floor) > _OFTEN)
     traits = coded, skewed, piled_high, _decimals(values), intermittent
-    return RecordColumn(str(variable.name), site, variable.attrs, quantity, floor, ceiling, *traits)
+    return RecordColumn(
+        _column_name(variable, site), str(variable.name), site, variable.attrs, quantity, floor, ceiling, *traits
+    )
+
+
+def _column_name(variable: xr.DataArray, site: int) -> str:
+    return f"{variable.name} at {variable['site'].to_numpy()[site]}" if "site" in variable.dims else str(variable.name)
 
 
 def _share_ceiling(quantity: Quantity, units: str, sample: np.ndarray, high: float, ceiling: float) -> float:

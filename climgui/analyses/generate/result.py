@@ -6,7 +6,7 @@ from typing import Any
 
 import xarray as xr
 
-from climgui.analyses.generate.params import GenerateParams
+from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
 from climgui.analyses.generate.series import SOURCE_VARIABLES
 from climgui.analyses.generate.validation import DIFFERS
 from climgui.analyses.generate.views import offers
@@ -17,7 +17,6 @@ from climgui.core.options import options_of
 from climgui.core.result import Export, Result
 from climgui.core.views import Offer
 
-_CHANGES = ("shift", "mean_factor", "variability_factor", "dry_spell_factor", "wet_spell_factor")
 _LISTED = 5
 
 
@@ -105,7 +104,7 @@ class GenerateResult(Result):
             )
         else:
             sentences += self._native_methods()
-        if changes := [f"{name.replace('_', ' ')} {entry}" for name in _CHANGES for entry in settings[name]]:
+        if changes := [f"{name.replace('_', ' ')} {entry}" for name in CHANGE_OPTIONS for entry in settings[name]]:
             sentences.append(f"Climate changes: {'; '.join(changes)}.")
         if attrs["limits"]:
             sentences.append(f"Limits learnt from the record were kept: {attrs['limits']}.")

@@ -324,12 +324,9 @@ def with_even_months(sample: WeatherSample, season: GeneratedSeason, progress: P
     )
     repeats = np.zeros(12)
     repeats[months] = min(_REPEATS, _BLOCK_VALUES / sample.values.size + 1) * years.max() / years
-    return sample.days(np.repeat(np.arange(len(sample.month)), _whole_counts(repeats[sample.month])))
-
-
-def _whole_counts(shares: np.ndarray) -> np.ndarray:
-    """Rounded so that every run of them keeps its sum."""
-    return np.diff(np.rint(np.cumsum(shares)), prepend=0).astype(int)
+    # Rounded so that every run of them keeps its sum.
+    counts = np.diff(np.rint(np.cumsum(repeats[sample.month])), prepend=0).astype(int)
+    return sample.days(np.repeat(np.arange(len(sample.month)), counts))
 
 
 def synthetic_sample(series: SyntheticSeries, span: Span, chosen: list[int]) -> WeatherSample:

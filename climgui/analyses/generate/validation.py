@@ -92,37 +92,21 @@ def validate(
     progress.workers = min(progress.workers, MOST_WORKERS)
     with np.errstate(invalid="ignore", divide="ignore"):
         comparison = RecordComparison(series, window, progress)
-        names = _series_names(series, comparison)
-        variables = {**_descriptions(comparison, names), **_verdicts(all_checks(comparison, names, changes))}
+        variables = {**_descriptions(comparison), **_verdicts(all_checks(comparison, changes))}
         for name, statistic in comparison.statistics.items():
             dims, units, title = _STATISTICS[name]
             variables[f"observed_{name}"] = dims, statistic.observed, _attrs(units, f"observed {title}")
             variables[f"synthetic_{name}"] = ("spread", *dims), statistic.spread(), _attrs(units, f"synthetic {title}")
         if generic is not None:
             variables |= _against_generic(comparison, generic)
-    attrs = {
-        "weather_window": str(window),
-        "sample_years": comparison.sample_years,
-        "detailed_years": comparison.detailed_years,
-        "annual_years": comparison.annual_years,
-    }
-    return xr.Dataset(variables, _axes(comparison), attrs)
+    years = {name: getattr(comparison, name) for name in ("sample_years", "detailed_years", "annual_years")}
+    return xr.Dataset(variables, _axes(comparison), {"weather_window": str(window), **years})
 
 
 def _attrs(units: str, long_name: str) -> dict[str, str]:
     if units.endswith("_units"):
         return {"units": "", "units_in": units, "long_name": long_name}
     return {"units": units, "long_name": long_name}
-
-
-def _series_names(series: SyntheticSeries, comparison: RecordComparison) -> list[str]:
-    data = series.data
-    return [
-        f"{column.variable} at {data['site'].to_numpy()[column.site]}"
-        if "site" in data[column.variable].dims
-        else column.variable
-        for column in comparison.settings.columns
-    ]
 
 
 def _axes(comparison: RecordComparison) -> dict[str, Any]:
@@ -139,14 +123,11 @@ def _axes(comparison: RecordComparison) -> dict[str, Any]:
     return {name: (name, values, {"units": units}) for name, (values, units) in axes.items()}
 
 
-def _descriptions(comparison: RecordComparison, names: list[str]) -> dict[str, Any]:
-    columns = comparison.settings.columns
+def _descriptions(comparison: RecordComparison) -> dict[str, Any]:
+    columns, texts = comparison.settings.columns, ("name", "variable", "units", "kind")
     variables: dict[str, Any] = {
-        "series_name": ("series", np.array(names, str)),
-        "series_variable": ("series", np.array([column.variable for column in columns], str)),
+        **{f"series_{field}": ("series", [getattr(column, field) for column in columns]) for field in texts},
         "series_site": ("series", np.array([column.site for column in columns]), {"long_name": "position in site"}),
-        "series_units": ("series", np.array([column.units for column in columns], str)),
-        "series_kind": ("series", np.array([column.kind for column in columns], str)),
         "density_units": ("series", np.array([quotient_units("1", column.units) for column in columns], str)),
         "density_range": (("series", "range_end"), comparison.settings.ranges, _attrs(_OWN, "ends of the density")),
         "stretch_count": ("spell_length", comparison.stretch_counts, {"long_name": "number of copied stretches"}),
@@ -363,21 +344,21 @@ class _Criterion(NamedTuple):
     labels: Sequence[str] = ()  # where it has several values, such as months
 
 
-def all_checks(comparison: RecordComparison, names: list[str], changes: ClimateChanges) -> list[ValidationCheck]:
-    """The verdicts on each of the compared series, which have these `names`, and then on the weather as a whole."""
+def all_checks(comparison: RecordComparison, changes: ClimateChanges) -> list[ValidationCheck]:
+    """The verdicts on each of the compared series, and then on the weather as a whole."""
     changed = changes.changed_columns[comparison.chosen] | changes.changes_spells
     checks = []
-    for series, name in enumerate(names):
-        for criterion in _series_criteria(comparison, series, names):
-            checks += _judge(criterion, name, changed[series])
-    for subject, criterion in _weather_criteria(comparison, names[0]):
+    for series, column in enumerate(comparison.settings.columns):
+        for criterion in _series_criteria(comparison, series):
+            checks += _judge(criterion, column.name, changed[series])
+    for subject, criterion in _weather_criteria(comparison):
         checks += _judge(criterion, subject, changed.any())
     stretch = comparison.stretch
     verdict = HOLDS if stretch <= _LONGEST_STRETCH else DIFFERS
     return [*checks, ValidationCheck("Copied stretch (d)", "all", np.nan, stretch, _LONGEST_STRETCH, verdict, "d")]
 
 
-def _series_criteria(comparison: RecordComparison, series: int, names: list[str]) -> Iterator[_Criterion]:
+def _series_criteria(comparison: RecordComparison, series: int) -> Iterator[_Criterion]:
     found, record, columns = comparison.statistics, comparison.record, comparison.settings.columns
     own = {name: found[name][series,] for name in found if "series" in _STATISTICS[name][0]}
     column, units, deviation = columns[series], columns[series].units, float(own["deviation"].observed)
@@ -410,7 +391,7 @@ def _series_criteria(comparison: RecordComparison, series: int, names: list[str]
     yield _Criterion("Autocorrelation at 24 h", own["autocorrelation"][a_day,], "1", 0.05)
     if series:
         tolerances = np.where([other.is_direction or at >= series for at, other in enumerate(columns)], np.nan, 0.05)
-        yield _Criterion("Cross-correlation", own["correlation"], "1", tolerances, [f"with {name}" for name in names])
+        yield _Criterion("Cross-correlation", own["correlation"], "1", tolerances, [f"with {c.name}" for c in columns])
     yield jump
     if "annual_deviation" in own and record.cluster is None:
         # A few years give their own standard deviation only roughly: to this standard error.
@@ -420,12 +401,12 @@ def _series_criteria(comparison: RecordComparison, series: int, names: list[str]
         yield within("Mean annual maximum", own["annual_maximum"], 0.1)
 
 
-def _weather_criteria(comparison: RecordComparison, driver: str) -> Iterator[tuple[str, _Criterion]]:
+def _weather_criteria(comparison: RecordComparison) -> Iterator[tuple[str, _Criterion]]:
     """Each with its subject."""
     found, record = comparison.statistics, comparison.record
     for state, name in enumerate(state_names(record.dry_threshold is not None)):
         spells = found["spell_mean"][state,]
-        yield driver, _Criterion(f"{name} spell (d)", spells, "d", 0.05 * spells.observed)
+        yield record.driver.name, _Criterion(f"{name} spell (d)", spells, "d", 0.05 * spells.observed)
     if record.cluster is None:
         yield "all", _Criterion("Weather windows (%)", found["window_cycle"], "%", 3, MONTH_NAMES)
     else:

@@ -37,10 +37,9 @@ from climgui.stats.runs import with_breaks
 _TONES: dict[str, Tone] = {DIFFERS: "bad", CHANCE: "ink", CHANGED: "muted", HOLDS: "good"}  # worst first
 _SHOWN_STEPS = 30_000
 _SHOWN_YEARS = 3
+_MONTHS = Axis(categories=MONTH_NAMES)
 
 Panel = Literal["series", "index"]
-
-_MONTHS = Axis(categories=MONTH_NAMES)
 
 
 def offers(data: xr.Dataset) -> list[Offer]:
@@ -59,7 +58,7 @@ def offers(data: xr.Dataset) -> list[Offer]:
         of_one("density", "Density", "series", densities, any_series),
         _series_offer(data, any_series),
         of_all("checks", "What holds", "index", overview),
-        of_all("all-checks", "Every check", "index", every_check),
+        of_all("all-checks", "Every check", "index", lambda data: _table("Every check", _rows(data))),
         of_all("densities", "All densities", "series", all_densities),
     ]
     if not is_one_cluster(data):
@@ -121,7 +120,7 @@ def _series_offer(data: xr.Dataset, variable: Control) -> Offer:
     return Offer("series", "Synthetic series", "series", build, controls)
 
 
-def _rows(data: xr.Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _rows(data: xr.Dataset, rows: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
     fields = ("statistic", "verdict", "subject", "observed", "synthetic", "tolerance")
     return {field.capitalize(): data[f"check_{field}"].to_numpy()[rows] for field in fields}
 
@@ -135,13 +134,9 @@ def _table(title: str, columns: dict[str, np.ndarray]) -> Table:
     return Table(title, shown, tones=[_TONES[verdict] for verdict in shown["Verdict"]])
 
 
-def every_check(data: xr.Dataset) -> Table:
-    return _table("Every check", _rows(data, np.arange(data.sizes["check"])))
-
-
 def overview(data: xr.Dataset) -> Table:
     """One row a statistic, with its worst case. What does not hold comes first."""
-    every = _rows(data, np.arange(data.sizes["check"]))
+    every = _rows(data)
     rank = np.array([list(_TONES).index(verdict) for verdict in every["Verdict"]])
     miss = np.nan_to_num(np.abs(every["Synthetic"] - every["Observed"]) / np.maximum(every["Tolerance"], 1e-300))
     groups = [np.flatnonzero(every["Statistic"] == name) for name in dict.fromkeys(every["Statistic"])]
@@ -183,6 +178,10 @@ def _spread(x: np.ndarray, spread: np.ndarray) -> list[Band | Lines]:
 
 def _against(x: np.ndarray, observed: np.ndarray, spread: np.ndarray) -> list[Band | Lines]:
     return [*_spread(x, spread), Lines(x, observed, "dashed", label="Observed", tone="ink")]
+
+
+def _bars(observed: np.ndarray, spread: np.ndarray) -> list[Bars]:
+    return [Bars(observed, label="Observed", tone="muted"), Bars(spread[1], spread[0], spread[2], label="Synthetic")]
 
 
 def densities(data: xr.Dataset, series: int) -> Chart:
@@ -303,10 +302,8 @@ def windows(data: xr.Dataset) -> Chart:
     if is_one_cluster(data):
         months = Axis(categories=["All months"])
         observed, spread = (np.asarray(side)[..., None] for side in _sides(data, "window_share"))
-    low, middle, high = spread
-    marks = [Bars(observed, label="Observed", tone="muted"), Bars(middle, low, high, label="Synthetic")]
     title = f"Weather windows: {data.attrs['weather_window']}"
-    return Chart(title, months, Axis("Times at which one opens", "%"), marks)
+    return Chart(title, months, Axis("Times at which one opens", "%"), _bars(observed, spread))
 
 
 def cluster_cycle(data: xr.Dataset) -> Chart:
@@ -319,7 +316,7 @@ def cluster_cycle(data: xr.Dataset) -> Chart:
 
 
 def cluster_durations(data: xr.Dataset) -> Chart:
-    observed, (low, middle, high) = _sides(data, "cluster_duration")
-    marks = [Bars(observed, label="Observed", tone="muted"), Bars(middle, low, high, label="Synthetic")]
     names = Axis(categories=data["cluster_name"].to_numpy().tolist())
-    return Chart("Mean length of a cluster's spell", names, Axis("Duration", "d"), marks)
+    return Chart(
+        "Mean length of a cluster's spell", names, Axis("Duration", "d"), _bars(*_sides(data, "cluster_duration"))
+    )

@@ -52,11 +52,11 @@ def test_spell_factors_scale_the_mean_spells(run, usual, dry, wet):
     [
         ({"shift": "snow=1"}, "names no generated variable.*precip, tmax, tmin"),
         ({"shift": "tmax=1,2"}, "one for each of the 12 months"),
-        ({"shift": "tmax=nan"}, "Give one number"),
+        ({"shift": "tmax=nan"}, "needs one number"),
         ({"shift": "tmax:summer=1"}, "names no months"),
         ({"shift": "precip=1"}, "mean_factor"),
         ({"mean_factor": "precip=-10"}, "above 0"),
-        ({"dry_spell_factor": "long"}, "Give one number"),
+        ({"dry_spell_factor": "long"}, "needs one number"),
     ],
 )
 def test_a_wrong_change_is_refused(run, options, words):
