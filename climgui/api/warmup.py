@@ -9,7 +9,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from climgui import __version__
-from climgui.core.folders import cache_folder
+from climgui.core.machine import cache_folder
 
 
 class Warmup:

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from climgui.cf.calendars import days_in_month, to_dates, to_time
-from climgui.cf.time_axis import Frequency
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import Frequency, sorted_distinct
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 

@@ -191,3 +191,9 @@ def align(target: TimeAxis, other: TimeAxis) -> np.ndarray:
     nearest = np.where(distances[1] < distances[0], candidates[1], candidates[0])
     found[exists] = np.where(np.isfinite(distances.min(axis=0)), nearest, -1)
     return found
+
+
+def sorted_distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique` for a flat array without NaN. That hashes integers, which is far slower on a long time axis."""
+    ordered = np.sort(values)
+    return ordered[np.concatenate([np.ones(min(len(ordered), 1), bool), ordered[1:] != ordered[:-1]])]

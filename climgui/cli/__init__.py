@@ -37,14 +37,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run_command(name: str, arguments: Namespace) -> None:
     if name in ("doctor", "cache"):
-        from climgui.cli import upkeep
+        from climgui.cli import doctor
 
-        return upkeep.doctor() if name == "doctor" else upkeep.cache(arguments.clear)
-    from climgui.cli import work
+        return doctor.doctor() if name == "doctor" else doctor.cache(arguments.clear)
+    from climgui.cli import commands
 
     if name == "info":
-        return work.info(arguments)
-    return work.repeat(arguments) if name == "rerun" else work.analyse(name, arguments)
+        return commands.info(arguments)
+    return commands.repeat(arguments) if name == "rerun" else commands.analyse(name, arguments)
 
 
 def _open_window(words: list[str]) -> int:

@@ -8,7 +8,6 @@ import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cache
 from typing import Any, Literal, Self
 
@@ -137,7 +136,7 @@ def _duration_text(value: Any) -> str:
     """From a `timedelta`, which pandas' is too, or from numpy's."""
     if getattr(getattr(value, "dtype", None), "kind", "") == "m":
         value = value.astype("timedelta64[s]").item()
-    return format_duration(value.total_seconds()) if isinstance(value, timedelta) else str(value)
+    return format_duration(value.total_seconds()) if hasattr(value, "total_seconds") else str(value)
 
 
 def _date_text(value: Any) -> str:

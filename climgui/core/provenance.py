@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +12,9 @@ DATA = "data"  # the role of the data that an analysis is run on; any other role
 
 def digest_of(values: Any) -> str:
     """A fingerprint of plain JSON values."""
+    import hashlib  # the command line's help does without these two
+    import json
+
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 

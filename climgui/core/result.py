@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -115,6 +114,8 @@ class Result:
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
+        from html import escape
+
         variables = "\n".join(
             f"{name} ({', '.join(map(str, variable.dims))})  {variable.attrs.get('long_name', '')}"
             for name, variable in self.data.data_vars.items()

@@ -90,7 +90,8 @@ class _SeriesEntry:
 
 def _gains(field: Field) -> bool:
     cells = min(field.chunks[2] * field.chunks[3], field.grid.size)
-    return cells >= 32 and cells * len(field.steps) * max(len(field.members), 1) >= LEAST_COST
+    is_costly = cells >= 32 and cells * len(field.steps) * max(len(field.members), 1) >= LEAST_COST
+    return is_costly and not any(origin.in_memory for origin in field.origins)
 
 
 def build_series(field: Field, level: int, progress: Progress) -> None:

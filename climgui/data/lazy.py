@@ -7,7 +7,6 @@ held. Files and datasets in memory differ only in the `Field` at the bottom.
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times, time_attrs
 from climgui.data.blocks import read_tile, tiles_of
@@ -129,7 +128,7 @@ class LazyDataset:
     def load(self, progress: Progress) -> xr.Dataset:
         """The values, laid out as `Source.read` gives them. What would not fit in memory is refused first."""
         self._require_memory()
-        loading, count = with_own_notes(progress), len(self.variables)
+        loading, count = progress.without_notes(), len(self.variables)
         variables = {}
         for done, variable in enumerate(self.variables):
             values = variable.load(self.axis, loading.part(done / count, (done + 1) / count))
@@ -160,13 +159,6 @@ class LazyDataset:
         for name, (dims, values) in self.variables[0].cells.coords.items():
             coords[name] = (dims, values, _POSITION_ATTRS.get(name, {}))
         return coords
-
-
-def with_own_notes(progress: Progress) -> Progress:
-    """The same job, but its notes are kept apart."""
-    apart = copy.copy(progress)
-    apart.notes = []
-    return apart
 
 
 def in_blocks(values: np.ndarray, progress: Progress) -> Iterator[ValueBlock]:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QPain
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from climgui.core.errors import ClimguiError
-from climgui.core.folders import resource, settings_folder
+from climgui.core.machine import resource, settings_folder
 from climgui.gui.analysis import AnalysisDock, RunCommands
 from climgui.gui.canvas import ViewWidget
 from climgui.gui.data import DataDock

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QMainWindow, QMenu, QWidget
 
 from climgui import __version__
 from climgui.analyses import all_analyses
-from climgui.core.folders import cache_folder, settings_folder
+from climgui.core.machine import cache_folder, settings_folder
 from climgui.core.progress import Progress
 from climgui.gui.analysis import RunCommands
 from climgui.gui.dialogs import TextDialog, ask, ask_folder, ask_text, show_dialog
@@ -207,7 +207,7 @@ def edit_preferences(parent: QWidget, workspace: Workspace) -> None:
 
 def offer_to_clear_cache(parent: QWidget, workspace: Workspace) -> None:
     def measure(_: Progress) -> str:
-        from climgui.core.memory import format_size
+        from climgui.core.machine import format_size
 
         return format_size(cache_size())
 

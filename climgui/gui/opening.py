@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from climgui.analyses import all_analyses
 from climgui.analyses.analysis import Analysis
 from climgui.core.errors import ClimguiError
-from climgui.core.folders import resource
+from climgui.core.machine import resource
 from climgui.core.progress import Progress
 from climgui.gui.dialogs import ask_files, ask_folder, show_dialog
 from climgui.gui.importing import ImportDialog

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QWidget
 
 from climgui.analyses import all_analyses, result_type
 from climgui.core.errors import ClimguiError
-from climgui.core.folders import settings_folder
+from climgui.core.machine import settings_folder
 from climgui.core.options import Option, options_of
 from climgui.core.progress import Progress
 from climgui.core.result import Result

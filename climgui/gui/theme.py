@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
-from climgui.core.folders import resource
+from climgui.core.machine import resource
 from climgui.io.settings import read_setting, remember_setting
 
 THEMES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}

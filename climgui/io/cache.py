@@ -16,7 +16,7 @@ import numpy as np
 
 from climgui import __version__
 from climgui.core.durations import HOUR
-from climgui.core.folders import cache_folder
+from climgui.core.machine import cache_folder
 from climgui.io.saving import atomic_write, remove
 
 Arrays = dict[str, np.ndarray]

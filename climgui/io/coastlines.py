@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from climgui.core.folders import resource
+from climgui.core.machine import resource
 
 _STEPS_A_DEGREE = 250
 

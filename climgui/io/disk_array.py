@@ -12,8 +12,7 @@ from xarray.backends import BackendArray
 from xarray.core import indexing
 
 from climgui.core.errors import ClimguiError
-from climgui.core.folders import cache_folder
-from climgui.core.memory import format_size
+from climgui.core.machine import cache_folder, format_size
 
 
 def require_disk(size: float, subject: str, remedy: str) -> None:

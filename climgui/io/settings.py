@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from climgui.core.errors import ClimguiError
-from climgui.core.folders import settings_folder
+from climgui.core.machine import settings_folder
 from climgui.io.saving import replacing
 
 _WRITING = threading.Lock()

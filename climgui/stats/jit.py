@@ -13,7 +13,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 
-from climgui.core.folders import cache_folder
+from climgui.core.machine import cache_folder
 
 # The install may be read-only, so compiled code goes to the user's cache.
 numba.config.CACHE_DIR = str(cache_folder() / "kernels")  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 import climgui
-from climgui.core.folders import cache_folder
+from climgui.core.machine import cache_folder
 from tests.benchmarks.harness import Row, best_time, command_cost
 from tests.benchmarks.workloads import WORKLOADS
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
-from climgui.core.folders import settings_folder
+from climgui.core.machine import settings_folder
 from tests.gui.driver import wait_until
 from tests.records import write_series
 

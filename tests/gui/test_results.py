@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QLineEdit
 
 import climgui
 from climgui.cli import main
-from climgui.core.folders import settings_folder
+from climgui.core.machine import settings_folder
 from climgui.gui.results import CompareDialog
 from climgui.gui.saving import FigureDialog
 from climgui.io.settings import read_setting

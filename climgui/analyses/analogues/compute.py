@@ -15,7 +15,7 @@ from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, HOUR, steps_in
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
 from climgui.data.inputs import Inputs

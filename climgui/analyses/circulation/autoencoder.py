@@ -25,11 +25,11 @@ from climgui.analyses.circulation.components import Components
 from climgui.analyses.circulation.field import StandardisedField, row_blocks
 from climgui.analyses.circulation.network import NetworkWeights, Samples, Schedule, Train, Training, shares_cores, train
 from climgui.analyses.circulation.params import USUAL_THRESHOLD, CirculationParams
-from climgui.analyses.circulation.storing import described
 from climgui.analyses.circulation.views import loss_chart
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
+from climgui.core.result import described
 
 SWEEP = (2, 4, 8, 16, 32, 64, 128, 256)
 _ENOUGH = 0.05  # of the fall in loss over the whole sweep, that a larger layer may still offer

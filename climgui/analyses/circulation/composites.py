@@ -75,8 +75,7 @@ def read_other(inputs: Inputs, params: CirculationParams, progress: Progress) ->
     given = inputs.roles["composite_file"][0] if params.composite_file else None
     source, axis = (given or inputs).source, TimeAxis.of(inputs.data)
     name = _other_name(source, params)
-    reading = progress.part(0, 1)
-    reading.notes = []
+    reading = progress.without_notes()
     other = source.read(_other_selection(name, axis, inputs, given), reading)[name]
     if given and len(source.members) > 1 and not given.selection.member:
         progress.note(f"{name} has {len(source.members)} members, and the first is averaged.")

@@ -34,7 +34,7 @@ from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.core.result import Result
+from climgui.core.result import Result, described
 from climgui.core.timestamps import calendar_of, time_attrs
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
@@ -196,7 +196,7 @@ def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> x
     variables |= storing.type_variables(found, thresholds, threshold, cells, units)
     variables |= storing.component_variables(components, field, cells, units)
     variables |= storing.model_variables(classifiers, area, cells)
-    mean_attrs = {**storing.described("Mean of all days", units), "quantity": quantity_of(variable).key}
+    mean_attrs = {**described("Mean of all days", units), "quantity": quantity_of(variable).key}
     variables["mean_field"] = cells.on_grid((), mean_field(field, progress.part(0.96, 0.97)), mean_attrs)
     if other is not None:
         part = progress.part(0.97, 1, f"Averaging {other.name}")
@@ -205,8 +205,8 @@ def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> x
     variables |= episodes_of(times, step, calendar, weights_of(found[0].scores, threshold)).to_variables()
     coords = {"time": ("time", times, time_attrs(calendar)), **cells.coords}
     name = str(variable.name)
-    described = f"{name} anomaly" if inputs.selection.anomaly else name
-    attrs = {"variable": name, "field": described, "step": step, "significance": params.significance}
+    title = f"{name} anomaly" if inputs.selection.anomaly else name
+    attrs = {"variable": name, "field": title, "step": step, "significance": params.significance}
     data = xr.Dataset(variables, coords, attrs)
     _note_weaknesses(data, params, progress)
     return data

@@ -8,7 +8,7 @@ import xarray as xr
 
 from climgui.cf.grids import Regridding, cell_vectors, same_cells, space_dims
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 
 _BLOCK_VALUES = 8_000_000

@@ -12,15 +12,12 @@ from climgui.analyses.circulation.components import Components
 from climgui.analyses.circulation.composites import Composites
 from climgui.analyses.circulation.field import GridCells, StandardisedField
 from climgui.core.errors import ClimguiError
+from climgui.core.result import described
 
 _TYPES = ("classifier", "type")
 _DAYS = ("classifier", "time", "type")
 _MODEL = ("offset", "centre", "scale", "origin")
 _STORED_COMPONENTS = 32
-
-
-def described(long_name: str, units: str = "1") -> dict[str, str]:
-    return {"long_name": long_name, "units": units}
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from climgui.analyses.generate.changes import ClimateChanges
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import GeneratedSeason
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.stats.circular import as_vectors
 from climgui.stats.decomposition import principal_axes

@@ -99,8 +99,7 @@ def _generic(
     affordable = max(_GENERIC_VALUES // (365 * record.steps_per_day * len(record.columns)), 2)
     years = min(params.years * params.realisations, _GENERIC_YEARS, affordable)
     plain = GenerateParams(years=years, seed=params.seed, engine=params.engine, driver=params.driver)
-    unnoted = progress.part(0, 1)
-    unnoted.notes = []
+    unnoted = progress.without_notes()
     try:
         return _generate(whole, data, limits, plain, unnoted)
     except ClimguiError as error:

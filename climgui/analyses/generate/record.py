@@ -23,7 +23,7 @@ from climgui.cf.time_axis import follows_on, step_of
 from climgui.cf.units import amount_span, amount_units, conversion, convert, parse_units, same_units
 from climgui.core.durations import DAY, format_duration
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
 from climgui.data.tracks import Tracks

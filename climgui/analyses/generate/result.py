@@ -24,8 +24,8 @@ class GenerateResult(Result):
     """Synthetic weather, and its validation against the record.
 
     - Each variable `(realisation, time[, site])`, under its own name and in the record's units.
-    - `source_time(realisation, time)`: the time in the record that each step was drawn from. With members or clusters
-      there are `source_member` and `source_cluster` too.
+    - `source_time(realisation, time)`: the time in the record that each step was drawn from. With members or
+      clusters there are `source_member` and `source_cluster` too.
     - `observed_X` and `synthetic_X(spread, ...)` for each statistic X, such as `mean(series)` and
       `quantile(series, probability)` in `series_units`, or `window_cycle(calendar_month)` in %. `spread` is the
       samples' 5th percentile, the whole run, and their 95th percentile.

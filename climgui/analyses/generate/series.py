@@ -18,7 +18,7 @@ from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.cf.seasons import SHORTEST_OFF_SEASON, covered_part
 from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY
-from climgui.core.memory import memory_limit, require_memory
+from climgui.core.machine import memory_limit, require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
 from climgui.io.disk_array import DiskArray, require_disk

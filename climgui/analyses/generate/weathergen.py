@@ -15,7 +15,7 @@ from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import GeneratedSeason, SeriesSegment, SyntheticTimeline
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.io.settings import read_setting
 from climgui.rbridge import RProcess, load_weathergen

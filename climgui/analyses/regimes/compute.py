@@ -89,8 +89,7 @@ def _tune(
     progress: Progress,
 ) -> tuple[Design, Recipe, Scaling, dict[str, Any]]:
     """Settle the scaling, alpha, the predictors and the chunk length, in that order."""
-    quiet = progress.part(0, 0.3, "Screening")
-    quiet.notes = []
+    quiet = progress.part(0, 0.3, "Screening").without_notes()
     chunks = cut_chunks(record, design, recipe, quiet)
     moments = regressions.record_moments(design, progress)
     scaling = regressions.scaling_of(record, design, moments)
@@ -148,8 +147,9 @@ def _sweep_lengths(
         lengths |= {record.step * max(round(m * usual / record.step), FEWEST_STEPS) for m in _SWEPT_MULTIPLES}
     scores, refusal = {}, None
     for done, length in enumerate(sorted(lengths, key=lambda length: (abs(np.log(length / usual)), length))):
-        part = progress.part(done / len(lengths), (done + 1) / len(lengths), f"Chunks of {format_duration(length)}")
-        part.notes = []  # they would describe chunks that the result does not hold
+        part = progress.part(
+            done / len(lengths), (done + 1) / len(lengths), f"Chunks of {format_duration(length)}"
+        ).without_notes()
         try:
             chunks = cut_chunks(record, design, replace(recipe, chunk=length, stride=None), part)
             fitted = regressions.regress(design, chunks, scaling.scale, recipe.alpha, part.part(0, 0.2))

@@ -17,7 +17,7 @@ from climgui.cf.grids import unit_vectors
 from climgui.core.durations import HOUR, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.stats.runs import run_bounds
 

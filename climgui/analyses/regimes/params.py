@@ -1,6 +1,5 @@
 """The options of the regimes analysis, and the recipe that a run settles from them."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -154,8 +153,12 @@ class Recipe:
     origins: dict[str, float] = field(default_factory=dict)  # as in `RegimeRecord`
 
     def to_attrs(self) -> dict[str, str]:
+        import json  # which the command line's help does without
+
         return {"recipe": json.dumps(asdict(self))}
 
     @classmethod
     def from_attrs(cls, attrs: Mapping[Any, Any]) -> "Recipe":
+        import json
+
         return cls(**json.loads(attrs["recipe"]))

@@ -14,7 +14,7 @@ from climgui.cf.units import convert, measures, same_units
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection

@@ -11,7 +11,7 @@ from climgui.analyses.regimes.lasso import FOLDS, fit_chunks, fit_covariance
 from climgui.analyses.regimes.record import RegimeRecord
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.core.result import described
 

@@ -18,7 +18,7 @@ from climgui.analyses.scenarios.field import map_dims, space_of
 from climgui.analyses.scenarios.params import SCORES, ScenarioParams
 from climgui.cf.grids import within_latitudes
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import memory_limit
+from climgui.core.machine import memory_limit
 from climgui.core.progress import Progress
 from climgui.core.result import described
 from climgui.data.inputs import Inputs

@@ -15,7 +15,7 @@ from climgui.analyses.scenarios.params import KSHAPE_CENTROIDS, REFERENCES, SCOR
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.io import cache
 from climgui.stats.clustering import consensus, k_medoids

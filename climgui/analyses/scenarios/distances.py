@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from climgui.analyses.scenarios.params import Pipeline
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.stats.decomposition import fewest_holding, principal_components, z_scores
 

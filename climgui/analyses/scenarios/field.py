@@ -13,7 +13,7 @@ from climgui.cf.calendars import format_times
 from climgui.cf.grids import format_position
 from climgui.cf.quantities import is_direction, units_of
 from climgui.cf.seasons import Season
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import sorted_distinct
 from climgui.core.progress import Progress
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection

@@ -12,7 +12,7 @@ import xarray as xr
 
 from climgui.core.options import Options, option_named
 from climgui.core.progress import Progress
-from climgui.data.lazy import LazyDataset, LazyVariable, held_fields, with_own_notes
+from climgui.data.lazy import LazyDataset, LazyVariable, held_fields
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Field
@@ -67,7 +67,7 @@ def planned(
     """What `select` gives, with the transforms planned on it in turn."""
 
     def over(count: int) -> Callable[[str], LazyDataset]:
-        return lambda other: planned(transforms[:count], known, select, with_own_notes(progress), other)
+        return lambda other: planned(transforms[:count], known, select, progress.without_notes(), other)
 
     variables, axis = select(period, progress)
     data = LazyDataset(tuple(variables), axis, known, over(0))

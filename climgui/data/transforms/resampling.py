@@ -14,8 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from climgui.cf import calendars, units
 from climgui.cf.calendars import month_numbers
 from climgui.cf.seasons import Season
-from climgui.cf.time_axis import Frequency
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import Frequency, sorted_distinct
 from climgui.core.durations import DAY, MINUTE, steps_in
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted

@@ -10,7 +10,7 @@ from climgui.cf.seasons import Season
 from climgui.core.durations import parse_duration
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.data.lazy import LazyDataset, LazyVariable, with_own_notes
+from climgui.data.lazy import LazyDataset, LazyVariable
 from climgui.data.timeline import ABSENT, SelectedTimes
 from climgui.data.transforms.base import Transform, selection_option
 from climgui.stats.circular import circular_interpolation
@@ -108,7 +108,7 @@ class Anomaly(Transform):
         def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
             if self.base_period:
                 values = variable.load(axis, progress.part(0, 0.5))
-                reference = base.load(base_axis, with_own_notes(progress.part(0.5, 1))), base_axis
+                reference = base.load(base_axis, progress.part(0.5, 1).without_notes()), base_axis
             else:
                 values = variable.load(axis, progress)
                 reference = values, axis

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from climgui import __version__
 from climgui.core.errors import ClimguiError
-from climgui.core.folders import cache_folder, resource
+from climgui.core.machine import cache_folder, resource
 
 EXAMPLES = {
     "winters": "Synthetic ensemble of hourly winters on a grid",

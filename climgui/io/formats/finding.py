@@ -16,7 +16,7 @@ from typing import Any, Literal
 
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
-from climgui.core.memory import format_size
+from climgui.core.machine import format_size
 from climgui.core.progress import Progress
 from climgui.io import cache
 from climgui.io.formats.stored import Origin, reading_errors

@@ -8,8 +8,7 @@ import numpy as np
 
 from climgui.cf import calendars, units
 from climgui.cf.calendars import NO_TIME
-from climgui.cf.time_axis import Frequency, TimeAxis, period_starts, times_in
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import Frequency, TimeAxis, period_starts, sorted_distinct, times_in
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
@@ -249,6 +248,8 @@ def _note_repeats(fields: dict[str, Field], calendar: str, notes: list[str]) -> 
             if (key := tuple(map(id, parts))) in checked:
                 continue
             checked.add(key)
+            if len(parts) == 1 and (parts[0][1:] > parts[0][:-1]).all():
+                continue
             times = np.sort(np.concatenate(parts), kind="stable")
             repeats = times[1:][(times[1:] == times[:-1]) & (times[1:] != NO_TIME)]
             if len(repeats):

@@ -14,10 +14,9 @@ import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.quantities import quantity_of
-from climgui.cf.time_axis import Frequency, step_of
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import Frequency, sorted_distinct, step_of
 from climgui.core.formatting import listed
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.timestamps import calendar_of
 from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
 from climgui.io.layout.fields import Fragment

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import xarray as xr
 
 from climgui.cf.calendars import format_time
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import sorted_distinct
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.core.timestamps import time_attrs
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import (
@@ -284,7 +284,9 @@ def assemble(
         dims = [name for name in ("member", "time", "site", "lat", "lon") if name in axes]
         shape = tuple(axes[name][1] for name in dims)
         size = 8 * math.prod(shape) * (len(variables) + 3)
-        require_memory(size, f"laying it out by {' and '.join(dims)}", "Split the table, or check --site-column.")
+        require_memory(
+            size, f"laying it out by {' and '.join(dims)}", "Split the table, or check --site-column.", "site_column"
+        )
         cells = np.ravel_multi_index([axes[name][0] for name in dims], shape)
         arrays, differing = _on_cells(variables, cells, math.prod(shape))
         arrays = {name: values.reshape(shape) for name, values in arrays.items()}

@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 
 from climgui.cf import calendars
 from climgui.cf.calendars import format_time
-from climgui.cf.time_axis import follows_on
-from climgui.core.distinct import sorted_distinct
+from climgui.cf.time_axis import follows_on, sorted_distinct
 from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN, TIME_UNITS

@@ -4,8 +4,7 @@ import platform
 from importlib import metadata
 
 from climgui import __version__
-from climgui.core.folders import cache_folder, settings_folder
-from climgui.core.memory import format_size, memory_limit
+from climgui.core.machine import cache_folder, format_size, memory_limit, settings_folder
 from climgui.core.progress import usable_cores
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting

@@ -1,8 +1,12 @@
 """The commands that read data: info, extract, the analyses and rerun."""
 
 import json
+import shutil
+import sys
+import time
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +16,6 @@ from climgui.analyses.run import load, open_source, run
 from climgui.api import outputs
 from climgui.api.repeat import rerun
 from climgui.cli.parser import given_options
-from climgui.cli.terminal import progress_bar
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Result
@@ -132,3 +135,28 @@ def _tell(result: Result, saved: list[str], arguments: Namespace) -> None:
     for note in result.notes:
         print("Note:", note)
     print(f"Saved {', '.join(saved)}" if saved else "Nothing was saved: add -o OUT.nc or -o OUT.csv.")
+
+
+_BAR_WIDTH = 24
+
+
+@contextmanager
+def progress_bar(workers: int | None = None, quiet: bool = False) -> Iterator[Progress]:
+    """A bar on standard error, drawn only where someone is watching and wiped at the end."""
+    if quiet or not sys.stderr.isatty():
+        yield Progress(workers=workers)
+        return
+    last_drawn = 0.0
+
+    def draw(fraction: float, text: str) -> None:
+        nonlocal last_drawn
+        if time.monotonic() - last_drawn > 0.1:
+            last_drawn = time.monotonic()
+            line = f"[{'#' * int(fraction * _BAR_WIDTH):.<{_BAR_WIDTH}}] {fraction:4.0%} {text}"
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r{line:<{width}.{width}}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield Progress(draw, workers=workers)
+    finally:
+        print("\r" + " " * (shutil.get_terminal_size().columns - 1) + "\r", end="", file=sys.stderr, flush=True)
