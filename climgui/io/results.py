@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from climgui.core.errors import ClimguiError
@@ -77,7 +78,11 @@ def load_result(path: str | Path, result_type: ResultTypes) -> Result:
         reason = getattr(error, "strerror", None) or "it is damaged"
         raise ClimguiError(f"{path.name} cannot be opened as a result: {reason}. Give a saved .nc result.") from None
     data = data.rename({name: v.attrs.pop(TRUE_NAME) for name, v in data.variables.items() if TRUE_NAME in v.attrs})
-    data.attrs = {key: value for key, value in data.attrs.items() if key not in ("climgui", "history", "Conventions")}
+    data.attrs = {
+        key: value.item() if isinstance(value, np.generic) else value  # as they were before they were saved
+        for key, value in data.attrs.items()
+        if key not in ("climgui", "history", "Conventions")
+    }
     return result_type(provenance.analysis)(data, provenance, tuple(record["notes"]), path)
 
 

@@ -19,7 +19,7 @@ import charset_normalizer
 
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
-from climgui.core.memory import require_memory
+from climgui.core.machine import require_memory
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Findings
 
