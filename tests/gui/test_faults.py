@@ -86,6 +86,7 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
 
     def run():
         if not workspace.source:
+            user.settle()  # a run on closed data, ending after the opening, would show its result without any
             window.opener.open([field_file])
             user.settle()
         name = any_of(all_analyses())
