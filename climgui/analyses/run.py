@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,7 @@ def open_source(data: Data, read_options: ReadOptions, progress: Progress) -> So
     return inputs.open_source(data, read_options, progress)
 
 
-def _saved_alone(paths: Any) -> str | None:
+def _saved_alone(paths: Sequence[Path]) -> str | None:
     """The analysis whose saved result is the only file. An extract is a data file like any other."""
     saved = saved_analysis(paths[0]) if len(paths) == 1 else None
     return saved if saved in all_analyses() else None

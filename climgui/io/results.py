@@ -13,7 +13,8 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance
 from climgui.core.result import Result
-from climgui.io.formats.stored import FILE_LOCK
+from climgui.io.formats.netcdf import OPEN_FILES
+from climgui.io.formats.stored import FILE_LOCK, Origin
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
 from climgui.io.saving import check_target, replacing
 
@@ -100,15 +101,14 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
 
 def saved_analysis(path: Path) -> str | None:
     """The analysis whose whole result a file holds; `None` for any other file."""
-    import netCDF4
-
     if path.suffix.lower() != ".nc":
         return None
     try:
-        with FILE_LOCK, netCDF4.Dataset(path) as file:
-            record = json.loads(file.getncattr("climgui"))
+        with OPEN_FILES.locked(Origin.of(path)) as file:
+            stated = file.__dict__.get("climgui")
+        record = json.loads(stated)
         return record["provenance"]["analysis"] if record["whole"] else None
-    except (OSError, AttributeError, ValueError, KeyError, TypeError):
+    except (ClimguiError, OSError, ValueError, KeyError, TypeError):
         return None
 
 
