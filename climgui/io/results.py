@@ -105,7 +105,7 @@ def saved_analysis(path: Path) -> str | None:
         return None
     try:
         with OPEN_FILES.locked(Origin.of(path)) as file:
-            stated = file.__dict__.get("climgui")
+            stated = file.__dict__.get("climgui", "{}")
         record = json.loads(stated)
         return record["provenance"]["analysis"] if record["whole"] else None
     except (ClimguiError, OSError, ValueError, KeyError, TypeError):
