@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option
+from climgui.core.rows import Cell
 
 if TYPE_CHECKING:
     from climgui.data.transforms import Transform
@@ -90,6 +91,7 @@ class Selection(Options):
         kind="entries",
         parts=("NAME", "UNITS"),
         name_optional=True,
+        row=(Cell("Variable", "variable", empty="all that can"), Cell("Units", before="=")),
     )
 
     def check(self) -> None:

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 
 from climgui.core.options import Options, option
+from climgui.core.rows import VARIABLE, Cell
+
+_ANY_VARIABLE = Cell("Variable", "variable", empty="all")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +24,7 @@ class ReadOptions(Options):
         "The true units of a variable, as NAME=UNITS. No value is changed.",
         kind="entries",
         parts=("NAME", "UNITS"),
+        row=(_ANY_VARIABLE, Cell("Units", before="=")),
         name_optional=True,
     )
     quantity: tuple[str, ...] = option(
@@ -28,6 +32,7 @@ class ReadOptions(Options):
         "What a variable is, as NAME=KIND, such as tp=wave_period, where its name and units mislead.",
         kind="entries",
         parts=("NAME", "KIND"),
+        row=(VARIABLE, Cell("Quantity", before="=")),
     )
     direction: tuple[str, ...] = option((), "Variables that are directions in degrees.", kind="variable")
     time_column: tuple[str, ...] = option(
@@ -48,6 +53,7 @@ class ReadOptions(Options):
         "A code for a missing value, as CODE or NAME=CODE.",
         kind="entries",
         parts=("NAME", "CODE"),
+        row=(_ANY_VARIABLE, Cell("Code", before="=")),
         name_optional=True,
     )
     guess_missing: bool = option(True, "Take codes such as -999 as missing where they cannot be data.")
@@ -56,6 +62,7 @@ class ReadOptions(Options):
         "Multiply a table's column, as NAME=0.1, in place of any declared factor.",
         kind="entries",
         parts=("NAME", "FACTOR"),
+        row=(VARIABLE, Cell("Factor", "number", "=")),
     )
     keep_column: tuple[str, ...] = option((), "A column to keep that was left out as a flag or an identifier.")
     header_row: int | None = option(None, "The line that names a table's columns, from 1; 0 if none does.", low=0)

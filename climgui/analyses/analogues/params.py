@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from climgui.analyses.analysis import Params
 from climgui.core.options import option
+from climgui.core.rows import Cell
 
 _FOREST = ("method", ("forest",))
 
@@ -55,6 +56,10 @@ class AnalogueParams(Params):
         label="Weights",
         kind="entries",
         parts=("NAME", "WEIGHT"),
+        row=(
+            Cell("Predictor", "variable", choices={name: name for name in ("level", "hour", "weekday", "season")}),
+            Cell("Weight", "number", "="),
+        ),
         low=0,
         high=1_000_000,
         when=_FOREST,

@@ -7,10 +7,14 @@ from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result
+from climgui.core.rows import LIMIT, VARIABLE, Cell
 
 CHANGE_OPTIONS = ("shift", "mean_factor", "variability_factor", "dry_spell_factor", "wet_spell_factor")
-_BY_VARIABLE: dict[str, Any] = {"kind": "entries", "parts": ("VAR[:MONTHS]", "X")}
-_BY_MONTHS: dict[str, Any] = {"kind": "entries", "parts": ("MONTHS", "X"), "name_optional": True}
+_MONTHS, _FACTOR = Cell("Months", "months", ":", empty="all year"), Cell("Factor", "number", "=")
+_CHANGE: dict[str, Any] = {"kind": "entries", "section": "Change the climate"}
+_BY_VARIABLE = _CHANGE | {"parts": ("VAR[:MONTHS]", "X"), "row": (VARIABLE, _MONTHS, _FACTOR)}
+_SHIFT = _BY_VARIABLE | {"row": (VARIABLE, _MONTHS, Cell("Add", "number", "=", in_units=True))}
+_BY_MONTHS = _CHANGE | {"parts": ("MONTHS", "X"), "name_optional": True, "row": (_MONTHS, _FACTOR)}
 _NATIVE = ("engine", ("native",))
 
 
@@ -26,7 +30,13 @@ class GenerateParams(Params):
         main=True,
     )
     regime: int | None = option(
-        None, "Generate from this one cluster only, numbered from 0.", label="Only cluster", low=0, main=True
+        None,
+        "Generate from this one cluster only, numbered from 0.",
+        label="Only cluster",
+        kind="cluster",
+        of="regimes",
+        low=0,
+        main=True,
     )
     engine: str = option(
         "native", "The built-in engine, or the R package weathergen.", choices=("native", "weathergen"), main=True
@@ -63,7 +73,7 @@ class GenerateParams(Params):
     shift: tuple[str, ...] = option(
         (),
         "Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers.",
-        **_BY_VARIABLE,
+        **_SHIFT,
     )
     mean_factor: tuple[str, ...] = option(
         (), "Multiply a variable, such as precip:DJF=1.1. Written like a shift.", **_BY_VARIABLE
@@ -84,6 +94,7 @@ class GenerateParams(Params):
         "A limit that a weather window keeps, such as hs<1.5 or t2m>0. "
         "Left out: waves under 1.5 m and wind under 12 m/s, or else the driver's dry or low state.",
         label="Weather window limits",
+        row=LIMIT,
     )
     window_length: str = option(
         "12h", "How long a weather window must last.", label="Weather window length", kind="duration"

@@ -8,6 +8,7 @@ from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result
+from climgui.core.rows import Cell
 
 AUTO = "auto"
 _BY_DENSITY = ("method", ("dbscan", "hdbscan"))
@@ -91,10 +92,19 @@ class RegimeParams(Params):
         label="Saved regimes",
         kind="result",
     )
-    only: tuple[int, ...] = option((), "Cluster the chunks of these saved regimes again.", low=0)
-    without: tuple[int, ...] = option((), "Leave these saved regimes out, and cluster the rest again.", low=0)
+    only: tuple[int, ...] = option(
+        (), "Cluster the chunks of these saved regimes again.", kind="cluster", of="regimes", low=0
+    )
+    without: tuple[int, ...] = option(
+        (), "Leave these saved regimes out, and cluster the rest again.", kind="cluster", of="regimes", low=0
+    )
     keep_others: bool = option(False, "Keep the saved regimes that are not clustered again, beside the new ones.")
-    merge: tuple[str, ...] = option((), "Regimes to join, as 1+2. Later regimes move up to fill the numbers.")
+    merge: tuple[str, ...] = option(
+        (),
+        "Regimes to join, as 1+2. Later regimes move up to fill the numbers.",
+        row=(Cell("Regime", "cluster"), Cell("With", "cluster", "+")),
+        of="regimes",
+    )
     name: tuple[str, ...] = option(
         (),
         "A regime's name, as 0=Ice, by its number before any merge.",
@@ -102,6 +112,7 @@ class RegimeParams(Params):
         kind="entries",
         parts=("NUMBER", "NAME"),
         free_text=True,
+        in_form=False,
     )
 
     def check(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from climgui.analyses.analysis import Params
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
+from climgui.core.rows import WEIGHT
 
 STANDARD = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw")
 REFERENCES = ("l2", "mlcc", "dtw", "kshape")
@@ -113,6 +114,7 @@ class ScenarioParams(Params):
         label="Variable weights",
         kind="entries",
         parts=("VAR", "WEIGHT"),
+        row=WEIGHT,
         low=0,
     )
     z_normalise: bool = option(

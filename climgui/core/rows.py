@@ -1,0 +1,56 @@
+"""A value such as tmax:JJA=3 or hs<1.5 as a row of cells, which is how the window edits it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+# A "number" cell may hold several, with commas between them.
+CellKind = Literal["text", "number", "variable", "months", "choice", "duration", "formula", "cluster"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    label: str
+    kind: CellKind = "text"
+    before: str = ""  # parts it from the cell before
+    after: str = ""
+    empty: str = ""  # what leaving it empty means, such as "all year"; without this it must be filled in
+    choices: Mapping[str, str] = field(default_factory=dict, hash=False)  # as written, and as shown
+    in_units: bool = False  # a number in the units of the row's variable
+
+
+VARIABLE = Cell("Variable", "variable")
+COMPARISON = Cell("Comparison", "choice", choices={"<": "below", "<=": "at most", ">": "above", ">=": "at least"})
+LIMIT = (VARIABLE, COMPARISON, Cell("Limit", "number", in_units=True))
+WEIGHT = (VARIABLE, Cell("Weight", "number", "="))
+
+
+def join_cells(row: Sequence[Cell], texts: Sequence[str]) -> str:
+    """The value as the command line takes it. An optional cell that is empty takes its punctuation with it."""
+    if not any(texts):
+        return ""
+    kept = [(cell, text) for cell, text in zip(row, texts, strict=True) if text or not cell.empty]
+    return "".join(f"{cell.before if at else ''}{text}{cell.after}" for at, (cell, text) in enumerate(kept))
+
+
+def split_cells(row: Sequence[Cell], value: str) -> tuple[str, ...]:
+    """The text of each cell. A value of another form is put whole in the first, so that none of it is lost."""
+    pattern = "".join(_pattern(cell, all(other.empty for other in row[:at])) for at, cell in enumerate(row))
+    if match := re.fullmatch(pattern, value.strip(), re.DOTALL):
+        return tuple((text or "").strip() for text in match.groups())
+    return (value, *("" for _ in row[1:]))
+
+
+def _pattern(cell: Cell, may_lead: bool) -> str:
+    if cell.kind == "choice":
+        text = "|".join(map(re.escape, sorted(cell.choices, key=len, reverse=True)))
+    elif cell.kind in ("text", "formula") and not cell.after:
+        text = ".*?"
+    else:
+        text = "[^=]*?"
+    before = rf"\s*{re.escape(cell.before.strip())}"
+    if may_lead:
+        before = f"(?:{before}|^)"
+    pattern = rf"{before}\s*({text})\s*{re.escape(cell.after.strip())}"
+    return f"(?:{pattern})?" if cell.empty else pattern
