@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 import climgui
 from climgui.analyses.circulation.autoencoder import PublishedAutoencoder
-from climgui.analyses.circulation.components import leading_components
-from climgui.analyses.circulation.field import StandardisedField
 from climgui.analyses.circulation.network import Network
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.core.progress import Progress, usable_cores
+from climgui.data.field_components import leading_components
+from climgui.data.field_matrix import FieldMatrix
 from climgui.stats.decomposition import promax
 from tests.benchmarks.harness import Row, best_time, command_cost, real_data
 
@@ -33,7 +33,7 @@ def smooth_fields(days, seed=1):
 
 
 def standardised(values):
-    return StandardisedField.of(values.copy(), np.ones(values.shape[1]), Progress())
+    return FieldMatrix.standardised(values.copy(), np.ones(values.shape[1]), Progress())
 
 
 def epoch_row(values):

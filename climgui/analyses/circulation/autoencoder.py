@@ -21,8 +21,6 @@ from climgui.analyses.circulation.classifier import (
     unit_rows,
     weights_of,
 )
-from climgui.analyses.circulation.components import Components
-from climgui.analyses.circulation.field import StandardisedField, row_blocks
 from climgui.analyses.circulation.network import NetworkWeights, Samples, Schedule, Train, Training, shares_cores, train
 from climgui.analyses.circulation.params import USUAL_THRESHOLD, CirculationParams
 from climgui.analyses.circulation.views import loss_chart
@@ -30,6 +28,8 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.result import described
+from climgui.data.field_components import Components
+from climgui.data.field_matrix import FieldMatrix, row_blocks
 
 SWEEP = (2, 4, 8, 16, 32, 64, 128, 256)
 _ENOUGH = 0.05  # of the fall in loss over the whole sweep, that a larger layer may still offer
@@ -42,7 +42,7 @@ _LEAST_GAIN = 1e-3
 
 
 def autoencoder(
-    field: StandardisedField, components: Components, params: CirculationParams, progress: Progress
+    field: FieldMatrix, components: Components, params: CirculationParams, progress: Progress
 ) -> tuple[Classifier, dict[str, Any]]:
     """The types, and variables that record the training."""
     form: SparseAutoencoder | PublishedAutoencoder = (
@@ -241,7 +241,7 @@ def _continued(earlier: Training, later: Training, change: str = "") -> Training
     return replace(later, curve=earlier.curve + later.curve, stages=stages | earlier.stages)
 
 
-def min_max_samples(field: StandardisedField, progress: Progress) -> Samples:
+def min_max_samples(field: FieldMatrix, progress: Progress) -> Samples:
     """Each cell scaled from 0 to 1 over the record. The scaling is applied batch by batch, so nothing is copied."""
 
     def extremes(rows: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -260,7 +260,7 @@ class PublishedAutoencoder:
     """That of Ibebuchi (2024): min-max scaled cells, one ReLU layer, a sigmoid output, and two types a node."""
 
     def __init__(
-        self, field: StandardisedField, components: Components, params: CirculationParams, progress: Progress
+        self, field: FieldMatrix, components: Components, params: CirculationParams, progress: Progress
     ) -> None:
         self._field, self._components, self._params = field, components, params
         self.samples = min_max_samples(field, progress)

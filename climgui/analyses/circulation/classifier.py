@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from climgui.analyses.circulation.field import StandardisedField
 from climgui.core.progress import Progress
+from climgui.data.field_matrix import FieldMatrix
 
 _TRUE_POSITIVE = 0.8  # the least congruence of a day with its type
 
@@ -19,7 +19,7 @@ class Classifier:
     """
 
     method: str
-    projection: np.ndarray  # (type, cell), acting on `StandardisedField.z`
+    projection: np.ndarray  # (type, cell), acting on `FieldMatrix.z`
     offset: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
@@ -42,7 +42,7 @@ class Classifier:
         names = ("projection", "offset", "centre", "scale", "origin")
         return replace(self, **{name: getattr(self, name)[types] for name in names})
 
-    def scores(self, field: StandardisedField, progress: Progress) -> np.ndarray:
+    def scores(self, field: FieldMatrix, progress: Progress) -> np.ndarray:
         """(day, type) each day's score on each type."""
         response = field.project(self.projection, progress).astype(float)
         if self.physical:

@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.classifier import closest_pair, strongest, true_positives_of, unit_rows, weights_of
-from climgui.analyses.circulation.field import StandardisedField
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.cf.calendars import format_time
 from climgui.cf.grids import space_dims
@@ -16,6 +15,7 @@ from climgui.cf.time_axis import TimeAxis, align
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.data.field_matrix import FieldMatrix
 from climgui.data.inputs import Inputs, OpenInput
 from climgui.data.selection import Selection
 from climgui.data.source import Source
@@ -36,7 +36,7 @@ class Composites:
 
 
 def composites_at(
-    field: StandardisedField, scores: np.ndarray, thresholds: np.ndarray, progress: Progress
+    field: FieldMatrix, scores: np.ndarray, thresholds: np.ndarray, progress: Progress
 ) -> list[Composites]:
     """sum(weight * day) / sum(weight) at each threshold on the (day, type) `scores`, in two passes over the field."""
     weights = np.hstack([weights_of(scores, threshold) for threshold in thresholds])
@@ -54,7 +54,7 @@ def composites_at(
     ]
 
 
-def explained_variance(field: StandardisedField, weights: np.ndarray, progress: Progress) -> float:
+def explained_variance(field: FieldMatrix, weights: np.ndarray, progress: Progress) -> float:
     """The per cent of the standardised days' variance that lies between their strongest types, or none."""
     labels = np.unique(strongest(weights), return_inverse=True)[1]
     sums, counts = field.combine(np.eye(labels.max() + 1)[labels], progress), np.bincount(labels)
@@ -63,7 +63,7 @@ def explained_variance(field: StandardisedField, weights: np.ndarray, progress: 
     return float(100 * (((sums**2).sum(axis=1) / counts).sum() - about_zero) / total) if total > 1e-3 else np.nan
 
 
-def mean_field(field: StandardisedField, progress: Progress) -> np.ndarray:
+def mean_field(field: FieldMatrix, progress: Progress) -> np.ndarray:
     """(cell,) the mean of all days, in the variable's units."""
     return field.combine(field.spread[:, None] / field.days, progress)[0] / field.root_area + field.mean.mean()
 

@@ -10,9 +10,7 @@ from climgui.analyses.circulation import storing
 from climgui.analyses.circulation.catalogue import episodes_of
 from climgui.analyses.circulation.classifier import Classifier, order_like, weights_of
 from climgui.analyses.circulation.components import (
-    Components,
     kmeans_types,
-    leading_components,
     reference_centres,
     require_distinct_days,
     rotated_pca,
@@ -24,7 +22,6 @@ from climgui.analyses.circulation.composites import (
     other_composites,
     read_other,
 )
-from climgui.analyses.circulation.field import FEWEST_CELLS, GridCells, StandardisedField, mask_and_fill, regrid
 from climgui.analyses.circulation.params import METHODS, USUAL_THRESHOLD, CirculationParams
 from climgui.cf.grids import area_weights, cell_vectors
 from climgui.cf.quantities import first_variable, quantity_of, units_of
@@ -36,6 +33,8 @@ from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.result import Result, described
 from climgui.core.timestamps import calendar_of, time_attrs
+from climgui.data.field_components import Components, leading_components
+from climgui.data.field_matrix import FEWEST_CELLS, FieldMatrix, GridCells, mask_and_fill, regrid
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
@@ -214,7 +213,7 @@ def _compute(inputs: Inputs, params: CirculationParams, progress: Progress) -> x
 
 def _prepare(
     variable: xr.DataArray, params: CirculationParams, progress: Progress
-) -> tuple[StandardisedField, np.ndarray, GridCells, np.ndarray]:
+) -> tuple[FieldMatrix, np.ndarray, GridCells, np.ndarray]:
     """The standardised field, which of the variable's days it holds, its cells and their areas."""
     whole = mask_and_fill(variable, progress.part(0, 0.4))
     _require_days(len(whole.days), params)
@@ -226,11 +225,11 @@ def _prepare(
         cells, area = storing.saved_cells(params.saved_types.data)
         target = cell_vectors(params.saved_types.data["area_weight"])[cells.index]
         matrix = regrid(whole.matrix, cell_vectors(variable)[whole.cells], target, progress.part(0.4, 0.6))
-    return StandardisedField.of(matrix, area, progress.part(0.6, 1)), whole.days, cells, area
+    return FieldMatrix.standardised(matrix, area, progress.part(0.6, 1)), whole.days, cells, area
 
 
 def _fit(
-    field: StandardisedField, components: Components, params: CirculationParams, progress: Progress
+    field: FieldMatrix, components: Components, params: CirculationParams, progress: Progress
 ) -> tuple[list[Classifier], dict[str, Any]]:
     """A classifier for each method, and the variables that record the autoencoder's training."""
     classifiers, record = {}, dict[str, Any]()
@@ -255,7 +254,7 @@ def _fit(
 
 
 def _classify(
-    classifier: Classifier, field: StandardisedField, thresholds: np.ndarray, threshold: float, progress: Progress
+    classifier: Classifier, field: FieldMatrix, thresholds: np.ndarray, threshold: float, progress: Progress
 ) -> storing.Classified:
     scores = classifier.scores(field, progress.part(0, 0.1))
     if classifier.method == "kmeans":  # its scores are 0 or 1, whatever the threshold

@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.classifier import Classifier, strongest, weights_of
-from climgui.analyses.circulation.components import Components
 from climgui.analyses.circulation.composites import Composites
-from climgui.analyses.circulation.field import GridCells, StandardisedField
 from climgui.core.errors import ClimguiError
 from climgui.core.result import described
+from climgui.data.field_components import Components
+from climgui.data.field_matrix import FieldMatrix, GridCells
 
 _TYPES = ("classifier", "type")
 _DAYS = ("classifier", "time", "type")
@@ -80,9 +80,7 @@ def type_variables(
     }
 
 
-def component_variables(
-    components: Components, field: StandardisedField, cells: GridCells, units: str
-) -> dict[str, Any]:
+def component_variables(components: Components, field: FieldMatrix, cells: GridCells, units: str) -> dict[str, Any]:
     """For the scree plot, and to redraw any day without storing the field."""
     kept = slice(_STORED_COMPONENTS)
     loadings = components.loadings[:, kept].astype(np.float32)

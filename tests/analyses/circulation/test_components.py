@@ -4,9 +4,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from climgui.analyses.circulation.components import leading_components
-from climgui.analyses.circulation.field import StandardisedField
 from climgui.core.progress import Progress
+from climgui.data.field_components import leading_components
+from climgui.data.field_matrix import FieldMatrix
 from climgui.stats.decomposition import promax
 from tests.analyses.circulation.planted import standardised
 
@@ -14,7 +14,7 @@ from tests.analyses.circulation.planted import standardised
 def components_of(cells):
     random = np.random.default_rng(0)
     values = random.normal(size=(300, 40)) * 0.85 ** np.arange(40) @ random.normal(size=(40, cells))
-    field = StandardisedField.of(values.astype(np.float32), np.ones(cells), Progress())
+    field = FieldMatrix.standardised(values.astype(np.float32), np.ones(cells), Progress())
     return values, leading_components(field, 6, Progress())
 
 

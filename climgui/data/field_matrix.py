@@ -1,12 +1,12 @@
-"""A variable's days as one matrix of days by cells: holes masked or filled, regridded, and standardised over space."""
+"""A variable's days as one matrix of days by cells: holes masked or filled, regridded, scaled and weighted by area."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 
-from climgui.cf.grids import Regridding, cell_vectors, same_cells, space_dims
+from climgui.cf.grids import Regridding, area_weights, cell_vectors, same_cells, space_dims
 from climgui.core.errors import ClimguiError
 from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
@@ -26,17 +26,24 @@ def row_blocks(matrix: np.ndarray, values: int = _BLOCK_VALUES) -> list[slice]:
 
 
 @dataclass(frozen=True, eq=False)
-class StandardisedField:
-    """z = (x - mean) / spread * root_area, so that plain sums over cells are weighted by area."""
+class FieldMatrix:
+    """z = (x - origin - mean) / spread * root_area, so that plain sums over cells are weighted by area.
+
+    `standardised` keeps only each day's pattern, and `centred` keeps its strength too. Either way z² averages 1.
+    """
 
     z: np.ndarray  # (day, cell)
     mean: np.ndarray  # (day,) over space, in the variable's units
     spread: np.ndarray  # (day,) the standard deviation over space, likewise
     root_area: np.ndarray  # (cell,); its square averages 1
+    origin: np.ndarray  # (cell,) in the variable's units
 
     @classmethod
-    def of(cls, matrix: np.ndarray, area: np.ndarray, progress: Progress) -> "StandardisedField":
-        """Overwrites the (day, cell) `matrix`, since a long record on a fine grid fits in memory only once."""
+    def standardised(cls, matrix: np.ndarray, area: np.ndarray, progress: Progress) -> "FieldMatrix":
+        """Each day less its mean over space, over its standard deviation. Products of days are then correlations.
+
+        Overwrites the (day, cell) float32 `matrix`, since a long record on a fine grid fits in memory only once.
+        """
         root_area = np.sqrt(area / area.mean()).astype(np.float32)
         share, mean, spread = (area / area.sum()).astype(np.float32), np.empty(len(matrix)), np.empty(len(matrix))
 
@@ -54,7 +61,35 @@ class StandardisedField:
                 mean[rows][part], spread[rows][part] = origin[:, 0].astype(float) + centre, deviation
 
         progress.map(standardise, row_blocks(matrix))
-        return cls(matrix, mean, spread, root_area)
+        return cls(matrix, mean, spread, root_area, np.zeros(len(area)))
+
+    @classmethod
+    def centred(
+        cls, matrix: np.ndarray, area: np.ndarray, origin: np.ndarray | None = None, spread: float | None = None
+    ) -> "FieldMatrix":
+        """Each cell less its mean over time, and all over one `spread`. Distances between days are then their RMSE
+        times sqrt(cells) / spread. New days take the `origin` and `spread` of earlier ones. Overwrites `matrix`.
+        """
+        root_area = np.sqrt(area / area.mean()).astype(np.float32)
+        origin = (matrix.mean(axis=0, dtype=float) if origin is None else origin).astype(np.float32)
+        matrix -= origin
+        matrix *= root_area
+        if spread is None:
+            spread = float(np.sqrt(np.vecdot(matrix, matrix).sum(dtype=float) / matrix.size)) or 1.0
+        matrix /= np.float32(spread)
+        return cls(matrix, np.zeros(len(matrix)), np.full(len(matrix), spread), root_area, origin.astype(float))
+
+    def take(self, days: np.ndarray | slice) -> "FieldMatrix":
+        return replace(self, z=self.z[days], mean=self.mean[days], spread=self.spread[days])
+
+    def lengths(self) -> np.ndarray:
+        """(day,) the root mean square of z, which is 1 for standardised days."""
+        return np.sqrt(np.vecdot(self.z, self.z) / self.cells)
+
+    def weighted_means(self, shares: np.ndarray, progress: Progress) -> np.ndarray:
+        """(column, cell) means in the variable's units, for (day, column) `shares` that add up to 1 in each column."""
+        departures = self.combine(shares * self.spread[:, None], progress) / self.root_area
+        return departures + (self.mean @ shares)[:, None] + self.origin
 
     @property
     def days(self) -> int:
@@ -83,11 +118,34 @@ class StandardisedField:
         return total
 
     def physical(self, rows: slice) -> np.ndarray:
-        """These days in their own units, less the mean of the whole record."""
+        """These days in their own units, less the origin and the mean of the whole record."""
         values = self.z[rows] * self.spread[rows, None].astype(np.float32)
         values /= self.root_area
         values += (self.mean[rows, None] - self.mean.mean()).astype(np.float32)
         return values
+
+
+def side_by_side(fields: Sequence[FieldMatrix]) -> tuple[FieldMatrix, list[FieldMatrix]]:
+    """Fields of the same days as one matrix in which each counts equally, and each as a view of its own columns.
+
+    Only the views know their units: the joint matrix has the `mean` and `spread` of the first.
+    """
+    if len(fields) == 1:
+        return fields[0], list(fields)
+    z = np.hstack([field.z for field in fields])
+    ends, parts = np.cumsum([field.cells for field in fields]), []
+    for field, end in zip(fields, ends, strict=True):
+        weight, columns = np.float32(np.sqrt(ends[-1] / len(fields) / field.cells)), z[:, end - field.cells : end]
+        columns *= weight
+        parts.append(replace(field, z=columns, root_area=field.root_area * weight))
+    root_area, origin = np.hstack([part.root_area for part in parts]), np.hstack([part.origin for part in parts])
+    return replace(fields[0], z=z, root_area=root_area, origin=origin), parts
+
+
+def relative_areas(variable: xr.DataArray, cells: np.ndarray) -> np.ndarray:
+    """(cell,) the areas of these `cells` of a variable's grid, with a mean of 1. None is quite 0, even at a pole."""
+    area = area_weights(variable).ravel()[cells]
+    return np.maximum(area / area.mean(), 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +182,9 @@ class FilledMatrix:
 def mask_and_fill(variable: xr.DataArray, progress: Progress) -> FilledMatrix:
     """A (time, space) variable without the cells and days that lack over 10%, and with other holes filled.
 
-    A large variable's own memory is used, and overwritten.
+    Members, if there are several, follow each other as further days. A large variable's own memory is overwritten.
     """
-    values = variable.to_numpy().reshape(len(variable), -1)
+    values = variable.to_numpy().reshape(variable.sizes.get("member", 1) * variable.sizes["time"], -1)
     matrix = np.array(values, np.float32, order="C", copy=True if values.nbytes < _COPIED_BELOW else None)
     days, cells, holes = _usable(matrix, str(variable.name), progress)
     if (len(days), len(cells)) != matrix.shape:
