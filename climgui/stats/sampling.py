@@ -1,0 +1,82 @@
+"""Means, shares and quantiles with the uncertainty that comes from a record's length.
+
+Steps are not independent, but blocks of them, such as years, nearly are. So each interval comes from the scatter
+between blocks, as for a cluster sample in a survey. Every function gives the estimate and the lower and upper end of
+its interval along the first axis. The ends are NaN with fewer than `FEWEST_BLOCKS`.
+
+`weights` are (block,). `evidence` is the share of the blocks that count as independent: 0.02 for 1,000 synthetic
+years that were drawn from 20 real ones.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.9
+FEWEST_BLOCKS = 3
+
+
+def mean_interval(sums: np.ndarray, counts: np.ndarray, weights: np.ndarray, evidence: float = 1) -> np.ndarray:
+    """(3, ...) the weighted mean from each block's (block, ...) `sums` and `counts`, with Student's interval."""
+    mean, error, blocks = _ratio(sums, counts, weights, evidence)
+    reach = _student(blocks) * error
+    return np.array([mean, mean - reach, mean + reach])
+
+
+def share_interval(hits: np.ndarray, counts: np.ndarray, weights: np.ndarray, evidence: float = 1) -> np.ndarray:
+    """(3, ...) the share, from 0 to 1, of (block, ...) `counts` that are `hits`.
+
+    It has Wilson's interval, for as many independent trials as would scatter as much. What was never or always
+    seen counts one trial a block.
+    """
+    share, error, blocks = _ratio(hits, counts, weights, evidence)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pull = _student(blocks) ** 2 * np.where(share * (1 - share) > 1e-12, error**2 / share / (1 - share), 1 / blocks)
+        middle, reach = share + pull / 2, np.sqrt(pull * np.abs(share * (1 - share)) + pull**2 / 4)
+    return np.array([share, *np.clip([(middle - reach) / (1 + pull), (middle + reach) / (1 + pull)], 0, 1)])
+
+
+def quantile_interval(
+    values: np.ndarray, block: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, evidence: float = 1
+) -> np.ndarray:
+    """(3, probability) the quantiles of (step,) `values`, none missing, whose (step,) `block` numbers ascend.
+
+    A quantile is the lowest value whose weighted share reaches the probability. The interval is Woodruff's: that of
+    the share below the quantile, read back through the distribution. So it never passes the record's extremes.
+    """
+    if not len(values):
+        return np.full((3, len(probabilities)), np.nan)
+    starts = np.flatnonzero(np.append(True, block[1:] != block[:-1]))
+    counts, own = np.diff(starts, append=len(values)), weights[block[starts]]
+    if (own == own[0]).all():
+        ordered, shares = np.sort(values), None
+    else:
+        order = np.argsort(values)
+        ordered, shares = values[order], np.cumsum(weights[block[order]]) / (own @ counts)
+
+    def at(wanted: np.ndarray) -> np.ndarray:
+        reached = np.nan_to_num(wanted) - 1e-11
+        ranks = np.ceil(reached * len(values)) - 1 if shares is None else np.searchsorted(shares, reached)
+        return np.where(np.isnan(wanted), np.nan, ordered[ranks.clip(0, len(values) - 1).astype(int)])
+
+    levels = at(probabilities)
+    below = np.transpose([np.add.reduceat(values <= level, starts, dtype=np.int32) for level in levels])
+    _, error, blocks = _ratio(below, counts[:, None], own, evidence)
+    reach = _student(blocks) * error
+    return np.array([levels, at(probabilities - reach), at(probabilities + reach)])
+
+
+def _ratio(
+    sums: np.ndarray, counts: np.ndarray, weights: np.ndarray, evidence: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ratio of the weighted totals, its standard error, and the number of independent blocks behind it."""
+    weights = weights.reshape(-1, *[1] * (sums.ndim - 1))
+    sums, counts = sums * weights, np.broadcast_to(counts * weights, sums.shape)
+    total, held = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = sums.sum(axis=0) / total
+        variance = ((sums - ratio * counts) ** 2).sum(axis=0) / total**2 * held / (held - 1) / evidence
+    return ratio, np.sqrt(variance), np.where(held >= FEWEST_BLOCKS, held * evidence, np.nan)
+
+
+def _student(blocks: np.ndarray) -> np.ndarray:
+    return stdtrit(np.where(blocks > FEWEST_BLOCKS - 0.5, blocks - 1, np.nan), (1 + CONFIDENCE) / 2)

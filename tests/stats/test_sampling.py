@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from scipy.signal import lfilter
+
+from climgui.stats.sampling import mean_interval, quantile_interval, share_interval
+
+YEARS, STEPS = 15, 120
+BLOCK, EQUAL = np.repeat(np.arange(YEARS), STEPS), np.ones(YEARS)
+
+
+def persistent(random):
+    """(year, step) of a standard normal variable with a long memory."""
+    return lfilter([0.19**0.5], [1, -0.9], random.normal(size=(YEARS, STEPS + 60)))[:, 60:]
+
+
+FIGURES = {
+    "mean": (0, lambda x: mean_interval(x.sum(axis=1), np.full(YEARS, STEPS), EQUAL)),
+    "share": (0.1, lambda x: share_interval((x > stats.norm.isf(0.1)).sum(axis=1), np.full(YEARS, STEPS), EQUAL)),
+    "quantile": (stats.norm.isf(0.1), lambda x: quantile_interval(x.ravel(), BLOCK, np.array([0.9]), EQUAL)[:, 0]),
+}
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_intervals_hold_the_truth_nine_times_in_ten(name):
+    (truth, figure), random = FIGURES[name], np.random.default_rng(0)
+    ends = np.array([figure(persistent(random))[1:] for _ in range(500)])
+    assert 0.85 <= np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1])) <= 0.95
+
+
+def test_weights_count_as_repeats():
+    values, weights = persistent(np.random.default_rng(1)), np.arange(1, YEARS + 1)
+    repeated, probabilities = np.repeat(values, weights, axis=0), np.array([0, 0.1, 0.5, 1])
+    found = quantile_interval(values.ravel(), BLOCK, probabilities, weights)[0]
+    assert found == approx(np.quantile(repeated, probabilities, method="inverted_cdf"))
+    assert mean_interval(values.sum(axis=1), np.full(YEARS, STEPS), weights)[0] == approx(repeated.mean())
+
+
+def test_repeating_the_years_is_no_evidence():
+    sums = np.random.default_rng(2).normal(size=YEARS)
+    once = mean_interval(sums, EQUAL, EQUAL)
+    often = mean_interval(np.tile(sums, 50), np.ones(50 * YEARS), np.ones(50 * YEARS), evidence=1 / 50)
+    assert np.ptp(often) == approx(np.ptp(once), rel=0.05)
+
+
+def test_two_years_give_no_interval_and_a_share_never_seen_is_not_certain():
+    assert np.isnan(mean_interval(np.array([1.0, 2]), np.ones(2), np.ones(2))).tolist() == [False, True, True]
+    assert 0.1 < share_interval(np.zeros(YEARS), np.full(YEARS, STEPS), EQUAL)[2] < 0.2
