@@ -17,7 +17,7 @@ def summary(result: Result) -> str:
 
 def views(result: Result, focus: Focus | None = None) -> dict[str, View]:
     """Every view of the result by name, as plain data. `focus` chooses the cluster, the time and the controls."""
-    return {offer.name: offer.build(focus or Focus()) for offer in result.as_seen().offers()}
+    return {offer.name: offer.build(focus or Focus()) for offer in result.as_seen().coloured_offers()}
 
 
 def save(result: Result, path: str | Path, export: str | None = None, progress: Progress | None = None) -> None:
@@ -51,7 +51,7 @@ def save_figures(
     """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`. Gives the files."""
     from climgui.plotting.saving import save_view
 
-    folder, progress, offered = Path(folder), progress or Progress(), result.as_seen().offers()
+    folder, progress, offered = Path(folder), progress or Progress(), result.as_seen().coloured_offers()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -71,5 +71,5 @@ def save_report(result: Result, path: str | Path, progress: Progress | None = No
     result = result.as_seen()
     title, texts = analysis_named(result.analysis).title, {"summary": result.summary(), "methods": result.methods()}
     write_report(
-        result, title, result.offers(), Path(path), progress or Progress(), command=as_command(result), **texts
+        result, title, result.coloured_offers(), Path(path), progress or Progress(), command=as_command(result), **texts
     )

@@ -54,7 +54,7 @@ class _Rerun:
 
     def repeat(self, made: Provenance) -> Result:
         options = made.data.reading | made.selection | recorded_params(made, self.find)
-        return run(made.analysis, self.find(made.data), options, self.progress)
+        return run(made.analysis, self.find(made.data), options, self.progress).labelled_as(made)
 
     def find(self, entry: InputRecord) -> Any:
         if entry.result:

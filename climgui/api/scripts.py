@@ -92,4 +92,8 @@ def _statements(made: Provenance, name: str) -> list[str]:
     for role in analysis.roles:
         if given := list(map(as_input, made.under(role.name))):
             arguments.append(f"{role.name}=[{', '.join(given)}]" if role.many else f"{role.name}={given[0]}")
-    return [*before, f"{name} = climgui.{made.analysis}({', '.join(arguments)})"]
+    call = f"climgui.{made.analysis}({', '.join(arguments)})"
+    for method, given_to in (("renamed", made.cluster_names), ("recoloured", made.cluster_colours)):
+        if given_to:
+            call += f".{method}({ {int(cluster): value for cluster, value in given_to.items()} })"
+    return [*before, f"{name} = {call}"]

@@ -63,6 +63,9 @@ class Provenance:
     params: dict[str, Any]  # every one, so that a later change of default cannot alter a rerun
     version: str
     created: str
+    # What the user gave to clusters after the run, by their number as text. Neither counts in the fingerprint.
+    cluster_names: dict[str, str] = field(default_factory=dict)
+    cluster_colours: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Provenance:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from climgui.core.errors import ClimguiError
 from climgui.core.provenance import Provenance
 from climgui.core.timestamps import decode_times, encode_times, holds_times
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from climgui.core.views import Focus, Offer
+    from climgui.core.views import Focus, Offer, View
 
 EDITED = "The dataset was changed in Python after the run, so a rerun will not give these numbers."
+_NAME_VARIABLES = ("episode_name", "cluster_name", "regime_name", "type_name")
+_LONGEST_NAME = 80
 
 
 def described(long_name: str, units: str = "1") -> dict[str, str]:
@@ -86,6 +90,69 @@ class Result:
             return self
         return replace(self, data=seen, notes=tuple(dict.fromkeys((*self.notes, EDITED))), path=None)
 
+    @property
+    def cluster_names(self) -> list[str]:
+        """One for each of its dated clusters; empty if it has none."""
+        return list(map(str, self.data["episode_name"].to_numpy())) if "episode_name" in self.data else []
+
+    @property
+    def cluster_colours(self) -> dict[int, str]:
+        """By cluster, those that are not the usual ones: the analysis's own, and over them the user's.
+
+        A result with no clusters of its own has those that the user gave to the result that it built on.
+        """
+        made = self.provenance
+        own = dict(enumerate(self.data["cluster_colour"].to_numpy().tolist())) if "cluster_colour" in self.data else {}
+        if not self.cluster_names:
+            made = next((entry.result for entry in made.inputs[1:] if entry.result), made)
+        return own | {int(cluster): colour for cluster, colour in made.cluster_colours.items()}
+
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """A copy whose clusters, by their number from 0, have these names in its summary, views and exports."""
+        seen, given = self.as_seen(), {self._cluster(k): " ".join(str(name).split()) for k, name in names.items()}
+        every = [given.get(cluster, name) for cluster, name in enumerate(seen.cluster_names)]
+        for cluster, name in given.items():
+            if not 0 < len(name) <= _LONGEST_NAME:
+                raise ClimguiError(
+                    f"The name of cluster {cluster} has {len(name)} characters. Give 1 to {_LONGEST_NAME}."
+                )
+            if every.count(name) > 1:
+                raise ClimguiError(f"Two clusters would be called {name}. Give each its own name.")
+        before = seen.data["episode_name"].shape if given else None
+        holders = {name: seen.data[name].variable for name in _NAME_VARIABLES if name in seen.data}
+        data = seen.data.assign({name: (v.dims, every, v.attrs) for name, v in holders.items() if v.shape == before})
+        recorded = seen.provenance.cluster_names | {str(cluster): name for cluster, name in given.items()}
+        return replace(seen, data=data, provenance=replace(seen.provenance, cluster_names=recorded), path=None)
+
+    def recoloured(self, colours: Mapping[int, str]) -> Self:
+        """A copy whose clusters, by their number from 0, have these colours, such as "#0072b2", in every figure."""
+        for cluster, colour in colours.items():
+            if not re.fullmatch("#[0-9a-fA-F]{6}", str(colour)):
+                raise ClimguiError(
+                    f"The colour of cluster {cluster} is {colour!r}. Give it as #rrggbb, such as #0072b2."
+                )
+        seen = self.as_seen()
+        recorded = seen.provenance.cluster_colours | {str(self._cluster(k)): code for k, code in colours.items()}
+        return replace(seen, provenance=replace(seen.provenance, cluster_colours=recorded), path=None)
+
+    def labelled_as(self, made: Provenance) -> Self:
+        """With the names and colours that were given to the clusters of an earlier run, as far as it has them."""
+        numbers = [str(cluster) for cluster in range(len(self.cluster_names))]
+        names = {int(k): name for k, name in made.cluster_names.items() if k in numbers}
+        colours = {int(k): colour for k, colour in made.cluster_colours.items() if k in numbers}
+        return self.renamed(names).recoloured(colours) if names or colours else self
+
+    def _cluster(self, cluster: int) -> int:
+        count = len(self.cluster_names)
+        if cluster not in range(count):
+            advice = f"Choose from 0 to {count - 1}." if count else "It has none."
+            raise ClimguiError(f"This {self.analysis} result has no cluster {cluster!r}. {advice}")
+        return int(cluster)
+
+    def title(self) -> str:
+        """A few words for what it holds, such as "8 winters of load". Left empty, the window words its settings."""
+        return ""
+
     def summary(self) -> str:
         """A few lines for the terminal and the window."""
         raise NotImplementedError
@@ -101,6 +168,16 @@ class Result:
     def offers(self) -> Sequence[Offer]:
         """Its views, each built only when it is looked at."""
         return ()
+
+    def coloured_offers(self) -> Sequence[Offer]:
+        """Its views, in the colours that the user chose. Whatever draws them asks for these."""
+        if not (colours := self.cluster_colours):
+            return self.offers()
+
+        def build(offer: Offer, focus: Focus) -> View:
+            return replace(offer.build(focus), cluster_colours=colours)
+
+        return [replace(offer, build=partial(build, offer)) for offer in self.offers()]
 
     def next_steps(self, focus: Focus) -> Sequence[NextStep]:
         return ()

@@ -96,8 +96,17 @@ class Rule(Mark):
     y: float | None = None
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BaseView:
+    """What the user chose for a view. An analysis leaves these alone."""
+
+    cluster_colours: Mapping[int, str] = field(default_factory=dict)  # where they are not the usual ones
+    # For each plot, the left, right, bottom and top that are in sight, in its own coordinates; or `None` for all.
+    zooms: Sequence[tuple[float, float, float, float] | None] = ()
+
+
 @dataclass(frozen=True, eq=False)
-class Chart:
+class Chart(BaseView):
     title: str
     x: Axis
     y: Axis
@@ -118,7 +127,7 @@ class Colours:
 
 
 @dataclass(frozen=True, eq=False)
-class HeatMap:
+class HeatMap(BaseView):
     """`values[row, column]` at whole positions, row 0 on top. An axis with `limits` spreads its cells between them."""
 
     title: str
@@ -132,7 +141,7 @@ class HeatMap:
 
 
 @dataclass(frozen=True, eq=False)
-class Map:
+class Map(BaseView):
     """`lat` and `lon` are the axes of a regular grid, or have the shape of `values` (2-D cells or sites)."""
 
     title: str
@@ -150,7 +159,7 @@ class Map:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(BaseView):
     title: str
     columns: Mapping[str, Sequence[Any] | np.ndarray]
     clusters: np.ndarray | None = None  # one a row
@@ -159,7 +168,7 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(BaseView):
     """Several views as one figure. Maps with equal `colours` share a colour bar."""
 
     title: str

@@ -272,6 +272,7 @@ class ViewWidget(QWidget):
     def show_view(self, view: View | None, keep_range: bool = False) -> None:
         """With `keep_range`, a zoom carries over to a view with the same axes or grid."""
         self.view = view
+        self._change_look(cluster_colours=view.cluster_colours if view else {})
         if isinstance(view, Table):
             table = self.table or self._make_table()
             table.show_table(view, keep_range)
@@ -311,8 +312,11 @@ class ViewWidget(QWidget):
         """None leaves that choice to the view."""
         self._change_look(colour_map=colour_map, limits=limits and tuple(limits), polar=polar)
 
+    def as_shown(self) -> View | None:
+        """The view with its zoom and map style built in, so that it is saved as it is on the screen."""
+        return self.view and replace(self.styled(self.view), zooms=[tile.zoom for tile in self.plots.tiles])
+
     def styled(self, view: Any) -> Any:
-        """A view with the map style chosen here built in, so that it is saved as it is shown."""
         look = self.plots.look
         if isinstance(view, Grid):
             return replace(view, views=[self.styled(part) for part in view.views])

@@ -250,7 +250,7 @@ class PlotPanel(QDockWidget):
 
     def _save(self) -> None:
         if self.canvas.view is not None:
-            self.save_requested.emit(self.canvas.styled(self.canvas.view), self.pane.chosen_name)
+            self.save_requested.emit(self.canvas.as_shown(), self.pane.chosen_name)
 
 
 @dataclass(frozen=True, kw_only=True)

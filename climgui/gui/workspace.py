@@ -53,7 +53,7 @@ def open_result(result: Result, title: str = "") -> OpenResult:
         result,
         title or all_analyses()[result.analysis].title,
         result.summary(),
-        result.offers(),
+        result.coloured_offers(),
         result.exports(),
         _clusters(result),
         has_series=result.series() is not None,

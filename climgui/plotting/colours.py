@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -38,7 +38,9 @@ _SHADES = 255  # odd, so that the middle of a diverging scale is one shade
 FADED = 0.22  # the opacity left to a cluster while another is highlighted
 
 
-def cluster_colour(cluster: int) -> str:
+def cluster_colour(cluster: int, chosen: Mapping[int, str] | None = None) -> str:
+    if chosen and cluster in chosen:
+        return chosen[cluster]
     return NO_CLUSTER if cluster < 0 else CLUSTER_COLOURS[cluster % len(CLUSTER_COLOURS)]
 
 
@@ -163,12 +165,19 @@ class ColourScale:
     def title(self) -> str:
         return quantity_title(self.label, self.units)
 
-    def pixels(self, values: np.ndarray, highlighted: int | None = None) -> np.ndarray:
-        """Red, green, blue and opacity as bytes, along a new last axis. NaN is transparent."""
+    def pixels(
+        self, values: np.ndarray, highlighted: int | None = None, chosen: Mapping[int, str] | None = None
+    ) -> np.ndarray:
+        """Red, green, blue and opacity as bytes, along a new last axis. NaN is transparent.
+
+        `highlighted` is a cluster, and `chosen` holds the clusters' colours where they are not the usual ones.
+        """
         if self.discrete:
-            clusters = range(-1, len(self.names))
+            codes = {
+                k: cluster_colour(k, chosen if self.kind == "clusters" else None) for k in range(-1, len(self.names))
+            }
             fades = self.kind == "clusters" and highlighted is not None
-            table = np.array([rgba(cluster_colour(k), FADED if fades and k != highlighted else 1) for k in clusters])
+            table = np.array([rgba(code, FADED if fades and k != highlighted else 1) for k, code in codes.items()])
             position = values + 1.5
         else:
             table = _shades(self.colour_map)

@@ -65,7 +65,7 @@ class HeatMapPlot(Plot):
         rect, (x, y) = frame.rect, frame.pixels(min(surface.density, 2 * surface.patience))
         rows, columns = self._rows.under(y), self._columns.under(x)
         values = self._values[np.ix_(np.unique(rows), np.unique(columns))]
-        pixels = self.scale.pixels(values, look.cluster)
+        pixels = self.scale.pixels(values, look.cluster, look.cluster_colours)
         by_row, by_column = (np.unique(cells, return_inverse=True)[1] for cells in (rows, columns))
         surface.image(pixels.view(np.uint32)[by_row].take(by_column, axis=1).view(np.uint8), rect)
         side, foot = self._rows.clusters, self._columns.clusters
@@ -143,4 +143,4 @@ class HeatMapPlot(Plot):
 
 def _draw_strip(surface: Surface, clusters: np.ndarray, rect: Rect, look: Look) -> None:
     scale = ColourScale.fitted(Colours(scale="clusters"), [clusters])
-    surface.image(scale.pixels(clusters, look.cluster), rect)
+    surface.image(scale.pixels(clusters, look.cluster, look.cluster_colours), rect)

@@ -112,8 +112,13 @@ class MapPlot(Plot):
     def _pixels(self, cells: np.ndarray, scale: ColourScale, look: Look) -> np.ndarray:
         """Colours the cells or the pixels, whichever are fewer."""
         if cells.size < self._values.size:
-            return scale.pixels(self._values.take(cells), look.cluster)
-        return scale.pixels(self._values, look.cluster).view(np.uint32).take(cells)[..., None].view(np.uint8)
+            return scale.pixels(self._values.take(cells), look.cluster, look.cluster_colours)
+        return (
+            scale.pixels(self._values, look.cluster, look.cluster_colours)
+            .view(np.uint32)
+            .take(cells)[..., None]
+            .view(np.uint8)
+        )
 
     def _draw_stipple(self, surface: Surface, rect: Rect, cells: np.ndarray, stipple: np.ndarray) -> None:
         """Dots on a lattice of the page, so that they are as dense on a fine grid as on a coarse one."""
@@ -208,7 +213,7 @@ class SiteMarkers:
             surface.dots(x, y, size, look.tone("accent"))
         else:
             surface.dots(x, y, size, look.tone("paper"))
-            colours = scale.pixels(self._values[seen], look.cluster).view(np.uint32).ravel()
+            colours = scale.pixels(self._values[seen], look.cluster, look.cluster_colours).view(np.uint32).ravel()
             for colour in np.unique(colours):
                 own = colours == colour
                 surface.dots(x[own], y[own], size, tuple(colour[None].view(np.uint8) / 255))

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import Any
 
 import matplotlib
@@ -28,7 +29,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.views import Table, View
 from climgui.plotting.colours import Colour
 from climgui.plotting.page import Sheet, Subplot, page_of
-from climgui.plotting.surface import Font, Look, Rect
+from climgui.plotting.surface import Extent, Font, Look, Rect
 from climgui.plotting.table import TableSheet
 
 _UNITS_A_CM = 108 / 2.54
@@ -66,7 +67,7 @@ def render_view(
     style: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
     with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        paper, look = Paper(dpi), Look(cluster=cluster)
+        paper, look = Paper(dpi), Look(cluster=cluster, cluster_colours=view.cluster_colours)
         across, down = width * _UNITS_A_CM, height and height * _UNITS_A_CM
         if isinstance(view, Table):
             table = TableSheet(paper, view, look, across, down)
@@ -79,8 +80,8 @@ def render_view(
             sheet = Sheet(paper, page, look, across, down)
             _check_pixels(across * paper.density, sheet.height * paper.density)
             paper.start(across, sheet.height)
-            for plot, slot in zip(page.plots, sheet.slots, strict=True):
-                Subplot(paper, plot, slot, None, look).draw()
+            for plot, slot, zoom in zip_longest(page.plots, sheet.slots, view.zooms):
+                Subplot(paper, plot, slot, zoom and Extent(*zoom), look).draw()
             sheet.draw_shared()
         return paper.finish(format)
 

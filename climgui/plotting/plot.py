@@ -195,7 +195,9 @@ class ColourBar:
         count = len(scale.names) if scale.discrete else 255
         shades = scale.low + (np.arange(count) + 0.5) / count * (scale.high - scale.low)
         # Names read downwards, and numbers grow upwards.
-        surface.image(scale.pixels(shades[:: 1 if scale.discrete else -1, None], look.cluster), bar)
+        surface.image(
+            scale.pixels(shades[:: 1 if scale.discrete else -1, None], look.cluster, look.cluster_colours), bar
+        )
         outline(surface, bar, look.tone("frame"), 0.7)
         self._draw_pointed_ends(bar)
         for value, text in self._ticks:

@@ -82,7 +82,7 @@ def _table(table: Table, offer: Offer) -> dict[str, Any]:
         {
             "number": row,
             "ink": LIGHT.tone(row_tone(table, row)),
-            "chip": None if table.clusters is None else cluster_colour(table.clusters[row]),
+            "chip": None if table.clusters is None else cluster_colour(table.clusters[row], table.cluster_colours),
         }
         for row in range(min(length, _MOST_ROWS))
     ]

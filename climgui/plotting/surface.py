@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -100,12 +100,13 @@ class Look:
     colour_map: str | None = None
     limits: tuple[float, float] | None = None
     polar: bool | None = None
+    cluster_colours: Mapping[int, str] = field(default_factory=dict, hash=False)
 
     def fades(self, cluster: int | None) -> bool:
         return cluster is not None and self.cluster is not None and cluster != self.cluster
 
     def colour(self, cluster: int | None, tone: str | int = "accent", opacity: float = 1.0) -> Colour:
-        code = self.theme.tone(tone) if cluster is None else cluster_colour(cluster)
+        code = self.theme.tone(tone) if cluster is None else cluster_colour(cluster, self.cluster_colours)
         return rgba(code, opacity * FADED if self.fades(cluster) else opacity)
 
     def tone(self, tone: str, opacity: float = 1.0) -> Colour:

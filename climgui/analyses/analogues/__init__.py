@@ -24,6 +24,7 @@ ANALYSIS = Analysis(
     params=AnalogueParams,
     computation=_computation,
     result_type=_result_type,
+    holds="Forecast",
     order=5,
     example="merra2",
     example_options={"var": ("temperature",), "every": "5h"},

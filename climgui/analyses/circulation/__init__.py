@@ -24,6 +24,7 @@ ANALYSIS = Analysis(
     params=CirculationParams,
     computation=_computation,
     result_type=_result_type,
+    holds="Types",
     order=4,
     example="pressure",
     example_options={"types": 8},

@@ -105,11 +105,6 @@ class ScenarioResult(Result):
         return self.data["typical_weight"].to_numpy()
 
     @property
-    def cluster_names(self) -> list[str]:
-        """Such as `Cluster 2 (1986/87)`."""
-        return list(map(str, self.data["episode_name"].to_numpy()))
-
-    @property
     def variables(self) -> dict[str, xr.DataArray]:
         """The values that were clustered, each as (item, step[, site]), by their names in the data."""
         return {v.attrs[ORIGINAL_NAME]: v for v in self.data.data_vars.values() if ORIGINAL_NAME in v.attrs}
