@@ -18,7 +18,7 @@ class Components:
     patterns: np.ndarray  # (component, cell), orthonormal
     loadings: (
         np.ndarray
-    )  # (day, component): z . pattern / sqrt(cells), which for a standardised day is their correlation
+    )  # (day, component): z . pattern / sqrt(cells), their correlation for a standardised day
     variance: np.ndarray  # the share that each holds
 
 
