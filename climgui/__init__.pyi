@@ -68,6 +68,8 @@ class DataKeywords(ReadKeywords, total=False):
     member: str | float | Sequence[str | float]
     period: Period | None
     season: str | None
+    derive: str | Sequence[str] | Mapping[Any, Any]
+    rename: str | Sequence[str] | Mapping[Any, Any]
     box_mean: bool
     coarsen: int | None
     wind: bool
@@ -107,6 +109,8 @@ def extract(
         member: Ensemble members, by label.
         period: START/END, both included, such as 1991/2020-06.
         season: Months by their initials, such as DJF, or dates as 11-15/03-15. Only whole seasons are kept.
+        derive: A new variable from a formula over the others and the calendar, as in 'net (MW) = load - wind'.
+        rename: Give a variable another name.
         box_mean: Average over the box, or the whole grid, weighted by area.
         coarsen: Average blocks of N by N cells, weighted by area. In cells.
         wind: Replace the wind's u and v by its speed and the direction it comes from.

@@ -37,6 +37,7 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     source = open_source(data, ReadOptions(**reading), progress.part(0, 0, "Opening"))
     if name in all_analyses() and (saved := _saved_alone(source.files)):
         raise no_series(source.name, saved)
+    source, selection = with_definitions(source, selection)
     computation = analysis.computation()
     selection = computation.select(source, selection, params)
     reading_progress = progress.part(0, _READING_SHARE, "Reading")
@@ -63,6 +64,14 @@ def open_source(data: Data, read_options: ReadOptions, progress: Progress) -> So
     if (saved := _saved_alone(paths)) and result_type(saved).series is not Result.series:
         data = load(paths[0])
     return inputs.open_source(data, read_options, progress)
+
+
+def with_definitions(source: Source, selection: Selection) -> tuple[Source, Selection]:
+    """An analysis sees derived variables as it sees stored ones, and renamed ones by their new names."""
+    source = source.defining(selection)
+    if selection.rename and selection.var:
+        selection = selection.replace(var=source.variables_of(Selection(var=selection.var)))
+    return source, selection
 
 
 def _saved_alone(paths: Sequence[Path]) -> str | None:
@@ -99,7 +108,7 @@ def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
         raise ClimguiError(f"{role.name}: {error.worded(role.flag_for)}", role.name) from None
     for note in source.notes:
         progress.note(f"{source.name}: {note}")
-    return OpenInput(source, given.selection, progress)
+    return OpenInput(*with_definitions(source, given.selection), progress)
 
 
 def _stamp(analysis: Analysis[Any], opened: Inputs, params: Options) -> Provenance:

@@ -75,7 +75,7 @@ class _SeriesEntry:
         files = [(str(origin.path), origin.state, origin.parts) for origin in field.origins]
         layout = (field.members, field.levels, field.attrs["units"], field.quantity, self.whole.shape, self.length)
         codes = field.segments[0].fragment.codes
-        self.path = cache.entry_for("series", __version__, files, field.name, level, layout, codes)
+        self.path = cache.entry_for("series", __version__, files, field.segments[0].fragment.name, level, layout, codes)
 
     def is_there(self) -> bool:
         try:
@@ -135,7 +135,7 @@ def from_cache(field: Field, wanted: Block) -> Field:
         return field
     if field.formula:
         inputs = tuple(from_cache(part, wanted) for part in field.inputs)
-        return replace(field, inputs=inputs, chunks=inputs[0].chunks)
+        return replace(field, inputs=inputs, chunks=inputs[0].chunks) if inputs else field
     entry = _SeriesEntry(field, wanted.level)
     if not entry.is_there():
         return field

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -27,12 +27,22 @@ from climgui.data.blocks import read_tile, tiles_of
 from climgui.data.caching import from_cache
 from climgui.data.cells import DIMS, SelectedCells
 from climgui.data.timeline import SelectedTimes
-from climgui.io.layout.fields import Block, Field
+from climgui.io.layout.fields import Block, ComputedField, Field
 
 Group = tuple[int, int]  # the rows and columns that are averaged into one cell
 
 _POSITION_ATTRS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 _VALUES_AT_ONCE = 2_000_000  # where values that are already loaded are passed on in blocks
+
+
+class Catalogue(NamedTuple):
+    """The variables that there are to choose from."""
+
+    known: Mapping[str, Field]
+    chosen: list[str]
+    calendar: str
+    notes: tuple[str, ...] = ()  # what was assumed in defining them
+    former: Mapping[str, Field] = {}  # by the names that they had before they were renamed
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,26 +236,18 @@ def _merged(notes: list[str], names: Container[str]) -> list[str]:
     return [f"{listed(own, 8)}: {text}" if own else text for text, own in about.items()]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _HeldField(Field):
-    """A variable of a dataset in memory, where the steps that it has values for stand in for those of files."""
+def held_fields(dataset: xr.Dataset, whole: bool = False) -> tuple[dict[str, Field], SelectedCells]:
+    """The variables and cells of a dataset that is laid out as `Source.read` gives it. Its values are never changed.
 
-    held_steps: np.ndarray
-
-    @cached_property
-    def steps(self) -> np.ndarray:
-        return self.held_steps
-
-
-def held_fields(dataset: xr.Dataset) -> tuple[dict[str, Field], SelectedCells]:
-    """The variables and cells of a dataset that is laid out as `Source.read` gives it. Its values are never changed."""
+    With `whole`, a variable holds every step, even those at which it has no value.
+    """
     if not _is_laid_out(dataset):
         raise ClimguiError(
             "A transform takes a dataset as a source's read gives it: every variable on the same dimensions, and "
             "ascending times in seconds. Open other data with climgui.open, and read them first."
         )
     cells = SelectedCells.of(dataset)
-    return {str(name): _held_field(variable, cells) for name, variable in dataset.items()}, cells
+    return {str(name): _held_field(variable, cells, whole) for name, variable in dataset.items()}, cells
 
 
 def _is_laid_out(dataset: object) -> bool:
@@ -260,12 +262,12 @@ def _is_laid_out(dataset: object) -> bool:
     return holds_times(time) and len(time) > 0 and bool((np.diff(time) > 0).all())
 
 
-def _held_field(variable: xr.DataArray, cells: SelectedCells) -> Field:
+def _held_field(variable: xr.DataArray, cells: SelectedCells, whole: bool) -> Field:
     members = tuple(map(str, variable["member"].to_numpy())) if "member" in variable.dims else ()
     times, dtype = variable["time"].to_numpy(), np.result_type(variable.dtype, np.float32)
     values = variable.transpose(..., "time", *cells.dims).to_numpy().astype(dtype, copy=False)
     values = values.reshape(-1, len(times), *cells.shape)
-    field = _HeldField(
+    field = ComputedField(
         name=str(variable.name),
         attrs={"units": "", **variable.attrs, "quantity": quantity_of(variable).key},
         grid=cells.grid,
@@ -276,6 +278,6 @@ def _held_field(variable: xr.DataArray, cells: SelectedCells) -> Field:
         times=times,
         chunks=(1, 1, 1, 1),
         segments=(),
-        held_steps=np.flatnonzero(~np.isnan(np.fmax.reduce(values, axis=(0, 2, 3)))),
+        held_steps=np.arange(len(times)) if whole else np.flatnonzero(~np.isnan(np.fmax.reduce(values, (0, 2, 3)))),
     )
     return field.served_from(values, field.whole()._replace(steps=np.arange(len(times))))

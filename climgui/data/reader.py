@@ -12,7 +12,8 @@ from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
 from climgui.data.caching import FieldCache
 from climgui.data.cells import NearestCells, SelectedCells, positions_of, select_cells
-from climgui.data.lazy import LazyVariable
+from climgui.data.formulas.terms import spread_over
+from climgui.data.lazy import Catalogue, LazyVariable
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes, select_times
 from climgui.data.transforms.base import Select, defined, planned
@@ -25,25 +26,34 @@ _FindCell = Callable[[Sequence[tuple[Field, int]], tuple[float, float]], tuple[i
 
 
 class Reader:
-    def __init__(self, stored: dict[str, Field], calendar: str, wind_components: str | None) -> None:
-        self.fields = stored | wind_fields(stored, wind_components)
-        numbers = [field for field in stored.values() if field.quantity != "label"] or list(stored.values())
-        grids = [field.grid for field in numbers]
-        self.grid = max(dict.fromkeys(grids), key=grids.count)
-        self.default_variables = tuple(field.name for field in numbers if field.grid is self.grid)
-        self.members = next((field.members for field in stored.values() if field.members), ())
+    def __init__(self, catalogue: Catalogue) -> None:
+        """What the catalogue has chosen are the default variables."""
+        self.catalogue, self.fields = catalogue, dict(catalogue.known)
+        self.default_variables, self.grid = tuple(catalogue.chosen), self.fields[catalogue.chosen[0]].grid
+        self.members = next((field.members for field in self.fields.values() if field.members), ())
         self.cache = FieldCache()
-        self._calendar, self._nearest = calendar, NearestCells()
-        self._has_levels = any(len(field.levels) > 1 for field in stored.values())
+        self._calendar, self._nearest = catalogue.calendar, NearestCells()
+        self._has_levels = any(len(field.levels) > 1 for field in self.fields.values())
         self._records: dict[tuple[object, ...], SelectedTimes] = {}
 
+    @classmethod
+    def of_stored(cls, stored: dict[str, Field], calendar: str, wind_components: str | None) -> "Reader":
+        numbers = [field for field in stored.values() if field.quantity != "label"] or list(stored.values())
+        grids = [field.grid for field in numbers]
+        grid = max(dict.fromkeys(grids), key=grids.count)
+        chosen = [field.name for field in numbers if field.grid is grid]
+        return cls(Catalogue(stored | wind_fields(stored, wind_components), chosen, calendar))
+
     def field(self, name: str) -> Field:
-        return _named(name, self.fields)
+        return self.catalogue.former.get(name) or _named(name, self.fields)
 
     def chosen(self, selection: Selection) -> tuple[list[Field], dict[str, Field]]:
         """The selected fields, and all that might have been."""
-        known, names = defined(selection.transforms(), self.fields, list(selection.var or self.default_variables))
-        return [_named(name, known) for name in dict.fromkeys(names)], known
+        former = self.catalogue.former
+        asked = [former[name].name if name in former else name for name in selection.var or self.default_variables]
+        catalogue = defined(selection.transforms(), self.catalogue._replace(chosen=asked))
+        known = {**former, **catalogue.known}
+        return _on_one_grid([_named(name, known) for name in dict.fromkeys(catalogue.chosen)]), known
 
     def sizes(self, selection: Selection) -> dict[str, int]:
         """No value is looked at: any cell will do for a point."""
@@ -54,6 +64,8 @@ class Reader:
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
         fields, known = self.chosen(selection)
+        for note in self.catalogue.notes:
+            progress.note(note)
         levels = {field: self.level_of(field, selection, progress) for field in fields}
         levels = {self.cache.serving(field, level, progress): level for field, level in levels.items()}
         select = self._select(levels, selection, partial(self._nearest.find, progress=progress), progress)
@@ -106,6 +118,12 @@ class Reader:
             record = SelectedTimes.of_steps(times, np.flatnonzero(held), self._calendar)
             self._records = dict([*list(self._records.items())[-3:], (key, record)])
         return record
+
+
+def _on_one_grid(fields: list[Field]) -> list[Field]:
+    """A single series beside sites or a grid holds for each of their places."""
+    grid = next((field.grid for field in fields if field.grid.kind != "point"), None)
+    return [spread_over(field, grid) if grid and field.grid.kind == "point" else field for field in fields]
 
 
 def _named(name: str, fields: dict[str, Field]) -> Field:

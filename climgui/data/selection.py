@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from climgui.core.errors import ClimguiError
+from climgui.core.formulas import name_and_units, parse_formula
 from climgui.core.options import Options, option
-from climgui.core.rows import Cell
+from climgui.core.rows import VARIABLE, Cell
 
 if TYPE_CHECKING:
     from climgui.data.transforms import Transform
@@ -45,6 +47,23 @@ class Selection(Options):
         choices=("DJF", "MAM", "JJA", "SON", "NDJFM", "ONDJFM", "AMJJAS"),
         open_ended=True,
         main=True,
+    )
+    derive: tuple[str, ...] = option(
+        (),
+        "A new variable from a formula over the others and the calendar, as in 'net (MW) = load - wind'.",
+        label="New variables",
+        kind="entries",
+        parts=("NAME (UNITS)", "FORMULA"),
+        free_text=True,
+        row=(Cell("Name"), Cell("Units", before=" (", after=")", empty="none"), Cell("Formula", "formula", " = ")),
+        main=True,
+    )
+    rename: tuple[str, ...] = option(
+        (),
+        "Give a variable another name.",
+        kind="entries",
+        parts=("OLD", "NEW"),
+        row=(VARIABLE, Cell("New name", before="=")),
     )
     box_mean: bool = option(False, "Average over the box, or the whole grid, weighted by area.")
     coarsen: int | None = option(None, "Average blocks of N by N cells, weighted by area.", unit="cells", low=1)
@@ -107,6 +126,8 @@ class Selection(Options):
                 "Give it as S,N,W,E, with south first and both within ±90.",
                 "box",
             )
+        for _, formula in self.entries("derive"):
+            parse_formula(formula)
         if self.season:
             from climgui.cf.seasons import Season  # imports numpy, which the command line's help does without
 
@@ -114,6 +135,19 @@ class Selection(Options):
                 Season.parse(self.season)
             except ClimguiError as error:
                 raise ClimguiError(str(error), "season") from None
+
+    def definitions(self, stored: Container[str]) -> list[Transform]:
+        """The steps that come before all others: the `stored` variables are renamed, and then the derived ones."""
+        from climgui.data.transforms import Derive, Rename  # imports numpy
+
+        derived = [name_and_units(head)[0] for head, _ in self.entries("derive")]
+        late = [
+            entry
+            for entry, (old, _) in zip(self.rename, self.entries("rename"), strict=True)
+            if old in derived and old not in stored
+        ]
+        early = [entry for entry in self.rename if entry not in late]
+        return [Rename(names=tuple(early)), Derive(formulas=self.derive), Rename(names=tuple(late))]
 
     def transforms(self, with_checks: bool = False) -> list[Transform]:
         """The steps of preparation that the options stand for, in the order in which they run.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -23,7 +24,9 @@ from climgui.data.cells import DIMS
 from climgui.data.reader import Reader
 from climgui.data.selection import Selection
 from climgui.data.transforms.accumulation import find_restarts, is_amount
+from climgui.data.transforms.base import defined
 from climgui.data.transforms.conversion import Convert, converted
+from climgui.data.transforms.wind import is_derived_wind
 from climgui.io.formats.finding import data_files
 from climgui.io.formats.netcdf import OPEN_FILES
 from climgui.io.layout.fields import Field
@@ -32,6 +35,7 @@ from climgui.io.opening import Opened, open_files, open_object
 from climgui.io.read_options import ReadOptions
 
 _SHOWN_VARIABLES = 30
+_NO_DEFINITIONS: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
 
 
 @dataclass(frozen=True)
@@ -78,14 +82,19 @@ class Source:
         """Use `from_files` or `from_memory`."""
         self.name, self.read_options = name, read_options
         self.formats, self.notes, self.calendar = opened.formats, opened.notes, opened.calendar
-        self._reader = Reader(opened.fields, self.calendar, read_options.wind_components)
-        fields = self._reader.fields
-        self.variables = {name: _info(field) for name, field in opened.fields.items()}
-        self.derived = {name: _info(field) for name, field in fields.items() if name not in self.variables}
-        self.default_variables, self.grid = self._reader.default_variables, self._reader.grid
+        self._undefined, self._definitions = self, _NO_DEFINITIONS
+        self._last_defined: Source | None = None
+        self._take(Reader.of_stored(opened.fields, self.calendar, read_options.wind_components))
+
+    def _take(self, reader: Reader) -> None:
+        self._reader, fields = reader, reader.fields
+        winds = [name for name, field in fields.items() if is_derived_wind(field)]
+        self.derived = {name: _info(fields[name]) for name in winds}
+        self.variables = {name: _info(field) for name, field in fields.items() if name not in self.derived}
+        self.default_variables, self.grid = reader.default_variables, reader.grid
         self.lat, self.lon, self.sites = self.grid.lat, self.grid.lon, self.grid.sites
         self.times = next(iter(fields.values())).times
-        self.members = self._reader.members
+        self.members = reader.members
         self.axis = TimeAxis.from_times(self.times, self.calendar)
 
     @classmethod
@@ -112,6 +121,21 @@ class Source:
         source.held = obj
         return source
 
+    def defining(self, selection: Selection) -> Source:
+        """The source with the selection's renamed and derived variables among its own. No value is read.
+
+        Methods that take a selection do this by themselves. One that defines nothing leaves the source as it is.
+        """
+        wanted, plain = (selection.rename, selection.derive), self._undefined
+        if wanted in (_NO_DEFINITIONS, self._definitions):
+            return self
+        if (source := plain._last_defined) is None or source._definitions != wanted:
+            source = copy(plain)
+            source._definitions, source._last_defined = wanted, None
+            source._take(Reader(defined(selection.definitions(plain._reader.fields), plain._reader.catalogue)))
+            plain._last_defined = source
+        return source
+
     def read(self, selection: Selection | None = None, progress: Progress | None = None) -> xr.Dataset:
         """The selected, prepared values, in memory.
 
@@ -120,16 +144,19 @@ class Source:
         point, a single site or a box mean has none, and a single member has no `member`. `site` and `member`
         hold text. `time` is sorted, without repeats, and may have gaps.
         """
+        selection, progress = selection or Selection(), progress or Progress()
+        if selection.derive and selection.convert:
+            progress.note("Formulas take each variable in the units of its file. Units are converted afterwards.")
         with OPEN_FILES.kept():
-            return self._reader.read(selection or Selection(), progress or Progress())
+            return self.defining(selection)._reader.read(selection, progress)
 
     def size_of(self, selection: Selection) -> dict[str, int]:
         """The sizes of the dimensions that `read` would give. No value is read."""
-        return self._reader.sizes(selection)
+        return self.defining(selection)._reader.sizes(selection)
 
     def variables_of(self, selection: Selection) -> tuple[str, ...]:
         """The variables that `read` would give."""
-        return tuple(field.name for field in self._reader.chosen(selection)[0])
+        return tuple(field.name for field in self.defining(selection)._reader.chosen(selection)[0])
 
     def grid_of(self, variable: str) -> tuple[np.ndarray | None, np.ndarray | None]:
         """`lat` and `lon` for one variable, since a file may hold several grids."""
@@ -142,15 +169,17 @@ class Source:
 
     def units_of(self, variable: str, selection: Selection) -> str:
         """The units of `frame`."""
-        field = self._reader.field(variable)
-        return Convert(units=selection.convert).targets([field], self._reader.fields).get(variable, field.units)
+        reader = self.defining(selection)._reader
+        field, known = reader.field(variable), {**reader.catalogue.former, **reader.fields}
+        return Convert(units=selection.convert).targets([field], known).get(field.name, field.units)
 
     def frame(self, variable: str, time: int, selection: Selection) -> np.ndarray:
         """The whole field at the step nearest `time`, laid out like `lat` and `lon`, for the map.
 
         Of the selection, the level, the first member and the units count.
         """
-        reader, field = self._reader, self._reader.field(variable)
+        reader = self.defining(selection)._reader
+        field = reader.field(variable)
         member, level = reader.members_of(field, selection)[0], reader.level_of(field, selection, Progress())
         step, values = reader.cache.frame(field, time, int(member), level)
         if (units := self.units_of(variable, selection)) != field.units:
@@ -178,7 +207,7 @@ class Source:
 
     def close(self) -> None:
         """Frees the values that are kept in memory. No file is held open between reads."""
-        self._reader.cache = FieldCache()
+        self._reader.cache, self._last_defined = FieldCache(), None
 
     def __repr__(self) -> str:
         facts, variables = self._outline()

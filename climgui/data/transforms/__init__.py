@@ -6,6 +6,7 @@ Each is a frozen set of options with `apply(dataset)`, for datasets as `Source.r
 from climgui.data.transforms.accumulation import Deaccumulate
 from climgui.data.transforms.base import Transform
 from climgui.data.transforms.conversion import Convert
+from climgui.data.transforms.naming import Derive, Rename
 from climgui.data.transforms.resampling import Resample
 from climgui.data.transforms.series import Anomaly, Detrend, FillGaps
 from climgui.data.transforms.space import BoxMean, Coarsen
@@ -17,8 +18,10 @@ __all__ = [
     "Coarsen",
     "Convert",
     "Deaccumulate",
+    "Derive",
     "Detrend",
     "FillGaps",
+    "Rename",
     "Resample",
     "Transform",
     "Wind",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,7 +12,8 @@ import xarray as xr
 
 from climgui.core.options import Options, option_named
 from climgui.core.progress import Progress
-from climgui.data.lazy import LazyDataset, LazyVariable, held_fields
+from climgui.data.cells import SelectedCells
+from climgui.data.lazy import Catalogue, LazyDataset, LazyVariable, held_fields
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Field
@@ -34,9 +35,9 @@ class Transform(Options):
         """
         return transformed(dataset, [self], progress or Progress())
 
-    def define(self, known: dict[str, Field], chosen: list[str]) -> tuple[dict[str, Field], list[str]]:
-        """Add variables to those `known`, or change which are `chosen`. This precedes the choice of place and time."""
-        return known, chosen
+    def define(self, catalogue: Catalogue) -> Catalogue:
+        """Add variables to those known, or change which are chosen. This precedes the choice of place and time."""
+        return catalogue
 
     def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
         """The data with this step added to the way in which their variables will be loaded."""
@@ -49,17 +50,15 @@ def selection_option(name: str, **changes: Any) -> Any:
     return dataclasses.field(default=declared.default, metadata={"option": declared})
 
 
-def defined(
-    transforms: Sequence[Transform], known: dict[str, Field], chosen: list[str]
-) -> tuple[dict[str, Field], list[str]]:
+def defined(transforms: Sequence[Transform], catalogue: Catalogue) -> Catalogue:
     for transform in transforms:
-        known, chosen = transform.define(known, chosen)
-    return known, chosen
+        catalogue = transform.define(catalogue)
+    return catalogue
 
 
 def planned(
     transforms: Sequence[Transform],
-    known: dict[str, Field],
+    known: Mapping[str, Field],
     select: Select,
     progress: Progress,
     period: str | None = None,
@@ -79,9 +78,14 @@ def planned(
 def transformed(dataset: xr.Dataset, transforms: Sequence[Transform], progress: Progress) -> xr.Dataset:
     """A dataset in memory after the transforms, which stand in the order of `Selection.transforms`."""
     fields, cells = held_fields(dataset)
-    known, chosen = defined(transforms, fields, list(fields))
-    variables = [LazyVariable.of(known[name], np.arange(len(known[name].members) or 1), 0, cells) for name in chosen]
     axis = SelectedTimes.of(dataset)
+    catalogue = defined(transforms, Catalogue(fields, list(fields), axis.calendar))
+    known, chosen = catalogue.known, [catalogue.known[name] for name in catalogue.chosen]
+    if chosen[0].grid is not cells.grid:  # a sum over sites
+        cells = SelectedCells.from_coords((), (1, 1), {})
+    variables = [LazyVariable.of(field, np.arange(len(field.members) or 1), 0, cells) for field in chosen]
+    for note in catalogue.notes:
+        progress.note(note)
 
     def select(period: str | None, _: Progress) -> tuple[Sequence[LazyVariable], SelectedTimes]:
         return variables, axis.in_period(period, "base_period") if period else axis

@@ -11,6 +11,7 @@ from climgui.cf.quantities import wind_pairs
 from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
+from climgui.data.lazy import Catalogue
 from climgui.data.transforms.base import Transform
 from climgui.io.layout.fields import Block, Field
 from climgui.stats.circular import on_circle
@@ -22,8 +23,9 @@ class Wind(Transform):
 
     components: str | None = option(None, "The eastward and northward wind, as U,V. Left out: found by their names.")
 
-    def define(self, known: dict[str, Field], chosen: list[str]) -> tuple[dict[str, Field], list[str]]:
-        winds = {name: field for name, field in known.items() if _is_derived_wind(field)}
+    def define(self, catalogue: Catalogue) -> Catalogue:
+        known = dict(catalogue.known)
+        winds = {name: field for name, field in known.items() if is_derived_wind(field)}
         winds = winds or wind_fields(known, self.components)
         if not winds:
             raise ClimguiError(
@@ -33,7 +35,8 @@ class Wind(Transform):
         for name, wind in winds.items():
             for component in wind.inputs:
                 made.setdefault(component.name, []).append(name)
-        return known | winds, list(dict.fromkeys(new for name in chosen for new in made.get(name, [name])))
+        chosen = dict.fromkeys(new for name in catalogue.chosen for new in made.get(name, [name]))
+        return catalogue._replace(known=known | winds, chosen=list(chosen))
 
 
 def wind_fields(fields: dict[str, Field], stated: str | None) -> dict[str, Field]:
@@ -53,7 +56,7 @@ def wind_fields(fields: dict[str, Field], stated: str | None) -> dict[str, Field
     return winds
 
 
-def _is_derived_wind(field: Field) -> bool:
+def is_derived_wind(field: Field) -> bool:
     """A source offers these from the start, so that they can be selected by name."""
     return len(field.inputs) == 2 and field.attrs.get("standard_name") in ("wind_speed", "wind_from_direction")
 

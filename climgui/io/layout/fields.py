@@ -252,6 +252,21 @@ class Field:
         return np.full(block.shape, np.nan, self.dtype) if merged is None else merged
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ComputedField(Field):
+    """A variable that no file holds, so that its steps are given and not found from its segments."""
+
+    held_steps: np.ndarray
+    operations: int = 1  # of its formula, with those that it builds on written out
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return self.held_steps
+
+    def steps_of(self, members: np.ndarray, level: int) -> np.ndarray:
+        return self.held_steps
+
+
 def _indexer(places: tuple[np.ndarray, ...]) -> tuple[Any, ...]:
     """Slices where they will do, since they are many times faster."""
     scattered = [bool((np.diff(part) != 1).any()) for part in places]

@@ -1,0 +1,109 @@
+"""The parts of formulas that look back in time. They read the steps before a block too, and never cross a gap."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from climgui.cf.time_axis import TimeAxis
+from climgui.core.durations import format_duration
+from climgui.data.formulas.arithmetic import kind_of
+from climgui.data.formulas.terms import Scope, Term, Unfit
+from climgui.io.layout.fields import Block
+from climgui.stats.runs import running_means, unbroken_for
+
+_VALUES_AT_ONCE = 2_000_000
+
+
+class Span(NamedTuple):
+    """A duration, or a bare number of steps."""
+
+    seconds: int = 0
+    steps: float = 0
+
+    def steps_of(self, axis: TimeAxis) -> int:
+        if self.seconds and axis.frequency.months:
+            raise Unfit(f"the step is {axis.frequency}, so give the span as a number of steps.")
+        steps = self.seconds / max(axis.step, 1) if self.seconds else self.steps
+        if steps < 1 or steps % 1:
+            given = format_duration(self.seconds) if self.seconds else f"{self.steps:g} steps"
+            raise Unfit(f"the span is {given}, but it must be one or more whole steps of {axis.frequency}.")
+        if steps > axis.positions[-1] + 1:
+            raise Unfit(f"the span is longer than the record, which runs from {axis.span()}.")
+        return int(steps)
+
+
+def seconds_covered(scope: Scope, term: Term) -> Term:
+    """The length of each of a term's steps."""
+    axis = scope.axis_of(term)
+    if not axis.step:
+        raise Unfit("the data have a single time, and so no step.")
+    if not axis.frequency.months:
+        return Term.of_number(axis.step)
+    lengths = np.full(len(scope.main.times), np.nan)
+    lengths[scope.steps_of(term)] = axis.durations()
+    return Term(lambda block: lengths[block.steps][None, :, None, None])
+
+
+def lagged(scope: Scope, term: Term, span: Span) -> Term:
+    steps, axis = scope.steps_of(term), scope.axis_of(term)
+    wanted = axis.positions - span.steps_of(axis)
+    found = np.searchsorted(axis.positions, wanted)
+    earlier = np.full(len(scope.main.times), -1)
+    earlier[steps] = np.where(axis.positions[found] == wanted, steps[found], -1)
+
+    def read(block: Block) -> np.ndarray:
+        return taken(term, block, earlier[block.steps])
+
+    return term.changed(read, kind_of(term))
+
+
+def taken(term: Term, block: Block, steps: np.ndarray) -> np.ndarray:
+    """A term's values at other `steps`, one for each of the block's, which may repeat. Missing where that is -1."""
+    held = steps >= 0
+    if not held.any():
+        return np.full((1, len(steps), 1, 1), np.nan, np.float32)
+    distinct, places = np.unique(np.where(held, steps, steps.max()), return_inverse=True)
+    values = term.values(block._replace(steps=distinct)).take(places, axis=1)
+    values[:, ~held] = np.nan
+    return values
+
+
+def running(scope: Scope, term: Term, span: Span, method: str) -> Term:
+    """The `method` (mean, sum, min or max) of the span that ends with each step."""
+    if term.quantity.is_direction:
+        raise Unfit("a direction has no running mean, sum or extreme. Use the wind's components.")
+    steps, axis = scope.steps_of(term), scope.axis_of(term)
+    length = span.steps_of(axis)
+
+    def read(block: Block) -> np.ndarray:
+        ends = np.minimum(np.searchsorted(steps, block.steps), len(steps) - 1)
+        stretch = slice(max(ends[0] - length + 1, 0), ends[-1] + 1)
+        starts = ends - length + 1 - stretch.start
+        missing = (starts < 0) | (steps[ends] != block.steps)
+        values = term.values(block._replace(steps=steps[stretch]))
+        outcome = np.empty((len(values), len(ends), *values.shape[2:]), values.dtype)
+        rows = max(_VALUES_AT_ONCE // values[:, :, 0].size, 1)
+        for band in (slice(row, row + rows) for row in range(0, values.shape[2], rows)):
+            found = _over_spans(np.moveaxis(values[:, :, band], 1, -1), axis.follows[stretch], length, method)
+            outcome[:, :, band] = np.moveaxis(found[..., np.maximum(starts, 0)], -1, 1)
+        outcome[:, missing] = np.nan
+        return outcome
+
+    # Spans overlap, so their sums are no amounts to be added up again.
+    attrs = {"units": term.units, "quantity": "other"} if method == "sum" else kind_of(term)
+    return term.changed(read, attrs)
+
+
+def _over_spans(values: np.ndarray, follows: np.ndarray, length: int, method: str) -> np.ndarray:
+    """(..., step) for the span that starts at each step."""
+    if method in ("mean", "sum"):
+        return running_means(values, follows, length) * (length if method == "sum" else 1)
+    choose, extremes, covered = np.minimum if method == "min" else np.maximum, np.array(values), 1
+    while covered < length:
+        shift = min(covered, length - covered)
+        extremes[..., :-shift] = choose(extremes[..., :-shift], extremes[..., shift:])
+        covered += shift
+    extremes[..., ~unbroken_for(follows, length)] = np.nan
+    return extremes
