@@ -16,9 +16,7 @@ _MOST_PASSES = 30
 @dataclass(frozen=True, eq=False)
 class Components:
     patterns: np.ndarray  # (component, cell), orthonormal
-    loadings: (
-        np.ndarray
-    )  # (day, component): z . pattern / sqrt(cells), their correlation for a standardised day
+    loadings: np.ndarray  # (day, component): z . pattern / sqrt(cells), their correlation for a standardised day
     variance: np.ndarray  # the share that each holds
 
 

@@ -35,7 +35,7 @@ _POSITION_ATTRS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_
 _VALUES_AT_ONCE = 2_000_000  # where values that are already loaded are passed on in blocks
 
 
-class Catalogue(NamedTuple):
+class VariableList(NamedTuple):
     """The variables that there are to choose from."""
 
     known: Mapping[str, Field]

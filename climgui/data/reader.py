@@ -13,7 +13,7 @@ from climgui.core.progress import Progress
 from climgui.data.caching import FieldCache
 from climgui.data.cells import NearestCells, SelectedCells, positions_of, select_cells
 from climgui.data.formulas.terms import spread_over
-from climgui.data.lazy import Catalogue, LazyVariable
+from climgui.data.lazy import LazyVariable, VariableList
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes, select_times
 from climgui.data.transforms.base import Select, defined, planned
@@ -26,13 +26,13 @@ _FindCell = Callable[[Sequence[tuple[Field, int]], tuple[float, float]], tuple[i
 
 
 class Reader:
-    def __init__(self, catalogue: Catalogue) -> None:
-        """What the catalogue has chosen are the default variables."""
-        self.catalogue, self.fields = catalogue, dict(catalogue.known)
-        self.default_variables, self.grid = tuple(catalogue.chosen), self.fields[catalogue.chosen[0]].grid
+    def __init__(self, listing: VariableList) -> None:
+        """What the listing has chosen are the default variables."""
+        self.listing, self.fields = listing, dict(listing.known)
+        self.default_variables, self.grid = tuple(listing.chosen), self.fields[listing.chosen[0]].grid
         self.members = next((field.members for field in self.fields.values() if field.members), ())
         self.cache = FieldCache()
-        self._calendar, self._nearest = catalogue.calendar, NearestCells()
+        self._calendar, self._nearest = listing.calendar, NearestCells()
         self._has_levels = any(len(field.levels) > 1 for field in self.fields.values())
         self._records: dict[tuple[object, ...], SelectedTimes] = {}
 
@@ -42,18 +42,18 @@ class Reader:
         grids = [field.grid for field in numbers]
         grid = max(dict.fromkeys(grids), key=grids.count)
         chosen = [field.name for field in numbers if field.grid is grid]
-        return cls(Catalogue(stored | wind_fields(stored, wind_components), chosen, calendar))
+        return cls(VariableList(stored | wind_fields(stored, wind_components), chosen, calendar))
 
     def field(self, name: str) -> Field:
-        return self.catalogue.former.get(name) or _named(name, self.fields)
+        return self.listing.former.get(name) or _named(name, self.fields)
 
     def chosen(self, selection: Selection) -> tuple[list[Field], dict[str, Field]]:
         """The selected fields, and all that might have been."""
-        former = self.catalogue.former
+        former = self.listing.former
         asked = [former[name].name if name in former else name for name in selection.var or self.default_variables]
-        catalogue = defined(selection.transforms(), self.catalogue._replace(chosen=asked))
-        known = {**former, **catalogue.known}
-        return _on_one_grid([_named(name, known) for name in dict.fromkeys(catalogue.chosen)]), known
+        listing = defined(selection.transforms(), self.listing._replace(chosen=asked))
+        known = {**former, **listing.known}
+        return _on_one_grid([_named(name, known) for name in dict.fromkeys(listing.chosen)]), known
 
     def sizes(self, selection: Selection) -> dict[str, int]:
         """No value is looked at: any cell will do for a point."""
@@ -64,7 +64,7 @@ class Reader:
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
         fields, known = self.chosen(selection)
-        for note in self.catalogue.notes:
+        for note in self.listing.notes:
             progress.note(note)
         levels = {field: self.level_of(field, selection, progress) for field in fields}
         levels = {self.cache.serving(field, level, progress): level for field, level in levels.items()}

@@ -132,7 +132,7 @@ class Source:
         if (source := plain._last_defined) is None or source._definitions != wanted:
             source = copy(plain)
             source._definitions, source._last_defined = wanted, None
-            source._take(Reader(defined(selection.definitions(plain._reader.fields), plain._reader.catalogue)))
+            source._take(Reader(defined(selection.definitions(plain._reader.fields), plain._reader.listing)))
             plain._last_defined = source
         return source
 
@@ -170,7 +170,7 @@ class Source:
     def units_of(self, variable: str, selection: Selection) -> str:
         """The units of `frame`."""
         reader = self.defining(selection)._reader
-        field, known = reader.field(variable), {**reader.catalogue.former, **reader.fields}
+        field, known = reader.field(variable), {**reader.listing.former, **reader.fields}
         return Convert(units=selection.convert).targets([field], known).get(field.name, field.units)
 
     def frame(self, variable: str, time: int, selection: Selection) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from climgui.cf.units import conversion, same_units
 from climgui.core.formatting import rounded
 from climgui.core.formulas import COMPARISONS
-from climgui.data.formulas.terms import Term, Unfit, combined
+from climgui.data.formulas.terms import Operand, Unfit, combined
 
 _CONDITION = {"units": "1", "quantity": "other"}
 _OF_ONE_VARIABLE = ("long_name", "standard_name", "formula", "flag_values", "flag_meanings")
@@ -39,7 +39,7 @@ MATHEMATICS: dict[str, np.ufunc] = {
 }
 
 
-def operate(sign: str, terms: Sequence[Term]) -> Term:
+def operate(sign: str, terms: Sequence[Operand]) -> Operand:
     """A condition is 1 where it holds and 0 where it does not, and missing where any of its values is."""
     if sign in ("+", "-") and len(terms) == 1:
         return terms[0] if sign == "+" else combined(np.negative, terms, _in_units(terms[0]))
@@ -58,16 +58,16 @@ def _as_condition(test: Callable[..., Any]) -> Callable[..., np.ndarray]:
     return condition
 
 
-def kind_of(term: Term) -> dict[str, Any]:
+def kind_of(term: Operand) -> dict[str, Any]:
     """The attributes that hold for anything of the same kind: units, quantity, and what a value covers."""
     return {key: value for key, value in term.attrs.items() if key not in _OF_ONE_VARIABLE}
 
 
-def _in_units(term: Term) -> dict[str, Any]:
+def _in_units(term: Operand) -> dict[str, Any]:
     return {"units": term.units} if term.units else {}
 
 
-def alike(terms: Sequence[Term]) -> dict[str, Any]:
+def alike(terms: Sequence[Operand]) -> dict[str, Any]:
     """The attributes of a choice among terms, or of their sum. One thing in two units is refused."""
     varying = [term for term in terms if term.constant is None]
     stated = [term for term in varying if term.units]
@@ -89,11 +89,11 @@ def alike(terms: Sequence[Term]) -> dict[str, Any]:
     return kind_of(varying[0]) | ({"quantity": varying[0].quantity.family} if len(keys) > 1 else {})
 
 
-def _has_difference(terms: Sequence[Term]) -> bool:
+def _has_difference(terms: Sequence[Operand]) -> bool:
     return any(term.quantity.is_difference for term in terms)
 
 
-def _sum_attrs(sign: str, left: Term, right: Term) -> dict[str, Any]:
+def _sum_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
     attrs = alike([left, right])
     temperatures = [term for term in (left, right) if term.quantity.family == "temperature"]
     if sign == "-" and temperatures and temperatures[-1] is right:
@@ -111,7 +111,7 @@ def _sum_attrs(sign: str, left: Term, right: Term) -> dict[str, Any]:
     return attrs
 
 
-def _scaled_attrs(sign: str, left: Term, right: Term) -> dict[str, Any]:
+def _scaled_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
     """A factor may be meant to change the units, so the kind of thing is kept aside, to be checked against them."""
     varying = [term for term in (left, right) if term.constant is None]
     if len(varying) != 1 or sign not in ("*", "/") or (sign == "/" and varying[0] is right):
@@ -121,14 +121,14 @@ def _scaled_attrs(sign: str, left: Term, right: Term) -> dict[str, Any]:
     return {"scaled": varying[0].attrs.get("scaled") or kind_of(varying[0])}
 
 
-def _check_possible(terms: Sequence[Term]) -> None:
+def _check_possible(terms: Sequence[Operand]) -> None:
     """Refuse a number in °C beside a temperature in K, and the reverse."""
     for term, other in (terms, terms[::-1]):
         if term.quantity.family == "temperature" and term.units and other.constant is not None:
             check_temperature(other.constant, term)
 
 
-def check_temperature(number: float, temperature: Term) -> None:
+def check_temperature(number: float, temperature: Operand) -> None:
     change = conversion(temperature.units, "K")
     if change and not 150 < number * change.scale + change.offset < 450:
         raise Unfit(
@@ -137,5 +137,5 @@ def check_temperature(number: float, temperature: Term) -> None:
         )
 
 
-def chosen_among(choose: Callable[..., Any], terms: Sequence[Term]) -> Term:
+def chosen_among(choose: Callable[..., Any], terms: Sequence[Operand]) -> Operand:
     return combined(lambda *values: reduce(choose, values), terms, alike(terms))

@@ -18,7 +18,7 @@ from climgui.core.formatting import listed
 from climgui.core.formulas import Formula, FormulaError, FormulaNode, as_written
 from climgui.data.formulas.arithmetic import MATHEMATICS, alike, operate
 from climgui.data.formulas.functions import FUNCTIONS, of_times, position
-from climgui.data.formulas.terms import Scope, Term, Unfit, combined
+from climgui.data.formulas.terms import Operand, Scope, Unfit, combined
 from climgui.data.formulas.windows import Span
 from climgui.io.layout.fields import ComputedField
 
@@ -73,7 +73,7 @@ def computed_field(formula: Formula, scope: Scope, name: str, units: str | None 
         raise formula.refusal(formula.tree, str(error)) from None
 
 
-def _attrs(term: Term, name: str, units: str | None) -> dict[str, Any]:
+def _attrs(term: Operand, name: str, units: str | None) -> dict[str, Any]:
     """What the formula tells of the outcome holds where it fits the stated units. Otherwise the name tells."""
     attrs = dict(term.attrs.get("scaled", term.attrs))
     own = attrs.get("units")
@@ -91,7 +91,7 @@ class _Compiler:
     def __init__(self, formula: Formula, scope: Scope) -> None:
         self._formula, self._scope = formula, scope
 
-    def term(self, node: FormulaNode) -> Term:
+    def term(self, node: FormulaNode) -> Operand:
         try:
             term = self._term(node)
             if term.size > MOST_OPERATIONS:
@@ -102,9 +102,9 @@ class _Compiler:
             raise self._formula.refusal(node, str(error)) from None
         return term
 
-    def _term(self, node: FormulaNode) -> Term:
+    def _term(self, node: FormulaNode) -> Operand:
         if node.kind == "number":
-            return Term.of_number(node.number)
+            return Operand.of_number(node.number)
         if node.kind == "name":
             return self._named(node.word)
         if node.kind == "operator":
@@ -116,22 +116,22 @@ class _Compiler:
         found = "a named argument" if node.kind == "keyword" else f"a {node.kind}"
         raise Unfit(f"{found} stands where a number or a variable is due.")
 
-    def _named(self, name: str) -> Term:
+    def _named(self, name: str) -> Operand:
         scope = self._scope
         if name in scope.known:
-            return Term.of_field(scope.known[name])
+            return Operand.of_field(scope.known[name])
         if name in CALENDAR:
             return of_times(scope, CALENDAR[name][1])
         if name in ("lat", "lon"):
             return position(scope, name)
         if name in _NUMBERS:
-            return Term.of_number(_NUMBERS[name])
+            return Operand.of_number(_NUMBERS[name])
         names = [as_written(each) for each in scope.known]
         awkward = next((each for each in names if each.startswith(f"`{name}")), None)
         near = did_you_mean(awkward or name, [*names, *CALENDAR])
         raise Unfit(f"there is no variable {name}.{near or f' Choose from {listed(names)}.'}")
 
-    def _called(self, node: FormulaNode) -> Term:
+    def _called(self, node: FormulaNode) -> Operand:
         name = node.word.lower()
         if name in MATHEMATICS:
             if len(node.parts) != MATHEMATICS[name].nin:
@@ -143,7 +143,7 @@ class _Compiler:
             raise Unfit(f"there is no function {node.word}.{did_you_mean(name, [*FUNCTIONS, *MATHEMATICS])}")
         return self._call(name, node.parts)
 
-    def _call(self, name: str, parts: tuple[FormulaNode, ...]) -> Term:
+    def _call(self, name: str, parts: tuple[FormulaNode, ...]) -> Operand:
         signature = inspect.signature(FUNCTIONS[name])
         named = {part.word: part.parts[0] for part in parts if part.kind == "keyword"}
         try:
@@ -162,7 +162,7 @@ class _Compiler:
 
     def _argument(self, node: FormulaNode, wanted: str) -> Any:
         """`wanted` is the annotation of the function's parameter."""
-        if wanted == "Term":
+        if wanted == "Operand":
             return self.term(node)
         if wanted == "str" and node.kind in ("text", "name", "number"):
             return node.word

@@ -24,7 +24,7 @@ class Unfit(ClimguiError):
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Operand:
     """`read` gives values that broadcast to a block's shape, and that the caller must not change."""
 
     read: Callable[[Block], np.ndarray]
@@ -35,11 +35,11 @@ class Term:
     size: int = 1  # the number of operations, with each earlier formula written out
 
     @classmethod
-    def of_number(cls, number: float) -> Term:
+    def of_number(cls, number: float) -> Operand:
         return cls(lambda block: np.float64(number), constant=float(number))  # type: ignore[arg-type, return-value]
 
     @classmethod
-    def of_field(cls, source: Field) -> Term:
+    def of_field(cls, source: Field) -> Operand:
         def read(block: Block) -> np.ndarray:
             if len(source.members) < 2:
                 block = block._replace(members=FIRST)
@@ -65,15 +65,17 @@ class Term:
         values = np.asarray(self.read(block))
         return np.broadcast_to(values, np.broadcast_shapes(values.shape, (1, len(block.steps), 1, 1)))
 
-    def changed(self, read: Callable[[Block], np.ndarray], attrs: Mapping[str, Any], **changes: Any) -> Term:
+    def changed(self, read: Callable[[Block], np.ndarray], attrs: Mapping[str, Any], **changes: Any) -> Operand:
         return replace(self, read=read, attrs=dict(attrs), constant=None, size=self.size + 1, **changes)
 
 
-def combined(operation: Callable[..., Any], terms: Sequence[Term], attrs: Mapping[str, Any] | None = None) -> Term:
+def combined(
+    operation: Callable[..., Any], terms: Sequence[Operand], attrs: Mapping[str, Any] | None = None
+) -> Operand:
     """`operation` on the terms' values, step by step and cell by cell."""
     if all(term.constant is not None for term in terms):
         with np.errstate(all="ignore"):
-            number = Term.of_number(operation(*(np.float64(term.constant) for term in terms)))
+            number = Operand.of_number(operation(*(np.float64(term.constant) for term in terms)))
         return replace(number, attrs=dict(attrs or {}))
     grids = [term.grid for term in terms if term.grid]
     spread = [grid for grid in grids if grid.size > 1]
@@ -86,7 +88,7 @@ def combined(operation: Callable[..., Any], terms: Sequence[Term], attrs: Mappin
 
     fields = tuple(dict.fromkeys(each for term in terms for each in term.fields))
     grid = next(iter(spread or grids), None)
-    return Term(read, dict(attrs or {}), fields, grid, size=1 + sum(term.size for term in terms))
+    return Operand(read, dict(attrs or {}), fields, grid, size=1 + sum(term.size for term in terms))
 
 
 @dataclass(eq=False)
@@ -102,15 +104,15 @@ class Scope:
     def axis(self) -> TimeAxis:
         return TimeAxis.from_times(self.main.times, self.calendar)
 
-    def steps_of(self, term: Term) -> np.ndarray:
+    def steps_of(self, term: Operand) -> np.ndarray:
         """The steps that all of a term's variables have."""
         held = [each.steps for each in term.fields] or [self.main.steps]
         return reduce(lambda a, b: a if np.array_equal(a, b) else np.intersect1d(a, b, assume_unique=True), held)
 
-    def axis_of(self, term: Term) -> TimeAxis:
+    def axis_of(self, term: Operand) -> TimeAxis:
         return TimeAxis.from_times(self.main.times[self.steps_of(term)], self.calendar)
 
-    def field_of(self, term: Term, name: str, attrs: dict[str, Any]) -> ComputedField:
+    def field_of(self, term: Operand, name: str, attrs: dict[str, Any]) -> ComputedField:
         """A variable whose values are worked out as they are read. What is not finite is missing."""
         grid = term.grid or self.main.grid
         alike = tuple(each for each in term.fields if each.grid is grid)
@@ -145,13 +147,13 @@ class Scope:
 
 def spread_over(series: Field, grid: SpatialGrid) -> Field:
     """A single series, at every place of a grid."""
-    read = Term.of_field(series).read
+    read = Operand.of_field(series).read
     return replace(
         series, grid=grid, inputs=(), chunks=(1, 1, 1, 1), formula=lambda block: np.tile(read(block), block.shape[2:])
     )
 
 
-def _shared(term: Term, axis: str) -> Field | None:
+def _shared(term: Operand, axis: str) -> Field | None:
     """The first of a term's variables that has several members, or levels. Any others must have the same."""
     having = [each for each in term.fields if len(getattr(each, axis)) > 1]
     if other := next((each for each in having if getattr(each, axis) != getattr(having[0], axis)), None):

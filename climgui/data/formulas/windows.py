@@ -9,7 +9,7 @@ import numpy as np
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import format_duration
 from climgui.data.formulas.arithmetic import kind_of
-from climgui.data.formulas.terms import Scope, Term, Unfit
+from climgui.data.formulas.terms import Operand, Scope, Unfit
 from climgui.io.layout.fields import Block
 from climgui.stats.runs import running_means, unbroken_for
 
@@ -34,19 +34,19 @@ class Span(NamedTuple):
         return int(steps)
 
 
-def seconds_covered(scope: Scope, term: Term) -> Term:
+def seconds_covered(scope: Scope, term: Operand) -> Operand:
     """The length of each of a term's steps."""
     axis = scope.axis_of(term)
     if not axis.step:
         raise Unfit("the data have a single time, and so no step.")
     if not axis.frequency.months:
-        return Term.of_number(axis.step)
+        return Operand.of_number(axis.step)
     lengths = np.full(len(scope.main.times), np.nan)
     lengths[scope.steps_of(term)] = axis.durations()
-    return Term(lambda block: lengths[block.steps][None, :, None, None])
+    return Operand(lambda block: lengths[block.steps][None, :, None, None])
 
 
-def lagged(scope: Scope, term: Term, span: Span) -> Term:
+def lagged(scope: Scope, term: Operand, span: Span) -> Operand:
     steps, axis = scope.steps_of(term), scope.axis_of(term)
     wanted = axis.positions - span.steps_of(axis)
     found = np.searchsorted(axis.positions, wanted)
@@ -59,7 +59,7 @@ def lagged(scope: Scope, term: Term, span: Span) -> Term:
     return term.changed(read, kind_of(term))
 
 
-def taken(term: Term, block: Block, steps: np.ndarray) -> np.ndarray:
+def taken(term: Operand, block: Block, steps: np.ndarray) -> np.ndarray:
     """A term's values at other `steps`, one for each of the block's, which may repeat. Missing where that is -1."""
     held = steps >= 0
     if not held.any():
@@ -70,7 +70,7 @@ def taken(term: Term, block: Block, steps: np.ndarray) -> np.ndarray:
     return values
 
 
-def running(scope: Scope, term: Term, span: Span, method: str) -> Term:
+def running(scope: Scope, term: Operand, span: Span, method: str) -> Operand:
     """The `method` (mean, sum, min or max) of the span that ends with each step."""
     if term.quantity.is_direction:
         raise Unfit("a direction has no running mean, sum or extreme. Use the wind's components.")

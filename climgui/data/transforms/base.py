@@ -13,7 +13,7 @@ import xarray as xr
 from climgui.core.options import Options, option_named
 from climgui.core.progress import Progress
 from climgui.data.cells import SelectedCells
-from climgui.data.lazy import Catalogue, LazyDataset, LazyVariable, held_fields
+from climgui.data.lazy import LazyDataset, LazyVariable, VariableList, held_fields
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Field
@@ -35,9 +35,9 @@ class Transform(Options):
         """
         return transformed(dataset, [self], progress or Progress())
 
-    def define(self, catalogue: Catalogue) -> Catalogue:
+    def define(self, listing: VariableList) -> VariableList:
         """Add variables to those known, or change which are chosen. This precedes the choice of place and time."""
-        return catalogue
+        return listing
 
     def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
         """The data with this step added to the way in which their variables will be loaded."""
@@ -50,10 +50,10 @@ def selection_option(name: str, **changes: Any) -> Any:
     return dataclasses.field(default=declared.default, metadata={"option": declared})
 
 
-def defined(transforms: Sequence[Transform], catalogue: Catalogue) -> Catalogue:
+def defined(transforms: Sequence[Transform], listing: VariableList) -> VariableList:
     for transform in transforms:
-        catalogue = transform.define(catalogue)
-    return catalogue
+        listing = transform.define(listing)
+    return listing
 
 
 def planned(
@@ -79,12 +79,12 @@ def transformed(dataset: xr.Dataset, transforms: Sequence[Transform], progress: 
     """A dataset in memory after the transforms, which stand in the order of `Selection.transforms`."""
     fields, cells = held_fields(dataset)
     axis = SelectedTimes.of(dataset)
-    catalogue = defined(transforms, Catalogue(fields, list(fields), axis.calendar))
-    known, chosen = catalogue.known, [catalogue.known[name] for name in catalogue.chosen]
+    listing = defined(transforms, VariableList(fields, list(fields), axis.calendar))
+    known, chosen = listing.known, [listing.known[name] for name in listing.chosen]
     if chosen[0].grid is not cells.grid:  # a sum over sites
         cells = SelectedCells.from_coords((), (1, 1), {})
     variables = [LazyVariable.of(field, np.arange(len(field.members) or 1), 0, cells) for field in chosen]
-    for note in catalogue.notes:
+    for note in listing.notes:
         progress.note(note)
 
     def select(period: str | None, _: Progress) -> tuple[Sequence[LazyVariable], SelectedTimes]:

@@ -9,7 +9,7 @@ from climgui.core.formulas import name_and_units, parse_formula
 from climgui.data.cells import DIMS
 from climgui.data.formulas.compiler import computed_field
 from climgui.data.formulas.terms import Scope
-from climgui.data.lazy import Catalogue
+from climgui.data.lazy import VariableList
 from climgui.data.transforms.base import Transform, selection_option
 from climgui.io.layout.fields import Field
 
@@ -20,16 +20,16 @@ class Derive(Transform):
 
     formulas: tuple[str, ...] = selection_option("derive")
 
-    def define(self, catalogue: Catalogue) -> Catalogue:
-        known, chosen, notes = dict(catalogue.known), list(catalogue.chosen), list(catalogue.notes)
-        scope = Scope(ChainMap(known, dict(catalogue.former)), known[chosen[0]], catalogue.calendar, notes)
+    def define(self, variables: VariableList) -> VariableList:
+        known, chosen, notes = dict(variables.known), list(variables.chosen), list(variables.notes)
+        scope = Scope(ChainMap(known, dict(variables.former)), known[chosen[0]], variables.calendar, notes)
         for head, text in self.entries("formulas"):
             name, units = name_and_units(head)
             _check_name(name, known[chosen[0]], "derive")
             known[name] = field = computed_field(parse_formula(text), scope, name, units)
             # A sum over sites is meant to be used in place of its parts.
             chosen = [each for each in dict.fromkeys([*chosen, name]) if known[each].grid is field.grid]
-        return catalogue._replace(known=known, chosen=chosen, notes=tuple(dict.fromkeys(notes)))
+        return variables._replace(known=known, chosen=chosen, notes=tuple(dict.fromkeys(notes)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,22 +38,22 @@ class Rename(Transform):
 
     names: tuple[str, ...] = selection_option("rename")
 
-    def define(self, catalogue: Catalogue) -> Catalogue:
+    def define(self, variables: VariableList) -> VariableList:
         new_names = dict(self.entries("names"))
-        if unknown := next((name for name in new_names if name not in catalogue.known), None):
-            raise ClimguiError(str(no_such_variable(unknown, list(catalogue.known))), "rename")
+        if unknown := next((name for name in new_names if name not in variables.known), None):
+            raise ClimguiError(str(no_such_variable(unknown, list(variables.known))), "rename")
         known = {}
-        for old, field in catalogue.known.items():
+        for old, field in variables.known.items():
             new = new_names.get(old, old)
             if new in known:
                 raise ClimguiError(f"Two variables would be called {new}. Choose another name.", "rename")
             if new != old:
                 _check_name(new, field, "rename")
             known[new] = field if new == old else replace(field, name=new)
-        return catalogue._replace(
+        return variables._replace(
             known=known,
-            chosen=[new_names.get(name, name) for name in catalogue.chosen],
-            former={**catalogue.former, **{old: known[new] for old, new in new_names.items() if old not in known}},
+            chosen=[new_names.get(name, name) for name in variables.chosen],
+            former={**variables.former, **{old: known[new] for old, new in new_names.items() if old not in known}},
         )
 
 

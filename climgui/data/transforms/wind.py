@@ -11,7 +11,7 @@ from climgui.cf.quantities import wind_pairs
 from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
-from climgui.data.lazy import Catalogue
+from climgui.data.lazy import VariableList
 from climgui.data.transforms.base import Transform
 from climgui.io.layout.fields import Block, Field
 from climgui.stats.circular import on_circle
@@ -23,8 +23,8 @@ class Wind(Transform):
 
     components: str | None = option(None, "The eastward and northward wind, as U,V. Left out: found by their names.")
 
-    def define(self, catalogue: Catalogue) -> Catalogue:
-        known = dict(catalogue.known)
+    def define(self, variables: VariableList) -> VariableList:
+        known = dict(variables.known)
         winds = {name: field for name, field in known.items() if is_derived_wind(field)}
         winds = winds or wind_fields(known, self.components)
         if not winds:
@@ -35,8 +35,8 @@ class Wind(Transform):
         for name, wind in winds.items():
             for component in wind.inputs:
                 made.setdefault(component.name, []).append(name)
-        chosen = dict.fromkeys(new for name in catalogue.chosen for new in made.get(name, [name]))
-        return catalogue._replace(known=known | winds, chosen=list(chosen))
+        chosen = dict.fromkeys(new for name in variables.chosen for new in made.get(name, [name]))
+        return variables._replace(known=known | winds, chosen=list(chosen))
 
 
 def wind_fields(fields: dict[str, Field], stated: str | None) -> dict[str, Field]:
