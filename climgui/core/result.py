@@ -47,13 +47,14 @@ class NextStep:
     """A button that leads from a result to another run on the same data.
 
     `options` holds the parameters for `analysis`, and may change the selection. With `run` false the form is
-    filled in and waits for the user.
+    filled in and waits for the user. With `on_series` the run takes this result's series as its data instead.
     """
 
     label: str
     analysis: str
     options: Mapping[str, Any] = field(default_factory=dict)
     run: bool = True
+    on_series: bool = False
 
 
 @dataclass(eq=False, repr=False)

@@ -15,7 +15,7 @@ import numpy as np
 
 # The colour of a mark without a cluster: a role, or a position in the palette.
 Tone = Literal["ink", "muted", "accent", "good", "bad"] | int
-Scale = Literal["sequential", "diverging", "cyclic", "clusters", "categories"]
+Scale = Literal["sequential", "diverging", "cyclic", "clusters", "categories", "classes"]
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Chart(BaseView):
 
 @dataclass(frozen=True)
 class Colours:
-    """A colour bar. "diverging" is centred on zero; "clusters" and "categories" colour whole numbers."""
+    """A colour bar. "diverging" is centred on zero; "clusters", "categories" and ordered "classes" colour integers."""
 
     label: str = ""
     units: str = ""
@@ -159,6 +159,16 @@ class Map(BaseView):
 
 
 @dataclass(frozen=True, eq=False)
+class Rose(BaseView):
+    """The time spent in each direction, by classes of strength. Sector 0 is centred on north; they run clockwise."""
+
+    title: str
+    shares: np.ndarray  # (sector, class) in % of all the time, stacked outwards
+    colours: Colours  # its `names` are the classes
+    calm: float | None = None  # in % too, and shown in the middle
+
+
+@dataclass(frozen=True, eq=False)
 class Table(BaseView):
     title: str
     columns: Mapping[str, Sequence[Any] | np.ndarray]
@@ -172,11 +182,11 @@ class Grid(BaseView):
     """Several views as one figure. Maps with equal `colours` share a colour bar."""
 
     title: str
-    views: Sequence[Chart | HeatMap | Map]
+    views: Sequence[Chart | HeatMap | Map | Rose]
     columns: int = 3
 
 
-View = Chart | HeatMap | Map | Table | Grid
+View = Chart | HeatMap | Map | Rose | Table | Grid
 
 
 @dataclass(frozen=True)

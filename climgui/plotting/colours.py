@@ -146,7 +146,7 @@ class ColourScale:
         low, high = colours.limits or reach or (0.0, 1.0)
         if not np.isfinite([low, high]).all():
             low, high = 0.0, 1.0
-        if colours.scale in ("clusters", "categories"):
+        if colours.scale in ("clusters", "categories", "classes"):
             count = len(names) or max(1, int(high) + 1)
             low, high, names = -0.5, count - 0.5, names or tuple(map(str, range(count)))
         elif colours.scale == "diverging" and not colours.limits:
@@ -159,7 +159,7 @@ class ColourScale:
 
     @property
     def discrete(self) -> bool:
-        return self.kind in ("clusters", "categories")
+        return self.kind in ("clusters", "categories", "classes")
 
     @property
     def title(self) -> str:
@@ -172,7 +172,7 @@ class ColourScale:
 
         `highlighted` is a cluster, and `chosen` holds the clusters' colours where they are not the usual ones.
         """
-        if self.discrete:
+        if self.kind in ("clusters", "categories"):
             codes = {
                 k: cluster_colour(k, chosen if self.kind == "clusters" else None) for k in range(-1, len(self.names))
             }

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from climgui.core.views import Chart, Grid, HeatMap, Map
+from climgui.core.views import Chart, Grid, HeatMap, Map, Rose
 from climgui.plotting.axes import FootLabels, SideLabels
 from climgui.plotting.chart import ChartPlot
 from climgui.plotting.colours import ColourScale
@@ -19,9 +19,10 @@ from climgui.plotting.heat_map import HeatMapPlot, heat_map_scale
 from climgui.plotting.map import MapPlot
 from climgui.plotting.map_lines import contour_levels
 from climgui.plotting.plot import ColourBar, Heading, Plot, Targets
+from climgui.plotting.rose import RosePlot
 from climgui.plotting.surface import Extent, Look, Rect, Surface, box_rows, outline
 
-Drawable = Chart | HeatMap | Map | Grid
+Drawable = Chart | HeatMap | Map | Rose | Grid
 _pages: WeakKeyDictionary[Drawable, Page] = WeakKeyDictionary()
 _TALL = 700  # a height for trying out a layout
 _PAD, _CHIP, _LEAST = 5, 14, 12
@@ -68,23 +69,25 @@ class Page:
         )
 
 
-def _clusters_in(view: Chart | HeatMap | Map) -> Iterator[int]:
+def _clusters_in(view: Chart | HeatMap | Map | Rose) -> Iterator[int]:
     for part in view.marks if isinstance(view, Chart) else [view]:
         for name in ("cluster", "clusters", "row_clusters", "column_clusters"):
             if (clusters := getattr(part, name, None)) is not None:
                 yield from np.flatnonzero(np.bincount(np.ravel(clusters).astype(np.intp).clip(-1) + 1)[1:]).tolist()
     if isinstance(view, Map) and view.shares is not None:
         yield from range(np.shape(view.shares)[-1])
-    elif not isinstance(view, Chart) and view.colours.scale == "clusters":
+    elif isinstance(view, HeatMap | Map) and view.colours.scale == "clusters":
         yield from range(len(ColourScale.fitted(view.colours, [view.values]).names))
 
 
-def _plots(views: list[Chart | HeatMap | Map]) -> list[Plot]:
+def _plots(views: list[Chart | HeatMap | Map | Rose]) -> list[Plot]:
     alike: dict[object, list[HeatMap | Map]] = {}
     for view in views:
-        if not isinstance(view, Chart):
+        if isinstance(view, HeatMap | Map):
             alike.setdefault((type(view), replace(view.colours, names=tuple(view.colours.names))), []).append(view)
     plots: dict[int, Plot] = {id(view): ChartPlot(view) for view in views if isinstance(view, Chart)}
+    roses = [view for view in views if isinstance(view, Rose)]
+    plots |= {id(view): RosePlot(view, roses) for view in roses}
     for group in alike.values():
         fit = ColourScale.fitted if isinstance(group[0], Map) else heat_map_scale
         scale = fit(group[0].colours, [np.asarray(view.values) for view in group])
@@ -297,7 +300,7 @@ class Subplot:
         marks = [box_rows(x - 0.4, below, x + 0.4, below + 3.5)]
         if plot.boxed:
             marks.append(box_rows(beside - 3.5, y - 0.4, beside, y + 0.4))
-        else:
+        elif plot.has_grid:
             grid = [box_rows(x - 0.4, top, x + 0.4, bottom), box_rows(left, y - 0.4, right, y + 0.4)]
             surface.boxes(np.vstack(grid), look.tone("grid"))
             marks.append(box_rows(left, bottom, right, bottom + 0.8))

@@ -65,6 +65,7 @@ class Plot(ABC):
     scale: ColourScale | None = None
     cluster: int | None = None
     boxed = True  # a full frame, and no grid
+    has_grid = True  # unless it is boxed
     zooms_y = True
     strips = (0, 0)  # room kept between the frame and the labels, on the left and below
 

@@ -23,6 +23,7 @@ from climgui.core.views import (
     Map,
     Mark,
     Points,
+    Rose,
     Rule,
     Spans,
     Table,
@@ -85,6 +86,8 @@ def _parts(view: View) -> Iterator[Columns]:
             yield _heat_map_columns(view)
         case Map():
             yield _map_columns(view)
+        case Rose():
+            yield from _rose_parts(view)
 
 
 def _along(axis: Axis, values: Any) -> np.ndarray:
@@ -166,3 +169,12 @@ def _map_columns(view: Map) -> Columns:
         shares = np.reshape(view.shares, (lat.size, -1))
         columns |= {f"share of cluster {cluster}": share for cluster, share in enumerate(shares.T)}
     return columns
+
+
+def _rose_parts(view: Rose) -> Iterator[Columns]:
+    sector, strength = (cells.ravel() for cells in np.indices(view.shares.shape))
+    name = Axis(view.colours.label or "class", view.colours.units).title
+    classes = np.array(view.colours.names)[strength]
+    yield {"direction (degree)": sector * 360 / len(view.shares), name: classes, "share (%)": view.shares.ravel()}
+    if view.calm is not None:
+        yield {name: ["calm"], "share (%)": [view.calm]}

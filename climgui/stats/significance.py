@@ -50,8 +50,10 @@ def composite_test(weights: np.ndarray, anomalies: np.ndarray, starts: np.ndarra
     return mean, np.where((effective >= _FEWEST_BLOCKS) & (variance > 0), p, np.nan)
 
 
-def trend_test(years: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each column of (year, column) `values`: its slope a year, the half-width of its 95% interval, and p.
+def trend_test(
+    years: np.ndarray, values: np.ndarray, confidence: float = 0.95
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column of (year, column) `values`: its slope a year, the half-width of its interval, and p.
 
     The count of years is reduced by the lag-1 autocorrelation of the residuals, where that is positive.
     """
@@ -65,4 +67,4 @@ def trend_test(years: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.nd
         memory = np.maximum((residuals[1:] * residuals[:-1])[np.diff(years) == 1].sum(axis=0) / squares, 0)
         freedom = np.maximum(len(years) * (1 - memory) / (1 + memory) - 2, 1)
         error = np.sqrt(squares / freedom / (x @ x))
-        return slope, error * stdtrit(freedom, 0.975), t_test_p_value(slope / error, freedom)
+        return slope, error * stdtrit(freedom, (1 + confidence) / 2), t_test_p_value(slope / error, freedom)

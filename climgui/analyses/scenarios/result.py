@@ -116,6 +116,22 @@ class ScenarioResult(Result):
         means = site_mean(next(iter(self.variables.values()))).mean(axis=1, dtype=float)
         return int(np.abs(np.bincount(self.membership, means - means.mean())).argmax())
 
+    def series(self) -> xr.Dataset | None:
+        """The typical scenarios as members, each with its `weight`, all on the dates of the first."""
+        if self.mode != "typical":
+            return None
+        times = self.data["source_time"].variable[self.typical[0]]
+        coords = {
+            "member": self.typical_labels,
+            "time": ("time", times.to_numpy(), time_attrs(calendar_of(self.data, "source_time"))),
+            "weight": ("member", self.weights, {"units": "1"}),
+        }
+        chosen = {name: each[self.typical] for name, each in self.variables.items()}
+        series = {
+            name: (("member", "time", *each.dims[2:]), each.to_numpy(), each.attrs) for name, each in chosen.items()
+        }
+        return xr.Dataset(series, coords | ({"site": self.data["site"]} if "site" in self.data.dims else {}))
+
     def offers(self) -> Sequence[Offer]:
         return offers(self)
 

@@ -10,6 +10,7 @@ import pytest
 import xarray as xr
 
 import climgui
+from climgui.analyses import cell_work
 from climgui.analyses.scenarios import cells
 from climgui.core.errors import Cancelled, ClimguiError
 from climgui.io import cache
@@ -79,12 +80,12 @@ def test_each_cell_gets_the_scores_of_a_run_at_that_point(path, monkeypatch):
     assert result["best_pipeline"].values[0, :3].tolist() == [-1, -1, -1]
     assert "gaps: 1 of 19" in notes(result)
     assert "differ: 1 of 18" in notes(result)
-    monkeypatch.setattr(cells, "_BAND_BYTES", 60_000)
+    monkeypatch.setattr(cell_work, "_BAND_BYTES", 60_000)
     xr.testing.assert_identical(climgui.scenarios(path, **OPTIONS).data, result.data)
 
 
 def test_a_band_of_latitudes_may_be_all_sea(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "_BAND_BYTES", 1)
+    monkeypatch.setattr(cell_work, "_BAND_BYTES", 1)
     field = sample_field().isel(lon=[0, 1])
     result = climgui.scenarios(written(field.where(field.lat > 50), tmp_path), **OPTIONS)
     assert result["best_index"].count("lon").values.tolist() == [0, 2, 2, 2]
@@ -153,13 +154,13 @@ def test_a_killed_worker_costs_no_cell(path, tmp_path, monkeypatch):
 
 
 def test_a_cluster_without_workers_is_given_up(path, monkeypatch):
-    monkeypatch.setattr(cells, "WORKERLESS_SECONDS", 0.2)
+    monkeypatch.setattr(cell_work, "WORKERLESS_SECONDS", 0.2)
     with local_cluster(n_workers=0) as cluster, pytest.raises(ClimguiError, match="has no workers"):
         climgui.scenarios(path, scheduler=cluster.scheduler_address, **OPTIONS)
 
 
 def test_a_lost_scheduler_is_named(path, monkeypatch):
-    monkeypatch.setattr(cells, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(cell_work, "CONNECT_SECONDS", 1)
     with local_cluster(n_workers=1, processes=False) as cluster:
         monkeypatch.setattr(cache, "save_checkpoint", lambda *_: cluster.close())
         with pytest.raises(ClimguiError, match="was lost"):
@@ -170,7 +171,7 @@ def test_a_closed_connection_is_noticed_while_waiting():
     with (
         local_cluster(n_workers=0) as cluster,
         pytest.raises(ClimguiError, match="was lost"),
-        cells.workers_at(cluster.scheduler_address, climgui.Progress()) as (_, watching),
+        cell_work.workers_at(cluster.scheduler_address, climgui.Progress()) as (_, watching),
     ):
         watching._client.close()
         watching.check()
@@ -178,7 +179,7 @@ def test_a_closed_connection_is_noticed_while_waiting():
 
 def test_an_unreachable_scheduler_is_named(path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(cells, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cell_work, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed_port:
         closed_port.bind(("127.0.0.1", 0))
         with pytest.raises(ClimguiError, match="cannot be reached"):
@@ -192,6 +193,6 @@ def test_a_rerun_does_not_use_the_saved_scheduler(path, tmp_path, monkeypatch):
         record["provenance"]["params"]["scheduler"] = "a saved address"
         file.climgui = json.dumps(record)
     asked, workers_at = [], cells.workers_at
-    monkeypatch.setattr(cells, "workers_at", lambda address, job: asked.append(address) or workers_at(None, job))
+    monkeypatch.setattr(cells, "workers_at", lambda address, job, _: asked.append(address) or workers_at(None, job))
     climgui.rerun(tmp_path / "result.nc")
     assert asked == [None]
