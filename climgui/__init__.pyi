@@ -49,6 +49,7 @@ class ReadKeywords(TypedDict, total=False):
     position: str | Sequence[float] | None
     missing: str | float | Sequence[str | float] | Mapping[Any, Any]
     guess_missing: bool
+    keep_flagged: bool
     factor: str | Sequence[str] | Mapping[Any, Any]
     keep_column: str | Sequence[str]
     header_row: int | None

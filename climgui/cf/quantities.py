@@ -141,7 +141,7 @@ _TABLE = (
     Quantity("sea_temperature", "sea temperature", "sea_water_temperature", "°C", (-5, 45), kind_of="temperature",
              unless=r"\bair\b|\bice\b", words=r"\b(sea|water|ocean)\b.*temp", codes=r"sst|tos|wtmp|thetao"),
     Quantity("other_temperature", "temperature", "", "°C", (-273.15, math.inf), kind_of="temperature",
-             words=rf"(soil|skin|ground|grass|erdb|potential|brightness|radiat|apparent|bulb|ice|snow).*{_TEMP}|"
+             words=rf"(soil|skin|ground|grass|erdb|potential|brightness|radiat|apparent|bulb|ice|snow|multiday|pan).*{_TEMP}|"
                    rf"{_TEMP}.*(soil|skin|ground\b(?<!above ground)|grass|erdb|radiat)|heat index|wind ?chill",
              codes=r"skt|stl\d|tsl|tgk"),
     Quantity("maximum_temperature", "maximum air temperature", "air_temperature", "°C", _AIR, kind_of="temperature",
@@ -220,8 +220,13 @@ _NOT_PRECIPITATION = re.compile(
     r"precipitable|probab|type|form\b|\bind\b|\bflag|quality|hours|duration|days|fraction|cover|number|count"
 )
 _WATER_UNITS = re.compile(r"(?i)(mm|cm|m|in|inch(es)?|kg)(\b|_|\d).*|(milli|centi)met.*|kgm-2.*|mm[sdh].*")
-_PART_OF_PRECIPITATION = re.compile(r"rain(?!fall)|snow|convective|large scale|shower|max|^(prc|prsn|cp|lsp)\b")
-_MEMBER_WORDS = re.compile(r"scen|member|ens|run|real|sim|sample|draw|^[smr]?[\W_]*$")
+_PART_OF_PRECIPITATION = re.compile(
+    r"rain(?!fall)|snow|convective|large scale|shower|max|multiday|^(prc|prsn|cp|lsp)\b"
+)
+_MEMBER_WORDS = re.compile(
+    r"(?<![a-z])(scen(ario)?|member|ens(emble)?(member)?|run|real(i[sz]ation)?|sim(ulation)?|sample|draw)s?(?![a-z])|"
+    r"(scenario|member|ensemble)[\W_]*$|^[smr]?[\W_]*$"
+)
 _DIFFERENCE = re.compile(
     r"anom|differen|\bdiff\b|(?<!medium )(?<!extended )\brange\b|\bdtr\b|perturb|\berror\b|spread|\bstd|deviation|"
     r"\bbias\b(?! (corr|adj))|(?<!climate )\bchange\b|\bdelta\b(?! (meth|chan))|\btrend\b|tendency|depression|"
@@ -451,6 +456,8 @@ def _fits(quantity: Quantity, units: str) -> bool | None:
     """Whether the quantity can be measured in these units. `None` if they are absent or unknown."""
     if parse_units(units) is None:
         return None
+    if quantity.key == "wave_period":  # a period in days is that of a rain gauge or a record
+        return same_units(units, "s")
     return any(measures(units, like) for like in (quantity.units, *quantity.other_units))
 
 

@@ -74,7 +74,7 @@ class _SeriesEntry:
         self.size = self.slabs * self.records * self.words * 4
         files = [(str(origin.path), origin.state, origin.parts) for origin in field.origins]
         layout = (field.members, field.levels, field.attrs["units"], field.quantity, self.whole.shape, self.length)
-        codes = field.segments[0].fragment.codes
+        codes = field.segments[0].fragment.codes, field.segments[0].fragment.screen
         self.path = cache.entry_for("series", __version__, files, field.segments[0].fragment.name, level, layout, codes)
 
     def is_there(self) -> bool:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -135,7 +136,19 @@ class _Opener:
                 self._notes.append((path, f"{path.name} is left out, as it holds nothing that varies with time."))
         if not fragments:
             raise refusals[0]
-        return fragments
+        return self._without_stills(fragments)
+
+    def _without_stills(self, fragments: list[Fragment]) -> list[Fragment]:
+        """A land mask may state a date too. Beside other files, a variable with no second date is no part of them."""
+        files = defaultdict(set)
+        for fragment in fragments:
+            files[fragment.name].add(fragment.origin)
+        stills = {each for each in fragments if each.is_dated_by_attribute and len(files[each.name]) == 1}
+        if len(stills) == len(fragments):
+            return fragments
+        for still in (fragment for fragment in fragments if fragment in stills):
+            self._notes.append((still.origin.path, f"{still.name} is left out, as it does not vary with time."))
+        return [fragment for fragment in fragments if fragment not in stills]
 
     def _open(self, path: Path, progress: Progress, depth: int) -> list[Fragment]:
         kind, origin = format_of(path), Origin.of(path)
@@ -184,15 +197,33 @@ class _Opener:
         return _with_times(origin, table_fragments(origin, table.data))
 
     def _from_stored(self, origin: Origin, files: list[StoredFile]) -> list[Fragment]:
-        fragments = []
+        groups = defaultdict(list)
         for file in files:
             try:
-                fragments += fragments_of(file, self._reading)
+                groups[file.group] += fragments_of(file, self._reading)
             except NoTimeAxis:
                 if len(files) == 1:
                     raise
             self._notes += [(origin.path, note) for note in file.notes]
-        return _with_times(origin, fragments)
+        return _with_times(origin, _named_by_group(groups))
+
+
+def _named_by_group(groups: dict[str, list[Fragment]]) -> list[Fragment]:
+    """Where groups hold one name for the same times, each gets its group's name in front, as in `north_tas`."""
+    times: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for group, fragments in groups.items():
+        for fragment in fragments:
+            times[fragment.name][group] = fragment.times
+    clashing = {
+        name
+        for name, own in times.items()
+        if len(own) > 1 and len(np.unique(np.concatenate(list(own.values())))) < sum(map(len, own.values()))
+    }
+    return [
+        replace(each, name=f"{group}/{each.name}".strip("/").replace("/", "_")) if each.name in clashing else each
+        for group, fragments in groups.items()
+        for each in fragments
+    ]
 
 
 def _with_times(origin: Origin, fragments: list[Fragment]) -> list[Fragment]:

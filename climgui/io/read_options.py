@@ -57,6 +57,9 @@ class ReadOptions(Options):
         name_optional=True,
     )
     guess_missing: bool = option(True, "Take codes such as -999 as missing where they cannot be data.")
+    keep_flagged: bool = option(
+        False, "Keep the values that their publisher marks as failed, and those outside the file's valid limits."
+    )
     factor: tuple[str, ...] = option(
         (),
         "Multiply a table's column, as NAME=0.1, in place of any declared factor.",

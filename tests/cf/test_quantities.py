@@ -142,3 +142,14 @@ def test_stated_quantities():
     with pytest.raises(ClimguiError, match=r"Did you mean wave_height\? Choose from cloud_cover") as refusal:
         ReadOptions(quantity="x=wave_hight")
     assert refusal.value.options == ("quantity",)
+
+
+def test_a_member_word_inside_another_word_counts_no_members():
+    for stem in ("sensor", "density", "runoff_", "areal_", "maxsimple"):
+        assert not quantities.are_numbered_members([f"{stem}1", f"{stem}2"])
+    for stem in ("ens", "Ensemble_", "tas_run", "realisation ", "scenario", "s"):
+        assert quantities.are_numbered_members([f"{stem}1", f"{stem}2"])
+
+
+def test_a_period_in_days_is_no_wave_period():
+    assert quantities.identify("Period over which rain was measured", {"units": "days"}).key == "other"

@@ -15,6 +15,7 @@ from typing import Any
 import netCDF4
 import numpy as np
 
+from climgui.io.formats.groups import with_shared_coordinates
 from climgui.io.formats.stored import (
     FILE_LOCK,
     Origin,
@@ -34,7 +35,7 @@ _MOST_OPEN = 4
 def open_netcdf(origin: Origin) -> list[StoredFile]:
     """The file, and each of its groups that holds variables."""
     with OPEN_FILES.locked(origin) as file:
-        stored = [_list_group(origin, group) for group in (file, *file.groups.values()) if group.variables]
+        stored = with_shared_coordinates([_list_group(origin, group) for group in _all_groups(file)])
         if file.data_model.startswith("NETCDF3") and stored and origin.state[0] < (least := _least_size(stored[0])):
             # The library would give zeros for the part that is gone.
             raise damaged(origin.path, f"it has {origin.state[0]:,} bytes of {least:,}")
@@ -85,6 +86,10 @@ class _OpenFiles:
 OPEN_FILES = _OpenFiles()
 
 
+def _all_groups(group: Any) -> list[Any]:
+    return [group, *(inner for child in group.groups.values() for inner in _all_groups(child))]
+
+
 def _list_group(origin: Origin, group: Any) -> StoredFile:
     variables, strings = {}, _read_strings(origin, group)
     for name, variable in group.variables.items():
@@ -100,7 +105,7 @@ def _list_group(origin: Origin, group: Any) -> StoredFile:
             fetch = partial(_fetch, origin, group.path, name)
         dtype = np.dtype(object if variable.dtype is str else variable.dtype)
         variables[name] = StoredVariable(name, dims, shape, dtype, variable.__dict__, chunks, fetch)
-    return StoredFile(origin, variables, group.__dict__)
+    return StoredFile(origin, variables, group.__dict__, group=group.path)
 
 
 def _read_strings(origin: Origin, group: Any) -> dict[str, Any]:

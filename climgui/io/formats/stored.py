@@ -122,11 +122,10 @@ class StoredVariable:
 
     def unpack(self, raw: np.ndarray, dtype: np.dtype | type | None = None, exact_zero: bool = False) -> np.ndarray:
         """True values, with NaN for missing ones. With `exact_zero`, the packed number nearest to 0 stands for 0."""
-        missing = np.abs(raw) >= _HUGE if self.dtype.kind == "f" else self._out_of_range(raw)
+        missing = np.abs(raw) >= _HUGE if self.dtype.kind == "f" else np.zeros(raw.shape, bool)
         for fill in self._fills():
             missing |= raw == fill
-        if self.text("_Unsigned").lower() == "true" and raw.dtype.kind == "i":
-            raw = raw.astype(f"u{raw.dtype.itemsize}")
+        raw = self.unsigned(raw)
         if "scale_factor" in self.attrs or "add_offset" in self.attrs:
             scale, offset = np.float64(self.number("scale_factor", 1)), self.number("add_offset", 0)
             packed, raw = raw, raw * scale + offset
@@ -135,6 +134,12 @@ class StoredVariable:
         with np.errstate(over="ignore"):
             values = np.asarray(raw, dtype or self.float_type)
         return np.where(missing, np.nan, values) if missing.any() else values
+
+    def unsigned(self, raw: np.ndarray) -> np.ndarray:
+        """Stored numbers as they are meant, since NetCDF 3 has only signed integers."""
+        if raw.dtype.kind == "i" and self.text("_Unsigned").lower() == "true":
+            return raw.astype(f"u{raw.dtype.itemsize}")
+        return raw
 
     def number(self, attribute: str, default: float) -> float:
         # By way of text, so that a float32 0.01 stays 0.01.
@@ -152,13 +157,6 @@ class StoredVariable:
                 continue  # a word, which no number can equal
         return {fill for fill in fills if abs(fill) < _HUGE}
 
-    def _out_of_range(self, raw: np.ndarray) -> np.ndarray:
-        """Only a range in the packed type is trusted: others are often stale, or in unpacked units."""
-        limits = np.ravel(self.attrs.get("valid_range", ()))
-        if len(limits) == 2 and limits.dtype == self.dtype and limits[0] < limits[1] and "_Unsigned" not in self.attrs:
-            return (raw < limits[0]) | (raw > limits[1])
-        return np.zeros(raw.shape, bool)
-
 
 @dataclass(eq=False)
 class StoredFile:
@@ -168,6 +166,8 @@ class StoredFile:
     variables: dict[str, StoredVariable]
     attrs: dict[str, Any]
     notes: list[str] = field(default_factory=list)
+    group: str = "/"
+    borrowed: frozenset[str] = frozenset()  # variables of other groups, which serve this one only as coordinates
 
     @property
     def name(self) -> str:

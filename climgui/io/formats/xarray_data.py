@@ -16,6 +16,7 @@ import pandas as pd
 import xarray as xr
 
 from climgui.core.timestamps import GREGORIAN, TIME_UNITS, time_attrs
+from climgui.io.formats.groups import with_shared_coordinates
 from climgui.io.formats.stored import (
     FILE_LOCK,
     Origin,
@@ -35,8 +36,8 @@ def open_zarr(origin: Origin) -> list[StoredFile]:
     with reading_errors(origin.path):
         parts = [path.stat() for path in origin.path.rglob("*")]
         origin = replace(origin, parts=(sum(part.st_size for part in parts), max(part.st_mtime_ns for part in parts)))
-        data = xr.open_dataset(origin.path, engine="zarr", decode_cf=False, consolidated=False, cache=False)
-    return [stored_dataset(origin, data)]
+        groups = xr.open_groups(origin.path, engine="zarr", decode_cf=False, consolidated=False, cache=False)
+    return with_shared_coordinates([replace(stored_dataset(origin, data), group=path) for path, data in groups.items()])
 
 
 def stored_dataset(origin: Origin, data: xr.Dataset) -> StoredFile:
@@ -75,6 +76,8 @@ def _stored(origin: Origin, name: str, variable: xr.Variable) -> StoredVariable:
         dtype = stored_type
         if "scale_factor" in encoding or "add_offset" in encoding:
             encode = partial(_packed, encoding.get("scale_factor", 1), encoding.get("add_offset", 0))
+    elif "_Unsigned" in encoding:  # which still holds for the limits
+        attrs["_Unsigned"] = encoding["_Unsigned"]
     fetch = partial(_fetch, origin, variable, encode)
     return StoredVariable(name, dims, variable.shape, dtype, attrs, _chunks(variable), fetch)
 

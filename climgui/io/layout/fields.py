@@ -18,6 +18,7 @@ import numpy as np
 from climgui.cf.units import Conversion
 from climgui.io.formats.stored import Origin, StoredVariable
 from climgui.io.layout.grid import SpatialGrid, StoredGrid
+from climgui.io.layout.screening import Screen
 
 _FREE_VALUES = 20_000  # reading this many unwanted values costs about as much as one more call
 
@@ -41,6 +42,8 @@ class Fragment:
     level_units: str = ""
     fixed: dict[str, int] = field(default_factory=dict)  # the position along each further dimension, if not 0
     codes: tuple[float, ...] = ()  # for missing, beyond those that the file declares
+    screen: Screen | None = None  # the limits and flags that the file declares
+    is_dated_by_attribute: bool = False
     archive: Path | None = None  # the download that the file came in
     inside: Path = Path()  # and its path there
 
@@ -70,12 +73,19 @@ class Fragment:
         wanted = (members, steps, self.space.rows[rows], self.space.columns[columns])
         along = {dim: positions for dim, positions in zip(self._axes, wanted, strict=True) if dim in self.stored.dims}
         fixed = self.fixed | ({self.level_dim: level} if self.level_dim else {})
-        raw = _gather(self.stored, [along.get(dim, np.array([fixed.get(dim, 0)])) for dim in self.stored.dims])
         order = [self.stored.dims.index(dim) for dim in along if dim]
-        raw = raw.transpose(order + [axis for axis in range(raw.ndim) if axis not in order])
+
+        def raw_of(variable: StoredVariable) -> np.ndarray:
+            raw = _gather(variable, [along.get(dim, np.array([fixed.get(dim, 0)])) for dim in variable.dims])
+            raw = raw.transpose(order + [axis for axis in range(raw.ndim) if axis not in order])
+            return raw.reshape([len(positions) for positions in wanted])
+
+        raw = raw_of(self.stored)
         # Packing turns a dry step into a trace, sometimes a negative one.
         is_precipitation = self.attrs.get("quantity") == "precipitation"
-        values = self.stored.unpack(raw.reshape([len(positions) for positions in wanted]), exact_zero=is_precipitation)
+        values = self.stored.unpack(raw, exact_zero=is_precipitation)
+        if self.screen:
+            values[self.screen.rejects(self.stored.unsigned(raw), raw_of)] = np.nan
         # Codes are extremes, so most blocks need no search.
         if self.codes and (max(self.codes) > 0 or np.fmin.reduce(values, None) <= max(self.codes) + 1):
             values[np.isin(values, np.array(self.codes, values.dtype))] = np.nan

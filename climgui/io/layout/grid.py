@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from climgui.cf import grids
-from climgui.cf.units import parse_units
+from climgui.cf.units import conversion, measures, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.io.formats.stored import StoredFile, StoredVariable
@@ -24,6 +24,7 @@ _LATITUDE = re.compile(r"(nav_|x|g)?lat(itude)?s?(_?\d|_(rho|psi|[uvtm]))?")
 _LONGITUDE = re.compile(r"(nav_|x|g)?lon(g|gitude)?s?(_?\d|_(rho|psi|[uvtm]))?")
 _SITE_DIM = re.compile(r"n?_?(site|station|stn|location|loc|point|region|basin|city|buoy|id)s?(_?id|_name)?")
 _X, _Y = re.compile(r"x|xc|rlon|easting|west_east"), re.compile(r"y|yc|rlat|northing|south_north")
+_FURTHEST_ORIGIN = 4e7  # metres
 _MOST_NAMELESS_SITES = 5000  # a longer list of positions is a grid
 
 
@@ -288,9 +289,8 @@ class GridFinder:
             terms = tuple(
                 (k, v if isinstance(v, str) else tuple(np.ravel(v).tolist())) for k, v in mapping.attrs.items()
             )
-            metres = 1000 if _is_in(x, "km") else 1
-            axes = [tuple((axis.unpack(axis.raw(), float) * metres).tolist()) for axis in (y, x)]
-            if stored := _unproject(terms, *axes, plane):
+            rows_at, columns_at = (tuple(axis.unpack(axis.raw(), float).tolist()) for axis in (y, x))
+            if stored := _unproject(terms, rows_at, columns_at, x.text("units"), plane):
                 return stored
         self._file.notes.append("The grid has no latitudes and no known projection, so its place is unknown.")
         rows, columns = (variable.shape[variable.dims.index(dim)] for dim in plane)
@@ -298,19 +298,51 @@ class GridFinder:
 
 
 @lru_cache(maxsize=2)  # the files of one run repeat their grid
-def _unproject(terms: tuple, y: tuple[float, ...], x: tuple[float, ...], dims: tuple[str, str]) -> StoredGrid | None:
+def _unproject(
+    terms: tuple, y: tuple[float, ...], x: tuple[float, ...], units: str, dims: tuple[str, str]
+) -> StoredGrid | None:
+    """`terms` are the grid mapping's attributes, and `units` those of `y` and `x`."""
     import pyproj
 
     attrs = {key: value[0] if isinstance(value, tuple) and len(value) == 1 else value for key, value in terms}
     stated = next((attrs[key] for key in ("proj4", "proj4_params", "proj4string") if key in attrs), None)
     try:
+        metres = _metres_in(units, attrs)
+        if metres and not _is_angle(units):
+            attrs |= _origin_in_metres(attrs, metres)
         crs = pyproj.CRS(stated) if stated and "crs_wkt" not in attrs else pyproj.CRS.from_cf(attrs)
         if crs.is_geographic and not crs.is_derived:
             return regular_grid(np.array(y), np.array(x), dims)
         base = crs.source_crs if crs.is_derived else crs.geodetic_crs
-        lon, lat = pyproj.Transformer.from_crs(crs, base, always_xy=True).transform(*np.meshgrid(x, y))
-    except (pyproj.exceptions.ProjError, KeyError):
+        scale = 1.0
+        if crs.is_projected:
+            base = crs.geodetic_crs
+            scale = metres / crs.axis_info[0].unit_conversion_factor if metres else 1.0
+        places = np.meshgrid(scale * np.array(x), scale * np.array(y))
+        lon, lat = pyproj.Transformer.from_crs(crs, base, always_xy=True).transform(*places)
+    except (pyproj.exceptions.ProjError, KeyError, ValueError):
         return None
     lat, lon = (np.where(np.isfinite(part), part, np.nan) for part in (lat, lon))
     name = str(attrs.get("grid_mapping_name", "projected")).replace("_", " ")
     return StoredGrid.in_order(SpatialGrid("curvilinear", lat.shape, lat, lon, projection=name), dims)
+
+
+def _is_angle(units: str) -> bool:
+    return measures(units, "radian")
+
+
+def _metres_in(units: str, mapping: dict[str, Any]) -> float | None:
+    """The length of one unit of a projection's axes. A geostationary satellite's are the angles at which it scans."""
+    if "perspective_point_height" in mapping and (angle := conversion(units, "radian")) and _is_angle(units):
+        return angle.scale * float(mapping["perspective_point_height"])
+    count, unit = re.fullmatch(r"(\d+ ?)?(.*)", units, re.DOTALL).groups()  # type: ignore[union-attr]
+    length = conversion(unit, "m") if measures(unit, "m") else None
+    return length.scale * int(count or 1) if length else None
+
+
+def _origin_in_metres(mapping: dict[str, Any], metres: float) -> dict[str, float]:
+    """CF gives the false origin in the axes' units. Some files give metres, too many to be kilometres."""
+    origin = {key: float(mapping[key]) for key in ("false_easting", "false_northing") if key in mapping}
+    if any(abs(value) * metres > _FURTHEST_ORIGIN for value in origin.values()):
+        return origin
+    return {key: value * metres for key, value in origin.items()}

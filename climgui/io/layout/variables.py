@@ -29,7 +29,9 @@ from climgui.io.layout.grid import (
     regular_grid,
     signed_longitudes,
 )
-from climgui.io.layout.times import StoredTimes, find_time_axis, further_time_axes, states_times
+from climgui.io.layout.screening import has_flags_among_values, quality_variables, screen_of
+from climgui.io.layout.stated_dates import dated_by_attribute
+from climgui.io.layout.times import NoTimeAxis, StoredTimes, find_time_axis, further_time_axes, states_times
 from climgui.io.netcdf_writer import TRUE_NAME
 from climgui.io.read_options import ReadOptions
 
@@ -47,7 +49,12 @@ _ENCODING = {
 
 def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
     """The variables that vary with time. What is assumed or left out is added to `file.notes`."""
-    main = find_time_axis(file, reading)
+    try:
+        main = find_time_axis(file, reading)
+    except NoTimeAxis:
+        if not (dated := dated_by_attribute(file)):
+            raise
+        return [replace(fragment, is_dated_by_attribute=True) for fragment in fragments_of(dated, reading)]
     if not main.times.size:
         return []
     axes = [main, *further_time_axes(file, main, reading)]
@@ -57,6 +64,7 @@ def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
     if any(part is not None and np.fmax.reduce(part) - np.fmin.reduce(part) > 0.1 for part in track):
         file.notes.append("The position changes with time. The data are shown at the first.")
     fragments, timeless, unclear = [], [], []
+    flags = {other.name for variable in file.variables.values() for other in quality_variables(file, variable)}
     for variable in _data_variables(file, finder):
         axis = next((axis for axis in axes if set(axis.dims) <= set(variable.dims)), None)
         if axis is None:
@@ -68,6 +76,11 @@ def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
             found = [station.part_of(fragment) for fragment in alike for station in stations]
         else:
             found = list(_fragments(file, variable, axis, finder.grid_of(variable)))
+        screen = screen_of(file, variable, reading.keep_flagged) if found else None
+        for fragment in found:
+            fragment.screen = screen
+            if variable.name in flags:
+                fragment.attrs["quantity"] = "label"
         fragments += found
         if not found:
             unclear.append(variable.name)
@@ -78,7 +91,7 @@ def fragments_of(file: StoredFile, reading: ReadOptions) -> list[Fragment]:
 
 
 def _data_variables(file: StoredFile, finder: GridFinder) -> Iterator[StoredVariable]:
-    helpers = {
+    helpers = file.borrowed | {
         name
         for v in file.variables.values()
         for key in ("bounds", "coordinates", "climatology")
@@ -184,6 +197,8 @@ def _levels(
 def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[str, Any]:
     attrs = {key: value for key, value in variable.attrs.items() if key not in _ENCODING and not key.startswith("_")}
     attrs["units"] = variable.text("units")
+    if has_flags_among_values(variable):
+        attrs = {key: value for key, value in attrs.items() if not key.startswith("flag_")}
     if attrs.get("standard_name") == "unknown":
         del attrs["standard_name"]
     if "description" in attrs:

@@ -176,7 +176,7 @@ def _interpret(
     keys = find_dimensions(columns, times.seconds, decimal, reading, findings)
     seconds = in_utc(times, reading.time_zone, keys.series, findings)
     if not reading.time_zone and times.offsets is None and (zone := stated_zone(preamble)):
-        findings.notes.append(f"The file names the zone {zone}. RowTimes stay as written unless a time zone is stated.")
+        findings.notes.append(f"The file names the zone {zone}. Times stay as written unless a time zone is stated.")
     locate(keys, preamble, separator, reading, findings)
     columns = [column for column in columns if column not in keys.used + keys.spare]
     if keys.element:

@@ -338,7 +338,7 @@ def _report_repeats(
     if not may_average and differing.sum() > 2 and 4 * len(averaged) > times:
         raise ClimguiError(
             f"{len(averaged):,} of its {times:,} times have several rows with differing values ({examples}). Give the "
-            "--site-column that tells them apart, or every --time-column. RowTimes are kept to the second; "
+            "--site-column that tells them apart, or every --time-column. Times are kept to the second; "
             "--site-column none averages the rows that share one.",
             "site_column",
             "time_column",

@@ -168,7 +168,7 @@ def _as_text(rows: Iterable[tuple]) -> bytes:
 
 def _cell_text(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
-        # RowTimes that are filled down a column drift by fractions of a second.
+        # Times that are filled down a column drift by fractions of a second.
         return (cell + datetime.timedelta(seconds=0.5)).isoformat(" ", "seconds")
     if isinstance(cell, datetime.timedelta):
         minutes = round(cell.total_seconds() / 60)

@@ -345,7 +345,7 @@ def _settled_order(
 
 
 def in_utc(times: RowTimes, zone: str | None, series: np.ndarray | int, findings: Findings) -> np.ndarray:
-    """RowTimes without a known zone stay as written. `series` tells sites apart, as each repeats an hour in autumn."""
+    """Times without a known zone stay as written. `series` tells sites apart, as each repeats an hour in autumn."""
     seconds = times.seconds
     if times.offsets is None and not zone:
         return seconds
@@ -354,10 +354,10 @@ def in_utc(times: RowTimes, zone: str | None, series: np.ndarray | int, findings
         return seconds
     if times.offsets is not None:
         if times.offsets.any():
-            findings.notes.append("RowTimes are converted to UTC by the offsets written beside them.")
+            findings.notes.append("Times are converted to UTC by the offsets written beside them.")
         return seconds - times.offsets
     assert zone
-    findings.notes.append(f"RowTimes are converted from {zone} to UTC.")
+    findings.notes.append(f"Times are converted from {zone} to UTC.")
     if fixed := re.fullmatch(r"(?i)(?:utc|gmt)?([+-]\d\d?(?::?\d\d)?)|utc|gmt", zone):
         return seconds - _offset_seconds(fixed[1] or "")
     if times.calendar != GREGORIAN:
