@@ -44,6 +44,7 @@ class ReadKeywords(TypedDict, total=False):
     direction: str | Sequence[str]
     time_column: str | float | Sequence[str | float]
     date_order: Literal["dmy", "mdy", "ymd"] | None
+    century: int | None
     time_zone: str | None
     site_column: str | None
     position: str | Sequence[float] | None

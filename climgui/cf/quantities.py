@@ -177,7 +177,7 @@ _TABLE = (
              words=r"\bnet\b.*(radiation|(short|long) ?wave)", weak_codes=r"ssr|str|tsr|ttr|swgnt"),
     Quantity("radiation", "radiation", "", "W m-2", (0, 1500), other_units=("J m-2",),
              words=r"radiation|irradiance|(short|long) ?wave|strahlung|straling",
-             codes=r"ssrd|strd|r[sl]ds|swgdn|d[sl]wrf|ghi|dni|dhi|allsky_sfc", weak_codes=r"qq?"),
+             codes=r"ssrd|srad|strd|r[sl]ds|swgdn|d[sl]wrf|ghi|dni|dhi|allsky_sfc", weak_codes=r"qq?"),
     Quantity("snow_depth", "snow depth", "surface_snow_thickness", "cm", _POSITIVE,
              words=r"snow ?(depth|thickness|on gr)|schneeh|sneeuwhoogte", codes=r"snwd|snd|sde|snod|shk",
              weak_codes="sd"),

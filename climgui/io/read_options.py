@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option
 from climgui.core.rows import VARIABLE, Cell
 
@@ -12,7 +13,7 @@ _ANY_VARIABLE = Cell("Variable", "variable", empty="all")
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
     time_units: str | None = option(
-        None, "The units of a time axis that states none, such as 'hours since 1989-01-01'."
+        None, "The units of a time axis that states none, such as 'hours since 1989-01-01', or YYDDD."
     )
     calendar: str | None = option(
         None,
@@ -40,6 +41,9 @@ class ReadOptions(Options):
     )
     date_order: str | None = option(
         None, "The order of day, month and year in a table's dates.", choices=("dmy", "mdy", "ymd")
+    )
+    century: int | None = option(
+        None, "The century in which a table's two-digit years start, such as 1900.", low=0, high=9900
     )
     time_zone: str | None = option(
         None, "The zone of a table's clock times, such as America/New_York or +01:00. They become UTC."
@@ -87,6 +91,8 @@ class ReadOptions(Options):
     wind_components: str | None = option(None, "The wind's u and v, as U,V, where their names do not tell.")
 
     def check(self) -> None:
+        if self.century and self.century % 100:
+            raise ClimguiError(f"The century is {self.century}. Give its first year, such as 1900.", "century")
         self.numbers_by_name("factor")
         self.stated_quantities()
 

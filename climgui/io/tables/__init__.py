@@ -1,41 +1,40 @@
 """The reading of tables: delimited text, aligned text, spreadsheets and DataFrames.
 
-A file becomes text (`text`), and the text becomes columns (`layout`, `conventions`); a DataFrame has them already
-(`frames`). The columns then give the times (`time_columns`, `times`), the sites and members (`dimensions`) and the
-variables (`variables`).
+A file becomes text (`text`), and the text becomes columns (`layout`, `conventions`, `noaa`); a DataFrame has them
+already (`frames`). The columns then give the times (`time_columns`, `times`, `guessed_dates`, `zones`), the sites and
+members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`).
 """
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climgui.cf.calendars import calendar_named, format_times
-from climgui.cf.quantities import QUANTITIES as QUANTITIES
-from climgui.cf.quantities import Quantity as Quantity
+from climgui.cf.calendars import NO_TIME, calendar_named, format_times
 from climgui.cf.quantities import axis_of
-from climgui.cf.units import looks_like_units as looks_like_units
-from climgui.cf.units import same_units as same_units
-from climgui.cf.units import tidy_spelling as tidy_spelling
-from climgui.cf.units import units_in_name as units_in_name
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import counted as counted
-from climgui.core.formatting import listed
+from climgui.core.formatting import counted, listed
 from climgui.core.timestamps import calendar_of
 from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Findings, TableColumn, decimal_mark
-from climgui.io.tables.conventions import as_plain_table, has_time_across, months_down, transposed, with_noaa_units
+from climgui.io.tables.conventions import as_plain_table, has_time_across, months_down, transposed, with_dssat_units
+from climgui.io.tables.descriptions import Descriptions, split_description
 from climgui.io.tables.dimensions import assemble, elements_across, find_dimensions, locate
 from climgui.io.tables.frames import frame_columns
+from climgui.io.tables.guessed_dates import question_guesses
 from climgui.io.tables.layout import TableLayout, find_layout, head_lines, read_columns
+from climgui.io.tables.noaa import with_noaa_units
+from climgui.io.tables.quality import with_failures_marked
 from climgui.io.tables.text import is_workbook, load_sheet, load_text
 from climgui.io.tables.time_columns import NoTimeColumn, find_time_columns, without_untimed_rows
-from climgui.io.tables.times import in_utc, read_times, stated_zone
-from climgui.io.tables.variables import VariableReader
+from climgui.io.tables.times import read_times
+from climgui.io.tables.variables import TableVariable, VariableReader
+from climgui.io.tables.zones import in_utc, stated_zone
 
 _PREVIEW_BYTES = 2_000_000
 _PREVIEW_LINES, _PREVIEW_ROWS, _PREVIEW_COLUMNS = 60, 20, 100
@@ -165,7 +164,10 @@ def _interpret(
     columns: list[TableColumn], preamble: list[str], separator: str, reading: ReadOptions, findings: Findings
 ) -> xr.Dataset:
     """The steps that a file and a DataFrame share. `preamble` is the text above the table."""
-    columns = with_noaa_units(months_down(columns, findings), findings)
+    described = Descriptions(preamble, [column.title for column in columns])
+    columns = with_dssat_units(with_noaa_units(months_down(columns, findings), findings))
+    columns = with_failures_marked(columns, described)
+    columns = [_with_time_units(column, described) for column in columns]
     time, columns = without_untimed_rows(find_time_columns(columns, reading), columns, findings)
     findings.assumed["time_column"] = tuple(column.title or str(column.number) for column in time.roles.values())
     if len(time.roles) > 1:
@@ -173,13 +175,31 @@ def _interpret(
     decimal = decimal_mark(columns, separator, reading.decimal)
     findings.assumed["decimal"] = "comma" if decimal.mark == "," else "point"
     times = read_times(time, decimal, reading, findings)
+    question_guesses(times, columns, preamble, findings)
     keys = find_dimensions(columns, times.seconds, decimal, reading, findings)
-    seconds = in_utc(times, reading.time_zone, keys.series, findings)
-    if not reading.time_zone and times.offsets is None and (zone := stated_zone(preamble)):
-        findings.notes.append(f"The file names the zone {zone}. Times stay as written unless a time zone is stated.")
     locate(keys, preamble, separator, reading, findings)
     columns = [column for column in columns if column not in keys.used + keys.spare]
     if keys.element:
         columns = elements_across(columns, keys.element, findings)
-    variables = VariableReader(preamble, decimal, reading, findings).read(columns, keys.spare)
+    variables = VariableReader(described, decimal, reading, findings).read(columns, keys.spare)
+    seconds = in_utc(times, reading.time_zone, keys.series, partial(_filled_rows, variables), findings)
+    if not reading.time_zone and times.offsets is None and (zone := stated_zone(preamble)):
+        findings.notes.append(f"The file names the zone {zone}. Times stay as written unless a time zone is stated.")
+    if not (kept := seconds != NO_TIME).all():
+        findings.notes.append(f"Left out {counted(int((~kept).sum()), 'empty row')} at times that the clocks skipped.")
+        variables = {name: replace(variable, values=variable.values[kept]) for name, variable in variables.items()}
+        seconds, keys = seconds[kept], keys.rows(kept)
     return assemble(variables, seconds, times.calendar, keys, reading.site_column == "none", findings)
+
+
+def _with_time_units(column: TableColumn, described: Descriptions) -> TableColumn:
+    """A line such as `# time: days since 1950-01-01` settles what the column counts."""
+    description = described.of(column.title)
+    if " since " in description and " since " in (units := split_description(description)[1]):
+        return replace(column, units=units)
+    return column
+
+
+def _filled_rows(variables: dict[str, TableVariable]) -> np.ndarray:
+    numbers = (variable.values for variable in variables.values() if not meanings_of(variable.attrs))
+    return np.logical_or.reduce([~np.isnan(values) for values in numbers])

@@ -76,6 +76,7 @@ class Findings:
 
     notes: list[str] = field(default_factory=list)
     assumed: dict[str, object] = field(default_factory=dict)  # by field of `ReadOptions`
+    guessed: set[str] = field(default_factory=set)  # the fields that would settle what is only guessed of the dates
     lines: list[str] = field(default_factory=list)  # the file's first lines
     partial: bool = False  # only the start of the file was read
 
@@ -86,6 +87,8 @@ class TableColumn:
     units: str  # from a row of units
     number: int  # from 1
     parsed: pa.ChunkedArray  # text, unless every cell is a plain decimal or an ISO time
+    long_name: str = ""  # where the format says what the column is
+    failed: np.ndarray | None = None  # the rows whose value the publisher marks as failed
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
@@ -111,7 +114,7 @@ class TableColumn:
         return 2 * sum(bool(test(cell)) for cell in self.sample) > len(self.sample)
 
     def rows(self, kept: np.ndarray) -> "TableColumn":
-        return replace(self, parsed=self.parsed.filter(kept))
+        return replace(self, parsed=self.parsed.filter(kept), failed=None if self.failed is None else self.failed[kept])
 
 
 def _as_text(parsed: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,7 +1,7 @@
 """Tables that follow a convention of their own, rewritten with one named column for each variable.
 
-These are EnergyPlus and GHCN-Daily files, whose columns are fixed and unnamed; NOAA's station tables, which hold
-tenths without saying so; and tables with months or dates along the first line.
+These are EnergyPlus and GHCN-Daily files, whose columns are fixed and unnamed, and tables with months or dates along
+the first line.
 """
 
 import csv
@@ -12,12 +12,12 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.core.formatting import listed
 from climgui.io.tables.cells import Findings, TableColumn, is_date, month_number, names_part
 from climgui.io.tables.layout import split_line
+from climgui.io.tables.noaa import ghcn_daily_rows
 
 # From the seventh column of an EnergyPlus weather file, each with its code for missing.
 _ENERGYPLUS = {
@@ -50,39 +50,17 @@ _ENERGYPLUS = {
     "albedo": 999,
     "liquid precipitation (mm)": 999,
 }
+_DSSAT = {"SRAD": "MJ m-2 d-1", "TMAX": "°C", "TMIN": "°C", "RAIN": "mm", "DEWP": "°C", "WIND": "km/d", "RHUM": "%"}
 _ENERGYPLUS_HEAD = re.compile(rb"LOCATION,.*,(.*),(.*),.*,.*\n(?:.*\n){6}DATA PERIODS,\d+,1,.*\n")  # of hourly data
-_GHCN_MONTH = re.compile(rb"^([A-Z]{2}[\w-]{9})([12]\d{3}[01]\d)([A-Z]{2}[A-Z\d]{2})((?:[ \d-]{4}\d.{,3}){31})", re.M)
-
-_DAILY_UNITS = {"TMAX|TMIN|TAVG|TOBS": "0.1 °C", "PRCP|EVAP": "0.1 mm", "SNOW|SNWD": "mm", "AWND|WSF[125G]": "0.1 m/s"}
-_DAILY_TITLES = ("station", "date", "element", "value", "m_flag", "q_flag", "s_flag", "time of observation")
-# The Integrated Surface Database: the place of a value among its codes, its name, and its code for missing.
-_PACKED = {
-    "WND": ((0, "wind_direction (degrees)", "999"), (3, "wind_speed (0.1 m/s)", "9999")),
-    "CIG": ((0, "CIG (m)", "99999"),),
-    "VIS": ((0, "VIS (m)", "999999"),),
-    "TMP": ((0, "TMP (0.1 °C)", "+9999"),),
-    "DEW": ((0, "DEW (0.1 °C)", "+9999"),),
-    "SLP": ((0, "SLP (0.1 hPa)", "99999"),),
-}
 
 
 def as_plain_table(text: bytes) -> bytes:
     """Other text comes back as it is."""
-    if _GHCN_MONTH.match(text):
-        return _ghcn_daily(text)
+    if rows := ghcn_daily_rows(text):
+        return rows
     if head := _ENERGYPLUS_HEAD.match(text):
         return _energyplus(head, text[head.end() :].decode())
     return text
-
-
-def _ghcn_daily(text: bytes) -> bytes:
-    """A line of a .dly file is one month of one element, in 31 places of 8 characters."""
-    return b"station,date,element,value,m_flag,q_flag,s_flag,status\n" + b"".join(
-        b"%s,%s%02d,%s,%s,,,,\n" % (station, month, day + 1, element, value)
-        for station, month, element, days in _GHCN_MONTH.findall(text)
-        for day in range(31)
-        if (value := days[8 * day : 8 * day + 5].strip()) != b"-9999"
-    )
 
 
 def _energyplus(head: re.Match[bytes], rows: str) -> bytes:
@@ -98,49 +76,13 @@ def _is_code(cell: str, code: float) -> bool:
     return bool(re.fullmatch(r"\s*\d*\.?\d+\s*", cell)) and float(cell) == code
 
 
-def with_noaa_units(columns: list[TableColumn], findings: Findings) -> list[TableColumn]:
-    """Other tables come back as they are."""
-    return _daily_by_element(_daily_by_station(_unpacked(columns, findings)))
-
-
-def _unpacked(columns: list[TableColumn], findings: Findings) -> list[TableColumn]:
-    """Cells such as `+0123,1` hold a value and its quality code, and must not be taken for a decimal comma."""
-    packed = [column for column in columns if column.title in _PACKED]
-    if not any(c.title == "TMP" and c.mostly(lambda cell: re.fullmatch(r"[-+]\d{4},\w", cell)) for c in packed):
+def with_dssat_units(columns: list[TableColumn]) -> list[TableColumn]:
+    """The weather files of the DSSAT crop models start with these columns. Other tables come back as they are."""
+    if [column.title.lstrip("@") for column in columns[:5]] != ["DATE", "SRAD", "TMAX", "TMIN", "RAIN"]:
         return columns
-    kept = [column for column in columns if column.number < packed[0].number]
-    for column in packed:
-        for place, title, code in _PACKED[column.title]:
-            cells = pc.replace_substring_regex(column.cells, rf"^(?:[^,]*,){{{place}}}([^,]*).*", r"\1")
-            kept.append(replace(column, title=title, parsed=pc.if_else(pc.equal(cells, code), "", cells)))
-    findings.notes.append(f"Of NOAA's coded groups, only {listed(column.title for column in packed)} are read.")
-    return kept
-
-
-def _daily_by_station(columns: list[TableColumn]) -> list[TableColumn]:
-    """GHCN-Daily. The archive pads its tenths to five places; the ordering service converts them and does not."""
-    titles = {column.title for column in columns}
-
-    def titled(column: TableColumn) -> TableColumn:
-        if f"{column.title}_ATTRIBUTES" not in titles or not pc.any(pc.starts_with(column.cells, " ")).as_py():
-            return column
-        units = next((units for names, units in _DAILY_UNITS.items() if re.fullmatch(names, column.title)), "")
-        return replace(column, units=units)
-
-    return [titled(column) for column in columns]
-
-
-def _daily_by_element(columns: list[TableColumn]) -> list[TableColumn]:
-    """GHCN-Daily with one value in each row, often without a header."""
-    patterns = (r"[A-Z]{2}[0-9A-Z][\w-]{8}", r"\d{8}", r"[A-Z]{2}[A-Z\d]{2}", r"-?\d+")
-    is_like = (column.mostly(re.compile(pattern).fullmatch) for column, pattern in zip(columns, patterns, strict=False))
-    if len(columns) != len(_DAILY_TITLES) or not all(is_like):
+    if not columns[0].mostly(re.compile(r"\d{5}|\d{7}").fullmatch):
         return columns
-    elements = columns[2].cells
-    for names, units in _DAILY_UNITS.items():
-        elements = pc.replace_substring_regex(elements, f"^({names})$", rf"\1 ({units})")
-    columns = [*columns[:2], replace(columns[2], parsed=elements), *columns[3:]]
-    return [replace(column, title=title) for column, title in zip(columns, _DAILY_TITLES, strict=True)]
+    return [replace(column, units=column.units or _DSSAT.get(column.title, "")) for column in columns]
 
 
 def months_down(columns: list[TableColumn], findings: Findings) -> list[TableColumn]:

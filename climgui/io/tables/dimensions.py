@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import numpy as np
@@ -44,7 +44,10 @@ _ELEMENT = re.compile(r"element|variable|parameter|param|datatype")
 
 _LATITUDE = r"(station|geo|site)?(lat|latitude?|breite|breitengrad)(dd|deg|degrees|n|north)?"
 _LONGITUDE = r"(station|geo|site)?(lon|long|lng|longitude?|lange|laenge|langengrad)(dd|deg|degrees|e|east)?"
-_ANGLE = r"([-+]?\d+(?:[.,]\d+)?)(?:[°:] ?(\d\d?(?:\.\d+)?)['′:]? ?(?:(\d\d?(?:\.\d+)?)[\"″]?)?)?°? ?([NSEW]\b)?"
+_ANGLE = (
+    r"([-+]?\d+(?:[.,]\d+)?)(?:(?:[°:] ?| (?=\d\d?(?: \d\d?)? ?[NSEW]\b))"
+    r"(\d\d?(?:\.\d+)?)['′:]? ?(?:(\d\d?(?:\.\d+)?)[\"″]?)?)?°? ?([NSEW]\b)?"
+)
 _TMY3_STATION = re.compile(r'\d{6},"[^"]*",[A-Z]{2},-?[\d.]+,(-?\d+\.\d+),(-?\d+\.\d+),-?\d')
 
 _POSITION_UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
@@ -71,6 +74,9 @@ class Dimensions:
         for key in [*self.dims.values(), *filter(None, [self.element])]:
             combined = combined * len(key.labels) + key.index.astype(np.int64)
         return combined
+
+    def rows(self, kept: np.ndarray) -> "Dimensions":
+        return replace(self, dims={name: replace(key, index=key.index[kept]) for name, key in self.dims.items()})
 
 
 def find_dimensions(
@@ -197,12 +203,15 @@ def elements_across(columns: list[TableColumn], element: RowLabels, findings: Fi
         )
     (value,) = named or numeric
     units = next((column for column in columns if plain_name(column.title) in ("unit", "units")), None)
+    long_names = next((column for column in columns if plain_name(column.title) == "longname"), None)
     findings.notes.append(f"{value.label} is read as one variable for each of {listed(element.labels, 8)}.")
     spread, blank = [], "" if value.parsed.type == pa.string() else None
     for number, label in enumerate(element.labels):
         own = element.index == number
         stated = units.text[int(own.argmax())].as_py() if units else value.units
-        spread.append(TableColumn(str(label), stated, value.number, pc.if_else(own, value.parsed, blank)))
+        long_name = long_names.text[int(own.argmax())].as_py() if long_names else ""
+        cells = pc.if_else(own, value.parsed, blank)
+        spread.append(replace(value, title=str(label), units=stated, parsed=cells, long_name=long_name))
     return spread
 
 
@@ -228,20 +237,23 @@ def _position_in(lines: list[str], separator: str) -> tuple[float, float] | None
     gap = r"(?: ?\([^)\n]*\))?[\"':=,;\t ]+"
     found = [re.search(rf"(?i)\b(?:{name})\b\.?{gap}{_ANGLE}", text) for name in (_LATITUDE, _LONGITUDE)]
     if found[0] and found[1]:
-        return _on_earth(_degrees(*found[0].groups()[-4:]), _degrees(*found[1].groups()[-4:]))
+        lat, lon = (_degrees(*match.groups()[-4:]) * _sign_in(match[0]) for match in (found[0], found[1]))
+        return _on_earth(lat, lon)
     if station := _TMY3_STATION.match(text):
         return _on_earth(float(station[1]), float(station[2]))
-    sites = list(_location_table(lines, separator).values())
-    return _on_earth(*sites[0]) if len(sites) == 1 else None
+    places = _location_table(lines, separator)  # by name, or by the date on which the station moved
+    sites = list(places.values())
+    is_one_place = len(sites) == 1 or (sites and all(map(is_date, places)) and np.ptp(sites, axis=0).max() < 0.1)
+    return _on_earth(*sites[0]) if is_one_place else None
 
 
 def _location_table(lines: list[str], separator: str) -> dict[str, list[float]]:
     """Latitude and longitude by each row's first cell, from a small table with columns of those names."""
     for mark in dict.fromkeys((separator, ",", " ")):
-        rows = [split_line(line.lstrip("# "), mark) for line in lines]
+        rows = [split_line(line.lstrip("#@ "), mark) for line in lines]
         for number, names in enumerate(rows):
             places = [_place_of(names, pattern) for pattern in (_LATITUDE, _LONGITUDE)]
-            below = ((row, _angles(row, places)) for row in rows[number + 1 :])
+            below = ((row, _angles(names, row, places, mark)) for row in rows[number + 1 :])
             if sites := {row[0].rstrip(":"): angles for row, angles in takewhile(lambda pair: pair[1], below)}:
                 return sites
     return {}
@@ -251,9 +263,22 @@ def _place_of(names: list[str], pattern: str) -> int:
     return next((i for i, name in enumerate(names) if re.fullmatch(pattern, plain_name(name))), len(names) + 999)
 
 
-def _angles(row: list[str], places: list[int]) -> list[float]:
+def _angles(names: list[str], row: list[str], places: list[int], mark: str) -> list[float]:
+    if max(places) >= len(names):
+        return []
+    signs = [_sign_in(names[place]) for place in places]
+    if mark == " ":  # each further word of a station's name pushes the numbers to the right
+        words = [at for at, cell in enumerate(row) if not is_number(cell) and not re.fullmatch(_ANGLE, cell)]
+        pushed = sum(at - 1 in words for at in words if at <= min(places) + len(row) - len(names))
+        places = [place + max(min(pushed, len(row) - len(names)), 0) for place in places]
     found = [re.fullmatch(_ANGLE, row[place]) if place < len(row) else None for place in places]
-    return [_degrees(*match.groups()) for match in found if match] if all(found) else []
+    return [sign * _degrees(*m.groups()) for m, sign in zip(found, signs, strict=True) if m] if all(found) else []
+
+
+def _sign_in(label: str) -> int:
+    """-1 after `Longitude (°W)` or `(positive west)`, where the angle has no side of its own."""
+    counts_back = re.search(r"(?i)\((°|deg\w* |positive |\+)?(w|west|s|south)( positive)?\)", label)
+    return -1 if counts_back and not re.search(r"[NSEW]$", label) else 1
 
 
 def _degrees(whole: str, minutes: str | None, seconds: str | None, side: str | None) -> float:
@@ -262,6 +287,13 @@ def _degrees(whole: str, minutes: str | None, seconds: str | None, side: str | N
 
 
 def _on_earth(lat: float, lon: float) -> tuple[float, float] | None:
+    """`None` for metres or a missing code under these names."""
+    if 90 < abs(lat) <= 180 and abs(lon) <= 90 and lat != lon and abs(lat) not in (99, 99.9, 99.99):
+        raise ClimguiError(
+            f"its latitude is given as {lat:g} and its longitude as {lon:g}, which is no place. "
+            f"If they are swapped, give --position {lon:g},{lat:g}.",
+            "position",
+        )
     return (lat, lon) if abs(lat) <= 90 and abs(lon) <= 360 else None
 
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,7 @@ from climgui.io.tables.cells import (
     names_part,
     names_time,
 )
+from climgui.io.tables.descriptions import numbered_titles
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "|": "|", "space": " "}
 _SAMPLE_ROWS = 30
@@ -34,7 +36,10 @@ _SAMPLE_CELLS = 60  # of a row; a table of scenarios has thousands
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _DECIMAL = re.compile(r"-?(0\.\d+|\d{1,7}\.(\d{,2}|\d{4,}))")  # not 1.234, which may be a thousand
 
-_COMMENT_MARKS = ("#", "%", "!", "//", "```")
+_RDB_FORMAT = re.compile(r"\d+[sdn]")  # under the header of a USGS table
+_LIST_ITEM = re.compile(r"[#*%!]+ *\d\d?[.:)]? +[^\W\d]")
+_LEVEL = re.compile(r"(?i)(hub.?)?(height|level|depth|altitude|elevation|h[öo]e?he)")
+_COMMENT_MARKS = ("#", "%", "!", "//", "```", "* ", "*-", "**")
 _HEAD_LINES, _HEAD_BYTES = 600, 400_000
 
 
@@ -61,12 +66,13 @@ def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> T
     header = _Header(lines, separator, rows[first], first, width)
     row = header.find() if reading.header_row is None else reading.header_row - 1
     findings.assumed["header_row"] = row + 1
-    titles = header.titles(row) if row >= 0 else [""] * width
-    if row < 0 and reading.header_row is None:
+    below = header.qualifying_rows(row) if row >= 0 else []
+    titles = header.titles(row, below) if row >= 0 else numbered_titles(lines[:first], width) or [""] * width
+    if row < 0 and reading.header_row is None and not any(titles):
         findings.notes.append("No line names the columns, so they are numbered. If one does, state the header row.")
     units = header.units(row, len(titles)) if row >= 0 else [""] * width
     # Rows of numbers whose time is damaged belong to the data, where they are reported.
-    first = next((n for n in filled if 0 <= row < n < first and header.holds_numbers(n)), first)
+    first = next((n for n in filled if 0 <= row < n < first and n not in below and header.holds_numbers(n)), first)
     preamble = [line for n, line in enumerate(lines[:first]) if n != row]
     return TableLayout(separator, preamble, titles, units, first)
 
@@ -90,7 +96,17 @@ def _separator(sample: list[str], lines: list[str], reading: ReadOptions) -> str
         digits = sum(sum(map(str.isdigit, cell)) for row in rows if len(row) > 1 for cell in row if _is_value(cell))
         return digits * weights.get(mark, 1)
 
-    return max(SEPARATORS.values(), key=score)
+    best = max(SEPARATORS.values(), key=score)
+    return " " if best == "\t" and _mixes_spaces_and_tabs(sample, worded) else best
+
+
+def _mixes_spaces_and_tabs(sample: list[str], worded: list[str]) -> bool:
+    """Whether a header has a word for each value only if spaces part the values too."""
+    rows = [line for line in sample if line not in worded and "\t" in line]
+    if not rows or any(line.count("\t") == rows[-1].count("\t") for line in worded):
+        return False
+    words = rows[-1].split()
+    return all(map(is_number, words)) and len(words) > len(rows[-1].split("\t"))
 
 
 def _is_value(cell: str) -> bool:
@@ -112,6 +128,8 @@ def _data_lines(rows: dict[int, list[str]]) -> list[int]:
     fitting = [n for n, row in rows.items() if len(row) > max(anchor, 1) and test(row[anchor])]
     if len(fitting) > 1 and len(rows[fitting[0]]) == 2 and width == 13:  # climate indices start with their span
         del fitting[0]
+    if len(fitting) > 2 and _is_position(rows[fitting[0]], rows[fitting[1]]):
+        del fitting[0]
     if not fitting:
         raise ClimguiError(
             "no rows of times and numbers were found. Give the --separator and the --header-row.",
@@ -126,6 +144,11 @@ def _data_lines(rows: dict[int, list[str]]) -> list[int]:
         if is_full and n not in fitting[:6] and _names_a_time(row) and not any(map(is_date, row[:_SAMPLE_CELLS])):
             return [line for line in fitting if line > n]
     return fitting
+
+
+def _is_position(first: list[str], second: list[str]) -> bool:
+    """A short first row that starts with a decimal where the others count is about the station."""
+    return len(first) < len(second) and is_number(first[0]) and "." in first[0] and second[0].isdecimal()
 
 
 def _anchor(rows: list[list[str]]) -> tuple[int, Callable[[str], bool]]:
@@ -154,17 +177,42 @@ class _Header:
     def find(self) -> int:
         """The nearest line as wide as the data, or one just above it that names a time. -1 if there is none."""
         above = [n for n in range(self.first - 1, -1, -1) if re.search(r"[^\W_]", self.lines[n])]
-        fitting = [n for n in above if self._fits(self._cells(n))]
+        above = [n for n in above if not all(map(_RDB_FORMAT.fullmatch, self._cells(n)))]
+        above = [n for n in above if not _LIST_ITEM.match(self.lines[n])]
+        # Between spaces, some sentence far above always has as many words as the table has columns.
+        fitting = [n for n in above if self._fits(self._cells(n)) and (self.separator != " " or n in above[:4])]
         timed = [n for n in fitting[:3] if _names_a_time(self._cells(n))]
         if candidates := timed or fitting[:2]:
-            return next((n for n in candidates if not self._holds_units(n)), candidates[-1])
+            row = next((n for n in candidates if not self._holds_units(n)), candidates[-1])
+            while row - 1 in fitting and not is_comment(self.lines[row - 1]) and self._qualifies(row, row - 1):
+                row -= 1
+            return row
         for n in above[:2]:
             if len(cells := self._cells(n)) > 1 and _names_a_time(cells) and not is_comment(self.lines[n]):
                 raise self._mismatch(n)
         return -1
 
-    def titles(self, row: int) -> list[str]:
+    def qualifying_rows(self, header: int) -> list[int]:
+        """Further rows of the header, which give each name its height or tell repeated names apart."""
+        return list(takewhile(lambda row: self._qualifies(row, header), range(header + 1, self.first)))
+
+    def _qualifies(self, row: int, header: int) -> bool:
+        cells, names = self._cells(row), self._cells(header)
+        if len(cells) != len(names) or len(cells) < 2 or is_comment(self.lines[row]) or not all(names[1:]):
+            return False
+        if any(map(_is_value, names[1:])) or _names_a_time(cells[:1]):
+            return False
+        if _LEVEL.match(cells[0]) and all(re.match(r"-?\d", cell) for cell in cells[1:]):
+            return True
+        if all(map(is_number, cells[1:])):
+            return not (_names_a_time(names) or _is_value(cells[0]))
+        is_repeated = len(set(names[1:])) < len(set(zip(names[1:], cells[1:], strict=True)))
+        return is_repeated and not any(map(_is_value, cells)) and all(cells[1:]) and not self._holds_units(row)
+
+    def titles(self, row: int, below: list[int]) -> list[str]:
         cells = self._cells(row)
+        for further in below:
+            cells[1:] = map(_qualified, cells[1:], self._cells(further)[1:])
         if len(cells) < len(_without_blank_end(self.sample)) and not self._fits(cells):
             raise self._mismatch(row)
         return cells + [""] * (self.width - len(cells))
@@ -189,7 +237,7 @@ class _Header:
         return len(cells) == self.width and 2 * sum(under) > len(under) and not self._holds_units(row)
 
     def _cells(self, row: int) -> list[str]:
-        line = re.sub(r"^\s*(#+|%(?![,;\t])|!|//) *", "", self.lines[row])
+        line = re.sub(r"^\s*(#+|%(?![,;\t])|!|//|@(?= )) *", "", self.lines[row])
         cells = split_line(line, self.separator)
         if self.separator == " " and len(cells) > self.width:
             spellings = (re.split(r"\s{2,}|\t", line.strip()), re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", line))
@@ -236,6 +284,11 @@ class _Header:
             "separator",
             "header_row",
         )
+
+
+def _qualified(title: str, qualifier: str) -> str:
+    """`wind (m/s)` at 80 is `wind_80 (m/s)`."""
+    return re.sub(r"(?= ?[(\[])|$", lambda _: f"_{qualifier}", title, count=1)
 
 
 def _without_blank_end(cells: list[str]) -> list[str]:

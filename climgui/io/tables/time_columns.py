@@ -56,7 +56,7 @@ def find_time_columns(columns: list[TableColumn], reading: ReadOptions) -> TimeC
     if reading.time_column:
         return _as_given([column_named(columns, name, "time_column") for name in reading.time_column], reading)
     near = columns[:60] + columns[60:][-10:]
-    named = [c for c in near if names_time(c.title) or "since" in c.title + c.units]
+    named = [c for c in near if names_time(c.title) or "since" in c.title + c.units or plain_name(c.title) == "mjd"]
     parts = _named_parts(near)
     dated = [c for c in near if c.mostly(is_date)]
     if not dated and not reading.time_units:
@@ -118,22 +118,58 @@ def _single(column: TableColumn, reading: ReadOptions, is_given: bool = False) -
     if not column.mostly(is_number):
         return None
     stated = re.search(r"[a-z]+ since [^)\]]+", f"{column.title} {column.units}")
+    if (reading.time_units or "").upper() in ("YYDDD", "YYYYDDD"):
+        return TimeColumns({"year and day": column})
     if units := reading.time_units or (stated and stated[0]):
         return TimeColumns({"count": column}, units)
-    if not (is_given or names_time(column.title)):
+    if not (is_given or names_time(column.title) or plain_name(column.title) == "mjd"):
         return None
     if column.mostly(lambda cell: re.fullmatch(r"(1[6-9]|2[0-3])\d\d(0[1-9]|1[0-2])", cell)):
         return TimeColumns({"year and month": column})
     if column.mostly(lambda cell: re.fullmatch(r"(1[6-9]|2[0-3])\d\d([0-2]\d\d|3[0-6]\d)", cell)):
         return TimeColumns({"year and day": column})
+    if re.search(r"(?i)\bmjd\b|modified julian", f"{column.title} {column.units}"):
+        return TimeColumns({"count": column}, "days since 1858-11-17")
+    if _holds_years_and_days(column):
+        return TimeColumns({"year and day": column})
     for pattern, units in {
         r"-?\d{9,10}(\.\d*)?": "seconds since 1970-01-01",
         r"-?\d{12,13}": "milliseconds since 1970-01-01",
-        _SERIAL: _EXCEL_DAYS if "dat" in column.title.lower() else "",
+        _SERIAL: _EXCEL_DAYS if "dat" in column.title.lower() or _holds_clock_fractions(column) else "",
     }.items():
         if units and all(re.fullmatch(pattern, cell) for cell in column.sample if is_number(cell)):
             return TimeColumns({"count": column}, units)
     return TimeColumns({"year": column}) if column.mostly(_is_year) else None
+
+
+def _holds_years_and_days(column: TableColumn) -> bool:
+    """Whether numbers such as 55001 are a year and its day, and not a spreadsheet's count of days."""
+    if not column.mostly(re.compile(r"\d{4,5}").fullmatch) or not re.search(r"(?i)dat|ddd", column.title):
+        return False
+    numbers = np.array([int(cell) for cell in distinct(column.text)[0].to_pylist() if cell.isdecimal()])
+    years, days = np.divmod(numbers, 1000)
+    if days.min() < 1 or days.max() > 366:
+        return False
+    if column.title.startswith("@") or "ddd" in column.title.lower() or years.min() < years.max():
+        return True
+    if years[0] < 10:
+        return column.sample[0].startswith("0")
+    if years[0] >= 70:  # no spreadsheet's date, for decades to come
+        return True
+    if 30 <= years[0] < 50 and days[0] != 1:  # a spreadsheet's 1982 to 2036
+        return False
+    raise ClimguiError(
+        f"{numbers[0]} in {column.label} may be day {days[0]} of the year '{years[0]}, or a spreadsheet's count of "
+        f'days. Give --time-units YYDDD or --time-units "{_EXCEL_DAYS}".',
+        "time_units",
+    )
+
+
+def _holds_clock_fractions(column: TableColumn) -> bool:
+    """Whether numbers have the fractions that a spreadsheet's times of day have, each on a whole minute."""
+    days = np.array([float(cell.replace(",", ".")) for cell in column.sample if re.fullmatch(_SERIAL, cell)])
+    minutes = days % 1 * 1440
+    return bool(minutes.any() and np.abs(minutes - minutes.round()).max() < 0.1 and days.min() > 25_000)
 
 
 def _is_year(cell: str) -> bool:

@@ -1,17 +1,14 @@
-"""The time of each row, from written dates and clock times, from their parts or from a count, and then in UTC."""
+"""The time of each row, from written dates and clock times, from their parts or from a count."""
 
 import re
-import zoneinfo
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from climgui.cf import calendars
-from climgui.cf.calendars import format_time
 from climgui.cf.time_axis import follows_on, sorted_distinct
 from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
@@ -100,8 +97,10 @@ def _from_parts(
     days = whole("day of year")
     if "year and day" in roles:
         year, days = np.divmod(year, 1000)
-    if year.max() < 100 and (plain_name(first.title) == "yy" or year[0] > 1):
-        year = _full_years(year, findings)
+    if year.max() < 100 and (
+        plain_name(first.title) == "yy" or year[0] > 1 or "year and day" in roles or reading.century
+    ):
+        year = _full_years(year, reading, findings)
     times = _from_dates((year, whole("month"), whole("day")), 0, reading, findings)
     length = calendars.to_time(year + 1, 1, 1, 0, times.calendar) - times.seconds
     if roles.keys() & {"day of year", "year and day"}:
@@ -144,6 +143,7 @@ def _counted_times(counts: np.ndarray, units: str, reading: ReadOptions, finding
     seconds = minutes if step > MINUTE and np.abs(seconds - minutes).max() < 5 else np.rint(seconds)
     findings.assumed["time_units"] = units
     if not reading.time_units:
+        findings.guessed.add("time_units")
         findings.notes.append(f"Time is read as {units}. If that is wrong, state the time units.")
     return RowTimes(seconds.astype(np.int64), calendar)
 
@@ -242,11 +242,11 @@ def _clock(fields: dict[str, pa.ChunkedArray], column: TableColumn) -> tuple[np.
         raise ClimguiError(
             f"{clock} in {column.label} is not a clock time. Mend it, or give another --time-column.", "time_column"
         )
-    offsets = _each(fields["offset"], _offset_seconds)
+    offsets = _each(fields["offset"], offset_seconds)
     return hour * HOUR + minute * MINUTE + second, offsets if offsets.any() else None
 
 
-def _offset_seconds(text: str) -> int:
+def offset_seconds(text: str) -> int:
     """Of `+01:00`, `-0530` or `+1`; 0 for anything else."""
     match = re.fullmatch(r"([+-])(\d\d?):?(\d\d)?", text)
     return int(match[1] + "1") * (int(match[2]) * HOUR + int(match[3] or 0) * MINUTE) if match else 0
@@ -266,12 +266,12 @@ def _date(
     if (last < 0).all():  # months
         year, month = (first, middle) if leads_with_year[0] else (middle, first)
         is_short = len(words[0 if leads_with_year[0] else 1]) < 3
-        return _full_years(year, findings) if is_short else year, month, np.ones_like(year)
+        return _full_years(year, reading, findings) if is_short else year, month, np.ones_like(year)
     if leads_with_year.all():
         return first, middle, last
     # A spreadsheet may have rewritten only some dates, so those that start with their year stay as they are.
     is_short = _each(fields["last"], len)[~leads_with_year].max() < 3
-    year = _full_years(last, findings) if is_short else last
+    year = _full_years(last, reading, findings) if is_short else last
     candidates = {
         order: tuple(
             np.where(leads_with_year, iso, part) for iso, part in zip((first, middle, last), date, strict=True)
@@ -279,7 +279,7 @@ def _date(
         for order, date in {"dmy": (year, middle, first), "mdy": (year, first, middle)}.items()
     }
     if is_short:
-        candidates["ymd"] = (_full_years(first, Findings()), middle, last)
+        candidates["ymd"] = (_full_years(first, reading, Findings()), middle, last)
     order = reading.date_order or _stated_order(words, fields["mark"][0].as_py(), column, candidates)
     order = order or _settled_order(candidates, second, column, reading, findings)
     if order not in candidates:
@@ -287,15 +287,22 @@ def _date(
             f"{column.sample[0]!r} in {column.label} does not start with a year. Give dmy or mdy.", "date_order"
         )
     findings.assumed["date_order"] = order
+    if not reading.date_order:
+        findings.guessed.add("date_order")
     findings.notes.append(f"Dates such as {column.sample[0]} are read {_ORDER_WORDS[order]}.")
     return candidates[order]  # type: ignore[return-value]
 
 
-def _full_years(year: np.ndarray, findings: Findings) -> np.ndarray:
+def _full_years(year: np.ndarray, reading: ReadOptions, findings: Findings) -> np.ndarray:
     """Two-digit years. A record that runs through 99 and 00 shows by its gap where it starts."""
     seen = np.unique(year)
     pivot = seen[np.diff(seen).argmax()] if len(seen) > 1 and seen[-1] - seen[0] > 50 else 40 if seen[-1] <= 40 else -1
-    full = np.where(year > 99, year, year + np.where(year <= pivot, 2000, 1900))
+    full = year + np.where(year <= pivot, 2000, 1900)
+    if reading.century is None:
+        findings.guessed.add("century")
+    else:
+        full += reading.century - full.min() // 100 * 100
+    full = np.where(year > 99, year, full)
     findings.notes.append(f"Two-digit years are taken as {full.min()} to {full.max()}.")
     return full
 
@@ -342,55 +349,3 @@ def _settled_order(
         f"Give {' or '.join(f'--date-order {order}' for order in times)}.",
         "date_order",
     )
-
-
-def in_utc(times: RowTimes, zone: str | None, series: np.ndarray | int, findings: Findings) -> np.ndarray:
-    """Times without a known zone stay as written. `series` tells sites apart, as each repeats an hour in autumn."""
-    seconds = times.seconds
-    if times.offsets is None and not zone:
-        return seconds
-    if len(seconds) > 1 and (zone or np.any(times.offsets)) and not (seconds % DAY).any():
-        findings.notes.append("Whole days keep their dates, whatever their time zone.")
-        return seconds
-    if times.offsets is not None:
-        if times.offsets.any():
-            findings.notes.append("Times are converted to UTC by the offsets written beside them.")
-        return seconds - times.offsets
-    assert zone
-    findings.notes.append(f"Times are converted from {zone} to UTC.")
-    if fixed := re.fullmatch(r"(?i)(?:utc|gmt)?([+-]\d\d?(?::?\d\d)?)|utc|gmt", zone):
-        return seconds - _offset_seconds(fixed[1] or "")
-    if times.calendar != GREGORIAN:
-        raise ClimguiError(
-            f"the {times.calendar} calendar has no summer time. Give --time-zone as, say, +01:00.", "time_zone"
-        )
-    return _from_clock(seconds, zone, series)
-
-
-def _from_clock(seconds: np.ndarray, zone: str, series: np.ndarray | int) -> np.ndarray:
-    try:
-        rules = zoneinfo.ZoneInfo(zone)
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        raise ClimguiError(
-            f"the time zone {zone!r} is unknown. Write it like America/New_York or +01:00.", "time_zone"
-        ) from None
-    is_newest_first = (np.diff(seconds) < 0).sum() > (np.diff(seconds) > 0).sum()
-    rows = pd.DataFrame({"time": seconds, "series": series})
-    is_summer = ~rows.duplicated(keep="last" if is_newest_first else "first").to_numpy()
-    # Stamps that mark the end of an hour change one second late.
-    for lag in (0, 1):
-        clock = pd.DatetimeIndex((seconds - lag).astype("datetime64[s]"))
-        placed = clock.tz_localize(rules, ambiguous=is_summer, nonexistent="NaT")
-        if not placed.hasnans:
-            return placed.as_unit("s").asi8 + lag
-    skipped = format_time(seconds[placed.isna()][0], GREGORIAN)
-    raise ClimguiError(
-        f"{skipped} never showed on clocks in {zone}. If the table ignores summer time, give --time-zone as an "
-        "offset, such as -05:00.",
-        "time_zone",
-    )
-
-
-def stated_zone(lines: list[str]) -> str | None:
-    match = re.search(r"\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[A-Z]\w+", "\n".join(lines))
-    return match[0] if match else None

@@ -1,11 +1,9 @@
 """Columns to variables: each with its name, units and quantity, NaN for missing values, and labels as codes."""
 
-import html
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -33,23 +31,22 @@ from climgui.io.tables.cells import (
     read_numbers,
     unguarded,
 )
+from climgui.io.tables.descriptions import Descriptions, are_units, split_description, without_factor
 from climgui.io.tables.time_columns import is_compact
 
 _MOST_LABELS = 30
 _COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
 _TIME_PART = re.compile("|".join(names for part, names in TIME_PARTS.items() if part != "second"))
 _BOOKKEEPING = re.compile(
-    r"(?i)(.*[ _.-])?(id|flags?|qc|quality|attributes|qualit[eé]|status|source)|"
+    r"(?i)(.*[ _.-])?(id|flags?|qc|quality|attributes|qualit[eé]|kvalitet|status|source|cd)|"
     r"(qc|qn|flag|quality|qualitaets)([ _].*)?|"
-    r"souid|staid|eor|index|unnamed.*|row|record|recno|[mqs].?flag|product code|expver|report_type|call_sign|"
-    r"decimal.?(date|year)|weekday|day.?of.?week|week|time of .*"
+    r"souid|staid|eor|ind|index|unnamed.*|row|record|recno|[mqs].?flag|product code|expver|report_type|call_sign|"
+    r"decimal.?(date|year)|time.?decimal|weekday|day.?of.?week|week|time of .*"
 )
 
 _RESERVED = ("time", "site", "member", "lat", "lon")
 _BRACKETS = re.compile(r"(.*?\S)[\s_]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _QUALIFIER = re.compile(r"(?i)(?!1 ?\D)\d+ ?(c?m|hpa|mb)( [a-z ]+)?|from")  # a height is no unit
-_FACTOR = re.compile(r"(?i)(0[.,]0*1|1/10+|tenths?\b|hundredths?\b|10'?s)(?: of)?(?: an?)?\s*([^\d\s].*)")
-_FACTOR_WORDS = {"ten": 0.1, "hun": 0.01, "10s": 10.0, "10'": 10.0}
 
 _LOW_CODES = (
     *(-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -99999.9, -999999, -32767, -32768),
@@ -94,7 +91,7 @@ class _Naming:
 
 @dataclass
 class VariableReader:
-    lines: list[str]  # above the header
+    described: Descriptions
     decimal: DecimalMark
     reading: ReadOptions
     findings: Findings
@@ -112,16 +109,15 @@ class VariableReader:
                 wanted.append(column)
             else:
                 self._left_out["as flags, identifiers or dates"].append(column.label)
-        described = _descriptions(self.lines)
-        namings = _name_columns(wanted, described)
+        namings = _name_columns(wanted, self.described)
         factors = self._given_factors(namings)
         units, quantities = dict(self.reading.entries("units")), self.reading.stated_quantities()
-        declared = _declared_codes(self.lines)
+        declared = self.described.missing_codes()
         variables = {}
         for column, naming in namings.items():
             name, factor = naming.name, factors.get(column, naming.factor)
             naming = replace(naming, units=units.get(name, naming.units), stated_quantity=quantities.get(name, ""))
-            if variable := self._variable(column, naming, factor, declared, described.get(name.lower(), "")):
+            if variable := self._variable(column, naming, factor, declared, self.described.of(name)):
                 variables[name] = variable
         self._report()
         if all(len(meanings_of(variable.attrs)) == 1 for variable in variables.values()):
@@ -158,6 +154,7 @@ class VariableReader:
             )
         stated = self.reading.missing_numbers(naming.name, column.label)
         values = self._without_codes(numbers.values, naming, declared + stated, bool(declared))
+        values = self._without_failed(values, column, naming.name)
         if np.isnan(values).all():
             self._left_out["as empty"] += [naming.name] if column.title else []
             return None
@@ -180,6 +177,13 @@ class VariableReader:
                 self._codes[code][naming.name] = int(is_code.sum())
                 values = np.where(is_code, np.nan, values)
         return values
+
+    def _without_failed(self, values: np.ndarray, column: TableColumn, name: str) -> np.ndarray:
+        if column.failed is None or not (count := int((column.failed & ~np.isnan(values)).sum())):
+            return values
+        outcome = "kept" if self.reading.keep_flagged else "taken as missing"
+        self.findings.notes.append(f"{name}: {counted(count, 'value')} marked as failed, {outcome}.")
+        return values if self.reading.keep_flagged else np.where(column.failed, np.nan, values)
 
     def _text_variable(self, column: TableColumn, naming: _Naming, numbers: Numbers) -> TableVariable | None:
         spellings, which = distinct(column.text)
@@ -237,7 +241,7 @@ def _is_bookkeeping(column: TableColumn, names: set[str]) -> bool:
     return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))
 
 
-def _name_columns(columns: list[TableColumn], described: dict[str, str]) -> dict[TableColumn, _Naming]:
+def _name_columns(columns: list[TableColumn], described: Descriptions) -> dict[TableColumn, _Naming]:
     """Names are distinct: `T (max)` and `T (min)` keep their brackets, and a second `HS` is `HS_2`."""
     namings = {column: _naming(column, described) for column in columns}
     spellings = Counter(name for name, _ in {(naming.name, column.label) for column, naming in namings.items()})
@@ -259,52 +263,21 @@ def _title(column: TableColumn) -> str:
     return " ".join(title.translate(str.maketrans("（）［］", "()[]")).split())
 
 
-def _naming(column: TableColumn, described: dict[str, str]) -> _Naming:
+def _naming(column: TableColumn, described: Descriptions) -> _Naming:
     name, units = _title(column), column.units.strip("-")
-    is_described = _split_description(described.get(name.lower(), ""))[1]  # G(h) is a name if a line gives its units
+    is_described = split_description(described.of(name))[1]  # G(h) is a name if a line gives its units
     match = None if units or is_described else _BRACKETS.fullmatch(name)
     if match and not _QUALIFIER.fullmatch(match[2] or match[3] or ""):
         name, units = match[1], (match[2] or match[3] or "").strip()
-    description = described.get(name.lower(), "")
-    long_name, described_units = _split_description(description)
-    units = units or described_units or units_in_name(name)
-    factor = 1.0
-    if match := _FACTOR.fullmatch(units.removeprefix("in ")):
-        size, units = match[1].lower().replace(",", "."), match[2]
-        factor = _FACTOR_WORDS.get(size[:3]) or (1 / float(size[2:]) if "/" in size else float(size))
-    return _Naming(name, tidy_spelling(units), long_name, factor)
+    long_name, described_units = split_description(described.of(name))
+    units, factor = without_factor(units or described_units or units_in_name(name) or _units_within(name))
+    return _Naming(name, tidy_spelling(units), column.long_name or long_name, factor)
 
 
-def _split_description(text: str) -> tuple[str, str]:
-    """The words before the units, and the units."""
-    text = text.split(" / ")[-1]  # the English half of a bilingual line
-    for match in re.finditer(r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (\S+(?: [^\s(;]+){0,3})", text):
-        units = (match[1] or match[2]).strip(" .,;")
-        if scaled := _FACTOR.fullmatch(units):
-            first = scaled[2].split()[0]  # of `0.1 mm over the day`
-            units = f"{scaled[1]} {first}" if looks_like_units(first) and not looks_like_units(scaled[2]) else units
-        if scaled or looks_like_units(units):
-            return text[: match.start()].strip(" ,"), units
-    return text, ""
-
-
-def _descriptions(lines: list[str]) -> dict[str, str]:
-    """By column name in lower case, from lines such as `17-21 RR : amount in 0.1 mm` or `T2M  Temperature (C)`."""
-    found = {}
-    for line in re.sub(r"/\s*\n[#%]?\s+", " / ", "\n".join(lines)).split("\n"):  # a translation may run on
-        if match := re.match(r"[#%\s]*(?:\d+ ?- ?\d+\s+)?([^\s:=,;]+)(?:\s*[:=]\s+|\s{2,})(?:- +)?(\S.*)", line):
-            found[match[1].lower()] = html.unescape(match[2]).strip(' ,;"\t')
-    for names, values in pairwise(line.split(",") for line in lines):  # a small table with a column `GHI Units`
-        stated = ((name.lower(), value) for name, value in zip(names, values, strict=False) if name.endswith(" Units"))
-        found |= {name.removesuffix(" units"): f"({value})" for name, value in stated}
-    return found
-
-
-def _declared_codes(lines: list[str]) -> list[float]:
-    """Numbers that the text calls missing. Only runs of nines and negative numbers are believed."""
-    about = (line for line in lines if re.search(r"(?i)missing|fill.?value|no.?data|fehlwert|fehlkenn", line))
-    pattern = r"(?<![\w.'-])(-\d{2,}(?:\.\d+)?|-9\.9+|9{2,}(?:\.\d+)?)(?![\w%-])"
-    return sorted({float(code) for line in about for code in re.findall(pattern, line)})
+def _units_within(name: str) -> str:
+    """Those of a name such as `Load [MW] - zone`. `G(h) daily` has none."""
+    bracketed = (square or round_ for square, round_ in re.findall(r"\[([^\[\]]+)\]|(?<= )\(([^()]+)\)", name))
+    return next((text for text in bracketed if are_units(text) and not _QUALIFIER.fullmatch(text)), "")
 
 
 def _guessed_codes(values: np.ndarray, naming: _Naming, file_declares: bool) -> list[float]:

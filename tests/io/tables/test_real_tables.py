@@ -51,7 +51,7 @@ def test_a_real_table_equals_a_direct_read(read, real_data, name):
     times = pd.to_datetime(stamps if isinstance(time, slice) else stamps.astype(str))
     frame = frame.select_dtypes("number").groupby(times.to_numpy("datetime64[s]").astype(np.int64)).mean()
     frame.columns = [title.split(" (")[0].replace(".1", "_2").replace(".2", "_3") for title in frame]
-    table = read(real_data / name)
+    table = read(real_data / name, keep_flagged=True)
     measured = [key for key, variable in table.data.items() if variable.attrs.get("quantity") != "label"]
     assert len(measured) == count
     np.testing.assert_array_equal(table.data.time, frame.index)
