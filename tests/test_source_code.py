@@ -32,6 +32,7 @@ def test_no_class_name_has_two_meanings():
 def test_an_error_that_names_a_flag_carries_its_option():
     owners = (ReadOptions, Selection, *(analysis.params for analysis in all_analyses().values()))
     flags = {declared.flag: declared.name for owner in owners for declared in options_of(owner)}
+    flags |= {"--overwrite": "overwrite", "--inputs": "inputs"}  # keywords of saving and rerunning
     named, bare = 0, []
     for path, tree in TREES.items():
         for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args):

@@ -44,6 +44,7 @@ class Analysis(Generic[P]):
     computation: Callable[[], Computation[P]]
     result_type: Callable[[], type[Result]]
     holds: str = ""  # a word for its results, on their tabs; left empty, its name
+    exports: tuple[str, ...] = ()  # the names of all that its results may offer, so that a wrong one is refused early
     order: int = 0  # in menus
     example: str = ""  # the example that shows it, and the options that suit that example
     example_options: Mapping[str, Any] = field(default_factory=dict)

@@ -49,4 +49,5 @@ EXTRACT = Analysis(
     params=Options,
     computation=_Extraction,
     result_type=lambda: ExtractResult,
+    exports=("data",),
 )

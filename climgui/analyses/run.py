@@ -19,6 +19,7 @@ from climgui.data import inputs
 from climgui.data.inputs import Data, Input, Inputs, OpenInput, as_paths, no_series, record_result, record_source
 from climgui.data.selection import Selection
 from climgui.data.source import Source
+from climgui.io.formats.finding import expand_patterns
 from climgui.io.read_options import ReadOptions
 from climgui.io.results import load_result, saved_analysis
 
@@ -60,7 +61,7 @@ def load(path: str | Path) -> Result:
 
 def open_source(data: Data, read_options: ReadOptions, progress: Progress) -> Source:
     """Open anything that holds series or fields. A saved result that has series stands for them."""
-    paths = [Path(path).expanduser() for path in as_paths(data)]
+    paths = expand_patterns(as_paths(data))
     if (saved := _saved_alone(paths)) and result_type(saved).series is not Result.series:
         data = load(paths[0])
     return inputs.open_source(data, read_options, progress)
@@ -105,7 +106,7 @@ def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
         source = open_source(given.data, given.read_options, progress.part(0, 0, "Opening"))
     except ClimguiError as error:
         # Its advice is about this input's own read options, and not those of the data.
-        raise ClimguiError(f"{role.name}: {error.worded(role.flag_for)}", role.name) from None
+        raise type(error)(f"{role.name}: {error.worded(role.flag_for)}", role.name) from None
     for note in source.notes:
         progress.note(f"{source.name}: {note}")
     return OpenInput(*with_definitions(source, given.selection), progress)

@@ -5,9 +5,13 @@ from pathlib import Path
 from climgui.analyses import analysis_named
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.provenance import digest_of
 from climgui.core.result import Result
 from climgui.core.views import Focus, View
+from climgui.io.figure_folders import FigureFolder
+from climgui.io.locations import folder_of
 from climgui.io.results import save_data
+from climgui.io.targets import DATA_SUFFIXES, check_targets, data_target
 
 
 def summary(result: Result) -> str:
@@ -20,24 +24,33 @@ def views(result: Result, focus: Focus | None = None) -> dict[str, View]:
     return {offer.name: offer.build(focus or Focus()) for offer in result.as_seen().coloured_offers()}
 
 
-def save(result: Result, path: str | Path, export: str | None = None, progress: Progress | None = None) -> None:
-    """Save what `result.dataset` holds, with the result's provenance.
+def save(
+    result: Result,
+    path: str | Path,
+    export: str | None = None,
+    progress: Progress | None = None,
+    *,
+    overwrite: bool = False,
+) -> Path:
+    """Save what `result.dataset` holds, with the result's provenance. Gives the file.
 
     Args:
         result: Of any analysis.
-        path: Ends in `.nc` or `.csv`.
+        path: Ends in `.nc` or `.csv`. A name without a format gets `.nc`.
         export: One part of the result, by name. Left out: NetCDF holds the whole result, and CSV its main table.
         progress: To follow or cancel the save.
+        overwrite: Replace a file even if climgui did not write it. An input is never replaced.
     """
-    path, result = Path(path), result.as_seen()
-    if export is None and path.suffix.lower() != ".csv":
-        save_data(result, None, path, progress)
-        return
-    offered = {entry.name: entry for entry in result.exports()}
-    name = export or next(iter(offered))
-    if name not in offered:
-        raise ClimguiError(f"This result has no export {name!r}. Choose from {', '.join(offered)}.")
-    save_data(result, offered[name].build(), path, progress)
+    path, result = data_target(path), result.as_seen()
+    part = None
+    if export is not None or path.suffix.lower() == ".csv":
+        offered = {entry.name: entry for entry in result.exports()}
+        name = export or next(iter(offered))
+        if name not in offered:
+            raise ClimguiError(f"This result has no export {name!r}. Choose from {', '.join(offered)}.")
+        part = offered[name].build()
+    save_data(result, part, path, progress, overwrite)
+    return path
 
 
 def save_figures(
@@ -47,29 +60,55 @@ def save_figures(
     width: float = 17,
     dpi: int = 200,
     progress: Progress | None = None,
+    *,
+    overwrite: bool = False,
 ) -> list[Path]:
-    """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`. Gives the files."""
+    """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`. Gives the files.
+
+    The figures that another run of this analysis left in the folder are removed. With `overwrite`, a file of a
+    figure's name is replaced even if climgui did not write it.
+    """
     from climgui.plotting.saving import save_view
 
-    folder, progress, offered = Path(folder), progress or Progress(), result.as_seen().coloured_offers()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ClimguiError(f"The folder {folder} cannot be made: {error.strerror}. Choose another.") from None
-    paths = [folder / f"{result.analysis}-{offer.name}.{format}" for offer in offered]
+    check_figure_style(format, width, dpi)
+    figures, progress = FigureFolder(folder, result.analysis), progress or Progress()
+    offered, made = result.as_seen().coloured_offers(), result.provenance
+    inputs, run = list(made.paths()), digest_of([made.fingerprint, made.cluster_names, made.cluster_colours])
+    paths = [figures.path(offer.name, format) for offer in offered]
+    figures.check(paths, inputs, overwrite)
+    figures.make()
     for done, (offer, path) in enumerate(zip(offered, paths, strict=True)):
         progress.report(done / len(paths), "Drawing figures")
-        save_view(offer.build(Focus()), path, width=width, dpi=dpi, inputs=list(result.provenance.paths()))
+        save_view(offer.build(Focus()), path, width=width, dpi=dpi)
+        figures.add(path, run)
+    figures.remove_stale(run, inputs)
     return paths
 
 
-def save_report(result: Result, path: str | Path, progress: Progress | None = None) -> None:
-    """Save one self-contained HTML page: summary, figures, tables, settings and methods."""
+def check_figure_style(format: str, width: float, dpi: int) -> None:
+    if format != "csv":
+        from climgui.plotting.paper import check_style  # matplotlib is slow to load
+
+        check_style(format, width, dpi)
+
+
+def save_report(result: Result, path: str | Path, progress: Progress | None = None, *, overwrite: bool = False) -> None:
+    """Save one self-contained HTML page: summary, figures, tables, settings and methods.
+
+    With `overwrite`, a file is replaced even if climgui did not write it.
+    """
     from climgui.api.scripts import as_command
     from climgui.plotting.report import write_report
 
-    result = result.as_seen()
+    path, result = report_target(path), result.as_seen()
+    check_targets([path], result.provenance.paths(), overwrite)
+    command = as_command(result, folder=folder_of(path))
     title, texts = analysis_named(result.analysis).title, {"summary": result.summary(), "methods": result.methods()}
-    write_report(
-        result, title, result.coloured_offers(), Path(path), progress or Progress(), command=as_command(result), **texts
-    )
+    write_report(result, title, result.coloured_offers(), path, progress or Progress(), command=command, **texts)
+
+
+def report_target(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    if path.suffix.lower() in (*DATA_SUFFIXES, ".json"):
+        raise ClimguiError(f"{path.name}: a report is a web page. End the name in .html.")
+    return path

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,18 +18,51 @@ from climgui.core.provenance import InputFile, InputRecord, Provenance
 from climgui.core.result import Result
 from climgui.data.inputs import Data, Input
 from climgui.io.fingerprints import file_fingerprint, object_fingerprint
+from climgui.io.locations import inputs_key, remembered
+from climgui.io.netcdf_writer import blocks_of
+from climgui.io.results import holds_result
 
 
-def rerun(result: Result | str | Path, progress: Progress | None = None, **objects: Data) -> Result:
-    """Run a result again on its inputs, which may have moved to the saved result's own folder.
+def rerun(
+    result: Result | str | Path, progress: Progress | None = None, *, inputs: str | Path | None = None, **objects: Data
+) -> Result:
+    """Run a result again on its inputs. They are looked for where they were, and beside the saved result.
 
     Args:
         result: A result, or its saved file.
         progress: To follow or cancel the run.
+        inputs: A folder to look for moved inputs in, with its subfolders.
         **objects: The inputs that were xarray or pandas objects, each under its role, as in `data=frame`.
     """
     earlier = result if isinstance(result, Result) else load(result)
-    return _Rerun(earlier.path and earlier.path.parent, objects, progress or Progress()).repeat(earlier.provenance)
+    return _Rerun(_other_places(earlier, inputs), objects, progress or Progress()).repeat(earlier.provenance)
+
+
+def _other_places(earlier: Result, folder: str | Path | None) -> dict[str, list[Path]]:
+    """By file name, where an input may be if it is not where the provenance says."""
+    names = {Path(path).name for path in earlier.provenance.paths()}
+    paths = [Path(path) for each in remembered(inputs_key(earlier.provenance)) for path in each.paths.values()]
+    if earlier.path:
+        paths += [earlier.path.parent / name for name in names]
+    if folder:
+        if not (folder := Path(folder).expanduser()).is_dir():
+            raise ClimguiError(f"{folder} is not a folder. Give the folder that holds the inputs.")
+        paths = [*sorted(path for path in folder.rglob("*") if path.name in names), *paths]
+    places = defaultdict(list)
+    for path in paths:
+        places[path.name].append(path)
+    return places
+
+
+def has_numbers_of(result: Result, earlier: Result) -> bool:
+    """Whether a rerun gave every number of the earlier result. A later release may add variables."""
+    for name, old in earlier.data.variables.items():
+        new = result.data.variables.get(name)
+        if new is None or (new.dims, new.shape) != (old.dims, old.shape):
+            return False
+        if not all(new[block].equals(old[block]) for block in blocks_of(old.shape)):  # it may not fit in memory
+            return False
+    return True
 
 
 def recorded_params(made: Provenance, find: Callable[[InputRecord], Any]) -> dict[str, Any]:
@@ -48,7 +83,7 @@ def recorded_params(made: Provenance, find: Callable[[InputRecord], Any]) -> dic
 
 @dataclass
 class _Rerun:
-    folder: Path | None
+    places: Mapping[str, list[Path]]
     objects: Mapping[str, Data]
     progress: Progress
 
@@ -61,23 +96,29 @@ class _Rerun:
             return self._saved(entry) or self.repeat(entry.result)
         return [self._locate(file) for file in entry.files] or self._given(entry)
 
+    def _candidates(self, path: str) -> list[Path]:
+        return [place for place in dict.fromkeys([Path(path), *self.places.get(Path(path).name, ())]) if place.exists()]
+
     def _saved(self, entry: InputRecord) -> Result | None:
         """The earlier result's file, if that still holds it."""
-        try:
-            saved = load(entry.saved_at) if entry.saved_at else None
-        except ClimguiError:
-            return None
-        return saved if saved and saved.provenance.fingerprint == entry.fingerprint else None
+        for path in self._candidates(entry.saved_at) if entry.saved_at else ():
+            if holds_result(path, entry.fingerprint):
+                with suppress(ClimguiError):
+                    return load(path)
+        return None
 
     def _locate(self, entry: InputFile) -> Path:
-        original = Path(entry.path)
-        places = [path for path in (original, self.folder and self.folder / original.name) if path and path.exists()]
+        places = self._candidates(entry.path)
         for path in places:
             if entry.digest in ("", file_fingerprint(path).digest):
                 return path
         if not places:
-            raise ClimguiError(f"The input {original} is gone. Put it back, or beside the saved result.")
-        self._note_change(original.name)
+            raise ClimguiError(
+                f"The input {entry.path} is gone, or was never on this computer. "
+                "Put it beside the saved result, or name its folder with --inputs.",
+                "inputs",
+            )
+        self._note_change(places[0].name)
         return places[0]
 
     def _given(self, entry: InputRecord) -> Data:

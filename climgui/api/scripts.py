@@ -1,28 +1,53 @@
 """A result as the command, or the Python, that makes it. A result that it builds on, if never saved, is made first."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
 from typing import Any
 
 from climgui.analyses import analysis_named
+from climgui.api.shells import command_line, users_shell
 from climgui.core.options import Option, Options, options_of
 from climgui.core.provenance import InputRecord, Provenance
 from climgui.core.result import Result
 from climgui.data.selection import Selection
+from climgui.io.locations import portable
 from climgui.io.read_options import ReadOptions
+from climgui.io.results import holds_result
 
 
-def as_command(result: Result) -> str:
-    """One line a run. Data that were in memory stand as FILE."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return "\n".join(map(join, _commands(result.provenance, f"{result.analysis}.nc")))
+def as_command(result: Result, shell: str | None = None, folder: Path | None = None) -> str:
+    """One line a run. Data that were in memory stand as FILE.
+
+    Args:
+        result: Of any analysis.
+        shell: `posix`, `cmd` or `powershell`. Left out: the user's own.
+        folder: For a command that others will read: inputs are named as a file saved in this folder names them.
+    """
+    made, shell = _without_overwritten(result.provenance), shell or users_shell()
+    taken = {Path(path).name for path in made.paths()}
+    names = (f"{result.analysis}{ending}.nc" for ending in chain([""], map("-{}".format, count(2))))
+    output = next(name for name in names if name not in taken)
+    commands = _commands(portable(made, folder) if folder else made, output)
+    return "\n".join(command_line(words, shell) for words in commands)
 
 
 def as_python(result: Result) -> str:
     """Data that were in memory stand as a variable named after their role."""
-    return "\n".join(["import climgui", "", *_statements(result.provenance, "result")])
+    return "\n".join(["import climgui", "", *_statements(_without_overwritten(result.provenance), "result")])
+
+
+def _without_overwritten(made: Provenance) -> Provenance:
+    """An earlier result whose file no longer holds it counts as never saved."""
+
+    def checked(entry: InputRecord) -> InputRecord:
+        if not entry.result:
+            return entry
+        is_there = entry.saved_at and holds_result(Path(entry.saved_at), entry.fingerprint)
+        return replace(entry, result=_without_overwritten(entry.result), saved_at=entry.saved_at if is_there else None)
+
+    return replace(made, inputs=tuple(map(checked, made.inputs)))
 
 
 def _changed(owner: type[Options], values: Mapping[str, Any]) -> list[tuple[Option, Any]]:

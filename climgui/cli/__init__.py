@@ -4,13 +4,17 @@ import difflib
 import io
 import multiprocessing
 import os
+import signal
 import sys
+import threading
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from climgui.cli.parser import command_names, command_parser, window_parser
 from climgui.core.errors import Cancelled, ClimguiError, explain_failure
+from climgui.core.machine import stated_bytes
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,10 +23,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        if words and words[0] in command_names():
-            _run_command(words[0], command_parser(words[0]).parse_intermixed_args(words[1:]))
-            return 0
-        return _open_window(words)
+        for variable in ("CLIMGUI_MEMORY_GB", "CLIMGUI_CACHE_GB"):
+            stated_bytes(variable)  # refused now, and not in the middle of the work
+        with _tidying_when_stopped():
+            if words and words[0] in command_names():
+                _run_command(words[0], command_parser(words[0]).parse_intermixed_args(words[1:]))
+                return 0
+            return _open_window(words)
     except (Cancelled, KeyboardInterrupt):
         print("climgui: cancelled.", file=sys.stderr)
         return 130
@@ -33,6 +40,30 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"climgui: {explain_failure(error)}", file=sys.stderr)
         return 1
+
+
+@contextmanager
+def _tidying_when_stopped() -> Iterator[None]:
+    """A kill or a closed terminal ends the process as it would anyway, but without leaving half-written files."""
+
+    def stop(number: int, _: object) -> None:
+        from climgui.io.saving import remove_unfinished
+
+        remove_unfinished()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    stopping = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    # Under nohup a signal is ignored, and stays so. Only the main thread may handle any.
+    is_main = threading.current_thread() is threading.main_thread()
+    handled = [number for number in stopping if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _run_command(name: str, arguments: Namespace) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 from climgui.analyses import analysis_named, result_type
 from climgui.analyses.analysis import Analysis
 from climgui.analyses.run import load, open_source, run
-from climgui.api import outputs
-from climgui.api.repeat import rerun
+from climgui.api.repeat import has_numbers_of, rerun
+from climgui.cli.outputs import RequestedOutputs
 from climgui.cli.parser import given_options
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -25,8 +25,6 @@ from climgui.data.source import Source
 from climgui.io.examples import example_path
 from climgui.io.projects import PROJECT_SUFFIX, load_project
 from climgui.io.read_options import ReadOptions
-from climgui.io.results import check_data_target
-from climgui.io.saving import check_target
 
 
 def info(arguments: Namespace) -> None:
@@ -38,15 +36,14 @@ def info(arguments: Namespace) -> None:
 
 
 def analyse(name: str, arguments: Namespace) -> None:
+    analysis, requested = analysis_named(name), RequestedOutputs.of(name, arguments)
+    options = given_options(arguments, Selection, analysis.params)
+    if arguments.example == analysis.example:
+        options = _with_example_options(dict(analysis.example_options), options)
+    requested.check([*arguments.files, *_files_under_roles(analysis, options)])
     with progress_bar(arguments.workers, arguments.quiet) as progress:
-        source = _open(arguments, progress)
-        analysis, files = analysis_named(name), list(map(str, source.files)) or arguments.files
-        options = given_options(arguments, Selection, analysis.params)
-        if arguments.example == analysis.example:
-            options = _with_example_options(dict(analysis.example_options), options)
-        _check_targets(arguments, [*files, *_files_under_roles(analysis, options)])
-        result = run(name, source, options, progress)
-        saved = _save(result, arguments, progress)
+        result = run(name, _open(arguments, progress), options, progress)
+        saved = requested.save(result, progress)
     _tell(result, saved, arguments)
 
 
@@ -57,38 +54,29 @@ def _files_under_roles(analysis: Analysis[Any], options: dict[str, Any]) -> Iter
 
 
 def repeat(arguments: Namespace) -> None:
-    is_project = Path(arguments.saved).suffix.lower() == PROJECT_SUFFIX
-    results = load_project(arguments.saved, result_type).results if is_project else [load(arguments.saved)]
-    if not results:
+    if Path(arguments.saved).suffix.lower() == PROJECT_SUFFIX:
+        project = load_project(arguments.saved, result_type)
+        results, damaged = project.by_position(), project.damaged
+    else:
+        results, damaged = {0: load(arguments.saved)}, {}
+    if not results and not damaged:
         raise ClimguiError(f"{arguments.saved} holds no results to repeat.")
-    targets = [_numbered(arguments, n) for n in range(1, len(results) + 1)] if len(results) > 1 else [arguments]
-    inputs = [arguments.saved, *(name for result in results for name in result.provenance.paths())]
-    for target in targets:
-        _check_targets(target, inputs)
-    for earlier, target in zip(results, targets, strict=True):
+    inputs = [arguments.saved, *(name for result in results.values() for name in result.provenance.paths())]
+    requests = {position: RequestedOutputs.of(result.analysis, arguments) for position, result in results.items()}
+    if len(results) + len(damaged) > 1:
+        requests = {position: requested.numbered(position + 1) for position, requested in requests.items()}
+    for requested in requests.values():
+        requested.check(inputs)
+    for position, earlier in results.items():
         with progress_bar(arguments.workers, arguments.quiet) as progress:
-            result = rerun(earlier, progress)
-            saved = _save(result, target, progress)
-        _tell(result, saved, target)
+            result = rerun(earlier, progress, inputs=arguments.inputs)
+            saved = requests[position].save(result, progress)
+        _tell(result, saved, arguments)
         if not arguments.quiet:
-            added = set(result.data.variables) - set(earlier.data.variables)  # by a later release
-            verdict = "are identical to" if result.data.drop_vars(added).equals(earlier.data) else "differ from"
+            verdict = "are identical to" if has_numbers_of(result, earlier) else "differ from"
             print(f"The numbers {verdict} the saved ones.")
-
-
-def _numbered(arguments: Namespace, number: int) -> Namespace:
-    """The outputs for one of a project's results: out.nc becomes out-1.nc, out-2.nc and so on."""
-
-    def renamed(name: str | None) -> str | None:
-        return name and str(Path(name).with_stem(f"{Path(name).stem}-{number}"))
-
-    changes = {
-        "output": [renamed(name) for name in arguments.output],
-        "export": [(export, renamed(name)) for export, name in arguments.export],
-        "figures": arguments.figures and str(Path(arguments.figures, str(number))),
-        "report": renamed(arguments.report),
-    }
-    return Namespace(**vars(arguments) | changes)
+    if damaged:
+        raise ClimguiError(" ".join(damaged.values()))
 
 
 def _open(arguments: Namespace, progress: Progress) -> Source:
@@ -103,29 +91,6 @@ def _with_example_options(suggested: dict[str, object], typed: dict[str, object]
     places = {"point", "box", "site"}
     dropped = places if places & typed.keys() else set()
     return {name: value for name, value in suggested.items() if name not in dropped} | typed
-
-
-def _check_targets(arguments: Namespace, inputs: list[str]) -> None:
-    """Refuse a bad output now, not after the work."""
-    for path in (*arguments.output, *(path for _, path in arguments.export)):
-        check_data_target(Path(path), inputs)
-    if arguments.report:
-        check_target(Path(arguments.report), inputs)
-
-
-def _save(result: Result, arguments: Namespace, progress: Progress) -> list[str]:
-    saved = []
-    for export, path in (*((None, path) for path in arguments.output), *arguments.export):
-        outputs.save(result, path, export, progress.part(0, 1, "Saving"))
-        saved.append(path)
-    if arguments.figures:
-        style = (arguments.figure_format, arguments.figure_width, arguments.figure_dpi)
-        figures = outputs.save_figures(result, arguments.figures, *style, progress)
-        saved.append(f"{len(figures)} figures in {arguments.figures}")
-    if arguments.report:
-        outputs.save_report(result, arguments.report, progress)
-        saved.append(arguments.report)
-    return saved
 
 
 def _tell(result: Result, saved: list[str], arguments: Namespace) -> None:

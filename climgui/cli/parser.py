@@ -72,6 +72,7 @@ def command_parser(name: str) -> Parser:
     if name == "rerun":
         parser.usage = "%(prog)s RESULT.nc|PROJECT [options]"
         parser.add_argument("saved", metavar="RESULT.nc|PROJECT")
+        parser.add_argument("--inputs", metavar="DIR", help="Look for moved inputs in this folder and below it.")
         _add_outputs(parser, name)
         return parser
     parser.usage = "%(prog)s FILE... [options]"
@@ -129,10 +130,11 @@ def _add_outputs(parser: Parser, name: str) -> None:
     group.add_argument(
         "-o", "--output", action="append", default=[], required=name == "extract", metavar="OUT", help=what
     )
-    group.add_argument("--workers", type=int, metavar="N", help="Cores to use. Default: all.")
+    group.add_argument("--overwrite", action="store_true", help="Replace files even if climgui did not write them.")
+    group.add_argument("--workers", type=int, metavar="N", help="Cores to use. Default, or -1: all.")
     group.add_argument("--quiet", action="store_true", help="Print nothing but errors.")
     if name == "extract":
-        parser.set_defaults(export=[], figures=None, report=None)
+        parser.set_defaults(export=[], figures=None, report=None, figure_format="", figure_width=0, figure_dpi=0)
         return
     group.add_argument(
         "--export", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help="One part, as .nc or .csv."

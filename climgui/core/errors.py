@@ -27,6 +27,10 @@ class ClimguiError(Exception):
         return message
 
 
+class FileChanged(ClimguiError):
+    """A file is no longer as it was when it was opened."""
+
+
 class Cancelled(Exception):
     """The user cancelled the job."""
 

@@ -1,6 +1,7 @@
 """What this computer offers: memory, and folders for climgui's own files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -12,8 +13,8 @@ def memory_limit() -> float:
     """Bytes that one job may use: `CLIMGUI_MEMORY_GB`, or three quarters of what the process may have."""
     import psutil  # which the command line's help does without
 
-    if stated := os.environ.get("CLIMGUI_MEMORY_GB"):
-        return float(stated) * 1e9
+    if (stated := stated_bytes("CLIMGUI_MEMORY_GB")) is not None:
+        return stated
     allowed = psutil.virtual_memory().total
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
@@ -21,6 +22,16 @@ def memory_limit() -> float:
         if cap != psutil.RLIM_INFINITY:
             allowed = min(allowed, cap - process.memory_info().vms)
     return 0.75 * allowed
+
+
+def stated_bytes(variable: str) -> float | None:
+    """The size that an environment variable gives in gigabytes; `None` if it is not set."""
+    if not (text := os.environ.get(variable, "").strip()):
+        return None
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text) * 1e9
+    raise ClimguiError(f"The environment variable {variable} is {text!r}. Set it to a number of gigabytes, such as 8.")
 
 
 def format_size(size: float) -> str:
@@ -42,11 +53,16 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 def cache_folder() -> Path:
     """Holds only what can be made again."""
-    return Path(os.environ.get("CLIMGUI_CACHE") or platformdirs.user_cache_dir("climgui", appauthor=False))
+    return _stated_folder("CLIMGUI_CACHE") or platformdirs.user_cache_path("climgui", appauthor=False)
 
 
 def settings_folder() -> Path:
-    return Path(os.environ.get("CLIMGUI_SETTINGS") or platformdirs.user_config_dir("climgui", appauthor=False))
+    return _stated_folder("CLIMGUI_SETTINGS") or platformdirs.user_config_path("climgui", appauthor=False)
+
+
+def _stated_folder(variable: str) -> Path | None:
+    text = os.environ.get(variable)
+    return Path(text).expanduser().absolute() if text else None
 
 
 def resource(name: str) -> Path:

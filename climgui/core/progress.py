@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, TypeVar
 
-from climgui.core.errors import Cancelled
+from climgui.core.errors import Cancelled, ClimguiError
 
 if TYPE_CHECKING:
     from climgui.core.views import View
@@ -30,7 +30,10 @@ class Progress:
         on_view: Callable[[View], None] | None = None,
         workers: int | None = None,
     ) -> None:
-        self.workers = workers or usable_cores()
+        """`workers` is the number of cores to use; `None` and -1 mean all."""
+        if workers is not None and workers < -1:
+            raise ClimguiError(f"workers is {workers}. Give a number of cores, or -1 for all.")
+        self.workers = workers if workers and workers > 0 else usable_cores()
         self.notes: list[str] = []
         self._on_report, self._on_view = on_report, on_view
         self._cancelled = threading.Event()

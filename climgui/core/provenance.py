@@ -37,6 +37,7 @@ class InputRecord:
     saved_at: str | None = None  # that result's file, if it had one
     reading: dict[str, Any] = field(default_factory=dict)  # the read options that were not defaults
     selection: dict[str, Any] = field(default_factory=dict)  # likewise
+    synthetic: bool = False  # its files hold generated weather
 
     @classmethod
     def of_files(cls, role: str, files: tuple[InputFile, ...], **options: Any) -> InputRecord:
@@ -78,6 +79,12 @@ class Provenance:
     @property
     def selection(self) -> dict[str, Any]:
         return self.data.selection
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether its series are generated weather, or were made from such."""
+        earlier = self.data.result
+        return self.analysis == "generate" or self.data.synthetic or bool(earlier and earlier.is_synthetic)
 
     @property
     def fingerprint(self) -> str:

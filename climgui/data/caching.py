@@ -72,7 +72,7 @@ class _SeriesEntry:
         self.slabs = -(-steps // self.length)
         self.words = self.length * field.dtype.itemsize // 4 + 1  # of 32 bits in a record
         self.size = self.slabs * self.records * self.words * 4
-        files = [(str(origin.path), origin.state, origin.parts) for origin in field.origins]
+        files = [origin.cache_key for origin in field.origins]
         layout = (field.members, field.levels, field.attrs["units"], field.quantity, self.whole.shape, self.length)
         codes = field.segments[0].fragment.codes, field.segments[0].fragment.screen
         self.path = cache.entry_for("series", __version__, files, field.segments[0].fragment.name, level, layout, codes)

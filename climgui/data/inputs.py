@@ -121,7 +121,9 @@ def record_source(role: str, source: Source, selection: Selection) -> InputRecor
         return record_result(role, source.result, **options)
     if source.held is not None:
         return InputRecord(role, source.name, object_fingerprint(source.held), **options)
-    return InputRecord.of_files(role, tuple(map(file_fingerprint, source.files)), **options)
+    files = tuple(map(file_fingerprint, source.files))
+    source.check_unchanged()  # a table is held in memory, and its old numbers must not get the new fingerprint
+    return InputRecord.of_files(role, files, synthetic=source.synthetic, **options)
 
 
 def record_result(role: str, result: Result, **options: Any) -> InputRecord:

@@ -27,8 +27,9 @@ from climgui.data.transforms.accumulation import find_restarts, is_amount
 from climgui.data.transforms.base import defined
 from climgui.data.transforms.conversion import Convert, converted
 from climgui.data.transforms.wind import is_derived_wind
-from climgui.io.formats.finding import data_files
+from climgui.io.formats.finding import data_files, expand_patterns
 from climgui.io.formats.netcdf import OPEN_FILES
+from climgui.io.formats.stored import Origin
 from climgui.io.layout.fields import Field
 from climgui.io.layout.grid import SpatialGrid
 from climgui.io.opening import Opened, open_files, open_object
@@ -61,9 +62,11 @@ class Source:
     name: str  # for titles and messages
     paths: tuple[Path, ...] = ()  # as given: files or folders
     files: tuple[Path, ...] = ()  # what they stand for
+    origins: tuple[Origin, ...] = ()  # those files as they were on opening
     held: Any = None  # the xarray or pandas object, for a source in memory
     result: Result | None = None  # whose series this is
     formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr", "table", "xarray" and "pandas"
+    synthetic: bool  # its files hold generated weather
     read_options: ReadOptions
     notes: tuple[str, ...]  # what was assumed
     variables: dict[str, VariableInfo]
@@ -80,7 +83,7 @@ class Source:
 
     def __init__(self, opened: Opened, read_options: ReadOptions, name: str) -> None:
         """Use `from_files` or `from_memory`."""
-        self.name, self.read_options = name, read_options
+        self.name, self.read_options, self.synthetic = name, read_options, opened.synthetic
         self.formats, self.notes, self.calendar = opened.formats, opened.notes, opened.calendar
         self._undefined, self._definitions = self, _NO_DEFINITIONS
         self._last_defined: Source | None = None
@@ -104,11 +107,12 @@ class Source:
         """Open data files, or folders of them, as one record."""
         if not paths:
             raise ClimguiError("No file is given. Name one or more data files or folders.")
-        given, read_options = tuple(Path(path).expanduser().absolute() for path in paths), read_options or ReadOptions()
+        given, read_options = expand_patterns(paths), read_options or ReadOptions()
         files = tuple(data_files(given))
         name = given[0].name if len(given) == 1 else f"{given[0].name} and {len(given) - 1:,} more"
+        origins = tuple(map(Origin.of, files))  # before reading, so that a change meanwhile shows too
         source = cls(open_files(files, read_options, progress or Progress()), read_options, name)
-        source.paths, source.files = given, files
+        source.paths, source.files, source.origins = given, files, origins
         return source
 
     @classmethod
@@ -149,6 +153,11 @@ class Source:
             progress.note("Formulas take each variable in the units of its file. Units are converted afterwards.")
         with OPEN_FILES.kept():
             return self.defining(selection)._reader.read(selection, progress)
+
+    def check_unchanged(self) -> None:
+        """Raise `FileChanged` if a file has changed since it was opened, and `ClimguiError` if one is gone."""
+        for origin in self.origins:
+            origin.check()
 
     def size_of(self, selection: Selection) -> dict[str, int]:
         """The sizes of the dimensions that `read` would give. No value is read."""

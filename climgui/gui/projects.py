@@ -284,12 +284,17 @@ def _as_project(sources: list[SourceState], results: list[Result], state: dict[s
 
 def restore(project: Project, progress: Progress) -> RestoredProject:
     """Whatever `project.state` lacks keeps its default."""
-    restored = RestoredProject()
-    for saved, state in zip(project.results, _states(project, "results"), strict=True):
-        restored.results.append(open_result(saved, state.get("title", "")))
-        restored.results[-1].number = state.get("number", 0)
+    restored, tabs = RestoredProject(problems=list(project.damaged.values())), project.state.get("results")
+    entries: dict[int, OpenResult] = {}
+    for position, saved in project.by_position().items():
+        state = tabs[position] if tabs else {}
+        entries[position] = open_result(saved, state.get("title", ""))
+        entries[position].number = state.get("number", 0)
+    restored.results = list(entries.values())
     for position, (stored, state) in enumerate(zip(project.sources, _states(project, "sources"), strict=False)):
-        origin = stored.paths if stored.result is None else restored.results[stored.result]
+        if stored.result in project.damaged:
+            continue
+        origin = stored.paths if stored.result is None else entries[stored.result]
         shown, selection = state.get("shown", ""), as_tuples(state.get("selection", {}))
         params = {name: _form_values(project, name, form) for name, form in state.get("params", {}).items()}
         try:
@@ -319,9 +324,11 @@ def _form_values(project: Project, analysis: str, saved: dict[str, Any]) -> dict
         if not isinstance(value, dict):
             return value
         if _RESULT in value:
-            return project.results[value[_RESULT]]
+            return project.by_position().get(value[_RESULT])
         source = project.sources[value[_SOURCE]]
-        data = source.paths if source.result is None else project.results[source.result]
+        if source.result in project.damaged:
+            return None
+        data = source.paths if source.result is None else project.by_position()[source.result]
         return Input(data, **source.reading.changed(), **value["selection"])
 
     declared = options_of(all_analyses()[analysis].params) if analysis in all_analyses() else ()

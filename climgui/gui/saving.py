@@ -38,7 +38,7 @@ class SaveCommands:
         """Without `export` the whole result is saved, and can be opened again."""
 
         def write(path: Path, progress: Progress) -> None:
-            climgui.save(entry.result, path, export.name if export else None, progress)
+            climgui.save(entry.result, path, export.name if export else None, progress, overwrite=True)
 
         name = f"{entry.result.analysis}-{export.name if export else entry.number}"
         kinds = _DATA if export else {"nc": "NetCDF"}
@@ -52,14 +52,14 @@ class SaveCommands:
 
         def write(path: Path, progress: Progress) -> None:
             result = climgui.extract(opened.source, progress=progress.part(0, 0.5), **selection)
-            climgui.save(result, path, None, progress.part(0.5, 1))
+            climgui.save(result, path, None, progress.part(0.5, 1), overwrite=True)
 
         name = f"{opened.paths[0].stem if opened.paths else opened.name}-selection"
         ask_target(self._window, "Save the selected data", name, _DATA, lambda path: self._save(path, write))
 
     def save_report(self, entry: OpenResult) -> None:
         def write(path: Path, progress: Progress) -> None:
-            climgui.save_report(entry.result, path, progress)
+            climgui.save_report(entry.result, path, progress, overwrite=True)
 
         name = f"{entry.result.analysis}-report"
         ask_target(self._window, "Save the report", name, {"html": "Web page"}, lambda path: self._save(path, write))

@@ -16,7 +16,7 @@ import numpy as np
 
 from climgui import __version__
 from climgui.core.durations import HOUR
-from climgui.core.machine import cache_folder
+from climgui.core.machine import cache_folder, stated_bytes
 from climgui.io.saving import atomic_write, remove
 
 Arrays = dict[str, np.ndarray]
@@ -40,7 +40,8 @@ def clear_cache() -> None:
 
 def cache_cap() -> float:
     """Bytes that each of `series`, `unpacked` and `checkpoints` may keep."""
-    return float(os.environ.get("CLIMGUI_CACHE_GB") or _DEFAULT_GB) * 1e9
+    stated = stated_bytes("CLIMGUI_CACHE_GB")
+    return _DEFAULT_GB * 1e9 if stated is None else stated
 
 
 def key_of(*identity: object) -> str:

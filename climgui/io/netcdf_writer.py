@@ -13,6 +13,7 @@ import xarray as xr
 
 from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times
+from climgui.io.formats.netcdf_paths import name_for_writing
 from climgui.io.formats.stored import FILE_LOCK
 
 _BLOCK_VALUES = 2_000_000
@@ -41,7 +42,11 @@ def blocks_of(shape: tuple[int, ...], values: int = _BLOCK_VALUES) -> Iterator[t
 
 
 def write_netcdf(data: xr.Dataset, path: Path, progress: Progress | None = None) -> None:
-    progress = progress or Progress()
+    with name_for_writing(Path(path)) as name:
+        _write(data, name, progress or Progress())
+
+
+def _write(data: xr.Dataset, path: str, progress: Progress) -> None:
     names = _legal_names([str(name) for name in data.variables])
     total, written = sum(variable.size for variable in data.variables.values()), 0
     try:

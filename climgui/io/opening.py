@@ -28,6 +28,7 @@ from climgui.io.layout.joining import harmonise_times, join
 from climgui.io.layout.times import NoTimeAxis
 from climgui.io.layout.variables import fragments_of, table_fragments
 from climgui.io.read_options import ReadOptions
+from climgui.io.synthetic_files import check_unmixed, is_synthetic_file, is_synthetic_table
 
 if TYPE_CHECKING:
     from climgui.io.tables import TableFile
@@ -46,6 +47,7 @@ class Opened:
     calendar: str
     notes: tuple[str, ...]  # what was assumed or left out
     formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr", "table", "xarray" and "pandas"
+    synthetic: bool = False  # generated weather
 
 
 def open_files(
@@ -87,9 +89,11 @@ class _Opener:
         self._unchanging: list[Fragment] = []
         self._notes: list[tuple[Path, str]] = []
         self._formats: list[str] = []
+        self._synthetic: dict[Path, bool] = {}
 
     def finish(self, fragments: list[Fragment]) -> Opened:
         """Identify the variables and join their fragments."""
+        check_unmixed(self._synthetic)
         fragments = self._with_unchanging(fragments)
         _identify(fragments, self._reading)
         for fragment in fragments:
@@ -103,7 +107,8 @@ class _Opener:
         if len(notes) > _MOST_NOTES:
             notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."]
         formats = tuple(dict.fromkeys(self._formats))
-        return Opened(fields, fragments[0].calendar, (*notes, *dict.fromkeys(joining)), formats)
+        synthetic = any(self._synthetic.values())
+        return Opened(fields, fragments[0].calendar, (*notes, *dict.fromkeys(joining)), formats, synthetic)
 
     def _about_files(self) -> list[str]:
         """A note that is about one file among several names it."""
@@ -166,7 +171,9 @@ class _Opener:
         if kind == "table":
             from climgui.io.tables import read_table
 
-            return self._from_table(origin, read_table(path, self._reading))
+            fragments = self._from_table(origin, read_table(path, self._reading))
+            self._synthetic[path] = is_synthetic_table(path)
+            return fragments
         if kind == "grib":
             from climgui.io.formats.grib import open_grib
 
@@ -205,7 +212,9 @@ class _Opener:
                 if len(files) == 1:
                     raise
             self._notes += [(origin.path, note) for note in file.notes]
-        return _with_times(origin, _named_by_group(groups))
+        fragments = _with_times(origin, _named_by_group(groups))
+        self._synthetic[origin.path] = any(map(is_synthetic_file, files))
+        return fragments
 
 
 def _named_by_group(groups: dict[str, list[Fragment]]) -> list[Fragment]:

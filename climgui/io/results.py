@@ -1,8 +1,9 @@
 """Saving results with their provenance, and opening them again."""
 
 import json
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,80 +12,99 @@ import xarray as xr
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance
+from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance, digest_of
 from climgui.core.result import Result
-from climgui.io.formats.netcdf import OPEN_FILES
-from climgui.io.formats.stored import FILE_LOCK, Origin
+from climgui.io.disk_array import HeldFile
+from climgui.io.formats.netcdf import climgui_record
+from climgui.io.locations import folder_of, inputs_key, located, portable, portable_names, remember
+from climgui.io.netcdf_reader import read_netcdf
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
-from climgui.io.saving import check_target, replacing
+from climgui.io.saving import replacing
+from climgui.io.sidecars import sidecar_path, write_sidecar
+from climgui.io.targets import check_targets, with_sidecars
 
 RESULT_FORMAT = 2
 
 ResultTypes = Callable[[str], type[Result]]  # from the name of an analysis to the class of its results
 
 
-def check_data_target(path: Path, inputs: list[str]) -> None:
-    if path.suffix.lower() not in (".nc", ".csv"):
-        raise ClimguiError(f"{path.name}: data are saved as NetCDF or CSV. End the name in .nc or .csv.")
-    check_target(path, inputs)
-
-
-def save_data(result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None = None) -> None:
+def save_data(
+    result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None = None, overwrite: bool = False
+) -> None:
     """Save a part of a result, or with `None` all of it. A CSV's provenance goes beside it, as NAME.csv.json."""
-    inputs = list(result.provenance.paths())
-    check_data_target(path, inputs)
+    made, folder = result.provenance, folder_of(path)
+    check_targets(with_sidecars([path]), made.paths(), overwrite)
     if path.suffix.lower() == ".csv":
-        _save_csv(result, result.data if part is None else part, path, inputs, progress)
+        _save_csv(result, result.data if part is None else part, path, progress)
         return
-    with replacing(path, inputs) as temporary:
-        write_result(result, part, temporary, progress)
+    with replacing(path) as temporary:
+        write_result(result, part, temporary, progress, folder)
     if part is None:
+        remember(inputs_key(made), portable_names(made.paths(), folder), folder)
         result.path = path.absolute()
 
 
-def write_result(result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None) -> None:
+def write_result(
+    result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None, folder: Path | None = None
+) -> None:
+    """Inputs in or below `folder` are stored with their path from there, and others by name."""
     made = result.provenance
     data = (result.data if part is None else part).assign_attrs(
         history=f"{made.created} climgui {made.version} {made.analysis} {made.data.name}",
-        climgui=json.dumps(_new_record(result, whole=part is None)),
+        climgui=json.dumps(_new_record(result, folder, whole=part is None)),
     )
     write_netcdf(data, path, progress)
 
 
-def _save_csv(result: Result, data: xr.Dataset, path: Path, inputs: list[str], progress: Progress | None) -> None:
+def _save_csv(result: Result, data: xr.Dataset, path: Path, progress: Progress | None) -> None:
     from climgui.io.csv_writer import write_csv
 
     calendar = next((v.attrs["calendar"] for v in data.variables.values() if "calendar" in v.attrs), None)
-    record = json.dumps(_new_record(result, calendar=calendar), indent=1, ensure_ascii=False)
-    with replacing(path.with_name(path.name + ".json"), inputs) as beside, replacing(path, inputs) as table:
-        beside.write_text(record, encoding="utf-8")
+    with replacing(sidecar_path(path)) as beside, replacing(path) as table:
         write_csv(data, table, progress)
+        write_sidecar(_new_record(result, folder_of(path), calendar=calendar), table, beside)
 
 
-def _new_record(result: Result, **more: Any) -> dict[str, Any]:
-    return {"format": RESULT_FORMAT, "provenance": asdict(result.provenance), "notes": result.notes, **more}
+def _new_record(result: Result, folder: Path | None, **more: Any) -> dict[str, Any]:
+    made = asdict(portable(result.provenance, folder))
+    return {"format": RESULT_FORMAT, "provenance": made, "notes": result.notes, **more}
 
 
 def load_result(path: str | Path, result_type: ResultTypes) -> Result:
-    path = Path(path).absolute()
+    path = Path(path).expanduser().absolute()
     try:
-        with (
-            FILE_LOCK,
-            xr.open_dataset(path, engine="netcdf4", decode_times=False, decode_timedelta=False) as file,
-        ):
-            record = _saved_record(path, file.attrs)
-            data = file.load().drop_encoding()
-        provenance = (_from_format_1 if record["format"] == 1 else Provenance.from_json)(record["provenance"])
+        held = HeldFile.open(path)
+    except OSError as error:
+        raise _unreadable(path.name, error) from None
+    result = read_result(held, 0, held.state[0], result_type)
+    return replace(result, provenance=located(result.provenance, folder_of(path)), path=path)
+
+
+def read_result(held: HeldFile, start: int, size: int, result_type: ResultTypes) -> Result:
+    """The result in `size` bytes of a file, from `start` on. Its inputs have the names that are stored."""
+    try:
+        data = read_netcdf(held, start, size)
+        record = _saved_record(held.name, data.attrs)
+        provenance = provenance_in(record)
     except (OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
-        reason = getattr(error, "strerror", None) or "it is damaged"
-        raise ClimguiError(f"{path.name} cannot be opened as a result: {reason}. Give a saved .nc result.") from None
+        raise _unreadable(held.name, error) from None
     data = data.rename({name: v.attrs.pop(TRUE_NAME) for name, v in data.variables.items() if TRUE_NAME in v.attrs})
     data.attrs = {
         key: value.item() if isinstance(value, np.generic) else value  # as they were before they were saved
         for key, value in data.attrs.items()
         if key not in ("climgui", "history", "Conventions")
     }
-    return result_type(provenance.analysis)(data, provenance, tuple(record["notes"]), path)
+    return result_type(provenance.analysis)(data, provenance, tuple(record["notes"]))
+
+
+def _unreadable(name: str, error: Exception) -> ClimguiError:
+    reason = getattr(error, "strerror", None) or "it is damaged"
+    return ClimguiError(f"{name} cannot be opened as a result: {reason}. Give a saved .nc result.")
+
+
+def provenance_in(record: dict[str, Any]) -> Provenance:
+    """Of a saved file's record, in any format."""
+    return (_from_format_1 if record["format"] == 1 else Provenance.from_json)(record["provenance"])
 
 
 def _from_format_1(made: dict[str, Any]) -> Provenance:
@@ -101,23 +121,46 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
 
 def saved_analysis(path: Path) -> str | None:
     """The analysis whose whole result a file holds; `None` for any other file."""
-    if path.suffix.lower() != ".nc":
-        return None
-    try:
-        with OPEN_FILES.locked(Origin.of(path)) as file:
-            stated = file.__dict__.get("climgui", "{}")
-        record = json.loads(stated)
-        return record["provenance"]["analysis"] if record["whole"] else None
-    except (ClimguiError, OSError, ValueError, KeyError, TypeError):
-        return None
+    record = climgui_record(path) if path.suffix.lower() == ".nc" else None
+    with suppress(KeyError, TypeError):
+        return record["provenance"]["analysis"] if record and record["whole"] else None
+    return None
 
 
-def _saved_record(path: Path, attrs: dict[Any, Any]) -> dict[str, Any]:
+def holds_result(path: Path, fingerprint: str) -> bool:
+    """Whether the file now holds a whole result with this fingerprint."""
+    saved = _saved_whole(path)
+    return saved is not None and saved[0].fingerprint == fingerprint
+
+
+def is_saved(result: Result) -> bool:
+    """Whether `result.path` still holds this very result. This reads the file."""
+    saved = _saved_whole(result.path) if result.path else None
+    return saved is not None and _key(*saved) == result_key(result)
+
+
+def result_key(result: Result) -> str:
+    """The same for a result and its saved copies, wherever they and its inputs lie."""
+    return _key(result.provenance, result.notes)
+
+
+def _key(made: Provenance, notes: Sequence[str]) -> str:
+    return digest_of([asdict(made.with_paths(lambda _: "-")), notes])
+
+
+def _saved_whole(path: Path) -> tuple[Provenance, list[str]] | None:
+    with suppress(KeyError, TypeError):
+        if (record := climgui_record(path)) and record["whole"]:
+            return provenance_in(record), record["notes"]
+    return None
+
+
+def _saved_record(name: str, attrs: dict[Any, Any]) -> dict[str, Any]:
     if "climgui" not in attrs:
-        raise ClimguiError(f"{path.name} is not a climgui result. Give a result saved as .nc.")
+        raise ClimguiError(f"{name} is not a climgui result. Give a result saved as .nc.")
     record = json.loads(attrs["climgui"])
     if record["format"] > RESULT_FORMAT:
-        raise ClimguiError(f"{path.name} was saved by a newer climgui. Upgrade climgui to open it.")
+        raise ClimguiError(f"{name} was saved by a newer climgui. Upgrade climgui to open it.")
     if not record["whole"]:
-        raise ClimguiError(f"{path.name} holds only a part of a result. Give the whole result, saved as .nc.")
+        raise ClimguiError(f"{name} holds only a part of a result. Give the whole result, saved as .nc.")
     return record

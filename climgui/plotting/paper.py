@@ -58,10 +58,7 @@ def render_view(
     cluster: int | None = None,
 ) -> bytes:
     """The bytes of a `png`, `svg` or `pdf` file."""
-    if format not in ("png", "svg", "pdf"):
-        raise ClimguiError(f"A figure cannot be drawn as {format!r}. Choose png, svg or pdf.")
-    _check_range("width", width, 3, 200, "cm")
-    _check_range("resolution", dpi, 10, 2400, "dots an inch")
+    check_style(format, width, dpi)
     if height is not None:
         _check_range("height", height, 2, 200, "cm")
     style: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
@@ -84,6 +81,13 @@ def render_view(
                 Subplot(paper, plot, slot, zoom and Extent(*zoom), look).draw()
             sheet.draw_shared()
         return paper.finish(format)
+
+
+def check_style(format: str, width: float, dpi: float) -> None:
+    if format not in ("png", "svg", "pdf"):
+        raise ClimguiError(f"A figure cannot be drawn as {format!r}. Choose png, svg or pdf.")
+    _check_range("width", width, 3, 200, "cm")
+    _check_range("resolution", dpi, 10, 2400, "dots an inch")
 
 
 def _check_range(subject: str, value: float, least: float, most: float, unit: str) -> None:

@@ -8,6 +8,7 @@ check_values   takes a result and the dataset that it was made from, and asserts
 
 import itertools
 import re
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +18,7 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.analyses import all_analyses
+from climgui.analyses import all_analyses, result_type
 from climgui.api.scripts import as_command, as_python
 from climgui.cf.units import conversion
 from climgui.core.errors import Cancelled, ClimguiError
@@ -26,6 +27,7 @@ from climgui.core.progress import Progress
 from climgui.core.timestamps import GREGORIAN, holds_times
 from climgui.core.views import Focus
 from climgui.io.netcdf_writer import write_netcdf
+from climgui.io.projects import Project, load_project, save_project
 from tests.records import sample_field
 
 pytestmark = pytest.mark.parametrize("name", all_analyses())
@@ -175,6 +177,32 @@ def test_the_result_survives_netcdf_and_every_export_saves(name, folder, tmp_pat
         climgui.save(loaded, tmp_path / f"{export.name}.{suffix}", export.name)
         assert (tmp_path / f"{export.name}.{suffix}").stat().st_size
     xr.testing.assert_equal(climgui.rerun(tmp_path / "result.nc").data, result.data)
+
+
+def test_the_result_survives_being_saved_and_reopened_twice(name, folder, tmp_path):
+    first = result = run(name, folder)
+    for _ in range(2):
+        result = climgui.load(climgui.save(result, tmp_path / "result.nc"))
+        save_project(Project([], [result], {"attributes": result.data.attrs}), tmp_path / "project.climgui")
+        (result,) = load_project(tmp_path / "project.climgui", result_type).results
+    xr.testing.assert_equal(result.data, first.data)
+    assert (result.summary(), result.methods(), result.provenance) == (
+        first.summary(),
+        first.methods(),
+        first.provenance,
+    )
+
+
+def test_no_output_names_the_folder_of_its_input(name, folder, tmp_path):
+    result = usual_result(name, folder)
+    for file in ("result.nc", "table.csv"):
+        climgui.save(replace(result), tmp_path / file)
+    assert [file.name for file in tmp_path.iterdir() if folder.name.encode() in file.read_bytes()] == []
+
+
+def test_its_exports_are_declared(name, folder):
+    """As `exports` of its `Analysis`. The command line refuses any other name before the work."""
+    assert {export.name for export in usual_result(name, folder).exports()} <= set(all_analyses()[name].exports)
 
 
 def test_cancel_works_at_any_moment(name, folder):

@@ -55,7 +55,7 @@ def test_missing_and_changed_inputs_are_listed(saved, tmp_path):
 def test_a_damaged_or_newer_project_is_refused_and_left_alone(saved, damage):
     path = saved[1]
     whole = path.read_bytes()
-    path.write_bytes({"truncated": whole[:-500], "flipped": whole[:9000] + b"?" * 9 + whole[9009:]}.get(damage, b""))
+    path.write_bytes({"truncated": whole[:-500], "flipped": whole[:90] + b"?" * 9 + whole[99:]}.get(damage, b""))
     if damage == "newer":
         with zipfile.ZipFile(path, "w") as archive:
             archive.writestr("project.json", json.dumps({"format": 99}))

@@ -35,8 +35,9 @@ def test_names_stay_text_and_dates_keep_their_calendar(result, tmp_path):
             ["0001-02-30", "", "", ""],
             ["0001-03-01", "3", "3", "3"],
         ]
-    assert json.loads((tmp_path / "out.csv.json").read_bytes())["provenance"]["inputs"][0]["files"][0]["path"].endswith(
-        "é.nc"
+    assert (
+        json.loads((tmp_path / "out.csv.json").read_bytes())["provenance"]["inputs"][0]["files"][0]["path"]
+        == "./Données 2024/é.nc"
     )
     climgui.save(result, tmp_path / "out.nc")
     xr.testing.assert_equal(climgui.load(tmp_path / "out.nc").data, result.data)
@@ -54,7 +55,7 @@ def test_a_cancelled_save_leaves_the_earlier_file(result, tmp_path, name):
     progress = Progress()
     progress.cancel()
     with pytest.raises(Cancelled):
-        climgui.save(result, tmp_path / name, progress=progress)
+        climgui.save(result, tmp_path / name, progress=progress, overwrite=True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir() if path.is_file()} == {name: "earlier"}
 
 
@@ -71,7 +72,7 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_file(tmp_path, name, killed):
         "resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2); "
         "sys.exit(main())"
     )
-    words = [sys.executable, "-B", "-c", code, "extract", "in.nc", "-o", name]
+    words = [sys.executable, "-B", "-c", code, "extract", "in.nc", "-o", name, "--overwrite"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
     assert (tmp_path / name).read_text() == "earlier"
     assert done.returncode == (-signal.SIGXFSZ if killed else 1)

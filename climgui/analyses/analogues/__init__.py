@@ -24,6 +24,7 @@ ANALYSIS = Analysis(
     params=AnalogueParams,
     computation=_computation,
     result_type=_result_type,
+    exports=("forecast", "members", "analogues", "backtest", "scores"),
     holds="Forecast",
     order=5,
     example="merra2",

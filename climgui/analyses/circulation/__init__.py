@@ -24,6 +24,7 @@ ANALYSIS = Analysis(
     params=CirculationParams,
     computation=_computation,
     result_type=_result_type,
+    exports=("catalogue", "composites", "types", "years", "months", "other-composites"),
     holds="Types",
     order=4,
     example="pressure",

@@ -36,6 +36,7 @@ ANALYSIS = Analysis(
     params=GenerateParams,
     computation=_computation,
     result_type=_result_type,
+    exports=("series", "checks", "windows"),
     holds="Weather",
     order=3,
     notice=_notice,

@@ -119,6 +119,10 @@ def timeline_for(record: GeneratorRecord, params: GenerateParams, progress: Prog
     if not season.is_whole_year:
         subject = "The record" if record.cluster is None else record.cluster_names[record.cluster]
         progress.note(f"{subject} has data to draw from only for {season}, so each generated year is that season.")
+    # Before the dates are made: each step takes at least four bytes a column, and eight for its source's time.
+    steps = params.years * params.realisations * season.length * record.steps_per_day
+    if (least := steps * (4 * len(record.columns) + 8)) > IN_MEMORY:
+        require_disk(least, "These series", "Generate fewer years, realisations or variables.")
     require_memory(
         params.years * 366 * (16 * record.steps_per_day + 100),
         f"The dates of {params.years:,} years",

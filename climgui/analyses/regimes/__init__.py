@@ -24,6 +24,7 @@ ANALYSIS = Analysis(
     params=RegimeParams,
     computation=_computation,
     result_type=_result_type,
+    exports=("catalogue", "spells", "regimes", "labels"),
     order=2,
     example="polar-sea",
     example_options={"target": "hs"},

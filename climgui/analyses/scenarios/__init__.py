@@ -24,6 +24,10 @@ ANALYSIS = Analysis(
     params=ScenarioParams,
     computation=_computation,
     result_type=_result_type,
+    exports=(
+        *("weights", "series", "values", "membership", "indices", "statistics"),
+        *("regions", "best", "nearer", "group-a", "group-b"),
+    ),
     order=1,
     example="winters",
     example_options={"point": (49.0, 2.0)},

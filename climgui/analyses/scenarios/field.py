@@ -19,6 +19,7 @@ from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.io import cache
+from climgui.io.formats.stored import Origin
 from climgui.stats.circular import circular_difference
 
 _CHEAP_VALUES = 60_000_000
@@ -129,10 +130,10 @@ def anomalies(inputs: Inputs, scenarios: Scenarios, chosen: Partition, extent: s
     return xr.Dataset({"anomaly": (("scenario", *dims), field, attrs)}, coords)
 
 
-def _file_states(source: Source) -> list[tuple[str, int, int]]:
-    """The path, size and time of change of each file, and of each part of a Zarr store."""
+def _file_states(source: Source) -> list[tuple[object, ...]]:
+    """The state of each file, and of each part of a Zarr store."""
     parts = (part for path in source.files for part in (sorted(path.rglob("*")) if path.is_dir() else [path]))
-    return [(str(part), part.stat().st_size, part.stat().st_mtime_ns) for part in parts if part.exists()]
+    return [Origin.of(part).cache_key for part in parts if part.exists()]
 
 
 def _field_selection(inputs: Inputs, name: str, cells: int, progress: Progress) -> Selection:

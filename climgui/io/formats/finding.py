@@ -4,11 +4,12 @@ An archive is unpacked once, into the cache.
 """
 
 import bz2
+import glob
 import gzip
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -46,6 +47,23 @@ _GRID_SUFFIXES = re.compile(r"\.(nc\d?|cdf|netcdf|h5|gri?b\d?)")
 _DATA_SUFFIXES = re.compile(_GRID_SUFFIXES.pattern + r"|\.(csv|tsv|txt|dat|asc|tab|xlsx|zip|gz|bz2)")
 _README = re.compile(r"readme|licen[cs]e|citation|manifest", re.I)
 _ABOUT_THE_DATA = re.compile(r"metadat|^(sources|stations|elements)\.", re.I)
+
+
+def expand_patterns(paths: Iterable[str | Path]) -> tuple[Path, ...]:
+    """Absolute paths, with `~` and patterns such as `*.nc` expanded, which the shells of Windows leave to programs."""
+    found: list[Path] = []
+    for path in (Path(path).expanduser().absolute() for path in paths):
+        if path.exists() or not re.search(r"[*?[]", str(path)):
+            found.append(path)
+            continue
+        # The folders that exist are taken as they are spelt, brackets and all.
+        folder = next(parent for parent in path.parents if parent.exists() or parent == parent.parent)
+        pattern = str(path.relative_to(folder))
+        matches = sorted(glob.glob(pattern, root_dir=folder))  # noqa: PTH207  which leaves out hidden files
+        if not matches and re.search(r"[*?]", pattern):
+            raise ClimguiError(f"No file in {folder} matches {pattern}. Check the pattern and the folder.")
+        found += [folder / match for match in matches] or [path]
+    return tuple(found)
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -130,7 +148,7 @@ def _zip_format(path: Path, head: bytes) -> Format:
 def unpacked_files(path: Path, progress: Progress) -> dict[Path, Path]:
     """Each data file in the cache, and its path inside the archive."""
     origin = Origin.of(path)
-    folder = cache.entry_for("unpacked", str(path.resolve()), path.stem, origin.state)
+    folder = cache.entry_for("unpacked", Origin.of(path.resolve()).cache_key, path.stem)
     content = folder / path.stem
     try:
         if folder.exists() and not _is_whole(folder):

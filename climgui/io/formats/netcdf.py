@@ -4,6 +4,7 @@ The library is used directly, which lists a file several times faster than xarra
 it is being read, so that the user may move or replace it at any other time.
 """
 
+import json
 import math
 import mmap
 from collections.abc import Iterator
@@ -15,7 +16,9 @@ from typing import Any
 import netCDF4
 import numpy as np
 
+from climgui.core.errors import ClimguiError
 from climgui.io.formats.groups import with_shared_coordinates
+from climgui.io.formats.netcdf_paths import open_dataset
 from climgui.io.formats.stored import (
     FILE_LOCK,
     Origin,
@@ -40,6 +43,25 @@ def open_netcdf(origin: Origin) -> list[StoredFile]:
             # The library would give zeros for the part that is gone.
             raise damaged(origin.path, f"it has {origin.state[0]:,} bytes of {least:,}")
     return stored
+
+
+def climgui_record(path: Path) -> dict[str, Any] | None:
+    """What climgui noted in a file that it saved; `None` for any other file."""
+    try:
+        with OPEN_FILES.locked(Origin.of(path)) as file:
+            attrs = file.__dict__
+    except (ClimguiError, OSError):
+        return None
+    return record_in(attrs)
+
+
+def record_in(attrs: dict[str, Any]) -> dict[str, Any] | None:
+    """`climgui_record` from a file's global attributes."""
+    try:
+        record = json.loads(attrs["climgui"])
+    except (KeyError, ValueError, TypeError):
+        return None
+    return record if isinstance(record, dict) else None
 
 
 class _OpenFiles:
@@ -71,7 +93,7 @@ class _OpenFiles:
             if origin.path not in self._handles:
                 if len(self._handles) == _MOST_OPEN:
                     self._close(next(iter(self._handles)))
-                file = netCDF4.Dataset(origin.path)
+                file = open_dataset(origin.path)
                 self._handles[origin.path] = origin, file
                 file.set_auto_maskandscale(False)
                 file.set_auto_chartostring(False)

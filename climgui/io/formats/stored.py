@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from climgui.core.errors import Cancelled, ClimguiError
+from climgui.core.errors import Cancelled, ClimguiError, FileChanged
 
 Slabs = list[tuple[slice, ...]]
 
@@ -25,6 +28,7 @@ JOINED_FORECASTS = "Forecasts are joined by the time they are valid for. The sho
 # What the NetCDF library leaves where nothing was written.
 _DEFAULT_FILLS = {"i2": -32767, "i4": -2147483647}
 _PAGE_VALUES = 512
+_SAMPLES, _SAMPLE_BYTES = 8, 4096
 _HUGE = 1e19  # fills such as 1e20 and 9.97e36 often go undeclared
 
 
@@ -36,16 +40,29 @@ class Origin:
     state: tuple[int, int]  # size and time of the last change
     parts: tuple[int, ...] = field(default=(), compare=False)  # the same over the files of a Zarr store
     in_memory: bool = False  # then `path` is only a name, and nothing of it belongs in the cache
+    stamp: int = 0  # tells a file from one that replaced it with the same size and time
 
     @classmethod
     def of(cls, path: Path) -> Origin:
         status = path.stat()
-        return cls(path, (status.st_size, status.st_mtime_ns))
+        stamp = status.st_ino if os.name == "nt" else status.st_ctime_ns  # Windows gives the time of creation as ctime
+        return cls(path, (status.st_size, status.st_mtime_ns), stamp=stamp)
 
     @classmethod
     def of_object(cls, name: str) -> Origin:
         """Equal to no other origin."""
         return cls(Path(name.replace("/", " ")), (0, secrets.randbits(62)), in_memory=True)
+
+    @cached_property
+    def cache_key(self) -> tuple[object, ...]:
+        """What a cache entry made from the file is named by. It holds a sample of the content, as times can be set."""
+        sample = 0
+        if self.path.is_file():
+            with reading_errors(self.path), self.path.open("rb", buffering=0) as file:
+                for place in range(_SAMPLES + 1):
+                    file.seek(max(self.state[0] - _SAMPLE_BYTES, 0) * place // _SAMPLES)
+                    sample = zlib.crc32(file.read(_SAMPLE_BYTES), sample)
+        return str(self.path), self.state, self.parts, self.stamp, sample
 
     def check(self) -> None:
         """Refuse a file that is gone or has changed."""
@@ -56,7 +73,7 @@ class Origin:
         except OSError:
             raise ClimguiError(f"{self.path.name} is gone since it was opened. Restore it and open it again.") from None
         if now != self:
-            raise ClimguiError(f"{self.path.name} has changed since it was opened. Open it again.")
+            raise FileChanged(f"{self.path.name} has changed since it was opened. Open it again.")
 
 
 @contextmanager

@@ -35,7 +35,8 @@ _PACKING = ("scale_factor", "add_offset", "_Unsigned")
 def open_zarr(origin: Origin) -> list[StoredFile]:
     with reading_errors(origin.path):
         parts = [path.stat() for path in origin.path.rglob("*")]
-        origin = replace(origin, parts=(sum(part.st_size for part in parts), max(part.st_mtime_ns for part in parts)))
+        changed = max(max(part.st_mtime_ns, part.st_ctime_ns) for part in parts)
+        origin = replace(origin, parts=(sum(part.st_size for part in parts), changed))
         groups = xr.open_groups(origin.path, engine="zarr", decode_cf=False, consolidated=False, cache=False)
     return with_shared_coordinates([replace(stored_dataset(origin, data), group=path) for path, data in groups.items()])
 

@@ -5,7 +5,6 @@ already (`frames`). The columns then give the times (`time_columns`, `times`, `g
 members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`).
 """
 
-import json
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from climgui.core.formatting import counted, listed
 from climgui.core.timestamps import calendar_of
 from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
+from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
 from climgui.io.tables.cells import Findings, TableColumn, decimal_mark
 from climgui.io.tables.conventions import as_plain_table, has_time_across, months_down, transposed, with_dssat_units
 from climgui.io.tables.descriptions import Descriptions, split_description
@@ -121,7 +121,7 @@ def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
 def _read_dataset(path: Path, reading: ReadOptions, findings: Findings, limit: int | None = None) -> xr.Dataset:
     """With `limit`, only about that many bytes are read."""
     try:
-        reading = _with_sidecar(path, reading)
+        reading = _with_sidecar(path, reading, findings)
         layout, columns = _load(path, reading, findings, limit)
         return _interpret(columns, layout.preamble, layout.separator, reading, findings)
     except ClimguiError as error:
@@ -130,13 +130,11 @@ def _read_dataset(path: Path, reading: ReadOptions, findings: Findings, limit: i
         raise ClimguiError(f"{path.name} cannot be read: {error.strerror}. Check its name and permissions.") from None
 
 
-def _with_sidecar(path: Path, reading: ReadOptions) -> ReadOptions:
+def _with_sidecar(path: Path, reading: ReadOptions, findings: Findings) -> ReadOptions:
     """A table saved by climgui has its calendar beside it, and no codes for missing values."""
-    try:
-        record = json.loads(path.with_name(path.name + ".json").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return reading
-    if not isinstance(record, dict) or "provenance" not in record:
+    if not (record := record_of_table(path)):
+        if read_sidecar(sidecar_path(path)):
+            findings.notes.append(f"{path.name}.json is not used: it is of another table, or of this before an edit.")
         return reading
     calendar = calendar_named(str(record["calendar"])) if record.get("calendar") else None
     return reading.replace(calendar=reading.calendar or calendar, guess_missing=False)
