@@ -20,6 +20,7 @@ _API = {
     "summary": "api.outputs.summary",
     "views": "api.outputs.views",
     "ClimguiError": "core.errors.ClimguiError",
+    "DataWarning": "core.errors.DataWarning",
     "Focus": "core.views.Focus",
     "Input": "data.inputs.Input",
     "Progress": "core.progress.Progress",

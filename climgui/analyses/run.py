@@ -48,6 +48,9 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
         if role.kind == "input"
     }
     opened = Inputs(source, selection, reading_progress, roles)
+    _warn_of_doubts(opened, "", progress.part(0, 0, "Checking"))
+    for other in (each for given_under in roles.values() for each in given_under):
+        _warn_of_doubts(other, f"{other.source.name}: ", progress.part(0, 0, "Checking"))
     provenance = _stamp(analysis, opened, params)
     numbers = computation.compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
     progress.report(1)
@@ -110,6 +113,14 @@ def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
     for note in source.notes:
         progress.note(f"{source.name}: {note}")
     return OpenInput(*with_definitions(source, given.selection), progress)
+
+
+def _warn_of_doubts(given: OpenInput, prefix: str, progress: Progress) -> None:
+    source = given.source.defining(given.selection)
+    known = source.variables | source.derived
+    chosen = [name for name in source.variables_of(given.selection) if name in known]
+    for doubt in source.doubts(chosen, progress):
+        progress.warn(f"{prefix}{doubt.finding} {doubt.advice}")
 
 
 def _stamp(analysis: Analysis[Any], opened: Inputs, params: Options) -> Provenance:

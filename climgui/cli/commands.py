@@ -109,7 +109,7 @@ _BAR_WIDTH = 24
 def progress_bar(workers: int | None = None, quiet: bool = False) -> Iterator[Progress]:
     """A bar on standard error, drawn only where someone is watching and wiped at the end."""
     if quiet or not sys.stderr.isatty():
-        yield Progress(workers=workers)
+        yield Progress(workers=workers, on_warning=_print_check)
         return
     last_drawn = 0.0
 
@@ -121,7 +121,19 @@ def progress_bar(workers: int | None = None, quiet: bool = False) -> Iterator[Pr
             width = shutil.get_terminal_size().columns - 1
             print(f"\r{line:<{width}.{width}}", end="", file=sys.stderr, flush=True)
 
+    def warn(text: str) -> None:
+        _wipe_bar()
+        _print_check(text)
+
     try:
-        yield Progress(draw, workers=workers)
+        yield Progress(draw, workers=workers, on_warning=warn)
     finally:
-        print("\r" + " " * (shutil.get_terminal_size().columns - 1) + "\r", end="", file=sys.stderr, flush=True)
+        _wipe_bar()
+
+
+def _wipe_bar() -> None:
+    print("\r" + " " * (shutil.get_terminal_size().columns - 1) + "\r", end="", file=sys.stderr, flush=True)
+
+
+def _print_check(text: str) -> None:
+    print("Check:", text, file=sys.stderr, flush=True)

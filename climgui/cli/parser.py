@@ -132,7 +132,7 @@ def _add_outputs(parser: Parser, name: str) -> None:
     )
     group.add_argument("--overwrite", action="store_true", help="Replace files even if climgui did not write them.")
     group.add_argument("--workers", type=int, metavar="N", help="Cores to use. Default, or -1: all.")
-    group.add_argument("--quiet", action="store_true", help="Print nothing but errors.")
+    group.add_argument("--quiet", action="store_true", help="Print nothing but errors and doubts about the data.")
     if name == "extract":
         parser.set_defaults(export=[], figures=None, report=None, figure_format="", figure_width=0, figure_dpi=0)
         return

@@ -31,6 +31,10 @@ class FileChanged(ClimguiError):
     """A file is no longer as it was when it was opened."""
 
 
+class DataWarning(UserWarning):
+    """The data look wrong, as a temperature of 297 °C does. The analysis runs all the same."""
+
+
 class Cancelled(Exception):
     """The user cancelled the job."""
 

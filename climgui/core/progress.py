@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 import os
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, TypeVar
 
-from climgui.core.errors import Cancelled, ClimguiError
+from climgui.core.errors import Cancelled, ClimguiError, DataWarning
 
 if TYPE_CHECKING:
     from climgui.core.views import View
@@ -29,13 +30,14 @@ class Progress:
         on_report: Callable[[float, str], None] | None = None,
         on_view: Callable[[View], None] | None = None,
         workers: int | None = None,
+        on_warning: Callable[[str], None] | None = None,
     ) -> None:
         """`workers` is the number of cores to use; `None` and -1 mean all."""
         if workers is not None and workers < -1:
             raise ClimguiError(f"workers is {workers}. Give a number of cores, or -1 for all.")
         self.workers = workers if workers and workers > 0 else usable_cores()
         self.notes: list[str] = []
-        self._on_report, self._on_view = on_report, on_view
+        self._on_report, self._on_view, self._on_warning = on_report, on_view, on_warning
         self._cancelled = threading.Event()
         self._start, self._end, self._text = 0.0, 1.0, ""
 
@@ -56,6 +58,16 @@ class Progress:
         """Tell the user what was assumed or left out. Notes stay with the result."""
         if text not in self.notes:
             self.notes.append(text)
+
+    def warn(self, text: str) -> None:
+        """A note that cannot wait for the result: it goes to `on_warning` at once, or else is a `DataWarning`."""
+        if text in self.notes:
+            return
+        self.note(text)
+        if self._on_warning:
+            self._on_warning(text)
+        else:
+            warnings.warn(text, DataWarning, stacklevel=2)
 
     def show(self, view: View) -> None:
         """Offer a live view, such as a loss curve, while the job runs."""

@@ -13,7 +13,6 @@ from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
 from climgui.data.blocks import SUMMARY_VALUES
 from climgui.data.source import Source
-from climgui.data.transforms.conversion import unit_doubt
 from climgui.io.layout.fields import meanings_of
 
 _LISTED_GAPS = 20
@@ -48,8 +47,8 @@ def describe(source: Source, progress: Progress) -> dict[str, Any]:
 def describe_variable(source: Source, name: str, progress: Progress, sample: int = SUMMARY_VALUES) -> dict[str, Any]:
     info = source.variables.get(name) or source.derived[name]
     found = source.summarise(name, progress, sample)
-    doubt = unit_doubt(name, info.attrs, np.array([found.minimum, found.maximum]))
-    warnings = [" ".join(doubt)] if doubt else []
+    doubts = source.doubts([name], progress, (found.minimum, found.maximum))
+    warnings = [f"{doubt.finding} {doubt.flags or doubt.advice}" for doubt in doubts]
     if source.holds_running_totals(name, progress):
         warnings.append(f"{name} holds running totals. Resampling and --deaccumulate turn them into amounts per step.")
     axis = _time_axis(TimeAxis.from_times(source.times_of(name), source.calendar))
@@ -135,7 +134,7 @@ def describe_in_words(description: dict[str, Any]) -> str:
         lines += [f"  {line}" for line in variable_in_words(name, variable, description["steps"])]
     lines += [f"  {name}: {text}" for name, text in description["derived_variables"].items()]
     warnings = [text for variable in description["variables"].values() for text in variable["warnings"]]
-    for title, texts in (("Assumed", description["assumed"]), ("Check", warnings)):
+    for title, texts in (("Assumed", description["assumed"]), ("Check", dict.fromkeys(warnings))):
         if texts:
             lines += [f"\n{title}", *(f"  {text}" for text in texts)]
     return "\n".join(lines)

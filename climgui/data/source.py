@@ -21,6 +21,7 @@ from climgui.core.result import Result
 from climgui.data.blocks import SUMMARY_VALUES, ValueSummary, summarise
 from climgui.data.caching import FieldCache, build_series
 from climgui.data.cells import DIMS
+from climgui.data.plausibility import Doubt, doubts_about, stored_behind
 from climgui.data.reader import Reader
 from climgui.data.selection import Selection
 from climgui.data.transforms.accumulation import find_restarts, is_amount
@@ -202,6 +203,19 @@ class Source:
         """Over all levels and members; beyond `most_values`, over a sample of the steps."""
         with OPEN_FILES.kept():
             return summarise(self._reader.field(variable), progress, most_values)
+
+    def doubts(self, variables: Sequence[str], progress: Progress, extremes: Sequence[float] = ()) -> list[Doubt]:
+        """What looks wrong in these variables, or in those that they are derived from, judged by some values.
+
+        `extremes` are further values of a sole variable, where they are known.
+        """
+        fields, known = [self._reader.field(name) for name in variables], self._reader.fields.values()
+        with OPEN_FILES.kept():
+            found = [
+                doubts_about(field, known, progress, extremes if [field] == fields else ())
+                for field in dict.fromkeys(stored_behind(fields))
+            ]
+        return list(dict.fromkeys(doubt for doubts in found for doubt in doubts))
 
     def holds_running_totals(self, variable: str, progress: Progress) -> bool:
         """Judged by some of the values."""

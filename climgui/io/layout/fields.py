@@ -18,7 +18,7 @@ import numpy as np
 from climgui.cf.units import Conversion
 from climgui.io.formats.stored import Origin, StoredVariable
 from climgui.io.layout.grid import SpatialGrid, StoredGrid
-from climgui.io.layout.screening import Screen
+from climgui.io.layout.screening import ValueScreen
 
 _FREE_VALUES = 20_000  # reading this many unwanted values costs about as much as one more call
 
@@ -42,7 +42,7 @@ class Fragment:
     level_units: str = ""
     fixed: dict[str, int] = field(default_factory=dict)  # the position along each further dimension, if not 0
     codes: tuple[float, ...] = ()  # for missing, beyond those that the file declares
-    screen: Screen | None = None  # the limits and flags that the file declares
+    screen: ValueScreen | None = None  # the limits and flags that the file declares
     is_dated_by_attribute: bool = False
     archive: Path | None = None  # the download that the file came in
     inside: Path = Path()  # and its path there

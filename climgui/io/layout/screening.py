@@ -38,7 +38,7 @@ class QualityFlags:
 
 
 @dataclass(frozen=True)
-class Screen:
+class ValueScreen:
     """Limits and codes are in stored numbers, before any scale and offset."""
 
     limits: tuple[float, float] = _NO_LIMITS
@@ -55,17 +55,17 @@ class Screen:
         return rejected
 
 
-def screen_of(file: StoredFile, variable: StoredVariable, keep_flagged: bool) -> Screen | None:
+def screen_of(file: StoredFile, variable: StoredVariable, keep_flagged: bool) -> ValueScreen | None:
     """`None` if every value counts. What is rejected is added to `file.notes`."""
     codes = tuple(_stated(variable, "flag_values").tolist()) if has_flags_among_values(variable) else ()
-    screen = Screen(codes=codes)
+    screen = ValueScreen(codes=codes)
     if not keep_flagged:
         flags = (_failures(file, other) for other in quality_variables(file, variable))
-        screen = Screen(_limits(variable), codes, tuple(filter(None, flags)))
+        screen = ValueScreen(_limits(variable), codes, tuple(filter(None, flags)))
     if screen.limits != _NO_LIMITS and _are_stale(variable, screen):
         file.notes.append(f"{variable.name}: the valid limits that the file states do not fit it, and are ignored.")
         screen = replace(screen, limits=_NO_LIMITS)
-    if screen == Screen():
+    if screen == ValueScreen():
         return None
     _note_rejected(file, variable, screen)
     return screen
@@ -124,7 +124,7 @@ def _limits(variable: StoredVariable) -> tuple[float, float]:
     return low - 0.5, high + 0.5
 
 
-def _are_stale(variable: StoredVariable, screen: Screen) -> bool:
+def _are_stale(variable: StoredVariable, screen: ValueScreen) -> bool:
     """Tools that convert units or take anomalies leave the old limits behind, which would blank the record."""
     stated = [variable.attrs[key] for key in ("valid_range", "valid_min", "valid_max") if key in variable.attrs]
     if variable.dtype.kind in "iu" and all(np.asarray(limit).dtype == variable.dtype for limit in stated):
@@ -173,7 +173,7 @@ def _failures(file: StoredFile, flags: StoredVariable) -> QualityFlags | None:
     return QualityFlags(flags, codes, bits) if codes or bits else None
 
 
-def _note_rejected(file: StoredFile, variable: StoredVariable, screen: Screen) -> None:
+def _note_rejected(file: StoredFile, variable: StoredVariable, screen: ValueScreen) -> None:
     """A large variable's are counted among its missing values when it is read."""
     reasons = [
         reason
