@@ -42,6 +42,7 @@ class ReadKeywords(TypedDict, total=False):
     calendar: Literal["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day", "julian"] | None
     units: str | Sequence[str] | Mapping[Any, Any]
     quantity: str | Sequence[str] | Mapping[Any, Any]
+    interval: str | Sequence[str] | Mapping[Any, Any]
     direction: str | Sequence[str]
     time_column: str | float | Sequence[str | float]
     date_order: Literal["dmy", "mdy", "ymd"] | None
@@ -121,13 +122,14 @@ def extract(
         fill_gaps: Interpolate across gaps up to this long, such as 3h.
         resample: A longer time step: a duration such as 6h or 1d, month, or year (with a season: one value a
             season).
-        resample_by: How steps are combined. auto: sums for amounts of precipitation, vector means for directions,
-            else means.
+        resample_by: How steps are combined. auto: sums for amounts, such as rain, vector means for directions, else
+            means.
         resample_coverage: The share of a new step that must have data. Left out: 80, and 100 for a sum. In %.
         skip_leap_day: Leave out 29 February, so that all years and winters have equal length.
         anomaly: Subtract the mean for each calendar day and hour, or each month.
         base_period: START/END of the years that anomalies refer to. Left out: the selected period.
-        anomaly_smoothing: Smooth the mean seasonal cycle with a running mean this long, such as 31d.
+        anomaly_smoothing: Smooth the mean seasonal cycle with a running mean this long. 0d leaves each calendar
+            day's own mean.
         detrend: Remove each series' linear trend, and keep its mean.
         convert: Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them.
         **options: The selection and the read options, which all analyses share.

@@ -59,6 +59,11 @@ class Quantity:
         return self.key == "direction"
 
     @property
+    def is_water(self) -> bool:
+        """Precipitation, evaporation or runoff, which are given as depths, as masses, or as rates of either."""
+        return self.other_units == _WATER
+
+    @property
     def is_label(self) -> bool:
         return self.key == "label"
 
@@ -204,6 +209,10 @@ _DIRECTION_CODES = re.compile(
     r"(w|wind|wnd|wave|swell|cur|curr|current|p|m|peak|mean|s|sw|ww|g|gust|v)?dir[pm]?|dirpw|wvdir|"
     r"wd[fr]?|gdr|[mp]wd|mdww|mdts|[sw]wd|thq|drct|ddvec|vmdr|vped"
 )
+_WAVE_DIRECTION = re.compile(
+    r"wave|swell|wind ?sea|\bpeak\b|welle|"
+    r"^([pms]|sw|ww|wv|mean ?)dir|^(dir ?[pm]|dirpw|[mpsw]wd|mdww|mdts|thq|vmdr|vped|dp|dm|dpm|th[mp]?|theta)\b"
+)
 # Codes that also stand for dew point, depth, diameter or the day of the month.
 _WEAK_DIRECTION_CODES = re.compile(r"d|dd|ddd|dp|dm|dpm|th|thm|thp|theta")
 _NOT_A_DIRECTION = re.compile(
@@ -213,7 +222,7 @@ _NOT_A_DIRECTION = re.compile(
 _PRECIPITATION_WORDS = re.compile(
     r"pr[eé]cip|\brain|snowfall|niederschlag|neerslag|pluie|lluvia|nedb[oø]r|\bp\d\d[im]\b"
 )
-_PRECIPITATION_CODES = re.compile(r"pr|prc|prsn|lsp|rr|rsk|prcp|ppt|pcp|apcp|prate|prec|prectot(corr)?|mtpr")
+_PRECIPITATION_CODES = re.compile(r"pr|prc|prsn|lsp|rr|rsk|prcp|ppt|pcp|apcp|prate|prec|prcptot|prectot(corr)?|mtpr")
 # As often a wave's peak period, a phase speed and relative humidity.
 _WEAK_PRECIPITATION_CODES = ("tp", "cp", "rh")
 _NOT_PRECIPITATION = re.compile(
@@ -227,6 +236,10 @@ _MEMBER_WORDS = re.compile(
     r"(?<![a-z])(scen(ario)?|member|ens(emble)?(member)?|run|real(i[sz]ation)?|sim(ulation)?|sample|draw)s?(?![a-z])|"
     r"(scenario|member|ensemble)[\W_]*$|^[smr]?[\W_]*$"
 )
+_ECMWF_ACCUMULATIONS = re.compile(
+    r"tp|cp|lsp|sf|csf|lsf|s{0,2}ro|e|es|pev|smlt|s[ls]hf|[st][st]rd?c?|fdir|cdir|tisr|uvb|sund|ewss|nsss"
+)
+_STOCK = re.compile(r"content|stor(ed|age)|reservoir|(?<!sea )\blevel|state of|\bsoc\b|capacity|wrt (depth|height)")
 _DIFFERENCE = re.compile(
     r"anom|differen|\bdiff\b|(?<!medium )(?<!extended )\brange\b|\bdtr\b|perturb|\berror\b|spread|\bstd|deviation|"
     r"\bbias\b(?! (corr|adj))|(?<!climate )\bchange\b|\bdelta\b(?! (meth|chan))|\btrend\b|tendency|depression|"
@@ -251,7 +264,8 @@ def identify(name: str, attrs: Attrs, values: np.ndarray | None = None) -> Quant
     if _is_precipitation(description, codes, units) and "anomal" not in description:
         return QUANTITIES["precipitation"]
     found = _narrowest(_candidates(name, [_words(text) for text in texts], units)) or _by_units(units)
-    if _DIFFERENCE.search(description) or "difference" in str(attrs.get("units_metadata", "")):
+    is_spread = re.search(r": (standard_deviation|range)\b", str(attrs.get("cell_methods", "")))
+    if is_spread or _DIFFERENCE.search(description) or "difference" in str(attrs.get("units_metadata", "")):
         return QUANTITIES["temperature_difference" if found.family == "temperature" else "difference"]
     return found
 
@@ -314,6 +328,28 @@ def wind_pairs(variables: Mapping[Any, Any]) -> list[tuple[str, str]]:
     return pairs
 
 
+def speed_of(name: str, attrs: Attrs, speeds: Mapping[str, Attrs]) -> str | None:
+    """Which of these speeds of wind and current, as attributes by name, goes with a direction. Waves have none."""
+    words = _words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")
+    if is_of_waves(name, attrs) or re.search(r"\bice\b|stokes|drift|ship|heading|\bsun|solar|gust|\bgdr", words):
+        return None
+    key = "current_speed" if re.search(r"\bcur|sea water", words) else "wind_speed"
+    fitting = [other for other, own in speeds.items() if quantity_of(own, other).key == key]
+    if (twin := name.replace("direction", "speed")) in fitting:
+        return twin
+    heights = re.findall(r"\d+", name)
+    level = [other for other in fitting if re.findall(r"\d+", other) == heights]
+    return level[0] if level else fitting[0] if len(fitting) == 1 else None
+
+
+def is_of_waves(name: str, attrs: Attrs) -> bool:
+    """Whether a variable is a height, period or direction of waves."""
+    quantity = quantity_of(attrs, name)
+    if not quantity.is_direction:
+        return quantity.family in ("wave_height", "wave_period")
+    return bool(_WAVE_DIRECTION.search(_words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")))
+
+
 def as_fraction(cover: np.ndarray, units: str) -> np.ndarray:
     """A cover of ice or cloud from 0 to 1. Without known units, its highest value shows tenths or per cent."""
     change = conversion(units, "1")
@@ -343,6 +379,17 @@ def likely_units(quantity: Quantity, units: str, low: float, high: float) -> str
 def is_called_accumulated(name: str, attrs: Attrs) -> bool:
     """Whether a variable's names say that it is a running total."""
     return "accum" in f"{name} {attrs.get('long_name', '')}".lower()
+
+
+def is_called_stock(name: str, attrs: Attrs) -> bool:
+    """Whether a variable's names say that its energy is held, as in a reservoir, and not delivered over a time."""
+    words = _words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")
+    return bool(_STOCK.search(words))
+
+
+def is_ecmwf_accumulation(name: str) -> bool:
+    """Whether this is ECMWF's short name of something that its models add up over a forecast."""
+    return bool(_ECMWF_ACCUMULATIONS.fullmatch(name))
 
 
 def differ_only_in_numbers(names: Sequence[str]) -> bool:
@@ -395,7 +442,8 @@ def _is_direction(description: str, codes: list[str], units: str, values: np.nda
 
 def _is_precipitation(description: str, codes: list[str], units: str) -> bool:
     code = codes[0] if codes else ""
-    if code in _WEAK_PRECIPITATION_CODES and units and not re.match(r"m[ /]?s", units.lower()):
+    is_dwds = units == "mm" and re.fullmatch(r"r1|rs|rws \d+", description)
+    if is_dwds or (code in _WEAK_PRECIPITATION_CODES and units and not re.match(r"m[ /]?s", units.lower())):
         is_named = True
     else:
         is_named = bool(_PRECIPITATION_WORDS.search(description) or _PRECIPITATION_CODES.fullmatch(code))

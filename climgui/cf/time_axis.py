@@ -94,6 +94,11 @@ class TimeAxis:
         """The usual distance between stamps, in seconds."""
         return self.frequency.seconds
 
+    @property
+    def has_own_lengths(self) -> bool:
+        """Whether `intervals` knows more than the stamps tell, as after resampling."""
+        return False
+
     @cached_property
     def follows(self) -> np.ndarray:
         """(time,) whether each time comes one step after the one before."""

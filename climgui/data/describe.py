@@ -49,13 +49,16 @@ def describe_variable(source: Source, name: str, progress: Progress, sample: int
     found = source.summarise(name, progress, sample)
     doubts = source.doubts([name], progress, (found.minimum, found.maximum))
     warnings = [f"{doubt.finding} {doubt.flags or doubt.advice}" for doubt in doubts]
-    if source.holds_running_totals(name, progress):
+    interval = source.interval_of(name, progress)
+    if interval.running and interval.is_amount:
         warnings.append(f"{name} holds running totals. Resampling and --deaccumulate turn them into amounts per step.")
     axis = _time_axis(TimeAxis.from_times(source.times_of(name), source.calendar))
     return {
         "units": info.units,
         "long_name": info.long_name,
         "quantity": info.quantity.key,
+        "interval": str(interval),
+        "covers": interval.in_words(),
         "dims": list(info.dims),
         "levels": list(info.levels),
         "level_units": info.level_units if info.levels and info.level_units != "1" else "",
@@ -153,6 +156,8 @@ def variable_in_words(name: str, variable: dict[str, Any], steps: int | None = N
         missing += " (in a sample of the steps)"
     kind = "quantity not known" if quantity.key == "other" else quantity.label
     lines.append(f"    {kind}; {values}, {missing}")
+    if not quantity.is_label:
+        lines.append(f"    {variable['covers']}")
     if variable["levels"]:
         lines.append(
             f"    levels {listed([f'{level:g}' for level in variable['levels']], 12)} {variable['level_units']}"

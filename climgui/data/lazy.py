@@ -17,6 +17,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.grids import space_dims
+from climgui.cf.intervals import Interval, interval_of
 from climgui.cf.quantities import quantity_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
@@ -74,6 +75,9 @@ class LazyVariable:
     stream: Callable[[SelectedTimes, Group | None, Progress], Iterable[ValueBlock]] | None = None
     compute: Callable[[SelectedTimes, Progress], np.ndarray] | None = None
     working_bytes: float = 0  # held at most while it is loaded, beside the outcome
+    # Companions, on the same cells and times. A transform that does not carry them along drops them.
+    vectors: LazyVariable | None = None  # of a direction: speed × (cos + i sin)
+    ice: LazyVariable | None = None  # of waves: the ice cover
 
     @classmethod
     def of(cls, field: Field, members: np.ndarray, level: int, cells: SelectedCells) -> LazyVariable:
@@ -85,6 +89,11 @@ class LazyVariable:
     @property
     def name(self) -> str:
         return self.field.name
+
+    @property
+    def interval(self) -> Interval:
+        """After the transforms so far. Its methods take `field.bounds`."""
+        return interval_of(self.attrs, self.name)
 
     def shape(self, steps: int) -> tuple[int, int, int, int]:
         return len(self.members), steps, *self.cells.shape
@@ -109,7 +118,7 @@ class LazyVariable:
 
     def computed_by(self, compute: Callable[[SelectedTimes, Progress], np.ndarray], **changes: Any) -> LazyVariable:
         """The variable after a transform that gives its values all at once. `changes` are to its other fields."""
-        return replace(self, **{"stream": None, "compute": compute, **changes})
+        return replace(self, **{"stream": None, "compute": compute, "vectors": None, "ice": None, **changes})
 
 
 @dataclass(frozen=True, eq=False)

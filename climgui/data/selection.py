@@ -79,7 +79,7 @@ class Selection(Options):
     )
     resample_by: str = option(
         "auto",
-        "How steps are combined. auto: sums for amounts of precipitation, vector means for directions, else means.",
+        "How steps are combined. auto: sums for amounts, such as rain, vector means for directions, else means.",
         choices=("auto", "mean", "sum", "min", "max"),
     )
     resample_coverage: float | None = option(
@@ -98,8 +98,8 @@ class Selection(Options):
         when=("anomaly", (True,)),
     )
     anomaly_smoothing: str | None = option(
-        None,
-        "Smooth the mean seasonal cycle with a running mean this long, such as 31d.",
+        "31d",
+        "Smooth the mean seasonal cycle with a running mean this long. 0d leaves each calendar day's own mean.",
         kind="duration",
         when=("anomaly", (True,)),
     )
@@ -159,8 +159,8 @@ class Selection(Options):
         calendar: dict[str, Any] = {"season": self.season, "skip_leap_day": self.skip_leap_day}
         steps = [
             self.wind and t.Wind(),
-            (self.deaccumulate or self.resample or with_checks)
-            and t.Deaccumulate(asked=self.deaccumulate, new_step=self.resample),
+            (self.deaccumulate or self.resample or self.convert or with_checks)
+            and t.Deaccumulate(asked=self.deaccumulate, new_step=self.resample, new_units=self.convert),
             self.box_mean and t.BoxMean(),
             self.coarsen and t.Coarsen(cells=self.coarsen),
             self.fill_gaps and t.FillGaps(longest=self.fill_gaps, **calendar),

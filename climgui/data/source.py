@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from climgui.cf.intervals import Interval, interval_of
 from climgui.cf.quantities import Quantity, quantity_of
 from climgui.cf.time_axis import Frequency, TimeAxis
 from climgui.core.errors import ClimguiError
@@ -24,7 +25,7 @@ from climgui.data.cells import DIMS
 from climgui.data.plausibility import Doubt, doubts_about, stored_behind
 from climgui.data.reader import Reader
 from climgui.data.selection import Selection
-from climgui.data.transforms.accumulation import find_restarts, is_amount
+from climgui.data.transforms.accumulation import as_running, increments_of
 from climgui.data.transforms.base import defined
 from climgui.data.transforms.conversion import Convert, converted
 from climgui.data.transforms.wind import is_derived_wind
@@ -52,6 +53,11 @@ class VariableInfo:
     levels: tuple[float, ...]
     attrs: dict[str, object]
     level_units: str = ""
+
+    @property
+    def interval(self) -> Interval:
+        """What each value covers in time. `Source.interval_of` also looks for a running total."""
+        return interval_of(self.attrs, self.name)
 
 
 class Source:
@@ -196,7 +202,7 @@ class Source:
             now = TimeAxis(
                 self.times[[step]], self.calendar, Frequency.of(self.times[field.steps[:1000]], self.calendar)
             )
-            values = converted(variable, values[None], field.attrs, units, now)[0]
+            values = converted(variable, values[None], field.attrs, units, now, field.bounds)[0]
         return values if len(DIMS[field.grid.kind]) == 2 else values[0]
 
     def summarise(self, variable: str, progress: Progress, most_values: int = SUMMARY_VALUES) -> ValueSummary:
@@ -217,10 +223,11 @@ class Source:
             ]
         return list(dict.fromkeys(doubt for doubts in found for doubt in doubts))
 
-    def holds_running_totals(self, variable: str, progress: Progress) -> bool:
-        """Judged by some of the values."""
+    def interval_of(self, variable: str, progress: Progress) -> Interval:
+        """What each value covers in time. Where the file is silent, some values are read to find a running total."""
         field = self._reader.field(variable)
-        return is_amount(field) and find_restarts(field, 0, False, progress) is not None
+        is_running = field.interval.is_amount and increments_of(field, 0, False, progress) is not None
+        return as_running(field.interval) if is_running else field.interval
 
     def cache_series(self, variable: str, progress: Progress, level: float | None = None) -> None:
         """Copy a large variable to the cache, ordered by series, after which `read` gives a point at once."""

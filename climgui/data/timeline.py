@@ -55,8 +55,12 @@ class SelectedTimes(TimeAxis):
         lengths = None if self.lengths is None else self.lengths[which]
         return replace(self, times=self.times[which], steps=self.steps[which], lengths=lengths)
 
-    def durations(self) -> np.ndarray:
-        return super().durations() if self.lengths is None else self.lengths
+    @property
+    def has_own_lengths(self) -> bool:
+        return self.lengths is not None
+
+    def intervals(self, stamped_at_end: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        return super().intervals(stamped_at_end) if self.lengths is None else (self.times, self.times + self.lengths)
 
     def has_step(self, frequency: Frequency) -> bool:
         """Whether this is the step throughout, with no stamps between."""

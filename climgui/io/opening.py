@@ -24,6 +24,7 @@ from climgui.io.formats.stored import Origin, StoredFile
 from climgui.io.formats.xarray_data import open_zarr, stored_dataset
 from climgui.io.layout.ensembles import label_files
 from climgui.io.layout.fields import Field, Fragment, meanings_of
+from climgui.io.layout.intervals import with_intervals
 from climgui.io.layout.joining import harmonise_times, join
 from climgui.io.layout.times import NoTimeAxis
 from climgui.io.layout.variables import fragments_of, table_fragments
@@ -102,7 +103,7 @@ class _Opener:
         joining: list[str] = []
         fragments = harmonise_times(fragments, self._reading.files_are == "record", joining)
         fragments = label_files(fragments, self._reading.files_are, self._tables, joining)
-        fields = join(fragments, joining)
+        fields = with_intervals(join(fragments, joining), fragments[0].calendar, self._reading)
         notes = self._about_files()
         if len(notes) > _MOST_NOTES:
             notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."]

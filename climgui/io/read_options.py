@@ -35,6 +35,14 @@ class ReadOptions(Options):
         parts=("NAME", "KIND"),
         row=(VARIABLE, Cell("Quantity", before="=")),
     )
+    interval: tuple[str, ...] = option(
+        (),
+        "What each value covers, as NAME=WORDS or as WORDS for all: instant, mean, amount or running; a length such "
+        "as 1h; and whether its time is the start, middle or end.",
+        kind="entries",
+        parts=("NAME", "WORDS"),
+        name_optional=True,
+    )
     direction: tuple[str, ...] = option((), "Variables that are directions in degrees.", kind="variable")
     time_column: tuple[str, ...] = option(
         (), "A table's time, by name or number from 1: one column, date and clock, or year, month, day, hour, minute."
@@ -95,6 +103,11 @@ class ReadOptions(Options):
             raise ClimguiError(f"The century is {self.century}. Give its first year, such as 1900.", "century")
         self.numbers_by_name("factor")
         self.stated_quantities()
+        if self.interval:
+            from climgui.cf.intervals import Interval  # it loads numpy, which the help does not need
+
+            for _, words in self.entries("interval"):
+                Interval().with_words(words)
 
     def stated_quantities(self) -> dict[str, str]:
         """By variable, the key of the quantity that `quantity` or `direction` states."""

@@ -38,6 +38,10 @@ class Climatology:
         return self._parts * len(self._clocks)
 
     @property
+    def is_smoothed(self) -> bool:
+        return self._reach > 0
+
+    @property
     def unit(self) -> str:
         """What a place is, in words."""
         if self._step > DAY:
@@ -70,10 +74,31 @@ class Climatology:
             sums[:, held] = [np.add.reduceat(part, firsts, dtype=float) for part in (np.where(known, values, 0), known)]
         totals, counts = map(running_smoothing(self._reach, self._parts), sums)
         means = totals / np.where(counts > 0, counts, np.nan)
+        if self._reach:
+            self._level_edges(means, sums)
         if self._parts == 366:
             days = means.reshape(366, -1)
             days[_LEAP_DAY] = np.where(np.isnan(days[_LEAP_DAY]), days[_LEAP_DAY - 1], days[_LEAP_DAY])
         return means
+
+    def _level_edges(self, means: np.ndarray, sums: np.ndarray) -> None:
+        """Where the record lacks part of a window, as at a season's edges, take a line's value in place of the mean.
+
+        The mean of the first half of March is too warm for its first day. `sums` are the totals and the counts.
+        """
+        totals, counts = (each.reshape(self._parts, len(self._clocks), -1) for each in sums)
+        offsets = np.arange(-self._reach, self._reach + 1)
+        held = counts.any(axis=(1, 2)) | (np.arange(self._parts) == _LEAP_DAY) & (self._parts == 366)
+        for part in np.flatnonzero(held):
+            window = (part + offsets) % self._parts
+            if held[window].all():
+                continue
+            number, first, second = (np.tensordot(offsets**power, counts[window], 1) for power in range(3))
+            number = np.where(number > 0, number, np.nan)
+            centre, own = first / number, means.reshape(totals.shape)[part]
+            variance = second / number - centre**2
+            covariance = np.tensordot(offsets, totals[window], 1) / number - centre * own
+            own -= np.where(4 * variance > centre**2, centre * covariance / np.maximum(variance, 1e-9), 0)
 
     def _clock(self, times: np.ndarray) -> np.ndarray:
         return times % DAY // self._step if 0 < self._step < DAY else np.zeros_like(times)

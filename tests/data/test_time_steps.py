@@ -23,13 +23,13 @@ def test_djf_from_two_years_of_months_is_one_winter(tmp_path, day):
     assert found.tas.values.tolist() == [11, 12, 13]
     assert "Part seasons are left out: 1999/00, 2001/02" in found.notes
     mean = read(path, season="DJF", resample="year")
-    assert (dates(mean), mean.tas.item()) == (["2000-12-01"], 12)
+    assert (dates(mean), mean.tas.item()) == (["2000-12-01"], pytest.approx((31 * 11 + 31 * 12 + 28 * 13) / 90))
 
 
 def test_anomalies_of_a_repeating_year_are_zero_and_winters_can_be_equal(tmp_path):
     days = pd.date_range("2002-12-01", "2004-12-31")
     path = dated(tmp_path, days, 100 * days.month + days.day, units="1")
-    assert_array_equal(read(path, period="2003/2004", anomaly=True).tas, 0)
+    assert_array_equal(read(path, period="2003/2004", anomaly=True, anomaly_smoothing="0d").tas, 0)
     assert len(read(path, season="DJF").time) == 90 + 91
     equal = read(path, season="DJF", skip_leap_day=True)
     assert len(equal.time) == 2 * 90
@@ -118,7 +118,9 @@ def test_anomalies_from_a_base_period_agree_with_pandas(tmp_path):
     path = dated(tmp_path, times, series)
     key = times.strftime("%m-%d %H").str.replace("02-29", "02-28")
     base = series[:"2003"].groupby(key[: len(series[:"2003"])]).mean()
-    found = read(path, period="2003/2004", anomaly=True, base_period="2001/2003", convert="degC")
+    found = read(
+        path, period="2003/2004", anomaly=True, anomaly_smoothing="0d", base_period="2001/2003", convert="degC"
+    )
     assert_allclose(found.tas, (series - base[key].to_numpy())["2003":], atol=1e-9)
     monthly = series.resample("MS").mean()
     expected = monthly - monthly.groupby(monthly.index.month).transform("mean")
@@ -127,7 +129,7 @@ def test_anomalies_from_a_base_period_agree_with_pandas(tmp_path):
 
 def test_a_smoothed_cycle_is_a_running_mean_round_the_year(tmp_path):
     values = noise(720).astype(float)
-    found = read(save(field(values, calendar="360_day"), tmp_path / "a.nc"), anomaly=True, anomaly_smoothing="31d")
+    found = read(save(field(values, calendar="360_day"), tmp_path / "a.nc"), anomaly=True)
     cycle = np.mean([np.roll(values.reshape(2, 360).mean(axis=0), shift) for shift in range(-15, 16)], axis=0)
     assert_allclose(found.tas, values - np.tile(cycle, 2), atol=1e-8)
 
@@ -183,14 +185,14 @@ def test_a_total_since_the_start_of_a_run(tmp_path):
         read(dated(tmp_path, hours, noise(49)), deaccumulate=True)
 
 
-def test_era5_amounts_belong_to_the_hour_before_and_thinned_ones_are_not_summed(tmp_path):
+def test_era5_amounts_belong_to_the_hour_before_and_thinned_ones_give_estimates(tmp_path):
     amounts, hours = noise(49) - 260, pd.date_range("2000", periods=49, freq="h")
     details = {"name": "tp", "units": "m", "GRIB_stepType": "accum"}
     found = read(dated(tmp_path, hours, amounts, **details), resample="1d")
     assert_allclose(found.tp, amounts[1:].reshape(2, 24).sum(axis=1), rtol=1e-6)
     thinned = read(dated(tmp_path, hours[::6], np.ones(9), **details), resample="1d")
-    assert_allclose(thinned.tp, [1, 1])
-    assert "averaged and not summed" in thinned.notes
+    assert_allclose(thinned.tp, [24, 24])
+    assert "the sums are estimates" in thinned.notes
 
 
 def test_the_selection_is_recorded_and_repeated(tmp_path):

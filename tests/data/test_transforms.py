@@ -29,7 +29,7 @@ SHORTHAND = [
     [{}, {"resample": "1d"}, {"resample": "5d", "resample_coverage": 50}, {"resample": "month"}],
     [{}, {}, {"resample_by": "max"}, {"resample_by": "sum"}],
     [{}, {"convert": ["degC", "pr=mm"]}],
-    [{}, {"anomaly": True}, {"anomaly": True, "anomaly_smoothing": "31d"}],
+    [{}, {"anomaly": True}, {"anomaly": True, "anomaly_smoothing": "0d"}],
     [{}, {"detrend": True}],
 ]
 
@@ -89,7 +89,9 @@ def test_a_read_equals_a_plain_read_and_its_transforms_in_turn(tmp_path, monkeyp
         selection = Selection(**plain, **shorthand)
         streamed, in_memory = source.read(selection), applied(selection, source.read(Selection(**plain)))
         assert list(streamed) == list(in_memory)
-        for name, expected in streamed.items():
+        # A read keeps each direction's own speed from one step to the next, and a dataset only the mean speed.
+        twice = selection.resample and (selection.box_mean or selection.coarsen or selection.fill_gaps)
+        for name, expected in streamed.drop_vars("wind_direction" if twice else [], errors="ignore").items():
             found, message = in_memory[name], f"{name} of {selection.changed()}"
             assert (found.dims, found.dtype, found.attrs) == (expected.dims, expected.dtype, expected.attrs), message
             assert_allclose(found, expected, rtol=1e-6, atol=1e-9, err_msg=message)
@@ -137,7 +139,7 @@ def test_a_winter_mean_becomes_an_amount_over_the_winter_and_not_the_year(tmp_pa
 def test_transforms_apply_in_another_order_and_to_transposed_data(tmp_path):
     values = noise(730, 4, 4).astype(float)
     data = climgui.open(save(field(values, calendar="noleap"), tmp_path / "a.nc")).read().assign_attrs(title="Mine")
-    found = Convert(units="degC").apply(Anomaly().apply(data.transpose("lon", "time", "lat")))
+    found = Convert(units="degC").apply(Anomaly(smoothing="0d").apply(data.transpose("lon", "time", "lat")))
     assert_allclose(found.tas, values - np.tile(values.reshape(2, 365, 4, 4).mean(axis=0), (2, 1, 1)), atol=1e-9)
     assert (found.tas.units, found.title) == ("degC", "Mine")
     assert Coarsen(cells=2).apply(found).lat.values.tolist() == [50.5, 52.5]

@@ -89,7 +89,7 @@ def test_wind_comes_from_where_its_components_say(tmp_path, u, v):
     found = read(source, wind=True)
     assert list(found) == list(source.derived) == ["wind_speed", "wind_direction"]
     assert_allclose(found.wind_speed, [5, 5, 5, 0])
-    assert_allclose(found.wind_direction, [0, 90, 216.8699, 0], atol=1e-4)
+    assert_allclose(found.wind_direction, [0, 90, 216.8699, np.nan], atol=1e-4)
     assert_allclose(read(source, var="wind_speed", resample="2d").wind_speed, [5, 2.5])
 
 

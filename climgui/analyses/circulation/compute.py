@@ -127,7 +127,7 @@ def _prepared_like(saved: Result, source: Source, selection: Selection) -> Selec
     step = max(step_of(source.times_of(name)), DAY)
     selection = selection.replace(
         anomaly=earlier.anomaly,
-        anomaly_smoothing=selection.anomaly_smoothing or earlier.anomaly_smoothing,
+        anomaly_smoothing=selection.changed().get("anomaly_smoothing", earlier.anomaly_smoothing),
         detrend=selection.detrend or earlier.detrend,
         level=earlier.level if selection.level is None and info.levels else selection.level,
     )

@@ -139,7 +139,7 @@ def _file_states(source: Source) -> list[tuple[object, ...]]:
 def _field_selection(inputs: Inputs, name: str, cells: int, progress: Progress) -> Selection:
     """The selection of the field. It is read in pieces, so preparations that need the whole record are left out."""
     source, given = inputs.source, inputs.selection
-    amounts = bool(given.deaccumulate or given.resample) and source.holds_running_totals(name, progress)
+    amounts = bool(given.deaccumulate or given.resample) and source.interval_of(name, progress).running
     selection = surroundings(source, given, cells).replace(deaccumulate=amounts, **_UNPREPARED)
     # A conversion may speak of the other variables.
     return selection if given.convert else selection.replace(var=(name,), wind=False)

@@ -1,19 +1,15 @@
-"""What a value covers in time, and running totals such as rain since 00 UTC.
+"""Running totals, such as rain since 00 UTC or since a forecast's start, to amounts per step."""
 
-`is_amount`, `ends_at_stamp` and `is_thinned` are all that de-accumulation, resampling and conversion know of the
-interval of a variable's values.
-"""
-
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from climgui.cf import units
+from climgui.cf.intervals import Bounds, Interval
 from climgui.cf.quantities import is_called_accumulated
-from climgui.cf.time_axis import Frequency, follows_on, step_of
+from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
@@ -21,9 +17,9 @@ from climgui.core.progress import Progress
 from climgui.data.blocks import read_whole
 from climgui.data.lazy import LazyDataset, LazyVariable
 from climgui.data.transforms.base import Transform, selection_option
+from climgui.data.transforms.conversion import Convert
 from climgui.io.layout.fields import Block, Field, sample_positions
 
-_ENDS_AT_STAMP = {"accumulation": "over the step that ends at its time"}
 _STRETCHES, _STRETCH_STEPS, _PROBE_CELLS = 24, 50, 20_000
 _LEAST_EVIDENCE, _AMPLE_EVIDENCE = 6, 100
 
@@ -47,57 +43,62 @@ class Deaccumulate(Transform):
 
     asked: bool = option(
         True,
-        "Refuse data without a running total. Otherwise only clear cases count, and only before a new step.",
+        "Refuse data without a running total. Otherwise only clear cases count, and only before a new step or a rate.",
     )
     new_step: str | None = selection_option("resample", help="The step to which the data will be resampled.")
+    new_units: tuple[str, ...] = selection_option("convert", help="The units to which the data will be converted.")
 
     def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
-        needed = self.asked or bool(self.new_step and not data.axis.has_step(Frequency.parse(self.new_step)))
         is_singled_out = self.asked and len(data.variables) == 1
+        targets = Convert(units=self.new_units).targets([each.field for each in data.variables], data.known)
 
         def amounts(variable: LazyVariable) -> LazyVariable:
             field, level = variable.field, variable.level
-            if not (is_amount(field) or is_singled_out):
+            if not (field.interval.is_amount or field.interval.running or is_singled_out):
                 return variable
-            if (restarts := find_restarts(field, level, self.asked, progress)) is None:
+            if (increments := increments_of(field, level, self.asked, progress)) is None:
                 return variable
-            if not needed:
-                progress.note(f"{field.name} holds running totals, as in the file. Deaccumulate for amounts per step.")
-                return variable
-            progress.note(f"{field.name} holds running totals, which are turned into amounts per step.")
-            return LazyVariable.of(_deaccumulated(field, restarts), variable.members, level, variable.cells)
+            change = units.conversion(field.units, targets.get(field.name, field.units))
+            totals, each = ("means", "means") if _is_running_mean(field) else ("totals", "amounts")
+            holds = f"{field.name} holds running {totals}"
+            if not (self.asked or self.new_step or (change and change.step_power)):
+                progress.note(f"{holds}, as in the file. Deaccumulate for {each} per step.")
+                return replace(variable, attrs=variable.attrs | {"interval": str(as_running(field.interval))})
+            progress.note(f"{holds}, which are turned into {each} per step.")
+            return LazyVariable.of(increments, variable.members, level, variable.cells)
 
         changed = data.map(amounts)
         if self.asked and changed.variables == data.variables:
             names = ", ".join(variable.name for variable in data.variables)
             raise ClimguiError(
-                f"--deaccumulate finds no running total in {names}. Leave it out, or select only the total.",
+                f"--deaccumulate finds no running total in {names}. Leave it out, or say which is one, as in "
+                f"--interval '{data.variables[0].name}=running'.",
                 "deaccumulate",
+                "interval",
             )
         return changed
 
 
-def is_amount(field: Field) -> bool:
-    """Whether values add up over time, as millimetres of rain do and a rate does not."""
-    if ends_at_stamp(field):
-        return True
-    if field.quantity != "precipitation":
-        return False
-    rate = units.conversion(field.units, "mm")
-    if rate and rate.month_power:  # mm/month, which is an amount in a monthly record
-        return Frequency.of_step(step_of(field.times[field.steps])).months == 1
-    return not (rate and rate.step_power)
+def increments_of(field: Field, level: int, sure: bool, progress: Progress) -> Field | None:
+    """A running total as amounts per step; `None` for any other field. Values are asked if the file is silent."""
+    interval = field.interval
+    if interval.running and interval.varying and field.bounds:
+        return _by_bounds(field, field.bounds)
+    if interval.running:
+        return _by_restarts(field, find_restarts(field, level, True, progress) or Restarts())
+    if interval.assumed or (sure and not interval.is_amount):
+        restarts = find_restarts(field, level, sure, progress)
+        return None if restarts is None else _by_restarts(field, restarts)
+    return None
 
 
-def ends_at_stamp(field: Field) -> bool:
-    """Whether each value is the amount over the step before its time."""
-    return field.attrs.get("GRIB_stepType") == "accum" or "accumulation" in field.attrs
+def as_running(interval: Interval) -> Interval:
+    """The interval of a variable whose values show it to be a running total."""
+    return interval if interval.running else Interval("amount", stamp="end", running=True)
 
 
-def is_thinned(field: Field, step: int) -> bool:
-    """ERA5's amounts are for one hour each, however few hours were downloaded, so their sum would fall short."""
-    from_era5 = field.attrs.get("GRIB_stepType") == "accum" and re.fullmatch(r"m( of water.*)?|.*\*\*.*", field.units)
-    return bool(from_era5) and step not in (HOUR, DAY) and "accumulation" not in field.attrs and not field.members
+def _is_running_mean(field: Field) -> bool:
+    return field.interval.running and field.interval.kind == "mean"
 
 
 def find_restarts(field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
@@ -114,7 +115,7 @@ def find_restarts(field: Field, level: int, sure: bool, progress: Progress) -> R
 def _judge(field: Field, level: int, sure: bool, progress: Progress) -> Restarts | None:
     times = field.times[field.steps]
     step = step_of(times)
-    if not step or (step >= DAY and not sure) or "accumulation" in field.attrs:
+    if not step or (step >= DAY and not sure):
         return None
     falls, rises, held = _evidence(field, level, step, sure, progress)
     restarts: Restarts | None
@@ -123,7 +124,7 @@ def _judge(field: Field, level: int, sure: bool, progress: Progress) -> Restarts
     elif times[-1] - times[0] < DAY and times[0] % DAY == step:
         restarts = Restarts(DAY, step)  # one day, from its first step
     else:
-        said = ends_at_stamp(field) or is_called_accumulated(field.name, field.attrs)
+        said = field.interval.stamp == "end" or is_called_accumulated(field.name, field.attrs)
         restarts = Restarts() if said or sure else None
     if sure:
         return restarts or (Restarts() if 4 * len(falls) <= held else None)
@@ -170,7 +171,34 @@ def _clockwork(falls: np.ndarray, step: int) -> Restarts | None:
     return None
 
 
-def _deaccumulated(field: Field, restarts: Restarts) -> Field:
+def _by_bounds(field: Field, bounds: Bounds) -> Field:
+    """Each total less the one before that has the same start. A running mean is a total over its length."""
+    own, increments = field.steps, bounds.increments()
+    at = np.searchsorted(field.times, bounds.times)
+    previous, lengths, gained = np.full(len(field.times), -1), np.ones(len(field.times)), np.ones(len(field.times))
+    previous[at[1:]] = np.where(bounds.starts[1:] == bounds.starts[:-1], at[:-1], -1)
+    lengths[at], gained[at] = bounds.ends - bounds.starts, increments.ends - increments.starts
+    is_mean = _is_running_mean(field)
+
+    def formula(block: Block, totals: Field) -> np.ndarray:
+        before = previous[block.steps]
+        now, earlier = _now_and_before(totals, block, before)
+        earlier[:, (before < 0) | (lengths[before] == 0)] = 0
+        if is_mean:
+            share = ((lengths - gained) / np.maximum(gained, 1))[block.steps, None, None]
+            changes = (now + share * (now - earlier)).astype(now.dtype)
+        else:
+            changes = _gain(totals, now, earlier)
+        changes[:, gained[block.steps] == 0] = np.nan
+        return changes
+
+    interval = Interval(field.interval.kind, stamp="end", varying=True)
+    if len(distinct := np.unique(gained[own][gained[own] > 0])) == 1:
+        interval = replace(interval, seconds=int(distinct[0]), varying=False)
+    return field.derive(formula, attrs=field.attrs | {"interval": str(interval)}, bounds=increments)
+
+
+def _by_restarts(field: Field, restarts: Restarts) -> Field:
     """A step whose predecessor is missing has no known amount, unless the total restarts there."""
     own, step = field.steps, step_of(field.times[field.steps])
     previous = np.full(len(field.times), -1)
@@ -178,14 +206,24 @@ def _deaccumulated(field: Field, restarts: Restarts) -> Field:
 
     def formula(block: Block, totals: Field) -> np.ndarray:
         before = previous[block.steps]
-        needed = np.union1d(block.steps, before[before >= 0])
-        values = totals.read(block._replace(steps=needed))
-        now, earlier = values[:, np.searchsorted(needed, block.steps)], values[:, np.searchsorted(needed, before)]
+        now, earlier = _now_and_before(totals, block, before)
         earlier[:, before < 0] = np.nan
         if restarts.period:
             earlier[:, totals.times[block.steps] % restarts.period == restarts.phase] = 0
         else:
             earlier[np.abs(now) < 0.9 * np.abs(earlier)] = 0
-        return np.maximum(now - earlier, 0) if totals.quantity == "precipitation" else now - earlier
+        return _gain(totals, now, earlier)
 
-    return field.derive(formula, attrs=field.attrs | _ENDS_AT_STAMP)
+    return field.derive(formula, attrs=field.attrs | {"interval": str(Interval("amount", stamp="end"))}, bounds=None)
+
+
+def _now_and_before(totals: Field, block: Block, before: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The totals at the block's steps, and at the steps `before`, where -1 stands for any."""
+    needed = np.union1d(block.steps, before[before >= 0])
+    values = totals.read(block._replace(steps=needed))
+    return values[:, np.searchsorted(needed, block.steps)], values[:, np.searchsorted(needed, before)]
+
+
+def _gain(totals: Field, now: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """Packing can make a total of rain fall a little."""
+    return np.maximum(now - earlier, 0) if totals.quantity == "precipitation" else now - earlier

@@ -13,6 +13,7 @@ import xarray as xr
 from climgui.core.options import Options, option_named
 from climgui.core.progress import Progress
 from climgui.data.cells import SelectedCells
+from climgui.data.companions import with_companions
 from climgui.data.lazy import LazyDataset, LazyVariable, VariableList, held_fields
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes
@@ -69,7 +70,7 @@ def planned(
         return lambda other: planned(transforms[:count], known, select, progress.without_notes(), other)
 
     variables, axis = select(period, progress)
-    data = LazyDataset(tuple(variables), axis, known, over(0))
+    data = LazyDataset(tuple(with_companions(list(variables), known)), axis, known, over(0))
     for count, transform in enumerate(transforms, 1):
         data = dataclasses.replace(transform.plan(data, progress), over=over(count))
     return data

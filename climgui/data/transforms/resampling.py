@@ -1,41 +1,41 @@
-"""A longer time step: the bins, the method that suits each variable, and combining a stream of blocks."""
+"""A longer time step: which new steps there are, and the method that suits each variable."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import groupby
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.lib.stride_tricks import sliding_window_view
 
 from climgui.cf import calendars, units
 from climgui.cf.calendars import month_numbers
+from climgui.cf.intervals import Bounds, Interval, interval_attrs, is_rate
+from climgui.cf.quantities import quantity_of
+from climgui.cf.reports import is_even, reported, routine_step
 from climgui.cf.seasons import Season
+from climgui.cf.standard_names import in_units, with_time_method
 from climgui.cf.time_axis import Frequency, sorted_distinct
-from climgui.core.durations import DAY, MINUTE, steps_in
+from climgui.core.durations import DAY, MINUTE, format_duration, steps_in
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
-from climgui.data.lazy import LazyDataset, LazyVariable, ValueBlock, in_blocks
+from climgui.data.lazy import LazyDataset, LazyVariable
 from climgui.data.timeline import SelectedTimes
-from climgui.data.transforms.accumulation import Deaccumulate, ends_at_stamp, is_amount, is_thinned
+from climgui.data.transforms.accumulation import Deaccumulate
 from climgui.data.transforms.base import Transform, selection_option, transformed
+from climgui.data.transforms.binning import Binning, Bins, Shares, places_in_time, shares_of
 from climgui.data.transforms.conversion import apply_over_steps
-from climgui.io.layout.fields import Field
-from climgui.stats.circular import as_degrees, as_vectors
 
 _USUAL_COVERAGE = 80.0
-_COMBINE: dict[str, Any] = {"mean": np.add, "sum": np.add, "direction": np.add, "min": np.fmin, "max": np.fmax}
-_METHODS = {  # each in notes, and in CF's cell_methods
-    "mean": ("means", "mean"),
-    "sum": ("sums", "sum"),
-    "direction": ("vector means", "mean"),
-    "min": ("minima", "minimum"),
-    "max": ("maxima", "maximum"),
-    "mode": ("commonest labels", "mode"),
+_MOST_SERIES_BYTES = 250e6  # of series that are loaded whole, so that each can be judged by its own reports
+_METHODS = {  # each in notes, in CF's cell_methods, and as the kind of its interval
+    "mean": ("means", "mean", "mean"),
+    "sum": ("sums", "sum", "amount"),
+    "direction": ("vector means", "mean", "mean"),
+    "min": ("minima", "minimum", "minimum"),
+    "max": ("maxima", "maximum", "maximum"),
+    "mode": ("commonest labels", "mode", "mean"),
 }
 
 
@@ -43,8 +43,8 @@ _METHODS = {  # each in notes, and in CF's cell_methods
 class Resample(Transform):
     """Combine steps into longer ones, each stamped with its start. Data that already have the step are left.
 
-    With a `season`, the new steps start with it, and a `step` of `year` gives one value a season. With
-    `skip_leap_day`, a step that lacks 29 February is still full.
+    Each value goes to the new step that holds its interval. With a `season`, the new steps start with it, and a `step`
+    of `year` gives one value a season. With `skip_leap_day`, a step that lacks 29 February is still full.
     """
 
     reshapes = True
@@ -61,33 +61,61 @@ class Resample(Transform):
     def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
         fine, frequency = data.axis, Frequency.parse(self.step)
         self._check_step(fine, frequency)
-        if fine.has_step(frequency):
+        if fine.has_step(frequency) and all(_fills_its_step(each.interval, fine) for each in data.variables):
             return data
-        bins = self._full_bins(fine, frequency, progress)
-        lengths = bins.ends - bins.starts if fine.frequency.months else bins.sizes * fine.step
-        axis = SelectedTimes(bins.starts, fine.calendar, frequency, np.arange(len(bins.starts)), lengths)
-        return data.map(lambda variable: self._resampled(variable, fine, bins), axis=axis)
+        series = self._series(data)
+        bins = self._full_bins(fine, list(dict.fromkeys(series.values())), frequency, progress)
+        axis = SelectedTimes(bins.starts, fine.calendar, frequency, np.arange(len(bins.starts)), bins.seconds)
+        return data.map(lambda variable: self._resampled(variable, series[variable.name], bins, axis), axis=axis)
 
     def _check_step(self, fine: SelectedTimes, new: Frequency) -> None:
         if not fine.step or new.seconds < 0.9 * fine.step or (fine.frequency.months and not new.months):
             found = f"a step of {fine.frequency}" if fine.step else "a single step"
             raise ClimguiError(f"--resample is {self.step}, but the data have {found}. Give a longer step.", "resample")
-        if not new.months and not fine.step % MINUTE:
+        if not new.months and not fine.step % MINUTE and is_even(fine):
             steps_in(self.step, fine.step, "resample")
 
-    def _full_bins(self, fine: SelectedTimes, frequency: Frequency, progress: Progress) -> _Bins:
-        """Bins with too few steps are left out."""
-        calendar = fine.calendar
-        starts, ends = _edges(fine, frequency, Season.parse(self.season) if self.season else None)
-        if fine.frequency.months:
-            sizes = (month_numbers(ends, calendar) - month_numbers(starts, calendar)) / fine.frequency.months
-        else:
-            skipped = DAY * _holds_leap_day(starts, ends, calendar) if self.skip_leap_day else 0
-            sizes = (ends - starts - skipped) / fine.step
-        bins = _Bins(starts, ends, sizes)
-        held = np.bincount(bins.locate(fine.times) + 1, _step_weights(fine), len(starts) + 1)[1:] / sizes
+    def _series(self, data: LazyDataset) -> dict[str, _Series]:
+        """By variable. Those that cover the same times alike share one."""
+        alike: dict[tuple[object, ...], _Series] = {}
+        found = {}
+        for variable in data.variables:
+            stored, interval = variable.field, variable.interval
+            if _is_amount_in_all_but_name(variable, data.axis) and self.by in ("auto", "sum"):
+                interval = replace(interval, kind="amount")
+            has_own_times = bool(variable.stream) and len(stored.steps) < len(stored.times)
+            key = (interval, id(stored.bounds), id(stored.steps) if has_own_times else None)
+            if key not in alike:
+                alike[key] = _Series(self._times_of(variable, data.axis, has_own_times), interval, stored.bounds)
+            found[variable.name] = alike[key]
+        return found
+
+    def _times_of(self, variable: LazyVariable, fine: SelectedTimes, has_own_times: bool) -> SelectedTimes:
+        """The times of the values that cover the selected time."""
+        stored, interval = variable.field, variable.interval
+        if has_own_times and (held := np.isin(fine.steps, stored.steps, kind="table")).any():
+            fine = reported(fine, held)
+        if interval.stamp != "end" or fine.has_own_lengths:
+            return fine
+        first = fine.times[0]
+        fine = fine.with_next_steps(stored.times)
+        covered = replace(fine, times=places_in_time(fine, interval, stored.bounds))
+        wanted = (covered.times >= first) | (fine.steps[0] <= stored.steps[0]) | (covered.times // DAY == first // DAY)
+        if self.season:
+            wanted &= Season.parse(self.season).locate(covered.times, fine.calendar)[0]
+        if self.skip_leap_day:
+            wanted &= ~covered.leap_days()
+        return fine.take(wanted) if wanted.any() else fine
+
+    def _full_bins(self, fine: SelectedTimes, series: list[_Series], frequency: Frequency, progress: Progress) -> Bins:
+        """Bins that no variable covers well enough are left out."""
+        bins = self._bins(fine, series, frequency)
+        held = np.max([each.shares(bins).coverage() for each in series], axis=0)
         wanted = _USUAL_COVERAGE if self.coverage is None else self.coverage
-        full = held >= wanted / 100 - 1e-9
+        # A value at a record's first midnight reaches back into a day that nobody selected.
+        is_selected = np.searchsorted(fine.times, bins.ends) > np.searchsorted(fine.times, bins.starts)
+        counts = (held > 0) & (is_selected | (held >= _USUAL_COVERAGE / 100) | (bins.starts > fine.times[0]))
+        full = counts & (held >= wanted / 100 - 1e-9)
         if not full.any():
             raise ClimguiError(
                 f"No step of {frequency} is {wanted:g}% covered by the data from {fine.span()}. "
@@ -95,100 +123,232 @@ class Resample(Transform):
                 "resample",
                 "resample_coverage",
             )
-        if not full.all():
+        if (thin := counts & ~full).any():
             progress.note(
-                f"Resampling leaves out {counted(int((~full).sum()), 'step')} less than {wanted:g}% covered, "
-                f"the first from {calendars.format_time(starts[~full][0], calendar)}."
+                f"Resampling leaves out {counted(int(thin.sum()), 'step')} less than {wanted:g}% covered, "
+                f"the first from {calendars.format_time(bins.starts[thin][0], fine.calendar)}."
             )
         return bins.take(full)
 
-    def _resampled(self, variable: LazyVariable, fine: SelectedTimes, bins: _Bins) -> LazyVariable:
-        field, name = variable.field, variable.name
-        method = self._method(field, fine.step)
-        attrs, rate_to_amount = _resampled_attrs(variable, method)
+    def _bins(self, fine: SelectedTimes, series: list[_Series], frequency: Frequency) -> Bins:
+        """Every bin that some value reaches."""
+        calendar, season = fine.calendar, Season.parse(self.season) if self.season else None
+        first = min(fine.times[0] // DAY * DAY, *(each.first_whole_day() for each in series))
+        grain = int(np.gcd(frequency.seconds, DAY))  # no bin starts within one
+        times = sorted_distinct(np.concatenate([each.reach(grain) for each in series]))
+        if season:
+            times = times[season.locate(times, calendar)[0]]
+        starts, ends = _edges(times, first, calendar, frequency, season)
+        skipped = DAY * _holds_leap_day(starts, ends, calendar) if self.skip_leap_day else 0
+        seconds = ends - starts - skipped * (not fine.frequency.months)
+        months = month_numbers(ends, calendar) - month_numbers(starts, calendar)
+        return Bins(starts, ends, seconds, months).take(seconds > 0)
+
+    def _resampled(self, variable: LazyVariable, series: _Series, bins: Bins, new: SelectedTimes) -> LazyVariable:
+        name, method = variable.name, self._method(variable, series.interval)
+        attrs, rate_to_amount = _resampled_attrs(variable, series, method, new.frequency)
+        is_weighted = method == "direction" and variable.vectors is not None
+        source = variable.vectors if variable.vectors and is_weighted else variable
+        is_loaded = len(variable.cells.dims) < 2 and source.size_in_bytes(len(series.axis)) < _MOST_SERIES_BYTES
 
         def compute(axis: SelectedTimes, progress: Progress) -> np.ndarray:
-            if self.by == "auto" and method == "mean" and is_thinned(field, fine.step):
-                progress.note(
-                    f"{name} is averaged and not summed, as the file holds only some of ERA5's hourly amounts."
-                )
-            values, coverage = _binned(
-                variable, fine, bins.take(axis.steps), "mean" if rate_to_amount else method, progress
-            )
+            own = bins if len(axis) == len(new) else bins.take(axis.steps)
+            combining = _Combining(series, own, "mean" if rate_to_amount else method, variable.field.dtype)
+            values, coverage = (combining.each_series if is_loaded else combining.all_cells)(source, progress)
             if rate_to_amount:
                 values = apply_over_steps(rate_to_amount, values, axis)
-            progress.note(f"{name}: {_METHODS[method][0]} over steps of {axis.frequency}, stamped at their start.")
-            self._blank_thin_bins(name, values, coverage, method, progress)
+            words = _METHODS[method][0] + (", weighted by speed," if is_weighted else "")
+            progress.note(f"{name}: {words} over steps of {axis.frequency}, stamped at their start.")
+            combining.note_assumptions(name, progress)
+            self._blank_thin_bins(name, values, coverage, method, not is_loaded, progress)
             return values
 
-        working = variable.working_bytes + 0.5 * variable.size_in_bytes(len(bins.starts))
-        if method == "mode":
-            working += 3 * variable.size_in_bytes(len(fine))
+        working = variable.working_bytes + 0.5 * variable.size_in_bytes(len(new))
+        if method == "mode" or is_loaded:
+            working += 3 * source.size_in_bytes(len(series.axis))
         return variable.computed_by(compute, attrs=attrs, working_bytes=working)
 
-    def _method(self, field: Field, step: int) -> str:
-        if field.quantity in ("direction", "label"):
-            return "direction" if field.quantity == "direction" else "mode"
+    def _method(self, variable: LazyVariable, interval: Interval) -> str:
+        if variable.field.quantity in ("direction", "label"):
+            return "direction" if variable.field.quantity == "direction" else "mode"
         if self.by != "auto":
             return self.by
-        if is_thinned(field, step):
-            return "mean"
-        # Daily mm/d and hourly mm/h are amounts in all but name.
-        rate = units.conversion(field.units, "mm") if field.quantity == "precipitation" else None
-        return "sum" if is_amount(field) or (rate and np.isclose(rate.scale * step, 1)) else "mean"
+        return "sum" if interval.is_amount else "mean"
 
     def _blank_thin_bins(
-        self, name: str, values: np.ndarray, coverage: np.ndarray, method: str, progress: Progress
+        self, name: str, values: np.ndarray, coverage: np.ndarray, method: str, may_be_sparse: bool, progress: Progress
     ) -> None:
         usual = 100.0 if method == "sum" else _USUAL_COVERAGE
         wanted = usual if self.coverage is None else self.coverage
-        # A buoy may report waves on one row in six. Such a variable's coverage is judged against its best.
+        # A field may be written at one step in three, and missing between. Its coverage is judged against its best.
         best = int(coverage.max())
-        attainable = best if best <= 50 and (method != "sum" or coverage.shape[1] > 2) else 100
+        attainable = best if may_be_sparse and best <= 50 and method != "sum" else 100
         thin = (coverage < int(wanted * attainable / 100)) & (coverage > 0)
         if count := int(thin.sum()):
             values[thin] = np.nan
             progress.note(f"{name}: {counted(count, 'new value')} set missing, being less than {wanted:g}% covered.")
 
 
-def _resampled_attrs(variable: LazyVariable, method: str) -> tuple[dict[str, Any], units.Conversion | None]:
-    """The new attributes and, where a rate of precipitation is summed, the conversion of its mean to an amount."""
-    attrs = {key: value for key, value in variable.attrs.items() if key not in ("GRIB_stepType", "accumulation")}
-    attrs["cell_methods"] = f"{attrs.get('cell_methods', '')} time: {_METHODS[method][1]}".strip()
-    if method == "sum" and variable.field.quantity == "precipitation":
+@dataclass(eq=False)
+class _Series:
+    """The times of a variable's values, and what each covers."""
+
+    axis: SelectedTimes
+    interval: Interval
+    stated: Bounds | None
+    _last: tuple[Bins, Shares] | None = None
+
+    def shares(self, bins: Bins) -> Shares:
+        last = self._last
+        if last is None or last[0] is not bins:
+            last = self._last = bins, shares_of(self.axis, self.interval, self.stated, bins)
+        return last[1]
+
+    def reach(self, grain: int) -> np.ndarray:
+        """A time in each span of `grain` seconds to which some value may go."""
+        times = places_in_time(self.axis, self.interval, self.stated) // grain
+        if self.interval.varying or (self.axis.step > DAY and not self.axis.frequency.months):
+            starts, ends = self.interval.bounds(self.axis, self.stated)
+            counts = np.maximum((ends - 1) // grain - starts // grain + 1, 0)
+            times = np.repeat(starts // grain - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        return times[np.diff(times, prepend=times[:1] - 1) != 0] * grain
+
+    def first_whole_day(self) -> int:
+        """The midnight from which steps of several days are counted."""
+        start = int(self.interval.bounds(self.axis.take(slice(50)), self.stated)[0][0])
+        return start if not start % DAY else int(self.axis.times[0] // DAY * DAY)
+
+
+@dataclass
+class _Combining:
+    """One variable's values into bins. Its methods give their values and coverage, as (member, bin, row, column)."""
+
+    series: _Series
+    bins: Bins
+    method: str
+    dtype: np.dtype
+    used: list[tuple[int, float, float]] = field(default_factory=list)  # the extras, least and most of each `amounts`
+
+    def all_cells(self, variable: LazyVariable, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """The values are streamed where they can be."""
+        axis, binning = self.series.axis, self._binning(self.series, variable.shape(len(self.bins.starts)))
+        steps = binning.shares.steps
+        if not len(steps):
+            return binning.combine([])
+        if variable.stream and self.method != "mode" and (np.diff(steps) > 0).all():
+            used = axis if len(steps) == len(axis) else axis.take(steps)
+            return binning.combine(variable.stream(used, None, progress))
+        # What does not stream, as filled gaps, may depend on the times that fall in no bin.
+        return binning.of_loaded(variable.load(axis, progress), progress)
+
+    def each_series(self, variable: LazyVariable, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """A station that reports at times of its own, or only on some rows, is judged by those."""
+        axis, count = self.series.axis, len(self.bins.starts)
+        loaded = variable.load(axis, progress)
+        missing = np.isnan(loaded).sum(axis=1)
+        has_own_times = (missing > (0.3 * len(axis) if is_even(axis) else 0)) & (missing < len(axis))
+        if has_own_times.all():
+            values, coverage = np.empty(variable.shape(count), self.dtype), np.empty(variable.shape(count), np.uint8)
+        else:
+            values, coverage = self._binning(self.series, variable.shape(count)).of_loaded(loaded, progress)
+        for member, row, column in np.argwhere(has_own_times):
+            where = np.s_[member : member + 1, :, row : row + 1, column : column + 1]
+            held = ~np.isnan(loaded[where].ravel())
+            own = _Series(reported(axis, held), self.series.interval, self.series.stated)
+            binning = self._binning(own, (1, count, 1, 1))
+            values[where], coverage[where] = binning.of_loaded(loaded[where][:, held], progress)
+        return values, coverage
+
+    def note_assumptions(self, name: str, progress: Progress) -> None:
+        interval = self.series.interval
+        if interval.stamp == "end":
+            progress.note(f"{name}: each value is for the time up to its stamp, so 00:00 counts for the day before.")
+        if extras := sum(each[0] for each in self.used):
+            progress.note(
+                f"{name}: {counted(extras, 'report')} between the routine ones left out, as they repeat amounts."
+            )
+        if self.method == "sum" and interval.is_amount and max(each[2] for each in self.used) > 1:
+            progress.note(
+                f"{name}: the sums are estimates. Each value is the amount of {format_duration(interval.seconds)}, "
+                "and is taken to hold for its whole step."
+            )
+        if self.method == "sum" and min(each[1] for each in self.used) < 1:
+            progress.note(f"{name}: an amount that spans two new steps is shared between them by time.")
+
+    def _binning(self, series: _Series, shape: tuple[int, ...]) -> Binning:
+        shares, interval = series.shares(self.bins), series.interval
+        self.used.append((shares.extras, shares.amounts.min(initial=1), shares.amounts.max(initial=1)))
+        if self.method in ("min", "max") or (self.method == "sum" and not interval.is_amount):
+            factors = np.ones(len(shares.steps))
+        elif self.method == "sum":
+            factors = shares.amounts
+        elif interval.is_amount and not series.axis.frequency.months:  # as the amount of a usual interval
+            lengths = interval.lengths(series.axis, series.stated)[shares.steps]
+            factors = shares.weights * _usual_length(self.series) / lengths
+        else:
+            factors = shares.weights
+        return Binning(self.method, shares, factors, shape, self.dtype)
+
+
+def _fills_its_step(interval: Interval, axis: SelectedTimes) -> bool:
+    is_other_length = interval.is_amount and interval.seconds not in (0, axis.step) and not axis.frequency.months
+    return not (interval.stamp == "end" or is_other_length or (interval.varying and not axis.frequency.months))
+
+
+def _is_amount_in_all_but_name(variable: LazyVariable, axis: SelectedTimes) -> bool:
+    """As daily mm/d and hourly mm/h of precipitation are."""
+    rate = units.conversion(variable.attrs["units"], "mm") if variable.field.quantity == "precipitation" else None
+    if rate is None or rate.step_power != 1 or variable.interval.kind in ("minimum", "maximum"):
+        return False
+    return bool(np.isclose(rate.scale * routine_step(axis), 1)) and variable.interval.seconds in (0, axis.step)
+
+
+def _usual_length(series: _Series) -> int:
+    """The seconds that most values are for."""
+    months = series.axis.frequency.months
+    usual = round(months * units.MEAN_MONTH) if months else routine_step(series.axis)
+    return series.interval.per or series.interval.seconds or usual
+
+
+def _resampled_attrs(
+    variable: LazyVariable, series: _Series, method: str, frequency: Frequency
+) -> tuple[dict[str, Any], units.Conversion | None]:
+    """The new attributes and, where a rate of water is summed, the conversion of its mean to an amount."""
+    attrs = {key: value for key, value in variable.attrs.items() if key != "GRIB_stepType"}
+    attrs = with_time_method(attrs, _METHODS[method][1], ("mean",) if method == "sum" else ())
+    old, interval = variable.interval, Interval(_METHODS[method][2], per=variable.interval.per)
+    rate_to_amount = None
+    if method != "sum":
+        interval = replace(interval, per=_usual_length(series)) if old.is_amount else interval
+    elif quantity_of(attrs, variable.name).is_water:
         to_amount = units.conversion(attrs["units"], "mm")
-        if to_amount is None or (to_amount.month_power and is_amount(variable.field)):
-            attrs["units"] = units.amount_units(attrs["units"])
+        if to_amount is None or (to_amount.month_power and old.is_amount):
+            attrs = in_units(attrs, units.amount_units(attrs["units"]))
         elif to_amount.step_power == 1:
-            attrs.pop("standard_name", None)
-            return attrs | {"units": "mm"}, to_amount
-    return attrs, None
+            attrs, rate_to_amount = in_units(attrs, "mm"), to_amount
+    elif is_rate(attrs, variable.name, series.axis.frequency):  # a sum of hourly MW is in MWh
+        interval = replace(interval, per=_usual_length(series))
+    if method != "sum" and old.is_amount and _is_labelled_with_span(attrs["units"]):
+        interval = replace(interval, per=0)
+    return attrs | interval_attrs(interval, frequency), rate_to_amount
 
 
-@dataclass(frozen=True)
-class _Bins:
-    starts: np.ndarray
-    ends: np.ndarray
-    sizes: np.ndarray  # the steps that each holds when it is full
-
-    def take(self, which: np.ndarray) -> _Bins:
-        return _Bins(self.starts[which], self.ends[which], self.sizes[which])
-
-    def locate(self, times: np.ndarray) -> np.ndarray:
-        """Each time's bin; -1 for none."""
-        index = np.searchsorted(self.starts, times, side="right") - 1
-        return np.where(times < self.ends[index], index, -1)
+def _is_labelled_with_span(own: str) -> bool:
+    """As mm/month is, which says by itself what a mean of it is for."""
+    change = units.conversion(own, "mm")
+    return bool(change and change.month_power)
 
 
-def _edges(fine: SelectedTimes, frequency: Frequency, season: Season | None) -> tuple[np.ndarray, np.ndarray]:
-    """The start and the end of each bin that holds a time."""
-    times, calendar, length = fine.times, fine.calendar, frequency.months
+def _edges(
+    times: np.ndarray, first: int, calendar: str, frequency: Frequency, season: Season | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The start and the end of each bin that holds a time. Bins of a fixed length are counted from `first`."""
     if season and frequency.period == "year":
         return season.bounds(np.unique(season.locate(times, calendar)[1]), calendar)
-    if length:
+    if length := frequency.months:
         months = np.unique(month_numbers(times, calendar) // length) * length + 1
         return calendars.to_time(0, months, 1, 0, calendar), calendars.to_time(0, months + length, 1, 0, calendar)
-    anchor = season.bounds(season.locate(times, calendar)[1], calendar)[0] if season else times[0] // DAY * DAY
+    anchor = season.bounds(season.locate(times, calendar)[1], calendar)[0] if season else first
     starts = sorted_distinct(anchor + (times - anchor) // frequency.seconds * frequency.seconds)
     return starts, starts + frequency.seconds
 
@@ -197,108 +357,3 @@ def _holds_leap_day(starts: np.ndarray, ends: np.ndarray, calendar: str) -> np.n
     year = calendars.to_dates(ends - 1, calendar).year
     day = calendars.to_time(year, 2, 29, 0, calendar)
     return (calendars.days_in_month(year, 2, calendar) == 29) & (starts <= day) & (day < ends)
-
-
-def _step_weights(axis: SelectedTimes) -> np.ndarray:
-    """How many usual steps each time stands for: not one where a record changes its step, as buoys do."""
-    distances = np.diff(axis.times)
-    if axis.frequency.months or len(axis) < 12 or (distances == axis.step).mean() > 0.98:
-        return np.ones(len(axis))
-    return sliding_window_view(np.pad(distances, 5, "edge"), 10).min(axis=1) / axis.step
-
-
-def _binned(
-    variable: LazyVariable, fine: SelectedTimes, bins: _Bins, method: str, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """The bins' values, and their coverage in percent, each as (member, bin, row, column)."""
-    field = variable.field
-    if late := ends_at_stamp(field) and fine.step < DAY:
-        fine = fine.with_next_steps(field.times)
-        progress.note(f"{field.name} is the amount up to each time, so the value at 00:00 counts for the day before.")
-    index = bins.locate(fine.times - late)
-    used = index >= 0
-    shape = variable.shape(len(bins.starts))
-    binning = _Binning(method, bins.sizes, index[used], _step_weights(fine)[used], shape, field.dtype)
-    if not used.any():
-        return binning.combine([])
-    if method == "mode":
-        return binning.commonest(variable.load(fine, progress)[:, used], progress)
-    if variable.stream:
-        return binning.combine(variable.stream(fine if used.all() else fine.take(used), None, progress))
-    # What does not stream, as filled gaps, may depend on the times that fall in no bin.
-    return binning.combine(in_blocks(variable.load(fine, progress)[:, used], progress))
-
-
-@dataclass(frozen=True)
-class _Binning:
-    """Combines steps into bins. Its methods give the bins' values and their coverage in percent."""
-
-    method: str
-    sizes: np.ndarray  # of each bin, in steps
-    bins: np.ndarray  # of each step
-    weights: np.ndarray  # of each step
-    shape: tuple[int, ...]  # of the outcome
-    dtype: np.dtype
-
-    def combine(self, blocks: Iterable[ValueBlock]) -> tuple[np.ndarray, np.ndarray]:
-        """Beside the outcome, only the bin that is still open is held."""
-        values, coverage = np.full(self.shape, np.nan, self.dtype), np.zeros(self.shape, np.uint8)
-        for (members, rows), tile in groupby(blocks, lambda block: (block.members, block.rows)):
-            for bins, totals, counts in self._closed_bins(tile):
-                values[members, bins, rows] = self._finished(totals, counts)
-                # Weeks do not divide a month, so a full bin may hold only the whole number of steps below its size.
-                full = np.maximum(np.floor(self.sizes[bins] + 1e-9), 1)[:, None, None]
-                coverage[members, bins, rows] = np.clip(100 * counts / full + 1e-6, counts > 0, 100)
-        return values, coverage
-
-    def commonest(self, codes: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        values, coverage = self.combine([])
-        missing, most = np.isnan(codes), np.zeros_like(values)
-        for code in np.unique(codes[~missing]):
-            is_code = np.where(missing, codes, codes == code)
-            share, coverage = replace(self, method="mean").combine(in_blocks(is_code, progress))
-            values[share > most], most = code, np.fmax(share, most)
-        return values, coverage
-
-    def _closed_bins(self, tile: Iterable[ValueBlock]) -> Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Bins with their totals and counts, as soon as no later block of the tile can add to them."""
-        last = None
-        for block in tile:
-            bins, totals, counts = self._totals(block)
-            if last and last[0][0] == bins[0]:
-                totals[:, :1] = _COMBINE[self.method](totals[:, :1], last[1])
-                counts[:, :1] += last[2]
-            elif last:
-                yield last
-            yield bins[:-1], totals[:, :-1], counts[:, :-1]
-            last = bins[-1:], totals[:, -1:], counts[:, -1:]
-        if last:
-            yield last
-
-    def _totals(self, block: ValueBlock) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The bins that a block reaches, with the total and the count of its values in each."""
-        bins, weights, combine = self.bins[block.steps], self.weights[block.steps], _COMBINE[self.method]
-        shares = np.ones(block.values.shape, bool) if block.missing is None else ~block.missing
-        values = as_vectors(block.values) if self.method == "direction" else block.values
-        if combine is np.add and block.missing is not None:
-            values = np.where(block.missing, 0, values)
-        if (weights != 1).any():
-            shares = shares * weights[:, None, None]
-            values = values * shares if self.method in ("mean", "direction") else values
-        firsts = np.flatnonzero(np.diff(bins, prepend=-1))
-        return bins[firsts], _by_bin(combine, values, firsts), _by_bin(np.add, shares, firsts)
-
-    def _finished(self, totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        if self.method in ("mean", "direction"):
-            totals = totals / np.where(counts > 0, counts, 1)
-        if self.method == "direction":
-            totals = as_degrees(totals, self.dtype)
-        return np.where(counts > 0, totals, np.nan)
-
-
-def _by_bin(combine: np.ufunc, block: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    dtype = np.result_type(block, float)
-    if block[:, 0].size < 64:
-        return combine.reduceat(block, firsts, axis=1, dtype=dtype)
-    # Across wide blocks `reduceat` is several times slower than this.
-    return np.stack([combine.reduce(part, axis=1, dtype=dtype) for part in np.split(block, firsts[1:], axis=1)], axis=1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from climgui.cf.quantities import quantity_of
+from climgui.cf.quantities import as_fraction, quantity_of
 from climgui.cf.seasons import Season
 from climgui.core.durations import parse_duration
 from climgui.core.formatting import counted
@@ -17,14 +17,15 @@ from climgui.stats.circular import circular_interpolation
 from climgui.stats.climatology import Climatology
 
 _BUNDLE_VALUES = 1_000_000
+_ICE_EDGE = 0.15  # the cover from which a sea counts as frozen
 
 
 @dataclass(frozen=True, kw_only=True)
 class FillGaps(Transform):
     """Interpolate linearly in time across gaps up to `longest`, whether rows are absent or values missing.
 
-    Directions turn the short way, and labels are left. `season` and `skip_leap_day` say which times were left out on
-    purpose, and so are not put back.
+    Directions turn the short way. Labels are left, and so are waves under ice and the direction of a calm. `season`
+    and `skip_leap_day` say which times were left out on purpose, and so are not put back.
     """
 
     reshapes = True
@@ -48,14 +49,36 @@ class FillGaps(Transform):
             values, quantity = _with_absent_steps(variable, axis, progress), variable.field.quantity
             if quantity == "label":
                 return values
-            bundles = (_by_cell(values)[where] for where in _bundles(values, progress))
-            count = sum(_fill(each, axis, parse_duration(self.longest), quantity == "direction") for each in bundles)
+            barred, longest, count = _barred(variable, values, axis, progress), parse_duration(self.longest), 0
+            for where in _bundles(values, progress):
+                bars = None if barred is None else _by_cell(barred)[where]
+                count += _fill(_by_cell(values)[where], axis, longest, quantity == "direction", bars)
             if count:
                 gaps = f"gaps of up to {self.longest}"
                 progress.note(f"{variable.name}: {counted(count, 'value')} interpolated linearly, in {gaps}.")
             return values
 
-        return variable.computed_by(compute, working_bytes=variable.working_bytes + variable.size_in_bytes(steps))
+        copies = 4 if variable.ice or variable.vectors else 1
+        working = variable.working_bytes + copies * variable.size_in_bytes(steps)
+        vectors = variable.vectors and self._filled(variable.vectors, steps)
+        return variable.computed_by(compute, working_bytes=working, vectors=vectors)
+
+
+def _barred(variable: LazyVariable, values: np.ndarray, axis: SelectedTimes, progress: Progress) -> np.ndarray | None:
+    """Which of the `values` are rightly missing: waves under ice, and the direction of a calm."""
+    if not (variable.ice or variable.vectors) or not (missing := np.isnan(values)).any():
+        return None
+    quiet = progress.without_notes()
+    if variable.vectors:
+        return _with_absent_steps(variable.vectors, axis, quiet) == 0
+    assert variable.ice
+    cover = as_fraction(_with_absent_steps(variable.ice, axis, quiet), variable.ice.field.units)
+    for where in _bundles(cover, quiet):  # the ice may be known only once a day, or be absent with the waves
+        _fill(_by_cell(cover)[where], axis, int(np.ptp(axis.times)), False, None)
+    frozen = missing & (cover >= _ICE_EDGE)
+    if count := int(frozen.sum()):
+        progress.note(f"{variable.name}: {counted(count, 'value')} left missing, as the sea was under ice.")
+    return frozen
 
 
 def _with_absent_steps(variable: LazyVariable, axis: SelectedTimes, progress: Progress) -> np.ndarray:
@@ -68,8 +91,11 @@ def _with_absent_steps(variable: LazyVariable, axis: SelectedTimes, progress: Pr
     return values
 
 
-def _fill(series: np.ndarray, axis: SelectedTimes, longest: int, circular: bool) -> int:
-    """Interpolate (time, cell) `series` in place, across gaps of up to `longest` seconds. Gives the number filled."""
+def _fill(series: np.ndarray, axis: SelectedTimes, longest: int, circular: bool, barred: np.ndarray | None) -> int:
+    """Interpolate (time, cell) `series` in place, across gaps of up to `longest` seconds. Gives the number filled.
+
+    A gap stays if any of its values is `barred`.
+    """
     missing, times, count = np.isnan(series), axis.times, len(axis)
     if not missing.any():
         return 0
@@ -79,9 +105,12 @@ def _fill(series: np.ndarray, axis: SelectedTimes, longest: int, circular: bool)
     at, cell = np.nonzero(missing & (before >= 0) & (after < count))
     slack = axis.frequency.slack if axis.frequency.months else 0
     short = times[after[at, cell]] - times[before[at, cell]] - axis.step <= longest + slack
+    if barred is not None:
+        so_far = barred.cumsum(axis=0)
+        short &= so_far[after[at, cell] - 1, cell] == so_far[before[at, cell], cell]
     at, cell = at[short], cell[short]
     left, right = before[at, cell], after[at, cell]
-    start, end = series[left, cell].astype(float), series[right, cell]
+    start, end = series[left, cell].astype(np.result_type(series, float)), series[right, cell]
     share = (times[at] - times[left]) / (times[right] - times[left])
     if circular:
         series[at, cell] = circular_interpolation(start, end, share, series.dtype)
@@ -92,7 +121,10 @@ def _fill(series: np.ndarray, axis: SelectedTimes, longest: int, circular: bool)
 
 @dataclass(frozen=True, kw_only=True)
 class Anomaly(Transform):
-    """Subtract each series' mean for that calendar day and clock time, or month. Directions and labels are left."""
+    """Subtract each series' smoothed mean for that calendar day and clock time, or its mean for that month.
+
+    Directions and labels are left.
+    """
 
     base_period: str | None = selection_option("base_period")
     smoothing: str | None = selection_option("anomaly_smoothing")
@@ -141,7 +173,7 @@ class Anomaly(Transform):
             _by_cell(values)[where] -= cycle.means(base_places, _by_cell(base)[where])[places]
         years = counted(round(len(base_axis) / len(np.unique(base_places))), "year")
         each = f" for each {cycle.unit}" if len(cycle) > 1 else ""
-        smoothed = f"smoothed over {self.smoothing}" if self.smoothing else "unsmoothed"
+        smoothed = f"smoothed over {self.smoothing}" if cycle.is_smoothed else "unsmoothed"
         progress.note(f"Anomalies are from the mean{each} over {base_axis.span()} ({years}), {smoothed}.")
 
 

@@ -11,6 +11,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.data.cells import SelectedCells
+from climgui.data.companions import averaged_as_vectors
 from climgui.data.lazy import Group, LazyDataset, LazyVariable, ValueBlock, in_blocks
 from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.base import Transform, selection_option
@@ -24,7 +25,7 @@ class BoxMean(Transform):
     reshapes = True
 
     def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
-        return data.map(self._averaged)
+        return data.map(lambda variable: averaged_as_vectors(variable, self._averaged))
 
     def _averaged(self, variable: LazyVariable) -> LazyVariable:
         if not variable.cells.dims:
@@ -45,7 +46,7 @@ class Coarsen(Transform):
     cells: int = selection_option("coarsen", default=2)
 
     def plan(self, data: LazyDataset, progress: Progress) -> LazyDataset:
-        return data.map(lambda variable: self._coarsened(variable, progress))
+        return data.map(lambda variable: averaged_as_vectors(variable, partial(self._coarsened, progress=progress)))
 
     def _coarsened(self, variable: LazyVariable, progress: Progress) -> LazyVariable:
         fine = variable.cells
@@ -63,12 +64,13 @@ class Coarsen(Transform):
                 "which fill no block."
             )
         coarse = replace(variable, cells=_coarse_cells(fine, group))
-        return replace(coarse, stream=partial(_block_means, variable, group), compute=None)
+        return replace(coarse, stream=partial(_block_means, variable, group), compute=None, ice=None)
 
 
 def _box_mean(variable: LazyVariable, axis: SelectedTimes, progress: Progress) -> np.ndarray:
     shape = len(variable.members), len(axis), 1, 1
-    totals, areas = np.zeros(shape, complex if variable.field.quantity == "direction" else float), np.zeros(shape)
+    dtype = np.result_type(variable.field.dtype, complex if variable.field.quantity == "direction" else float)
+    totals, areas = np.zeros(shape, dtype), np.zeros(shape)
     for block in _blocks_to_average(variable, axis, (1, 1), progress):
         total, area = _weighted_sums(variable, block, (block.values.shape[2], block.values.shape[3]))
         totals[block.members, block.steps] += total

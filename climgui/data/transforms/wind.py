@@ -19,7 +19,10 @@ from climgui.stats.circular import on_circle
 
 @dataclass(frozen=True, kw_only=True)
 class Wind(Transform):
-    """Replace each u and v by the speed √(u² + v²) and the direction that the wind comes from, atan2(−u, −v)."""
+    """Replace each u and v by the speed √(u² + v²) and the direction that the wind comes from, atan2(−u, −v).
+
+    A calm has no direction.
+    """
 
     components: str | None = option(None, "The eastward and northward wind, as U,V. Left out: found by their names.")
 
@@ -75,12 +78,17 @@ def _are_alike(u: Field, v: Field) -> bool:
     return u.grid is v.grid and (u.levels, u.members) == (v.levels, v.members) and same_units(u.units, v.units)
 
 
+def _interval_attrs(u: Field) -> dict[str, str]:
+    return {key: u.attrs[key] for key in ("interval", "interval_step") if key in u.attrs}
+
+
 def _speed(u: Field, v: Field, suffix: str) -> Field:
     attrs = {
         "units": u.units,
         "long_name": f"Wind speed from {u.name} and {v.name}",
         "standard_name": "wind_speed",
         "quantity": "wind_speed",
+        **_interval_attrs(u),
     }
     return u.derive(
         lambda block, u, v: np.hypot(u.read(block), v.read(block)), v, name=f"wind_speed{suffix}", attrs=attrs
@@ -99,7 +107,7 @@ def _direction(u: Field, v: Field, suffix: str) -> Field:
         degrees = np.degrees(np.arctan2(-east, -north, dtype=float))
         if turned:
             degrees += bearings()[np.ix_(block.rows, block.columns)]
-        return on_circle(np.where((east == 0) & (north == 0), 0, degrees), u.dtype)
+        return on_circle(np.where((east == 0) & (north == 0), np.nan, degrees), u.dtype)
 
     long_name = f"Direction the wind comes from, from {u.name} and {v.name}"
     attrs = {
@@ -107,5 +115,6 @@ def _direction(u: Field, v: Field, suffix: str) -> Field:
         "long_name": f"{long_name}, turned to true north" if turned else long_name,
         "standard_name": "wind_from_direction",
         "quantity": "direction",
+        **_interval_attrs(u),
     }
     return u.derive(formula, v, name=f"wind_direction{suffix}", attrs=attrs)

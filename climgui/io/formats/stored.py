@@ -24,6 +24,7 @@ Slabs = list[tuple[slice, ...]]
 FILE_LOCK = threading.RLock()
 
 JOINED_FORECASTS = "Forecasts are joined by the time they are valid for. The shortest lead comes first."
+STEP_RANGES = "valid_time_bounds"  # the variable in which a GRIB file gives the interval of each message
 
 # What the NetCDF library leaves where nothing was written.
 _DEFAULT_FILLS = {"i2": -32767, "i4": -2147483647}

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from climgui.cf.intervals import Bounds, Interval, interval_of
 from climgui.cf.units import Conversion
 from climgui.io.formats.stored import Origin, StoredVariable
 from climgui.io.layout.grid import SpatialGrid, StoredGrid
@@ -46,6 +47,7 @@ class Fragment:
     is_dated_by_attribute: bool = False
     archive: Path | None = None  # the download that the file came in
     inside: Path = Path()  # and its path there
+    bounds: np.ndarray | None = None  # (time, 2) the interval of each time, where the file states it
 
     @property
     def path(self) -> Path:
@@ -188,6 +190,7 @@ class Field:
     segments: tuple[Segment, ...]  # where two hold a value, the earlier counts
     inputs: tuple[Field, ...] = ()
     formula: Callable[..., np.ndarray] | None = None  # of a block and the inputs, for a field that is not stored
+    bounds: Bounds | None = None  # where its `interval` is varying
 
     @property
     def units(self) -> str:
@@ -196,6 +199,10 @@ class Field:
     @property
     def quantity(self) -> str:
         return str(self.attrs.get("quantity", ""))
+
+    @property
+    def interval(self) -> Interval:
+        return interval_of(self.attrs, self.name)
 
     @property
     def origins(self) -> list[Origin]:

@@ -39,6 +39,8 @@ def harmonise_times(fragments: list[Fragment], one_record: bool, notes: list[str
     else:
         period = None
     moved = {key: _moved(each, calendar, period) if mixed or period else each.times for key, each in distinct.items()}
+    if mixed or period:  # the bounds would no longer fit
+        fragments = [replace(fragment, bounds=None) for fragment in fragments]
     return [replace(fragment, times=moved[id(fragment.times)], calendar=calendar) for fragment in fragments]
 
 

@@ -12,7 +12,7 @@ from climgui.cf.time_axis import step_of
 from climgui.core.durations import DAY, HOUR, MINUTE, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
-from climgui.io.formats.stored import StoredFile, StoredVariable
+from climgui.io.formats.stored import STEP_RANGES, StoredFile, StoredVariable
 from climgui.io.read_options import ReadOptions
 
 _NAMES = ("valid_time", "time", "times", "time_centered", "time_counter", "t", "date", "datetime", "xtime", "year")
@@ -33,6 +33,7 @@ class StoredTimes:
     dims: tuple[str, ...]  # none for a single time; two for forecasts, by start and lead
     times: np.ndarray
     calendar: str
+    bounds: np.ndarray | None = None  # (time, 2), where a single axis states them
 
 
 def states_times(variable: StoredVariable) -> bool:
@@ -104,19 +105,22 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
         calendar = reading.calendar
     dims = variable.dims[:-1] if variable.dtype == "S1" else variable.dims
     times: np.ndarray | None
+    bounds = None
     if variable.is_text:
         times = _from_text(variable.labels(), calendar)
     elif _SINCE.fullmatch(units):
         times = _from_offsets(variable, units, calendar)
-        if times is not None and len(dims) == 1:
-            times = _inside_their_periods(file, variable, times, units, calendar)
+        if times is not None and len(dims) <= 1:
+            bounds = _bounds(file, variable, units, calendar)
+        if times is not None and bounds is not None and dims and "bounds" in variable.attrs:
+            times = _inside_their_periods(file, times, bounds)
     else:
         times = None if reading.time_units else _from_digits(variable, calendar)
     if times is None or (not dims and times.size != 1):
         return None
     if calendar == "standard" and (times[times != NO_TIME] >= _GREGORIAN_START).all():
         calendar = GREGORIAN
-    return StoredTimes(dims, times.reshape(variable.shape[: len(dims)]), calendar)
+    return StoredTimes(dims, times.reshape(variable.shape[: len(dims)]), calendar, bounds)
 
 
 def _from_text(labels: list[str], calendar: str) -> np.ndarray | None:
@@ -209,15 +213,20 @@ def _without_jitter(times: np.ndarray, resolution: float) -> np.ndarray:
     return times
 
 
-def _inside_their_periods(
-    file: StoredFile, variable: StoredVariable, times: np.ndarray, units: str, calendar: str
-) -> np.ndarray:
-    """Some models stamp January's mean 1 February. Its bounds tell."""
-    bounds = file.variables.get(variable.text("bounds"))
-    if bounds is None or bounds.shape != (len(times), 2) or not len(times) or 0 < step_of(times) < DAY:
-        return times
+def _bounds(file: StoredFile, variable: StoredVariable, units: str, calendar: str) -> np.ndarray | None:
+    bounds = file.variables.get(variable.text("bounds") or STEP_RANGES)
+    if bounds is None or bounds.shape != (*variable.shape, 2) or not all(bounds.shape):
+        return None
     ends = _from_offsets(bounds, bounds.text("units") if states_times(bounds) else units, calendar)
-    if ends is None or (ends[:, 1] != times).any() or (times % DAY).any() or ends[-1, 1] - ends[-1, 0] < DAY:
+    return None if ends is None else ends.reshape(-1, 2)
+
+
+def _inside_their_periods(file: StoredFile, times: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Some models stamp January's mean 1 February. Its bounds tell."""
+    if 0 < step_of(times) < DAY or (ends[:, 1] != times).any() or (times % DAY).any():
+        return times
+    starts = ends[ends[:, 0] < times, 0]
+    if ends[-1, 1] - ends[-1, 0] < DAY or not np.diff(starts).all():  # running totals all have one start
         return times
     file.notes.append("Each time marked the end of the period that it stands for, and was moved to its start.")
     # A run's first step may have no length. It then repeats the next one's time and gives way to it.

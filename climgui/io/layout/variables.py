@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
-from climgui.cf.quantities import quantity_of
+from climgui.cf.quantities import is_ecmwf_accumulation
 from climgui.cf.time_axis import Frequency, sorted_distinct, step_of
 from climgui.core.formatting import listed
 from climgui.core.machine import require_memory
@@ -41,6 +41,7 @@ _BOOKKEEPING = re.compile(
     r".*_(bnds|bounds)|expver|number|step|forecast_period|x?time|itimestep|date(sec)?|utc_date|year|month|day|hour|"
     r"lead_?time|time_(bnd|vectors)"
 )
+_ECMWF_AMOUNT_UNITS = re.compile(r"m|m of water equivalent|J m(\*\*)?-2|N m\*\*-2 s")
 _ENCODING = {
     *("_FillValue", "missing_value", "scale_factor", "add_offset", "valid_range", "valid_min", "valid_max"),
     *("actual_range", "coordinates", "grid_mapping", "bounds", "GRIB_missingValue", "dtype", TRUE_NAME),
@@ -117,10 +118,11 @@ def _fragments(file: StoredFile, variable: StoredVariable, axis: StoredTimes, sp
     member_dims, level_dim = roles
     time_dim = max(axis.dims, key=lambda dim: (sizes[dim] > 1, -axis.dims.index(dim)), default=None)
     name = variable.text(TRUE_NAME) or variable.name
-    attrs = _attributes(name, variable, axis)
+    attrs = _attributes(name, variable, axis, file)
     fragment = Fragment(
         name, attrs, file.origin, variable, space, axis.times, axis.calendar, time_dim, level_dim=level_dim
     )
+    fragment.bounds = axis.bounds
     fragment.levels, fragment.level_units = _levels(file, variable, level_dim, rest)
     fragment.member_dim = member_dims.pop() if member_dims else None
     fragment.members = _labels(file, fragment.member_dim, sizes) if fragment.member_dim else _sole_member(file)
@@ -194,7 +196,7 @@ def _levels(
     return tuple(float(f"{value:.7g}") for value in values), coordinate.text("units")
 
 
-def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[str, Any]:
+def _attributes(name: str, variable: StoredVariable, axis: StoredTimes, file: StoredFile) -> dict[str, Any]:
     attrs = {key: value for key, value in variable.attrs.items() if key not in _ENCODING and not key.startswith("_")}
     attrs["units"] = variable.text("units")
     if has_flags_among_values(variable):
@@ -203,16 +205,25 @@ def _attributes(name: str, variable: StoredVariable, axis: StoredTimes) -> dict[
         del attrs["standard_name"]
     if "description" in attrs:
         attrs.setdefault("long_name", attrs["description"])
-    if attrs["units"] == "m" and "cell_methods" not in attrs and _is_ecmwf_monthly_rain(name, variable, axis):
-        attrs["units"] = "m d-1"
+    if "cell_methods" not in attrs and "interval" not in attrs and _ECMWF_AMOUNT_UNITS.fullmatch(attrs["units"]):
+        attrs |= _ecmwf_conventions(name, variable, axis, file)
     return attrs
 
 
-def _is_ecmwf_monthly_rain(name: str, variable: StoredVariable, axis: StoredTimes) -> bool:
-    """ECMWF's monthly means of precipitation are amounts a day, though they say m."""
-    if variable.text("GRIB_stepType").startswith("avga"):
-        return quantity_of(variable.attrs, name).key == "precipitation"
-    return name in ("tp", "cp", "lsp") and axis.times.ndim == 1 and Frequency.of_step(step_of(axis.times)).months > 0
+def _ecmwf_conventions(name: str, variable: StoredVariable, axis: StoredTimes, file: StoredFile) -> dict[str, str]:
+    """Its monthly means of accumulations are amounts a day, and its older NetCDF files lack the step type."""
+    step_type = variable.text("GRIB_stepType")
+    history = str(file.attrs.get("history", ""))
+    is_converted = "grib_to_netcdf" in history
+    is_known = name in ("tp", "cp", "lsp") or is_converted or "**" in variable.text("units")
+    is_accumulation = is_ecmwf_accumulation(name) and (is_known or bool(step_type))
+    is_monthly = axis.times.ndim == 1 and Frequency.of_step(step_of(axis.times)).months > 0
+    if step_type == "avgad" or (is_accumulation and is_monthly and axis.bounds is None):
+        return {"units": f"{variable.text('units')} d-1"}
+    if step_type or not (is_accumulation and is_converted):
+        return {}
+    # Only the Climate Data Store's are ERA5's, which are for one hour each.
+    return {"GRIB_stepType": "accum"} if re.search("adaptor|/cache/", history) else {"stamped_at": "end"}
 
 
 def table_fragments(origin: Origin, data: xr.Dataset) -> list[Fragment]:

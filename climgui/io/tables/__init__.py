@@ -22,11 +22,19 @@ from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
 from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
 from climgui.io.tables.cells import Findings, TableColumn, decimal_mark
-from climgui.io.tables.conventions import as_plain_table, has_time_across, months_down, transposed, with_dssat_units
+from climgui.io.tables.conventions import (
+    as_plain_table,
+    has_time_across,
+    months_down,
+    transposed,
+    with_dssat_units,
+    with_dwd_units,
+)
 from climgui.io.tables.descriptions import Descriptions, split_description
 from climgui.io.tables.dimensions import assemble, elements_across, find_dimensions, locate
 from climgui.io.tables.frames import frame_columns
 from climgui.io.tables.guessed_dates import question_guesses
+from climgui.io.tables.intervals import with_stated_intervals
 from climgui.io.tables.layout import TableLayout, find_layout, head_lines, read_columns
 from climgui.io.tables.noaa import with_noaa_units
 from climgui.io.tables.quality import with_failures_marked
@@ -163,7 +171,7 @@ def _interpret(
 ) -> xr.Dataset:
     """The steps that a file and a DataFrame share. `preamble` is the text above the table."""
     described = Descriptions(preamble, [column.title for column in columns])
-    columns = with_dssat_units(with_noaa_units(months_down(columns, findings), findings))
+    columns = with_dwd_units(with_dssat_units(with_noaa_units(months_down(columns, findings), findings)))
     columns = with_failures_marked(columns, described)
     columns = [_with_time_units(column, described) for column in columns]
     time, columns = without_untimed_rows(find_time_columns(columns, reading), columns, findings)
@@ -179,6 +187,7 @@ def _interpret(
     columns = [column for column in columns if column not in keys.used + keys.spare]
     if keys.element:
         columns = elements_across(columns, keys.element, findings)
+    columns = with_stated_intervals(columns, time, preamble, separator)
     variables = VariableReader(described, decimal, reading, findings).read(columns, keys.spare)
     seconds = in_utc(times, reading.time_zone, keys.series, partial(_filled_rows, variables), findings)
     if not reading.time_zone and times.offsets is None and (zone := stated_zone(preamble)):

@@ -89,6 +89,7 @@ class TableColumn:
     parsed: pa.ChunkedArray  # text, unless every cell is a plain decimal or an ISO time
     long_name: str = ""  # where the format says what the column is
     failed: np.ndarray | None = None  # the rows whose value the publisher marks as failed
+    attrs: dict[str, str] | None = None  # what the table states about the time that its values cover
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:

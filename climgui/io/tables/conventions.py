@@ -85,6 +85,15 @@ def with_dssat_units(columns: list[TableColumn]) -> list[TableColumn]:
     return [replace(column, units=column.units or _DSSAT.get(column.title, "")) for column in columns]
 
 
+def with_dwd_units(columns: list[TableColumn]) -> list[TableColumn]:
+    """The DWD's station files give precipitation in mm without saying so. Other tables come back as they are."""
+    if not any(column.title.strip() == "MESS_DATUM" for column in columns[:3]):
+        return columns
+    return [
+        replace(c, units=c.units or "mm") if c.title.strip() in ("R1", "RS", "RSK", "RWS_10") else c for c in columns
+    ]
+
+
 def months_down(columns: list[TableColumn], findings: Findings) -> list[TableColumn]:
     """A row for each year and a column for each month becomes one monthly series."""
     if len(columns) == 13 and not any(column.title for column in columns) and _counts_years(columns[0]):

@@ -154,6 +154,10 @@ def _from_dates(date: _Date, second: np.ndarray | int, reading: ReadOptions, fin
     if not reading.calendar and day.max() == 30 and {29, 30} <= set(day[month == 2][:1000].tolist()):
         calendar = findings.assumed["calendar"] = "360_day"
         findings.notes.append("30 February occurs and no 31st does, so the calendar is taken as 360-day.")
+    is_typical_year = len(day) == 365 * 24 and (month == 2).sum() == 28 * 24 and day[month == 2].max() == 28
+    if not reading.calendar and is_typical_year and calendars.days_in_month(year[month == 2], 2, calendar).min() == 29:
+        calendar = findings.assumed["calendar"] = "noleap"
+        findings.notes.append("A typical year's February has 28 days, so the calendar is taken to have no leap years.")
     if (wrong := np.flatnonzero(~_exists(date, calendar))).size:
         first = wrong[0]
         raise ClimguiError(

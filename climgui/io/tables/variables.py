@@ -118,6 +118,7 @@ class VariableReader:
             name, factor = naming.name, factors.get(column, naming.factor)
             naming = replace(naming, units=units.get(name, naming.units), stated_quantity=quantities.get(name, ""))
             if variable := self._variable(column, naming, factor, declared, self.described.of(name)):
+                variable.attrs.update(column.attrs or {})
                 variables[name] = variable
         self._report()
         if all(len(meanings_of(variable.attrs)) == 1 for variable in variables.values()):
@@ -231,7 +232,7 @@ def _is_bookkeeping(column: TableColumn, names: set[str]) -> bool:
     flagged = re.fullmatch(r"(?i)q_?(.+)|(.+?)_?(?:q|ind)", title)
     if flagged and plain_name(flagged[1] or flagged[2]) in names and column.mostly(lambda c: re.fullmatch(r"-?\w+", c)):
         return len(flagged[1] or flagged[2]) > 1
-    if re.fullmatch(r"(?i)(station[ _]?)?(elevation|altitude)", title):
+    if re.fullmatch(r"(?i:(station[ _]?)?(elevation|altitude))|\w*[a-z]I[Dd]", title):
         return len(set(column.sample)) <= 1 and len(distinct(column.cells)[0]) <= 1
     is_part = (
         len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and _TIME_PART.fullmatch(plain_name(title))

@@ -1,0 +1,213 @@
+"""The new steps of resampling, the share that each value has in them, and combining a stream of blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from climgui.cf.intervals import Bounds, Interval
+from climgui.cf.reports import extra_reports, is_even, local_steps, routine_step
+from climgui.cf.time_axis import TimeAxis
+from climgui.core.durations import DAY
+from climgui.core.progress import Progress
+from climgui.data.lazy import ValueBlock, in_blocks
+from climgui.stats.circular import as_degrees, as_vectors
+
+_COMBINE: dict[str, Any] = {"mean": np.add, "sum": np.add, "direction": np.add, "min": np.fmin, "max": np.fmax}
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The new steps, each as (bin,)."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    seconds: np.ndarray  # that each holds when it is full: a skipped 29 February does not count
+    months: np.ndarray
+
+    def take(self, which: np.ndarray) -> Bins:
+        return Bins(self.starts[which], self.ends[which], self.seconds[which], self.months[which])
+
+    def locate(self, times: np.ndarray) -> np.ndarray:
+        """Each time's bin; -1 for none."""
+        index = np.searchsorted(self.starts, times, side="right") - 1
+        return np.where(times < self.ends[index], index, -1)
+
+
+@dataclass(frozen=True)
+class Shares:
+    """What each value gives to a bin, each as (share,) in order of time. Time is counted in routine steps."""
+
+    steps: np.ndarray  # the value's position on the axis; one that is split between bins has several shares
+    bins: np.ndarray
+    weights: np.ndarray  # the time that it stands for
+    amounts: np.ndarray  # the part of its amount that counts: under 1 if it is split, over 1 if the record is thinned
+    sizes: np.ndarray  # (bin,) the time in a full bin
+    unit: int  # the seconds in a routine step
+    extras: int = 0  # the reports that are left out, as their amounts would count twice
+
+    def coverage(self) -> np.ndarray:
+        """(bin,) the share of time covered, if no value is missing."""
+        return np.bincount(self.bins, self.weights, len(self.sizes)) / self.sizes
+
+
+def places_in_time(axis: TimeAxis, interval: Interval, stated: Bounds | None) -> np.ndarray:
+    """(time,) the second by which each value goes to a bin: the middle of a known interval, and else its stamp."""
+    if interval.stamp == "start" and not (interval.seconds or interval.varying):
+        return axis.times
+    starts, ends = interval.bounds(axis, stated)
+    return (starts + ends - 1) // 2
+
+
+def shares_of(axis: TimeAxis, interval: Interval, stated: Bounds | None, bins: Bins) -> Shares:
+    """The shares of values at the times of `axis` that cover `interval`, or the `stated` bounds."""
+    starts, ends = interval.bounds(axis, stated)
+    lengths, index = ends - starts, bins.locate(places_in_time(axis, interval, stated))
+    if axis.frequency.months:
+        return _shares_of_months(axis, index, lengths, bins, interval.is_amount)
+    unit, is_exact = routine_step(axis), interval.varying or axis.has_own_lengths
+    covers = lengths if is_exact or not interval.seconds else local_steps(axis, before=interval.stamp == "end")
+    used, extras = lengths > 0, 0
+    if interval.is_amount:
+        if (starts[1:] < ends[:-1]).any():
+            extra = extra_reports(axis.times, np.maximum(lengths, 1))
+            used, extras = used & ~extra, int(extra.sum())
+        covers = np.maximum(covers, lengths)
+    amounts = covers / np.maximum(lengths, 1)
+    if _is_split(interval, lengths, covers):
+        return replace(_split(np.flatnonzero(used), starts, ends, bins, unit), extras=extras)
+    used &= index >= 0
+    if interval.is_amount:
+        used &= lengths <= 1.1 * (bins.ends - bins.starts)[index]
+    steps = np.flatnonzero(used)
+    covers = covers[steps]
+    if not is_exact and not is_even(axis):
+        until_next = _until_next(axis.times[steps], index[steps], covers)
+        covers = np.maximum(covers, until_next) if interval.is_amount else until_next
+    sizes = bins.seconds / unit
+    # Weeks do not divide a month, so a full bin may hold only the whole number of steps below its size.
+    sizes = np.where(sizes > 1, np.floor(sizes + 1e-9), sizes)
+    return Shares(steps, index[steps], covers / unit, amounts[steps], sizes, unit, extras)
+
+
+def _shares_of_months(axis: TimeAxis, index: np.ndarray, lengths: np.ndarray, bins: Bins, alike: bool) -> Shares:
+    """Months weigh by their length, except amounts, whose size holds it already."""
+    steps, sizes = np.flatnonzero(index >= 0), np.maximum(bins.months / axis.frequency.months, 1)
+    weights = np.ones(len(steps)) if alike else lengths[steps] * (sizes / (bins.ends - bins.starts))[index[steps]]
+    unit = round(axis.frequency.months * 365.25 * DAY / 12)
+    return Shares(steps, index[steps], weights, np.ones(len(steps)), sizes, unit)
+
+
+def _is_split(interval: Interval, lengths: np.ndarray, covers: np.ndarray) -> bool:
+    """Days and shorter steps stay whole, so that a rain day from 09:00 to 09:00 is not smeared over two."""
+    if interval.kind == "instant" or interval.running or (interval.assumed and not interval.is_amount):
+        return False
+    return interval.varying or bool(len(lengths) and lengths[0] > DAY and (covers == lengths).all())
+
+
+def _split(steps: np.ndarray, starts: np.ndarray, ends: np.ndarray, bins: Bins, unit: int) -> Shares:
+    """Each value goes to every bin that it overlaps, in proportion."""
+    firsts = np.searchsorted(bins.ends, starts[steps], side="right")
+    counts = np.searchsorted(bins.starts, ends[steps]) - firsts
+    steps = np.repeat(steps, counts)
+    index = np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(len(steps))
+    order = np.argsort(index, kind="stable")
+    steps, index = steps[order], index[order]
+    overlaps = np.minimum(ends[steps], bins.ends[index]) - np.maximum(starts[steps], bins.starts[index])
+    return Shares(steps, index, overlaps / unit, overlaps / (ends - starts)[steps], bins.seconds / unit, unit)
+
+
+def _until_next(times: np.ndarray, index: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The seconds until the next report in the same bin. Before a gap or the bin's end they are the `usual` step."""
+    distances = np.diff(times, append=times[-1:])
+    is_cut = (np.diff(index, append=-1) != 0) & (distances < usual)
+    return np.where(is_cut | (distances > 1.5 * usual), usual, distances)
+
+
+@dataclass(frozen=True)
+class Binning:
+    """Combines values, one for each share, into bins. Its methods give the bins' values and coverage in percent."""
+
+    method: str
+    shares: Shares
+    factors: np.ndarray  # (share,) by which the values are multiplied before they are combined
+    shape: tuple[int, ...]  # of the outcome
+    dtype: np.dtype
+
+    def combine(self, blocks: Iterable[ValueBlock]) -> tuple[np.ndarray, np.ndarray]:
+        """Beside the outcome, only the bin that is still open is held."""
+        values, coverage = np.full(self.shape, np.nan, self.dtype), np.zeros(self.shape, np.uint8)
+        for (members, rows), tile in groupby(blocks, lambda block: (block.members, block.rows)):
+            for bins, totals, counts in self._closed_bins(tile):
+                values[members, bins, rows] = self._finished(totals, counts)
+                full = self.shares.sizes[bins, None, None]
+                coverage[members, bins, rows] = np.clip(100 * counts / full + 1e-6, counts > 0, 100)
+        return values, coverage
+
+    def of_loaded(self, values: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """`values` are (member, time, row, column), at every time of the axis that the shares are of."""
+        steps = self.shares.steps
+        if len(steps) != values.shape[1] or (np.diff(steps) != 1).any():
+            values = values[:, steps]
+        return self._commonest(values, progress) if self.method == "mode" else self.combine(in_blocks(values, progress))
+
+    def _commonest(self, codes: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        values, coverage = self.combine([])
+        missing, most = np.isnan(codes), np.zeros_like(values)
+        for code in np.unique(codes[~missing]):
+            is_code = np.where(missing, codes, codes == code)
+            share, coverage = replace(self, method="mean").combine(in_blocks(is_code, progress))
+            values[share > most], most = code, np.fmax(share, most)
+        return values, coverage
+
+    def _closed_bins(self, tile: Iterable[ValueBlock]) -> Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Bins with their totals and counts, as soon as no later block of the tile can add to them."""
+        last = None
+        for block in tile:
+            bins, totals, counts = self._totals(block)
+            if last and last[0][0] == bins[0]:
+                totals[:, :1] = _COMBINE[self.method](totals[:, :1], last[1])
+                counts[:, :1] += last[2]
+            elif last:
+                yield last
+            yield bins[:-1], totals[:, :-1], counts[:, :-1]
+            last = bins[-1:], totals[:, -1:], counts[:, -1:]
+        if last:
+            yield last
+
+    def _totals(self, block: ValueBlock) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The bins that a block reaches, with the total of its values in each and the time that they cover."""
+        bins, weights = self.shares.bins[block.steps], self.shares.weights[block.steps, None, None]
+        factors, combine, values = self.factors[block.steps, None, None], _COMBINE[self.method], block.values
+        if self.method == "direction" and not np.iscomplexobj(values):
+            values = as_vectors(values)
+        if combine is np.add and block.missing is not None:
+            values = np.where(block.missing, 0, values)
+        if (factors != 1).any():
+            values = values * factors
+        if block.missing is None:
+            covered = weights[None]
+        else:
+            covered = ~block.missing * weights if (weights != 1).any() else ~block.missing
+        firsts = np.flatnonzero(np.diff(bins, prepend=-1))
+        totals = _by_bin(combine, values, firsts)
+        return bins[firsts], totals, _by_bin(np.add, covered, firsts) + np.zeros(totals.shape)
+
+    def _finished(self, totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        if self.method in ("mean", "direction"):
+            totals = totals / np.where(counts > 0, counts, 1)
+        if self.method == "direction":
+            totals = as_degrees(totals, self.dtype)
+        return np.where(counts > 0, totals, np.nan)
+
+
+def _by_bin(combine: np.ufunc, block: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    dtype = np.result_type(block, float)
+    if block[:, 0].size < 64:
+        return combine.reduceat(block, firsts, axis=1, dtype=dtype)
+    # Across wide blocks `reduceat` is several times slower than this.
+    return np.stack([combine.reduce(part, axis=1, dtype=dtype) for part in np.split(block, firsts[1:], axis=1)], axis=1)
