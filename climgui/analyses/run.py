@@ -32,8 +32,7 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     if isinstance(data, Input):
         data, options = data.data, {**data.options, **options}
     reading, chosen, given = share_out(options, name, ReadOptions, Selection, analysis.params)
-    earlier = {role.name: _earlier(role, given.get(role.name)) for role in analysis.roles if role.kind == "result"}
-    params, selection = analysis.params(**given | earlier), Selection(**chosen)
+    params, selection = _params_of(analysis, given), Selection(**chosen)
 
     source = open_source(data, ReadOptions(**reading), progress.part(0, 0, "Opening"))
     if name in all_analyses() and (saved := _saved_alone(source.files)):
@@ -55,6 +54,19 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     numbers = computation.compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
     progress.report(1)
     return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
+
+
+def check(name: str, source: Source, options: Mapping[str, Any]) -> None:
+    """Refuse what `run` would refuse before it reads a value. `options` holds the selection and the `Params`."""
+    analysis = analysis_named(name)
+    chosen, given = share_out(options, name, Selection, analysis.params)
+    params = _params_of(analysis, given)
+    analysis.computation().select(*with_definitions(source, Selection(**chosen)), params)
+
+
+def _params_of(analysis: Analysis[Any], given: dict[str, Any]) -> Any:
+    earlier = {role.name: _earlier(role, given.get(role.name)) for role in analysis.roles if role.kind == "result"}
+    return analysis.params(**given | earlier)
 
 
 def load(path: str | Path) -> Result:

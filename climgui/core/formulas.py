@@ -40,9 +40,9 @@ _ADVICE = {
 
 
 class FormulaError(ClimguiError):
-    """`place` is the character at fault, counted from 0, for an editor to mark."""
+    """`place` is the character of `formula` at fault, counted from 0, for an editor to mark."""
 
-    place = 0
+    formula, place = "", 0
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _refusal(text: str, option: str, place: int, problem: str) -> FormulaError:
     start = max(place - 40, 0)
     before, after = "…" if start else "", "…" if len(text) > place + 30 else ""
     error = FormulaError(f"In “{before}{text[start:place]}▸{text[place : place + 30]}{after}”: {problem}", option)
-    error.place = place
+    error.formula, error.place = text, place
     return error
 
 

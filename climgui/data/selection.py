@@ -65,22 +65,41 @@ class Selection(Options):
         parts=("OLD", "NEW"),
         row=(VARIABLE, Cell("New name", before="=")),
     )
-    box_mean: bool = option(False, "Average over the box, or the whole grid, weighted by area.")
-    coarsen: int | None = option(None, "Average blocks of N by N cells, weighted by area.", unit="cells", low=1)
-    wind: bool = option(False, "Replace the wind's u and v by its speed and the direction it comes from.")
-    deaccumulate: bool = option(False, "Turn running totals, such as rain since 00 UTC, into amounts per step.")
-    fill_gaps: str | None = option(None, "Interpolate across gaps up to this long, such as 3h.", kind="duration")
+    box_mean: bool = option(
+        False, "Average over the box, or the whole grid, weighted by area.", label="Mean over the box", section="Place"
+    )
+    coarsen: int | None = option(
+        None, "Average blocks of N by N cells, weighted by area.", unit="cells", low=1, section="Place"
+    )
+    wind: bool = option(
+        False,
+        "Replace the wind's u and v by its speed and the direction it comes from.",
+        label="Wind as speed and direction",
+        section="Values",
+    )
+    deaccumulate: bool = option(
+        False,
+        "Turn running totals, such as rain since 00 UTC, into amounts per step.",
+        label="Amounts from running totals",
+        section="Values",
+    )
+    fill_gaps: str | None = option(
+        None, "Interpolate across gaps up to this long, such as 3h.", kind="duration", section="Time"
+    )
     resample: str | None = option(
         None,
         "A longer time step: a duration such as 6h or 1d, month, or year (with a season: one value a season).",
         kind="duration",
         choices=("1h", "3h", "6h", "1d", "month", "year"),
         open_ended=True,
+        section="Time",
     )
     resample_by: str = option(
         "auto",
         "How steps are combined. auto: sums for amounts, such as rain, vector means for directions, else means.",
         choices=("auto", "mean", "sum", "min", "max"),
+        titles={"auto": "as suits each", "min": "minimum", "max": "maximum"},
+        section="Time",
     )
     resample_coverage: float | None = option(
         None,
@@ -88,22 +107,27 @@ class Selection(Options):
         unit="%",
         low=0,
         high=100,
+        section="Time",
     )
-    skip_leap_day: bool = option(False, "Leave out 29 February, so that all years and winters have equal length.")
-    anomaly: bool = option(False, "Subtract the mean for each calendar day and hour, or each month.")
+    skip_leap_day: bool = option(
+        False, "Leave out 29 February, so that all years and winters have equal length.", section="Time"
+    )
+    anomaly: bool = option(False, "Subtract the mean for each calendar day and hour, or each month.", section="Values")
     base_period: str | None = option(
         None,
         "START/END of the years that anomalies refer to. Left out: the selected period.",
         kind="period",
         when=("anomaly", (True,)),
+        section="Values",
     )
     anomaly_smoothing: str | None = option(
         "31d",
         "Smooth the mean seasonal cycle with a running mean this long. 0d leaves each calendar day's own mean.",
         kind="duration",
         when=("anomaly", (True,)),
+        section="Values",
     )
-    detrend: bool = option(False, "Remove each series' linear trend, and keep its mean.")
+    detrend: bool = option(False, "Remove each series' linear trend, and keep its mean.", section="Values")
     convert: tuple[str, ...] = option(
         (),
         "Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them.",
@@ -111,6 +135,7 @@ class Selection(Options):
         parts=("NAME", "UNITS"),
         name_optional=True,
         row=(Cell("Variable", "variable", empty="all that can"), Cell("Units", before="=")),
+        section="Values",
     )
 
     def check(self) -> None:

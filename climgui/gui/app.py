@@ -72,7 +72,7 @@ def open_window() -> MainWindow:
     """The window on the screen, with this process set up for it."""
     from PySide6.QtWidgets import QApplication
 
-    from climgui.gui.jobs import failure_text
+    from climgui.gui.jobs import failure_of
     from climgui.gui.main_window import MainWindow
 
     QApplication.setApplicationName("climgui")
@@ -82,7 +82,7 @@ def open_window() -> MainWindow:
 
     def show_failure(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(kind, error, trace)
-        window.workspace.refused.emit(failure_text(error))
+        window.workspace.refused.emit(failure_of(error))
 
     sys.excepthook = show_failure
     window.show()

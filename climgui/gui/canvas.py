@@ -20,7 +20,7 @@ from climgui.gui.jobs import Jobs, LatestRequest
 from climgui.gui.plot_view import PlotView
 from climgui.gui.screen import Box
 from climgui.gui.table_view import TableView
-from climgui.gui.widgets import DropDown, clear_layout, column, label, row, show_text, tip
+from climgui.gui.widgets import DropDown, ElidedLabel, clear_layout, column, label, row, show_text
 from climgui.plotting.colours import DARK, LIGHT
 from climgui.plotting.page import page_of
 
@@ -59,7 +59,7 @@ class Pane(QFrame):
         super().__init__()
         self.setProperty("role", "sheet")
         self.chooser, self.controls, self.canvas = DropDown(name), ControlBar(), ViewWidget()
-        self.message, self.note = label(role="muted", wrap=True), label(role="muted")
+        self.message, self.note = label(role="muted", wrap=True), ElidedLabel("muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(16)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -143,7 +143,6 @@ class Pane(QFrame):
             self._stack.setCurrentWidget(self.canvas)
             self.canvas.show_view(drawing.view, keep_range=keep_range and _same_frame(self.canvas.view, drawing.view))
             show_text(self.note, drawing.note)
-            self.note.setToolTip(tip(drawing.note))
         self.drawn.emit()
 
     def _say(self, text: str) -> None:
@@ -235,6 +234,12 @@ class ControlBar(QWidget):
             widget.chosen.connect(self.chosen)
         self.setVisible(bool(self.widgets))
         self.follow(focus)
+
+    def leave_out(self, names: Sequence[str]) -> None:
+        """Hide those that stand elsewhere."""
+        for widget in self.widgets:
+            widget.setVisible(widget.objectName() not in names)
+        self.setVisible(any(widget.objectName() not in names for widget in self.widgets))
 
     def follow(self, focus: Focus) -> None:
         for widget in self.widgets:

@@ -1,4 +1,4 @@
-"""A form for a set of options: the main ones first, and the rest folded away."""
+"""A form for a set of options: the main ones first, and the rest folded away by section."""
 
 from __future__ import annotations
 
@@ -7,43 +7,80 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Option
-from climgui.gui.editors import Choices, Editor, SwitchEditor, as_text, editor_for
-from climgui.gui.theme import icon
-from climgui.gui.widgets import label, tip
+from climgui.gui.editors import editor_for
+from climgui.gui.editors.base import Choices, Editor, Known, as_text
+from climgui.gui.editors.plain import SwitchEditor
+from climgui.gui.jobs import Failure, failure_of
+from climgui.gui.widgets import Fold, column, label, row, scroll_to, set_role, show_text, text_width, tip
 
 _LABEL_WIDTH = 104
+
+
+class FormRow(QWidget):
+    """An editor with its label, and under it what is wrong with its value."""
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        option = editor.option
+        self.setToolTip(tip(_tooltip_text(option)))
+        self.problem = label(role="problem", wrap=True)
+        self.problem.hide()
+        if left_out := re.search(r"Left out: (.*?)\.?$", option.help):
+            editor.set_hint(left_out[1])
+        whole = column(self.problem, spacing=2)
+        name = None if isinstance(editor, SwitchEditor) else label(option.label, wrap=True)
+        if name is None:
+            whole.insertWidget(0, editor)
+        elif editor.wide or max(map(text_width, option.label.split())) > _LABEL_WIDTH:
+            heading = row(name)
+            if adding := getattr(editor, "add_button", None):
+                heading.addWidget(adding)
+                heading.setStretch(0, 1)
+            whole.insertLayout(0, heading)
+            whole.insertWidget(1, editor)
+        else:
+            name.setFixedWidth(_LABEL_WIDTH)
+            whole.insertLayout(0, row(name, editor, spacing=6))
+        if name:
+            name.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
+        self.setLayout(whole)
 
 
 class Form(QWidget):
     """Values are held as typed, wrong ones too, so that a mistake is refused and never quietly replaced."""
 
     edited = Signal(dict)  # the values that the user changed
+    rebuilt = Signal()  # it has other widgets than before
 
-    def __init__(self, options: Sequence[Option], fold: str | None = "More options", from_data: Collection[str] = ()):
+    def __init__(self, options: Sequence[Option], fold: str | None = "Advanced", from_data: Collection[str] = ()):
+        """Options that are not main and have no section are folded under `fold`; with `None`, nothing is folded."""
         super().__init__()
         self.fields = {option.name: editor_for(option, option.name in from_data) for option in options}
+        self.rows = {name: FormRow(field) for name, field in self.fields.items()}
+        self.folds: dict[str, Fold] = {}
+        self.problems: dict[str, Failure] = {}  # that the form finds by itself, by option
         self._values: dict[str, Any] = {}
         self._absent: Collection[str] = ()
-        self._problems: dict[str, QLabel] = {}
-        self._folded = [option.name for option in options if fold and not option.main]
-        self._fold_title = fold
-        self.more = QToolButton(autoRaise=True)
-        self.more.setCheckable(True)
-        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.more.toggled.connect(self._refresh)
-        self._rows = QFormLayout(self, verticalSpacing=4, horizontalSpacing=6)
-        self._rows.setContentsMargins(0, 0, 0, 0)
-        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        for name in self.fields:
-            if name not in self._folded:
-                self._add(self.fields[name])
-        self._rows.addRow(self.more)
-        for name in self._folded:
-            self._add(self.fields[name])
+        self._found: Failure | None = None
+        self._section = {o.name: o.section or ("" if o.main else fold or "") for o in options}
+        whole = column(spacing=6)
+        self.setLayout(whole)
+        for title in sorted(dict.fromkeys(self._section.values()), key=lambda title: (title != "", title == fold)):
+            own = [name for name, section in self._section.items() if section == title]
+            rows = column(*(self.rows[name] for name in own), spacing=6)
+            if title:
+                self.folds[title] = Fold(title, rows)
+                self.folds[title].set_open(fold is None or any(self.fields[name].option.main for name in own))
+                whole.addWidget(self.folds[title])
+            else:
+                whole.addLayout(rows)
+        for field in self.fields.values():
+            field.edited.connect(self.commit)
+            field.rebuilt.connect(self.rebuilt)
         self.set_values({})
 
     def values(self) -> dict[str, Any]:
@@ -62,15 +99,26 @@ class Form(QWidget):
     def set_choices(self, name: str, choices: Choices) -> None:
         self.fields[name].set_choices(choices)
 
-    def set_choices_of_kind(self, kind: str, choices: Choices) -> None:
+    def set_known(self, known: Known, by_role: Mapping[str, Known] | None = None) -> None:
+        """`by_role` holds what is known of each input or earlier result that is given."""
         for field in self.fields.values():
-            if field.option.kind == kind:
-                field.set_choices(choices)
+            field.set_known((by_role or {}).get(field.option.of, known))
 
     def set_absent(self, names: Collection[str]) -> None:
         """Hide fields that mean nothing for the data at hand."""
         self._absent = names
         self._refresh()
+
+    def show_problem(self, problem: Failure | None) -> None:
+        """One that was found by trying the values on the data. It is shown if its first option is in this form."""
+        self._found = problem
+        self._refresh()
+
+    def reveal(self, name: str) -> None:
+        if fold := self.folds.get(self._section[name]):
+            fold.set_open(True)
+        self.fields[name].take_focus()
+        scroll_to(self.rows[name])
 
     def commit(self) -> None:
         """Take what the fields hold, including text that is still being typed."""
@@ -80,44 +128,47 @@ class Form(QWidget):
             self._refresh()
             self.edited.emit(changes)
 
-    def _add(self, field: Editor) -> None:
-        option = field.option
-        field.setToolTip(tip(_tooltip_text(option)))
-        if left_out := re.search(r"Left out: (.*?)\.?$", option.help):
-            field.set_hint(left_out[1])
-        field.edited.connect(self.commit)
-        if isinstance(field, SwitchEditor):
-            self._rows.addRow(field)
-        else:
-            name = label(option.label)
-            name.setWordWrap(name.sizeHint().width() > _LABEL_WIDTH)
-            name.setMaximumWidth(_LABEL_WIDTH)
-            name.setToolTip(field.toolTip())
-            self._rows.addRow(name, field)
-        self._problems[option.name] = label(role="problem", wrap=True)
-        self._rows.addRow(self._problems[option.name])
-
     def _refresh(self) -> None:
-        unfolded, changed = self.more.isChecked(), self.values()
+        changed, shown, self.problems = self.values(), [], {}
         for name, field in self.fields.items():
-            option, problem = field.option, _cleaned(field.option, self._values[name])[1]
+            option = field.option
             applies = option.when is None or option.when[0] not in self._values or option.applies(self._values)
-            relevant = applies and (name not in self._absent or name in changed)
-            self._rows.setRowVisible(field, bool(problem) or (relevant and (unfolded or name not in self._folded)))
-            self._problems[name].setText(problem)
-            self._rows.setRowVisible(self._problems[name], bool(problem))
-        count = len(changed.keys() & set(self._folded))
-        self.more.setText(f"{self._fold_title} ({count} set)" if count else self._fold_title or "")
-        self.more.setIcon(icon("down" if unfolded else "forward"))
-        self._rows.setRowVisible(self.more, bool(self._folded))
+            if applies and (own := _problem_of(field, self._values[name])):
+                self.problems[name] = own
+            found = self._found if self._found and self._found.options[:1] == (name,) else None
+            problem = self.problems.get(name, found)
+            relevant = applies and (name in changed or (option.in_form and name not in self._absent))
+            self._mark(name, problem, is_fault=name in changed)
+            self.rows[name].setVisible(relevant or bool(problem))
+            if relevant or problem:
+                shown.append(name)
+        for title, fold in self.folds.items():
+            own_names = [name for name in shown if self._section[name] == title]
+            count = len(changed.keys() & set(own_names))
+            fold.set_note(f"{count} set" if count else "")
+            fold.setVisible(bool(own_names))
+
+    def _mark(self, name: str, problem: Failure | None, is_fault: bool) -> None:
+        """A field that merely waits for a value is not shown as a mistake."""
+        field, message = self.fields[name], self.rows[name].problem
+        text = problem and re.sub(rf"^{name}(?= is | needs |:)", lambda _: field.option.label, problem)
+        set_role(message, "problem" if is_fault else "notice")
+        show_text(message, text)
+        field.mark(problem if is_fault else None)
 
 
-def _cleaned(option: Option, value: Any) -> tuple[Any, str]:
+def _problem_of(field: Editor, value: Any) -> Failure | None:
+    lacking = field.unfinished(value)
+    error = ClimguiError(lacking, field.option.name) if lacking else _cleaned(field.option, value)[1]
+    return failure_of(error) if error else None
+
+
+def _cleaned(option: Option, value: Any) -> tuple[Any, ClimguiError | None]:
     """The value in its own type; or as it is, with the reason why it will be refused."""
     try:
-        return option.clean(value), ""
+        return option.clean(value), None
     except ClimguiError as error:
-        return value, str(error)
+        return value, error.with_traceback(None)
 
 
 def _tooltip_text(option: Option) -> str:

@@ -12,11 +12,11 @@ from climgui.cf.quantities import QUANTITIES
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.gui.dialogs import fixed_text
-from climgui.gui.editors import as_text
+from climgui.gui.editors.base import Known, as_text
 from climgui.gui.forms import Form
-from climgui.gui.jobs import Jobs, LatestRequest, failure_text
+from climgui.gui.jobs import Jobs, LatestRequest, failure_of
 from climgui.gui.widgets import DropDown, ScrollArea, button, column, holder, label, row, show_text
-from climgui.gui.workspace import OpenSource, SourceOrigin, name_of, open_source
+from climgui.gui.workspace import OpenSource, SourceOrigin, name_of, open_source, units_by_name
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ class ImportDialog(QDialog):
     def offer_quantities(self, opened: OpenSource) -> None:
         """For data that are open, whose variables are known."""
         self.quantities = QuantityChooser(opened)
+        self.form.set_known(Known(units_by_name(opened.source)))
+        self.form.set_absent(["direction"])  # the chooser does that
         self.quantities.chosen.connect(self._state_quantity)
         self._corrections.insertWidget(0, self.quantities)
 
@@ -91,7 +93,9 @@ class ImportDialog(QDialog):
         self.lines.setPlainText("\n".join(found.lines))
         self.notes.setPlainText("\n".join(found.notes) or ("" if found.error else "Nothing."))
         if found.error:
-            show_text(self.problem, failure_text(found.error))
+            show_text(self.problem, failure_of(found.error))
+        if found.columns and not hasattr(self, "quantities"):
+            self.form.set_known(Known(dict.fromkeys(found.columns, "")))
         self._fill_table(dict(list(found.columns.items())[:_MOST_COLUMNS]))
         for name, field in self.form.fields.items():
             field.set_hint(_hint(found.assumed.get(name)))
@@ -108,6 +112,9 @@ class ImportDialog(QDialog):
 
     def _open(self) -> None:
         self.form.commit()
+        if self.form.problems:
+            self.form.reveal(next(iter(self.form.problems)))
+            return
         origin, values = self._origin, self.form.values()
 
         def work(progress: Progress) -> OpenSource:

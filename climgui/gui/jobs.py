@@ -8,6 +8,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -15,7 +16,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from climgui.analyses import all_analyses
-from climgui.core.errors import Cancelled, explain_failure, flag_of
+from climgui.core.errors import Cancelled, ClimguiError, explain_failure, flag_of
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.views import View
@@ -24,9 +25,9 @@ from climgui.io.read_options import ReadOptions
 
 Work = Callable[[Progress], Any]
 Done = Callable[[Any], object]
-Failed = Callable[[str], object]
+Failed = Callable[["Failure"], object]
 _ANALYSES_AT_ONCE = 2
-_IMPORTING = threading.Lock()
+_IMPORTING, _IMPORTING_ANALYSIS = threading.Lock(), threading.Lock()
 _COLLECT_MS = 500
 _YOUNG_OBJECTS = 2000
 _TICKS_BETWEEN_FULL = 10
@@ -38,12 +39,29 @@ def load_libraries() -> None:
         import_module("climgui.api")
 
 
-def failure_text(error: BaseException, analysis: str = "") -> str:
-    """A failure in the window's words, which call an option by its label: that of `analysis`, where labels differ."""
+def load_analysis(name: str) -> None:
+    """Likewise for an analysis's own libraries, which other jobs need not wait for."""
+    with _IMPORTING_ANALYSIS:
+        all_analyses()[name].computation()
+
+
+class Failure(str):
+    """A failure as the window words it. It knows the options that it is about, so that their fields can be marked."""
+
+    error: ClimguiError | None
+    options: tuple[str, ...]
+
+
+def failure_of(error: BaseException, analysis: str = "") -> Failure:
+    """An option is called by its label: that of `analysis`, where labels differ."""
     analyses = sorted(all_analyses().values(), key=lambda each: each.name == analysis)
     owners = (ReadOptions, Selection, *(each.params for each in analyses))
     labels = {option.name: option.label for owner in owners for option in options_of(owner)}
-    return explain_failure(error, lambda name: f"“{labels[name]}”" if name in labels else flag_of(name))
+    failure = Failure(explain_failure(error, lambda name: f"“{labels[name]}”" if name in labels else flag_of(name)))
+    failure.options = error.options if isinstance(error, ClimguiError) else ()
+    # A copy has no traceback, which would keep the failed job's arrays alive.
+    failure.error = copy(error) if isinstance(error, ClimguiError) else None
+    return failure
 
 
 def ignore(_: Any) -> None:
@@ -150,7 +168,7 @@ class Jobs(QObject):
             elif not (job.cancelled or isinstance(error, Cancelled)):
                 if os.environ.get("CLIMGUI_DEBUG"):
                     traceback.print_exception(error)
-                (failed or self.failed.emit)(failure_text(error, job.analysis))
+                (failed or self.failed.emit)(failure_of(error, job.analysis))
         finally:
             if after:
                 after()
@@ -161,6 +179,8 @@ class Jobs(QObject):
 def _perform(job: Job, work: Work) -> Any:
     job.text = ""
     load_libraries()
+    if job.analysis:
+        load_analysis(job.analysis)
     job.progress.check()
     return work(job.progress)
 

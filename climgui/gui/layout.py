@@ -1,73 +1,69 @@
-"""Where the docks and panels lie, and which of them are shown."""
+"""The three columns: the request, the panels and the answer. The tabs stand over the last two."""
 
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QDockWidget, QMainWindow
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QWidget
 
-from climgui.gui.analysis import AnalysisDock
-from climgui.gui.data import DataDock
 from climgui.gui.panels import PanelArea
-from climgui.gui.results import ResultDock
-from climgui.gui.widgets import layout_state, restore_layout
+from climgui.gui.widgets import column, holder
 from climgui.gui.workspace import Workspace
 
-_SIDE_WIDTH = 290
-_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+_REQUEST_WIDTH = 340
+_ANSWER_SHARE, _WIDEST_ANSWER = 0.235, 400  # of the window
 
 
-class DockLayout(QObject):
-    def __init__(
-        self,
-        window: QMainWindow,
-        workspace: Workspace,
-        data: DataDock,
-        panels: PanelArea,
-        analysis: AnalysisDock,
-        result: ResultDock,
-    ) -> None:
-        super().__init__(window)
-        self._window, self._workspace = window, workspace
-        self.data, self.panels, self.analysis, self.result = data, panels, analysis, result
-        self._wanted: dict[QDockWidget, bool] = {}
-        self._sized: set[QDockWidget] = set()
-        for signal in (workspace.source_changed, workspace.result_changed, workspace.results_changed):
-            signal.connect(self._show_what_is_needed)
+class Columns(QSplitter):
+    """The answer takes its room from the panels, and never from the request."""
+
+    def __init__(self, workspace: Workspace, request: QWidget, tabs: QWidget, panels: PanelArea, answer: QWidget):
+        super().__init__(childrenCollapsible=False)
+        self._workspace, self.panels, self._answer = workspace, panels, answer
+        self._widths = [0, 0]  # of the request and the answer, where the user has set them
+        middle = holder(column(panels.controls, panels, panels.time_bar, spacing=3))
+        middle.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        self._inner = QSplitter(childrenCollapsible=False)
+        self._inner.addWidget(middle)
+        self._inner.addWidget(answer)
+        right = column(tabs, self._inner, spacing=3)
+        right.setStretch(1, 1)
+        self.addWidget(request)
+        self.addWidget(holder(right))
+        self.setStretchFactor(1, 1)
+        self._inner.setStretchFactor(0, 1)
+        answer.hide()
+        self.splitterMoved.connect(lambda: self._note_width(0, request))
+        self._inner.splitterMoved.connect(lambda: self._note_width(1, answer))
+        workspace.result_changed.connect(self._follow)
 
     def state(self) -> dict[str, Any]:
-        return {"docks": layout_state(self._window), "plots": self.panels.arrangement()}
+        return {"columns": list(self._widths), "plots": self.panels.arrangement()}
 
     def restore(self, state: dict[str, Any]) -> None:
         """As `state` gave it; an empty one stands for the default."""
-        areas = {self.data: _LEFT, self.analysis: _RIGHT, self.result: _RIGHT}
-        for dock, area in areas.items():
-            dock.setFloating(False)
-            self._window.addDockWidget(area, dock)
-        self._sized = set(areas) if restore_layout(self._window, state.get("docks", "")) else set()
-        self._wanted.clear()
-        self._show_what_is_needed()
+        self._widths = list(state.get("columns", (0, 0)))
+        self._fit()
         self.panels.arrange(state.get("plots", ""))
 
     def reset(self) -> None:
         self.restore({})
 
-    def _show_what_is_needed(self) -> None:
-        """A dock that the user closed stays closed until it is needed anew."""
-        has_data, has_result = bool(self._workspace.sources), bool(self._workspace.result)
-        wanted: dict[QDockWidget, bool] = {self.data: has_data, self.analysis: has_data, self.result: has_result}
-        for dock, shown in wanted.items():
-            if shown != self._wanted.get(dock):
-                dock.setVisible(shown)
-                if shown and dock not in self._sized:
-                    self._sized.add(dock)
-                    self._give_default_size(dock)
-        if has_data and not self._wanted.get(self.analysis):
-            self.analysis.run_button.setFocus()
-        self._wanted = wanted
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
 
-    def _give_default_size(self, dock: QDockWidget) -> None:
-        self._window.resizeDocks([dock], [_SIDE_WIDTH], Qt.Orientation.Horizontal)
-        if dock is self.result:
-            height = self._window.height()
-            upper = min(270, height // 2)
-            self._window.resizeDocks([self.analysis, dock], [upper, height - upper], Qt.Orientation.Vertical)
+    def _note_width(self, side: int, widget: QWidget) -> None:
+        self._widths[side] = widget.width()
+
+    def _follow(self) -> None:
+        wanted = bool(self._workspace.result or self._workspace.awaited)
+        if wanted == self._answer.isHidden():
+            self._answer.setVisible(wanted)
+            self._fit()
+
+    def _fit(self) -> None:
+        request = self._widths[0] or _REQUEST_WIDTH
+        answer = self._widths[1] or min(round(_ANSWER_SHARE * self.width()), _WIDEST_ANSWER)
+        rest = self.width() - request - self.handleWidth()
+        self.setSizes([request, rest])
+        self._inner.setSizes([rest - answer - self._inner.handleWidth(), answer])

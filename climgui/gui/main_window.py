@@ -12,16 +12,17 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.machine import resource, settings_folder
-from climgui.gui.analysis import AnalysisDock, RunCommands
 from climgui.gui.canvas import ViewWidget
-from climgui.gui.data import DataDock
 from climgui.gui.jobs import GarbageCollector
-from climgui.gui.layout import DockLayout
+from climgui.gui.layout import Columns
 from climgui.gui.menus import Menus
 from climgui.gui.opening import OpenCommands, WelcomePage
 from climgui.gui.panels import PanelArea
 from climgui.gui.projects import Projects
-from climgui.gui.results import ResultDock, ResultTabs
+from climgui.gui.request.column import RequestColumn
+from climgui.gui.results.answer import AnswerColumn
+from climgui.gui.results.tabs import ResultTabs
+from climgui.gui.running import RunCommands
 from climgui.gui.saving import SaveCommands
 from climgui.gui.status import Banner, StatusBar
 from climgui.gui.theme import ThemeSetting
@@ -48,10 +49,11 @@ class MainWindow(QMainWindow):
             SaveCommands(self, workspace),
         )
         self._build()
-        self.projects = Projects(self, workspace, self.docks, self.opener.recent)
-        self.menus = Menus(self, workspace, self.docks, self.theme, self.projects, self.opener, self.runner, self.saver)
+        self.projects = Projects(self, workspace, self.columns, self.opener.recent)
+        self.menus = Menus(self)
         self.result_tabs.set_menu(self.menus.result)
-        self.result_dock.set_menu(self.menus.result)
+        self.result_tabs.rename_requested.connect(self.answer.heading.edit)
+        self.answer.set_menu(self.menus.result)
 
         self.opener.project_chosen.connect(self.projects.open)
         self.projects.changed.connect(self._name)
@@ -60,7 +62,7 @@ class MainWindow(QMainWindow):
         workspace.refused.connect(self._stay_open)
         self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
         self.restoreGeometry(QByteArray.fromBase64(read_setting("geometry", "").encode()))
-        self.docks.restore(read_setting("layout", {}))
+        self.columns.restore(read_setting("layout", {}))
         self._follow_theme()
         self._name()
 
@@ -70,15 +72,15 @@ class MainWindow(QMainWindow):
         self.plots, self.result_tabs = PanelArea(workspace), ResultTabs(workspace)
         for panel in self.plots.panels.values():
             panel.save_requested.connect(self.saver.save_figure)
+        self.request = RequestColumn(workspace, self.opener, self.runner.run)
+        self.answer = AnswerColumn(workspace, self.opener, self.runner, self.saver)
+        self.columns = Columns(workspace, self.request, self.result_tabs, self.plots, self.answer)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(holder(column(self.plots, self.plots.time_bar, self.result_tabs, spacing=3)))
+        self._pages.addWidget(self.columns)
         self.setCentralWidget(holder(column(self.banner, self._pages, margin=2, spacing=3)))
-        self.data_dock, self.analysis_dock = DataDock(workspace, self.opener), AnalysisDock(workspace, self.runner.run)
-        self.result_dock = ResultDock(workspace, self.opener, self.runner, self.saver)
         for signal in (workspace.source_changed, workspace.result_changed, workspace.results_changed):
             signal.connect(self._choose_page)
-        self.docks = DockLayout(self, workspace, self.data_dock, self.plots, self.analysis_dock, self.result_dock)
         self.status = StatusBar(workspace)
         self.setStatusBar(self.status)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -137,7 +139,7 @@ class MainWindow(QMainWindow):
         self._closed = True
         remember_setting("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
         if self.workspace.sources:
-            remember_setting("layout", self.docks.state())
+            remember_setting("layout", self.columns.state())
         self.plots.time_bar.play.setChecked(False)
         for dialog in self.findChildren(QDialog):
             dialog.reject()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QMainWindow, QMenu, QWidget
@@ -13,23 +14,22 @@ from climgui import __version__
 from climgui.analyses import all_analyses
 from climgui.core.machine import cache_folder, settings_folder
 from climgui.core.progress import Progress
-from climgui.gui.analysis import RunCommands
-from climgui.gui.dialogs import TextDialog, ask, ask_folder, ask_text, show_dialog
-from climgui.gui.layout import DockLayout
-from climgui.gui.opening import OpenCommands
-from climgui.gui.projects import Projects
-from climgui.gui.results import CompareDialog, confirm_removal
-from climgui.gui.saving import SaveCommands
-from climgui.gui.theme import THEMES, ThemeSetting
+from climgui.gui.dialogs import TextDialog, ask, ask_folder, show_dialog
+from climgui.gui.results.compare import CompareDialog
+from climgui.gui.theme import THEMES
 from climgui.gui.widgets import button, column, escape_mnemonics, label, row, tool
 from climgui.gui.workspace import OpenResult, Workspace, name_of
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting, write_setting
 
+if TYPE_CHECKING:
+    from climgui.gui.main_window import MainWindow
+
 _MOUSE = {
     "Click the map": "Choose that point or site",
     "Click a series": "Move the time cursor",
     "Click a cluster": "Highlight it in every panel",
+    "Double-click a name": "Rename a cluster or a result",
     "Wheel, drag": "Zoom and pan",
     "Drag a panel's grip": "Move the panel, or float it",
     "Drop files": "Open them",
@@ -44,19 +44,14 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], keys: str | QKeySequ
 
 
 class Menus:
-    def __init__(
-        self,
-        window: QMainWindow,
-        workspace: Workspace,
-        layout: DockLayout,
-        theme: ThemeSetting,
-        projects: Projects,
-        opener: OpenCommands,
-        runner: RunCommands,
-        saver: SaveCommands,
-    ) -> None:
-        self._window, self._workspace, self._layout, self._theme = window, workspace, layout, theme
-        self._projects, self._opener, self._runner, self._saver = projects, opener, runner, saver
+    def __init__(self, window: MainWindow) -> None:
+        self._window, self._workspace, self._theme = window, window.workspace, window.theme
+        self._projects, self._opener, self._runner, self._saver = (
+            window.projects,
+            window.opener,
+            window.runner,
+            window.saver,
+        )
         self._need_source: list[QAction] = []
         bar = window.menuBar()
         self._file(bar.addMenu("&File"))
@@ -67,6 +62,7 @@ class Menus:
         self._help(bar.addMenu("&Help"))
         self._workspace.source_changed.connect(self._enable)
         self._workspace.result_changed.connect(self._enable)
+        self._workspace.results_changed.connect(self._enable)
         self._enable()
 
     def _file(self, menu: QMenu) -> None:
@@ -107,13 +103,22 @@ class Menus:
 
     def _analysis(self, menu: QMenu) -> None:
         workspace = self._workspace
+
+        def choose_analysis(name: str) -> None:
+            workspace.choose_analysis(name)
+            workspace.step_wanted.emit("Analyse")
+
+        def reset() -> None:
+            workspace.commit_requested.emit()
+            workspace.set_params(workspace.analysis, {})
+
         for number, analysis in enumerate(all_analyses().values(), 1):
-            choose = partial(workspace.choose_analysis, analysis.name)
+            choose = partial(choose_analysis, analysis.name)
             self._need_source.append(_add(menu, escape_mnemonics(analysis.title), choose, f"Ctrl+{number}"))
         menu.addSeparator()
         self._need_source += [
-            _add(menu, "&Run", self._runner.run, "Ctrl+R"),
-            _add(menu, "Reset the &form", lambda: workspace.set_params(workspace.analysis, {})),
+            _add(menu, "&Run", self._window.request.run, "Ctrl+R"),
+            _add(menu, "Reset the &form", reset),
         ]
         _add(menu, "&Cancel all jobs", workspace.jobs.cancel_all, "Ctrl+.")
 
@@ -129,9 +134,6 @@ class Menus:
         def compare(entry: OpenResult) -> None:
             show_dialog(CompareDialog(window, workspace, entry, self._theme.dark), modal=False)
 
-        def rename(entry: OpenResult) -> None:
-            ask_text(window, "Rename the result", "Name", entry.title, partial(workspace.rename_result, entry))
-
         add("&Save the whole result…", saver.save_data, "Ctrl+E")
         add("Save all &figures…", saver.save_figures)
         add("Save a re&port…", saver.save_report)
@@ -143,13 +145,15 @@ class Menus:
         add("Put its se&ttings in the forms", reuse)
         add("Compare side &by side…", compare)
         menu.addSeparator()
-        add("Re&name…", rename, "F2")
-        add("Re&move", partial(confirm_removal, window, workspace))
+        add("Re&name", lambda _: window.answer.heading.edit(), "F2")
+        add("Re&move", workspace.remove_result)
+        self._undo = _add(menu, "&Undo the removal", workspace.undo_removal, QKeySequence.StandardKey.Undo)
 
     def _view(self, menu: QMenu) -> None:
-        layout, plots = self._layout, self._layout.panels
-        for dock in (layout.data, layout.analysis):
-            menu.addAction(dock.toggleViewAction())
+        layout, plots = self._window.columns, self._window.plots
+        for number, step in enumerate(self._window.request.pages, 1):
+            _add(menu, f"Go to {step}", partial(self._go_to, step), f"Alt+{number}")
+        menu.addSeparator()
         for number, (name, panel) in enumerate(plots.panels.items(), 1):
             _add(menu, f"Maximise the {name} panel", partial(plots.toggle_maximised, panel), f"Ctrl+Alt+{number}")
         _add(menu, "Reset the &layout", layout.reset)
@@ -169,6 +173,10 @@ class Menus:
             action.setCheckable(True)
             action.setChecked(theme == self._theme.chosen)
 
+    def _go_to(self, step: str) -> None:
+        self._window.request.open_step(step)
+        self._window.request.headings[step].setFocus()
+
     def _help(self, menu: QMenu) -> None:
         _add(menu, "&Mouse and keyboard", partial(show_shortcuts, self._window), "F1")
         _add(menu, "&About climgui", partial(show_about, self._window))
@@ -178,6 +186,7 @@ class Menus:
             action.setEnabled(self._workspace.source is not None)
         for action in self.result.actions():
             action.setEnabled(self._workspace.result is not None)
+        self._undo.setEnabled(bool(self._workspace.removals))
 
 
 def edit_preferences(parent: QWidget, workspace: Workspace) -> None:

@@ -74,6 +74,8 @@ class OpenCommands(QObject):
                     self._workspace.add_result(item)
                 else:
                     self._add(item)
+                    if not self._workspace.drafted:
+                        self._workspace.step_wanted.emit("Data")
 
         self._workspace.jobs.start(f"Opening {name_of(tuple(paths))}", partial(open_files, paths, given), done, failed)
 
@@ -94,11 +96,12 @@ class OpenCommands(QObject):
             self._add(opened)
             if chosen:
                 self._workspace.fill_forms(chosen.name, *split_options(chosen.example_options))
+                self._workspace.step_wanted.emit("Analyse")
                 self._workspace.told.emit(f"The form is set for this example. Press Run to try {chosen.title}.")
 
         self._workspace.jobs.start(f"Opening the example {name}", partial(open_example, name), done)
 
-    def open_series(self, entry: OpenResult) -> None:
+    def open_series(self, entry: OpenResult, then: Callable[[], object] | None = None) -> None:
         """A result's series as data, for another analysis."""
 
         def show(opened: OpenSource) -> None:
@@ -106,7 +109,10 @@ class OpenCommands(QObject):
                 self._workspace.choose_source(opened)
             else:
                 self._add(opened)
-            self._workspace.told.emit(f"The series of {entry.name} are open as data. Choose an analysis.")
+            if then and self._workspace.source is opened:
+                then()
+            elif not then:
+                self._workspace.told.emit(f"The series of {entry.name} are open as data. Choose an analysis.")
 
         if opened := self._workspace.source_from(entry):
             show(opened)

@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtWidgets import QDockWidget, QFrame, QMainWindow, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from climgui.cf.grids import nearest_cell
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option, options_of
-from climgui.core.views import Grid, Map, View
+from climgui.core.views import Control, Grid, Map, View
 from climgui.data.selection import Selection
-from climgui.gui.canvas import Drawing, Pane, ViewChoice, ViewWidget
+from climgui.gui.canvas import ControlBar, Drawing, Pane, ViewChoice, ViewWidget
 from climgui.gui.forms import Form
 from climgui.gui.source_views import FIELD, SERIES, field_choices, field_of, series_of
 from climgui.gui.time_bar import TimeBar
 from climgui.gui.widgets import (
+    PopUp,
     column,
     holder,
     icon_label,
@@ -51,6 +52,10 @@ class PanelArea(QMainWindow):
         self._workspace = workspace
         self.panels = {name: PlotPanel(workspace, name) for name in ("map", "series", "index")}
         self.time_bar = TimeBar(workspace, lambda: any(p.pane.building.busy for p in self.panels.values()))
+        self.controls = ControlBar()  # those that govern several panels
+        self.controls.chosen.connect(workspace.set_control)
+        self._shared: list[Control] = []
+        self._kept: dict[str, dict[str, str]] = {}  # by analysis, the view that the user chose in each panel
         self._own: dict[str, ViewChoice | None] = dict.fromkeys(self.panels)  # not from the result
         self._offers: dict[str, list[ViewChoice]] = {name: [] for name in self.panels}
         self._field_key: Any = None
@@ -63,6 +68,7 @@ class PanelArea(QMainWindow):
             self.addDockWidget(_AREA, panel)
             panel.hide()
             panel.maximise_requested.connect(partial(self.toggle_maximised, panel))
+            panel.pane.chosen.connect(partial(self._keep, panel.objectName()))
             panel.topLevelChanged.connect(self._moved)
             panel.dockLocationChanged.connect(self._moved)
         self.panels["map"].pane.drawn.connect(self._place)
@@ -71,6 +77,8 @@ class PanelArea(QMainWindow):
         workspace.jobs.changed.connect(self._watch_jobs)
         workspace.source_changed.connect(self._take_source)
         workspace.selection_changed.connect(self._take_selection)
+        workspace.variables_changed.connect(self._take_selection)
+        workspace.focus_changed.connect(lambda: self.controls.follow(workspace.focus))
         workspace.result_changed.connect(lambda: self._take_result(workspace.result))
 
     def chosen_views(self) -> dict[str, str]:
@@ -79,6 +87,24 @@ class PanelArea(QMainWindow):
     def choose_views(self, names: dict[str, str]) -> None:
         for name, panel in self.panels.items():
             panel.pane.choose(names.get(name, ""))
+            self._keep(name, panel.pane.chosen_name)
+
+    def _keep(self, panel: str, view: str) -> None:
+        if entry := self._workspace.result:
+            self._kept.setdefault(entry.result.analysis, {})[panel] = view
+        self._share_controls()
+
+    def _share_controls(self) -> None:
+        """A control that governs several panels stands once, over them all."""
+        panes = [panel.pane for panel in self.panels.values()]
+        controls = [control for pane in panes if pane.current for control in pane.current.controls]
+        names = [control.name for control in controls]
+        shared = list({control.name: control for control in controls if names.count(control.name) > 1}.values())
+        if list(map(id, shared)) != list(map(id, self._shared)):
+            self._shared = shared
+            self.controls.show_controls(shared, self._workspace.focus)
+        for pane in panes:
+            pane.controls.leave_out([control.name for control in shared])
 
     def toggle_maximised(self, panel: PlotPanel) -> None:
         self._maximised = None if self._maximised is panel else panel
@@ -114,7 +140,7 @@ class PanelArea(QMainWindow):
     def _read_source(self) -> bool:
         """Whether the field is another one than before."""
         opened = self._workspace.source
-        key = opened and (opened, opened.shown, field_choices(opened))
+        key = opened and (opened.defined, opened.shown, field_choices(opened))
         self._own["series"] = series_of(opened) if opened else None
         if key == self._field_key:
             return False
@@ -125,13 +151,14 @@ class PanelArea(QMainWindow):
         offers = entry.offers if entry else ()
         self._offers = {name: [ViewChoice.of(o) for o in offers if o.panel == name] for name in self.panels}
         self._own["index"] = self._live_view = None
-        self._maximised = None
-        self._offer({})
+        self._offer(self._kept.get(entry.result.analysis, {}) if entry else {})
+        self._show_live()
 
     def _offer(self, chosen: dict[str, str]) -> None:
         for name, panel in self.panels.items():
             own = self._own[name]
             panel.offer([*self._offers[name], *([own] if own else [])], chosen.get(name, ""))
+        self._share_controls()
         self._place()
 
     def _watch_jobs(self) -> None:
@@ -142,11 +169,14 @@ class PanelArea(QMainWindow):
         self._show_live()
 
     def _show_live(self) -> None:
-        job = next((job for job in reversed(self._workspace.jobs.visible) if job.view is not None), None)
+        """Only on the run's own tab, so that it takes no panel from another result."""
+        job = self._workspace.awaited and self._workspace.awaited.job
         view = job.view if job else None
         if view is not self._live_view:
             first, self._live_view = self._live_view is None, view
-            self._own["index"] = ViewChoice(_LIVE, f"{job.title}, live", lambda *_: Drawing(view)) if job else None
+            self._own["index"] = (
+                ViewChoice(_LIVE, f"{job.title}, live", lambda *_: Drawing(view)) if job and view else None
+            )
             self._offer(self.chosen_views() | ({"index": _LIVE} if first else {}))
 
     def _moved(self) -> None:
@@ -155,9 +185,7 @@ class PanelArea(QMainWindow):
 
     def _place(self) -> None:
         filled = [panel for panel in self.panels.values() if panel.pane.choices]
-        if self._maximised not in filled:
-            self._maximised = None
-        shown = [self._maximised] if self._maximised else filled
+        shown = [self._maximised] if self._maximised in filled else filled
         plan = (*(panel.objectName() for panel in shown), self._map_share() if self.panels["map"] in shown else 0)
         for panel in self.panels.values():
             panel.maximise_button.setChecked(panel is self._maximised)
@@ -300,13 +328,13 @@ class MapTools(QWidget):
             self.form.set_choices("colour_map", {name: name for name in COLOUR_MAPS})
             self.form.edited.connect(self._restyle)
             self._problem = label(role="problem", wrap=True)
-            self._popup = QFrame(self, Qt.WindowType.Popup, frameShape=QFrame.Shape.StyledPanel)
+            self._popup = PopUp(self)
+            self._popup.hidden.connect(self.form.commit)
             self._popup.setLayout(column(self.form, self._problem, margin=8))
-            self._popup.setFixedWidth(260)
+            self._popup.setFixedWidth(300)
             self._problem.hide()
-        self._popup.move(self.mapToGlobal(QPoint(0, self.height())))
-        self._popup.show()
-        self.form.fields["colour_map"].editor.setFocus()
+        self._popup.show_at(self.mapToGlobal(QPoint(0, self.height())))
+        self.form.fields["colour_map"].take_focus()
 
     def _restyle(self) -> None:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,8 +21,8 @@ from climgui.core.progress import Progress
 from climgui.core.result import Result
 from climgui.data.inputs import Input, as_paths
 from climgui.gui.dialogs import ask, ask_file, ask_folder, ask_target
-from climgui.gui.jobs import LatestRequest, failure_text, ignore
-from climgui.gui.layout import DockLayout
+from climgui.gui.jobs import LatestRequest, failure_of, ignore
+from climgui.gui.layout import Columns
 from climgui.gui.opening import PROJECT_SUFFIX, RecentFiles
 from climgui.gui.workspace import (
     OpenResult,
@@ -30,6 +31,7 @@ from climgui.gui.workspace import (
     Workspace,
     as_tuples,
     data_of,
+    defined_by,
     open_result,
     open_source,
 )
@@ -46,7 +48,7 @@ _RESULT, _SOURCE = "result_at", "source_at"
 class Projects(QObject):
     changed = Signal()  # the path, or whether there is unsaved work
 
-    def __init__(self, window: QWidget, workspace: Workspace, layout: DockLayout, recent: RecentFiles) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, layout: Columns, recent: RecentFiles) -> None:
         super().__init__(window)
         self._window, self._workspace, self._layout, self._recent = window, workspace, layout, recent
         self.path: Path | None = None
@@ -266,6 +268,8 @@ def _as_project(sources: list[SourceState], results: list[Result], state: dict[s
         return ProjectSource(tuple(map(Path, as_paths(data))), reading, files, position)
 
     def plain(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return [each for each in map(plain, value) if each is not None]
         data = value.data if isinstance(value, Input) else value
         if isinstance(data, Result) and data not in results:  # it was removed
             return None
@@ -301,8 +305,10 @@ def restore(project: Project, progress: Progress) -> RestoredProject:
             opened = open_source(origin, stored.reading, progress)
         except ClimguiError as error:
             restored.absent.append(SourceState(origin, stored.reading, stored.files, shown, selection, params))
-            restored.problems.append(failure_text(error))
+            restored.problems.append(failure_of(error))
             continue
+        with suppress(ClimguiError):  # the form will say what is wrong
+            opened.defined = defined_by(opened.source, selection)
         if shown in opened.variables:
             opened.shown = shown
         opened.selection, opened.params = selection, params
@@ -321,6 +327,8 @@ def _form_values(project: Project, analysis: str, saved: dict[str, Any]) -> dict
     def revived(option: Option, value: Any) -> Any:
         if option.kind == "input" and isinstance(value, str):  # format 1 held a bare path
             return Input(value)
+        if isinstance(value, list):
+            return tuple(revived(option, each) for each in value)
         if not isinstance(value, dict):
             return value
         if _RESULT in value:

@@ -166,7 +166,7 @@ class FigureDialog(QDialog):
         self.form = Form(options_of(FigureStyle), fold=None)
         self.form.set_values(read_setting("figure", {}))
         self.form.set_absent([name for name, needs in (("highlight", cluster), ("height", view)) if needs is None])
-        self.form.setFixedWidth(240)
+        self.form.setFixedWidth(280)
         self.form.edited.connect(self._draw)
         self.preview = label(wrap=True)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -15,7 +15,7 @@ from climgui.core.progress import Progress
 from climgui.core.views import Axis, Chart, Colours, Focus, Lines, Map, Points
 from climgui.data.selection import Selection
 from climgui.gui.canvas import Drawing, ViewChoice
-from climgui.gui.workspace import OpenSource
+from climgui.gui.workspace import DEFINING, OpenSource
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -52,15 +52,22 @@ def field_of(opened: OpenSource) -> ViewChoice | None:
 
 
 def series_of(opened: OpenSource) -> ViewChoice:
-    source, variable, chosen, on_grid = opened.source, opened.shown, dict(opened.selection), opened.on_grid
-    return ViewChoice(
-        SERIES, f"Series of {variable}", lambda _, progress: _series(source, variable, chosen, on_grid, progress)
-    )
+    source, variable, chosen, on_grid = opened.defined, opened.shown, dict(opened.selection), opened.on_grid
+    for name in DEFINING:  # the source has those variables already, as they were when their formulas were last right
+        chosen.pop(name, None)
+    drawn: list[Drawing] = []  # kept, since the panel comes back to it between results
+
+    def draw(_: Focus, progress: Progress) -> Drawing:
+        if not drawn:
+            drawn.append(_series(source, variable, chosen, on_grid, progress))
+        return drawn[0]
+
+    return ViewChoice(SERIES, f"Series of {variable}", draw)
 
 
 class _FieldMap:
     def __init__(self, opened: OpenSource) -> None:
-        self.source, self.variable, self.chosen = opened.source, opened.shown, field_choices(opened)
+        self.source, self.variable, self.chosen = opened.defined, opened.shown, field_choices(opened)
         self.info = opened.variables[opened.shown]
 
     def draw(self, focus: Focus, progress: Progress) -> Drawing:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from climgui.gui.jobs import Job, Jobs
-from climgui.gui.widgets import label, row, show_text, tip, tool
+from climgui.gui.widgets import ElidedLabel, button, label, row, show_text, tip, tool
 from climgui.gui.workspace import Workspace
 
 _POLL_MS, _NEWS_MS = 100, 12_000
@@ -21,7 +21,7 @@ class JobRow(QWidget):
     def __init__(self, jobs: Jobs, job: Job) -> None:
         super().__init__()
         self.setToolTip(tip(job.title))
-        self._job, self.text = job, label()
+        self._job, self.text = job, ElidedLabel()
         self.bar = QProgressBar(textVisible=False, maximum=1000)
         self.bar.setAccessibleName(job.title)
         self.bar.setFixedSize(110, 10)
@@ -48,20 +48,28 @@ class StatusBar(QStatusBar):
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.news = label(role="news")
         self.news.setMinimumWidth(1)
+        self.undo_button = button("Undo", workspace.undo_removal, "link")
         self.addWidget(self.news)
+        self.addWidget(self.undo_button)
         self.addWidget(self.readout, 1)
-        self.news.hide()
+        self._hide_news()
         self._news_timer = QTimer(self, singleShot=True, interval=_NEWS_MS)
-        self._news_timer.timeout.connect(self.news.hide)
+        self._news_timer.timeout.connect(self._hide_news)
         workspace.told.connect(self._tell)
-        workspace.moved_on.connect(self.news.hide)
+        workspace.removed.connect(lambda text: self._tell(text, can_undo=True))
+        workspace.moved_on.connect(self._hide_news)
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._refresh)
         workspace.hovered.connect(self.readout.setText)
         self._jobs.changed.connect(self._list_jobs)
 
-    def _tell(self, text: str) -> None:
+    def _hide_news(self) -> None:
+        self.news.hide()
+        self.undo_button.hide()
+
+    def _tell(self, text: str, can_undo: bool = False) -> None:
         show_text(self.news, text)
+        self.undo_button.setVisible(can_undo)
         self._news_timer.start()
 
     def _list_jobs(self) -> None:
@@ -101,5 +109,5 @@ class Banner(QFrame):
         workspace.moved_on.connect(self.hide)
 
     def _show(self, text: str) -> None:
-        show_text(self.text, text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
+        self.text.setText(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
         self.show()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 from climgui.cf.calendars import format_time, parse_time
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
-from climgui.gui.jobs import failure_text
+from climgui.gui.jobs import failure_of
 from climgui.gui.source_views import nearest_step
 from climgui.gui.theme import icon
 from climgui.gui.widgets import DropDown, row, switch, tool
@@ -78,7 +78,7 @@ class TimeBar(QWidget):
                 time = parse_time(self.date.text(), self._calendar)
                 self._workspace.set_time(self._times[nearest_step(self._times, time)])
             except ClimguiError as error:
-                self._workspace.refused.emit(failure_text(error))
+                self._workspace.refused.emit(failure_of(error))
             self._follow()
 
     def _play(self, playing: bool) -> None:

@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QFontMetrics, QHideEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QComboBox,
-    QDockWidget,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QListWidget,
     QMainWindow,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -54,8 +60,30 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 def show_text(target: QLabel, text: str | None) -> None:
     """A message or note. The label takes no room while it has nothing to say."""
-    target.setText(text or "")
+    target.setText(breakable(text or "") if target.wordWrap() else text or "")
     target.setVisible(bool(text))
+
+
+def breakable(text: str) -> str:
+    """With places to wrap inside words that are wider than a column, such as paths."""
+    return re.sub(r"\S{32,}", lambda word: "\u200b".join(re.findall(r".{1,8}", word[0])), text)
+
+
+def text_width(text: str) -> int:
+    return QFontMetrics(QApplication.font()).horizontalAdvance(text)
+
+
+def set_state(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that the style sheet looks at."""
+    if (widget.property(name) or False) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    set_state(widget, "role", role)
 
 
 def button(text: str, pressed: Callable[[], object], role: str = "", help: str = "") -> QPushButton:
@@ -80,6 +108,13 @@ def switch(icon_name: str, help: str, pressed: Callable[[], object] | None = Non
     made = tool(icon_name, help, pressed)
     made.setCheckable(True)
     made.setProperty("role", "switch")
+    return made
+
+
+def add_button(subject: str) -> QPushButton:
+    made = QPushButton("+ Add", autoDefault=False)
+    made.setAccessibleName(f"Add to {subject}")
+    made.setProperty("role", "link")
     return made
 
 
@@ -119,17 +154,42 @@ def holder(layout: QLayout) -> QWidget:
 
 
 def tab_through(*parts: QWidget) -> None:
-    """Widgets that are made late would otherwise come last for the Tab key."""
+    """Let the Tab key go as the parts are laid out. Widgets that are made late would otherwise come last."""
     stops = [
         widget
         for part in parts
-        for widget in (part, *part.findChildren(QWidget))
-        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-        and widget.window() is part.window()
-        and not widget.focusProxy()
+        for widget in _as_laid_out(part)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
     ]
     for before, after in pairwise(stops):
         QWidget.setTabOrder(before, after)
+
+
+def _as_laid_out(part: QWidget | QLayout) -> Iterator[QWidget]:
+    if isinstance(part, QWidget):
+        yield part
+    if isinstance(part, ScrollArea):
+        yield from _as_laid_out(part.contents)
+    elif layout := part.layout():
+        for item in map(layout.itemAt, range(layout.count())):
+            if inner := item and (item.widget() or item.layout()):
+                yield from _as_laid_out(inner)
+
+
+def scroll_to(widget: QWidget) -> None:
+    """Bring it into sight, once it has been laid out."""
+    area = widget.parentWidget()
+    while area and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    if isinstance(area, QScrollArea):
+        QTimer.singleShot(50, widget, partial(_scroll, area, widget))
+
+
+def _scroll(area: QScrollArea, widget: QWidget) -> None:
+    """As little as shows it whole; or, where it is taller than the area, to its top."""
+    bar, top = area.verticalScrollBar(), widget.mapTo(area.viewport(), QPoint()).y()
+    below = top + widget.height() + 8 - area.viewport().height()
+    bar.setValue(bar.value() + min(max(below, 0), top - 8))
 
 
 def fit_rows(listing: QListWidget, most: int) -> None:
@@ -147,23 +207,100 @@ def clear_layout(layout: QLayout) -> None:
 
 
 class ScrollArea(QScrollArea):
-    """Asks for the height of its contents, and scrolls them where it gets less."""
+    """Scrolls up and down only."""
 
     def __init__(self, layout: QLayout) -> None:
         super().__init__(widgetResizable=True)
-        self._contents = holder(layout)
-        self.setWidget(self._contents)
+        self.contents = holder(layout)
+        self.contents.setObjectName("contents")
+        self.setWidget(self.contents)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def sizeHint(self) -> QSize:
-        return self._contents.sizeHint()
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        return super().viewportEvent(event)
+class Fold(QWidget):
+    """A heading that shows or hides what stands under it."""
+
+    def __init__(self, title: str, contents: QLayout) -> None:
+        super().__init__()
+        self._title, self.body = title, holder(contents)
+        self.button = button("", lambda: scroll_to(self), "fold")
+        self.button.setCheckable(True)
+        self.setLayout(column(self.button, self.body, spacing=4))
+        self.button.toggled.connect(self.set_open)
+        self.set_note("")
+        self.set_open(False)
+
+    def set_open(self, opened: bool) -> None:
+        self.button.setChecked(opened)
+        self.button.setIcon(icon("down" if opened else "forward"))
+        self.body.setVisible(opened)
+
+    def set_note(self, note: str) -> None:
+        self.button.setText(escape_mnemonics(f"{self._title} ({note})" if note else self._title))
+
+
+class PopUp(QFrame):
+    hidden = Signal()
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Popup, frameShape=QFrame.Shape.StyledPanel)
+
+    def show_at(self, corner: QPoint) -> None:
+        self.adjustSize()
+        screen = self.screen().availableGeometry()
+        self.move(min(corner.x(), screen.right() - self.width()), min(corner.y(), screen.bottom() - self.height()))
+        self.show()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.hidden.emit()
+
+
+class ElidedLabel(QLabel):
+    """One line of users' text. What does not fit ends in an ellipsis, and the tooltip has it whole."""
+
+    def __init__(self, role: str = "", most_width: int | None = None) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setMinimumWidth(1)
+        if most_width:
+            self.setMaximumWidth(most_width)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(tip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Line(QLineEdit):
+    """A line to type in. A hint that does not fit gives way to a short word."""
+
+    def __init__(self, name: str, hint: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setMinimumWidth(36)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.set_hint(hint)
+
+    def set_hint(self, hint: str) -> None:
+        self._hint = hint
+        room = self.width() - (4 if self.parent() and isinstance(self.parent(), QComboBox) else 10)
+        shorter = "automatic" if " " in hint else hint[:3]
+        self.setPlaceholderText(next((text for text in (hint, shorter) if text_width(text) <= room), ""))
+
+    def show_text(self, text: str) -> None:
+        self.setText(text)
+        self.setCursorPosition(0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.set_hint(self._hint)
 
 
 class DropDown(QComboBox):
@@ -171,10 +308,11 @@ class DropDown(QComboBox):
 
     def __init__(self, name: str) -> None:
         super().__init__(maxVisibleItems=24)
+        self.short_text = ""  # shown where the current item does not fit, in place of its beginning
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(4)
+        self.setMinimumContentsLength(2)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def fill(self, texts: list[str], current: int) -> None:
@@ -184,12 +322,76 @@ class DropDown(QComboBox):
                 self.addItems(texts)
             self.setCurrentIndex(current)
 
+    def shown_text(self) -> str:
+        """The current item, as far as it fits."""
+        text, room = self.currentText() or self.placeholderText(), self.width() - 28
+        if self.short_text and text_width(text) > room:
+            text = self.short_text
+        return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        style = QStyleOptionComboBox()
+        self.initStyleOption(style)
+        painter = QStylePainter(self)
+        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, style)
+        if not self.isEditable():
+            role = QPalette.ColorRole.Text if self.currentIndex() >= 0 else QPalette.ColorRole.PlaceholderText
+            painter.setPen(self.palette().color(role))
+            painter.drawText(self.rect().adjusted(6, 0, -20, 0), Qt.AlignmentFlag.AlignVCenter, self.shown_text())
+        painter.end()
+
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling through a form must not change its values
+
+
+class TypingDropDown(DropDown):
+    """Text to type or to pick. If `fixed`, it can only be picked."""
+
+    edited = Signal()
+
+    def __init__(self, name: str, fixed: bool = False) -> None:
+        super().__init__(name)
+        self._written: Mapping[str, str] = {}
+        self.line = Line(name)
+        self.setLineEdit(self.line)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setCompleter(None)  # type: ignore[arg-type]  # or JJ would become JJA
+        self.line.setMinimumWidth(1)
+        self.line.setReadOnly(fixed)
+        if fixed:
+            self.line.installEventFilter(self)
+        self.activated.connect(self._picked)
+        self.line.editingFinished.connect(self.edited)
+
+    def suggest(self, choices: Mapping[str, str]) -> None:
+        """`choices` holds the value that each shown text stands for."""
+        if choices != self._written:
+            value, self._written = self.value(), choices
+            self.fill(list(choices), -1)
+            self.set_value(value)
+
+    def value(self) -> str:
+        text = self.line.text().strip()
+        return self._written.get(text, text)
+
+    def set_value(self, value: str) -> None:
+        shown = next((text for text, written in self._written.items() if written == value), value)
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self.findText(shown))
+            self.line.show_text(shown if value else "")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonRelease:
+            self.showPopup()
+        return False
+
+    def _picked(self) -> None:
+        self.set_value(self.value())
+        self.edited.emit()
 
 
 class WrappingButton(QPushButton):
@@ -227,19 +429,3 @@ def layout_state(window: QMainWindow) -> str:
 
 def restore_layout(window: QMainWindow, state: str) -> bool:
     return bool(state) and window.restoreState(QByteArray.fromBase64(state.encode()))
-
-
-class SideDock(QDockWidget):
-    def __init__(self, title: str, *tools: QWidget) -> None:
-        super().__init__(title)
-        self.setObjectName(title.lower())
-        self.setMinimumWidth(240)
-        self.heading = label(title, "heading")
-        self.heading.setMinimumSize(1, 22)
-        bar = row(self.heading, None, *tools, spacing=0)
-        bar.setContentsMargins(8, 2, 4, 0)
-        self.setTitleBarWidget(holder(bar))
-
-    def set_body(self, layout: QLayout) -> None:
-        layout.setContentsMargins(8, 2, 6, 4)
-        self.setWidget(holder(layout))

@@ -15,19 +15,24 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from climgui.analyses import all_analyses
+from climgui.core.errors import ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.provenance import InputRecord
 from climgui.core.result import Export, Result
 from climgui.core.views import Focus, Offer
+from climgui.data.inputs import Input
 from climgui.data.selection import Selection
-from climgui.gui.jobs import Job, Jobs, ignore
+from climgui.gui.jobs import Failure, Job, Jobs, failure_of, ignore
+from climgui.gui.wording import settings_in_words, title_of
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from climgui.data.source import Source, VariableInfo
 
 _PLACES = ("point", "box", "site")
+DEFINING = ("derive", "rename")
+_REMOVALS_KEPT = 10
 
 
 @dataclass(eq=False)
@@ -41,7 +46,10 @@ class OpenResult:
     exports: Sequence[Export]
     clusters: Sequence[tuple[str, float]]  # the name of each, and its share
     has_series: bool
+    fingerprint: str
+    settings: dict[str, str] = field(default_factory=dict)  # in words, by option
     number: int = 0
+    seen: bool = False
 
     @property
     def name(self) -> str:
@@ -49,15 +57,27 @@ class OpenResult:
 
 
 def open_result(result: Result, title: str = "") -> OpenResult:
+    """Without a title, it gets one when it joins the workspace."""
     return OpenResult(
         result,
-        title or all_analyses()[result.analysis].title,
+        title,
         result.summary(),
         result.coloured_offers(),
         result.exports(),
         _clusters(result),
         has_series=result.series() is not None,
+        fingerprint=result.provenance.fingerprint,
     )
+
+
+@dataclass(eq=False)
+class PendingRun:
+    """A run under way. It has a tab from the start, so that its end need not move the user."""
+
+    title: str
+    source: OpenSource | None
+    before: OpenResult | None  # what was shown, to go back to if nothing comes of it
+    job: Job = field(init=False)
 
 
 def _clusters(result: Result) -> list[tuple[str, float]]:
@@ -85,6 +105,15 @@ def data_of(origin: SourceOrigin) -> tuple[str, ...] | Result:
     return origin.result if isinstance(origin, OpenResult) else tuple(map(str, origin))
 
 
+def defined_by(source: Source, selection: Mapping[str, Any]) -> Source:
+    """The source with the variables that a selection adds, whatever else is wrong with that selection."""
+    return source.defining(Selection(**{name: selection[name] for name in DEFINING if name in selection}))
+
+
+def units_by_name(source: Source) -> dict[str, str]:
+    return {name: info.units for name, info in (source.variables | source.derived).items()}
+
+
 @dataclass(eq=False)
 class OpenSource:
     """A source with what the user has set for it. Options are held as typed, and only where they are not defaults."""
@@ -94,6 +123,11 @@ class OpenSource:
     shown: str  # the variable on the map and in the series
     selection: dict[str, Any] = field(default_factory=dict)
     params: dict[str, dict[str, Any]] = field(default_factory=dict)  # by analysis
+    defined: Source = field(init=False)  # with the variables that the selection adds, as last checked
+
+    def __post_init__(self) -> None:
+        self.defined = self.source
+        self.awaited_variable = ""  # to be shown once it is defined
 
     @property
     def name(self) -> str:
@@ -108,9 +142,15 @@ class OpenSource:
         """The file of a saved result counts too, where it was opened as data."""
         return self.source.files or self.paths
 
-    @cached_property
+    @property
     def variables(self) -> dict[str, VariableInfo]:
-        return self.source.variables | self.source.derived
+        return self.defined.variables | self.defined.derived
+
+    def options_for(self, analysis: str) -> dict[str, Any]:
+        """What a run is given. A field that the form has hidden must not act unseen."""
+        declared = options_of(all_analyses()[analysis].params)
+        values = {option.name: option.default for option in declared} | self.params.get(analysis, {})
+        return self.selection | {option.name: values[option.name] for option in declared if option.applies(values)}
 
     @property
     def on_grid(self) -> bool:
@@ -154,10 +194,15 @@ class Workspace(QObject):
     params_changed = Signal()  # or the analysis chosen
     result_changed = Signal()  # the current one
     results_changed = Signal()  # the list of them
+    pending_changed = Signal()  # the runs under way
+    variables_changed = Signal()  # those that the selection defines
+    problem_changed = Signal()
     focus_changed = Signal()
     spans_changed = Signal(object)
     commit_requested = Signal()  # forms hand over what is still being typed
     form_awaits = Signal()
+    step_wanted = Signal(str)  # of the request column
+    removed = Signal(str)  # news of a removal that can be undone
     told = Signal(str)
     refused = Signal(str)
     moved_on = Signal()  # earlier messages are out of date
@@ -170,6 +215,11 @@ class Workspace(QObject):
         self.source: OpenSource | None = None
         self.results: list[OpenResult] = []
         self.result: OpenResult | None = None
+        self.pending: list[PendingRun] = []
+        self.awaited: PendingRun | None = None  # the one whose tab is chosen
+        self.removals: list[tuple[OpenResult, list[OpenSource]]] = []  # each with its open series; the latest last
+        self.problem: Failure | None = None  # of the request as it stands
+        self._controls: dict[str, dict[str, tuple[Any, Any]]] = {}  # by analysis: each one's value, and its default
         self.analysis = next(iter(all_analyses()))
         self.focus = Focus()
         self.drafted = False  # a next step filled in the form, which has not been run yet
@@ -224,9 +274,32 @@ class Workspace(QObject):
         return None
 
     def show_variable(self, name: str) -> None:
-        if self.source and name != self.source.shown and name in self.source.variables:
+        if not self.source or name == self.source.shown:
+            return
+        if name in self.source.variables:
             self.source.shown = name
             self.selection_changed.emit()
+        else:
+            self.source.awaited_variable = name
+
+    def define(self, opened: OpenSource, defined: Source) -> None:
+        """Take the variables that the selection defines. One that is new, or has a new formula, is shown."""
+        if defined is opened.defined:
+            return
+        before = {name: info.attrs.get("formula") for name, info in opened.variables.items()}
+        opened.defined = defined
+        now = {name: info.attrs.get("formula") for name, info in defined.variables.items()}
+        new = [name for name in now if name not in before or now[name] != before[name]]
+        wanted = [opened.awaited_variable, *new[:1], opened.shown, *defined.default_variables]
+        opened.shown, opened.awaited_variable = next(name for name in wanted if name in opened.variables), ""
+        if opened is self.source:
+            self._cache_series()
+            self.variables_changed.emit()
+
+    def set_problem(self, problem: Failure | None) -> None:
+        if problem or self.problem:
+            self.problem = problem
+            self.problem_changed.emit()
 
     def select(self, changes: Mapping[str, Any]) -> None:
         """A new place replaces the one before, of whatever kind."""
@@ -238,6 +311,7 @@ class Workspace(QObject):
         self.selection_changed.emit()
 
     def fill_forms(self, analysis: str, params: Mapping[str, Any], selection: Mapping[str, Any]) -> None:
+        self.commit_requested.emit()
         if self.source:
             self.source.selection = dict(selection)
             variables = selection.get("var") or ()
@@ -245,7 +319,8 @@ class Workspace(QObject):
                 self.show_variable(variables[0])
             self.selection_changed.emit()
             self.source.params[analysis] = dict(params)
-        self.choose_analysis(analysis)
+        self.analysis, self.drafted = analysis, False
+        self.params_changed.emit()
 
     def await_user(self) -> None:
         self.drafted = True
@@ -253,6 +328,7 @@ class Workspace(QObject):
         self.form_awaits.emit()
 
     def choose_analysis(self, name: str) -> None:
+        self.commit_requested.emit()
         self.analysis, self.drafted = name, False
         self.params_changed.emit()
 
@@ -263,11 +339,62 @@ class Workspace(QObject):
 
     # Results
 
-    def add_result(self, entry: OpenResult) -> None:
-        entry.number = entry.number or 1 + max((other.number for other in self.results), default=0)
+    def start_run(
+        self,
+        title: str,
+        analysis: str,
+        work: Callable[[Progress], OpenResult],
+        source: OpenSource | None,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Its tab is chosen now. If the user has gone to another by its end, they are left there."""
+        run = PendingRun(title, source, self.awaited.before if self.awaited else self.result)
+        asked = source and source.options_for(self.analysis)
+
+        def done(entry: OpenResult) -> None:
+            self.add_result(entry, show=self.awaited is run)
+            if not entry.seen:
+                self.told.emit(f"{entry.name} is ready, on its own tab.")
+            then()
+
+        def failed(failure: Failure) -> None:
+            self.refused.emit(failure)
+            still_asked = self.source and self.source is source and self.source.options_for(self.analysis) == asked
+            if still_asked and failure.options:
+                self.set_problem(failure)
+
+        def after() -> None:
+            if run in self.pending:
+                self.pending.remove(run)
+                if self.awaited is run:
+                    kept = run.before in self.results and self.source_of(run.before) is self.source
+                    self._show(self.source, run.before if kept else None)
+                self.pending_changed.emit()
+
+        run.job = self.jobs.start(title, work, done, failed, after=after, analysis=analysis)
+        self.pending.append(run)
+        self.await_run(run)
+        self.pending_changed.emit()
+
+    def await_run(self, run: PendingRun) -> None:
+        self._show(run.source if run.source in self.sources else None, None, run)
+
+    def add_result(self, entry: OpenResult, show: bool = True) -> None:
+        numbers = (other.number for other in (*self.results, *(removed for removed, _ in self.removals)))
+        entry.number = entry.number or 1 + max(numbers, default=0)
+        self._word(entry)
         self.results.append(entry)
         self.results_changed.emit()
-        self.choose_result(entry)
+        if show:
+            self.choose_result(entry)
+
+    def _word(self, entry: OpenResult) -> None:
+        made = entry.result.provenance
+        given = {record.fingerprint for record in made.inputs[1:]}
+        built_on = next((other for other in self.results if other.fingerprint in given and other.clusters), None)
+        entry.settings = settings_in_words(made, built_on.result.cluster_names if built_on else ())
+        alike = [other.settings for other in self.results if other.result.analysis == made.analysis]
+        entry.title = entry.title or title_of(entry.result, entry.settings, alike[-1] if alike else None)
 
     def choose_result(self, entry: OpenResult | None) -> None:
         self._show(self.source_of(entry) if entry else self.source, entry)
@@ -280,21 +407,57 @@ class Workspace(QObject):
         entry.title = title.strip() or entry.title
         self.results_changed.emit()
 
+    def relabel(self, entry: OpenResult, change: Callable[[Result], Result]) -> None:
+        """Give a result's clusters other names or colours. The forms that build on it follow."""
+        before = entry.result
+        try:
+            result = entry.result = change(before)
+        except ClimguiError as error:
+            self.refused.emit(failure_of(error))
+            return
+        for values in (values for opened in self.sources for values in opened.params.values()):
+            values |= {name: _with_result(value, before, result) for name, value in values.items()}
+
+        def done(worded: OpenResult) -> None:
+            if entry.result is result:
+                entry.summary, entry.offers, entry.exports = worded.summary, worded.offers, worded.exports
+                entry.clusters = worded.clusters
+                self.results_changed.emit()
+                if entry is self.result:
+                    self.result_changed.emit()
+                    self.focus_changed.emit()
+
+        self.moved_on.emit()
+        self.params_changed.emit()
+        self.jobs.start("", lambda _: open_result(result), done)
+
     def remove_result(self, entry: OpenResult) -> None:
-        """Its series close with it."""
-        for opened in [each for each in self.sources if each.origin is entry]:
+        """Its series close with it. The last few removals can be undone."""
+        series = [each for each in self.sources if each.origin is entry]
+        for opened in series:
             self.close_source(opened)
         self.results.remove(entry)
+        self.removals = [*self.removals, (entry, series)][-_REMOVALS_KEPT:]
         if entry is self.result:
             self.choose_source(self.source or next(reversed(self.sources), None))
             if not self.sources and self.results:
                 self.choose_result(self.results[-1])
         self.results_changed.emit()
+        self.removed.emit(f"Removed {entry.name}.")
+
+    def undo_removal(self) -> None:
+        if not self.removals:
+            return
+        entry, series = self.removals.pop()
+        self.results = sorted([*self.results, entry], key=lambda each: each.number)
+        self.sources += series
+        self.moved_on.emit()
+        self.results_changed.emit()
+        self.choose_result(entry)
 
     def clear(self) -> None:
         self.jobs.cancel_all()
-        self.results.clear()
-        self.drafted = False
+        self.results, self.pending, self.removals, self.drafted = [], [], [], False
         self._show(None, None)
         for opened in list(self.sources):
             self.close_source(opened)
@@ -312,20 +475,31 @@ class Workspace(QObject):
         self.set_cluster(None if cluster < 0 or cluster == self.focus.cluster else cluster)
 
     def set_control(self, name: str, value: Any) -> None:
+        if entry := self.result:
+            self._controls.setdefault(entry.result.analysis, {})[name] = value, _defaults_of(entry).get(name)
         self._set_focus(replace(self.focus, controls={**self.focus.controls, name: value}))
+
+    def _kept_controls(self, entry: OpenResult) -> dict[str, Any]:
+        """As the user left them for this analysis, but for those whose default the run has changed."""
+        defaults, kept = _defaults_of(entry), self._controls.get(entry.result.analysis, {})
+        return {name: value for name, (value, default) in kept.items() if defaults.get(name) == default}
 
     def _set_focus(self, focus: Focus) -> None:
         if focus != self.focus:
             self.focus = focus
             self.focus_changed.emit()
 
-    def _show(self, opened: OpenSource | None, entry: OpenResult | None) -> None:
-        new_source, new_result = opened is not self.source, entry is not self.result
-        self.source, self.result = opened, entry
+    def _show(self, opened: OpenSource | None, entry: OpenResult | None, awaited: PendingRun | None = None) -> None:
+        new_source, new_result = opened is not self.source, (entry, awaited) != (self.result, self.awaited)
+        if new_source:
+            self.commit_requested.emit()  # what is being typed belongs to the data that are left
+        self.source, self.result, self.awaited = opened, entry, awaited
         if new_source or new_result:
-            time = None if new_source else self.focus.time
+            self.focus = Focus(time=None if new_source else self.focus.time)
+        if entry and (new_source or new_result):
             # A result that is about one moment, as a forecast is, brings the cursor there.
-            self.focus = Focus(time=entry.result.data.attrs.get("cursor_time", time) if entry else time)
+            time = entry.result.data.attrs.get("cursor_time", self.focus.time)
+            self.focus, entry.seen = Focus(time=time, controls=self._kept_controls(entry)), True
         if new_source:
             self._cache_series()
             self.source_changed.emit()
@@ -341,11 +515,24 @@ class Workspace(QObject):
             return
         variable, level = opened.shown, opened.selection.get("level")
         cached, job = self._caching.get(opened, (None, None))
-        if cached != (variable, level):
+        if cached != (opened.defined, variable, level):
             if job:
                 self.jobs.cancel(job)
-            work = partial(opened.source.cache_series, variable, level=level)
-            self._caching[opened] = (variable, level), self.jobs.start("", work, failed=ignore)
+            work = partial(opened.defined.cache_series, variable, level=level)
+            self._caching[opened] = (opened.defined, variable, level), self.jobs.start("", work, failed=ignore)
+
+
+def _defaults_of(entry: OpenResult) -> dict[str, Any]:
+    return {control.name: control.default for offer in entry.offers for control in offer.controls}
+
+
+def _with_result(value: Any, before: Result, after: Result) -> Any:
+    """An option's value with one result in the place of another."""
+    if isinstance(value, tuple):
+        return tuple(_with_result(each, before, after) for each in value)
+    if isinstance(value, Input) and value.data is before:
+        return Input(after, **value.options)
+    return after if value is before else value
 
 
 def as_tuples(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,12 +13,17 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QScrollArea,
+    QToolButton,
     QWidget,
 )
 
 from climgui.analyses import all_analyses
-from climgui.gui.editors import NAME
+from climgui.core.rows import split_cells
+from climgui.gui.editors.lists import NAME
+from climgui.gui.editors.plain import PeriodEditor
+from climgui.gui.editors.rows import RowsEditor
 from climgui.gui.saving import FigureDialog
+from climgui.gui.widgets import Fold
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -38,7 +43,7 @@ def wait_until(condition, seconds=240):
 class Driver:
     def __init__(self, window):
         self.window, self.workspace, self.panels = window, window.workspace, window.plots.panels
-        self.refusals = []
+        self.request, self.answer_column, self.refusals = window.request, window.answer, []
         self.workspace.refused.connect(self.refusals.append)
 
     def settle(self):
@@ -64,7 +69,7 @@ class Driver:
     def facts(self):
         """Of the variable shown."""
         self.settle()
-        rows = self.window.data_dock.facts
+        rows = self.window.request.data.facts
         texts = [rows.itemAt(number).widget().text() for number in range(rows.count())]
         return dict(zip(texts[::2], texts[1::2], strict=True))
 
@@ -75,6 +80,7 @@ class Driver:
         QTest.mouseClick(widget, LEFT, pos=where or QPoint(10, widget.height() // 2))
 
     def press(self, parent, text):
+        self._reach(parent)
         buttons = [button for button in parent.findChildren(QAbstractButton) if button.isVisible()]
         self.click(next(button for button in buttons if button.text().replace("&", "").startswith(text)))
 
@@ -107,14 +113,21 @@ class Driver:
             self.click_item(listing, rows.index(name), on_tick=True)
 
     def fill(self, form, **values):
-        """Text is typed or picked, a list is ticked, a tuple is typed part by part, and True is a click."""
+        """Text is typed or picked, a list is ticked, a tuple is typed part by part, and True is a click.
+
+        For rows, the list holds what the command line takes, and its parts are typed into their cells.
+        """
         for name, value in values.items():
+            self.settle()  # choices may come from a worker
             field = form.fields[name]
-            if not field.isVisible() and not form.more.isChecked():
-                self.click(form.more)
             lines, box = field.findChildren(QLineEdit), field.findChild(QComboBox)
             if value is True:
                 self.click(field.box)
+            elif isinstance(field, RowsEditor):
+                self._fill_rows(field, value)
+            elif isinstance(field, PeriodEditor):
+                for line, end in zip(lines, value.split("/"), strict=True):
+                    self.type(line, end)
             elif isinstance(value, list):
                 self.click(box)
                 self.press(box, "None")
@@ -125,7 +138,24 @@ class Driver:
                 for line, part in zip(lines, value if isinstance(value, tuple) else [value], strict=True):
                     self.type(line, str(part))
             else:
-                self.pick(box, str(value))
+                self.pick(box, field.option.titles.get(value, str(value)))
+
+    def _fill_rows(self, field, values):
+        for row in list(field.rows) if field.option.many else ():
+            self.click(row.findChild(QToolButton))
+        for value in values if field.option.many else [values]:
+            if field.option.many:
+                self.click(field.add_button)
+            for cell, widget, text in zip(
+                field.cells, field.rows[-1].cells, split_cells(field.cells, value), strict=True
+            ):
+                if cell.kind == "choice":
+                    self.pick(widget, cell.choices[text])
+                else:
+                    self.type(getattr(widget, "line", widget), text, enter=False)
+                    if cell.kind == "formula":
+                        widget.names.hide()
+            QTest.keyClick(widget, Qt.Key.Key_Return)
 
     def menu(self, *path):
         actions = self.window.menuBar().actions()
@@ -137,6 +167,12 @@ class Driver:
                 actions = action.menu().actions()
         action.trigger()
 
+    def choose(self, button, text):
+        """From a button's menu."""
+        self._reach(button)
+        button.menu().aboutToShow.emit()
+        next(action for action in button.menu().actions() if action.text().startswith(text)).trigger()
+
     def click_plot(self, panel, x, y):
         self.view(panel)
         canvas = self.panels[panel].canvas
@@ -144,6 +180,15 @@ class Driver:
         self.settle()
 
     def _reach(self, widget):
+        """Open the step and the fold that hold it, and scroll there."""
+        QApplication.processEvents()
+        request = self.window.request
+        for step, page in request.pages.items():
+            if page.isAncestorOf(widget) and request.step != step:
+                QTest.mouseClick(request.headings[step], LEFT)
+        for fold in widget.window().findChildren(Fold):
+            if fold.body.isAncestorOf(widget) and not fold.button.isChecked():
+                self.click(fold.button)
         QApplication.processEvents()
         assert widget.isVisible() and widget.isEnabled()
         parent = widget
@@ -180,14 +225,22 @@ class Driver:
         self.settle()
 
     def select(self, **values):
-        self.fill(self.window.data_dock.form, **values)
+        for name, value in values.items():
+            page = self.request.data if name in self.request.data.form.fields else self.request.preparation
+            self.fill(page.form, **{name: value})
+
+    def problem(self, name):
+        """What the form says at an option's field."""
+        self.settle()
+        row = next(page.form.rows[name] for page in self.request.pages.values() if name in page.form.rows)
+        return "" if row.problem.isHidden() else row.problem.text()
 
     def start(self, analysis=None, **values):
-        dock = self.window.analysis_dock
+        dock = self.window.request.analysis
         if analysis:
             self.pick(dock.chooser, all_analyses()[analysis].title)
         self.fill(dock.form, **values)
-        self.click(dock.run_button)
+        self.click(self.request.run_button)
 
     def run(self, analysis=None, **values):
         self.start(analysis, **values)
@@ -199,11 +252,11 @@ class Driver:
         return self.workspace.result.result
 
     def highlight(self, cluster):
-        self.click_item(self.window.result_dock.clusters, cluster + 1)
+        self.click(self.answer_column.clusters.rows[cluster], QPoint(60, 8))
         self.settle()
 
     def take_step(self, start, **numbers):
-        steps = self.window.result_dock.steps
+        steps = self.window.answer.steps
         for form in steps.forms.values():
             self.fill(form, **numbers)
         self.click(next(button for text, button in steps.buttons.items() if text.startswith(start)))
@@ -220,8 +273,7 @@ class Driver:
                 assert not panel.grab().isNull()
 
     def export(self, title, path):
-        self.pick(self.window.result_dock.exports, title)
-        self.click(self.window.result_dock.save_button)
+        self.choose(self.answer_column.save_button, title)
         return self.give_path(path)
 
     def save_figure(self, panel, path, **style):

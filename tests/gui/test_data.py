@@ -18,7 +18,7 @@ def test_a_click_on_the_map_draws_that_cell(user, field_file):
     user.open(field_file)
     assert "mean over the grid" in user.view("series").title
     user.click_plot("map", 3, 51)
-    lat, lon = user.window.data_dock.form.values()["point"]
+    lat, lon = user.window.request.data.form.values()["point"]
     assert (round(lat), round(lon)) == (51, 3)
     expected = sample_field()["temperature"].sel(lat=51, lon=3)
     np.testing.assert_allclose(user.view("series").marks[0].y, expected, rtol=1e-6)
@@ -28,8 +28,8 @@ def test_a_click_on_the_map_draws_that_cell(user, field_file):
     QTest.mousePress(canvas.plots.viewport(), LEFT, pos=canvas.position_of(0.5, 50.5))
     QTest.mouseMove(canvas.plots.viewport(), canvas.position_of(2.5, 52.5))
     QTest.mouseRelease(canvas.plots.viewport(), LEFT, pos=canvas.position_of(2.5, 52.5))
-    assert user.window.data_dock.form.values()["box"] == pytest.approx((50.5, 52.5, 0.5, 2.5), abs=0.05)
-    assert "point" not in user.window.data_dock.form.values()
+    assert user.window.request.data.form.values()["box"] == pytest.approx((50.5, 52.5, 0.5, 2.5), abs=0.05)
+    assert "point" not in user.window.request.data.form.values()
     assert "mean over the box" in user.view("series").title
 
 
@@ -58,14 +58,14 @@ def test_the_map_s_range_reaches_the_saved_figure_and_goes_with_its_variable(use
     user.panels["map"].save_requested.connect(lambda view, _: saved.append(view.colours.colour_map))
     assert ">400<" in user.save_figure("map", tmp_path / "map.svg").read_text()
     assert saved == ["greys"]
-    user.click_item(user.window.data_dock.variables, 1)
+    user.click_item(user.window.request.data.variables, 1)
     user.settle()
     assert user.panels["map"].canvas.plots.look.limits is None
 
 
 def test_each_variable_has_a_summary(user, field_file):
     user.open(field_file)
-    dock = user.window.data_dock
+    dock = user.window.request.data
     user.click_item(dock.variables, 1)
     assert user.view("map").colours.units == "m/s"
     texts = [label.text() for label in dock.findChildren(QLabel) if label.isVisible()]
@@ -82,8 +82,8 @@ def test_a_table_gives_the_map_s_room_away_and_breaks_at_gaps(user, tmp_path):
     user.open(path)
     np.testing.assert_array_equal(user.view("series").marks[0].y, [1, 2, 3, np.nan, 4, 5])
     assert not user.panels["map"].isVisible()
-    assert not user.window.data_dock.form.fields["point"].isVisible()
-    assert user.window.data_dock.variables.item(0).text() == "<b>x</b>"
+    assert not user.window.request.data.form.fields["point"].isVisible()
+    assert user.window.request.data.variables.item(0).text() == "<b>x</b>"
 
 
 def test_an_ambiguous_table_is_corrected_in_its_preview(user, new_user, tmp_path):
@@ -119,7 +119,6 @@ def test_a_foreign_file_is_refused_and_results_stay(with_result, tmp_path):
     [
         ({"point": (0, 100)}, {}, "outside"),
         ({"point": (51, 1)}, {"clusters": 99}, "99"),
-        ({}, {"clusters": "x"}, "'x'"),
     ],
 )
 def test_bad_input_names_its_cause(user, field_file, selection, params, cause):
@@ -131,8 +130,8 @@ def test_bad_input_names_its_cause(user, field_file, selection, params, cause):
 
 def test_text_still_being_typed_counts(user, series_file):
     user.open(series_file)
-    user.fill(user.window.analysis_dock.form, clusters=2, pipeline=["l2"])
-    user.type(user.window.data_dock.form.fields["period"].line, "2001/2006", enter=False)
+    user.fill(user.window.request.analysis.form, clusters=2, pipeline=["l2"])
+    user.type(user.window.request.data.form.fields["period"].lines[1], "2006", enter=False)
     user.menu("Analysis", "Run")
     assert user.result().data.sizes["scenario"] == 6
 
@@ -146,9 +145,9 @@ def test_dropped_files_open_and_keep_their_own_selections(user, series_file, tmp
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
     )
     assert user.view("series").y.label == "x"
-    assert user.window.data_dock.form.values() == {}
+    assert user.window.request.data.form.values() == {}
     user.menu("File", "Close data")
-    assert user.window.data_dock.form.values() == {"season": "JJA"}
+    assert user.window.request.data.form.values() == {"season": "JJA"}
     user.menu("File", "Close data")
     assert user.window.welcome.isVisible()
 

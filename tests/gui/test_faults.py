@@ -50,6 +50,7 @@ def test_what_is_closed_is_freed(user, field_file):
         assert len(alive() - before) == 2
         user.workspace.remove_result(user.workspace.result)
         user.workspace.close_current_source()
+        user.workspace.removals.clear()
         user.settle()
     assert not alive() - before
 
@@ -81,7 +82,7 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
             workspace.set_control(control.name, any_of(control.values))
 
     def take_a_step():
-        if buttons := window.result_dock.steps.buttons:
+        if buttons := window.answer.steps.buttons:
             any_of(buttons.values()).click()
 
     def run():
@@ -122,7 +123,11 @@ def test_a_seeded_random_walk_meets_no_internal_error(with_result, field_file, s
         workspace.on_result(window.runner.rerun),
         workspace.on_result(lambda entry: entry.has_series and window.opener.open_series(entry)),
         workspace.on_result(workspace.remove_result),
-        window.docks.reset,
+        workspace.undo_removal,
+        lambda: workspace.pending and workspace.await_run(any_of(workspace.pending)),
+        workspace.on_result(lambda entry: workspace.relabel(entry, lambda result: result.renamed({0: "A"}))),
+        lambda: workspace.select({"derive": any_of([(), ("x = wind * 2",), ("x = wnid",)])}),
+        window.columns.reset,
     ]
     for _ in range(2000):
         any_of(often if random.random() < 0.94 else seldom)()

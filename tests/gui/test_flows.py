@@ -52,7 +52,7 @@ def test_an_analyst_chooses_winters(user, real_data, tmp_path):
     user.open(path)
     source = user.workspace.source.source
     variable, site = "tasmax", source.sites[1]
-    user.tick(user.window.data_dock.variables, variable)
+    user.tick(user.window.request.data.variables, variable)
     user.select(site=[site], season="DJF")
     result = user.run("scenarios", clusters=8, pin=["coldest-fortnight"])
     assert result.data.sizes["scenario"] == 150
@@ -76,7 +76,7 @@ def test_a_climatologist_prepares_a_paper(user, real_data, tmp_path):
     user.look_at_everything()
 
     assert "<svg" in user.save_figure("map", tmp_path / "types.svg", width=17).read_text()
-    user.press(user.window.result_dock, "Report")
+    user.press(user.window.answer, "Report")
     assert "ncep_slp_iberia" in user.give_path(tmp_path / "report.html").read_text()
     saved = climgui.load(user.export("The whole result", tmp_path / "types.nc"))
     assert saved.data.equals(result.data)
@@ -85,7 +85,7 @@ def test_a_climatologist_prepares_a_paper(user, real_data, tmp_path):
 def test_an_engineer_makes_design_series(user, real_data, tmp_path):
     user.open(real_data / "metocean/nora10_3h_1958-1979.txt")
     names = {name.lower(): name for name in user.workspace.source.source.variables}
-    user.tick(user.window.data_dock.variables, names["hs"], names["tp"], names["w10"])
+    user.tick(user.window.request.data.variables, names["hs"], names["tp"], names["w10"])
     user.select(period="1960/1969")
     user.run("regimes", target=names["hs"], clusters=3)
     result = user.take_step("Generate weather from all", years=5, realisations=2)
@@ -98,7 +98,7 @@ def test_an_engineer_makes_design_series(user, real_data, tmp_path):
 
 def test_a_forecast_follows_the_time_cursor(user):
     user.open(example_path("merra2"))
-    user.tick(user.window.data_dock.variables, "temperature")
+    user.tick(user.window.request.data.variables, "temperature")
     user.run("analogues", method="tree", every="48h")
     follower = next(s for s in user.panels["series"].pane.choices if "time" in s.follows)
     before = user.show("series", follower.title).title

@@ -8,7 +8,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option, options_of
 from climgui.data.selection import Selection
 from climgui.gui.forms import Form
-from climgui.gui.jobs import failure_text
+from climgui.gui.jobs import failure_of
 from climgui.io.read_options import ReadOptions
 
 
@@ -37,14 +37,14 @@ def test_every_kind_of_field_gives_its_type(user, form):
         count=5, method=("b", "mine"), depth=None, layers=(8, 8, 2), window="3d", place=(1.5, -2), tidy=False
     )
     assert form.values() == expected.changed()
-    assert form.more.text() == "More options (4 set)"
+    assert form.folds["Advanced"].button.text() == "Advanced (4 set)"
 
 
 def test_fields_are_folded_and_shown_only_when_they_matter(user, form):
     assert [name for name, field in form.fields.items() if field.isVisible()] == ["count", "method"]
     user.fill(form, method=["b"])
     assert form.fields["depth"].isVisible()
-    assert "At most 9" in form.fields["count"].toolTip()
+    assert "At most 9" in form.rows["count"].toolTip()
 
 
 def test_a_wrong_value_is_kept_and_explained(user, form):
@@ -63,7 +63,7 @@ def test_an_untouched_form_gives_the_defaults(qtbot, owner):
 
 def test_messages_name_fields_where_the_command_line_names_flags():
     error = ClimguiError("The column --seed has no zone. Give --time-zone.", "time_zone")
-    assert failure_text(error) == "The column --seed has no zone. Give “Time zone”."
+    assert failure_of(error) == "The column --seed has no zone. Give “Time zone”."
     shared = ClimguiError("Give --regimes.", "regimes")
-    assert failure_text(shared, "generate") == "Give “Clusters from”."
-    assert failure_text(shared, "regimes") == "Give “Saved regimes”."
+    assert failure_of(shared, "generate") == "Give “Clusters from”."
+    assert failure_of(shared, "regimes") == "Give “Saved regimes”."

@@ -10,7 +10,7 @@ import pytest
 
 import climgui
 from climgui.gui.importing import ImportDialog
-from climgui.gui.inputs import InputDialog
+from climgui.gui.request.inputs import InputDialog
 from climgui.io.netcdf_writer import write_netcdf
 from tests.records import sample_field
 
@@ -23,8 +23,8 @@ def save_project(user, path):
 
 
 def composite_editor(user):
-    user.pick(user.window.analysis_dock.chooser, "Circulation")
-    return user.window.analysis_dock.form.fields["composite_file"]
+    user.pick(user.window.request.analysis.chooser, "Circulation")
+    return user.window.request.analysis.form.fields["composite_file"]
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def with_series(user, series_file):
     """A user who has generated weather, and opened it as data."""
     user.open(series_file)
     user.run("generate", years=6)
-    user.click(user.window.result_dock.open_series)
+    user.click(user.window.answer.open_series)
     user.settle()
     return user
 
@@ -40,7 +40,7 @@ def with_series(user, series_file):
 @pytest.fixture
 def with_field(user, field_file):
     user.open(field_file)
-    user.tick(user.window.data_dock.variables, "temperature")
+    user.tick(user.window.request.data.variables, "temperature")
     return user
 
 
@@ -52,16 +52,16 @@ def other_file(tmp_path):
 
 def test_generated_series_are_analysed_kept_in_a_project_and_rerun(with_series, new_user, tmp_path):
     user, generated = with_series, with_series.workspace.results[0].result
-    assert user.window.data_dock.sources.currentText() == "Series of 1. Generate weather"
+    assert user.window.request.data.sources.currentText() == "Series of 1. Weather, 6 years"
     np.testing.assert_allclose(user.view("series").marks[0].y, generated.data["temperature"].values.ravel())
     user.select(season="JJA")
     found = user.run("regimes", target="wind", clusters=3)
     assert found.data.equals(climgui.regimes(generated, season="JJA", target="wind", clusters=3).data)
-    assert user.window.result_dock.open_series.isHidden()
+    assert user.window.answer.open_series.isHidden()
 
     later = new_user()
     later.open(save_project(user, tmp_path / "chain.climgui"))
-    assert [opened.name for opened in later.workspace.sources] == ["series.nc", "Series of 1. Generate weather"]
+    assert [opened.name for opened in later.workspace.sources] == ["series.nc", "Series of 1. Weather, 6 years"]
     assert later.workspace.source is later.workspace.sources[1]
     assert later.run().data.equals(found.data)
     later.menu("Result", "Rerun")
@@ -75,7 +75,7 @@ def test_closed_series_open_again_for_their_result_until_their_own_is_removed(wi
     user.workspace.choose_result(user.workspace.results[1])
     user.menu("Result", "Put its settings")
     user.settle()
-    assert user.workspace.source.name == "Series of 1. Generate weather"
+    assert user.workspace.source.name == "Series of 1. Weather, 6 years"
 
     user.workspace.remove_result(user.workspace.results[0])
     assert [opened.name for opened in user.workspace.sources] == ["series.nc"]
@@ -88,7 +88,7 @@ def test_closed_series_open_again_for_their_result_until_their_own_is_removed(wi
 
 @pytest.mark.parametrize("data", ["file", "series"])
 def test_a_quantity_is_shown_and_corrected(with_series, data):
-    user, dock = with_series, with_series.window.data_dock
+    user, dock = with_series, with_series.window.request.data
     user.pick(dock.sources, "series.nc" if data == "file" else "Series of")
     user.click_item(dock.variables, 1)
     assert user.facts()["Quantity"] == "other"  # its units are metres
@@ -119,7 +119,7 @@ def test_an_input_has_its_own_options_and_moves_with_its_project(
     user.fill(dialog.selection, var=["gust"], box=(50, 51, 0, 2))
     user.fill(dialog.reading, header_row="x")
     user.click(dialog.done_button)
-    assert dialog.isVisible() and "'x'" in dialog.problem.text()
+    assert dialog.isVisible() and "'x'" in dialog.reading.rows["header_row"].problem.text()
     user.fill(dialog.reading, header_row="", units=["gust=knots"])
     user.click(dialog.done_button)
     found = user.run(**TYPES)
@@ -144,7 +144,7 @@ def test_open_data_and_series_are_offered_as_an_input(with_series, field_file, s
     user.open(field_file)
     editor = composite_editor(user)
     names = [editor.box.itemText(row) for row in range(1, editor.box.count())]
-    assert names == ["Series of 1. Generate weather", "series.nc", "field.nc"]
+    assert names == ["Series of 1. Weather, 6 years", "series.nc", "field.nc"]
     user.pick(editor.box, "series.nc")
     assert editor.value().data == (str(series_file),)
     user.pick(editor.box, "Series of")

@@ -55,7 +55,10 @@ def test_a_live_view_shows_while_its_job_runs(user, series_file):
     user.open(series_file)
     times = user.workspace.source.source.times
     loss = Chart("Loss", Axis(), Axis(), [Lines(times, times * 1.0)])
-    job = user.workspace.jobs.start("Training", lambda progress: progress.show(loss) or until_cancelled(progress))
+    user.workspace.start_run(
+        "Training", "", lambda progress: progress.show(loss) or until_cancelled(progress), user.workspace.source
+    )
+    job = user.workspace.awaited.job
     wait_until(lambda: user.panels["index"].canvas.view is loss and user.panels["index"].isVisible())
     user.workspace.jobs.cancel(job)
     user.settle()
@@ -64,8 +67,9 @@ def test_a_live_view_shows_while_its_job_runs(user, series_file):
 
 def test_closing_in_mid_job_leaves_no_thread(user, series_file):
     user.open(series_file)
-    for _ in range(3):
-        user.start("generate", years=3000)
+    user.start("generate", years=3000)
+    for _ in range(2):
+        user.start()
     wait_until(lambda: user.workspace.jobs.visible[0].fraction > 0)
     assert user.window.close()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("climgui")]

@@ -23,8 +23,8 @@ def test_a_project_reopens_and_reruns_to_identical_numbers(with_result, project,
     user = new_user()
     user.open(project)
     assert user.result().data.equals(with_result.result().data)
-    assert user.window.data_dock.form.values() == {"period": "2001/2010"}
-    assert user.window.analysis_dock.form.values() == {"clusters": 3, "target": "wind"}
+    assert user.window.request.data.form.values() == {"period": "2001/2010"}
+    assert user.window.request.analysis.form.values() == {"clusters": 3, "target": "wind"}
     assert user.workspace.focus.cluster == 2
     assert user.panels["index"].pane.chooser.currentText() == "Durations"
     assert not user.window.isWindowModified()
@@ -66,7 +66,7 @@ def test_a_missing_input_stays_in_the_project(project, series_file, new_user, tm
     user.settle()
     shutil.move(away, series_file)
     user.open(project)
-    assert user.window.data_dock.form.values() == {"period": "2001/2010"}
+    assert user.window.request.data.form.values() == {"period": "2001/2010"}
 
 
 def test_a_changed_input_is_noticed(project, series_file, new_user):

@@ -4,12 +4,12 @@ import shlex
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
 import climgui
 from climgui.cli import main
 from climgui.core.machine import settings_folder
-from climgui.gui.results import CompareDialog
+from climgui.gui.results.compare import CompareDialog
 from climgui.gui.saving import FigureDialog
 from climgui.io.settings import read_setting
 
@@ -19,9 +19,9 @@ def test_a_cluster_clicked_in_a_panel_is_highlighted_in_the_list(with_result):
     user.show("index", "Durations")
     user.click_plot("index", 1, user.view("index").marks[0].heights[1] / 4)
     assert user.workspace.focus.cluster == 1
-    assert user.window.result_dock.clusters.currentRow() == 2
+    assert [bool(row.property("chosen")) for row in user.window.answer.clusters.rows] == [False, True, False]
     user.menu("View", "Clear the highlight")
-    assert user.window.result_dock.clusters.currentRow() == 0
+    assert not any(row.property("chosen") for row in user.window.answer.clusters.rows)
 
 
 def test_copied_scripts_give_the_same_numbers(with_result, tmp_path, monkeypatch):
@@ -52,13 +52,14 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     user.click(user.window.result_tabs, user.window.result_tabs.tabRect(1).center())
     assert user.result() is first
     user.menu("Result", "Put its settings")
-    assert user.window.analysis_dock.form.values()["clusters"] == 3
+    assert user.window.request.analysis.form.values()["clusters"] == 3
     user.menu("Result", "Rename")
-    user.type(user.dialog(QInputDialog).findChild(QLineEdit), "R&D")
-    assert user.window.result_dock.heading.text() == "Result 1. R&D"
+    user.type(user.window.answer.heading.line, "R&D")
+    assert user.window.result_tabs.tabText(1) == "1. R&&D"
     user.menu("Result", "Remove")
-    user.answer("Remove")
     assert user.result().provenance.params["clusters"] == 4 and len(user.workspace.results) == 1
+    user.click(user.window.status.undo_button)
+    assert user.result() is first and [entry.number for entry in user.workspace.results] == [1, 2]
 
 
 def test_a_saved_result_opens_alone_and_leads_on(with_result, new_user, tmp_path):
@@ -74,7 +75,7 @@ def test_a_saved_result_opens_alone_and_leads_on(with_result, new_user, tmp_path
 def test_all_figures_go_to_a_new_folder(with_result, tmp_path):
     user = with_result
     (tmp_path / "regimes-figures").mkdir()
-    user.press(user.window.result_dock, "All figures")
+    user.press(user.window.answer, "Figures")
     dialog = user.dialog(FigureDialog)
     user.fill(dialog.form, format="csv")
     user.click(dialog.save_button)
@@ -141,15 +142,16 @@ def test_clearing_the_cache(user, tmp_path, monkeypatch):
 
 def test_tab_leads_from_the_analysis_through_its_form_to_run(user, series_file):
     user.open(series_file)
-    dock = user.window.analysis_dock
-    dock.chooser.setFocus()
+    request = user.window.request
+    user.menu("Analysis", "Regimes")
+    request.analysis.chooser.setFocus()
     visited = []
-    while dock.run_button not in visited:
+    while request.run_button not in visited:
         QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
         visited.append(user.window.focusWidget())
-        assert dock.isAncestorOf(visited[-1]) and len(visited) < 20
-    assert dock.form.more in visited
+        assert request.isAncestorOf(visited[-1]) and len(visited) < 20
+    assert request.analysis.form.folds["Advanced"].button in visited
     for _ in range(60):
         QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
         visited.append(user.window.focusWidget())
-    assert {user.window.data_dock.variables, user.window.plots.time_bar.slider, dock.chooser} <= set(visited)
+    assert {*request.headings.values(), user.window.plots.time_bar.slider, request.analysis.chooser} <= set(visited)

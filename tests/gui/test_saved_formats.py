@@ -46,10 +46,10 @@ def test_a_result_opens_and_can_be_built_on(saved, format):
 def test_a_project_opens_with_its_forms_and_every_view_and_reruns(saved, user, format):
     user.open(saved / f"project-{format}.climgui")
     assert len(user.workspace.sources) == (1 if format == 1 else 2)
-    user.pick(user.window.data_dock.sources, "input.nc")
+    user.pick(user.window.request.data.sources, "input.nc")
     user.settle()
     assert user.workspace.source.name == "input.nc"
-    assert user.window.analysis_dock.form.values()["clusters"] == 2
+    assert user.window.request.analysis.form.values()["clusters"] == 2
     assert [entry.result.provenance.analysis for entry in user.workspace.results] == list(SAVED)
     for entry in user.workspace.results:
         assert_whole(entry.result)

@@ -1,5 +1,6 @@
 """Choosing what to take from a source: the selection's form, and the dialog of data under a role."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +12,46 @@ from climgui.core.progress import Progress
 from climgui.data.inputs import Input, as_paths
 from climgui.data.selection import Selection
 from climgui.gui.dialogs import show_dialog
-from climgui.gui.editors import InputEditor, as_text
+from climgui.gui.editors.base import Known, as_text
+from climgui.gui.editors.roles import InputEditor, InputsEditor
 from climgui.gui.forms import Form
-from climgui.gui.jobs import Jobs, LatestRequest, failure_text
+from climgui.gui.jobs import Jobs, LatestRequest, failure_of
 from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
-from climgui.gui.workspace import OpenSource, SourceOrigin, Workspace, data_of, name_of, open_result, open_source
+from climgui.gui.workspace import (
+    OpenSource,
+    SourceOrigin,
+    Workspace,
+    data_of,
+    name_of,
+    open_result,
+    open_source,
+    units_by_name,
+)
 from climgui.io.read_options import ReadOptions
 
-_HINTS = {"site": "all", "member": "all", "season": "whole year", "period": "whole record"}
+_HINTS = {"site": "all", "member": "all", "season": "whole year", "var": "all"}
+CHOOSING = ("point", "box", "site", "level", "member", "period", "season")  # which part of the data
+PREPARING = tuple(option.name for option in options_of(Selection) if option.name not in ("var", *CHOOSING))
 
 
 class SelectionForm(Form):
-    def __init__(self, with_variables: bool) -> None:
-        options = [option for option in options_of(Selection) if with_variables or option.name != "var"]
-        super().__init__(options, "Preparation", from_data=("site", "level", "member"))
-        for name, hint in _HINTS.items():
-            self.fields[name].set_hint(hint)
+    def __init__(self, names: Collection[str], fold: str | None = None) -> None:
+        options = [option for option in options_of(Selection) if option.name in names]
+        super().__init__(options, fold, from_data=("site", "level", "member"))
+        for name in _HINTS.keys() & self.fields.keys():
+            self.fields[name].set_hint(_HINTS[name])
 
     def fit(self, opened: OpenSource) -> None:
         """Offer the source's sites, members and levels, and hide the fields that mean nothing for it."""
         source = opened.source
         levels = sorted({level for info in source.variables.values() for level in info.levels})
-        self.set_choices("level", {as_text(level): level for level in levels})
-        for name, choices in (("site", source.sites), ("member", source.members), ("var", tuple(opened.variables))):
-            if name in self.fields:
-                self.set_choices(name, {choice: choice for choice in choices})
+        offered: dict[str, dict[str, Any]] = {
+            "level": {as_text(level): level for level in levels},
+            "site": {site: site for site in source.sites},
+            "member": {member: member for member in source.members},
+        }
+        for name in offered.keys() & self.fields.keys():
+            self.set_choices(name, offered[name])
         present = {"site": source.sites, "member": source.members, "level": len(levels) > 1}
         present |= dict.fromkeys(("point", "box", "box_mean", "coarsen"), opened.on_grid)
         self.set_absent([name for name, there in present.items() if not there])
@@ -54,8 +70,17 @@ def input_choices(workspace: Workspace) -> dict[str, Input]:
     return choices
 
 
-def edit_input(workspace: Workspace, editor: InputEditor) -> None:
-    show_dialog(InputDialog(workspace.jobs, editor))
+def link_inputs(form: Form, workspace: Workspace) -> None:
+    """Let each of the form's inputs open its own selection and read options."""
+    for field in form.fields.values():
+        if isinstance(field, InputEditor | InputsEditor):
+            field.options_requested.connect(lambda editor: show_dialog(InputDialog(workspace.jobs, editor)))
+
+
+def offer_inputs(form: Form, workspace: Workspace) -> None:
+    for field in form.fields.values():
+        if field.option.kind == "input":
+            field.set_choices(input_choices(workspace))
 
 
 class InputDialog(QDialog):
@@ -66,7 +91,8 @@ class InputDialog(QDialog):
         self.setWindowTitle(f"{editor.option.label}: {editor.box.currentText()}")
         given: Input = editor.value()
         self._editor, self._data, self._opening = editor, given.data, LatestRequest(jobs)
-        self.selection, self.reading = SelectionForm(with_variables=True), Form(options_of(ReadOptions), fold=None)
+        self.selection = SelectionForm(("var", *CHOOSING, *PREPARING), "Preparation")
+        self.reading = Form(options_of(ReadOptions), fold=None)
         self.selection.set_values(given.selection.changed())
         self.reading.set_values(given.read_options.changed())
         self.notes, self.problem = label(role="muted", wrap=True), label(role="problem", wrap=True)
@@ -95,16 +121,24 @@ class InputDialog(QDialog):
         self._opening.request(work, self._show, lambda message: show_text(self.problem, message))
 
     def _show(self, opened: OpenSource) -> None:
+        from climgui.data.formulas import vocabulary  # the worker has loaded it
+
         self.selection.fit(opened)
+        for form in (self.selection, self.reading):
+            form.set_known(Known(units_by_name(opened.source), opened.shown, functions=vocabulary()))
         show_text(self.notes, "\n\n".join(opened.source.notes))
 
     def _accept(self) -> None:
         self.selection.commit()
         self.reading.commit()
+        for form in (self.selection, self.reading):
+            if form.problems:
+                form.reveal(next(iter(form.problems)))
+                return
         try:
             self._editor.take(Input(self._data, **self.reading.values(), **self.selection.values()))
         except ClimguiError as error:
-            show_text(self.problem, failure_text(error))
+            show_text(self.problem, failure_of(error))
         else:
             self.accept()
 

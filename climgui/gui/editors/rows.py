@@ -1,0 +1,240 @@
+"""The editor of values that have parts, such as changes, limits and new variables: a row of cells for each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from climgui.core.formatting import typeset_units
+from climgui.core.options import Option
+from climgui.core.rows import Cell, join_cells, split_cells
+from climgui.gui.editors.base import Editor, Known
+from climgui.gui.editors.formula import FormulaBox
+from climgui.gui.jobs import Failure
+from climgui.gui.widgets import ElidedLabel, Line, TypingDropDown, add_button, column, row, set_state, tool
+
+_MONTHS = {
+    **{season: season for season in ("DJF", "MAM", "JJA", "SON", "ONDJFM", "AMJJAS")},
+    **{month: month for month in ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]},
+}
+_LISTED = ("variable", "months", "choice", "cluster")
+_STRETCH = {"variable": 7, "cluster": 7, "text": 7, "months": 6, "choice": 6, "duration": 5, "number": 4}
+_UNITS_WIDTH = 44
+
+
+class TextCell(Line):
+    edited = Signal()
+
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell.label, "such as 12h" if cell.kind == "duration" else cell.label.lower())
+        self.editingFinished.connect(self.edited)
+
+    def value(self) -> str:
+        return self.text().strip()
+
+    def set_value(self, text: str) -> None:
+        self.show_text(text)
+
+
+class CellRow(QWidget):
+    edited = Signal()
+
+    def __init__(self, cells: Sequence[Cell], *extra: QWidget) -> None:
+        super().__init__()
+        self._cells, self._known = cells, Known()
+        self.cells = [_widget_for(cell) for cell in cells]
+        self._blank = ("",) * len(cells)  # as the row was offered, which counts for nothing yet
+        self._units = ElidedLabel("muted", _UNITS_WIDTH)
+        line, whole = row(spacing=3), column(spacing=3)
+        for cell, widget in zip(cells, self.cells, strict=True):
+            widget.edited.connect(self._follow)
+            if cell.kind == "formula" and len(cells) > 1:
+                whole.addWidget(widget)
+            else:
+                line.addWidget(widget, _STRETCH.get(cell.kind, 1))
+        for widget in (self._units, *extra):
+            line.addWidget(widget)
+        whole.insertLayout(0, line)
+        self.setLayout(whole)
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(widget.value() for widget in self.cells)
+
+    def value(self) -> str:
+        return "" if self.texts == self._blank else join_cells(self._cells, self.texts)
+
+    def set_value(self, value: str) -> None:
+        for widget, text in zip(self.cells, split_cells(self._cells, value), strict=True):
+            widget.set_value(text)
+        self._show_units()
+
+    def start(self) -> None:
+        """Fill in what is likely, and go to the first cell that is left."""
+        for cell, widget in zip(self._cells, self.cells, strict=True):
+            if not cell.empty and cell.kind in ("variable", "choice"):
+                widget.set_value(self._known.shown if cell.kind == "variable" else next(iter(cell.choices)))
+        self._show_units()
+        left = [
+            widget for cell, widget in zip(self._cells, self.cells, strict=True) if not (cell.empty or widget.value())
+        ]
+        if left:
+            self._blank = self.texts
+        (left or self.cells)[0].setFocus()
+
+    def set_known(self, known: Known) -> None:
+        self._known = known
+        for cell, widget in zip(self._cells, self.cells, strict=True):
+            if isinstance(widget, FormulaBox):
+                widget.set_known(known)
+            elif isinstance(widget, TypingDropDown):
+                widget.suggest(_choices_of(cell, known))
+        self._show_units()
+
+    def mark(self, problem: Failure | None, alone: bool) -> None:
+        """Mark the cells at fault. Where they cannot be told, a row that is `alone` is marked whole."""
+        faults = _faults(self._cells, self.texts) if problem and self.value() else {}
+        for at, widget in enumerate(self.cells):
+            if isinstance(widget, FormulaBox) and widget.point_at(problem):
+                faults[at] = ""
+        for at, widget in enumerate(self.cells):
+            set_state(widget, "wrong", at in faults or bool(problem and alone and not faults))
+
+    def _follow(self) -> None:
+        self._show_units()
+        self.edited.emit()
+
+    def _show_units(self) -> None:
+        variable = next(
+            (text for cell, text in zip(self._cells, self.texts, strict=True) if cell.kind == "variable"), ""
+        )
+        units = self._known.variables.get(variable, "") if any(cell.in_units for cell in self._cells) else ""
+        self._units.setText(typeset_units(units) if units != "1" else "")
+        self._units.setVisible(bool(self._units.text()))
+
+
+class RowsEditor(Editor):
+    wide = True
+
+    def __init__(self, option: Option, cells: Sequence[Cell]) -> None:
+        self.rows: list[CellRow] = []
+        self.cells, self._known, self._rows = cells, Known(), column(spacing=4)
+        super().__init__(option, layout=self._rows)
+        self.add_button = add_button(option.label) if option.many else None
+        if self.add_button:
+            self.add_button.clicked.connect(self._add)
+        else:
+            self._append()
+
+    def value(self) -> Any:
+        values = tuple(filter(None, (each.value() for each in self.rows)))
+        return values if self.option.many else next(iter(values), None)
+
+    def set_value(self, value: Any) -> None:
+        if not self.option.many:
+            self.rows[0].set_value(value or "")
+            return
+        for each in list(self.rows):
+            self._drop(each)
+        for text in self._entries(value):
+            self._append().set_value(text)
+
+    def set_known(self, known: Known) -> None:
+        self._known = known
+        for each in self.rows:
+            each.set_known(known)
+
+    def unfinished(self, value: Any) -> str:
+        faults = (_faults(self.cells, split_cells(self.cells, text)) for text in self._entries(value))
+        return next((message for each in faults for message in each.values()), "")
+
+    def mark(self, problem: Failure | None) -> None:
+        for each in self.rows:
+            each.mark(problem, alone=len(self.rows) == 1)
+
+    def take_focus(self) -> None:
+        cells = [cell for each in self.rows for cell in each.cells]
+        wrong = [cell for cell in cells if cell.property("wrong")]
+        (wrong or cells or [self.add_button])[0].setFocus()
+
+    def _entries(self, value: Any) -> Sequence[str]:
+        return [value] if isinstance(value, str) else value or ()
+
+    def _add(self) -> None:
+        made = self._append()
+        made.show()
+        made.start()
+        if made.value():
+            self.edited.emit()
+
+    def _append(self) -> CellRow:
+        remove = [tool("close", "Remove this row")] if self.option.many else []
+        made = CellRow(self.cells, *remove)
+        made.set_known(self._known)
+        made.edited.connect(partial(self._finish, made))
+        for each in remove:
+            each.clicked.connect(lambda: self._remove(made))
+        self.rows.append(made)
+        self._rows.addWidget(made)
+        self.rebuilt.emit()
+        return made
+
+    def _remove(self, each: CellRow) -> None:
+        self._drop(each)
+        self.edited.emit()
+
+    def _drop(self, each: CellRow) -> None:
+        self.rows.remove(each)
+        each.blockSignals(True)  # hiding takes its focus, which is no edit
+        each.hide()
+        each.deleteLater()
+
+    def _finish(self, edited: CellRow) -> None:
+        """Moving on to the next cell is not yet a mistake."""
+        lacks = any(not (text or cell.empty) for cell, text in zip(self.cells, edited.texts, strict=True))
+        if not (lacks and edited.value() and any(cell.hasFocus() for cell in edited.cells)):
+            self.edited.emit()
+
+
+def _widget_for(cell: Cell) -> Any:
+    if cell.kind == "formula":
+        return FormulaBox(cell.label)
+    if cell.kind not in _LISTED:
+        return TextCell(cell)
+    made = TypingDropDown(cell.label, fixed=cell.kind in ("choice", "cluster"))
+    made.line.set_hint(cell.empty or cell.label.lower())
+    return made
+
+
+def _choices_of(cell: Cell, known: Known) -> dict[str, str]:
+    """By what is shown for each."""
+    from_data = {
+        "variable": {name: name for name in known.variables},
+        "cluster": {name: str(number) for number, name in enumerate(known.clusters)},
+        "months": _MONTHS,
+    }
+    own = {shown: written for written, shown in cell.choices.items()}
+    return {**({cell.empty: ""} if cell.empty else {}), **from_data.get(cell.kind, {}), **own}
+
+
+def _faults(cells: Sequence[Cell], texts: Sequence[str]) -> dict[int, str]:
+    """What is wrong with each cell that can be judged without the data, by its position."""
+    faults = {}
+    for at, (cell, text) in enumerate(zip(cells, texts, strict=True)):
+        if not (text or cell.empty):
+            faults[at] = f"Fill in “{cell.label.lower()}”, or remove the row."
+        elif text and cell.kind == "number" and not all(map(_is_number, text.split(","))):
+            faults[at] = f"“{text}” is not a number. Give one such as 1.5."
+    return faults
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The left column: what the user asks, in three steps, and Run."""

@@ -1,0 +1,174 @@
+"""The step Data: the open sources, their variables with a few facts, and which part to take."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QFormLayout, QListWidgetItem, QWidget
+
+from climgui.cf.calendars import format_times
+from climgui.cf.time_axis import TimeAxis
+from climgui.core.formatting import counted, quantity_title
+from climgui.core.progress import Progress
+from climgui.core.timestamps import GREGORIAN
+from climgui.gui.dialogs import TextDialog, show_dialog
+from climgui.gui.editors.lists import NAME, CheckList
+from climgui.gui.jobs import LatestRequest
+from climgui.gui.opening import OpenCommands
+from climgui.gui.request.inputs import CHOOSING, SelectionForm
+from climgui.gui.widgets import DropDown, Fold, breakable, button, column, holder, label, row, show_text, tip, tool
+from climgui.gui.wording import options_in_words
+from climgui.gui.workspace import OpenResult, OpenSource, Workspace, name_of, units_by_name
+
+if TYPE_CHECKING:
+    from climgui.data.source import Source
+
+_VARIABLES_HELP = "Click a variable to see it. Tick those that the analysis is to use; with none ticked, it chooses."
+_SUMMARISED_VALUES = 10_000_000
+
+
+class DataPage(QWidget):
+    rebuilt = Signal()
+
+    def __init__(self, workspace: Workspace, opener: OpenCommands) -> None:
+        super().__init__()
+        self._workspace, self._opener, self._describing = workspace, opener, LatestRequest(workspace.jobs)
+        self._offered: list[OpenSource | OpenResult] = []
+        self._listed: dict[str, str] = {}
+        self._described: tuple[Source, str] | None = None
+        self.sources = DropDown("Data")
+        self.sources.setPlaceholderText("Choose the data")
+        self.variables = CheckList("Variables")
+        self.variables.setToolTip(tip(_VARIABLES_HELP))
+        self.facts = QFormLayout(verticalSpacing=1, horizontalSpacing=8)
+        self.notes = label(role="muted", wrap=True)
+        self._assumed = Fold("What was assumed", column(self.notes))
+        self.form = SelectionForm(CHOOSING)
+        links = row(
+            button("Details…", self._show_details, "link", "Every variable's range, gaps and attributes."),
+            None,
+            button("How it is read…", opener.correct_reading, "link", "See and correct what was assumed."),
+        )
+        listing = column(
+            row(label("Variables", "heading"), None, label("tick those to use", "muted")),
+            self.variables,
+            self.facts,
+            links,
+            spacing=4,
+        )
+        self._body = holder(column(self.form, listing, self._assumed, spacing=10))
+        tools = (
+            tool("open", "Open files", opener.ask_for_files),
+            tool("close", "Close these data", workspace.close_current_source),
+        )
+        self.setLayout(column(row(self.sources, *tools, spacing=0), self._body, spacing=8))
+
+        self.sources.activated.connect(self._choose_source)
+        self.variables.currentItemChanged.connect(self._variable_clicked)
+        self.variables.edited.connect(lambda: workspace.select({"var": self.variables.ticked}))
+        self.form.edited.connect(workspace.select)
+        workspace.results_changed.connect(self._list_sources)
+        workspace.source_changed.connect(self._list_sources)
+        for signal in (workspace.source_changed, workspace.selection_changed, workspace.variables_changed):
+            signal.connect(self._follow)
+
+    def summary(self) -> str:
+        opened = self._workspace.source
+        chosen = {"var": self.variables.ticked} | self.form.values()
+        return ", ".join([*options_in_words(chosen).values(), opened.name]) if opened else ""
+
+    def _choose_source(self, position: int) -> None:
+        chosen = self._offered[position]
+        if isinstance(chosen, OpenResult):
+            self._opener.open_series(chosen)
+        else:
+            self._workspace.choose_source(chosen)
+
+    def _variable_clicked(self, item: QListWidgetItem | None) -> None:
+        if item:
+            self._workspace.show_variable(item.data(NAME))
+
+    def _list_sources(self) -> None:
+        """The series of results are offered too, and open when they are chosen."""
+        workspace, opened = self._workspace, self._workspace.source
+        closed = [entry for entry in workspace.results if entry.has_series and not workspace.source_from(entry)]
+        self._offered = [*workspace.sources, *closed]
+        names = [*(each.name for each in workspace.sources), *map(name_of, closed)]
+        self.sources.fill(names, workspace.sources.index(opened) if opened else -1)
+        self.sources.setToolTip(tip("\n".join(map(str, opened.paths[:20]))) if opened else "")
+
+    def _follow(self) -> None:
+        opened = self._workspace.source
+        self._body.setVisible(opened is not None)
+        if not opened:
+            self._described = None
+            self._describing.cancel()
+            return
+        ticked = opened.selection.get("var", ())
+        texts = {name: quantity_title(name, units) for name, units in units_by_name(opened.defined).items()}
+        texts |= {name: name for name in ticked if name not in texts}
+        with QSignalBlocker(self.variables):
+            if list(texts.items()) != list(self._listed.items()):
+                self._listed = texts
+                self.variables.fill(texts, ())
+            self.variables.tick(ticked)
+            self.variables.setCurrentRow(list(texts).index(opened.shown))
+        show_text(self.notes, "\n\n".join(opened.source.notes))
+        self._assumed.set_note(str(len(opened.source.notes)))
+        self._assumed.setVisible(bool(opened.source.notes))
+        self.form.set_values(opened.selection)
+        self.form.fit(opened)
+        if (opened.defined, opened.shown) != self._described:
+            self._described = opened.defined, opened.shown
+            work = partial(variable_facts, *self._described)
+            self._describing.request(work, self._show_facts, lambda message: self._show_facts({"Problem": message}))
+
+    def _show_facts(self, facts: dict[str, str]) -> None:
+        while self.facts.rowCount():
+            self.facts.removeRow(0)
+        for name, text in facts.items():
+            self.facts.addRow(label(name, "muted"), label(breakable(text), wrap=True))
+
+    def _show_details(self) -> None:
+        if opened := self._workspace.source:
+            dialog = TextDialog(self.window(), opened.name, "Reading every value…")
+            dialog.fill_from(self._workspace.jobs, partial(source_details, opened.defined))
+            show_dialog(dialog, modal=False)
+
+
+def variable_facts(source: Source, variable: str, progress: Progress) -> dict[str, str]:
+    info = (source.variables | source.derived)[variable]
+    axis = TimeAxis.from_times(source.times_of(variable), source.calendar)
+    gaps = int(np.count_nonzero(~axis.follows[1:]))
+    steps = f"{len(axis):,} of {axis.frequency}, {counted(gaps, 'gap') if gaps else 'no gaps'}"
+    calendar = "" if source.calendar in (GREGORIAN, "standard") else f" ({source.calendar})"
+    facts = {
+        "Name": info.long_name if info.long_name != variable else "",
+        "Quantity": info.quantity.label,
+        "Period": " to ".join(format_times(axis.times[[0, -1]], source.calendar, clock=False)) + calendar,
+        "Steps": steps if axis.step else "one",
+    }
+    found = source.summarise(variable, progress, _SUMMARISED_VALUES)
+    sampled = " in a sample" if found.sampled else ""
+    if found.missing < found.count:
+        facts["Range"] = f"{_short(found.minimum)} to {_short(found.maximum)} {info.units or '(no units)'}{sampled}"
+    if found.missing:
+        facts["Missing"] = f"{100 * found.missing / found.count:.3g} % of the values{sampled}"
+    return {name: text for name, text in facts.items() if text}
+
+
+def source_details(source: Source, progress: Progress) -> str:
+    from climgui.data.describe import describe, describe_in_words
+
+    lines = [describe_in_words(describe(source, progress))]
+    for name, info in source.variables.items():
+        if info.attrs:
+            lines += ["", f"Attributes of {name}", *(f"  {key}: {value}" for key, value in info.attrs.items())]
+    return "\n".join(lines)
+
+
+def _short(number: float) -> str:
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"

@@ -1,0 +1,71 @@
+"""Runs, reruns and next steps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from climgui.analyses import all_analyses
+from climgui.core.progress import Progress
+from climgui.core.result import NextStep
+from climgui.gui.workspace import OpenResult, Workspace, data_of, open_result, split_options
+
+
+class RunCommands:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def run(self) -> None:
+        workspace = self._workspace
+        workspace.commit_requested.emit()
+        if not (opened := workspace.source):
+            return
+        analysis = all_analyses()[workspace.analysis]
+        options = opened.options_for(analysis.name)
+
+        def work(progress: Progress) -> OpenResult:
+            from climgui.analyses.run import run
+
+            return open_result(run(analysis.name, opened.source, options, progress))
+
+        workspace.drafted = False
+        workspace.moved_on.emit()
+        workspace.start_run(analysis.title, analysis.name, work, opened)
+
+    def take_step(self, entry: OpenResult, step: NextStep, extra: Mapping[str, Any]) -> None:
+        """The forms are filled in either way, so that the run can be varied from there."""
+        options = {**({} if step.on_series else entry.result.provenance.selection), **extra, **step.options}
+        self._workspace.fill_forms(step.analysis, *split_options(options))
+        if step.run:
+            self.run()
+        else:
+            self._workspace.await_user()
+
+    def reuse_settings(self, entry: OpenResult) -> None:
+        from climgui.api.repeat import recorded_params
+
+        made = entry.result.provenance
+        found = {record.fingerprint: self._workspace.origin_of(record) for record in made.inputs[1:]}
+        still_there = {fingerprint: data_of(origin) for fingerprint, origin in found.items() if origin}
+        made = replace(made, inputs=(made.data, *(each for each in made.inputs[1:] if each.fingerprint in still_there)))
+        params = recorded_params(made, lambda record: still_there[record.fingerprint])
+        self._workspace.fill_forms(made.analysis, *split_options(made.selection | params))
+        self._workspace.step_wanted.emit("Analyse")
+
+    def rerun(self, entry: OpenResult) -> None:
+        earlier, same = entry.result, []
+
+        def work(progress: Progress) -> OpenResult:
+            from climgui.api.repeat import rerun
+
+            result = rerun(earlier, progress)
+            same.append(result.data.equals(earlier.data))
+            return open_result(result, entry.title)
+
+        def done() -> None:
+            verdict = "are identical to" if all(same) else "differ from"
+            self._workspace.told.emit(f"The numbers {verdict} those of {entry.name}.")
+
+        source = self._workspace.source_of(entry)
+        self._workspace.start_run(f"Rerun of {entry.number}", earlier.analysis, work, source, done)

@@ -1,0 +1,108 @@
+"""Options and results in the window's words, with none of the command line's syntax."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from climgui.analyses import all_analyses
+from climgui.core.formatting import latitude_text, listed, longitude_text
+from climgui.core.options import Option, Options, options_of
+from climgui.core.provenance import Provenance
+from climgui.core.result import Result
+from climgui.core.rows import split_cells
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
+
+_TITLE_LENGTH, _PHRASE_LENGTH = 42, 28
+_SAID_ALONE = ("var", "site", "season", "period", "point", "derive")  # their values need no label
+
+
+def options_in_words(values: Mapping[str, Any], *owners: type[Options], clusters: Sequence[str] = ()) -> dict[str, str]:
+    """A short phrase for each value that is not the default, by option. Left without owners: those of an input."""
+    declared = [option for owner in owners or (Selection, ReadOptions) for option in options_of(owner)]
+    held = {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+    return {
+        option.name: _phrase(option, held[option.name], clusters)
+        for option in declared
+        if held.get(option.name, option.default) != option.default and option.kind not in ("input", "result")
+    }
+
+
+def _phrase(option: Option, value: Any, clusters: Sequence[str]) -> str:
+    name = option.label[0].lower() + option.label[1:]
+    if option.type is bool:
+        return name if value else f"no {name}"
+    items = value if option.many and isinstance(value, tuple) else (value,)
+    text = listed((_value_in_words(option, item, clusters) for item in items), 6) or "none"
+    if option.name in _SAID_ALONE or (option.kind == "cluster" and clusters and not option.many):
+        return text
+    if option.type is int and option.kind == "plain" and name.endswith("s") and " " not in name and not option.unit:
+        return f"{text} {name}"
+    return f"{name} {text} {option.unit}".strip()
+
+
+def _value_in_words(option: Option, value: Any, clusters: Sequence[str]) -> str:
+    if value is None:
+        return "none"
+    if option.kind == "cluster" and value in range(len(clusters)):
+        return clusters[value]
+    if option.kind == "period":
+        return str(value).replace("/", "–")
+    if option.parts == ("LAT", "LON") and [isinstance(number, int | float) for number in value] == [True, True]:
+        return f"{latitude_text(value[0])} {longitude_text(value[1])}"
+    if option.row and not any(cell.kind == "formula" for cell in option.row):
+        texts = zip(option.row, split_cells(option.row, str(value)), strict=True)
+        return " ".join(cell.choices.get(text, text) for cell, text in texts if text)
+    if isinstance(value, tuple):
+        return ", ".join(f"{each:g}" if isinstance(each, float) else str(each) for each in value)
+    return f"{value:g}" if isinstance(value, float) else option.titles.get(value, str(value))
+
+
+def settings_in_words(made: Provenance, clusters: Sequence[str] = ()) -> dict[str, str]:
+    """What a run was given beside the defaults, by option, with its own options first.
+
+    `clusters` names those of the result that it built on.
+    """
+    params = all_analyses()[made.analysis].params
+    every = {option.name: option.default for option in options_of(params)} | made.params
+    acting = {o.name: made.params[o.name] for o in options_of(params) if o.name in made.params and o.applies(every)}
+    phrases = options_in_words(acting, params, clusters=clusters)
+    for option in options_of(params):
+        if given := made.under(option.name):
+            names = (f"the {each.result.analysis} result" if each.result else each.name for each in given)
+            phrases[option.name] = f"{option.label.lower()} {listed(names, 3)}"
+    return phrases | options_in_words(made.selection | made.data.reading)
+
+
+def stated_options(analysis: str) -> list[str]:
+    """Those that a result states beside its answer wherever they are set: changes, limits and formulas."""
+    declared = options_of(all_analyses()[analysis].params)
+    return [option.name for option in declared if option.in_form and (option.row or option.kind == "formula")]
+
+
+def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, str] | None) -> str:
+    """A few words for a result's tab. What differs from the `earlier` settings of the same analysis is said first."""
+    made = result.provenance
+    analysis, variables = all_analyses()[made.analysis], made.selection.get("var", ())
+    subject = made.params.get("target") or (" and ".join(variables) if len(variables) <= 2 else "")
+    title = result.title() or analysis.holds or analysis.name.capitalize()
+    names = [name for name in settings if earlier is not None and settings[name] != earlier.get(name)]
+    if not result.title():
+        declared = sorted(options_of(analysis.params), key=lambda option: option.kind != "cluster")
+        names += [*stated_options(made.analysis), *(o.name for o in declared if o.main), "season", "site", "point"]
+        names = [name for name in names if name not in ("var", "target")]
+    results = [role.name for role in analysis.roles if role.kind == "result"]
+    phrases = [settings[name] for name in dict.fromkeys(names) if name in settings and name not in results]
+    if not result.title() and (subject or not phrases):
+        title += f" of {_cut(subject or Path(made.data.name).stem, _PHRASE_LENGTH)}"
+    for at, phrase in enumerate(_cut(phrase, _PHRASE_LENGTH) for phrase in phrases if phrase not in title):
+        if at and len(title) + len(phrase) > _TITLE_LENGTH:
+            break
+        title += f", {phrase}"
+    return title
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
