@@ -27,7 +27,7 @@ OpenedInputs = dict[Any, "Source"]  # by the data and how they are read
 
 
 @dataclass
-class Findings:
+class RequestFindings:
     problem: Failure | None = None
     notice: str | None = None
     by_role: dict[str, Known] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class RequestCheck(QObject):
         self._workspace = workspace
         self._selecting, self._analysing = LatestRequest(workspace.jobs), LatestRequest(workspace.jobs)
         self._selection_problem: Failure | None = None
-        self.findings = Findings()
+        self.findings = RequestFindings()
         self.functions: Mapping[str, str] = {}
         workspace.source_changed.connect(self._start_afresh)
         workspace.selection_changed.connect(self._check_selection)
@@ -54,7 +54,7 @@ class RequestCheck(QObject):
         workspace.results_changed.connect(self._check_analysis)
 
     def _start_afresh(self) -> None:
-        self.findings, self._selection_problem = Findings(), None
+        self.findings, self._selection_problem = RequestFindings(), None
         self._workspace.set_problem(None)
         self._check_selection()
 
@@ -82,7 +82,7 @@ class RequestCheck(QObject):
             work = partial(check_analysis, workspace.analysis, opened.source, options, results, self.findings.inputs)
             self._analysing.request(work, self._take_findings, workspace.set_problem)
 
-    def _take_findings(self, findings: Findings) -> None:
+    def _take_findings(self, findings: RequestFindings) -> None:
         self.findings = findings
         self._workspace.set_problem(self._selection_problem or findings.problem)
         self.checked.emit()
@@ -110,12 +110,12 @@ def check_analysis(
     results: Sequence[OpenResult],
     inputs: OpenedInputs,
     progress: Progress,
-) -> Findings:
+) -> RequestFindings:
     from climgui.analyses.run import check
 
     load_analysis(name)
     analysis = all_analyses()[name]
-    findings = Findings(notice=analysis.notice(options))
+    findings = RequestFindings(notice=analysis.notice(options))
     for role in analysis.roles:
         if role.kind == "result":
             accepted = (entry.result for entry in results if _accepts(name, role, entry.result, source, options))
