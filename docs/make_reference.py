@@ -16,6 +16,7 @@ from climgui.io.read_options import ReadOptions
 
 ENVIRONMENT = {
     "CLIMGUI_CACHE": "The cache folder, in place of the system's usual one.",
+    "CLIMGUI_CACHE_GB": "The most that each part of the cache may keep. Default: 20.",
     "CLIMGUI_SETTINGS": "The settings folder, in place of the system's usual one.",
     "CLIMGUI_MEMORY_GB": "The memory that one job may use. Default: three quarters of the computer's.",
     "CLIMGUI_DEBUG": "If set, a failure shows its traceback.",
