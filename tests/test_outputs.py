@@ -40,7 +40,9 @@ def refusal(capsys, *words):
     before = contents()
     assert main(words) == 1
     assert contents() == before
-    return capsys.readouterr().err
+    message = capsys.readouterr().err
+    assert "internal error" not in message
+    return message
 
 
 @pytest.mark.parametrize(("theirs", "output"), [("a.csv", "a.csv"), ("a.csv.json", "a.csv"), ("a.nc", "a.nc")])
@@ -66,6 +68,7 @@ def test_a_table_that_was_edited_is_the_users(capsys):
         ("-o a.nc -o ./a.nc", "two outputs"),
         ("-o a.csv --export weights a.csv", "two outputs"),
         ("-o a.nc --figures a.nc", "two outputs"),
+        (f"-o {'long' * 99}.csv", "long"),
         ("--export wieghts a.csv", "no export"),
         ("--figures in.nc/plots", "is a file"),
         ("--figures plots --figure-width 0", "width"),

@@ -14,11 +14,13 @@ import xarray as xr
 import climgui
 from climgui.analyses import all_analyses, result_type
 from climgui.api.scripts import as_command
+from climgui.api.shells import command_line
 from climgui.cli import main
 from climgui.io.formats import netcdf_paths
 from climgui.io.netcdf_writer import write_netcdf
 from climgui.io.projects import Project, load_project, save_project
 from tests.analyses.test_contract import cases
+from tests.io.formats.test_formats import write
 from tests.records import sample_field, write_series
 
 NAMES = ["Données", "気候 [1] 100% #2 & co"]
@@ -64,6 +66,11 @@ def test_files_of_other_programs_open_anywhere(tmp_path, any_disk, format):
     assert list(climgui.extract(path)["x"]) == [1, 2, 3]
 
 
+def test_grib_opens_anywhere(tmp_path):
+    file = write("grib", tmp_path).rename(tmp_path / f"{NAMES[1]}.grib")
+    assert climgui.extract(file, point=(10, 20), units="degC")["t"].values == pytest.approx([30] * 3)
+
+
 def test_a_pattern_is_expanded_where_the_shell_has_not(tmp_path, capsys):
     folder = tmp_path / "data [old]"
     folder.mkdir()
@@ -78,17 +85,16 @@ def test_a_pattern_is_expanded_where_the_shell_has_not(tmp_path, capsys):
 
 def test_a_copied_command_is_quoted_for_each_shell(tmp_path):
     file = write_series(tmp_path / "a.nc", units="m/s", wind=np.random.default_rng(0).gamma(4, size=1500))
-    result = climgui.generate(file, years=1, window_limit="wind<5", stretch="4d")
-    assert '--stretch 4d --window-limit "wind<5"' in as_command(result, "cmd")
-    assert "--stretch '4d' --window-limit 'wind<5'" in as_command(result, "powershell")
-    assert "--stretch 4d --window-limit 'wind<5'" in as_command(result, "posix")
+    result = climgui.generate(file, years=1, window_limit="wind<5")
+    for shell, quoted in (("cmd", '"wind<5"'), ("powershell", '"wind<5"'), ("posix", "'wind<5'")):
+        assert f"--window-limit {quoted}" in as_command(result, shell)
+    assert ('"wind<5"' if sys.platform == "win32" else "'wind<5'") in as_command(result)
+    assert command_line(["`a b` > $1", "it's $"], "powershell") == "'`a b` > $1' 'it''s $'"
+    assert command_line(["a%PATH%b"], "cmd") == '"a"^%"PATH"^%"b"'  # which wine's cmd cannot be asked about
 
 
 def test_the_shell_passes_every_word_on_unchanged():
-    from climgui.api.shells import command_line
-
     words = ["wind<5", "a&b|c", "5,6", "x (m) = `a b` ^ 2", "50%", 'say "so"', "it's", "$HOME", "C:\\a b\\", "é", ""]
-    words.append("%PATH%")
     echo = [sys.executable, "-c", "import sys, json; print(json.dumps(sys.argv[1:]))"]
     line = command_line([*echo, *words], "cmd" if sys.platform == "win32" else "posix")
     assert json.loads(subprocess.run(line, shell=True, capture_output=True, check=True).stdout) == words

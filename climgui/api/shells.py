@@ -1,13 +1,13 @@
 """Quoting a command for the shell that it will be pasted into."""
 
+import os
 import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from pathlib import Path
 
 _PLAIN = re.compile(r"[\w./\\:+-]+")  # means nothing to cmd or PowerShell
-_WINDOWS_SHELLS = {"cmd.exe": "cmd", "powershell.exe": "powershell", "pwsh.exe": "powershell", "bash.exe": "posix"}
 
 
 def _for_cmd(word: str) -> str:
@@ -22,8 +22,9 @@ def _for_cmd(word: str) -> str:
 
 
 def _for_powershell(word: str) -> str:
-    if _PLAIN.fullmatch(word) and not re.match(r"[\d+]|[-.]\d|-\w.*[.:]", word):  # 1d and 007 are numbers to it
-        return word
+    """As for cmd where that is right too, so that most commands work in both."""
+    if not re.search(r'[$`"“”„%]|\\$', word):
+        return _for_cmd(word)
     return "'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'"
 
 
@@ -31,16 +32,11 @@ SHELLS: dict[str, Callable[[str], str]] = {"posix": shlex.quote, "cmd": _for_cmd
 
 
 def users_shell() -> str:
-    """On Windows, the shell that started climgui, or else cmd."""
-    if sys.platform != "win32":
+    """On Windows, the shell that started climgui, by what it leaves in the environment; cmd if none did."""
+    if sys.platform != "win32" or "MSYSTEM" in os.environ:  # Git Bash
         return "posix"
-    import psutil
-
-    with suppress(psutil.Error):
-        for parent in psutil.Process().parents():
-            if shell := _WINDOWS_SHELLS.get(parent.name().lower()):
-                return shell
-    return "cmd"
+    has_own_modules = str(Path.home()).casefold() in os.environ.get("PSMODULEPATH", "").casefold()
+    return "powershell" if has_own_modules and "PROMPT" not in os.environ else "cmd"
 
 
 def command_line(words: Iterable[str], shell: str) -> str:

@@ -25,8 +25,7 @@ _unfinished: set[Path] = set()
 
 def check_target(path: Path, inputs: Iterable[str | Path] = ()) -> None:
     """Refuse a place that no file can be written to, or that is one of `inputs`."""
-    if sys.platform == "win32" and _NOT_ON_WINDOWS.search(path.name):
-        raise ClimguiError(f"Windows does not allow the name {path.name}. Choose another.")
+    check_name(path)
     with explaining_failure(path):
         real = real_path(path)
         for source in map(Path, inputs):
@@ -38,6 +37,11 @@ def check_target(path: Path, inputs: Iterable[str | Path] = ()) -> None:
             raise ClimguiError(f"{path} is {'a folder' if real.is_dir() else 'no ordinary file'}. Give a file name.")
         if not real.parent.is_dir():
             raise ClimguiError(f"The folder {real.parent} does not exist. Create it or choose another.")
+
+
+def check_name(path: Path) -> None:
+    if sys.platform == "win32" and _NOT_ON_WINDOWS.search(path.name):
+        raise ClimguiError(f"Windows does not allow the name {path.name}. Choose another.")
 
 
 def real_path(path: Path) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from climgui.core.errors import ClimguiError
 from climgui.io.formats.netcdf import climgui_record
-from climgui.io.saving import check_target, explaining_failure, real_path, scratch_path
+from climgui.io.saving import check_name, check_target, explaining_failure, real_path, scratch_path
 from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
 
 DATA_SUFFIXES = (".nc", ".csv")
@@ -26,9 +26,11 @@ def with_suffix(path: Path, suffixes: Sequence[str]) -> Path:
 def data_target(name: str | Path) -> Path:
     """The file for data saved under this name. One that names no format, such as `hs_1.5m`, becomes NetCDF."""
     path = Path(name).expanduser()
+    check_name(path)
     if path.suffix.lower() not in DATA_SUFFIXES and re.fullmatch(r"\.[A-Za-z][A-Za-z\d]{0,6}", path.suffix):
         raise ClimguiError(f"{path.name}: data are saved as NetCDF or CSV. End the name in .nc or .csv.")
-    return path if path.is_dir() else with_suffix(path, DATA_SUFFIXES)
+    with explaining_failure(path):
+        return path if path.is_dir() else with_suffix(path, DATA_SUFFIXES)
 
 
 def with_sidecars(targets: Iterable[Path]) -> list[Path]:

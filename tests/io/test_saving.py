@@ -43,6 +43,7 @@ def test_names_stay_text_and_dates_keep_their_calendar(result, tmp_path):
     xr.testing.assert_equal(climgui.load(tmp_path / "out.nc").data, result.data)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
 def test_an_input_is_not_overwritten_through_a_link(result, tmp_path):
     (tmp_path / "link.nc").symlink_to(result.provenance.data.files[0].path)
     with pytest.raises(ClimguiError, match="never overwritten"):
