@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 import numpy as np
 from cftime import datetime as CalendarDate
 
+from climgui.analyses.adjust.result import AdjustResult
 from climgui.analyses.analogues.result import AnalogueResult
 from climgui.analyses.circulation.result import CirculationResult
 from climgui.analyses.extract import ExtractResult
@@ -82,6 +83,7 @@ class DataKeywords(ReadKeywords, total=False):
     resample: Duration | None
     resample_by: Literal["auto", "mean", "sum", "min", "max"]
     resample_coverage: float | None
+    interpolate: Duration | None
     skip_leap_day: bool
     anomaly: bool
     base_period: Period | None
@@ -98,40 +100,18 @@ def open(*files: Data, **corrections: Unpack[ReadKeywords]) -> Source:
     """
 
 def extract(
-    source: Data | Input, *, progress: Progress | None = None, **options: Unpack[DataKeywords]
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
+    **options: Unpack[DataKeywords],
 ) -> ExtractResult:
     """Save the selection as .nc or .csv.
 
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
-        var: The variables to use. Left out: the only one, or all.
-        point: Take the nearest cell that has data. In °.
-        box: Take the cells in this box. In °.
-        site: Sites, by name or by position from 0.
-        level: The vertical level, in the file's own unit.
-        member: Ensemble members, by label.
-        period: START/END, both included, such as 1991/2020-06.
-        season: Months by their initials, such as DJF, or dates as 11-15/03-15. Only whole seasons are kept.
-        derive: A new variable from a formula over the others and the calendar, as in 'net (MW) = load - wind'.
-        rename: Give a variable another name.
-        box_mean: Average over the box, or the whole grid, weighted by area.
-        coarsen: Average blocks of N by N cells, weighted by area. In cells.
-        wind: Replace the wind's u and v by its speed and the direction it comes from.
-        deaccumulate: Turn running totals, such as rain since 00 UTC, into amounts per step.
-        fill_gaps: Interpolate across gaps up to this long, such as 3h.
-        resample: A longer time step: a duration such as 6h or 1d, month, or year (with a season: one value a
-            season).
-        resample_by: How steps are combined. auto: sums for amounts, such as rain, vector means for directions, else
-            means.
-        resample_coverage: The share of a new step that must have data. Left out: 80, and 100 for a sum. In %.
-        skip_leap_day: Leave out 29 February, so that all years and winters have equal length.
-        anomaly: Subtract the mean for each calendar day and hour, or each month.
-        base_period: START/END of the years that anomalies refer to. Left out: the selected period.
-        anomaly_smoothing: Smooth the mean seasonal cycle with a running mean this long. 0d leaves each calendar
-            day's own mean.
-        detrend: Remove each series' linear trend, and keep its mean.
-        convert: Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them.
+        with_: Add the variables of another file, at the data's times and places.
         **options: The selection and the read options, which all analyses share.
 
     Returns:
@@ -142,6 +122,7 @@ def scenarios(
     source: Data | Input,
     *,
     progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
     mode: Literal["typical", "regions", "cells", "space"] = "typical",
     clusters: int | None = None,
@@ -165,6 +146,7 @@ def scenarios(
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
         mode: typical: choose typical scenarios. regions: cluster the cells. cells: rank the pipelines at every
             cell. space: set distances between places beside distances between scenarios.
@@ -212,6 +194,7 @@ def regimes(
     source: Data | Input,
     *,
     progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
     target: str | None = None,
     chunk: Duration = "auto",
@@ -246,6 +229,7 @@ def regimes(
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
         target: The variable to explain by the others, such as wave height. Left out: chosen for you.
         chunk: The length of a chunk. auto: 72h, 14 days for daily data, or the best of a sweep.
@@ -296,6 +280,7 @@ def generate(
     source: Data | Input,
     *,
     progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
     years: int = 30,
     realisations: int = 1,
@@ -323,6 +308,7 @@ def generate(
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
         years: The length of each realisation, in years.
         realisations: How many independent series to generate.
@@ -365,6 +351,7 @@ def circulation(
     source: Data | Input,
     *,
     progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
     method: Literal["autoencoder", "pca", "kmeans"] | Sequence[Literal["autoencoder", "pca", "kmeans"]] = (
         "autoencoder",
@@ -397,6 +384,7 @@ def circulation(
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
         method: How the types are found. Several are compared, and the first gives the generator its regimes.
         types: The number of types.
@@ -442,6 +430,7 @@ def analogues(
     source: Data | Input,
     *,
     progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
     target: str | None = None,
     method: Literal["forest", "tree", "nearest"] = "forest",
@@ -462,6 +451,7 @@ def analogues(
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
         target: The variable to forecast. The forest uses the others as predictors. Left out: the first one
             selected.
@@ -489,4 +479,51 @@ def analogues(
         crps(forecaster, lead): its mean error, beside those of persistence and climatology.
         coverage(interval, lead): the % of observations inside the 50, 80 and 90% intervals.
         series(time): the target. lead_time(lead): in hours.
+    """
+
+def adjust(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
+    seed: int = 0,
+    reference: Data | Input | None = None,
+    observed: str | None = None,
+    historical: Data | Input | None = None,
+    method: Literal["auto", "delta", "plain"] = "auto",
+    correction: Literal["auto", "difference", "ratio"] = "auto",
+    window: Duration | None = None,
+    quantiles: int = 50,
+    **options: Unpack[DataKeywords],
+) -> AdjustResult:
+    """Correct a model run or a hindcast to observations, quantile by quantile, and keep its change in climate.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
+        seed: The same seed gives the same result.
+        reference: The observations to adjust to, such as a station, a buoy or a reanalysis.
+        observed: In place of a reference: the variable of the data themselves that holds the observations.
+        historical: The same model's run for the years of the observations. Left out: the data in those years.
+        method: delta keeps the model's change at each quantile. plain gives equal values the same correction in any
+            year, as suits a hindcast. auto: delta if a historical run is given.
+        correction: Whether corrections and changes are differences or ratios. auto: ratios for what is bounded only
+            by zero.
+        window: The part of the year that each correction is fitted on. Left out: 31d, and longer for under ten
+            years.
+        quantiles: The number of quantiles at which the correction is fitted.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        Each variable under its own name, on the input's times and in the reference's units.
+
+        The checks are for a sample of up to 12 `series`, in the units that `variable_units` gives for each `variable`.
+        `source` is the reference, the model or the adjusted model, and `stage` one of the last two.
+
+        calibration_quantile(variable, series, source, quantile), calibration_cycle(variable, series, source, month),
+        dry_share(variable, series, source): in the calibration period.
+        model_change(variable, series, stage, quantile): from then to the data's last 30 years, in `change_units`.
+        held_out_error, held_out_bias(variable, series, stage): on years that the mapping was not fitted to.
+        mean_correction(variable[, space]): for every place.
     """

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from climgui.core.options import Option, Options, option, options_of
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.data.inputs import Input
 from climgui.data.selection import Selection
 
 if TYPE_CHECKING:
@@ -22,7 +23,20 @@ P_contra = TypeVar("P_contra", bound=Options, contravariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Params(Options):
+class SharedParams(Options):
+    """What every run takes, an extract too."""
+
+    with_: tuple[Input, ...] = option(
+        (),
+        "Add the variables of another file, at the data's times and places.",
+        label="Added files",
+        kind="input",
+        in_form=False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Params(SharedParams):
     seed: int = option(0, "The same seed gives the same result.", low=0, high=2**31 - 1)
 
 

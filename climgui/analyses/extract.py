@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from climgui.analyses.analysis import Analysis
-from climgui.core.options import Options
+from climgui.analyses.analysis import Analysis, SharedParams
 from climgui.core.progress import Progress
 from climgui.core.result import Export, Result
 from climgui.data.selection import Selection
@@ -35,10 +34,10 @@ class ExtractResult(Result):
 
 
 class _Extraction:
-    def select(self, source: Source, selection: Selection, params: Options) -> Selection:
+    def select(self, source: Source, selection: Selection, params: SharedParams) -> Selection:
         return selection
 
-    def compute(self, inputs: Inputs, params: Options, progress: Progress) -> xr.Dataset:
+    def compute(self, inputs: Inputs, params: SharedParams, progress: Progress) -> xr.Dataset:
         return inputs.source.read(inputs.selection, progress.part(0, 1, "Reading"))
 
 
@@ -46,7 +45,7 @@ EXTRACT = Analysis(
     name="extract",
     title="Selected data",
     help="Save the selection as .nc or .csv.",
-    params=Options,
+    params=SharedParams,
     computation=_Extraction,
     result_type=lambda: ExtractResult,
     exports=("data",),

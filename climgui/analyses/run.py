@@ -17,6 +17,7 @@ from climgui.core.provenance import DATA, InputRecord, Provenance
 from climgui.core.result import Result
 from climgui.data import inputs
 from climgui.data.inputs import Data, Input, Inputs, OpenInput, as_paths, no_series, record_result, record_source
+from climgui.data.merging import WITH, merged
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.io.formats.finding import expand_patterns
@@ -37,15 +38,15 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     source = open_source(data, ReadOptions(**reading), progress.part(0, 0, "Opening"))
     if name in all_analyses() and (saved := _saved_alone(source.files)):
         raise no_series(source.name, saved)
-    source, selection = with_definitions(source, selection)
-    computation = analysis.computation()
-    selection = computation.select(source, selection, params)
     reading_progress = progress.part(0, _READING_SHARE, "Reading")
     roles = {
         role.name: [_open_role(role, each, reading_progress) for each in _given_under(role, params)]
         for role in analysis.roles
         if role.kind == "input"
     }
+    source, selection = with_definitions(merged(source, selection, roles[WITH], reading_progress), selection)
+    computation = analysis.computation()
+    selection = computation.select(source, selection, params)
     opened = Inputs(source, selection, reading_progress, roles)
     _warn_of_doubts(opened, "", progress.part(0, 0, "Checking"))
     for other in (each for given_under in roles.values() for each in given_under):
@@ -121,7 +122,7 @@ def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
         source = open_source(given.data, given.read_options, progress.part(0, 0, "Opening"))
     except ClimguiError as error:
         # Its advice is about this input's own read options, and not those of the data.
-        raise type(error)(f"{role.name}: {error.worded(role.flag_for)}", role.name) from None
+        raise type(error)(f"{role.name.removesuffix('_')}: {error.worded(role.flag_for)}", role.name) from None
     for note in source.notes:
         progress.note(f"{source.name}: {note}")
     return OpenInput(*with_definitions(source, given.selection), progress)

@@ -35,7 +35,7 @@ def open(*files: Data, **corrections: Any) -> Source:
 
 
 def example(name: str) -> Source:
-    """Open one of the examples: `winters`, `polar-sea`, `pressure` or `merra2`."""
+    """Open one of the examples: `winters`, `polar-sea`, `pressure`, `model-run` or `merra2`."""
     return open(example_path(name))
 
 

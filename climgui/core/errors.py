@@ -40,7 +40,7 @@ class Cancelled(Exception):
 
 
 def flag_of(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    return "--" + option.removesuffix("_").replace("_", "-")  # with_ is --with
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

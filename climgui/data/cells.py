@@ -215,16 +215,20 @@ class NearestCells:
         )
 
     def _mask(self, field: Field, level: int, progress: Progress) -> np.ndarray:
-        """Judged by all steps of a small field, and by steps spread over a large one."""
         if (field.name, level) not in self._has_data:
-            whole = field.whole(level)
-            count = max(_SAMPLED_VALUES // (field.grid.size * len(whole.members)), _LEAST_STEPS)
-            sample = whole._replace(steps=whole.steps[sample_positions(len(whole.steps), count)])
-            mask = np.zeros(field.grid.shape, bool)
-            for tile, _, values in read_blocks(field, sample, progress):
-                mask[tile.rows] |= ~np.isnan(values).all(axis=(0, 1))
-            self._has_data[field.name, level] = mask
+            self._has_data[field.name, level] = where_data(field, level, progress)
         return self._has_data[field.name, level]
+
+
+def where_data(field: Field, level: int, progress: Progress) -> np.ndarray:
+    """(row, column) which cells have values, judged by all steps of a small field and by a sample of a large one."""
+    whole = field.whole(level)
+    count = max(_SAMPLED_VALUES // (field.grid.size * len(whole.members)), _LEAST_STEPS)
+    sample = whole._replace(steps=whole.steps[sample_positions(len(whole.steps), count)])
+    mask = np.zeros(field.grid.shape, bool)
+    for tile, _, values in read_blocks(field, sample, progress):
+        mask[tile.rows] |= ~np.isnan(values).all(axis=(0, 1))
+    return mask
 
 
 def _closest(grid: SpatialGrid, point: tuple[float, float]) -> tuple[int, int]:

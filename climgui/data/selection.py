@@ -109,6 +109,14 @@ class Selection(Options):
         high=100,
         section="Time",
     )
+    interpolate: str | None = option(
+        None,
+        "A shorter time step, such as 1h. Totals of amounts are kept, and gaps stay gaps.",
+        kind="duration",
+        choices=("10min", "30min", "1h", "3h", "1d"),
+        open_ended=True,
+        section="Time",
+    )
     skip_leap_day: bool = option(
         False, "Leave out 29 February, so that all years and winters have equal length.", section="Time"
     )
@@ -151,6 +159,8 @@ class Selection(Options):
                 "Give it as S,N,W,E, with south first and both within ±90.",
                 "box",
             )
+        if self.resample and self.interpolate:
+            raise ClimguiError("Both --resample and --interpolate are given. Choose one.", "resample", "interpolate")
         for _, formula in self.entries("derive"):
             parse_formula(formula)
         if self.season:
@@ -182,15 +192,17 @@ class Selection(Options):
         from climgui.data import transforms as t  # imports numpy
 
         calendar: dict[str, Any] = {"season": self.season, "skip_leap_day": self.skip_leap_day}
+        new_step = self.resample or self.interpolate
         steps = [
             self.wind and t.Wind(),
-            (self.deaccumulate or self.resample or self.convert or with_checks)
-            and t.Deaccumulate(asked=self.deaccumulate, new_step=self.resample, new_units=self.convert),
+            (self.deaccumulate or new_step or self.convert or with_checks)
+            and t.Deaccumulate(asked=self.deaccumulate, new_step=new_step, new_units=self.convert),
             self.box_mean and t.BoxMean(),
             self.coarsen and t.Coarsen(cells=self.coarsen),
             self.fill_gaps and t.FillGaps(longest=self.fill_gaps, **calendar),
             self.resample
             and t.Resample(step=self.resample, by=self.resample_by, coverage=self.resample_coverage, **calendar),
+            self.interpolate and t.Interpolate(step=self.interpolate),
             (self.convert or with_checks) and t.Convert(units=self.convert),
             self.anomaly and t.Anomaly(base_period=self.base_period, smoothing=self.anomaly_smoothing),
             self.detrend and t.Detrend(),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from html import escape
@@ -145,6 +145,13 @@ class Source:
             source._definitions, source._last_defined = wanted, None
             source._take(Reader(defined(selection.definitions(plain._reader.fields), plain._reader.listing)))
             plain._last_defined = source
+        return source
+
+    def extended(self, fields: Mapping[str, Field]) -> Source:
+        """The source with further variables on its own times, which are among its default ones."""
+        source, own = copy(self._undefined), self._undefined._reader.listing
+        source._undefined, source._last_defined = source, None
+        source._take(Reader(own._replace(known={**own.known, **fields}, chosen=[*own.chosen, *fields])))
         return source
 
     def read(self, selection: Selection | None = None, progress: Progress | None = None) -> xr.Dataset:

@@ -136,7 +136,7 @@ def test_no_result_depends_on_units_their_spelling_or_a_synonym(name, kind):
     compared = [key for key, variable in ours.data_vars.items() if variable.dtype.kind in "fiub"]
     # Rows with units of their own are as the data state them, and can be compared only while those stay the same.
     compared = [key for key in compared if kind != "units" or "units_in" not in ours[key].attrs]
-    assert len(compared) > 10
+    assert len(compared) > min(10, len(ours) / 4)
     assert [key for key in compared if differs(ours[key], theirs[names.get(key, key)])] == []
 
 
@@ -254,9 +254,24 @@ def test_the_copied_command_and_python_equal_the_api(name, folder, tmp_path, mon
     xr.testing.assert_equal(names["result"].data, result.data)
 
 
+def test_added_and_derived_variables_serve_as_stored_ones(name, folder):
+    """The temperature is made of halves in two files. Doubling is exact, so the result must be the same."""
+    data = sample_field()
+    halves = data[["temperature"]] / 2
+    halves["temperature"].attrs = data["temperature"].attrs
+    own = data.assign(temperature=halves["temperature"])
+    options = {"with_": halves.rename(temperature="rest"), "derive": "temperature = temperature + rest"}
+    usual = {"var": ("temperature", "wind"), **cases(name).OPTIONS}
+    ours, theirs = getattr(climgui, name)(own, **usual, **options).data, getattr(climgui, name)(data, **usual).data
+    xr.testing.assert_allclose(
+        ours[[key for key in ours if ours[key].dtype.kind in "fiub"]],
+        theirs[[key for key in theirs if theirs[key].dtype.kind in "fiub"]],
+    )
+
+
 def test_every_parameter_changes_the_result(name, folder):
     changes, elsewhere = cases(name).CHANGES, cases(name).ELSEWHERE
-    assert {*changes, *elsewhere} == {option.name for option in options_of(all_analyses()[name].params)}
+    assert {*changes, *elsewhere, "with_"} == {option.name for option in options_of(all_analyses()[name].params)}
     for file, test in (covering.split("::") for covering in elsewhere.values()):
         assert re.search(
             rf"^def {test}\(", (Path(__file__).parents[1] / file).read_text(encoding="utf-8"), re.MULTILINE

@@ -104,7 +104,7 @@ def test_the_flags_stand_for_transforms_in_a_fixed_order():
     assert names == [
         *("Wind", "Deaccumulate", "BoxMean", "Coarsen", "FillGaps", "Resample", "Convert", "Anomaly", "Detrend")
     ]
-    assert {*names, "Transform", "Derive", "Rename"} == set(transforms.__all__)
+    assert {*names, "Transform", "Derive", "Rename", "Interpolate"} == set(transforms.__all__)
     assert Selection(period="2000", point=(1, 2)).transforms() == []
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from climgui.cf.intervals import interval_of
 from climgui.cf.units import conversion, same_units
 from climgui.core.formatting import rounded
 from climgui.core.formulas import COMPARISONS
 from climgui.data.formulas.terms import Operand, Unfit, combined
 
 _CONDITION = {"units": "1", "quantity": "other"}
-_OF_ONE_VARIABLE = ("long_name", "standard_name", "formula", "flag_values", "flag_meanings")
+_OF_ONE_VARIABLE = ("long_name", "standard_name", "formula", "flag_values", "flag_meanings", "summed")
 _LARGEST_WARMING = 30  # a temperature that is shifted by more has been put into other units
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
@@ -95,6 +96,8 @@ def _has_difference(terms: Sequence[Operand]) -> bool:
 
 def _sum_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
     attrs = alike([left, right])
+    if sign == "+" and "quantity" in attrs and left.constant is None and right.constant is None:
+        return attrs | {"summed": left.attrs.get("summed", 1) + right.attrs.get("summed", 1)}
     temperatures = [term for term in (left, right) if term.quantity.family == "temperature"]
     if sign == "-" and temperatures and temperatures[-1] is right:
         _check_possible([left, right])
@@ -114,8 +117,13 @@ def _sum_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
 def _scaled_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
     """A factor may be meant to change the units, so the kind of thing is kept aside, to be checked against them."""
     varying = [term for term in (left, right) if term.constant is None]
+    amounts = [term for term in varying if interval_of(term.attrs).is_amount]
+    if sign == "*" and len(varying) == 2 and len(amounts) == 1:  # as rain where it freezes
+        return {"scaled": kind_of(amounts[0])}
     if len(varying) != 1 or sign not in ("*", "/") or (sign == "/" and varying[0] is right):
         return {}
+    if sign == "/" and right.constant == left.attrs.get("summed"):  # a mean
+        return kind_of(left)
     if not (right if varying[0] is left else left).constant > 0:  # type: ignore[operator]
         return {}
     return {"scaled": varying[0].attrs.get("scaled") or kind_of(varying[0])}

@@ -5,12 +5,15 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from climgui.cf import calendars
+from climgui.cf.intervals import Interval, implied_interval, interval_attrs, noted_interval
 from climgui.cf.quantities import identify, quantity_of
+from climgui.cf.time_axis import Frequency
 from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.errors import ClimguiError, did_you_mean
@@ -68,7 +71,9 @@ def computed_field(formula: Formula, scope: Scope, name: str, units: str | None 
     try:
         if not len(scope.steps_of(term)):
             raise Unfit(f"{listed(each.name for each in term.fields)} have no time in common.")
-        return scope.field_of(term, name, _attrs(term, name, units) | {"long_name": name, "formula": formula.text})
+        attrs = _attrs(term, name, units) | {"long_name": name, "formula": formula.text}
+        frequency = scope.axis_of(term).frequency
+        return scope.field_of(term, name, attrs | interval_attrs(_interval(term, attrs, frequency), frequency))
     except Unfit as error:
         raise formula.refusal(formula.tree, str(error)) from None
 
@@ -76,6 +81,7 @@ def computed_field(formula: Formula, scope: Scope, name: str, units: str | None 
 def _attrs(term: Operand, name: str, units: str | None) -> dict[str, Any]:
     """What the formula tells of the outcome holds where it fits the stated units. Otherwise the name tells."""
     attrs = dict(term.attrs.get("scaled", term.attrs))
+    attrs.pop("summed", None)
     own = attrs.get("units")
     if units and own and not same_units(units, own):
         change = conversion(own, units)
@@ -85,6 +91,16 @@ def _attrs(term: Operand, name: str, units: str | None) -> dict[str, Any]:
     attrs.setdefault("quantity", identify(name, attrs).key)
     attrs["quantity"] = quantity_of(attrs).key
     return attrs
+
+
+def _interval(term: Operand, attrs: dict[str, Any], frequency: Frequency) -> Interval:
+    """What is worked out from means or amounts covers their time, and adds up only if its own units say so."""
+    interval = noted_interval(attrs) or implied_interval(attrs, attrs["long_name"], frequency)
+    spanning = next((each.interval for each in term.fields if each.interval.kind != "instant"), None)
+    if spanning and not noted_interval(attrs):
+        interval = replace(spanning, kind="amount" if interval.is_amount else "mean", seconds=0, per=0)
+    # Running totals have been taken apart already, so the values are not to be searched for one.
+    return replace(interval, assumed=False) if interval.is_amount else interval
 
 
 class _Compiler:

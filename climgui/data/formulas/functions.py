@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from climgui.cf import calendars, sun
+from climgui.cf.intervals import Interval, interval_of
 from climgui.cf.units import conversion
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import did_you_mean
@@ -102,7 +103,7 @@ def convert(scope: Scope, x: Operand, units: str) -> Operand:
     offset, attrs = 0 if x.quantity.is_difference else change.offset, kind_of(x) | {"units": units}
     if not change.step_power:
         return combined(lambda values: values * change.scale + offset, [x], attrs)
-    per_step = [x, windows.seconds_covered(scope, x)]
+    per_step = [x, windows.seconds_covered(scope, x, interval_of(x.attrs))]
     attrs = {"units": units, "quantity": x.quantity.key}
     return combined(lambda values, seconds: values * change.scale * seconds**change.step_power, per_step, attrs)
 
@@ -168,7 +169,7 @@ def _degree_days(scope: Scope, temperature: Operand, base: float | None, usual: 
     degree = temperature.units if to_kelvin and to_kelvin.scale != 1 else "K"
     return combined(
         lambda t, seconds: np.maximum(sign * (t - base), 0) * (seconds / DAY),
-        [temperature, windows.seconds_covered(scope, temperature)],
+        [temperature, windows.seconds_covered(scope, temperature, Interval())],
         {"units": f"{degree} d", "quantity": "other", "cell_methods": "time: sum"},
     )
 

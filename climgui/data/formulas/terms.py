@@ -140,6 +140,7 @@ class Scope:
             segments=tuple(segment for each in alike for segment in each.segments),
             inputs=alike,
             formula=formula,
+            bounds=next((each.bounds for each in term.fields if each.bounds), None),
             held_steps=self.steps_of(term),
             operations=term.size,
         )

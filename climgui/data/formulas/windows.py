@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.cf.intervals import Interval
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import format_duration
 from climgui.data.formulas.arithmetic import kind_of
@@ -34,15 +35,16 @@ class Span(NamedTuple):
         return int(steps)
 
 
-def seconds_covered(scope: Scope, term: Operand) -> Operand:
-    """The length of each of a term's steps."""
+def seconds_covered(scope: Scope, term: Operand, interval: Interval) -> Operand:
+    """The length of this interval at each of a term's steps."""
     axis = scope.axis_of(term)
     if not axis.step:
         raise Unfit("the data have a single time, and so no step.")
-    if not axis.frequency.months:
-        return Operand.of_number(axis.step)
+    own = interval.lengths(axis, next((each.bounds for each in term.fields if each.bounds), None))
+    if (own == own[0]).all():
+        return Operand.of_number(own[0])
     lengths = np.full(len(scope.main.times), np.nan)
-    lengths[scope.steps_of(term)] = axis.durations()
+    lengths[scope.steps_of(term)] = own
     return Operand(lambda block: lengths[block.steps][None, :, None, None])
 
 

@@ -6,6 +6,7 @@ Each is a frozen set of options with `apply(dataset)`, for datasets as `Source.r
 from climgui.data.transforms.accumulation import Deaccumulate
 from climgui.data.transforms.base import Transform
 from climgui.data.transforms.conversion import Convert
+from climgui.data.transforms.interpolation import Interpolate
 from climgui.data.transforms.naming import Derive, Rename
 from climgui.data.transforms.resampling import Resample
 from climgui.data.transforms.series import Anomaly, Detrend, FillGaps
@@ -21,6 +22,7 @@ __all__ = [
     "Derive",
     "Detrend",
     "FillGaps",
+    "Interpolate",
     "Rename",
     "Resample",
     "Transform",

@@ -54,7 +54,7 @@ class Deaccumulate(Transform):
 
         def amounts(variable: LazyVariable) -> LazyVariable:
             field, level = variable.field, variable.level
-            if not (field.interval.is_amount or field.interval.running or is_singled_out):
+            if "formula" in field.attrs or not (field.interval.is_amount or field.interval.running or is_singled_out):
                 return variable
             if (increments := increments_of(field, level, self.asked, progress)) is None:
                 return variable
@@ -68,7 +68,8 @@ class Deaccumulate(Transform):
             return LazyVariable.of(increments, variable.members, level, variable.cells)
 
         changed = data.map(amounts)
-        if self.asked and changed.variables == data.variables:
+        is_derived = any("formula" in each.attrs for each in data.variables)  # which takes totals apart by itself
+        if self.asked and changed.variables == data.variables and not is_derived:
             names = ", ".join(variable.name for variable in data.variables)
             raise ClimguiError(
                 f"--deaccumulate finds no running total in {names}. Leave it out, or say which is one, as in "

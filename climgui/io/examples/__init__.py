@@ -11,6 +11,7 @@ EXAMPLES = {
     "winters": "Synthetic ensemble of hourly winters on a grid",
     "polar-sea": "Synthetic polar sea with ice, freeze-melt and open water",
     "pressure": "Synthetic daily sea-level pressure with planted patterns",
+    "model-run": "Synthetic daily model run with a bias and a warming, beside a station",
     "merra2": "Real hourly wind, temperature and pressure (NASA GMAO, MERRA-2)",
 }
 

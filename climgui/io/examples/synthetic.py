@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+from scipy.signal import lfilter
 
 from climgui.cf.calendars import parse_time, to_time, year_fraction
 from climgui.cf.grids import great_circle_km
@@ -183,4 +184,25 @@ def pressure() -> xr.Dataset:
     )
 
 
-BUILDERS = {"winters": winters, "polar-sea": polar_sea, "pressure": pressure}
+def model_run() -> xr.Dataset:
+    """Daily temperature from 1981 to 2070 of a model that is too cold and too variable, and a station's until 2010."""
+    random, years = np.random.default_rng(1981), np.arange(90 * 365) / 365
+    winter = np.cos(2 * np.pi * (years - 0.05))
+    weather = lfilter([0.6], [1, -0.8], random.normal(size=(2, len(years))))
+    warming = 0.04 * (years - 15)
+    model = 8 - 9 * winter + (3.6 + winter) * weather[0] + warming * (1 + 0.15 * weather[0])
+    station = np.where(years < 30, 10 - 7.5 * winter + 2.8 * weather[1] + warming, np.nan)
+    return xr.Dataset(
+        {
+            name: ("time", values.astype(np.float32), {"units": "degC", "long_name": f"Synthetic temperature {of}"})
+            for name, values, of in (
+                ("temperature", model, "of a model"),
+                ("station_temperature", station, "at a station"),
+            )
+        },
+        {"time": ("time", parse_time("1981", "noleap") + DAY * np.arange(len(years)), time_attrs("noleap"))},
+        {"source": "Seeded random numbers. Not observations, and not the output of a climate model."},
+    )
+
+
+BUILDERS = {"winters": winters, "polar-sea": polar_sea, "pressure": pressure, "model-run": model_run}

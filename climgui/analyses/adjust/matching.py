@@ -1,0 +1,232 @@
+"""Bringing the model, its historical run and the reference to the same variables, step, places and units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.adjust.params import AdjustParams
+from climgui.cf.calendars import format_time, year_fraction
+from climgui.cf.grids import space_dims
+from climgui.cf.quantities import quantity_of, units_of
+from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
+from climgui.cf.units import conversion, same_units
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
+from climgui.core.progress import Progress
+from climgui.data.blocks import read_whole
+from climgui.data.cells import SelectedCells
+from climgui.data.inputs import Inputs, OpenInput
+from climgui.data.lazy import held_fields
+from climgui.data.merging import at_place_of, at_step_of
+from climgui.data.regridding import on_grid
+from climgui.data.selection import Selection
+from climgui.data.transforms import Convert
+from climgui.io.layout.grid import point_grid
+
+
+class TimedValues(NamedTuple):
+    values: np.ndarray  # (member, time, place); one member stands for all
+    axis: TimeAxis
+    season: np.ndarray  # (time,) how far through its year each time lies
+
+    def take(self, times: np.ndarray) -> TimedValues:
+        """`times` is a (time,) mask."""
+        if times.all():
+            return self
+        axis = TimeAxis.from_times(self.axis.times[times], self.axis.calendar)  # a buoy has waves on one row in six
+        return TimedValues(self.values[:, times], axis, self.season[times])
+
+    def series(self, members: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """(series, time) for these pairs of member and place."""
+        return self.values[np.minimum(members, len(self.values) - 1), :, places]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One variable of the model, with the reference and the historical run over the period that those two share."""
+
+    variable: xr.DataArray  # of the model, in the reference's units
+    reference_name: str
+    model: TimedValues
+    historical: TimedValues
+    reference: TimedValues
+
+
+def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[xr.Dataset, list[Calibration]]:
+    """The model's data, and what each of its variables that has a counterpart is adjusted by."""
+    selection, data = inputs.selection, inputs.data
+    role = "observed" if params.observed else "reference"
+    if params.observed:
+        given = OpenInput(inputs.source, selection.replace(var=(params.observed,), period=None), progress)
+    else:
+        given = inputs.roles["reference"][0]
+    pairs = _pairs(data, given, role)
+    if left := [str(name) for name in data if name not in pairs]:
+        progress.note(f"Left as they are, with no counterpart that can be mapped in the reference: {listed(left)}.")
+    reference = _read_like(given, tuple(dict.fromkeys(pairs.values())), data, selection, role, progress)
+    if len(space_dims(data)) == 2 and len(space_dims(reference)) < 2:
+        progress.note("The model is taken at the cells nearest to the reference's places.")
+        data = _at_places(data, reference, role, progress)
+    elif space_dims(data) and not space_dims(reference):
+        raise ClimguiError("The reference is one series, and the data have several sites. Choose its --site.", "site")
+    historical = _historical_run(inputs, tuple(pairs), data, reference, progress)
+    reference = _at_places(reference, data, role, progress)
+    calibrations = []
+    for name, theirs in pairs.items():
+        model, run = (_in_units(each[name], reference[theirs], progress) for each in (data, historical))
+        _check_members(model, run, reference[theirs])
+        shared = _shared_period(_timed(run), _timed(reference[theirs]), not params.keeps_change, role)
+        calibrations.append(Calibration(model, theirs, _timed(model), *shared))
+    return data, calibrations
+
+
+def _pairs(data: xr.Dataset, given: OpenInput, role: str) -> dict[str, str]:
+    """The reference's variable for each of the model's: of the same name, or else the only one of that quantity."""
+    offered = given.source.variables | given.source.derived
+    chosen = given.source.variables_of(given.selection) if given.selection.var else tuple(offered)
+    theirs = {name: offered[name].quantity.key for name in chosen}
+    ours = {str(name): quantity_of(variable).key for name, variable in data.items()}
+    ours = {name: key for name, key in ours.items() if key not in ("direction", "label")}
+    pairs = {name: other for name in ours for other in theirs if other.casefold() == name.casefold()}
+    for name, key in ours.items():
+        alike = [other for other, own in theirs.items() if own == key and other not in pairs.values()]
+        if name not in pairs and len(alike) == 1 and list(ours.values()).count(key) == 1 and key != "other":
+            pairs[name] = alike[0]
+    if not pairs and len(ours) == len(theirs) == 1:
+        pairs = dict(zip(ours, theirs, strict=True))
+    if not pairs:
+        raise ClimguiError(
+            f"None of {listed(data, 8)} has a counterpart among the reference's {listed(theirs, 8)}. Choose one "
+            "variable of each, or rename them alike. Directions are not adjusted.",
+            role,
+        )
+    return {name: pairs[name] for name in ours if name in pairs}
+
+
+def _read_like(
+    given: OpenInput, names: tuple[str, ...], data: xr.Dataset, like: Selection, role: str, progress: Progress
+) -> xr.Dataset:
+    """Another input at the model's step and, if it has no place of its own, at the model's."""
+    step = TimeAxis.of(data).frequency
+    selection = at_place_of(given.source, given.selection.replace(var=names), like, SelectedCells.of(data))
+    own = progress.without_notes()
+    read = given.source.read(at_step_of(given.source, selection, step), own)
+    for note in own.notes:
+        progress.note(f"{role.capitalize()}: {note}")
+    if _is_coarser(theirs := TimeAxis.of(read).frequency, step):
+        longer = theirs.period if theirs.months else theirs
+        raise ClimguiError(
+            f"The {role} has a step of {theirs} and the data of {step}, so their extremes are not alike. "
+            f"Give --resample {longer}.",
+            "resample",
+        )
+    return read
+
+
+def _is_coarser(first: Frequency, second: Frequency) -> bool:
+    """Values at 3-hourly and hourly instants are alike. Daily means and hourly values are not."""
+    return first.period is not None and first.seconds > 1.2 * second.seconds
+
+
+def _historical_run(
+    inputs: Inputs, names: tuple[str, ...], data: xr.Dataset, reference: xr.Dataset, progress: Progress
+) -> xr.Dataset:
+    """It is prepared as the model is, unless it has options of its own."""
+    selection = inputs.selection
+    if runs := inputs.roles["historical"]:
+        like = Selection(**selection.replace(period=None).changed() | runs[0].selection.changed())
+        run = _read_like(OpenInput(runs[0].source, like, progress), names, data, selection, "historical", progress)
+    elif selection.period:
+        axis = TimeAxis.of(reference)
+        years = [format_time(time, axis.calendar).partition("-")[0] for time in axis.times[[0, -1]]]
+        try:
+            run = inputs.source.read(selection.replace(period="/".join(years)), progress.without_notes())
+        except ClimguiError:
+            run = data  # for the refusal that gives both periods
+    else:
+        return data
+    return _at_places(run, data, "historical", progress)
+
+
+def _at_places(data: xr.Dataset, like: xr.Dataset, role: str, progress: Progress) -> xr.Dataset:
+    """Each place takes its nearest cell, since a mean of cells would have milder extremes."""
+    cells = SelectedCells.of(like)
+    if not (space_dims(data) or cells.dims):
+        return data
+    fields, own = held_fields(data, whole=True)
+    if own.grid.matches(cells.grid):
+        return data
+    placed = not cells.dims and "lat" in cells.coords
+    grid, variables = point_grid(float(like["lat"]), float(like["lon"])) if placed else cells.grid, {}
+    for name, field in fields.items():
+        moved = on_grid(field, grid, role, nearest=True)
+        values = read_whole(moved, moved.whole(), progress)
+        dims = (*(("member",) if field.members else ()), "time", *cells.dims)
+        shape = (*values.shape[not field.members : 2], *cells.sizes.values())
+        variables[name] = xr.Variable(dims, values.reshape(shape), data[name].attrs)
+    kept = {name: data[name].variable for name in ("time", "member") if name in data.coords}
+    return xr.Dataset(variables, kept | {name: like[name].variable for name in cells.coords})
+
+
+def _in_units(variable: xr.DataArray, reference: xr.DataArray, progress: Progress) -> xr.DataArray:
+    old, new, name = units_of(variable), units_of(reference), str(variable.name)
+    if same_units(old, new):
+        return variable.assign_attrs(units=new)
+    if conversion(old, new) is None or not (old and new):
+        raise ClimguiError(
+            f"{name} is in {old or 'no stated units'} and the reference's {reference.name} in "
+            f"{new or 'no stated units'}. State the true ones with --units, or among the reference's own options.",
+            "units",
+        )
+    return Convert(units=(f"{name}={new}",)).apply(variable.to_dataset(), progress.without_notes())[name]
+
+
+def _check_members(model: xr.DataArray, run: xr.DataArray, reference: xr.DataArray) -> None:
+    if "member" in reference.dims:
+        raise ClimguiError(f"The reference has {reference.sizes['member']} members. Choose one.", "reference")
+    if "member" in run.dims and list(run["member"].values) != list(np.atleast_1d(model.coords.get("member", ()))):
+        raise ClimguiError(
+            f"The historical run has the members {listed(run['member'].values, 8)}, and the data have others. "
+            "Choose the same members of both, or one of the historical run.",
+            "historical",
+        )
+
+
+def _timed(variable: xr.DataArray) -> TimedValues:
+    axis = TimeAxis.of(variable)
+    values = variable.to_numpy().reshape(variable.sizes.get("member", 1), len(axis), -1)
+    starts, ends = axis.intervals()
+    return TimedValues(values, axis, year_fraction((starts + ends) // 2, axis.calendar))
+
+
+def _shared_period(run: TimedValues, reference: TimedValues, paired: bool, role: str) -> tuple[TimedValues, ...]:
+    """With `paired`, both keep only the very steps at which both have a value: a buoy often fails in storms."""
+    run, reference = (each.take(~np.isnan(np.fmax.reduce(each.values, axis=(0, 2)))) for each in (run, reference))
+    if not (len(run.axis) and len(reference.axis)):
+        raise ClimguiError(f"The {role if len(run.axis) else 'model'} has no values at these places.", role)
+    finer, coarser = sorted((run, reference), key=lambda each: each.axis.frequency)
+    # Partners lie within half of the finer step, and not half of the longer one.
+    partners = align(replace(coarser.axis, frequency=finer.axis.frequency), finer.axis)
+    if not (partners >= 0).any():
+        raise ClimguiError(
+            f"The model runs from {run.axis.span()} and the reference from {reference.axis.span()}, so they share no "
+            "time. Give the model's run for the reference's years as --historical.",
+            "historical",
+        )
+    if not paired:
+        return _within(run, reference.axis), _within(reference, run.axis)
+    kept = coarser.take(partners >= 0)
+    other = kept._replace(values=finer.values[:, partners[partners >= 0]])
+    run, reference = (kept, other) if coarser is run else (other, kept)
+    lacking = np.isnan(reference.values) | np.isnan(run.values).all(axis=0)
+    return tuple(each._replace(values=np.where(lacking, np.nan, each.values)) for each in (run, reference))
+
+
+def _within(series: TimedValues, other: TimeAxis) -> TimedValues:
+    times = times_in(other, series.axis.calendar, other.frequency.period)
+    times, slack = times[times > np.iinfo(np.int64).min], other.step - 1
+    return series.take((series.axis.times >= times[0] - slack) & (series.axis.times <= times[-1] + slack))

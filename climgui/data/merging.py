@@ -1,0 +1,183 @@
+"""Variables of other sources, brought to the times and places of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import xarray as xr
+
+from climgui.cf.calendars import NO_TIME
+from climgui.cf.grids import space_dims
+from climgui.cf.intervals import interval_attrs
+from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
+from climgui.core.progress import Progress
+from climgui.data.cells import SelectedCells
+from climgui.data.formulas.terms import Operand
+from climgui.data.formulas.windows import taken
+from climgui.data.inputs import OpenInput
+from climgui.data.lazy import held_fields
+from climgui.data.regridding import on_grid
+from climgui.data.selection import Selection
+from climgui.data.source import Source
+from climgui.data.timeline import SelectedTimes
+from climgui.data.transforms.interpolation import covering, finer_attrs, is_held
+from climgui.io.layout.fields import Block, ComputedField, Field
+from climgui.io.layout.grid import SpatialGrid
+
+WITH = "with_"  # the option
+_MARGIN_CELLS = 3
+
+
+def merged(source: Source, selection: Selection, others: Sequence[OpenInput], progress: Progress) -> Source:
+    """The source with the variables of `others` beside its own. Those are read now, as far as `selection` needs.
+
+    The data's times decide. A finer source is resampled to their step, but for instants, which are taken at the same
+    time. A coarser source gives each time the value whose interval holds it, with amounts shared evenly. A single
+    series holds at every place, sites go by name or position, and a field is regridded.
+    """
+    added: dict[str, Field] = {}
+    for other in others:
+        name, reading = other.source.name, progress.without_notes()
+        try:
+            fields = list(_fields_of(other, source, selection, reading))
+        except ClimguiError as error:
+            raise ClimguiError(f"{name}: {error.worded(_flag)}", WITH) from None
+        for note in reading.notes:
+            progress.note(f"{name}: {note}")
+        for field in fields:
+            names = (field.name if n == 1 else f"{field.name}_{n}" for n in count(1))
+            free = next(each for each in names if each not in (*source.variables, *source.derived, *added))
+            if free != field.name:
+                progress.note(f"{field.name} of {name} is called {free}, as the name is taken.")
+            added[free] = replace(field, name=free)
+    return source.extended(added) if added else source
+
+
+def _flag(option: str) -> str:
+    return f"--with-{option.replace('_', '-')}"
+
+
+def _fields_of(other: OpenInput, source: Source, selection: Selection, progress: Progress) -> Iterator[Field]:
+    axis = TimeAxis.from_times(source.times_of(source.default_variables[0]), source.calendar)
+    placed = _near_the_data(other, source, selection)
+    by_step: dict[Selection, list[str]] = {}
+    for name in other.source.variables_of(placed):
+        one = at_step_of(other.source, placed.replace(var=(name,)), axis.frequency)
+        by_step.setdefault(one.replace(var=()), []).append(name)
+    for stepped, names in by_step.items():
+        data = other.source.read(stepped.replace(var=names), progress)
+        if "member" in data.dims and source.members not in ((), tuple(data["member"].to_numpy())):
+            raise ClimguiError(f"Its members are not the data's {listed(source.members, 8)}. Choose one.")
+        for field in held_fields(data, whole=True)[0].values():
+            grid = source.grid if source.grid.kind == "point" and not space_dims(data) else None
+            field = on_grid(field, source.grid, WITH) if space_dims(data) else replace(field, grid=grid or field.grid)
+            yield _on_times(field, data, source, axis.frequency, progress)
+
+
+def _near_the_data(other: OpenInput, source: Source, selection: Selection) -> Selection:
+    """Only the part of a field that is round the selected place is read."""
+    grid = source.grid
+    if grid.kind == "point":
+        coords = {} if grid.lat is None else dict(zip(("lat", "lon"), grid.position(0, 0), strict=True))
+        cells = SelectedCells.from_coords((), (1, 1), {name: ((), value) for name, value in coords.items()})
+        return at_place_of(other.source, other.selection, selection, cells)
+    if grid.lat is None or grid.lon is None:
+        return other.selection
+    lat, lon = grid.lat, grid.lon
+    if selection.point and not grid.sites:
+        lat, lon = np.array(selection.point[:1]), np.array(selection.point[1:])
+    elif selection.box:
+        lat, lon = np.array(selection.box[:2]), np.array(selection.box[2:])
+    return _round(other.source, other.selection, lat, lon, _spacing(grid))
+
+
+def at_place_of(source: Source, selection: Selection, like: Selection, cells: SelectedCells) -> Selection:
+    """A `selection` of `source` that has no place of its own, moved to the `cells` that `like` gave of other data."""
+    if _has_place(selection) or source.defining(selection).grid.kind == "point":
+        return selection
+    lat, lon = (cells.coords.get(name, ((), None))[1] for name in ("lat", "lon"))
+    if cells.dims:
+        return selection if lat is None else _round(source, selection, lat, lon, 0)
+    if like.box_mean:
+        return selection.replace(box=like.box, site=like.site if source.sites else (), box_mean=True)
+    if (site := str(cells.coords.get("site", ((), ""))[1])) in source.sites:
+        return selection.replace(site=(site,))
+    if source.lat is None or (like.point is None and lat is None):
+        raise ClimguiError(
+            f"{source.name} holds {source.grid}, and it is not known which belongs to the data's one series. "
+            "Choose a point or a site among its own options."
+        )
+    return selection.replace(point=like.point or (float(lat), float(lon)))
+
+
+def _has_place(selection: Selection) -> bool:
+    return bool(selection.point or selection.box or selection.site or selection.box_mean)
+
+
+def _round(source: Source, selection: Selection, lat: np.ndarray, lon: np.ndarray, spacing: float) -> Selection:
+    """With a box that holds these positions and the cells round them."""
+    if _has_place(selection) or source.grid.kind in ("point", "sites") or source.lat is None:
+        return selection
+    margin = _MARGIN_CELLS * max(spacing, _spacing(source.grid))
+    south, north = max(np.nanmin(lat) - margin, -90), min(np.nanmax(lat) + margin, 90)
+    across = margin / max(np.cos(np.radians(max(abs(south), abs(north)))), 1e-3)
+    west, east = (-180, 180) if np.size(lon) == 2 and lon[0] > lon[1] else (np.nanmin(lon), np.nanmax(lon))
+    return selection.replace(box=(south, north, *((west - across, east + across) if across < 90 else (-180, 180))))
+
+
+def _spacing(grid: SpatialGrid) -> float:
+    """About the size of a cell, in degrees."""
+    if grid.lat is None or grid.lon is None or grid.sites:
+        return 0
+    sides = [float(np.nanmax(each) - np.nanmin(each)) for each in (grid.lat, grid.lon)]
+    return max(sides) / max(np.sqrt(grid.size) - 1, 1)
+
+
+def at_step_of(source: Source, selection: Selection, step: Frequency) -> Selection:
+    """A `selection` that has no step of its own, resampled to `step` if its variables are finer.
+
+    Instants are left for a step under a day, since a mean would have another time and milder extremes.
+    """
+    source = source.defining(selection)
+    names = source.variables_of(selection)
+    own = Frequency.of(source.times_of(names[0]), source.calendar)
+    instants = all((source.variables | source.derived)[name].interval.kind == "instant" for name in names)
+    if selection.resample or selection.interpolate or not 0 < own.seconds < 0.9 * step.seconds:
+        return selection
+    if instants and not step.period and not step.months:
+        return selection
+    return selection.replace(resample=step.period if step.months else str(step))
+
+
+def _on_times(field: Field, data: xr.Dataset, source: Source, step: Frequency, progress: Progress) -> Field:
+    theirs, ours = SelectedTimes.of(data), replace(source.axis, frequency=step)
+    shares, attrs = np.ones(len(ours)), field.attrs
+    if theirs.step > 1.1 * ours.step > 0 and is_held(attrs):
+        times = times_in(ours, theirs.calendar, None)
+        exists = times != NO_TIME
+        found, attrs = np.full(len(ours), -1), finer_attrs(attrs, step)
+        if exists.any():
+            fine = TimeAxis(times[exists], theirs.calendar, step)
+            found[exists], shares[exists] = covering(field.interval, theirs, fine)
+        found[np.isnan(shares)] = -1
+    else:
+        found, attrs = align(ours, theirs), attrs | interval_attrs(replace(field.interval, varying=False), step)
+    steps = np.flatnonzero(found >= 0)
+    if not len(steps):
+        raise ClimguiError(f"It runs from {theirs.span()} and the data from {ours.span()}, so they share no time.")
+    if len(steps) < len(ours):
+        progress.note(f"It has values for {len(steps):,} of the data's {len(ours):,} times, {ours.take(steps).span()}.")
+    operand = Operand.of_field(field)
+
+    def formula(block: Block) -> np.ndarray:
+        outcome = np.empty(block.shape, field.dtype)
+        outcome[...] = taken(operand, block, found[block.steps]) * shares[block.steps, None, None]
+        return outcome
+
+    assert isinstance(field, ComputedField)
+    return replace(field, attrs=attrs, times=source.times, held_steps=steps, formula=formula, inputs=(), bounds=None)
