@@ -121,7 +121,9 @@ def _data_lines(rows: dict[int, list[str]]) -> list[int]:
         by_width[len(rows[n])] += counts[n] * (len(rows[n]) > 1)
     if not any(by_width.values()):
         raise ClimguiError(
-            "no rows with both a time and a value were found. If it has some, give its --separator.", "separator"
+            "no rows with both a time and a value were found. If it has some, give its --separator and --header-row.",
+            "separator",
+            "header_row",
         )
     width = by_width.most_common(1)[0][0]
     anchor, test = _anchor([rows[n] for n in counts if counts[n] and len(rows[n]) == width][-_SAMPLE_ROWS:])

@@ -324,6 +324,10 @@ def _stated_order(words: list[str], mark: str, column: TableColumn, candidates: 
     return "dmy" if mark == "." and _exists(candidates["dmy"], "all_leap").all() else None
 
 
+def _steps_back(date: _Date, calendar: str) -> int:
+    return int((np.diff(calendars.to_time(*date, 0, calendar)) < 0).sum())
+
+
 def _settled_order(
     candidates: dict, second: np.ndarray, column: TableColumn, reading: ReadOptions, findings: Findings
 ) -> str:
@@ -339,8 +343,10 @@ def _settled_order(
     if "ymd" in gaps and gaps["ymd"] > min(gaps.values()):
         del gaps["ymd"], times["ymd"]
     first, *others = times
-    if min(wrong.values()) or all(np.array_equal(times[first], times[order]) for order in others):
+    if min(wrong.values()):
         return first
+    if all(np.array_equal(times[first], times[order]) for order in others):  # the same days, but not in the same rows
+        return min(times, key=lambda order: _steps_back(candidates[order], calendar))
     unbroken = [order for order in gaps if not gaps[order]]
     if len(unbroken) == 1 and len(times[first]) > 12:
         return unbroken[0]

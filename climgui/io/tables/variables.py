@@ -121,6 +121,8 @@ class VariableReader:
                 variable.attrs.update(column.attrs or {})
                 variables[name] = variable
         self._report()
+        if not variables and self._left_out["as empty"]:
+            raise ClimguiError("every value beside the time is missing or marked as failed. Choose another file.")
         if all(len(meanings_of(variable.attrs)) == 1 for variable in variables.values()):
             raise ClimguiError(
                 "no column beside the time holds numbers. Check --separator, --decimal and --header-row.",

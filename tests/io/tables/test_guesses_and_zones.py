@@ -67,3 +67,8 @@ def test_the_hours_follow_on_whichever_one_is_repeated_or_skipped(read, spring, 
     table = read(table_of("Hour Ending", *stamps), time_zone="America/New_York")
     assert table.values == {"x": [1, 2, 3, 4, 5, 6, 7]}
     assert [int(time[-5:-3]) for time in table.times] == [6, 7, 8, 5, 6, 7, 8]
+
+
+def test_days_that_exist_either_way_are_taken_in_the_order_of_the_rows(read):
+    stamps = [f"{month:02}/{day:02}/2020" for month in (1, 2, 3) for day in (1, 2, 3)]
+    assert read(table_of("date", *stamps)).values == {"x": list(range(1, 10))}
