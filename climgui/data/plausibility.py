@@ -115,12 +115,13 @@ def _beyond_its_quantity(field: Field, values: np.ndarray, extremes: Sequence[fl
     if not math.isnan(mean):
         finding += f", with a mean of {mean:.4g}"
     finding += f", which no {quantity.label} does."
-    if not _is_possible(quantity, candidates[0], *[float(np.median(values))] * 2, mean):
+    median = float(np.median(values))
+    if not _is_possible(quantity, candidates[0], median, median, mean):
         if _is_possible(quantity, candidates[0], low / 10, high / 10, mean / 10):
             return _in_tenths(finding, field)
         return Doubt(finding, "Check its units and its quantity.")
     stray = high if _is_possible(quantity, candidates[0], low, low, math.nan) else low
-    if (values == stray).sum() < 2 and _is_possible(quantity, candidates[0], *[stray / 10] * 2, math.nan):
+    if (values == stray).sum() < 2 and _is_possible(quantity, candidates[0], stray / 10, stray / 10, math.nan):
         return Doubt(finding, "Check its units, and whether the file holds tenths or a faulty value.")
     return Doubt(
         finding,

@@ -205,7 +205,7 @@ class _Opener:
         return _with_times(origin, table_fragments(origin, table.data))
 
     def _from_stored(self, origin: Origin, files: list[StoredFile]) -> list[Fragment]:
-        groups = defaultdict(list)
+        groups: dict[str, list[Fragment]] = defaultdict(list)
         for file in files:
             try:
                 groups[file.group] += fragments_of(file, self._reading)

@@ -111,7 +111,8 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
     """It listed only the data's files. Other inputs stood among the parameters, a file with no fingerprint."""
     files, params = tuple(InputFile(**entry) for entry in made["inputs"]), dict(made["params"])
     selection = ({"anomaly_smoothing": "0d"} if made["selection"].get("anomaly") else {}) | made["selection"]
-    inputs = [InputRecord.of_files(DATA, files, reading=made["reading"], selection=selection)]
+    reading = made["reading"] | {"keep_flagged": True}
+    inputs = [InputRecord.of_files(DATA, files, reading=reading, selection=selection)]
     for role in ("regimes", "saved_types"):
         if earlier := params.pop(role, None):
             inputs.append(InputRecord.of_result(role, _from_format_1(earlier["provenance"]), earlier["path"]))

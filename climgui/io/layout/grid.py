@@ -342,7 +342,7 @@ def _metres_in(units: str, mapping: dict[str, Any]) -> float | None:
 
 def _origin_in_metres(mapping: dict[str, Any], metres: float) -> dict[str, float]:
     """CF gives the false origin in the axes' units. Some files give metres, too many to be kilometres."""
-    origin = {key: float(mapping[key]) for key in ("false_easting", "false_northing") if key in mapping}
+    origin = {key: float(value) for key, value in mapping.items() if key in ("false_easting", "false_northing")}
     if any(abs(value) * metres > _FURTHEST_ORIGIN for value in origin.values()):
         return origin
     return {key: value * metres for key, value in origin.items()}

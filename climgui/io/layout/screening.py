@@ -58,7 +58,8 @@ class ValueScreen:
 def screen_of(file: StoredFile, variable: StoredVariable, keep_flagged: bool) -> ValueScreen | None:
     """`None` if every value counts. What is rejected is added to `file.notes`."""
     codes = tuple(_stated(variable, "flag_values").tolist()) if has_flags_among_values(variable) else ()
-    screen = ValueScreen(codes=codes)
+    # Beyond the range of a packing, a stored number stands for no value at all.
+    screen = ValueScreen(_limits(variable) if _is_packed_range(variable) else _NO_LIMITS, codes)
     if not keep_flagged:
         flags = (_failures(file, other) for other in quality_variables(file, variable))
         screen = ValueScreen(_limits(variable), codes, tuple(filter(None, flags)))
@@ -124,10 +125,13 @@ def _limits(variable: StoredVariable) -> tuple[float, float]:
     return low - 0.5, high + 0.5
 
 
+def _is_packed_range(variable: StoredVariable) -> bool:
+    return variable.dtype.kind in "iu" and np.asarray(variable.attrs.get("valid_range", "")).dtype == variable.dtype
+
+
 def _are_stale(variable: StoredVariable, screen: ValueScreen) -> bool:
     """Tools that convert units or take anomalies leave the old limits behind, which would blank the record."""
-    stated = [variable.attrs[key] for key in ("valid_range", "valid_min", "valid_max") if key in variable.attrs]
-    if variable.dtype.kind in "iu" and all(np.asarray(limit).dtype == variable.dtype for limit in stated):
+    if _is_packed_range(variable):
         return False
     raw = variable.fetch([_middle(variable.shape)])[0]
     stored = variable.unsigned(raw)[~np.isnan(variable.unpack(raw))]

@@ -29,7 +29,8 @@ def test_values_outside_the_valid_limits_are_missing_and_counted(tmp_path, store
         for data in (read(path), read(held)):
             assert_array_equal(data.x, np.float32(expected))
             assert "x: 2 values outside the valid limits" in data.notes
-    assert not read(climgui.open(path, keep_flagged=True)).x.isnull().any()
+    is_packed_range = "_Unsigned" in attrs
+    assert read(climgui.open(path, keep_flagged=True)).x.isnull().any() == is_packed_range
 
 
 @pytest.mark.parametrize(("shift", "limits"), [(273.15, [150, 400]), (280, [0, 400])])
