@@ -172,7 +172,9 @@ class OpenSource:
             same_data = source.result.provenance.fingerprint == record.fingerprint
         else:
             same_data = _paths_of(record) == source.files
-        return same_data and ReadOptions(**record.reading) == source.read_options
+        # A result of format 1 keeps flagged values, and still belongs to the source that its project opens.
+        reading = ReadOptions(**record.reading).replace(keep_flagged=source.read_options.keep_flagged)
+        return same_data and reading == source.read_options
 
 
 def open_source(origin: SourceOrigin, reading: ReadOptions, progress: Progress) -> OpenSource:

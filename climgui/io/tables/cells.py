@@ -136,7 +136,7 @@ def column_named(columns: list[TableColumn], name: str, option: str) -> TableCol
 
 def plain_name(title: str) -> str:
     """Lower case letters and digits, without accents or anything in brackets."""
-    bare = re.sub(r"[(\[].*", "", title) or title
+    bare = re.sub(r"[(\[（［].*", "", title) or title
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", bare).lower())
 
 

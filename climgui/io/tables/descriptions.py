@@ -50,6 +50,8 @@ def are_units(text: str) -> bool:
 
 def split_description(text: str) -> tuple[str, str]:
     """The words before the units, and the units."""
+    if not text:
+        return "", ""
     text = text.split(" / ")[-1]  # the English half of a bilingual line
     for match in re.finditer(r"(?:\bin )?[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (\S+(?: [^\s(;]+){0,3})", text):
         units = (match[1] or match[2]).strip(" .,;")

@@ -28,6 +28,7 @@ FLAGGED = {
     "ecad": ECAD + ECAD_ROWS,
     "ecad without its legend": ECAD_ROWS.replace("   55", "  5.5").replace("  567", " 56.7"),
     "explained codes": "# t_flag: 0=good, 2=estimated, 4=bad\ndate,t,t_flag\n2020-01-01,5.5,2\n2020-01-02,56.7,4\n",
+    "wide brackets": "date,t（°C）,t_flag\n2020-01-01,5.5,ok\n2020-01-02,56.7,bad\n",
     "words": "date,t,quality\n2020-01-01,5.5,ok\n2020-01-02,56.7,suspect\nTotal,62.2,\n",
 }
 
