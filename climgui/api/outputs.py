@@ -62,11 +62,12 @@ def save_figures(
     progress: Progress | None = None,
     *,
     overwrite: bool = False,
+    focus: Focus | None = None,
 ) -> list[Path]:
     """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`. Gives the files.
 
     The figures that another run of this analysis left in the folder are removed. With `overwrite`, a file of a
-    figure's name is replaced even if climgui did not write it.
+    figure's name is replaced even if climgui did not write it. `focus` is as for `views`.
     """
     from climgui.plotting.saving import save_view
 
@@ -79,7 +80,7 @@ def save_figures(
     figures.make()
     for done, (offer, path) in enumerate(zip(offered, paths, strict=True)):
         progress.report(done / len(paths), "Drawing figures")
-        save_view(offer.build(Focus()), path, width=width, dpi=dpi)
+        save_view(offer.build(focus or Focus()), path, width=width, dpi=dpi)
         figures.add(path, run)
     figures.remove_stale(run, inputs)
     return paths

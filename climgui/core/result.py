@@ -150,6 +150,10 @@ class Result:
             raise ClimguiError(f"This {self.analysis} result has no cluster {cluster!r}. {advice}")
         return int(cluster)
 
+    def as_shown(self, focus: Focus) -> Self:
+        """The result as its views' controls make it, where they change its numbers. The window words and saves this."""
+        return self
+
     def title(self) -> str:
         """A few words for what it holds, such as "8 winters of load". Left empty, the window words its settings."""
         return ""

@@ -8,7 +8,6 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from copy import copy
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -17,6 +16,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from climgui.analyses import all_analyses
 from climgui.core.errors import Cancelled, ClimguiError, explain_failure, flag_of
+from climgui.core.formulas import FormulaError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.views import View
@@ -48,8 +48,8 @@ def load_analysis(name: str) -> None:
 class Failure(str):
     """A failure as the window words it. It knows the options that it is about, so that their fields can be marked."""
 
-    error: ClimguiError | None
-    options: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    formula, place = "", 0  # as in `FormulaError`
 
 
 def failure_of(error: BaseException, analysis: str = "") -> Failure:
@@ -58,9 +58,10 @@ def failure_of(error: BaseException, analysis: str = "") -> Failure:
     owners = (ReadOptions, Selection, *(each.params for each in analyses))
     labels = {option.name: option.label for owner in owners for option in options_of(owner)}
     failure = Failure(explain_failure(error, lambda name: f"“{labels[name]}”" if name in labels else flag_of(name)))
-    failure.options = error.options if isinstance(error, ClimguiError) else ()
-    # A copy has no traceback, which would keep the failed job's arrays alive.
-    failure.error = copy(error) if isinstance(error, ClimguiError) else None
+    if isinstance(error, ClimguiError):
+        failure.options = error.options
+    if isinstance(error, FormulaError):
+        failure.formula, failure.place = error.formula, error.place
     return failure
 
 

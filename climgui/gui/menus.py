@@ -74,7 +74,7 @@ class Menus:
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
         examples = menu.addMenu("Open &example")
-        for analysis in all_analyses().values():
+        for analysis in (each for each in all_analyses().values() if each.example):
             _add(
                 examples,
                 escape_mnemonics(analysis.title),

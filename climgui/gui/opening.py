@@ -234,7 +234,7 @@ class WelcomePage(QWidget):
             None,
             spacing=10,
         )
-        self.cards = {name: self._card(analysis) for name, analysis in all_analyses().items()}
+        self.cards = {name: self._card(analysis) for name, analysis in all_analyses().items() if analysis.example}
         cards = QGridLayout()
         cards.setSpacing(10)
         for position, card in enumerate(self.cards.values()):

@@ -38,7 +38,7 @@ class SaveCommands:
         """Without `export` the whole result is saved, and can be opened again."""
 
         def write(path: Path, progress: Progress) -> None:
-            climgui.save(entry.result, path, export.name if export else None, progress, overwrite=True)
+            climgui.save(entry.shown, path, export.name if export else None, progress, overwrite=True)
 
         name = f"{entry.result.analysis}-{export.name if export else entry.number}"
         kinds = _DATA if export else {"nc": "NetCDF"}
@@ -59,7 +59,7 @@ class SaveCommands:
 
     def save_report(self, entry: OpenResult) -> None:
         def write(path: Path, progress: Progress) -> None:
-            climgui.save_report(entry.result, path, progress, overwrite=True)
+            climgui.save_report(entry.shown, path, progress, overwrite=True)
 
         name = f"{entry.result.analysis}-report"
         ask_target(self._window, "Save the report", name, {"html": "Web page"}, lambda path: self._save(path, write))
@@ -82,10 +82,11 @@ class SaveCommands:
 
     def save_figures(self, entry: OpenResult) -> None:
         """Into a new folder, so that nothing is overwritten unasked."""
+        focus = self._workspace.focus
 
         def choose_folder(style: FigureStyle) -> None:
             def write(folder: Path, progress: Progress) -> None:
-                climgui.save_figures(entry.result, folder, style.format, style.width, style.dpi, progress)
+                climgui.save_figures(entry.shown, folder, style.format, style.width, style.dpi, progress, focus=focus)
 
             def chosen(parent: Path) -> None:
                 self._save(_unused_name(parent / f"{entry.result.analysis}-figures"), write)
@@ -100,7 +101,7 @@ class SaveCommands:
         def work(_: Progress) -> str:
             from climgui.api.scripts import as_command, as_python
 
-            return (as_python if python else as_command)(entry.result)
+            return (as_python if python else as_command)(entry.shown)
 
         def done(text: str) -> None:
             QApplication.clipboard().setText(text)

@@ -23,7 +23,7 @@ from climgui.core.result import Export, Result
 from climgui.core.views import Focus, Offer
 from climgui.data.inputs import Input
 from climgui.data.selection import Selection
-from climgui.gui.jobs import Failure, Job, Jobs, failure_of, ignore
+from climgui.gui.jobs import Failure, Job, Jobs, LatestRequest, failure_of, ignore
 from climgui.gui.wording import settings_in_words, title_of
 from climgui.io.read_options import ReadOptions
 
@@ -40,6 +40,7 @@ class OpenResult:
     """A result with all that the window shows of it, worked out beforehand on a worker."""
 
     result: Result
+    shown: Result  # as the controls of its views make it: what is worded, and what is saved
     title: str
     summary: str
     offers: Sequence[Offer]
@@ -55,10 +56,19 @@ class OpenResult:
     def name(self) -> str:
         return f"{self.number}. {self.title}"
 
+    def take_words(self, other: OpenResult) -> None:
+        self.shown, self.summary, self.exports, self.clusters = (
+            other.result,
+            other.summary,
+            other.exports,
+            other.clusters,
+        )
+
 
 def open_result(result: Result, title: str = "") -> OpenResult:
     """Without a title, it gets one when it joins the workspace."""
     return OpenResult(
+        result,
         result,
         title,
         result.summary(),
@@ -88,7 +98,7 @@ def _clusters(result: Result) -> list[tuple[str, float]]:
     episodes = Episodes.of(result.data)
     labelled = episodes.label >= 0
     time = np.bincount(episodes.label[labelled], (episodes.end - episodes.start)[labelled], len(episodes.names))
-    return list(zip(episodes.names, time / max(time.sum(), 1), strict=True))
+    return list(zip(episodes.names, time / max((episodes.end - episodes.start).sum(), 1), strict=True))
 
 
 SourceOrigin = tuple[Path, ...] | OpenResult  # files or folders, or the result whose series a source is
@@ -196,6 +206,7 @@ class Workspace(QObject):
     params_changed = Signal()  # or the analysis chosen
     result_changed = Signal()  # the current one
     results_changed = Signal()  # the list of them
+    reworded = Signal()  # the current one, as its controls make it
     pending_changed = Signal()  # the runs under way
     variables_changed = Signal()  # those that the selection defines
     problem_changed = Signal()
@@ -226,6 +237,7 @@ class Workspace(QObject):
         self.focus = Focus()
         self.drafted = False  # a next step filled in the form, which has not been run yet
         self._caching: dict[OpenSource, tuple[object, Job]] = {}
+        self._wording = LatestRequest(self.jobs)
         self.jobs.failed.connect(self.refused)
         self.selection_changed.connect(self._cache_series)
 
@@ -391,7 +403,7 @@ class Workspace(QObject):
             self.choose_result(entry)
 
     def _word(self, entry: OpenResult) -> None:
-        made = entry.result.provenance
+        made = entry.shown.provenance
         given = {record.fingerprint for record in made.inputs[1:]}
         built_on = next((other for other in self.results if other.fingerprint in given and other.clusters), None)
         entry.settings = settings_in_words(made, built_on.result.cluster_names if built_on else ())
@@ -413,7 +425,7 @@ class Workspace(QObject):
         """Give a result's clusters other names or colours. The forms that build on it follow."""
         before = entry.result
         try:
-            result = entry.result = change(before)
+            result = entry.result = entry.shown = change(entry.shown)
         except ClimguiError as error:
             self.refused.emit(failure_of(error))
             return
@@ -422,8 +434,9 @@ class Workspace(QObject):
 
         def done(worded: OpenResult) -> None:
             if entry.result is result:
-                entry.summary, entry.offers, entry.exports = worded.summary, worded.offers, worded.exports
-                entry.clusters = worded.clusters
+                entry.take_words(worded)
+                entry.offers, entry.fingerprint = worded.offers, worded.fingerprint
+                self._word(entry)
                 self.results_changed.emit()
                 if entry is self.result:
                     self.result_changed.emit()
@@ -480,6 +493,26 @@ class Workspace(QObject):
         if entry := self.result:
             self._controls.setdefault(entry.result.analysis, {})[name] = value, _defaults_of(entry).get(name)
         self._set_focus(replace(self.focus, controls={**self.focus.controls, name: value}))
+        self._word_as_shown()
+
+    def _word_as_shown(self) -> None:
+        """A control may change the current result's numbers, and with them its answer and what is saved."""
+        entry, focus = self.result, self.focus
+        if not entry or (entry.shown is entry.result and not focus.controls):
+            return
+        result, before = entry.result, entry.shown
+
+        def work(_: Progress) -> OpenResult | None:
+            shown = result.as_shown(focus)
+            return None if shown is before else open_result(shown)
+
+        def done(worded: OpenResult | None) -> None:
+            if worded and entry.result is result:
+                entry.take_words(worded)
+                self._word(entry)
+                self.reworded.emit()
+
+        self._wording.request(work, done)
 
     def _kept_controls(self, entry: OpenResult) -> dict[str, Any]:
         """As the user left them for this analysis, but for those whose default the run has changed."""
@@ -507,6 +540,7 @@ class Workspace(QObject):
             self.source_changed.emit()
         if new_result:
             self.result_changed.emit()
+            self._word_as_shown()
         self.spans_changed.emit(None)
         self.focus_changed.emit()
 

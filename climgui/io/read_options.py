@@ -8,6 +8,7 @@ from climgui.core.options import Options, option
 from climgui.core.rows import VARIABLE, Cell
 
 _ANY_VARIABLE = Cell("Variable", "variable", empty="all")
+_USUAL_INTERVALS = ("instant", "mean start", "mean middle", "mean end", "amount start", "amount end", "running")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,7 @@ class ReadOptions(Options):
         "as 1h; and whether its time is the start, middle or end.",
         kind="entries",
         parts=("NAME", "WORDS"),
+        row=(_ANY_VARIABLE, Cell("Covers", before="=", choices={words: words for words in _USUAL_INTERVALS})),
         name_optional=True,
     )
     direction: tuple[str, ...] = option((), "Variables that are directions in degrees.", kind="variable")

@@ -1,17 +1,20 @@
 """Past results, the highlight, and the window's own habits."""
 
 import shlex
+import threading
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu
 
 import climgui
 from climgui.cli import main
 from climgui.core.machine import settings_folder
 from climgui.gui.results.compare import CompareDialog
 from climgui.gui.saving import FigureDialog
+from climgui.gui.workspace import open_result
 from climgui.io.settings import read_setting
+from tests.gui.driver import LEFT
 
 
 def test_a_cluster_clicked_in_a_panel_is_highlighted_in_the_list(with_result):
@@ -155,3 +158,61 @@ def test_tab_leads_from_the_analysis_through_its_form_to_run(user, series_file):
         QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
         visited.append(user.window.focusWidget())
     assert {*request.headings.values(), user.window.plots.time_bar.slider, request.analysis.chooser} <= set(visited)
+
+
+def test_a_cluster_is_renamed_and_recoloured_with_no_new_run(with_result, new_user, tmp_path):
+    user, row = with_result, with_result.answer_column.clusters.rows[1]
+    user.show("index", "Frequency by month")
+    for text, leaving in (("Lost", Qt.Key.Key_Escape), ("Ice", Qt.Key.Key_Tab)):
+        QTest.mouseDClick(row.name, LEFT)
+        user.type(row.name.line, text, enter=False)
+        QTest.keyClick(row.name.line, leaving)
+        user.settle()
+        assert (row.name.text == text) == (text == "Ice")
+    user.click(row.swatch)
+    row.findChild(QMenu).actions()[9].trigger()
+    row.findChild(QMenu).close()
+    assert len(user.workspace.results) == 1 and user.view("index").marks[1].label == "Ice"
+    figure = user.save_figure("index", tmp_path / "months.svg").read_text()
+    assert ">Ice<" in figure and "#a6167a" in figure
+    assert "Ice" in user.export("", tmp_path / "catalogue.csv").read_text()
+    user.menu("File", "Save project")
+    later = new_user()
+    later.open(user.give_path(tmp_path / "named.climgui"))
+    assert later.answer_column.clusters.rows[1].name.text == "Ice" and later.result().cluster_colours[1] == "#a6167a"
+    later.menu("Result", "Rerun")
+    assert later.result().cluster_names[1] == "Ice" and "identical" in later.news
+
+
+def test_panels_keep_their_views_and_controls_and_tabs_say_what_differs(with_result):
+    user, tabs = with_result, with_result.window.result_tabs
+    user.show("index", "Durations")
+    control = next(control for control in user.panels["series"].pane.current.controls if len(control.values) > 1)
+    other = next(value for value in control.values if value != control.default)
+    user.workspace.set_control(control.name, other)
+    user.run(clusters=4)
+    assert len(user.view("index").marks[0].heights) == 4 and user.workspace.focus.value(control) == other
+    names = [tabs.tabText(tab)[3:] for tab in (1, 2)]
+    assert "3" in names[0] and "4" in names[1] and all("wind" in name for name in names)
+
+
+def test_a_run_that_ends_leaves_the_user_where_they_went(with_result):
+    user, workspace, tabs = with_result, with_result.workspace, with_result.window.result_tabs
+    first, release = workspace.result, threading.Event()
+    workspace.start_run("Slow", "", lambda _: release.wait() and open_result(first.result), workspace.source)
+    assert tabs.tabText(tabs.currentIndex()) == "Slow…"
+    user.click(tabs, tabs.tabRect(1).center())
+    workspace.set_cluster(1)
+    release.set()
+    user.settle()
+    assert (workspace.result, workspace.focus.cluster, tabs.currentIndex()) == (first, 1, 1)
+    assert tabs.count() == 3 and not tabs.tabIcon(2).isNull() and "is ready" in user.news
+
+
+def test_a_figure_is_saved_with_its_zoom(with_result, tmp_path):
+    user, plots = with_result, with_result.panels["series"].canvas.plots
+    whole = user.save_figure("series", tmp_path / "whole.svg").read_text()
+    home = plots.tiles[0].plot.home
+    plots.set_zoom(plots.tiles, home._replace(right=home.left + (home.right - home.left) / 4))
+    part = user.save_figure("series", tmp_path / "part.svg").read_text()
+    assert "2010<" in whole and "2010<" not in part and "2002<" in part

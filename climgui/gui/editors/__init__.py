@@ -34,6 +34,9 @@ def _cells_of(option: Option, has_list: bool) -> tuple[Cell, ...]:
     """Empty for an option that is not edited as rows."""
     if option.row:
         return option.row
+    if option.kind == "entries":
+        name, value = (part.capitalize() for part in option.parts)
+        return Cell(name, empty="all" if option.name_optional else ""), Cell(value, before="=")
     if option.kind == "formula":
         return (Cell("Formula", "formula"),)
     if option.many and option.type is str and not has_list:

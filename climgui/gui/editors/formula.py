@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QCompleter, QListView, QPlainTextEdit, QTextEdit
 
 from climgui.core.formatting import quantity_title
-from climgui.core.formulas import FormulaError, as_written
+from climgui.core.formulas import as_written
 from climgui.gui.editors.base import Known
 from climgui.gui.jobs import Failure
 
@@ -62,11 +62,11 @@ class FormulaBox(QPlainTextEdit):
 
     def point_at(self, problem: Failure | None) -> bool:
         """Underline the word at fault, if the problem lies in this formula."""
-        error, text = problem and problem.error, self.toPlainText()
-        if not (isinstance(error, FormulaError) and error.formula == self.value()):
+        text = self.toPlainText()
+        if not (problem and problem.formula and problem.formula == self.value()):
             self.setExtraSelections([])
             return False
-        start = min(error.place + len(text) - len(text.lstrip()), len(text.rstrip()) - 1)
+        start = min(problem.place + len(text) - len(text.lstrip()), len(text.rstrip()) - 1)
         word = re.match(r"`[^`]*`|[\w.]+|.", text[start:], re.DOTALL)
         place = QTextEdit.ExtraSelection()
         place.cursor = QTextCursor(self.document())

@@ -29,6 +29,7 @@ class ListEditor(Editor):
         return self.box.names()
 
     def set_value(self, value: Any) -> None:
+        self.box.entry.clear()
         self.box.tick([value] if isinstance(value, str) else [*map(str, value or ())])
 
     def set_choices(self, choices: Choices) -> None:

@@ -203,7 +203,7 @@ class RowsEditor(Editor):
 def _widget_for(cell: Cell) -> Any:
     if cell.kind == "formula":
         return FormulaBox(cell.label)
-    if cell.kind not in _LISTED:
+    if cell.kind not in _LISTED and not cell.choices:
         return TextCell(cell)
     made = TypingDropDown(cell.label, fixed=cell.kind in ("choice", "cluster"))
     made.line.set_hint(cell.empty or cell.label.lower())

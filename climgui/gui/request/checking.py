@@ -94,13 +94,13 @@ def check_selection(
     """The source with the variables that the selection defines, what is wrong, and the functions of formulas."""
     from climgui.data.formulas import vocabulary
 
-    defined = None
+    defined, functions = None, vocabulary()
     try:
         defined = defined_by(source, values)
         defined.size_of(Selection(**values))
     except ClimguiError as error:
-        return defined, failure_of(error), vocabulary()
-    return defined, None, vocabulary()
+        return defined, failure_of(error), functions
+    return defined, None, functions
 
 
 def check_analysis(

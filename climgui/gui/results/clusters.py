@@ -85,14 +85,14 @@ class ClusterList(QWidget):
         workspace.focus_changed.connect(self._follow)
 
     def show_result(self, entry: OpenResult | None) -> None:
-        if entry is not self._entry:
+        if entry is not self._entry or (entry and len(entry.clusters) != len(self.rows)):
             for each in self.rows:
                 each.name.finish()
             clear_layout(self._lines)
             self._entry, self.rows = entry, [self._add(entry, k) for k in range(len(entry.clusters))] if entry else []
         self.setVisible(bool(self.rows))
         if entry:
-            colours = entry.result.cluster_colours
+            colours = entry.shown.cluster_colours
             for cluster, (name, share) in enumerate(entry.clusters):
                 self.rows[cluster].show_cluster(name, share, cluster_colour(cluster, colours))
         self._follow()
