@@ -14,6 +14,7 @@ import xarray as xr
 import climgui
 from climgui.api.scripts import as_command, as_python
 from climgui.cli import main
+from climgui.io.netcdf_writer import write_netcdf
 from tests.records import write_series
 
 TABLE = "time,x (m)\n2001-02-27,1\n2001-02-28,2\n2001-03-01,{}\n"
@@ -135,6 +136,15 @@ def test_inputs_below_the_output_travel_with_it(folder, monkeypatch):
     Path("study").rename("sent")
     monkeypatch.setenv("CLIMGUI_SETTINGS", str(folder / "another user"))
     xr.testing.assert_equal(climgui.rerun("sent/a.nc").data, result.data)
+
+
+def test_a_result_of_format_1_from_windows_loses_its_folders_when_saved_again():
+    record = {"path": "C:\\Users\\Acme\\in.nc", "size": 1, "digest": "0"}
+    made = {"analysis": "extract", "inputs": [record], "reading": {}, "selection": {}, "params": {}}
+    saved = {"format": 1, "provenance": made | {"version": "0.1.0", "created": ""}, "notes": [], "whole": True}
+    write_netcdf(climgui.extract(weather("in.nc")).data.assign_attrs(climgui=json.dumps(saved)), Path("old.nc"))
+    climgui.save(climgui.load("old.nc"), "new.nc")
+    assert b"Acme" in Path("old.nc").read_bytes() and b"Acme" not in Path("new.nc").read_bytes()
 
 
 def test_inputs_of_one_name_are_told_apart():

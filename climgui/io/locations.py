@@ -45,7 +45,7 @@ def portable_names(paths: Iterable[str], folder: Path | None, roots: Sequence[Pa
 
 
 def _portable_name(path: Path, folder: Path | None, roots: Sequence[Path]) -> str:
-    if folder:
+    if folder and path.is_absolute():  # one of another system is not
         for own, base in ((Path(os.path.normpath(path)), folder), (real_path(path), real_path(folder))):
             if own.is_relative_to(base):
                 return f"./{own.relative_to(base).as_posix()}"

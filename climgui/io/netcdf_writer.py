@@ -54,6 +54,7 @@ def _write(data: xr.Dataset, path: str, progress: Progress) -> None:
             file = netCDF4.Dataset(path, "w")
         try:
             with FILE_LOCK:
+                file.set_fill_off()  # or every array is written twice
                 file.setncatts(_attrs({**data.attrs, "Conventions": "CF-1.11"}))
                 for dim, size in data.sizes.items():
                     file.createDimension(str(dim), size)

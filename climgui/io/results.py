@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -109,7 +109,8 @@ def provenance_in(record: dict[str, Any]) -> Provenance:
 
 def _from_format_1(made: dict[str, Any]) -> Provenance:
     """It listed only the data's files. Other inputs stood among the parameters, a file with no fingerprint."""
-    files, params = tuple(InputFile(**entry) for entry in made["inputs"]), dict(made["params"])
+    files = tuple(InputFile(**entry | {"path": _readable_anywhere(entry["path"])}) for entry in made["inputs"])
+    params = dict(made["params"])
     selection = ({"anomaly_smoothing": "0d"} if made["selection"].get("anomaly") else {}) | made["selection"]
     reading = made["reading"] | {"keep_flagged": True}
     inputs = [InputRecord.of_files(DATA, files, reading=reading, selection=selection)]
@@ -117,8 +118,13 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
         if earlier := params.pop(role, None):
             inputs.append(InputRecord.of_result(role, _from_format_1(earlier["provenance"]), earlier["path"]))
     if composite := params.pop("composite_file", None):
-        inputs.append(InputRecord.of_files("composite_file", (InputFile(composite, 0, ""),)))
+        inputs.append(InputRecord.of_files("composite_file", (InputFile(_readable_anywhere(composite), 0, ""),)))
     return Provenance(made["analysis"], tuple(inputs), params, made["version"], made["created"])
+
+
+def _readable_anywhere(path: str) -> str:
+    """A full path of Windows, with the slashes by which other systems too can tell its name from its folders."""
+    return PureWindowsPath(path).as_posix() if PureWindowsPath(path).drive else path
 
 
 def saved_analysis(path: Path) -> str | None:

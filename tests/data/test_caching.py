@@ -65,6 +65,18 @@ def test_a_point_comes_from_the_cache_in_a_later_run(path, fetched):
     assert sum(fetched) <= 1
 
 
+def test_a_file_replaced_with_the_same_size_and_time_is_not_served_from_the_cache(tmp_path, entries):
+    by_step = {"tas": {"chunksizes": (1, 8, 9)}}
+    path = save(field(VALUES), tmp_path / "a.nc", encoding=by_step)
+    cached(path)
+    before, changed = path.stat(), VALUES.copy()
+    changed[100, 3, 8] += 1
+    path.write_bytes(save(field(changed), tmp_path / "b.nc", encoding=by_step).read_bytes())
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert entries() and path.stat().st_size == before.st_size
+    assert_array_equal(read(path, point=(53, 8)).tas, changed[:, 3, 8])
+
+
 def test_members_levels_and_wind_come_from_the_cache(tmp_path, fetched):
     values = noise(3, 2, 100, 8, 9).astype(float)
     data = field(VALUES[:100]).drop_vars("tas").assign_coords(level=[850, 500])
