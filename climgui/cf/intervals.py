@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from climgui.cf import units
-from climgui.cf.quantities import is_called_stock, quantity_of
+from climgui.cf.quantities import is_called_hourly_total, is_called_stock, quantity_of
 from climgui.cf.reports import local_steps
 from climgui.cf.standard_names import time_methods
 from climgui.cf.time_axis import Frequency, TimeAxis
-from climgui.core.durations import DAY, format_duration, parse_duration
+from climgui.core.durations import DAY, HOUR, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 
 if TYPE_CHECKING:
@@ -160,6 +160,8 @@ def implied_interval(attrs: Mapping[Any, Any], name: str = "", frequency: Freque
         return Interval(stated, per=DAY)
     # E-OBS calls its daily millimetres a mean, and models call their running totals points.
     by_units = stated in ("", "instant", "mean") and _adds_up(attrs, name, bool(stated), frequency)
+    if by_units and is_called_hourly_total(name) and frequency and frequency.seconds <= 3 * HOUR:
+        return Interval("amount", HOUR, "end")
     if by_units or (stated == "amount" and not is_rate(attrs, name, frequency)):
         return Interval("amount", units.amount_span(own) or 0, assumed=True)
     if stated:

@@ -387,6 +387,11 @@ def is_called_stock(name: str, attrs: Attrs) -> bool:
     return bool(_STOCK.search(words))
 
 
+def is_called_hourly_total(name: str) -> bool:
+    """Whether this is an airport's precipitation in the hour up to its routine report, which others repeat."""
+    return bool(re.fullmatch(r"(?i)p01[im]|hourly_?precip\w*", name))
+
+
 def is_ecmwf_accumulation(name: str) -> bool:
     """Whether this is ECMWF's short name of something that its models add up over a forecast."""
     return bool(_ECMWF_ACCUMULATIONS.fullmatch(name))

@@ -10,6 +10,7 @@ from climgui.core.durations import DAY, HOUR, MINUTE
 
 _Axis = TypeVar("_Axis", bound=TimeAxis)
 _ROUTINE_STEPS = (10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR)
+_NEARBY = 200  # steps to either side, within which a station's routine is taken to stay the same
 _LEAST_REPORTS = 6  # from which a routine can be told
 _LEAST_SLOW_SPELL = 20 * HOUR  # a shorter spell of longer steps is a few gaps
 
@@ -64,22 +65,39 @@ def local_steps(axis: TimeAxis, before: bool = False) -> np.ndarray:
 def extra_reports(times: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """(time,) which reports fall between routine ones, so that their amounts over `lengths` seconds would count twice.
 
-    A report is the more routine, the more others lie whole lengths from it. Of two routines, the earlier in the hour
-    or day counts.
+    Where a routine report is lacking, another from about its time stands in. A record without a routine, such as one
+    with a row for each tip of a gauge, has no extra reports.
     """
-    reach = 0.85 * np.minimum(lengths[1:], lengths[:-1])
-    extra = np.zeros(len(times), bool)
-    if not (np.diff(times) < reach).any():
-        return extra
-    partners = np.sum([_recurs(times, count * lengths) for count in (-3, -2, -1, 1, 2, 3)], axis=0)
-    rank = np.where(partners > 0, partners + 1 - times % lengths / lengths, 0)
+    extra, undecided, rank = np.ones(len(times), bool), np.arange(len(times)), _routine_rank(times, lengths)
+    while len(undecided):
+        own, reach = times[undecided], 0.85 * lengths[undecided]
+        wins = ~_is_outranked(own, reach, rank[undecided])
+        extra[undecided[wins]] = False
+        undecided = undecided[~wins & ~_is_outranked(own, reach, wins)]
+    has_routine = _recurs(times[~extra], lengths[~extra]).mean() >= 0.5
+    return extra & has_routine
+
+
+def _routine_rank(times: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """How many nearby reports come at the same minute of the hour, or hour of the day. Ties go to the later."""
+    phases, elapsed = (times - 1) % lengths, times - times[0]
+    keys = phases * (elapsed[-1] + 2 * _NEARBY * lengths.max()) + elapsed
+    ordered = np.sort(keys)
+    counts = np.searchsorted(ordered, keys + _NEARBY * lengths) - np.searchsorted(ordered, keys - _NEARBY * lengths)
+    # Among an airport's five-minute reports, the hourly one is that at an odd minute.
+    return counts * np.where(times % (5 * MINUTE), 1.2, 1) + 0.1 * phases / lengths
+
+
+def _is_outranked(times: np.ndarray, reach: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """(time,) whether a report of higher rank lies less than `reach` seconds away."""
+    outranked = np.zeros(len(times), bool)
     for apart in range(1, len(times)):
-        near = times[apart:] - times[:-apart] < 0.85 * np.minimum(lengths[apart:], lengths[:-apart])
+        near = times[apart:] - times[:-apart] < np.minimum(reach[apart:], reach[:-apart])
         if not near.any():
             break
-        extra[apart:] |= near & (rank[apart:] < rank[:-apart])
-        extra[:-apart] |= near & (rank[:-apart] < rank[apart:])
-    return extra
+        outranked[apart:] |= near & (rank[apart:] < rank[:-apart])
+        outranked[:-apart] |= near & (rank[:-apart] < rank[apart:])
+    return outranked
 
 
 def _recurs(times: np.ndarray, after: np.ndarray | int) -> np.ndarray:

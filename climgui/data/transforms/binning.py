@@ -12,7 +12,7 @@ import numpy as np
 from climgui.cf.intervals import Bounds, Interval
 from climgui.cf.reports import extra_reports, is_even, local_steps, routine_step
 from climgui.cf.time_axis import TimeAxis
-from climgui.core.durations import DAY
+from climgui.core.durations import DAY, HOUR
 from climgui.core.progress import Progress
 from climgui.data.lazy import ValueBlock, in_blocks
 from climgui.stats.circular import as_degrees, as_vectors
@@ -66,7 +66,8 @@ def places_in_time(axis: TimeAxis, interval: Interval, stated: Bounds | None) ->
 def shares_of(axis: TimeAxis, interval: Interval, stated: Bounds | None, bins: Bins) -> Shares:
     """The shares of values at the times of `axis` that cover `interval`, or the `stated` bounds."""
     starts, ends = interval.bounds(axis, stated)
-    lengths, index = ends - starts, bins.locate(places_in_time(axis, interval, stated))
+    places = places_in_time(axis, interval, stated)
+    lengths, index = ends - starts, bins.locate(places)
     if axis.frequency.months:
         return _shares_of_months(axis, index, lengths, bins, interval.is_amount)
     unit, is_exact = routine_step(axis), interval.varying or axis.has_own_lengths
@@ -86,8 +87,11 @@ def shares_of(axis: TimeAxis, interval: Interval, stated: Bounds | None, bins: B
     steps = np.flatnonzero(used)
     covers = covers[steps]
     if not is_exact and not is_even(axis):
-        until_next = _until_next(axis.times[steps], index[steps], covers)
-        covers = np.maximum(covers, until_next) if interval.is_amount else until_next
+        if interval.is_amount:  # a report that comes a little late holds all that fell since the one before
+            distances = np.diff(axis.times[steps], prepend=axis.times[steps[:1]])
+            covers = np.where(distances <= 1.5 * covers, np.maximum(covers, distances), covers)
+        else:
+            covers = _until_next(places[steps], index[steps], covers, bins)
     sizes = bins.seconds / unit
     # Weeks do not divide a month, so a full bin may hold only the whole number of steps below its size.
     sizes = np.where(sizes > 1, np.floor(sizes + 1e-9), sizes)
@@ -121,11 +125,20 @@ def _split(steps: np.ndarray, starts: np.ndarray, ends: np.ndarray, bins: Bins, 
     return Shares(steps, index, overlaps / unit, overlaps / (ends - starts)[steps], bins.seconds / unit, unit)
 
 
-def _until_next(times: np.ndarray, index: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """The seconds until the next report in the same bin. Before a gap or the bin's end they are the `usual` step."""
+def _until_next(times: np.ndarray, index: np.ndarray, usual: np.ndarray, bins: Bins) -> np.ndarray:
+    """The seconds until the next report, or the `usual` step before a gap. An hour between uneven reports is no gap.
+
+    A bin's last report stands for the rest of the bin and for the time before its first, so that what is reported in
+    the neighbouring bins takes nothing from it.
+    """
     distances = np.diff(times, append=times[-1:])
-    is_cut = (np.diff(index, append=-1) != 0) & (distances < usual)
-    return np.where(is_cut | (distances > 1.5 * usual), usual, distances)
+    is_bridged = (distances <= np.maximum(1.5 * usual, HOUR)) & (distances > 0)
+    covers = np.where(is_bridged, distances, usual)
+    firsts, lasts = np.flatnonzero(np.diff(index, prepend=-1)), np.flatnonzero(np.diff(index, append=-1))
+    before = np.where(is_bridged[firsts - 1], times[firsts] - bins.starts[index[firsts]], 0)
+    after = np.where(is_bridged[lasts], bins.ends[index[lasts]] - times[lasts], 0)
+    covers[lasts] = np.maximum(usual[lasts], before + after)
+    return covers
 
 
 @dataclass(frozen=True)
