@@ -20,11 +20,13 @@ from climgui.cf.standard_names import time_methods
 from climgui.cf.time_axis import Frequency, TimeAxis
 from climgui.core.durations import DAY, HOUR, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
+from climgui.core.timestamps import holds_times
 
 if TYPE_CHECKING:
     import xarray as xr
 
 KINDS = ("instant", "mean", "amount", "minimum", "maximum")
+TIME_BOUNDS = "time_bnds"
 STAMPS = ("start", "middle", "end")
 _CF_KINDS = {"point": "instant", "sum": "amount", "minimum": "minimum", "maximum": "maximum"}  # others are means
 _ENERGIES = ("J", "J m-2")
@@ -180,21 +182,29 @@ def is_rate(attrs: Mapping[Any, Any], name: str, frequency: Frequency | None) ->
     return bool(change and change.step_power)
 
 
-def time_bounds(data: xr.Dataset) -> np.ndarray | None:
-    """(time, 2) the CF bounds of a dataset's times, in their units. `None` unless all variables cover the same."""
-    timeline = data["time"].encoding.get("timeline")
-    times = data["time"].to_numpy()
-    if timeline is not None and np.isin(times, timeline.times).all():  # resampled
-        return np.stack(timeline.take(np.searchsorted(timeline.times, times)).intervals(), axis=1)
-    intervals = [interval_of(variable) for variable in data.data_vars.values() if "time" in variable.dims]
-    if len({(each.seconds, each.stamp) for each in intervals}) != 1 or any(map(_has_no_bounds, intervals)):
-        return None
-    starts, ends = intervals[0].bounds(TimeAxis.of(data))
-    return np.stack([starts, ends], axis=1) if (starts < ends).all() else None
+def with_time_bounds(data: xr.Dataset) -> xr.Dataset:
+    """Resampled data with CF's `time_bnds`, as (time, 2) in the units of the times. Others come back as they are.
+
+    In memory the bounds are kept in the encoding of `time`, so that every variable has the same dimensions.
+    """
+    time = data.variables.get("time")
+    kept: Bounds | None = None if time is None else time.encoding.get("resampled")
+    if time is None or kept is None or time.dims != ("time",) or not holds_times(time) or TIME_BOUNDS in data:
+        return data
+    at = np.minimum(np.searchsorted(kept.times, time.to_numpy()), len(kept.times) - 1)
+    if (kept.times[at] != time.to_numpy()).any():
+        return data
+    data = data.assign({TIME_BOUNDS: (("time", "bnds"), np.stack([kept.starts[at], kept.ends[at]], axis=1))})
+    return data.assign_coords(time=data["time"].assign_attrs(bounds=TIME_BOUNDS))
 
 
-def _has_no_bounds(interval: Interval) -> bool:
-    return interval.kind == "instant" or interval.running or interval.varying or interval.assumed
+def without_time_bounds(data: xr.Dataset) -> xr.Dataset:
+    """The inverse of `with_time_bounds`."""
+    if TIME_BOUNDS not in data.variables:
+        return data
+    kept = Bounds(data["time"].to_numpy(), *data[TIME_BOUNDS].to_numpy().T)
+    attrs = {key: value for key, value in data["time"].attrs.items() if key != "bounds"}
+    return data.drop_vars(TIME_BOUNDS).assign_coords(time=("time", kept.times, attrs, {"resampled": kept}))
 
 
 def _adds_up(attrs: Mapping[Any, Any], name: str, has_method: bool, frequency: Frequency | None) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from climgui.cf import calendars
 from climgui.cf.calendars import month_numbers
+from climgui.cf.intervals import Bounds
 from climgui.cf.seasons import Season
 from climgui.cf.time_axis import Frequency, TimeAxis
 from climgui.core.durations import DAY, parse_duration
@@ -49,7 +50,7 @@ class SelectedTimes(TimeAxis):
 
     def encoding(self) -> dict[str, Any]:
         """For a dataset's time coordinate: what its stamps alone do not tell."""
-        return {} if self.lengths is None else {"timeline": self}
+        return {} if self.lengths is None else {"timeline": self, "resampled": Bounds(self.times, *self.intervals())}
 
     def take(self, which: np.ndarray | slice) -> Self:
         lengths = None if self.lengths is None else self.lengths[which]

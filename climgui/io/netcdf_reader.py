@@ -7,6 +7,7 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
+from climgui.cf.intervals import without_time_bounds
 from climgui.io.disk_array import FileArray, HeldFile
 from climgui.io.formats.stored import FILE_LOCK
 
@@ -31,7 +32,7 @@ def read_netcdf(held: HeldFile, start: int, size: int) -> xr.Dataset:
             else:
                 values = variable.to_numpy()
             variables[name] = xr.Variable(variable.dims, values, variable.attrs)
-    return xr.Dataset(variables, attrs=data.attrs).set_coords(list(data.coords))
+    return without_time_bounds(xr.Dataset(variables, attrs=data.attrs).set_coords(list(data.coords)))
 
 
 def _offsets(view: memoryview, data: xr.Dataset) -> dict[Any, int]:

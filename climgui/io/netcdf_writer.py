@@ -11,6 +11,7 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
+from climgui.cf.intervals import TIME_BOUNDS, with_time_bounds
 from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times
 from climgui.io.formats.netcdf_paths import name_for_writing
@@ -43,7 +44,7 @@ def blocks_of(shape: tuple[int, ...], values: int = _BLOCK_VALUES) -> Iterator[t
 
 def write_netcdf(data: xr.Dataset, path: Path, progress: Progress | None = None) -> None:
     with name_for_writing(Path(path)) as name:
-        _write(data, name, progress or Progress())
+        _write(with_time_bounds(data), name, progress or Progress())
 
 
 def _write(data: xr.Dataset, path: str, progress: Progress) -> None:
@@ -79,9 +80,12 @@ def _create(file: netCDF4.Dataset, data: xr.Dataset, name: str, names: dict[str,
     attrs = {**_attrs(variable.attrs), **_CF_ATTRS.get(name, {})}
     if name == "time" and not holds_times(variable):
         attrs = _attrs(variable.attrs)
+    if name == "time" and TIME_BOUNDS in data:
+        attrs["bounds"] = TIME_BOUNDS
     if names[name] != name:
         attrs[TRUE_NAME] = name
-    if name in data.data_vars and (coords := [names[str(c)] for c in data[name].coords if c not in data.dims]):
+    is_data = name in data.data_vars and name != TIME_BOUNDS
+    if is_data and (coords := [names[str(c)] for c in data[name].coords if c not in data.dims]):
         attrs["coordinates"] = " ".join(coords)
     dtype: Any = variable.dtype
     if dtype.kind == "b":

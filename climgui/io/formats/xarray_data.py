@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from climgui.cf.intervals import with_time_bounds
 from climgui.core.timestamps import GREGORIAN, TIME_UNITS, time_attrs
 from climgui.io.formats.groups import with_shared_coordinates
 from climgui.io.formats.stored import (
@@ -43,6 +44,7 @@ def open_zarr(origin: Origin) -> list[StoredFile]:
 
 def stored_dataset(origin: Origin, data: xr.Dataset) -> StoredFile:
     """The Dataset is neither changed nor loaded: only its dates and text are read now."""
+    data = with_time_bounds(data)
     with FILE_LOCK, reading_errors(origin.path):
         variables = {str(name): _stored(origin, str(name), variable) for name, variable in data.variables.items()}
     # In xarray a coordinate belongs to every variable that it fits. A file says whose it is, as for a 2 m height.
