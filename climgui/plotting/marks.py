@@ -11,7 +11,7 @@ from climgui.plotting.axes import Ruler
 from climgui.plotting.colours import Colour, finite_range, widened
 from climgui.plotting.plot import LINE_WIDTHS, Hit, LegendEntry, Swatch, readout
 from climgui.plotting.surface import Look, PlotFrame, Surface, box_rows, segments
-from climgui.plotting.thinning import Trace, coverage, merged, one_a_cell, runs
+from climgui.plotting.thinning import Trace, cluster_envelope, coverage, merged, one_a_cell, runs, split_at_changes
 
 REACH = 8  # how close the pointer must come to a mark
 _MOST_SEGMENTS = 30_000  # in a chart, beyond which bundles of curves become an image
@@ -87,17 +87,19 @@ class CurveLayer(MarkLayer):
             self._draw_image(surface, frame, self.colour(look, opacity))
             return
         thinned = trace.in_order and count > 2 * columns
-        x, y, clusters = self._thin(frame, columns) if thinned else self._points(part, surface.patience)
         width = self._line_width(crowded=count > frame.rect.width)
+        if trace.clusters is not None:
+            curves_of = self._thin_clusters(frame, columns) if thinned else self._stretches(part, surface.patience)
+            # Later clusters tend to lie higher and span more, so the earlier go on top. A highlighted one is last.
+            for cluster in sorted(curves_of, key=lambda cluster: (cluster == look.cluster, -cluster)):
+                x, y = curves_of[cluster]
+                self._draw_curves(surface, frame.x(x), frame.y(y), look.colour(cluster, opacity=opacity), width)
+            return
+        x, y = self._thin(frame, columns) if thinned else self._points(part, surface.patience)[:2]
         x, y = frame.x(x), frame.y(y)
         if self._style == "bold" and self._crowd > 12 * curves and not look.fades(self.cluster):
             self._draw_curves(surface, x, y, look.tone("paper"), width + 2)  # lifts it off a bundle of its own colour
-        if clusters is None:
-            self._draw_curves(surface, x, y, self.colour(look, opacity), width)
-        else:
-            for cluster in look.in_order(clusters):
-                colour = look.colour(cluster, opacity=opacity)
-                self._draw_curves(surface, *_stretches(x, y, clusters == cluster), colour, width)
+        self._draw_curves(surface, x, y, self.colour(look, opacity), width)
 
     def _line_width(self, crowded: bool) -> float:
         if crowded and self._style != "dashed":
@@ -110,17 +112,38 @@ class CurveLayer(MarkLayer):
             part = slice(0, None, int(trace.y.size // (300_000 * patience)) + 1)
         return trace.x[part], trace.y[part], None if trace.clusters is None else trace.clusters[part]
 
-    def _thin(self, frame: PlotFrame, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def _thin(self, frame: PlotFrame, columns: int) -> tuple[np.ndarray, np.ndarray]:
         """Two points a column: its extremes, in the order in which the curve tends to pass them."""
         trace = self._trace
         start, stop = trace.columns(frame, columns)
         low, high = trace.pyramid.envelope(start, stop)
         falling = trace.y[start] > trace.y[stop - 1]
         y = np.stack([np.where(falling, high, low), np.where(falling, low, high)], axis=1).reshape(-1, low.shape[1])
-        x = np.column_stack([trace.x[start], trace.x[stop - 1]]).ravel()
-        if trace.clusters is None:
-            return x, y, None
-        return x, y, np.repeat(trace.clusters[(start + stop) // 2], 2)
+        return np.column_stack([trace.x[start], trace.x[stop - 1]]).ravel(), y
+
+    def _thin_clusters(self, frame: PlotFrame, columns: int) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """By cluster, two points a column: that cluster's own extremes, so that each has the colour of its label."""
+        trace, (start, stop) = self._trace, self._trace.columns(frame, columns)
+        x, y, clusters = self._points(slice(start[0], stop[-1]), 1)
+        assert clusters is not None
+        x, y, clusters = split_at_changes(x, y, clusters)
+        low, high = cluster_envelope(np.searchsorted(trace.x[start[1:]], x, "right"), y, clusters)
+        across = np.column_stack([trace.x[start], trace.x[stop - 1]]).ravel()
+        falling = trace.y[start] > trace.y[stop - 1]
+        up = np.stack([np.where(falling, high, low), np.where(falling, low, high)], axis=2)
+        return {k - 1: (across, own.reshape(len(across), -1)) for k, own in enumerate(up) if not np.isnan(own).all()}
+
+    def _stretches(self, part: slice, patience: float) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """By cluster, its stretches of the curve, with a break after each."""
+        x, y, clusters = self._points(part, patience)
+        assert clusters is not None
+        x, y, clusters = split_at_changes(x, y, clusters)
+        stretches = {}
+        for cluster in np.unique(clusters).tolist():
+            own = clusters == cluster
+            keep = own | np.roll(own, 1)
+            stretches[cluster] = x[keep], np.where(own[:, None], y, np.nan)[keep]
+        return stretches
 
     def _draw_curves(self, surface: Surface, x: np.ndarray, y: np.ndarray, colour: Colour, width: float) -> None:
         flat_x = np.tile(np.append(x, np.nan), y.shape[1])
@@ -156,13 +179,6 @@ class CurveLayer(MarkLayer):
         near = distance <= REACH or trace.clusters is not None
         text = self.describe(trace.x[point], trace.y[point, curve])
         return Hit(text, distance + 3 if self._style == "faint" else distance, cluster if near else None)
-
-
-def _stretches(x: np.ndarray, y: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The `own` stretches of a curve, each running on to the first point of the next, with a break after it."""
-    own[1:] |= own[:-1].copy()
-    keep = own | np.roll(own, 1)
-    return x[keep], np.where(own[:, None], y, np.nan)[keep]
 
 
 class BandLayer(MarkLayer):

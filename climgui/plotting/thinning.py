@@ -90,6 +90,29 @@ def merged(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return start[first], reach[np.roll(first, -1)]
 
 
+def split_at_changes(x: np.ndarray, y: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Curves `y[point, curve]` with a point for each of the two clusters half-way along every change between them.
+
+    So no cluster's line runs on to another's point.
+    """
+    after = np.flatnonzero(np.diff(clusters)) + 1
+    twice, sides = after.repeat(2), np.column_stack([clusters[after - 1], clusters[after]]).ravel()
+    across, up = (np.insert(part, twice, (part[twice - 1] + part[twice]) / 2, axis=0) for part in (x, y))
+    return across, up, np.insert(clusters, twice, sides)
+
+
+def cluster_envelope(column: np.ndarray, y: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest of `y[point, curve]`, as (cluster + 1, column, curve). NaN where a cluster has none.
+
+    `column` ascends from 0.
+    """
+    first = np.flatnonzero(np.diff(column, prepend=-1) | np.diff(clusters, prepend=clusters[0]))
+    low, high = np.full((2, clusters.max() + 2, column[-1] + 1, y.shape[1]), np.nan)
+    for combine, ends in ((np.fmin, low), (np.fmax, high)):
+        combine.at(ends, (clusters[first] + 1, column[first]), combine.reduceat(y, first))
+    return low, high
+
+
 def runs(present: np.ndarray) -> list[slice]:
     """The unbroken runs of true values."""
     return [slice(start, stop) for start, stop in zip(*true_runs(present), strict=True)]

@@ -65,6 +65,19 @@ def test_one_spike_in_a_million_points_is_kept_in_a_small_file():
     assert len(render_view(view, "svg")) < 200_000
 
 
+@pytest.mark.parametrize("points", [40, 3000, 60_001])
+@pytest.mark.parametrize("width", [9, 14.3])
+def test_a_drawn_extreme_has_the_colour_of_its_own_cluster(points, width):
+    y = np.random.default_rng(0).random(points)
+    clusters = np.arange(points) // 7 % 2 * 3
+    y[[points // 3, points // 2]], clusters[[points // 3, points // 2]] = (6, -5), (1, 2)
+    pixels = picture(chart(Lines(np.arange(points), y, clusters=clusters)), width=width, dpi=300)
+    rows = {cluster: where(pixels, cluster_colour(cluster))[0] for cluster in range(4)}
+    others = np.concatenate([rows[0], rows[3]])
+    assert rows[1].min() < others.min() - 30
+    assert rows[2].max() > others.max() + 30
+
+
 def test_dense_marks_keep_vector_files_small():
     assert max(len(render_view(VIEWS[name], "pdf")) for name in ("bundle", "cloud", "dense")) < 1_500_000
 
