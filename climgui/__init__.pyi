@@ -200,7 +200,7 @@ def regimes(
     chunk: Duration = "auto",
     alpha: float = 0.1,
     clusters: int | None = None,
-    method: Literal["kmeans", "dbscan", "hdbscan"] = "kmeans",
+    method: Literal["model", "kmeans", "dbscan", "hdbscan"] = "model",
     cross_validate: bool = False,
     stride: Duration | None = None,
     max_gap: Duration = "auto",
@@ -235,7 +235,8 @@ def regimes(
         chunk: The length of a chunk. auto: 72h, 14 days for daily data, or the best of a sweep.
         alpha: The LASSO penalty on standardised variables. Larger keeps fewer predictors.
         clusters: The number of regimes. Left out: chosen from the data.
-        method: How chunks are clustered. dbscan and hdbscan work on a t-SNE embedding.
+        method: model: a Markov-switching regression, tested on the record's halves. The others cluster whole
+            chunks, as in the paper; dbscan and hdbscan on a t-SNE embedding.
         cross_validate: Choose alpha by cross-validation within the chunks.
         stride: Slide the chunks by this much. Left out: side by side.
         max_gap: The longest run of missing values inside a chunk. auto: none, unless that loses a third of the
@@ -243,10 +244,12 @@ def regimes(
         degree: Add powers and products of the predictors up to this degree.
         lag: Add each predictor as it was this long before.
         neighbours: Add the predictors of this many nearest points.
-        prune: Leave out parts of the target and near-duplicate columns, and turn wind components into speed.
+        prune: Leave out parts of the target, near-duplicate and patchy columns, and turn wind components into
+            speed.
         screen: Fit again with only this many of the predictors kept most often.
-        features: What describes a chunk: its coefficients, levels and fit, or its coefficients alone.
-        runs: The number of seeds behind the stability score.
+        features: What describes a chunk: its coefficients, levels and fit, or its coefficients alone, which is the
+            paper's method and fits no switching model.
+        runs: The number of seeds that are compared when whole chunks are clustered.
         perplexity: About how many neighbours t-SNE keeps close.
         eps: DBSCAN's radius in the embedding. Left out: chosen from the data.
         smallest: The smallest regime, as a share of the chunks. In %.
@@ -265,15 +268,18 @@ def regimes(
     Returns:
         The regimes, and the regression in each chunk. The main variables, as in `result["label"]`:
 
-        label (chunk): the regime, or -1 for none. They are numbered from the lowest mean of the target.
+        episode_start, episode_end, episode_label (episode): the dated regimes, or -1 for none. They are numbered from the
+            lowest mean of the target.
+        label (chunk): the regime of most of the chunk's steps.
         chunk_start, chunk_end (chunk): its first moment, and the first after it. With several series, also chunk_site.
         coefficient (chunk, predictor): the standardised LASSO coefficients, without units; r2 (chunk) is their fit.
         physical_coefficient (chunk, predictor), intercept (chunk): the same in `slope_units` and the target's units.
-        regime_name, share (regime): its name, and its share of the chunks in %.
+        regime_name, share (regime): its name, and its share of the time in %.
         regime_mean (regime, variable), chunk_mean (chunk, variable): mean conditions, in `variable_units`.
         equation_coefficient (regime, predictor), equation_intercept (regime): one regression over all of a regime's
             steps, in `slope_units` and the target's units, with equation_r2 and equation_rmse.
-        stability, agreement: the adjusted Rand index between seeds, and against the known classes.
+        halves_agreement, agreement: the adjusted Rand index between the record's halves, and against the known classes.
+        tried_gain, tried_agreement (tried_regimes): the held-out log-likelihood and the halves' agreement, by number.
     """
 
 def generate(

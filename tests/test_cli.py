@@ -83,8 +83,8 @@ def test_regimes_then_weather_from_one_of_them(real_data, tmp_path, monkeypatch)
     regimes, series = xr.load_dataset("regimes.nc"), xr.load_dataset("s.nc")
     assert regimes["coefficient"].dims == ("chunk", "predictor")
     assert series["hs"].dims == series["source_time"].dims == ("realisation", "time")
-    chunk = np.searchsorted(regimes["chunk_start"], series["source_time"][0], side="right") - 1
-    assert set(regimes["label"].to_numpy()[chunk]) == {1}
+    spell = np.searchsorted(regimes["episode_start"], series["source_time"][0], side="right") - 1
+    assert set(regimes["episode_label"].to_numpy()[spell]) == {1}
 
 
 def test_pipelines_are_ranked_on_150_winters(real_data, tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climgui.cf.calendars import MONTH_NAMES, to_dates
+from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.core.durations import DAY
 from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Offer
 from climgui.data.episodes import Episodes
@@ -17,15 +17,28 @@ def episode_offers(episodes: Episodes) -> list[Offer]:
 
 
 def frequency_by_month(episodes: Episodes) -> Chart:
-    month = to_dates((episodes.start + episodes.end - 1) // 2, episodes.calendar).month - 1
-    length = episodes.end - episodes.start
-    total = np.maximum(np.bincount(month, length, 12), 1)
+    first, last = to_dates(np.array([episodes.start.min(), episodes.end.max()]), episodes.calendar).year
+    year, month = np.divmod(np.arange(12 * first, 12 * (last + 1) + 1), 12)
+    borders = to_time(year, month + 1, 1, 0, episodes.calendar)
+
+    def time_by_month(chosen: np.ndarray | slice) -> np.ndarray:
+        before = _time_since(episodes.start[chosen], borders) - _time_since(episodes.end[chosen], borders)
+        return np.diff(before).reshape(-1, 12).sum(axis=0)
+
+    total = np.maximum(time_by_month(slice(None)), 1)
     bars = [
-        Bars(100 * np.bincount(month, length * (episodes.label == k), 12) / total, label=name, cluster=k)
+        Bars(100 * time_by_month(episodes.label == k) / total, label=name, cluster=k)
         for k, name in enumerate(episodes.names)
     ]
     months = Axis("Month", categories=MONTH_NAMES)
     return Chart("Frequency by month", months, Axis("Share of time", "%"), bars, stacked=True)
+
+
+def _time_since(times: np.ndarray, borders: np.ndarray) -> np.ndarray:
+    """For each border, the summed time that has passed since each of the earlier `times`."""
+    times = np.sort(times)
+    earlier = np.searchsorted(times, borders)
+    return earlier * borders - np.append(0, times.cumsum())[earlier]
 
 
 def durations(episodes: Episodes) -> Chart:

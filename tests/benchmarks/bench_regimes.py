@@ -1,4 +1,4 @@
-"""LASSO on the paper's size, 18 points x 236,664 hours, and k-means, beside scikit-learn."""
+"""LASSO on the paper's size (18 points x 236,664 hours) and k-means beside scikit-learn, and a run beside hmmlearn."""
 
 import multiprocessing
 import time
@@ -8,10 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from scipy.signal import lfilter
 
+import climgui
 from climgui.analyses.regimes.lasso import Batch, fit_chunks
 from climgui.core.progress import Progress, usable_cores
 from climgui.stats.clustering import kmeans
-from tests.benchmarks.harness import Row, best_time
+from tests.benchmarks.harness import Row, best_time, real_data
 
 POINTS, HOURS, CHUNK, ALPHA = 18, 236_664, 72, 0.1
 
@@ -58,7 +59,39 @@ def kmeans_row(rows, columns, clusters):
     return Row(f"k-means, {rows:,} x {columns:,}, {clusters} clusters, 10 starts", ours, "scikit-learn", theirs, "2x")
 
 
+def default_run_rows(file):
+    """A whole default run on an open file, beside hmmlearn on the same variables, already in memory."""
+    from hmmlearn.hmm import GaussianHMM
+
+    source = climgui.open(real_data() / "metocean" / file)
+    result, ours = climgui.regimes(source), best_time(lambda: climgui.regimes(source))
+    values = result["series"].to_numpy()[:, 0].T.astype(float)
+    values = (values - values.mean(axis=0)) / values.std(axis=0)
+
+    def fitted(count, rows=values, **options):
+        return GaussianHMM(count, random_state=0, **options).fit(rows)
+
+    def choosing():
+        first, second = np.array_split(values, 2)
+        counts = range(1, int(result["tried_regimes"].max()) + 1)
+        best = max(counts, key=lambda k: fitted(k, first).score(second) + fitted(k, second).score(first))
+        fitted(best).predict(values)
+
+    count = len(result.names)
+    peers = {
+        "hmmlearn's defaults, choosing the number on halves": choosing,
+        "hmmlearn's defaults, told the number": lambda: fitted(count).predict(values),
+        "hmmlearn to convergence, full covariances, told the number": lambda: fitted(
+            count, covariance_type="full", n_iter=200
+        ).predict(values),
+    }
+    for peer, work in peers.items():
+        yield Row(f"Regimes of {file}", ours, peer, best_time(work, 1), "2x")
+
+
 def rows():
+    yield from default_run_rows("nora10_3h_1958-1979.txt")
+    yield from default_run_rows("resourcecode_hourly_1994-1999.csv")
     yield lasso_row(4, "50x")
     yield lasso_row(37, "10x")
     yield kmeans_row(3652, 2000, 12)

@@ -56,4 +56,4 @@ def test_a_project_opens_with_its_forms_and_every_view_and_reruns(saved, user, f
         user.workspace.choose_result(entry)
         user.settle()
         user.look_at_everything()
-        assert set(climgui.rerun(entry.result).data) >= set(entry.result.data)
+        assert set(climgui.rerun(entry.result).data) >= set(entry.result.data) - {"target_floor"}  # of a former method

@@ -1,4 +1,4 @@
-"""LASSO regimes: a sparse regression in each chunk of a record, and clusters of those regressions."""
+"""LASSO regimes: a sparse regression in each chunk of a record, and the states that those regressions share."""
 
 from climgui.analyses.analysis import Analysis, Computation
 from climgui.analyses.regimes.params import RegimeParams

@@ -1,4 +1,4 @@
-"""From the chunks' regressions to numbered regimes.
+"""Clusters of chunks, as in the paper.
 
 Each chunk becomes a point in a feature space without units. The points are clustered by k-means, or as dense patches
 of their t-SNE embedding by DBSCAN or HDBSCAN.
@@ -16,37 +16,11 @@ from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.stats.clustering import consensus, kmeans, nearest_centre
+from climgui.stats.clustering import adjusted_rand, consensus, kmeans, nearest_centre
 from climgui.stats.decomposition import principal_plane
 
-
-class Weights(NamedTuple):
-    """The standard deviation that each part of a chunk's description is given."""
-
-    coefficients: float
-    level: float
-    excess: float  # at most
-    predictor_levels: float  # at most
-    spread: float
-    fit: float
-    # The share of the variance that separate groups must hold. Led by coefficients it is more, since LASSO's exact
-    # zeros part any record in two.
-    explained: float = 0.4
-    without_closest: bool = False  # the level of the predictor that follows the target's most closely is ignored
-
-
-# The second serves where a predictor is an effect of the target, as wave period is, and so hides its excess.
-# The third serves where regimes differ in how the target responds, and not in how high it is.
-WEIGHTS = {
-    "full": Weights(0.4, 1, 0.9, 1.2, 0.2, 0.15),
-    "full, without the closest predictor": Weights(0.4, 1, 0.9, 1.2, 0.2, 0.15, without_closest=True),
-    "full, led by coefficients": Weights(1.5, 0.4, 0.3, 0.3, 0.2, 0.15, explained=0.65),
-}
-_CONSTANT = 1.5  # the distance between a constant chunk and one that is otherwise the same
-_EXCESS_GAIN = 2.5
-_STILL = 0.08  # the excess fades out in chunks whose target varies by fewer standard deviations than this
-
-_CONVINCING = 3  # with this many separate groups, no further weights are tried
+# The share of the variance that separate groups must hold.
+_EXPLAINED = 0.4
 _UNSTABLE, _STABLE, _VERY_STABLE = 0.8, 0.9, 0.95  # adjusted Rand indices between seeds
 _MOST_TRIED = 8
 _MOST_IN_A_CONTINUUM = 5
@@ -73,53 +47,44 @@ class KMeansSplit(NamedTuple):
 class ChunkClusters(NamedTuple):
     label: np.ndarray  # (chunk,) or -1
     embedding: np.ndarray  # (chunk, 2)
-    stability: float  # the mean adjusted Rand index between seeds
+    stability: float  # the adjusted Rand index between halves for the default method, and otherwise between seeds
     eps: float  # DBSCAN's, or NaN
-    method: str  # or "assigned"
-    features: str  # a key of WEIGHTS, or "coefficients"
+    method: str  # that of the options, or "assigned"
+    features: str
 
 
-def cluster(chunks: Regressions, scaling: Scaling, params: RegimeParams, progress: Progress) -> ChunkClusters:
-    """Regimes are numbered by the target's mean, from the lowest."""
-    choices = list(WEIGHTS) if params.features == "full" else [params.features]
-    features, points, natural = _choose_features(chunks, scaling, choices, params.clusters, progress.part(0, 0.4))
-    seeds, eps = [params.seed + run for run in range(params.runs)], np.nan
-    if params.method == "kmeans":
+def cluster(
+    points: np.ndarray, level: np.ndarray, params: RegimeParams, progress: Progress
+) -> tuple[ChunkClusters, float]:
+    """Clusters of (chunk, feature) `points`, numbered from the lowest mean `level`.
+
+    Also, for k-means, the adjusted Rand index between the clusters of the first half of the chunks and the second.
+    """
+    seeds, eps, agreement = [params.seed + run for run in range(params.runs)], np.nan, np.nan
+    method = "kmeans" if params.method == "model" else params.method
+    if method == "kmeans":
+        natural = KMeansSplit(1, 1) if params.fits_model else _natural_split(points, progress.part(0, 0.4))
         split = _choose_split(points, natural, params.clusters, progress.part(0.4, 0.7))
-        runs, plane = _kmeans_runs(points, split, seeds, progress.part(0.7, 1)), principal_plane(points, points)
+        runs, plane = (
+            _kmeans_runs(points, points, split, seeds, progress.part(0.7, 0.9)),
+            principal_plane(points, points),
+        )
+        if 1 < split.clusters <= len(points) // 2:
+            halves, last = np.array_split(points, 2), progress.part(0.9, 1)
+            agreement = adjusted_rand(*(_kmeans_runs(half, points, split, seeds[:1], last)[0] for half in halves))
     else:
-        runs, plane, eps = _density_runs(points, params, seeds, progress.part(0.4, 1))
+        runs, plane, eps = _density_runs(points, params, seeds, progress)
         _check_patches(runs[0], params, progress)
-    level = chunks.target_mean
     found = np.unique(runs[0][runs[0] >= 0])
     number = np.full(found.max() + 2, -1)
     number[found[np.argsort([level[runs[0] == label].mean() for label in found], kind="stable")]] = range(len(found))
     if (stability := consensus(runs)) < _UNSTABLE:
-        remedy = "Ask for fewer" if params.method == "kmeans" else "k-means is steadier on chunks with no clear groups"
+        remedy = "Ask for fewer" if method == "kmeans" else "k-means is steadier on chunks with no clear groups"
         progress.note(f"Other seeds give other regimes (adjusted Rand index {stability:.2f}). {remedy}.")
-    return ChunkClusters(number[runs[0]], plane, stability, eps, params.method, features)
+    return ChunkClusters(number[runs[0]], plane, stability, eps, method, params.features), agreement
 
 
-def _choose_features(
-    chunks: Regressions, scaling: Scaling, choices: list[str], clusters: int | None, progress: Progress
-) -> tuple[str, np.ndarray, KMeansSplit]:
-    """The first description of the chunks that shows the most separate groups, its points, and those groups."""
-    best = None
-    for at, name in enumerate(choices):
-        points = feature_space(chunks, scaling, name)(chunks)
-        if best is None:
-            _refuse_too_few(points, clusters)
-        part = progress.part(at / len(choices), (at + 1) / len(choices))
-        split = _natural_split(points, WEIGHTS.get(name, WEIGHTS["full"]).explained, part)
-        if best is None or split.groups > best[2].groups:
-            best = name, points, split
-        if split.groups >= _CONVINCING:
-            break
-    assert best is not None
-    return best
-
-
-def _refuse_too_few(points: np.ndarray, clusters: int | None) -> None:
+def refuse_too_few(points: np.ndarray, clusters: int | None) -> None:
     needed, remedy = clusters or 4, "Choose a longer period or a shorter chunk"
     if len(points) < needed:
         wanted = f"{clusters} regimes. {remedy}, or fewer regimes" if clusters else f"finding regimes. {remedy}"
@@ -138,60 +103,20 @@ def _refuse_too_few(points: np.ndarray, clusters: int | None) -> None:
 
 
 def feature_space(basis: Regressions, scaling: Scaling, features: str) -> Callable[[Regressions], np.ndarray]:
-    """A function from chunks to (chunk, feature) points, scaled on the chunks of `basis`."""
+    """A function from chunks to (chunk, feature) points, centred on the chunks of `basis`.
+
+    In full, a chunk is its coefficients, its means, the target's spread and R², all for the standardised variables.
+    """
     if features == "coefficients":
         return lambda chunks: chunks.coefficient
-    weights, scale = WEIGHTS[features], scaling.scale
 
     def describe(chunks: Regressions) -> np.ndarray:
-        level = chunks.target_mean / scale[-1]
-        if np.isfinite(scaling.floor):  # the root keeps storms from stretching the scale, and parts calm from ice
-            level = np.sqrt(np.maximum(level - scaling.floor / scale[-1], 0) + 0.01)
-        levels = (chunks.predictor_mean / scale[:-1])[:, scaling.plain]
-        return np.column_stack([np.sqrt(chunks.target_std / scale[-1]), chunks.r2, level, levels])
+        levels = np.column_stack([chunks.target_mean, chunks.predictor_mean[:, scaling.plain]])
+        scale = np.append(scaling.scale[-1], scaling.scale[:-1][scaling.plain])
+        return np.column_stack([chunks.coefficient, levels / scale, chunks.target_std / scale[0], chunks.r2])
 
-    columns = describe(basis)
-    centre, deviation = columns.mean(axis=0), np.where(columns.std(axis=0) > 1e-9, columns.std(axis=0), np.inf)
-    if weights.without_closest and scaling.plain.sum() > 1:
-        scores = (columns - centre) / deviation
-        deviation[3 + np.abs(scores[:, 2] @ scores[:, 3:]).argmax()] = np.inf
-    resting = basis.target_mean[basis.target_std == 0]
-    rest = np.median(resting) if len(resting) else np.nan
-
-    def constant(chunks: Regressions) -> np.ndarray:
-        """A few flickers of the last digit do not part a chunk from the constant ones."""
-        flickers = (np.abs(chunks.target_mean - rest) < chunks.target_std) & (chunks.target_std < _STILL * scale[-1])
-        return flickers | (chunks.target_std == 0)
-
-    def standardise(chunks: Regressions) -> tuple[np.ndarray, ...]:
-        scores = (describe(chunks) - centre) / deviation
-        inputs = np.column_stack([np.ones(len(scores)), scores[:, 3:]])
-        return scores[:, :3], scores[:, 3:], inputs, np.minimum(chunks.target_std / (_STILL * scale[-1]), 1) ** 2
-
-    own, levels, inputs, moving = standardise(basis)
-    # A predictor's level counts as far as it goes with the target's, so that a tide or a stray column splits nothing.
-    relevance = np.abs((levels * own[:, 2:]).mean(axis=0))
-    relevance *= weights.predictor_levels / max(float(np.linalg.norm(relevance)), 1)
-    # The excess is the part of the level that the predictors' levels leave unexplained: damping by ice, or swell.
-    usual = np.linalg.lstsq(inputs * moving[:, None], own[:, 2] * moving, rcond=1e-6)[0]
-    excess_gain = weights.excess / max(
-        ((own[:, 2] - inputs @ usual) * moving).std(), WEIGHTS["full"].excess / _EXCESS_GAIN
-    )
-    coefficient_gain = weights.coefficients / max(float(np.linalg.norm(basis.coefficient.std(axis=0))), 0.05)
-
-    def place(chunks: Regressions) -> np.ndarray:
-        own, levels, inputs, moving = standardise(chunks)
-        return np.column_stack(
-            [
-                own * (weights.spread, weights.fit, weights.level),
-                levels * relevance,
-                (own[:, 2] - inputs @ usual) * moving * excess_gain,
-                chunks.coefficient * coefficient_gain,
-                constant(chunks) * _CONSTANT,
-            ]
-        )
-
-    return place
+    centre = describe(basis).mean(axis=0)
+    return lambda chunks: describe(chunks) - centre
 
 
 def _choose_split(points: np.ndarray, natural: KMeansSplit, clusters: int | None, progress: Progress) -> KMeansSplit:
@@ -208,9 +133,11 @@ def _choose_split(points: np.ndarray, natural: KMeansSplit, clusters: int | None
     return split
 
 
-def _kmeans_runs(points: np.ndarray, split: KMeansSplit, seeds: list[int], progress: Progress) -> list[np.ndarray]:
-    """The labels from each seed."""
-    sample = points[_subsample(len(points), _FIT_SAMPLE)]
+def _kmeans_runs(
+    basis: np.ndarray, points: np.ndarray, split: KMeansSplit, seeds: list[int], progress: Progress
+) -> list[np.ndarray]:
+    """The labels of the `points` from each seed, with k-means fitted on `basis`."""
+    sample = basis[_subsample(len(basis), _FIT_SAMPLE)]
 
     def run(seed: int) -> np.ndarray:
         labels, centres = kmeans(sample, split.clusters, seed, _kmeans_starts(sample))
@@ -221,8 +148,8 @@ def _kmeans_runs(points: np.ndarray, split: KMeansSplit, seeds: list[int], progr
     return progress.map(run, seeds)
 
 
-def _natural_split(points: np.ndarray, explained: float, progress: Progress) -> KMeansSplit:
-    """The fewest clusters that show the most separate groups, if these hold `explained` of the variance."""
+def _natural_split(points: np.ndarray, progress: Progress) -> KMeansSplit:
+    """The fewest clusters that show the most separate groups, if these hold enough of the variance."""
     points = points[_subsample(len(points), _CHOICE_SAMPLE)]
 
     def grouped(k: int, seed: int = _OWN_SEEDS[0]) -> np.ndarray:
@@ -231,7 +158,7 @@ def _natural_split(points: np.ndarray, explained: float, progress: Progress) -> 
 
     tried = range(2, _most_clusters(points) + 1)
     found = dict(zip(tried, progress.part(0, 0.8).map(grouped, tried), strict=True))
-    parted = [k for k in tried if _explains_the_record(points, found[k], explained)]
+    parted = [k for k in tried if _explains_the_record(points, found[k])]
     for k in sorted(parted, key=lambda k: -found[k].max()):
         # A valley that other seeds do not find is an accident of where the centres fell.
         if consensus([found[k], *progress.part(0.8, 1).map(partial(grouped, k), _OWN_SEEDS[1:4])]) >= _STABLE:
@@ -264,9 +191,9 @@ def _most_clusters(points: np.ndarray) -> int:
     return min(_MOST_TRIED, len(np.unique(points.round(9), axis=0)), max(len(points) // _CHUNKS_A_REGIME, 2))
 
 
-def _explains_the_record(points: np.ndarray, groups: np.ndarray, explained: float) -> bool:
+def _explains_the_record(points: np.ndarray, groups: np.ndarray) -> bool:
     within = sum(points[groups == group].var(axis=0).sum() * np.sum(groups == group) for group in set(groups))
-    distinct = within <= (1 - explained) * points.var(axis=0).sum() * len(points)
+    distinct = within <= (1 - _EXPLAINED) * points.var(axis=0).sum() * len(points)
     return bool(distinct and np.bincount(groups).max() <= _DOMINANT * len(points))
 
 

@@ -95,6 +95,10 @@ class Design(NamedTuple):
     def narrowed(self, kept: list[int]) -> "Design":
         return Design([self.terms[at] for at in kept], [values[[*kept, -1]] for values in self.values], self.rows)
 
+    def by_track(self, rows: np.ndarray) -> list[np.ndarray]:
+        """One value for each row, track after track, cut into the tracks."""
+        return np.split(rows, np.cumsum([len(own) for own in self.rows])[:-1])
+
 
 def list_terms(record: RegimeRecord, recipe: Recipe) -> list[Term]:
     plain = [
@@ -287,15 +291,14 @@ def cut_chunks(record: RegimeRecord, design: Design, recipe: Recipe, progress: P
     if chunks.gaps:
         progress.note(
             f"The record has {counted(chunks.gaps, 'gap')}, which no chunk crosses. "
-            f"{rows - chunks.rows_covered():,} of {rows:,} steps did not fill a chunk and have no regime."
+            f"{rows - chunks.rows_covered():,} of {rows:,} steps did not fill a chunk."
         )
     return chunks
 
 
 def _cut(record: RegimeRecord, design: Design, length: int, stride: int, bridged: int) -> Chunks:
     """`length`, `stride` and the longest gap that is `bridged` are in steps."""
-    follows = np.append(np.diff(record.position) == 1, False)
-    ends = np.where(follows, np.roll(record.axis.times, -1), record.axis.times + record.step)
+    ends = record.step_ends()
     parts, gaps = [], 0
     for track, rows in enumerate(design.rows):
         position = record.position[rows]

@@ -28,19 +28,17 @@ class RegimeParams(Params):
         kind="duration",
         choices=(AUTO, "24h", "48h", "72h", "7d", "14d"),
         open_ended=True,
-        main=True,
     )
-    alpha: float = option(
-        0.1, "The LASSO penalty on standardised variables. Larger keeps fewer predictors.", low=1e-6, main=True
-    )
+    alpha: float = option(0.1, "The LASSO penalty on standardised variables. Larger keeps fewer predictors.", low=1e-6)
     clusters: int | None = option(
         None, "The number of regimes. Left out: chosen from the data.", low=1, high=50, main=True
     )
     method: str = option(
-        "kmeans",
-        "How chunks are clustered. dbscan and hdbscan work on a t-SNE embedding.",
-        choices=("kmeans", "dbscan", "hdbscan"),
-        main=True,
+        "model",
+        "model: a Markov-switching regression, tested on the record's halves. The others cluster whole chunks, as in "
+        "the paper; dbscan and hdbscan on a t-SNE embedding.",
+        choices=("model", "kmeans", "dbscan", "hdbscan"),
+        titles={"model": "Switching model", "kmeans": "k-means", "dbscan": "DBSCAN", "hdbscan": "HDBSCAN"},
     )
     cross_validate: bool = option(False, "Choose alpha by cross-validation within the chunks.")
     stride: str | None = option(None, "Slide the chunks by this much. Left out: side by side.", kind="duration")
@@ -55,15 +53,16 @@ class RegimeParams(Params):
     lag: tuple[str, ...] = option((), "Add each predictor as it was this long before.", label="Lags", kind="duration")
     neighbours: int = option(0, "Add the predictors of this many nearest points.", low=0, high=24)
     prune: bool = option(
-        True, "Leave out parts of the target and near-duplicate columns, and turn wind components into speed."
+        True, "Leave out parts of the target, near-duplicate and patchy columns, and turn wind components into speed."
     )
     screen: int | None = option(None, "Fit again with only this many of the predictors kept most often.", low=1)
     features: str = option(
         "full",
-        "What describes a chunk: its coefficients, levels and fit, or its coefficients alone.",
+        "What describes a chunk: its coefficients, levels and fit, or its coefficients alone, which is the paper's "
+        "method and fits no switching model.",
         choices=("full", "coefficients"),
     )
-    runs: int = option(5, "The number of seeds behind the stability score.", low=2, high=50)
+    runs: int = option(5, "The number of seeds that are compared when whole chunks are clustered.", low=2, high=50)
     perplexity: float = option(30, "About how many neighbours t-SNE keeps close.", low=2, high=200, when=_BY_DENSITY)
     eps: float | None = option(
         None,
@@ -138,6 +137,10 @@ class RegimeParams(Params):
             raise ClimguiError(
                 "Saved regimes fix the chunk length, so it cannot be swept. Give one or the other.", "sweep", "regimes"
             )
+
+    @property
+    def fits_model(self) -> bool:
+        return self.method == "model" and self.features == "full"
 
     @property
     def drills_down(self) -> bool:

@@ -1,41 +1,24 @@
-"""What each regime is like: its equation, its mean conditions, its densities, and a name in physical words."""
+"""What each regime is like: its equation, its mean conditions, its densities, its name and its colour."""
 
-from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from climgui.analyses.regimes.design import Chunks, Design
+from climgui.analyses.regimes.finding import ChunkedRecord, FoundRegimes
 from climgui.analyses.regimes.lasso import fit_covariance
+from climgui.analyses.regimes.naming import Conditions, name_regimes, ordered_colours
 from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Moments, moments_by_label
-from climgui.cf.quantities import as_fraction, first_variable
 from climgui.cf.units import quotient_units
 from climgui.core.progress import Progress
 from climgui.core.result import described, described_by_row
 from climgui.stats.circular import as_degrees, as_vectors
+from climgui.stats.climatology import group_sums
 from climgui.stats.distributions import density
 
 _BINS = 100
 _DENSITY_SAMPLE = 300_000
-_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
-_CONTRASTS = {
-    "wave_height": ("lower waves", "higher waves"),
-    "wind_speed": ("lighter wind", "stronger wind"),
-    "wave_period": ("shorter period", "longer period"),
-    "ice_cover": ("less ice", "more ice"),
-}
-_ICY = ("ice", "freeze-melt", "no waves")
-
-
-class Conditions(NamedTuple):
-    """One regime's mean conditions, by variable."""
-
-    mean: dict[str, float]
-    score: dict[str, float]  # in standard deviations of chunk means, from the mean chunk; 0 for directions
-    arrow: dict[str, complex]  # of directions: the mean unit vector
-    constant: float  # the share of its chunks in which the target never changes
-    variability: float  # of the target within chunks, as a score
 
 
 def chunk_means(record: RegimeRecord, design: Design, chunks: Chunks, progress: Progress) -> dict[str, np.ndarray]:
@@ -62,34 +45,26 @@ def _as_value(mean: np.ndarray) -> np.ndarray:
 
 
 def profile_regimes(
-    record: RegimeRecord,
-    design: Design,
-    means: dict[str, np.ndarray],
-    spread: np.ndarray,
-    label: np.ndarray,
-    row_labels: list[np.ndarray],
-    count: int,
-    alpha: float,
-    progress: Progress,
+    data: ChunkedRecord, found: FoundRegimes, count: int, progress: Progress
 ) -> tuple[dict[str, Any], list[str]]:
-    """The result's variables that describe the `count` regimes, and a name for each.
-
-    `means` come from `chunk_means`, and `row_labels` from `Chunks.label_rows`. `spread`, the target's standard
-    deviation, and `label` are (chunk,).
-    """
+    """The result's variables that describe the `count` regimes, and a name for each."""
+    record, design, alpha = data.record, data.design, data.recipe.alpha
+    spread, label, row_labels = data.fitted.target_std, found.clusters.label, design.by_track(found.rows)
     moments = moments_by_label(design, row_labels, count, progress)
     # The few chunks on the edge of a constant regime, such as ice, must not lend it slopes. Alpha 1 keeps no term.
-    constant = [2 * np.count_nonzero(spread[label == k]) < np.count_nonzero(label == k) for k in range(count)]
+    constant = [bool(2 * np.count_nonzero(spread[label == k]) < np.sum(label == k)) for k in range(count)]
     fits = [_equation(own, 1 if flat else alpha) for own, flat in zip(moments, constant, strict=True)]
     slope, intercept, r2, rmse = map(np.array, zip(*fits, strict=True))
-    found = [k for k in range(count) if k in label]
-    conditions, usual = [_conditions(means, spread, label, k) for k in found], np.full((count, len(means)), np.nan)
-    usual[found] = np.reshape([list(regime.mean.values()) for regime in conditions], (len(found), len(means)))
-    names = dict(zip(found, _name_regimes(record, conditions), strict=True))
+    standard = slope * np.array([own.scale[:-1] for own in moments]) / data.scaling.scale[-1]
+    conditions = _conditions(record, design, found.rows, constant, standard, progress)
+    usual, scores = np.full((count, len(record.values)), np.nan), np.full(count, np.nan)
+    for k, regime in conditions.items():
+        usual[k], scores[k] = list(regime.mean.values()), regime.score[record.target]
+    names = dict(zip(conditions, name_regimes(record, list(conditions.values())), strict=True))
     grid, densities = _densities(record, design, row_labels, count, progress)
     units = [record.units(name) for name in record.values]
-    by_chunk = np.column_stack(list(map(_as_value, means.values())))
-    variables = {
+    by_chunk = np.column_stack(list(map(_as_value, chunk_means(record, design, data.chunks, progress).values())))
+    variables: dict[str, Any] = {
         "variable": ("variable", np.array(list(record.values), str)),
         "variable_units": ("variable", np.array(units, str)),
         "is_direction": (
@@ -107,6 +82,8 @@ def profile_regimes(
         "density": (("variable", "regime", "bin"), densities, described_by_row("probability density", "density_units")),
         "density_units": ("variable", np.array([quotient_units("1", own) for own in units], str)),
     }
+    if colours := ordered_colours(scores):
+        variables["cluster_colour"] = ("episode_cluster", np.array(colours))
     return variables, [names.get(k, "absent") for k in range(count)]
 
 
@@ -123,30 +100,39 @@ def _equation(moments: Moments, alpha: float) -> tuple[np.ndarray, float, float,
     return slope, moments.mean[-1] - slope @ moments.mean[:-1], r2, np.sqrt((1 - r2) * moments.covariance[-1, -1])
 
 
-def _conditions(means: dict[str, np.ndarray], spread: np.ndarray, label: np.ndarray, regime: int) -> Conditions:
-    # Storm and calm are judged against the open sea, not against an average that ice has dragged down.
-    own, usual = label == regime, spread > 0 if spread.any() else label >= 0
-
-    def average(values: np.ndarray) -> np.ndarray:
-        known = values[np.isfinite(values)]
-        return known.mean() if len(known) else np.zeros((), values.dtype) * np.nan
-
-    def score(values: np.ndarray) -> float:
-        if np.iscomplexobj(values):
-            return 0
-        centre = average(values[usual])
-        return float(
-            np.nan_to_num((average(values[own]) - centre) / (average((values[usual] - centre) ** 2) or np.inf) ** 0.5)
-        )
-
-    mean = {name: average(values[own]) for name, values in means.items()}
-    return Conditions(
-        {name: float(_as_value(value)) for name, value in mean.items()},
-        {name: score(values) for name, values in means.items()},
-        {name: complex(np.nan_to_num(value)) for name, value in mean.items() if np.iscomplexobj(value)},
-        float(np.mean(spread[own] == 0)),
-        score(spread),
-    )
+def _conditions(
+    record: RegimeRecord,
+    design: Design,
+    rows: np.ndarray,
+    constant: list[bool],
+    slopes: np.ndarray,
+    progress: Progress,
+) -> dict[int, Conditions]:
+    """Of each regime that the (row,) labels hold. `slopes` is (regime, term)."""
+    terms, count = [term.name for term in design.terms], len(constant)
+    regimes = {
+        k: Conditions({}, {}, {}, constant[k], dict(zip(terms, slopes[k], strict=True)))
+        for k in np.flatnonzero(np.bincount(rows + 1)[1:]).tolist()
+    }
+    # High and low are judged against the regimes that vary, not against an average that ice has dragged down.
+    varying = np.append(~np.array(constant) | all(constant), True)[rows]
+    for name, series in record.values.items():
+        progress.check()
+        values = np.concatenate([track[own] for track, own in zip(series, design.rows, strict=True)]).astype(float)
+        circular = record.is_direction(name)
+        parts = as_vectors(values, np.float32).view(np.float32).reshape(-1, 2) if circular else values[:, None]
+        sums, counts = group_sums(rows + 1, parts, count + 1)
+        means = (sums / np.where(counts, counts, np.nan))[1:]
+        usual = values[varying & np.isfinite(values)]
+        centre, deviation = (usual.mean(), usual.std() or np.inf) if len(usual) else (0, np.inf)
+        for k, regime in regimes.items():
+            if circular:
+                regime.arrow[name] = complex(*np.nan_to_num(means[k]))
+                regime.mean[name], regime.score[name] = float(_as_value(np.array(complex(*means[k])))), 0
+            else:
+                regime.mean[name] = float(means[k, 0])
+                regime.score[name] = float(np.nan_to_num((means[k, 0] - centre) / deviation))
+    return regimes
 
 
 def _densities(
@@ -180,75 +166,3 @@ def _unrounded(values: np.ndarray) -> np.ndarray:
 def _limits(values: np.ndarray) -> tuple[float, float]:
     known = values[np.isfinite(values)]
     return (known.min(), known.max()) if len(known) else (0, 1)
-
-
-def _name_regimes(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
-    """Sea states for waves, and otherwise the target's level. Regimes that would share a name gain a trait."""
-    names = _sea_states(record, regimes) if record.is_of_waves else [_level_name(record, regime) for regime in regimes]
-    for shared in [name for name, count in Counter(names).items() if count > 1]:
-        alike = [k for k, name in enumerate(names) if name == shared]
-        for k, trait in zip(alike, _tell_apart(record, [regimes[k] for k in alike]), strict=True):
-            names[k] = f"{shared}, {trait}"
-    return names
-
-
-def _sea_states(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
-    ice, wind, period = (first_variable(record.attrs, key) for key in ("ice_cover", "wind_speed", "wave_period"))
-    covers = np.zeros(len(regimes))
-    if ice:  # where it has no units, the highest cover shows its scale
-        means = [*(regime.mean[ice] for regime in regimes), np.nanmax(record.values[ice])]
-        covers = as_fraction(np.array(means), record.units(ice))[:-1]
-
-    def state(regime: Conditions, cover: float) -> str:
-        if regime.constant > 0.5 and not regime.mean[record.target] > 0.1 * np.nanmean(record.values[record.target]):
-            return "ice" if cover > 0.15 else "no waves"
-        if cover > 0.15:
-            return "ice" if cover > 0.8 else "freeze-melt"
-        height, windy, long = (regime.score.get(name or "", 0) for name in (record.target, wind, period))
-        if height > 1:
-            return "heavy swell" if wind and period and windy < 0.2 else "storm"
-        if height < -0.55:
-            return "calm"
-        if period and long > 0.25 and long - windy > 0.4:
-            return "swell"
-        if wind and windy - long > 0.3:
-            return "wind sea"
-        return "rough sea" if height > 0.3 else "moderate sea"
-
-    states = list(map(state, regimes, covers))
-    free = [k for k, name in enumerate(states) if name not in _ICY]
-    if len(free) == 1 and (len(states) > 1 or ice):
-        states[free[0]] = "open water"
-    return states
-
-
-def _level_name(record: RegimeRecord, regime: Conditions) -> str:
-    if regime.constant > 0.5:
-        near_zero = abs(regime.mean[record.target]) < 0.1 * np.nanmean(record.values[record.target])
-        none = near_zero and record.quantity(record.target).family != "temperature"
-        return f"{'no' if none else 'constant'} {record.target}"
-    score = regime.score[record.target]
-    words = ("very low", "low", "moderate", "high", "very high")
-    return f"{words[int(np.searchsorted([-1.3, -0.4, 0.4, 1.3], score))]} {record.target}"
-
-
-def _tell_apart(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
-    """For each of several regimes, what sets it furthest from the others."""
-    scores = np.array([[*(regime.score[name] for name in record.values), regime.variability] for regime in regimes])
-    words = [
-        _CONTRASTS.get(record.quantity(name).family, (f"lower {name}", f"higher {name}")) for name in record.values
-    ]
-    words.append(("steady", "changeable"))
-    if not record.is_of_waves:
-        scores[:, 0] = 0  # the name states the target's level already
-    departures = scores - scores.mean(axis=0)
-    traits = []
-    for departure in departures:
-        ranked = [words[at][int(departure[at] > 0)] for at in np.argsort(-np.abs(departure).round(6), kind="stable")]
-        traits.append(next((trait for trait in ranked if trait not in traits), ranked[0]))
-    for name in filter(record.is_direction, record.values):
-        arrows = np.array([regime.arrow[name] for regime in regimes])
-        points = [_COMPASS[round(angle / 45) % 8] for angle in np.angle(arrows, deg=True)]
-        if len(set(points)) == len(points) and 2 * np.abs(arrows - arrows.mean()).min() > np.abs(departures).max():
-            return [f"{name} {point}" for point in points]
-    return traits

@@ -9,9 +9,9 @@ import xarray as xr
 
 from climgui.analyses.regimes.params import Recipe, RegimeParams
 from climgui.cf.quantities import Quantity, as_fraction, first_variable, quantity_of
-from climgui.cf.time_axis import TimeAxis, align
+from climgui.cf.time_axis import Frequency, TimeAxis, align
 from climgui.cf.units import convert, measures, same_units
-from climgui.core.durations import format_duration
+from climgui.core.durations import HOUR, format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.machine import require_memory
@@ -30,6 +30,9 @@ _ICE_COVER = 0.3  # wave models commonly write no value beyond this concentratio
 _WIDE = 8  # with more predictors than this, near-duplicates are left out
 _ALIKE = 0.9
 _COMPLETE = 0.7
+# A patchy column that nobody asked for may cost this share of the steps, if it adds this much to the record's R².
+_SMALL_LOSS, _NEEDED = 0.05, 0.05
+_LONGEST_HELD = 3 * HOUR  # a predictor that reports this often has a value at all times
 _CORRELATION_SAMPLE = 20_000
 # Each of these can be a near-duplicate only of its own family, however closely another follows it.
 _DISTINCT_FAMILIES = ("wave_height", "wave_period", "wind_speed", "ice_cover", "direction")
@@ -75,6 +78,11 @@ class RegimeRecord:
         kept = [self.target, *names]
         return replace(self, values={n: self.values[n] for n in kept}, attrs={n: self.attrs[n] for n in kept})
 
+    def step_ends(self) -> np.ndarray:
+        """(time,) the first second after each step."""
+        follows = np.append(np.diff(self.position) == 1, False)
+        return np.where(follows, np.roll(self.axis.times, -1), self.axis.times + self.step)
+
     def steps_in(self, seconds: int, option: str) -> int:
         """The duration that `option` gives, in whole steps."""
         steps = round(seconds / self.step)
@@ -113,8 +121,10 @@ def read_record(inputs: Inputs, params: RegimeParams, progress: Progress) -> tup
     source, selection, column = inputs.source, inputs.selection, _class_column(inputs.source, params)
     target = selection.var[0]
     everything = _amounts_and_directions(source, source.default_variables, params)
+    dims = set(_info(source, target).dims)
+    narrowed = any(name not in selection.var and set(_info(source, name).dims) <= dims for name in everything)
     # A short list that the user has narrowed the variables to is taken as it is.
-    prunes = params.prune and (len(selection.var) - 1 > _WIDE or set(everything) <= set(selection.var))
+    prunes = params.prune and (len(selection.var) - 1 > _WIDE or not narrowed)
     if params.regimes is not None:
         names = list(Recipe.from_attrs(params.regimes.data.attrs).variables)
     else:
@@ -127,7 +137,10 @@ def read_record(inputs: Inputs, params: RegimeParams, progress: Progress) -> tup
     if classes is not None:
         progress.note(f"The regimes are scored against the classes in {column}.")
         record = record.with_predictors([name for name in record.predictors if name != column])
-    return record if params.regimes is not None else _choose_predictors(record, prunes, progress), classes
+    if params.regimes is None:
+        record = _choose_predictors(record, prunes, params.prune and not narrowed, progress)
+    _note_steps_lost(record, progress)
+    return record, classes
 
 
 def _info(source: Source, name: str, option: str = "var") -> VariableInfo:
@@ -224,15 +237,16 @@ def _make_record(data: xr.Dataset, target: str, progress: Progress) -> RegimeRec
 
     whole = TimeAxis.of(data)
     own = TimeAxis.from_times(whole.times[rows], whole.calendar)
+    if (period := _reporting_period(own)) > own.step:  # as at 10 and 20 minutes past each hour
+        rows = rows[np.unique(own.times // period, return_index=True)[1]]
+        own = TimeAxis.from_times(whole.times[rows], whole.calendar)
     position, first = np.unique(own.positions, return_index=True)
     own, rows = own.take(first), rows[first]
     if own.step > whole.step:
         progress.note(
             f"{target} has a value every {format_duration(own.step)}, so all variables were taken at its times."
         )
-        values = {name: v[:, rows] if name == target else _nearest_known(v, whole, own) for name, v in values.items()}
-    elif len(own) < len(whole):
-        values = {name: series[:, rows] for name, series in values.items()}
+    values = {name: v[:, rows] if name == target else _at_times(v, whole, own, rows) for name, v in values.items()}
     places = (part[used] for part in (tracks.names, tracks.member, tracks.lat, tracks.lon))
     return RegimeRecord(target, values, attrs, _origins(attrs), own, position, *places)
 
@@ -246,8 +260,27 @@ def _origins(attrs: dict[str, dict[str, Any]]) -> dict[str, float]:
     return {name: origin for name, origin in origins.items() if origin}
 
 
-def _nearest_known(values: np.ndarray, axis: TimeAxis, wanted: TimeAxis) -> np.ndarray:
-    """(track, time) values at the `wanted` times. Instruments report at different minutes, so `align` finds each."""
+def _reporting_period(axis: TimeAxis) -> int:
+    """The seconds after which the times repeat: the axis's step, unless they come in a pattern."""
+    if axis.step >= _LONGEST_HELD or axis.follows.mean() > 0.6:
+        return axis.step
+    periods = (minutes * 60 for minutes in (10, 15, 20, 30, 60, 120, 180) if minutes * 60 > axis.step)
+    return next((period for period in periods if np.isin(axis.times + period, axis.times).mean() > 0.8), axis.step)
+
+
+def _at_times(values: np.ndarray, axis: TimeAxis, wanted: TimeAxis, rows: np.ndarray) -> np.ndarray:
+    """(track, time) values at the `wanted` times, which are the `rows` of their axis.
+
+    Instruments report at different minutes and rates, so the nearest report is taken, within half its own step.
+    """
+    reported = np.isfinite(values).any(axis=0)
+    if (reported[rows].all() and wanted.step == axis.step) or reported.sum() < 2:
+        return values if len(rows) == len(axis) else values[:, rows]
+    period = _reporting_period(TimeAxis.from_times(axis.times[reported], axis.calendar))
+    if axis.step < period <= _LONGEST_HELD:
+        axis = replace(axis, frequency=Frequency.of_step(period))
+    elif wanted.step == axis.step:
+        return values[:, rows]
     taken = np.empty((len(values), len(wanted)), values.dtype)
     for track, series in enumerate(values):
         known = np.isfinite(series)
@@ -275,11 +308,14 @@ def _unmask_waves_under_ice(
         )
 
 
-def _choose_predictors(record: RegimeRecord, prune: bool, progress: Progress) -> RegimeRecord:
+def _choose_predictors(record: RegimeRecord, prune: bool, unasked: bool, progress: Progress) -> RegimeRecord:
     wide = len(record.predictors) > _WIDE
     if prune:
         record = _without(record, _parts_of_target(record), f"they are parts of {record.target}", progress)
     record = fill_under_ice(record, progress)
+    if unasked:
+        reason = f"they are missing at times when {record.target} is not (to use one, choose the variables yourself)"
+        record = _without(record, _patchy(record), reason, progress)
     record = _without(record, _often_missing(record), f"they are too often missing beside {record.target}", progress)
     if prune and wide:
         reason = f"they are constant, or correlate beyond {_ALIKE} with an earlier column of their kind"
@@ -315,6 +351,55 @@ def fill_under_ice(record: RegimeRecord, progress: Progress) -> RegimeRecord:
                 f"{name} is undefined where {record.target} is {zero:g}, so {count:,} values count as {origin:g}."
             )
     return replace(record, values=values)
+
+
+def _patchy(record: RegimeRecord) -> list[str]:
+    """The predictors that would cost steps of the target, but for those that cost few and are needed to explain it."""
+    reported = np.isfinite(record.values[record.target])
+    present = {name: np.isfinite(record.values[name])[reported] for name in record.predictors}
+    patchy = [name for name in record.predictors if not present[name].all()]
+    usable = np.ones(np.count_nonzero(reported), bool)
+    while patchy:
+        kept = [name for name in record.predictors if name not in patchy]
+        cheap = [name for name in patchy if (usable & present[name]).mean() >= 1 - _SMALL_LOSS]
+        gains = {name: _added_r2(record, kept, name) for name in (cheap if kept else cheap or patchy)}
+        if not gains or (kept and max(gains.values()) < _NEEDED):
+            break
+        usable &= present[max(gains, key=lambda name: gains[name] * present[name].mean())]
+        before, patchy = len(patchy), [name for name in patchy if not present[name][usable].all()]
+        if len(patchy) == before or not usable.any():
+            break
+    return patchy
+
+
+def _added_r2(record: RegimeRecord, kept: list[str], name: str) -> float:
+    """The share of the target's variance that one more predictor explains, in a linear regression."""
+    every = record.values[record.target].size // _CORRELATION_SAMPLE + 1
+    sample = np.array([record.values[each].ravel()[::every] for each in (record.target, *kept, name)], float)
+    target, *predictors = sample[:, np.isfinite(sample).all(axis=0)]
+    if len(target) < 3 or not target.std():
+        return 0
+    columns = [[np.ones(len(target))]]
+    for each, values in zip((*kept, name), predictors, strict=True):
+        arrows = as_vectors(values) if record.is_direction(each) else None
+        columns.append([values - values.mean()] if arrows is None else [arrows.real, arrows.imag])
+    designs = (np.vstack(columns[:-1]).T, np.vstack(columns).T)
+    without, with_it = ((target - design @ np.linalg.lstsq(design, target)[0]).var() for design in designs)
+    return float((without - with_it) / target.var())
+
+
+def _note_steps_lost(record: RegimeRecord, progress: Progress) -> None:
+    """Steps that lack a predictor may not be like the rest, so the target's mean in both is given."""
+    target = record.values[record.target]
+    lacking = {name: np.isfinite(target) & np.isnan(record.values[name]) for name in record.predictors}
+    lacking = {name: steps for name, steps in lacking.items() if steps.any()}
+    lost = np.logical_or.reduce([np.zeros(target.shape, bool), *lacking.values()])
+    kept = np.isfinite(target) & ~lost
+    if lost.any() and kept.any():
+        progress.note(
+            f"{lost.sum():,} of {(lost | kept).sum():,} steps lack {listed(list(lacking))}, and have no regime. "
+            f"{record.target} averages {target[lost].mean():.3g} in them, and {target[kept].mean():.3g} in the rest."
+        )
 
 
 def _often_missing(record: RegimeRecord) -> list[str]:

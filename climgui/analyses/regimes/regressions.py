@@ -42,7 +42,6 @@ class Moments(NamedTuple):
 class Scaling(NamedTuple):
     scale: np.ndarray  # of the terms and the target
     plain: np.ndarray  # marks the terms that are a variable itself, and no lag, neighbour or product
-    floor: float  # the bound that a skewed target stays above, or NaN
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +92,12 @@ def record_moments(design: Design, progress: Progress) -> Moments:
 
 
 def scaling_of(record: RegimeRecord, design: Design, moments: Moments) -> Scaling:
-    lowest = float(np.nanmin(record.values[record.target]))
     if not moments.covariance[-1, -1] > 0:
         raise ClimguiError(
             f"{record.target} is {moments.mean[-1]:g} throughout, so it has no regimes. Choose another target.",
             "target",
         )
-    bounded = moments.mean[-1] - lowest < 2.5 * moments.scale[-1]
-    return Scaling(moments.scale, np.array([term.plain for term in design.terms]), lowest if bounded else np.nan)
+    return Scaling(moments.scale, np.array([term.plain for term in design.terms]))
 
 
 def regress(design: Design, chunks: Chunks, scale: np.ndarray, alpha: float, progress: Progress) -> Regressions:

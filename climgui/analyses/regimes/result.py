@@ -6,29 +6,40 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.regimes import views
+from climgui.analyses.regimes.evidence import AGREED, Evidence
 from climgui.analyses.regimes.params import Recipe
 from climgui.cf.time_axis import Frequency
 from climgui.cf.units import quotient_units
 from climgui.core.durations import DAY, HOUR
-from climgui.core.formatting import counted
+from climgui.core.formatting import counted, listed
 from climgui.core.result import Export, NextStep, Result
 from climgui.core.timestamps import calendar_of, time_attrs
 from climgui.core.views import Focus, Offer
 from climgui.data.episodes import Episodes
 
+_MOST_LISTED = 6
+_ONE_REGIME = {
+    "none": "the record shows no evidence of separate regimes",
+    "unsteady": "the record varies more than one law explains, but its halves do not agree on any regimes",
+    "short": "the record is too short to tell regimes from chance",
+}
+
 
 class RegimeResult(Result):
     """The regimes, and the regression in each chunk. The main variables, as in `result["label"]`:
 
-    label (chunk): the regime, or -1 for none. They are numbered from the lowest mean of the target.
+    episode_start, episode_end, episode_label (episode): the dated regimes, or -1 for none. They are numbered from the
+        lowest mean of the target.
+    label (chunk): the regime of most of the chunk's steps.
     chunk_start, chunk_end (chunk): its first moment, and the first after it. With several series, also chunk_site.
     coefficient (chunk, predictor): the standardised LASSO coefficients, without units; r2 (chunk) is their fit.
     physical_coefficient (chunk, predictor), intercept (chunk): the same in `slope_units` and the target's units.
-    regime_name, share (regime): its name, and its share of the chunks in %.
+    regime_name, share (regime): its name, and its share of the time in %.
     regime_mean (regime, variable), chunk_mean (chunk, variable): mean conditions, in `variable_units`.
     equation_coefficient (regime, predictor), equation_intercept (regime): one regression over all of a regime's
         steps, in `slope_units` and the target's units, with equation_r2 and equation_rmse.
-    stability, agreement: the adjusted Rand index between seeds, and against the known classes.
+    halves_agreement, agreement: the adjusted Rand index between the record's halves, and against the known classes.
+    tried_gain, tried_agreement (tried_regimes): the held-out log-likelihood and the halves' agreement, by number.
     """
 
     @property
@@ -76,7 +87,10 @@ class RegimeResult(Result):
 
     @property
     def stability(self) -> float:
-        """The mean adjusted Rand index between seeds. NaN where chunks were assigned to saved regimes."""
+        """The adjusted Rand index between the record's halves or, where whole chunks were clustered, between seeds.
+
+        NaN for one regime, and where a record was assigned to saved regimes.
+        """
         return float(self.data["stability"])
 
     @property
@@ -104,14 +118,61 @@ class RegimeResult(Result):
         return [0, *sorted(1 + int(at) for at in ranked if contrast[at] > 0.15 and len(shown[at]) > 1)]
 
     def summary(self) -> str:
-        data, recipe = self.data, self.recipe
-        names, sites = self.numbered_names, data.sizes["site"]
-        first = f"{counted(len(names), 'regime')} of {recipe.target}"
-        first += f" in {data.sizes['chunk']:,} chunks of {_duration(recipe.chunk, recipe.step)}"
-        first += f" at {sites:,} points." if sites > 1 else "."
-        for name, text in (("stability", "between seeds"), ("agreement", "against the labels")):
-            if np.isfinite(score := float(data[name])):
-                first += f" Adjusted Rand index {text}: {score:.2f}."
+        return "\n\n".join([self._answer(), "\n".join(self._trust()), self._table()])
+
+    def _answer(self) -> str:
+        data, count, verdict = self.data, len(self.names), Evidence.of(self.data).verdict
+        places = f" at {data.sizes['site']:,} points" if data.sizes["site"] > 1 else ""
+        subject = f"{counted(count, 'regime')} of {self.target}{places}"
+        if count == 1 and verdict in _ONE_REGIME:
+            return f"{subject}: {_ONE_REGIME[verdict]}."
+        if verdict == "none":
+            return f"{subject}, as asked for. The cut is arbitrary: {_ONE_REGIME['none']}."
+        shares = [f"{name} ({share:.0f}%)" for name, share in zip(self.names, data["share"].to_numpy(), strict=True)]
+        answer = f"{subject}: {'; '.join(shares)}." if count <= _MOST_LISTED else f"{subject}."
+        if verdict == "unsteady":
+            answer += " The cut is arbitrary: the record does not bear out this number of regimes."
+        return answer
+
+    def _trust(self) -> list[str]:
+        data, evidence, lines = self.data, Evidence.of(self.data), []
+        if np.isfinite(evidence.agreement):
+            reading = "" if evidence.agreement >= AGREED else " Another period would give other regimes."
+            lines.append(
+                f"The record's two halves, each fitted alone, agree at {evidence.agreement:.2f} "
+                f"(adjusted Rand index: 1 is the same regimes, 0 is chance).{reading}"
+            )
+        if evidence.verdict == "found":
+            lines.append(
+                "On the half that they were not fitted to, the regimes beat one regime, and by more than on noise."
+            )
+        elif evidence.verdict == "short":
+            lines.append(
+                f"With {counted(data.sizes['chunk'], 'chunk')}, the record is too short to split in halves and test "
+                "regimes. Choose a longer period or a shorter chunk."
+            )
+        elif evidence.tried:
+            lines.append(
+                f"Tried on the half that they were not fitted to: {listed([str(each[0]) for each in evidence.tried])} "
+                "regimes, against one regime with a seasonal and a daily cycle."
+            )
+        elif data.attrs["method"] == "assigned":
+            lines.append("The regimes are the saved ones, and were not tested on this record.")
+        elif len(self.names) > 1:
+            lines.append("Clusters of chunks are not tested against noise, which would give some too.")
+            lines.append(f"Adjusted Rand index between seeds: {self.stability:.2f}.")
+        else:
+            lines.append("Whether the record has more regimes was not tested.")
+        if "model_cycle" in data and data["model_cycle"].any():
+            lines.append("The regimes are those of departures from the seasonal and daily cycles.")
+        if np.isfinite(score := float(data["agreement"])):
+            lines.append(f"Adjusted Rand index against the labels: {score:.2f}.")
+        return lines
+
+    def _table(self) -> str:
+        data, recipe, names = self.data, self.recipe, self.numbered_names
+        first = f"Share of the time and mean conditions, from {data.sizes['chunk']:,} chunks"
+        first += f" of {_duration(recipe.chunk, recipe.step)}:"
         variables, units, lines = list(recipe.variables), list(recipe.variables.values()), [first]
         leading = self.leading_variables(4)
         table = data["regime_mean"]
@@ -134,11 +195,15 @@ class RegimeResult(Result):
         if data.attrs["features"] != "coefficients":
             features += ", its fit and the levels of the variables"
         embedded = f"in a t-SNE embedding (perplexity {params['perplexity']:g})"
+        described = f"A chunk was described by {features}. The chunks were clustered by"
         clustered = {
-            "kmeans": "The chunks were clustered by k-means",
-            "dbscan": f"The chunks were clustered by DBSCAN (eps {float(data['eps']):.2g}) {embedded}",
-            "hdbscan": f"The chunks were clustered by HDBSCAN {embedded}",
-            "assigned": "Each chunk took the regime of the nearest chunk of an earlier analysis",
+            "model": "Clusters of the chunks started a Markov-switching autoregression with Student's t errors, which "
+            "was fitted by Viterbi training and dates each change of regime to the step. Unless given, the number "
+            "of regimes was chosen by held-out likelihood, among those on which the record's halves agree",
+            "kmeans": f"{described} k-means",
+            "dbscan": f"{described} DBSCAN (eps {float(data['eps']):.2g}) {embedded}",
+            "hdbscan": f"{described} HDBSCAN {embedded}",
+            "assigned": "The record was assigned to the regimes of an earlier analysis",
         }[data.attrs["method"]]
         text = (
             "Regimes were found after Deeva, Nikitin and Kalyuzhnaya (2019, Procedia Computer Science 156, 357–366). "
@@ -146,13 +211,15 @@ class RegimeResult(Result):
             f"of {_duration(recipe.chunk, recipe.step)}{sliding}, none across a gap. "
             f"In each, {recipe.target} was regressed on {', '.join(self.predictors)} by LASSO "
             f"(alpha {recipe.alpha:.2g}{chosen}), with every variable standardised over the whole record. "
-            f"A chunk was described by {features}. {clustered}, which gave {data.sizes['regime']} regimes."
+            f"{clustered}. This gave {counted(data.sizes['regime'], 'regime')}."
         )
         if params["only"] or params["without"]:
             text += " Only the chunks of some regimes of an earlier analysis entered this clustering."
         if params["merge"]:
             text += " That number is after regimes were merged by choice."
-        if np.isfinite(self.stability):
+        if np.isfinite(agreement := Evidence.of(data).agreement):
+            text += f" The adjusted Rand index between the regimes of the record's two halves was {agreement:.2f}."
+        if np.isfinite(self.stability) and Evidence.of(data).verdict == "untested":
             text += f" The mean adjusted Rand index between runs with different seeds was {self.stability:.2f}."
         return text
 
@@ -167,18 +234,17 @@ class RegimeResult(Result):
         if k is None or k not in range(count):
             return [
                 from_all,
-                NextStep("Name or merge regimes…", "regimes", again, run=False),
+                NextStep("Merge regimes…", "regimes", again, run=False),
                 NextStep("Assign another record…", "regimes", again, run=False),
             ]
         name, beside = self.numbered_names[k], k + 1 if k + 1 < count else k - 1
         generate = NextStep(f"Generate weather from {name}", "generate", {"regimes": self, "regime": k})
         split = NextStep(f"Split {name} in two", "regimes", again | {"only": (k,), "keep_others": True, "clusters": 2})
-        rename = NextStep(f"Rename {name}…", "regimes", again | {"name": (f"{k}={self.names[k]}",)}, run=False)
         if count == 1:
-            return [generate, from_all, split, rename]
+            return [generate, from_all, split]
         without = NextStep(f"Cluster again without {name}", "regimes", again | {"without": (k,), "keep_others": False})
         merge = NextStep(f"Merge {name}…", "regimes", again | {"merge": (f"{k}+{beside}",)}, run=False)
-        return [generate, from_all, without, split, rename, merge]
+        return [generate, from_all, without, split, merge]
 
     def exports(self) -> list[Export]:
         return [

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from climgui.analyses.episode_views import episode_offers
+from climgui.analyses.regimes.evidence import Evidence
 from climgui.cf.calendars import format_times
 from climgui.cf.time_axis import follows_on
 from climgui.core.timestamps import calendar_of
@@ -62,6 +63,8 @@ def offers(result: RegimeResult) -> list[Offer]:
     ]
     if by_site and np.isfinite(data["site_lat"].to_numpy()).all():
         found.append(Offer("map", "Regimes at each point", "map", partial(shares, result), follows=["cluster"]))
+    if "tried_gain" in data:
+        found.append(Offer("number", "Number of regimes", "index", lambda _: number_of_regimes(result)))
     if "candidate" in data:
         found.append(Offer("screening", "Screening", "index", lambda _: screening(result)))
     if "tried_alpha" in data:
@@ -231,6 +234,18 @@ def shares(result: RegimeResult, focus: Focus) -> Map:
     return Map("Share of each regime", lat, lon, share.argmax(axis=1), colours, shares=share / 100, site_names=sites)
 
 
+def number_of_regimes(result: RegimeResult) -> Table:
+    data = result.data
+    tried = data["tried_regimes"].to_numpy()
+    columns = {
+        "Regimes": tried,
+        "Held-out gain in log-likelihood, a chunk": data["tried_gain"].to_numpy().round(1),
+        "Agreement of the halves": data["tried_agreement"].to_numpy().round(2),
+    }
+    title, chosen = "Each number of regimes against one regime", len(result.names)
+    return Table(title, columns, tones=["ink" if count == chosen else "muted" for count in tried])
+
+
 def screening(result: RegimeResult) -> Table:
     data = result.data
     order = np.argsort(-data["kept_share"].to_numpy(), kind="stable")
@@ -265,7 +280,8 @@ def sweep(result: RegimeResult) -> Chart:
     lengths = Axis(
         "Chunk length (regimes found)", categories=[f"{h:g} h ({k})" for h, k in zip(hours, counts, strict=True)]
     )
-    bars = [Bars(data["sweep_stability"].to_numpy(), label="Between seeds", tone="muted")]
+    between = "Between seeds" if Evidence.of(data).verdict == "untested" else "Between halves"
+    bars = [Bars(data["sweep_stability"].to_numpy(), label=between, tone="muted")]
     if np.isfinite(matched := data["sweep_agreement"].to_numpy()).any():
         bars.insert(0, Bars(matched, label="Against the labels"))
     return Chart("Chunk lengths compared", lengths, Axis("Adjusted Rand index"), bars)

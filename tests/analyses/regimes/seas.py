@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy.signal import lfilter
 
+from climgui.data.episodes import Episodes
 from climgui.io.netcdf_writer import write_netcdf
 from climgui.stats.clustering import adjusted_rand
 from tests.records import time_axis
@@ -41,6 +42,28 @@ def write_sea(path, columns, step="1h", units=UNITS, keep=slice(None)):
 def middle_hours(result):
     """The position of each chunk's middle in a record from `write_sea`."""
     return ((result.data.chunk_start + result.data.chunk_end).values // 2 - int(time_axis(1)[0])) // 3600
+
+
+def step_labels(result):
+    return Episodes.of(result.data).label_at(result.data.time.values)
+
+
+def planted_spells(kind, seed, count=3, memory=0.9, steps=2 * 8760):
+    """Hourly columns and `truth`, in spells of five days on average that differ in "level" only or "slope" only."""
+    random = np.random.default_rng(seed)
+    spells = steps // 60
+    truth = np.repeat(random.integers(1, count, spells).cumsum() % count, random.geometric(1 / 120, spells))[:steps]
+    wind, period, noise = (red_noise(random, steps, memory) for _ in range(3))
+    follows = 0.8 * wind + 2 * truth if kind == "level" else (truth - 1) * wind
+    return {"hs": 2 + 0.3 * (follows + 0.3 * period + 0.5 * noise), "wind": 8 + 1.5 * wind, "period": 7 + period}, truth
+
+
+def noise_sea(seed, memory=0.0, cycles=False, steps=2 * 8760):
+    """Three independent hourly noises, with or without a seasonal and a daily cycle."""
+    random, turns = np.random.default_rng(seed), 2 * np.pi * np.arange(steps)
+    cycle = 1.5 * np.sin(turns / 8766) + 0.7 * np.sin(turns / 24) if cycles else 0
+    hs, wind, period = (red_noise(random, steps, memory) + cycle for _ in range(3))
+    return {"hs": 2 + 0.3 * hs, "wind": 8 + wind, "period": 7 + period}
 
 
 def match(result, truth):

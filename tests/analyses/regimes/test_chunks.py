@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import climgui
@@ -66,6 +67,25 @@ def test_a_target_reported_less_often_sets_the_step(tmp_path):
     data = climgui.regimes(write_sea(tmp_path / "buoy.nc", columns, "10min"), **QUICK).data
     assert data.sizes["chunk"] == 10
     assert float(data.coefficient.min()) > 0.3
+
+
+@pytest.mark.parametrize("minutes", [(10, 20), (10, 20, 40, 50), (0, 10, 20, 30, 40, 50)])
+@pytest.mark.parametrize("var", [(), ("WVHT", "DPD", "MWD")])
+def test_a_buoy_whose_period_and_direction_stand_on_different_rows(tmp_path, minutes, var):
+    times = pd.date_range("2024-03-01", periods=6 * 720, freq="10min")
+    wind, period, turn = (red_noise(np.random.default_rng(seed), len(times), 0.995) for seed in range(3))
+    lines = ["#YY  MM DD hh mm WSPD  WVHT   DPD MWD", "#yr  mo dy hr mn m/s      m   sec degT"]
+    for at, time in enumerate(times):
+        waves, first = time.minute in minutes, time.minute in minutes[::2]
+        height = f"{3 + 0.4 * wind[at] + 0.4 * period[at]:.2f}" if waves else "MM"
+        peak = f"{9 + period[at]:.1f}" if first else "MM"
+        direction = f"{270 + 20 * turn[at]:.0f}" if waves and not first else "MM"
+        lines.append(f"{time:%Y %m %d %H %M} {8 + 2 * wind[at]:.1f} {height} {peak} {direction}")
+    (tmp_path / "buoy.txt").write_text("\n".join(lines))
+    result = climgui.regimes(tmp_path / "buoy.txt", var=var)
+    assert {"DPD", "sin MWD"} <= set(result.predictors)
+    assert result.data.sizes["chunk"] >= 9
+    assert result["equation_coefficient"].sel(predictor="DPD").mean() == pytest.approx(0.4, abs=0.15)
 
 
 def test_ice_is_data_and_missing_values_are_not_ice(tmp_path):

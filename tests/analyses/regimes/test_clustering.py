@@ -17,7 +17,7 @@ from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea,
 def test_the_defaults_find_and_name_the_regimes_of_the_polar_sea():
     data = climgui.regimes(climgui.example("polar-sea"), labels="planted").data
     assert data.regime_name.values.tolist() == ["ice", "freeze-melt", "open water"]
-    assert data.agreement > 0.9
+    assert data.agreement > 0.95
     assert "planted" not in data.predictor
 
 
@@ -37,11 +37,10 @@ def test_a_flicker_of_the_last_digit_does_not_split_ice(tmp_path):
 
 
 def test_a_period_that_follows_the_waves_does_not_hide_their_damping(tmp_path):
-    values, truth = planted_sea(memory=0.98, damping=0.5)
+    values, truth = planted_sea(damping=0.5)
     period = 3 + 3 * np.sqrt(values["hs"]) + 0.4 * red_noise(np.random.default_rng(1), len(truth), 0.98)
     path = write_sea(tmp_path / "sea.nc", {"hs": values["hs"], "wind": values["wind"], "period": period})
-    assert match(result := climgui.regimes(path), truth) >= 0.9
-    assert result.data.attrs["features"] == "full, without the closest predictor"
+    assert match(climgui.regimes(path), truth) >= 0.9
 
 
 @pytest.mark.parametrize("features", ["full", "coefficients"])
@@ -52,7 +51,7 @@ def test_regimes_that_differ_only_in_their_coefficients_are_found(tmp_path, feat
     assert match(climgui.regimes(path, features=features), truth) > 0.95
 
 
-@pytest.mark.parametrize("method", ["kmeans", "dbscan", "hdbscan"])
+@pytest.mark.parametrize("method", ["model", "kmeans", "dbscan", "hdbscan"])
 def test_centimetres_change_no_label(tmp_path, method):
     columns, truth = planted_sea()
     metres = climgui.regimes(write_sea(tmp_path / "m.nc", columns), method=method, runs=2)
@@ -63,9 +62,9 @@ def test_centimetres_change_no_label(tmp_path, method):
     assert match(metres, truth) > 0.85
 
 
-def test_stability_is_the_agreement_between_seeds(tmp_path):
+def test_the_stability_of_k_means_is_the_agreement_between_seeds(tmp_path):
     path = write_sea(tmp_path / "sea.nc", planted_sea(years=2)[0])
-    runs = [climgui.regimes(path, clusters=12, runs=3, seed=seed).data for seed in range(3)]
+    runs = [climgui.regimes(path, method="kmeans", clusters=20, runs=3, seed=seed).data for seed in range(3)]
     assert runs[0].stability < 1
     assert float(runs[0].stability) == pytest.approx(consensus([run.label.values for run in runs]))
 
@@ -75,7 +74,9 @@ def test_a_sweep_finds_the_length_at_which_regimes_change(tmp_path):
     truth = np.repeat(random.integers(0, 2, 200), 48)
     wind = 8 + red_noise(random, len(truth), 0.5)
     path = write_sea(tmp_path / "sea.nc", {"hs": (0.1 + 0.2 * truth) * wind, "wind": wind, "kind": truth})
-    data = climgui.regimes(path, sweep=("2h", "48h", "72h", "6d"), labels="kind", clusters=2, runs=2).data
+    data = climgui.regimes(
+        path, sweep=("2h", "48h", "72h", "6d"), labels="kind", method="kmeans", clusters=2, runs=2
+    ).data
     assert data.sweep_chunk.values.tolist() == [48, 72, 144]
     assert data.sweep_agreement[0] == 1
     assert data.sweep_agreement[1:].max() < 0.8
@@ -143,10 +144,9 @@ def test_dbscan_equals_scikit_learns(eps):
         ("nora3_wind_wave_hourly_2000.csv", "hs"),
     ],
 )
-def test_real_hindcasts_give_stable_regimes_from_calm_to_storm(real_data, file, target):
-    source = climgui.open(real_data / "metocean" / file)
-    runs = [climgui.regimes(source, target=target, seed=seed).data for seed in (0, 100, 200)]
-    assert consensus([run.label.values for run in runs]) >= 0.8
-    names = [name.split(",")[0] for name in runs[0].regime_name.values]
-    assert (names[0], names[-1]) == ("calm", "storm")
-    assert "swell" in names
+def test_real_hindcasts_give_wind_sea_and_older_sea_in_both_halves(real_data, file, target):
+    result = climgui.regimes(real_data / "metocean" / file, target=target)
+    assert result["halves_agreement"] >= 0.75
+    assert any("wind sea" in name for name in result.names)
+    assert any("swell" in name or "mixed sea" in name for name in result.names)
+    assert result["share"].min() > 10

@@ -3,8 +3,9 @@ import pytest
 import xarray as xr
 
 import climgui
+from climgui.data.episodes import Episodes
 from climgui.io.netcdf_writer import write_netcdf
-from tests.analyses.regimes.seas import UNITS, planted_sea, red_noise, write_sea
+from tests.analyses.regimes.seas import UNITS, planted_sea, planted_spells, red_noise, step_labels, write_sea
 from tests.records import time_axis
 
 STEPS = 72 * 30
@@ -44,7 +45,9 @@ def test_neighbours_are_the_nearest_points_and_each_point_has_its_shares(tmp_pat
     assert slopes(result) == pytest.approx({"wind": 0, "wind at neighbour 1": 0.5}, abs=1e-6)
     assert result.data.chunk_site.values.tolist() == ["a"] * 30 + ["b"] * 30 + ["c"] * 30
     shown = climgui.views(result)["map"]
-    assert shown.shares[list(shown.site_names).index("b"), 1] == pytest.approx(result.data.label[30:60].mean())
+    assert shown.shares[list(shown.site_names).index("b"), 1] == pytest.approx(
+        Episodes.of(result.data).on_track("b").label_at(result.data.time.values).mean()
+    )
 
 
 def test_a_wide_record_loses_duplicates_and_parts_of_the_target(tmp_path):
@@ -57,6 +60,35 @@ def test_a_wide_record_loses_duplicates_and_parts_of_the_target(tmp_path):
     assert list(slopes(climgui.regimes(path, prune=False, **ONE))) == list(columns)[1:-1]
     named = climgui.regimes(path, target="hs", var=("hs_sea", "ws10", "ws50"), **ONE)
     assert list(slopes(named)) == ["hs_sea", "ws10", "ws50"]
+
+
+@pytest.mark.parametrize("missing", [slice(None, None, 50), slice(0, 400), slice(0, None)])
+def test_a_patchy_column_that_nobody_asked_for_changes_nothing(tmp_path, missing):
+    columns, _ = planted_spells("level", 0, steps=8760)
+    whole = climgui.regimes(write_sea(tmp_path / "whole.nc", columns))
+    gust = 1.3 * columns["wind"] + np.random.default_rng(0).normal(size=8760)
+    gust[missing] = np.nan
+    beside = climgui.regimes(write_sea(tmp_path / "beside.nc", columns | {"side": gust}))
+    np.testing.assert_array_equal(step_labels(beside), step_labels(whole))
+    np.testing.assert_array_equal(beside.coefficients, whole.coefficients)
+
+
+def test_a_patchy_column_that_is_asked_for_is_used_and_its_cost_is_told(tmp_path):
+    wind, tide, rain = noises(3)
+    hs = 2 + 0.3 * wind
+    gust = np.where(np.arange(STEPS) < 400, np.nan, rain)
+    path = write_sea(tmp_path / "sea.nc", {"hs": hs, "wind": wind, "tide": tide, "side": gust})
+    assert "side" not in climgui.regimes(path, **ONE).predictors
+    asked = climgui.regimes(path, var=("hs", "wind", "side"), **ONE)
+    assert "side" in asked.predictors
+    means = f"averages {hs[:400].mean():.3g} in them, and {hs[400:].mean():.3g} in the rest"
+    assert any("400 of 2,160 steps lack side" in note and means in note for note in asked.notes)
+
+
+def test_a_needed_predictor_stays_in_spite_of_a_few_holes(tmp_path):
+    wind, tide = noises(2)
+    columns = {"hs": 2 + 0.3 * wind, "wind": np.where(np.arange(STEPS) < 20, np.nan, wind), "tide": tide}
+    assert climgui.regimes(write_sea(tmp_path / "sea.nc", columns), **ONE).predictors == ["wind", "tide"]
 
 
 def test_wind_components_become_speed_unless_they_are_asked_for(tmp_path):

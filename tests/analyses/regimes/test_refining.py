@@ -8,7 +8,7 @@ from climgui.cli import main
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Focus
 from climgui.stats.clustering import adjusted_rand
-from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, write_sea
+from tests.analyses.regimes.seas import UNITS, match, middle_hours, planted_sea, step_labels, write_sea
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +33,15 @@ def test_the_papers_two_steps(tmp_path, options):
 
 def test_one_regime_is_split_and_the_others_stay(sea):
     path, _, whole = sea
-    before = whole.data.label.values
-    alone = climgui.regimes(path, regimes=whole, only=2, clusters=2).data.label.values
+    before = step_labels(whole)
+    alone = step_labels(climgui.regimes(path, regimes=whole, only=2, clusters=2))
     np.testing.assert_array_equal(alone >= 0, before == 2)
-    split = climgui.regimes(path, regimes=whole, only=2, clusters=2, keep_others=True).data
-    np.testing.assert_array_equal(split.label, np.where(before == 2, alone + 2, before))
+    finer = climgui.regimes(path, regimes=whole, only=2, clusters=2, keep_others=True)
+    split = finer.data
+    np.testing.assert_array_equal(step_labels(finer), np.where(before == 2, alone + 2, before))
     assert split.regime_name.values[:2].tolist() == ["ice", "freeze-melt"]
     joined = climgui.regimes(path, regimes=whole, only=(0, 1), clusters=1, keep_others=True).data
-    np.testing.assert_array_equal(joined.label, before == 2)
+    np.testing.assert_array_equal(joined.label, whole.data.label == 2)
     assert joined.regime_name.values[1] == "open water"
     with pytest.raises(ClimguiError, match="saved regimes keep their number"):
         climgui.regimes(path, regimes=whole, clusters=2)
@@ -80,6 +81,13 @@ def test_a_new_record_is_assigned_to_saved_regimes(sea, tmp_path):
     assert set(climgui.regimes(new, regimes=whole, period="2001-01/2001-02").data.label.values) == {0}
 
 
+@pytest.mark.parametrize("options", [{"method": "kmeans"}, {"method": "hdbscan", "runs": 2}])
+def test_a_new_record_is_assigned_to_clusters_of_chunks(sea, tmp_path, options):
+    columns, truth = planted_sea(seed=1, years=2)
+    saved = climgui.regimes(sea[0], **options)
+    assert match(climgui.regimes(write_sea(tmp_path / "new.nc", columns), regimes=saved), truth) > 0.9
+
+
 def test_a_record_in_other_units_is_converted_or_refused(sea, tmp_path):
     columns, _ = planted_sea(years=1)
     path = write_sea(tmp_path / "cm.nc", columns | {"hs": 100 * columns["hs"]}, units=UNITS | {"hs": "cm"})
@@ -104,7 +112,7 @@ def test_every_next_step_runs(sea):
         if step.analysis == "regimes"
     }
     assert counts["Cluster again without 1 freeze-melt"] == counts["Merge 1 freeze-melt…"] == 2
-    assert counts["Split 1 freeze-melt in two"] > counts["Rename 1 freeze-melt…"] == 3
+    assert counts["Split 1 freeze-melt in two"] == 4
 
 
 def test_the_catalogue_is_dated_named_and_in_units(sea, tmp_path):
@@ -122,6 +130,6 @@ def test_the_views_link_chunks_to_time(sea):
     views, data = climgui.views(sea[2]), sea[2].data
     points, curve = views["embedding"].marks[0], views["series"].marks[1]
     np.testing.assert_array_equal(points.spans[:, 0], data.chunk_start)
-    np.testing.assert_array_equal(curve.clusters[: 72 * len(data.label)], data.label.values.repeat(72))
+    np.testing.assert_array_equal(curve.clusters, step_labels(sea[2]))
     for line in views["variable-densities"].marks:
         assert line.y.sum() * (line.x[1] - line.x[0]) == pytest.approx(1)

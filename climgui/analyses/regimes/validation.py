@@ -1,0 +1,199 @@
+"""How many regimes a record has: models are fitted on each half of it, and tried on the other."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from climgui.analyses.regimes.evidence import AGREED
+from climgui.analyses.regimes.lasso import Batch, fit_chunks
+from climgui.analyses.regimes.switching import (
+    LIGHT_TAILS,
+    StatePath,
+    Steps,
+    SwitchingModel,
+    has_light_tails,
+    train,
+    viterbi,
+)
+from climgui.core.progress import Progress
+from climgui.stats.clustering import adjusted_rand, kmeans
+from climgui.stats.runs import run_bounds
+
+FEWEST_CHUNKS = 4  # in each half
+_MOST_REGIMES = 8
+_WORTHWHILE = 0.1  # the share of the gain in likelihood that more regimes must add, unless they are distinct
+_RECOVERED, _DISTINCT = 0.6, 0.96  # Jaccard indices between a regime's steps under one half's model and the other's
+_STANDARD_ERRORS = 3
+_SEED = 0  # of the starts and the noise, so that no choice depends on the user's seed
+_BATCHES = 40  # stretches of the record, whose scatter gives a gain's standard error
+_KMEANS_STARTS, _TRIAL_ROUNDS, _ROUNDS = 2, 4, 12
+_TRIAL_STEPS, _TRIAL_STRETCH = 6000, 250  # starts are compared on so many steps of a half, in stretches of so many
+
+
+class Sample(NamedTuple):
+    """The steps that models are compared on."""
+
+    steps: Steps
+    chunk: np.ndarray  # (step,) the chunk that it lies in, or -1
+    second: np.ndarray  # (step,) whether it is in the second half
+    spell: int  # the steps in a chunk
+    alpha: float
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        return self._replace(steps=self.steps.take(rows), chunk=self.chunk[rows], second=self.second[rows])
+
+    def with_values(self, values: np.ndarray) -> "Sample":
+        return self._replace(steps=self.steps._replace(values=values.astype(np.float32)))
+
+    def chunk_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        first, stop = run_bounds(np.ones(len(self.chunk), bool), self.chunk)
+        return first[self.chunk[first] >= 0], stop[self.chunk[first] >= 0]
+
+
+class Trial(NamedTuple):
+    """One number of regimes, fitted on each half."""
+
+    regimes: int
+    model: SwitchingModel  # of the half that suits the whole sample better
+    held_out: np.ndarray  # (step,) log-likelihood under the other half's model
+    fit: float  # the same, summed, in the composite likelihood
+    agreement: float  # the adjusted Rand index between the two models' labels of the whole sample
+    overlap: float  # the Jaccard index of the regime on which they agree least
+
+    @property
+    def agreed(self) -> bool:
+        return self.agreement >= AGREED and self.overlap >= _RECOVERED
+
+
+class Half:
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self._first, self._stop = sample.chunk_bounds()
+        every = len(sample.chunk) // _TRIAL_STEPS + 1
+        self._rows = np.flatnonzero(np.arange(len(sample.chunk)) // _TRIAL_STRETCH % every == 0)
+        self._few = sample.steps.take(self._rows)
+        values = sample.steps.values.astype(float)
+        batch = Batch(values, self._first, self._stop)
+        fits = fit_chunks([batch], np.ones(len(values)), [sample.alpha], Progress(workers=1))
+        slopes, levels = fits.coefficient[:, 0], fits.mean[:, sample.steps.given :]
+        # Regimes may differ in any of these. Each gives a start, and the likelihood chooses between them.
+        self._descriptions = [slopes, levels, levels[:, -1:], np.column_stack([levels, slopes, fits.variance**0.25])]
+
+    def __len__(self) -> int:
+        return len(self._first)
+
+    def fit(self, count: int) -> tuple[SwitchingModel, StatePath]:
+        """The likeliest model that training reaches from the clusters of the chunks."""
+        steps, spell = self.sample.steps, self.sample.spell
+        if count == 1:
+            return train(steps, StatePath.first_guess(np.zeros(len(steps.follows), int)), spell, 2 * _ROUNDS)
+        few, starts = self._few, (self._start(points, count)[self._rows] for points in self._descriptions)
+        fits = [train(few, StatePath.first_guess(state), spell, _TRIAL_ROUNDS) for state in starts]
+        best = train(few, max(fits, key=_likelihood)[1], spell, _ROUNDS)[0]
+        return train(steps, viterbi(best, steps), spell, _ROUNDS)
+
+    def improve(self, own: tuple[SwitchingModel, StatePath], start: SwitchingModel) -> SwitchingModel:
+        """Its `own` fit, unless training from `start` suits this half better."""
+        other = train(self.sample.steps, viterbi(start, self.sample.steps), self.sample.spell, _ROUNDS)
+        return max(own, other, key=_likelihood)[0]
+
+    def with_likelier_tails(self, model: SwitchingModel) -> SwitchingModel:
+        steps, spell = self.sample.steps, self.sample.spell
+        if not has_light_tails(model, self._few, spell):
+            return model
+        return train(steps, StatePath.first_guess(viterbi(model, steps).state), spell, _ROUNDS, LIGHT_TAILS)[0]
+
+    def _start(self, points: np.ndarray, count: int) -> np.ndarray:
+        state = np.full(len(self.sample.chunk), -1)
+        labels = kmeans(points.round(9), count, _SEED, _KMEANS_STARTS)[0]
+        state[self.sample.chunk >= 0] = labels.repeat(self._stop - self._first)
+        return state
+
+
+def _likelihood(fit: tuple[SwitchingModel, StatePath]) -> float:
+    return float(fit[1].likelihood.sum())
+
+
+class SplitHalves:
+    """Trials of any number of regimes on one sample."""
+
+    def __init__(self, sample: Sample, progress: Progress) -> None:
+        self.sample, self._progress = sample, progress
+        self._halves = [Half(sample.take(np.flatnonzero(sample.second == later))) for later in (False, True)]
+        self.chunks = min(map(len, self._halves))
+        self.trials: dict[int, Trial] = {}
+
+    def trial(self, count: int) -> Trial:
+        if count not in self.trials:
+            self.trials[count] = self._try(count)
+        return self.trials[count]
+
+    def _try(self, count: int) -> Trial:
+        steps, second = self.sample.steps, self.sample.second
+        pool, halves = self._progress.part(0, 0), self._halves
+        fits = pool.map(lambda half: half.fit(count), halves)
+        models = [model for model, _ in fits]
+        paths = [viterbi(model, steps) for model in models]
+        if _least_overlap(paths[0].state, paths[1].state, count) < _DISTINCT:  # one may be stuck in a local optimum
+            models = pool.map(lambda at: halves[at].improve(fits[at], fits[1 - at][0]), range(2))
+            paths = [viterbi(model, steps) for model in models]
+        fit = float(np.where(second, paths[0].likelihood, paths[1].likelihood).sum())
+        held_out = np.empty(len(second))
+        for at, (own, unseen) in enumerate(zip(halves, halves[::-1], strict=True)):
+            model = own.with_likelier_tails(models[at])
+            if model is not models[at]:
+                models[at], paths[at] = model, viterbi(model, steps)
+            held_out[second != at] = viterbi(model, unseen.sample.steps, composite=False).likelihood
+        one, other = paths[0].state, paths[1].state
+        better = int(paths[1].likelihood.sum() > paths[0].likelihood.sum())
+        return Trial(count, models[better], held_out, fit, adjusted_rand(one, other), _least_overlap(one, other, count))
+
+
+def _least_overlap(one: np.ndarray, other: np.ndarray, count: int) -> float:
+    both = np.bincount(one * count + other, minlength=count**2).reshape(count, count)
+    jaccard = both / np.maximum(both.sum(axis=0) + both.sum(axis=1)[:, None] - both, 1)
+    return float(min(jaccard.max(axis=0).min(), jaccard.max(axis=1).min()))
+
+
+def choose_count(halves: SplitHalves, baseline: np.ndarray) -> int:
+    """The number of regimes with the best held-out likelihood, among those on which the halves agree.
+
+    `baseline` is the (step,) held-out log-likelihood of one regime. Cutting a continuum finer always gains a little,
+    so more regimes must add a worthwhile share to the gain, or else each be found again almost step for step.
+    """
+    chosen, held_out, best, idle = 1, baseline, 0.0, 0
+    for count in range(2, min(_MOST_REGIMES, halves.chunks // 2) + 1):
+        trial = halves.trial(count)
+        gain = (trial.held_out - baseline).sum()
+        next_in_line = chosen in (1, count - 1)
+        worthwhile = next_in_line and gain > (1 + _WORTHWHILE) * (held_out - baseline).sum()
+        if trial.agreed and (worthwhile or trial.overlap >= _DISTINCT) and is_significant(trial.held_out - held_out):
+            chosen, held_out = count, trial.held_out
+        still_looking = chosen == 1 and gain > (1 + _WORTHWHILE) * best
+        idle = 0 if chosen == count or still_looking else idle + 1
+        best = max(best, gain)
+        if idle == 2:
+            break
+    return chosen
+
+
+def is_significant(gain: np.ndarray) -> bool:
+    """Whether the mean of a (step,) gain is well above 0, by the method of batch means."""
+    means = np.array([batch.mean() for batch in np.array_split(gain, min(_BATCHES, len(gain)))])
+    return bool(means.mean() > _STANDARD_ERRORS * means.std(ddof=1) / np.sqrt(len(means)))
+
+
+def surrogate_gain(sample: Sample, count: int, progress: Progress) -> np.ndarray:
+    """The (step,) held-out gain of `count` regimes over one, on Gaussian noise with the sample's spectra.
+
+    Regimes also gain by imitating a memory longer than one step. Noise with random phases shows how much.
+    """
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    values = sample.steps.values
+    length = values.shape[1]
+    padded = next_fast_len(length, real=True)
+    spectrum = rfft(values - values.mean(axis=1, keepdims=True), padded)
+    turn = np.exp(2j * np.pi * np.random.default_rng(_SEED).random(spectrum.shape[1]))
+    noise = SplitHalves(sample.with_values(irfft(spectrum * turn, padded)[:, :length]), progress)
+    return noise.trial(count).held_out - noise.trial(1).held_out
