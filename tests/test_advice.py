@@ -14,6 +14,7 @@ import climgui
 from climgui.cf.units import convert
 from climgui.cli import main
 from climgui.core.errors import ClimguiError
+from climgui.data.transforms import Convert, Deaccumulate
 from tests.io.grid_files import field as grid
 
 
@@ -58,6 +59,7 @@ def no_room(size, subject, remedy, *options):
         raise ClimguiError(remedy, *options)
 
 
+NAN = np.nan
 UNDATED = grid([1, 2], time=[876576, 876600], since="")
 RAIN = [0.5 * (hour % 24 + 1) for hour in range(72)]
 CASES = {
@@ -140,7 +142,7 @@ CASES = {
         "--time-zone America/New_York",
     ),
     "running totals": Case([hours("tp (mm)", RAIN)], "--deaccumulate", [0.5] * 72, command="info"),
-    "stray code": Case([days("rain (mm)", 1, -7, 2)], "--missing 'rain=-7'", [1, np.nan, 2], command="info"),
+    "stray code": Case([days("rain (mm)", 1, -7, 2)], "--missing 'rain=-7'", [1, NAN, 2], command="info"),
     "tenths": Case([days("tmax (°C)", 152, 81)], "--factor 'tmax=0.1'", [15.2, 8.1], command="info"),
     "no totals": Case([days("t (°C)", 3, 2, 1, 5)], "", [3, 2, 1, 5], "--deaccumulate"),
     "other dimension": Case([days("x (K)", 1, 2)], "--units x=m --convert cm", [100, 200], "--convert cm"),
@@ -148,10 +150,21 @@ CASES = {
     "no units": Case([days("x", 1, 2)], "--units 'x=cm' --convert cm", [1, 2], "--convert cm"),
     "finer step": Case([days("x", 1, 3, 5, 7)], "--resample 1d", [1, 3, 5, 7], "--resample 1h"),
     "coverage": Case([days("x", 1, 3)], "--resample month --resample-coverage 5", [2], "--resample month"),
+    "unnoticed totals": Case(
+        [days("x (mm)", 3, 2, 1, 5)], "--deaccumulate --interval 'x=running'", [NAN, 2, 1, 4], "--deaccumulate"
+    ),
+    "single time": Case([days("rain (mm)", 2)], "--convert mm/d --interval 'rain=1h'", [48], "--convert mm/d"),
+    "odd step": Case([days("x", 1, 3)], "--interpolate 12h", [1, 2, 3], "--interpolate 7h"),
+    "two steps": Case([days("x", 1, 3)], "--interpolate 12h", [1, 2, 3], "--interpolate 12h --resample 2d"),
     "no grid": Case([two_sites("a", "b")], "", [1, 2, 2, 3, 3, 4], "--coarsen 2"),
     "no wind": Case([days("a,b", "3,4")], "--wind --wind-components a,b", [5], "--wind"),
     "half a wind": Case([days("a,b", "3,4")], "--wind --wind-components a,b", [5], "--wind-components a"),
 }
+# No command that only reads gives these, so each has a test of its own.
+ONLY_IN_PYTHON = (
+    " cannot be compared with it. State its true units, as in --units '",
+    " holds running totals, which have no rate. Give --deaccumulate first.",
+)
 READING_AND_SELECTION = ("cf", "data", "io/formats", "io/layout", "io/tables", "io/opening.py", "io/read_options.py")
 
 
@@ -198,8 +211,16 @@ def test_a_limit_can_be_compared_once_the_units_are_stated():
     )
 
 
+def test_totals_that_are_already_read_get_a_rate_once_deaccumulated(tmp_path):
+    (tmp_path / "a.csv").write_text(hours("tp (mm)", RAIN))
+    totals = climgui.open(tmp_path / "a.csv").read()
+    with pytest.raises(ClimguiError, match=re.escape(ONLY_IN_PYTHON[1])):
+        Convert(units="mm/h").apply(totals)
+    np.testing.assert_allclose(Convert(units="mm/h").apply(Deaccumulate().apply(totals)).tp, 0.5)
+
+
 def test_every_message_that_names_a_flag_has_a_case(tmp_path, capsys, monkeypatch):
-    messages = [" cannot be compared with it. State its true units, as in --units '"]  # followed above
+    messages = list(ONLY_IN_PYTHON)
     for number, case in enumerate(CASES.values()):
         (folder := tmp_path / str(number)).mkdir()
         with monkeypatch.context() as patching:
@@ -217,4 +238,6 @@ def texts_with_flags():
             nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
             docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
             texts = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
-            yield from (text for text in texts if isinstance(text, str) and re.search(r"(^|\s)--[a-z]", text))
+            yield from (
+                text for text in texts if isinstance(text, str) and re.search(r"(^|\s)--[a-z-]*[a-z](?![a-z-])", text)
+            )

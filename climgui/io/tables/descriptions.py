@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from climgui.cf.units import looks_like_units
+from climgui.cf.units import looks_like_units, measures, units_in_name
 
 _FACTOR = re.compile(r"(?i)(0[.,]0*1|1/10+|tenths?\b|hundredths?\b|10'?s)(?: of)?(?: an?)?\s*([^\d\s].*)")
 _FACTOR_WORDS = {"ten": 0.1, "hun": 0.01, "10s": 10.0, "10'": 10.0}
 _LEAD = re.compile(r"(?i)^[#%!*/\s\"-]*(?:(?:col(?:umn)?\.? ?)?\d+(?: ?- ?\d+)?[.:)]?\s+)?")
 _UNITS_LINE = re.compile(r"(?i)(?:units?|einheit(?:en)?)\s*[:=,;\t]\s*(.+)")
+_UNITS_OF_ALL = re.compile(r"(?i)(?:units?\s*[:=]\s*|(?:all )?(?:values|data) (?:are )?(?:given )?in )(.+)")
 _LONGEST_TITLE = 60
 
 
@@ -24,6 +25,10 @@ class Descriptions:
         for title, text in _mentions(lines, titles):
             if split_description(text)[1] and not split_description(self._found.get(title, ""))[1]:
                 self._found[title] = text
+        if units := _units_of_all(lines):
+            for title in titles:
+                if not (_states_units(title) or split_description(self.of(title))[1]):
+                    self._found[title] = f"{self.of(title)} ({units})".strip()
 
     def of(self, title: str) -> str:
         return self._found.get(title.lower(), "")
@@ -38,6 +43,8 @@ class Descriptions:
 
 def without_factor(units: str) -> tuple[str, float]:
     """`0.1 mm` or `tenths of mm` as `mm` and 0.1."""
+    if (match := re.fullmatch(r"(.+?) ?[x×*] ?(100?)", units)) and measures(match[1], "K"):
+        return match[1], 1 / int(match[2])  # of other units, this may mean either
     if not (match := _FACTOR.fullmatch(units.removeprefix("in "))):
         return units, 1.0
     size = match[1].lower().replace(",", ".")
@@ -58,7 +65,7 @@ def split_description(text: str) -> tuple[str, str]:
         if scaled := _FACTOR.fullmatch(units):
             first = scaled[2].split()[0]  # of `0.1 mm over the day`
             units = f"{scaled[1]} {first}" if looks_like_units(first) and not looks_like_units(scaled[2]) else units
-        if scaled or looks_like_units(units) or " since " in units:
+        if scaled or are_units(units) or " since " in units:
             return text[: match.start()].strip(" ,"), units
     before, rest = re.fullmatch(r"(?s)(?:(.*)(?:[;:=\t]|, )|)\s*(.*)", text).groups("")  # type: ignore[union-attr]
     is_stated = are_units(rest) or re.fullmatch(r"[a-z]+ since \d.*", rest)
@@ -92,14 +99,28 @@ def _mentions(lines: list[str], titles: list[str]) -> Iterator[tuple[str, str]]:
             yield from named
         elif whole := _after_title(line, known):
             yield whole
+        elif named and not units_line:
+            yield from named
         elif units_line and len(titles) - len(items) in (0, 1):  # the time may have none
-            yield from ((title, f"({units})") for title, units in zip(titles[::-1], items[::-1], strict=False))
+            pairs = zip(titles[::-1], items[::-1], strict=False)
+            yield from ((title, f"({units})") for title, units in pairs if not _states_units(title))
+
+
+def _states_units(title: str) -> bool:
+    return bool(re.search(r"[(\[]", title) or units_in_name(title))
+
+
+def _units_of_all(lines: list[str]) -> str:
+    """From a sole line such as `Unit: MW` or `Values are in tenths of a degree Celsius`."""
+    found = (_UNITS_OF_ALL.fullmatch(_LEAD.sub("", line).strip(' .,;"\t')) for line in lines)
+    stated = [match[1] for match in found if match]
+    return stated[0] if len(stated) == 1 and are_units(stated[0]) else ""
 
 
 def _after_title(text: str, titles: set[str]) -> tuple[str, str] | None:
     for end in reversed([match.start() for match in re.finditer(r"[^\w]|$", text[:_LONGEST_TITLE])]):
         if (title := text[:end].lower()) in titles:
-            return title, re.sub(r"(?i)^[\s:=.,;-]*(?:(?:is|are|units?)\b[\s:=]*)?", "", text[end:])
+            return title, re.sub(r"(?i)^[\s:=.,;-]*(?:(?:is given|is|are|units?)\b[\s:=]*)?", "", text[end:])
     return None
 
 

@@ -196,7 +196,8 @@ class _Header:
 
     def qualifying_rows(self, header: int) -> list[int]:
         """Further rows of the header, which give each name its height or tell repeated names apart."""
-        return list(takewhile(lambda row: self._qualifies(row, header), range(header + 1, self.first)))
+        below = (row for row in range(header + 1, self.first) if not self._holds_units(row))
+        return list(takewhile(lambda row: self._qualifies(row, header), below))
 
     def _qualifies(self, row: int, header: int) -> bool:
         cells, names = self._cells(row), self._cells(header)
@@ -206,6 +207,8 @@ class _Header:
             return False
         if _LEVEL.match(cells[0]) and all(re.match(r"-?\d", cell) for cell in cells[1:]):
             return True
+        if all(re.fullmatch(r"-?[\d.]+ ?(c?m|hPa)", cell) for cell in cells[1:]):
+            return not _is_value(cells[0])
         if all(map(is_number, cells[1:])):
             return not (_names_a_time(names) or _is_value(cells[0]))
         is_repeated = len(set(names[1:])) < len(set(zip(names[1:], cells[1:], strict=True)))
@@ -225,6 +228,8 @@ class _Header:
         if row is None:
             return units
         cells = self._cells(row)
+        if len(cells) == width - 1 and is_date(self.sample[0]) and looks_like_units(cells[0].strip("[]()")):
+            cells = ["", *cells]  # a date has no units
         if self.separator != " " or len(cells) == width:
             return [cell.strip("[]()") for cell in cells + units][:width]
         # Aligned units stand under their names, and some columns have none.

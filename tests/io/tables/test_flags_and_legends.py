@@ -62,7 +62,9 @@ def test_every_element_of_ghcn_daily_is_in_true_units(read):
     assert table.data.isel(time=1).to_dataarray().isnull().all()
 
 
-@pytest.mark.parametrize("wording", ["in (0.1 degrees Celsius)", "(in 0.1 degrees Celsius)", "[0.1 °C]", "in 0.1 C"])
+@pytest.mark.parametrize(
+    "wording", ["in (0.1 degrees Celsius)", "(in 0.1 degrees Celsius)", "[0.1 °C]", "in 0.1 C", "(°C x 10)"]
+)
 def test_tenths_however_they_are_worded(read, wording):
     table = read(
         f"Station\n\nTA = Mean of the day {wording}\n\n# STN,YYYYMMDD,   TA\n  1,20200101,   52\n  1,20200102,  -13\n"
@@ -88,6 +90,17 @@ def test_units_stated_in_comments(read, comment):
     assert table.units == {"air temp": "°C", "rain": "mm"}
 
 
+def test_a_comment_of_units_that_passes_over_the_date(read):
+    assert read("date,t,wind\n# degC, m/s\n2020-01-01,1.5,2\n2020-01-02,2.5,0\n").units == {"t": "degC", "wind": "m/s"}
+
+
+def test_units_stated_for_all_columns_yield_to_a_column_s_own(read):
+    table = read(
+        "# Values are in tenths of a degree Celsius\ndate,tmax,rain (mm)\n2020-01-01,275,3\n2020-01-02,271,4\n"
+    )
+    assert (table.values, table.units) == ({"tmax": [27.5, 27.1], "rain": [3, 4]}, {"tmax": "°C", "rain": "mm"})
+
+
 def test_a_sentence_that_starts_with_a_name_gives_no_units(read):
     assert read("# rain in Spain, mainly\ndate,rain\n2020-01-01,2\n2020-01-02,0\n").units == {"rain": ""}
 
@@ -103,6 +116,8 @@ def test_units_in_the_middle_of_a_name(read):
         ("quantity,temperature,wind_speed\nheight,2,80", ["temperature_2", "wind_speed_80"]),
         ("time,wind (m/s),wind (m/s)\nheight,10m,80m", ["wind_10m", "wind_80m"]),
         ("variable,load,load\nregion,DE,FR\ntime,,", ["load_DE", "load_FR"]),
+        ("date,t,wind\nunits,K,m/s\nheight,2,80", ["t_2", "wind_80"]),
+        ("date,t,wind\n,2m,80m", ["t_2m", "wind_80m"]),
         ("time,1,2", ["1", "2"]),
     ],
 )
