@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+import cftime
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -11,6 +12,7 @@ import xarray as xr
 from climgui.core.errors import ClimguiError
 from climgui.core.provenance import InputFile
 from climgui.io.formats.stored import FILE_LOCK
+from climgui.io.formats.xarray_data import seconds_of_dates
 
 _WHOLE_BYTES = 32 << 20
 _SAMPLES, _SAMPLE_BYTES = 64, 1 << 16
@@ -54,5 +56,8 @@ def object_fingerprint(held: Any) -> str:
             variable = variable[{longest: slice(None, None, max(variable.sizes[longest] // _SAMPLES, 1))}]
         with FILE_LOCK:  # the values may still lie in a file
             values = variable.to_numpy()
+        if values.size and isinstance(values.flat[0], cftime.datetime):  # as text they take ten times as long
+            digest.update(values.flat[0].calendar.encode())
+            values = seconds_of_dates(values)
         digest.update(np.ascontiguousarray(values.astype(str) if values.dtype.kind in "OT" else values).tobytes())
     return digest.hexdigest()[:32]

@@ -11,7 +11,7 @@ import numpy as np
 
 from climgui.stats.jit import kernel
 
-_OVERLAP = 3  # windows that hold each day
+_OVERLAP = 6  # windows that hold each day
 _LEAST_VALUES = 15  # in a window
 _TRACE = 1e-9  # of a series' mean: dry steps are spread below this, so that they can be ranked
 _DRIZZLE, _MOST_DRIZZLE_RATIO = 0.1, 2.0  # below this share of the mean, a ratio of two values means little
@@ -131,25 +131,23 @@ def _sorted_quantiles(ordered: np.ndarray, levels: np.ndarray) -> np.ndarray:
 
 
 @kernel(inline="always")
-def _at_same_level(x: float, own: np.ndarray, historical: np.ndarray, reference: np.ndarray) -> tuple[float, float]:
-    """The historical run's and the reference's values at the level that x has in `own`."""
-    below, span = 0, len(own) - 1
+def _position(x: float, own: np.ndarray, s: int, k: int) -> tuple[int, float]:
+    """The level below x in the table `own[s, k]`, and how far x lies towards the next. Slicing would cost more."""
+    below, top = 0, own.shape[2] - 1
+    span = top
     while span > 1:
         half = span >> 1
-        below += half * (own[below + half] < x)
+        below += half * (own[s, k, below + half] < x)
         span -= half
-    above = below + 1
-    if x == own[above]:  # among equal values, the middle one
-        last = above
-        while last + 1 < len(own) and own[last + 1] == x:
-            last += 1
-        middle = ((below if own[below] == x else above) + last) // 2
-        return historical[middle], reference[middle]
-    share = 0.0 if x <= own[below] else 1.0 if x > own[above] else (x - own[below]) / (own[above] - own[below])
-    return (
-        historical[below] + share * (historical[above] - historical[below]),
-        reference[below] + share * (reference[above] - reference[below]),
-    )
+    low, high = own[s, k, below], own[s, k, below + 1]
+    if x != high:
+        return below, min(max((x - low) / (high - low), 0.0), 1.0)
+    last = below + 1
+    while last < top and own[s, k, last + 1] == x:
+        last += 1
+    middle = ((below if low == x else below + 1) + last) / 2  # among equal values
+    below = min(int(middle), top - 1)
+    return below, middle - below
 
 
 @kernel
@@ -176,7 +174,9 @@ def _mapped(
                 if not usable[k]:
                     continue
                 weight = max(place - first if side else 1 - (place - first), 1e-9)
-                before, observed = _at_same_level(x, own[s, k], historical[s, k], reference[s, k])
+                j, share = _position(x, own, s, k)
+                before = historical[s, k, j] + share * (historical[s, k, j + 1] - historical[s, k, j])
+                observed = reference[s, k, j] + share * (reference[s, k, j + 1] - reference[s, k, j])
                 if kind == 0:
                     total += weight * (observed + x - before)
                 elif before >= _DRIZZLE * size[s]:

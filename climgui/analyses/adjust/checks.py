@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,14 @@ import numpy as np
 from climgui.analyses.adjust.fitting import CLIMATE_YEARS, MappingSettings
 from climgui.analyses.adjust.matching import Calibration, TimedValues
 from climgui.cf.calendars import month_numbers, year_length
+from climgui.cf.seasons import Season
 from climgui.cf.time_axis import TimeAxis
 from climgui.stats.climatology import group_sums
 from climgui.stats.quantile_mapping import SeasonalSeries
 
 LEVELS = np.array([0.001, 0.01, 0.02, *np.arange(5, 96, 5) / 100, 0.98, 0.99, 0.999])
 SOURCES = ("reference", "model", "adjusted")
+SEASONS = ("all", "DJF", "MAM", "JJA", "SON")
 _SCORED = (LEVELS >= 0.01) & (LEVELS <= 0.99)
 _LEAST_YEARS_FOR_FOLDS = 3.5
 
@@ -26,7 +29,7 @@ class Checks(NamedTuple):
     quantiles: np.ndarray  # (series, source, level)
     cycle: np.ndarray  # (series, source, month)
     dry_share: np.ndarray  # (series, source) in %; NaN but for precipitation
-    change: np.ndarray  # (series, 2, level) from the calibration period to `last_period`, in % where it is a ratio
+    change: np.ndarray  # (series, 2, season, level) from the calibration period to `last_period`; a ratio is in %
     held_out_error: np.ndarray  # (series, 2)
     held_out_bias: np.ndarray  # (series, 2)
 
@@ -46,16 +49,20 @@ def checked(
     fitted = np.clip(settings.fitted(reference, historical, 0).apply(historical), *settings.bounds)
     sources = (reference.values, historical.values, fitted)
     quantiles = np.stack([_quantiles(values) for values in sources], axis=1)
+    before = _by_season(sources[1:], calibration.historical.axis)
     last = last_period(calibration.model.axis)
-    later = np.stack([_quantiles(each[members, :, places][:, last]) for each in (calibration.model.values, outcome)], 1)
+    later = _by_season(
+        [each[members, :, places][:, last] for each in (calibration.model.values, outcome)],
+        calibration.model.axis.take(last),
+    )
     with np.errstate(all="ignore"):
-        ratios = np.where((quantiles[:, 1:] > 0).all(axis=1, keepdims=True), later / quantiles[:, 1:], np.nan)
+        ratios = np.where((before > 0).all(axis=1, keepdims=True), later / before, np.nan)
         dry = np.stack([100 * (values <= 0).sum(axis=1) / np.isfinite(values).sum(axis=1) for values in sources], 1)
         return Checks(
             quantiles,
             np.stack([_monthly_means(values, each.axis) for values, each in zip(sources, timed, strict=True)], axis=1),
             dry if settings.has_dry_steps else np.full(dry.shape, np.nan),
-            100 * (ratios - 1) if settings.ratio else later - quantiles[:, 1:],
+            100 * (ratios - 1) if settings.ratio else later - before,
             *_held_out(reference, historical, timed[0], timed[1], settings),
         )
 
@@ -69,6 +76,15 @@ def _quantiles(values: np.ndarray) -> np.ndarray:
             for row, count in zip(ordered, counts, strict=True)
         ]
     )
+
+
+def _by_season(stages: Sequence[np.ndarray], axis: TimeAxis) -> np.ndarray:
+    """(series, stage, season, level) quantiles."""
+    masks = [
+        np.ones(len(axis), bool),
+        *(Season.parse(name).locate(axis.times, axis.calendar)[0] for name in SEASONS[1:]),
+    ]
+    return np.moveaxis([[_quantiles(values[:, mask]) for mask in masks] for values in stages], 2, 0)
 
 
 def _monthly_means(values: np.ndarray, axis: TimeAxis) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.adjust.checks import LEVELS, SOURCES, Checks, checked, last_period
+from climgui.analyses.adjust.checks import LEVELS, SEASONS, SOURCES, Checks, checked, last_period
 from climgui.analyses.adjust.fitting import MappingSettings, adjusted
 from climgui.analyses.adjust.matching import Calibration, matched
 from climgui.analyses.adjust.params import AdjustParams
@@ -29,7 +29,7 @@ _CHECKS = {  # by field of `Checks`: the variable's name, dimensions and long na
     "quantiles": ("calibration_quantile", ("source", "quantile"), "Quantiles in the calibration period"),
     "cycle": ("calibration_cycle", ("source", "month"), "Monthly means in the calibration period"),
     "dry_share": ("dry_share", ("source",), "Share of dry steps in the calibration period"),
-    "change": ("model_change", ("stage", "quantile"), "Change since the calibration period"),
+    "change": ("model_change", ("stage", "season", "quantile"), "Change since the calibration period"),
     "held_out_error": ("held_out_error", ("stage",), "Error of the seasons' quantiles in held-out years"),
     "held_out_bias": ("held_out_bias", ("stage",), "Error of the mean in held-out years"),
 }
@@ -141,6 +141,7 @@ def _figures(
         "series": np.array(labels, str),
         "source": np.array(SOURCES),
         "stage": np.array(SOURCES[1:]),
+        "season": np.array(SEASONS),
         "quantile": LEVELS,
         "month": np.arange(1, 13),
     }

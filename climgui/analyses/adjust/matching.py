@@ -77,7 +77,9 @@ def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[x
     reference = _at_places(reference, data, role, progress)
     calibrations = []
     for name, theirs in pairs.items():
-        model, run = (_in_units(each[name], reference[theirs], progress) for each in (data, historical))
+        model, run = (
+            _in_units(each[name], reference[theirs], role == "observed", progress) for each in (data, historical)
+        )
         _check_members(model, run, reference[theirs])
         shared = _shared_period(_timed(run), _timed(reference[theirs]), not params.keeps_change, role)
         calibrations.append(Calibration(model, theirs, _timed(model), *shared))
@@ -172,15 +174,21 @@ def _at_places(data: xr.Dataset, like: xr.Dataset, role: str, progress: Progress
     return xr.Dataset(variables, kept | {name: like[name].variable for name in cells.coords})
 
 
-def _in_units(variable: xr.DataArray, reference: xr.DataArray, progress: Progress) -> xr.DataArray:
+def _in_units(variable: xr.DataArray, reference: xr.DataArray, is_own: bool, progress: Progress) -> xr.DataArray:
+    """`is_own` says that the reference is a variable of the data."""
     old, new, name = units_of(variable), units_of(reference), str(variable.name)
     if same_units(old, new):
         return variable.assign_attrs(units=new)
     if conversion(old, new) is None or not (old and new):
+        found = f"{name} is in {old or 'no stated units'} and the reference's {reference.name} in {new or 'none'}."
+        if not old or is_own:
+            raise ClimguiError(
+                f"{found} State the true ones, as in --units '{reference.name if old else name}=UNITS'.", "units"
+            )
         raise ClimguiError(
-            f"{name} is in {old or 'no stated units'} and the reference's {reference.name} in "
-            f"{new or 'no stated units'}. State the true ones with --units, or among the reference's own options.",
-            "units",
+            f"{found} State the true ones, as in --reference-units '{reference.name}=UNITS'.",
+            "reference_units",
+            "reference",
         )
     return Convert(units=(f"{name}={new}",)).apply(variable.to_dataset(), progress.without_notes())[name]
 

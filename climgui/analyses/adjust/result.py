@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.adjust.views import held_out_skill, offers
-from climgui.core.formatting import counted, listed, rounded, with_units
+from climgui.core.formatting import counted, listed, rounded, typeset_units, with_units
 from climgui.core.result import Export, NextStep, Result
 from climgui.core.views import Focus, Offer
 
@@ -19,7 +19,7 @@ class AdjustResult(Result):
 
     calibration_quantile(variable, series, source, quantile), calibration_cycle(variable, series, source, month),
     dry_share(variable, series, source): in the calibration period.
-    model_change(variable, series, stage, quantile): from then to the data's last 30 years, in `change_units`.
+    model_change(variable, series, stage, season, quantile): from then to the data's last 30 years, in `change_units`.
     held_out_error, held_out_bias(variable, series, stage): on years that the mapping was not fitted to.
     mean_correction(variable[, space]): for every place.
     """
@@ -93,10 +93,14 @@ def _trust(name: str, row: xr.Dataset) -> list[str]:
         lines.append(
             f"{name}: {adjusted:.1f}% of steps are dry, against {reference:.1f}% observed and {model:.1f}% raw."
         )
-    change = row["model_change"].mean("series").sel(quantile=[0.5, 0.99]).to_numpy()
-    if row["change_period"] != row["calibration_period"] and np.isfinite(change[:, 1]).all():
-        raw, kept = (" and ".join(rounded(value, 2) for value in each if np.isfinite(value)) for each in change)
-        which = "median and 99th percentile change" if np.isfinite(change).all() else "99th percentile changes"
-        unit = str(row["change_units"].item())
-        lines.append(f"{name}: by {row['change_period'].item()} the {which} by {raw} {unit} raw, and {kept} adjusted.")
+    if row["change_period"] == row["calibration_period"]:
+        return lines
+    unit = typeset_units(str(row["change_units"].item()))
+    change = row["model_change"].mean("series").sel(quantile=0.99, season=["DJF", "JJA"]).dropna("season")
+    kept = [
+        f"{rounded(after, 2)} {unit} in {season} ({rounded(before, 2)} raw)"
+        for season, (before, after) in zip(change["season"].to_numpy(), change.to_numpy().T, strict=True)
+    ]
+    if kept:
+        lines.append(f"{name}: by {row['change_period'].item()} its 99th percentile changes by {' and '.join(kept)}.")
     return lines

@@ -9,7 +9,7 @@ from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import units_of
 from climgui.cf.time_axis import TimeAxis
-from climgui.core.views import Axis, Chart, Colours, Control, Focus, Lines, Map, Offer, Points, Table, Tone, View
+from climgui.core.views import Axis, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Table, Tone, View
 from climgui.data.tracks import Tracks, track_name
 from climgui.stats.runs import with_breaks
 
@@ -39,7 +39,7 @@ def offers(data: xr.Dataset) -> list[Offer]:
         Offer("series", "Adjusted series", "series", of_one(_series), controls),
         Offer("skill", "Held-out years", "index", lambda _: _skill_table(data)),
     ]
-    if (data["change_period"] != data["calibration_period"]).any():
+    if (data["change_period"] != data["calibration_period"]).all():
         found.insert(1, Offer("change", "The model's change", "map", of_one(_change), controls))
     if space_dims(data) and "lat" in data.coords:
         found.append(Offer("correction", "Mean correction", "map", of_one(_correction_map), controls[: len(names) > 1]))
@@ -86,11 +86,15 @@ def _cycle(row: xr.Dataset) -> Chart:
     )
 
 
-def _change(row: xr.Dataset) -> Chart:
-    change = row["model_change"].sel(quantile=slice(0.01, 0.99))
-    title = _titled(f"Change from the calibration period to {row['change_period'].item()}", row)
-    y = Axis(_axis(row, "Change: ").label, str(row["change_units"].item()))
-    return Chart(title, Axis("Quantile", "%"), y, _curves(100 * change["quantile"].to_numpy(), change, "stage"))
+def _change(row: xr.Dataset) -> Grid:
+    """By season, as the change is kept. Over the whole year it shifts where the model's seasons weigh differently."""
+    change = row["model_change"].sel(quantile=slice(0.01, 0.99)).isel(season=slice(1, None)).dropna("season", how="all")
+    x, y = Axis("Quantile", "%"), Axis("Change", str(row["change_units"].item()))
+    charts = [
+        Chart(str(season), x, y, _curves(100 * change["quantile"].to_numpy(), change.sel(season=season), "stage"))
+        for season in change["season"].to_numpy()
+    ]
+    return Grid(_titled(f"{_axis(row).label}: change by {row['change_period'].item()}", row), charts, 2)
 
 
 def _series(row: xr.Dataset) -> Chart:

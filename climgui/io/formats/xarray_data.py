@@ -15,8 +15,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from climgui.cf.calendars import calendar_named, to_time
 from climgui.cf.intervals import with_time_bounds
-from climgui.core.timestamps import GREGORIAN, TIME_UNITS, time_attrs
+from climgui.core.durations import HOUR, MINUTE
+from climgui.core.timestamps import GREGORIAN, time_attrs
 from climgui.io.formats.groups import with_shared_coordinates
 from climgui.io.formats.stored import (
     FILE_LOCK,
@@ -133,8 +135,15 @@ def _dates_or_text(variable: xr.Variable) -> tuple[np.ndarray, dict[str, str]]:
     if values.dtype.kind == "M":
         seconds = (values + np.timedelta64(500, "ms")).astype("datetime64[s]")
     else:
-        seconds = np.rint(cftime.date2num(values, TIME_UNITS, calendar))
+        seconds = seconds_of_dates(values)
     return np.asarray(seconds).astype(np.int64), time_attrs(calendar)
+
+
+def seconds_of_dates(dates: np.ndarray) -> np.ndarray:
+    """From an array of cftime's dates. This is several times as fast as its `date2num`."""
+    parts = np.array([(d.year, d.month, d.day, d.hour, d.minute, d.second, d.microsecond) for d in dates.flat]).T
+    seconds = HOUR * parts[3] + MINUTE * parts[4] + parts[5] + (parts[6] >= 500_000)
+    return to_time(parts[0], parts[1], parts[2], seconds, calendar_named(dates.flat[0].calendar)).reshape(dates.shape)
 
 
 def _as_floats(dates: xr.Variable, encoding: dict[Any, Any], calendar: str) -> tuple[np.ndarray, dict[str, str]]:
