@@ -11,6 +11,7 @@ from climgui.analyses import all_analyses, analysis_named
 from climgui.api import docstring_of
 from climgui.cli.parser import OTHER_COMMANDS, command_parser, explain, metavar
 from climgui.core.options import options_of
+from climgui.data.formulas import vocabulary
 from climgui.data.selection import Selection
 from climgui.io.read_options import ReadOptions
 
@@ -60,6 +61,7 @@ def reference():
     sections = {
         "Other commands": table("Command", ((f"climgui {name}", text) for name, text in OTHER_COMMANDS.items())),
         "Selection and preparation": table("Option", option_rows(Selection)),
+        "Formulas": table("Name or function", vocabulary().items()),
         "Corrections to how files are read": table("Option", option_rows(ReadOptions)),
         "Output": table("Option", output_rows()),
         "Environment": table("Variable", ENVIRONMENT.items()),
