@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.analyses.regimes.design import FEWEST_IN_ALL
 from climgui.analyses.regimes.params import RegimeParams
 from climgui.analyses.regimes.regressions import Regressions, Scaling
 from climgui.core.errors import ClimguiError
@@ -85,7 +86,7 @@ def cluster(
 
 
 def refuse_too_few(points: np.ndarray, clusters: int | None) -> None:
-    needed, remedy = clusters or 4, "Choose a longer period or a shorter chunk"
+    needed, remedy = clusters or FEWEST_IN_ALL, "Choose a longer period or a shorter chunk"
     if len(points) < needed:
         wanted = f"{clusters} regimes. {remedy}, or fewer regimes" if clusters else f"finding regimes. {remedy}"
         raise ClimguiError(

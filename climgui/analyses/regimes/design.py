@@ -22,6 +22,7 @@ from climgui.core.progress import Progress
 from climgui.stats.runs import run_bounds
 
 FEWEST_STEPS = 3  # in a chunk
+FEWEST_IN_ALL = 4  # chunks
 _MOST_TERMS = 500
 _POWERS = {1: "", 2: "²", 3: "³"}
 _FULL_ENOUGH = 0.6  # the share of a chunk's steps that must have values
@@ -277,12 +278,7 @@ def cut_chunks(record: RegimeRecord, design: Design, recipe: Recipe, progress: P
         if looser.rows_covered() > chunks.rows_covered():
             chunks, bridged = looser, longest
     if not len(chunks):
-        raise ClimguiError(
-            f"The record is too short: no stretch of {shown} has {record.target} and its predictors without a gap "
-            f"({rows:,} steps of {step} in all). Choose a shorter chunk, a longer period or a longer --max-gap.",
-            "chunk",
-            "max_gap",
-        )
+        raise _no_chunks(record, design, length)
     if chunks.missing.any():
         progress.note(
             f"{np.count_nonzero(chunks.missing):,} chunks lack some values, never more than "
@@ -294,6 +290,19 @@ def cut_chunks(record: RegimeRecord, design: Design, recipe: Recipe, progress: P
             f"{rows - chunks.rows_covered():,} of {rows:,} steps did not fill a chunk."
         )
     return chunks
+
+
+def _no_chunks(record: RegimeRecord, design: Design, length: int) -> ClimguiError:
+    """The refusal of a record that fills no chunk of `length` steps, with a remedy that has been tried."""
+    found = (
+        f"The record is too short: no stretch of {format_duration(length * record.step)} has {record.target} and its "
+        f"predictors without a gap ({sum(map(len, design.rows)):,} steps of {format_duration(record.step)} in all)."
+    )
+    for steps in (length >> halvings for halvings in range(length.bit_length()) if length >> halvings >= FEWEST_STEPS):
+        if len(_cut(record, design, steps, steps, steps)) >= FEWEST_IN_ALL:
+            shown = format_duration(steps * record.step)
+            return ClimguiError(f"{found} Give --chunk {shown} --max-gap {shown}.", "chunk", "max_gap")
+    return ClimguiError(f"{found} Choose a longer period, or variables with fewer gaps.", "period", "var")
 
 
 def _cut(record: RegimeRecord, design: Design, length: int, stride: int, bridged: int) -> Chunks:

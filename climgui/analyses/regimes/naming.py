@@ -22,7 +22,7 @@ _SEA_STATES = {"smooth": 0.5, "slight": 1.25, "moderate": 2.5, "rough": 4, "very
 _CALM_WIND, _STORM_WIND = 3.4, 13.9  # m/s: below Beaufort 3, and from Beaufort 7
 _WIND_SEA, _SWELL = 1.3, 2.2  # wave ages: the waves' speed over the wind's
 _WAVE_SPEED = 1.56  # m/s for each second of period, in deep water
-_NOTABLE = 0.2  # standard deviations from the mean of the regimes compared
+_NOTABLE = 0.15  # standard deviations from the mean of the regimes compared
 _RAMP = np.array([(116, 190, 228), (47, 128, 196), (124, 88, 186), (200, 62, 132), (190, 30, 40)])  # low to high
 
 
@@ -43,7 +43,10 @@ def name_regimes(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
     for shared in [name for name, count in Counter(names).items() if count > 1]:
         alike = [k for k, name in enumerate(names) if name == shared]
         for k, trait in zip(alike, _tell_apart(record, [regimes[k] for k in alike]), strict=True):
-            names[k] = f"{shared}, {trait}" if trait else shared
+            if not of_sea and trait in (f"lower {record.target}", f"higher {record.target}") and "moderate" in shared:
+                names[k] = trait
+            elif trait:
+                names[k] = f"{shared}, {trait}"
     return names
 
 

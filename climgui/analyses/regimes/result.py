@@ -139,7 +139,7 @@ class RegimeResult(Result):
         if np.isfinite(evidence.agreement):
             reading = "" if evidence.agreement >= AGREED else " Another period would give other regimes."
             lines.append(
-                f"The record's two halves, each fitted alone, agree at {evidence.agreement:.2f} "
+                f"The record's two halves, fitted separately, agree at {evidence.agreement:.2f} "
                 f"(adjusted Rand index: 1 is the same regimes, 0 is chance).{reading}"
             )
         if evidence.verdict == "found":

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,6 +46,18 @@ def test_scattered_holes_are_bridged_only_when_the_record_would_be_lost(tmp_path
     assert any("19 chunks lack some values" in note for note in result.notes)
     with pytest.raises(ClimguiError, match="no stretch of 3d"):
         climgui.regimes(path, max_gap="0h", **QUICK)
+
+
+@pytest.mark.parametrize(("present", "options"), [(0.35, {}), (0.9, {"max_gap": "0h"}), (1, {"chunk": "100d"})])
+def test_the_advice_for_a_record_without_a_whole_chunk_works(tmp_path, present, options):
+    columns = open_sea(1000)
+    columns["hs"][np.random.default_rng(0).random(1000) > present] = np.nan
+    columns["hs"][::50] *= 1 if present == 1 else np.nan
+    path = write_sea(tmp_path / "sea.nc", columns)
+    with pytest.raises(ClimguiError, match="no stretch") as refusal:
+        climgui.regimes(path, **options)
+    chunk, gap = re.search(r"--chunk (\S+) --max-gap (\S+)\.$", str(refusal.value)).groups()
+    assert climgui.regimes(path, chunk=chunk, max_gap=gap).data.sizes["chunk"] >= 4
 
 
 def test_sliding_chunks_label_each_hour_once(tmp_path):
