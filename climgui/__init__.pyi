@@ -15,6 +15,7 @@ from climgui.analyses.generate.result import GenerateResult
 from climgui.analyses.regimes.result import RegimeResult
 from climgui.analyses.run import load as load
 from climgui.analyses.scenarios.result import ScenarioResult
+from climgui.analyses.statistics.result import StatisticsResult
 from climgui.api import example as example
 from climgui.api import pairwise_distances as pairwise_distances
 from climgui.api.outputs import save as save
@@ -336,8 +337,8 @@ def generate(
             like a shift.
         dry_spell_factor: Multiply the length of the driver's dry or low spells: 1.2, JJA=1.2, or twelve numbers.
         wet_spell_factor: Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers.
-        window_limit: A limit that a weather window keeps, such as hs<1.5 or t2m>0. Left out: waves under 1.5 m and
-            wind under 12 m/s, or else the driver's dry or low state.
+        window_limit: A limit that a weather window keeps, such as hs<1.5 or t2m>0. Left out: waves under 1.5 m,
+            wind under 12 m/s and ice under 15%, or else the driver's dry or low state.
         window_length: How long a weather window must last.
         **options: The selection and the read options, which all analyses share.
 
@@ -485,6 +486,86 @@ def analogues(
         crps(forecaster, lead): its mean error, beside those of persistence and climatology.
         coverage(interval, lead): the % of observations inside the 50, 80 and 90% intervals.
         series(time): the target. lead_time(lead): in hours.
+    """
+
+def statistics(
+    source: Data | Input,
+    *,
+    progress: Progress | None = None,
+    with_: Data | Input | Sequence[Data | Input] = (),
+    seed: int = 0,
+    return_period: float | Sequence[float] = (),
+    window_limit: str | Sequence[str] = (),
+    window_length: Duration = "12h",
+    event: str | None = None,
+    event_length: Duration | None = None,
+    compare: Data | Input | Sequence[Data | Input] = (),
+    regimes: Result | FilePath | None = None,
+    event_separation: Duration | None = None,
+    campaign: str | Sequence[str] | Mapping[Any, Any] = (),
+    running: Duration | Sequence[Duration] = (),
+    extremes_from: Literal["auto", "peaks", "maxima"] = "auto",
+    threshold: str | Sequence[str] | Mapping[Any, Any] = (),
+    peak_separation: Duration = "2d",
+    year_start: int | None = None,
+    sectors: int = 12,
+    rose: str | Sequence[str] | Mapping[Any, Any] = (),
+    scatter: str | Sequence[str] = (),
+    map: Literal[
+        "auto", "mean", "percentile", "trend", "return-level", "window-share", "waiting-time", "event-frequency"
+    ] = "auto",
+    scheduler: str | None = None,
+    **options: Unpack[DataKeywords],
+) -> StatisticsResult:
+    """Give the climate, return levels, events and weather windows of a record or a generated series.
+
+    Args:
+        source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
+        progress: To follow or cancel the run, or to limit its cores.
+        with_: Add the variables of another file, at the data's times and places.
+        seed: The same seed gives the same result.
+        return_period: A return period to give levels for. Left out: 2, 5, 10, 25, 50, 100. In years.
+        window_limit: A limit that a weather window keeps, as a formula such as hs<1.5 or sun_elevation()>0. Left
+            out: waves under 1.5 m, wind under 12 m/s and ice under 15%.
+        window_length: How long a weather window must last.
+        event: A formula that is true during an event, such as 't2m < 0 and wind < 4'. Left out: ice, if there is
+            any.
+        event_length: How long the formula must hold to make an event. Left out: one step.
+        compare: Other data to show beside these, with their differences.
+        regimes: A result of regimes, scenarios or circulation. Every figure is also given for each of its clusters.
+        event_separation: Events that are less than this apart count as one. Left out: none.
+        campaign: A task of a campaign, with its length and its limits, such as '18h=hs<2 and wind<10'. Tasks are
+            done in turn.
+        running: Also describe running means this long, such as 14d. Amounts such as rain are summed.
+        extremes_from: What the return levels are fitted to. auto: peaks over a threshold, but maxima for monthly or
+            yearly data.
+        threshold: A variable's threshold, in its units. One below its median is for the low tail. Left out: four
+            peaks a year.
+        peak_separation: Values over the threshold that are at most this far apart are one storm.
+        year_start: The month, 1 to 12, in which the year of an annual maximum starts. Left out: the quietest.
+        sectors: The sectors of roses and of directional extremes.
+        rose: A variable and its direction, for a rose and directional extremes. Left out: by their names.
+        scatter: The two variables of the scatter table: its rows, then its columns. Left out: wave height and
+            period.
+        map: The figure to map, on a grid or many sites. auto: of the event or the limits if given, else return
+            levels.
+        scheduler: The address of a dask.distributed scheduler to send a map's cells to.
+        **options: The selection and the read options, which all analyses share.
+
+    Returns:
+        The climate, extremes, events and weather windows of a place, or one such figure on a map.
+
+        - `return_level(variable, tail, return_period)` in `variable_units`, with `beyond_record` and `refusal`;
+          `season_level` and `sector_level` likewise.
+        - `window_share(month)` in %, `waiting_time(month, quantile)` in hours,
+          `limit_share(limit, length, month)`, and `campaign_duration(start_day, quantile)`.
+        - `mean(variable, month)`, `percentile(variable, month, percent)`, `annual`, `trend`, `rose_share` and
+          `scatter_share`.
+        - `event_start(event)`, `event_end`, `event_hours`, `event_severity`, and `event_frequency(month)`.
+
+        `NAME_lower` and `NAME_upper` are the ends of a figure's 90% interval, and `overall_NAME` is that of the
+        whole year. Several sites add the dimension `site`, and a map its own. Compared data and clusters add `source`,
+        and `NAME_difference` from the first.
     """
 
 def adjust(

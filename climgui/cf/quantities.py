@@ -350,6 +350,23 @@ def is_of_waves(name: str, attrs: Attrs) -> bool:
     return bool(_WAVE_DIRECTION.search(_words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")))
 
 
+def direction_for(name: str, variables: Mapping[str, Attrs]) -> str | None:
+    """The direction that goes with a wave height, wind or current, among attributes by name.
+
+    Waves take the direction of their own part, as `hs_swell` takes `thq_swell`, and never that of the wind.
+    """
+    family = quantity_of(variables[name], name).family
+    directions = {other: attrs for other, attrs in variables.items() if quantity_of(attrs, other).is_direction}
+    if family != "wave_height":
+        return next((other for other, attrs in directions.items() if speed_of(other, attrs, variables) == name), None)
+
+    def part(text: str) -> list[str]:
+        return re.findall(r"[1-9]\d*|swell|sea\b", text.lower())
+
+    of_waves = [other for other, attrs in directions.items() if is_of_waves(other, attrs)]
+    return next((other for other in of_waves if part(other) == part(name)), None)
+
+
 def as_fraction(cover: np.ndarray, units: str) -> np.ndarray:
     """A cover of ice or cloud from 0 to 1. Without known units, its highest value shows tenths or per cent."""
     change = conversion(units, "1")

@@ -50,6 +50,8 @@ class SelectedCells:
         """All of the grid that these coordinates describe."""
         kind = next(kind for kind, own in DIMS.items() if own == dims)
         lat, lon = (coords[name][1] if dims and coords.get(name, ((),))[0] else None for name in ("lat", "lon"))
+        if kind == "point" and {"lat", "lon"} <= coords.keys():  # so that formulas know where the sun stands
+            lat, lon = (np.reshape(coords[name][1], 1) for name in ("lat", "lon"))
         sites = tuple(map(str, coords["site"][1])) if kind == "sites" and "site" in coords else ()
         return cls(SpatialGrid(kind, shape, lat, lon, sites), np.arange(shape[0]), np.arange(shape[1]), dims, coords)
 

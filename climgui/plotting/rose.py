@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class RosePlot(Plot):
 
     def _place(
         self, frame: PlotFrame, degrees: np.ndarray | float, share: np.ndarray | float, beyond: float = 0
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[Any, Any]:
         """On the page, of a share in a direction."""
         radius = (_HOLE + (1 - _HOLE) * share / self._reach) * _radius(frame) + beyond
         return frame.x(0) + radius * np.sin(np.radians(degrees)), frame.y(0) - radius * np.cos(np.radians(degrees))

@@ -145,7 +145,7 @@ def goodness_of_fit(law: TailLaw, extremes: np.ndarray, random: np.random.Genera
     """The p-value of the Anderson-Darling statistic, among samples that are drawn from the law and refitted."""
     of_maxima, size = law.rate is None, (samples, len(extremes))
     drawn = _stretched(random.gumbel(size=size) if of_maxima else random.exponential(size=size), law.shape)
-    refitted = TailLaw(*_fit_rows(drawn, of_maxima).T[:, :, None], law.rate)
+    refitted = TailLaw(*_fit_rows(drawn, of_maxima).T[:, :, None])._replace(rate=law.rate)
     own, others = _anderson_darling(law.probabilities(extremes)), _anderson_darling(refitted.probabilities(drawn))
     return float((1 + np.count_nonzero(others >= own)) / (1 + samples))
 

@@ -9,7 +9,7 @@ years that were drawn from 20 real ones.
 """
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import gammaincinv, stdtrit
 
 CONFIDENCE = 0.9
 FEWEST_BLOCKS = 3
@@ -26,13 +26,21 @@ def share_interval(hits: np.ndarray, counts: np.ndarray, weights: np.ndarray, ev
     """(3, ...) the share, from 0 to 1, of (block, ...) `counts` that are `hits`.
 
     It has Wilson's interval, for as many independent trials as would scatter as much. What was never or always
-    seen counts one trial a block.
+    seen shows no scatter, and its interval has no width.
     """
     share, error, blocks = _ratio(hits, counts, weights, evidence)
     with np.errstate(divide="ignore", invalid="ignore"):
-        pull = _student(blocks) ** 2 * np.where(share * (1 - share) > 1e-12, error**2 / share / (1 - share), 1 / blocks)
+        pull = _student(blocks) ** 2 * np.where(share * (1 - share) > 1e-12, error**2 / share / (1 - share), 0)
         middle, reach = share + pull / 2, np.sqrt(pull * np.abs(share * (1 - share)) + pull**2 / 4)
     return np.array([share, *np.clip([(middle - reach) / (1 + pull), (middle + reach) / (1 + pull)], 0, 1)])
+
+
+def rate_interval(counts: np.ndarray, exposure: np.ndarray, weights: np.ndarray, evidence: float = 1) -> np.ndarray:
+    """(3, ...) events for each unit of (block, ...) `exposure`. Under five, the upper end is at least Poisson's."""
+    rate, lower, upper = mean_interval(counts, exposure, weights, evidence)
+    seen, time = counts.sum(axis=0) * evidence, exposure.sum(axis=0) * evidence
+    poisson = gammaincinv(seen + 1, (1 + CONFIDENCE) / 2) / np.where(time > 0, time, np.nan)
+    return np.array([rate, np.maximum(lower, 0), np.where(seen < 5, np.maximum(upper, poisson), upper)])
 
 
 def quantile_interval(

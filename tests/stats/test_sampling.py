@@ -4,7 +4,7 @@ from pytest import approx
 from scipy import stats
 from scipy.signal import lfilter
 
-from climgui.stats.sampling import mean_interval, quantile_interval, share_interval
+from climgui.stats.sampling import mean_interval, quantile_interval, rate_interval, share_interval
 
 YEARS, STEPS = 15, 120
 BLOCK, EQUAL = np.repeat(np.arange(YEARS), STEPS), np.ones(YEARS)
@@ -44,6 +44,6 @@ def test_repeating_the_years_is_no_evidence():
     assert np.ptp(often) == approx(np.ptp(once), rel=0.05)
 
 
-def test_two_years_give_no_interval_and_a_share_never_seen_is_not_certain():
+def test_two_years_give_no_interval_and_an_event_never_seen_is_not_impossible():
     assert np.isnan(mean_interval(np.array([1.0, 2]), np.ones(2), np.ones(2))).tolist() == [False, True, True]
-    assert 0.1 < share_interval(np.zeros(YEARS), np.full(YEARS, STEPS), EQUAL)[2] < 0.2
+    assert rate_interval(np.zeros(YEARS), EQUAL, EQUAL) == approx([0, 0, -np.log(0.05) / YEARS])

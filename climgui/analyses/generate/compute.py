@@ -52,7 +52,7 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     record = prepare(data, params, progress)
     if params.regimes is not None:
         record = clusters.with_clusters(record, data, params.regimes, params.regime, progress)
-    changes, window = ClimateChanges.of(params, record), WeatherWindow.of(record, params, progress)
+    changes, window = ClimateChanges.of(params, record), WeatherWindow.of(record, data, params, progress)
     if changes.changes_spells:
         progress.note("The spell factors change the share of wet or high days, and with it the means.")
     limits = PhysicalLimits.of(record, changes.changed_columns)

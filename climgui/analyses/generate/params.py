@@ -92,7 +92,7 @@ class GenerateParams(Params):
     window_limit: tuple[str, ...] = option(
         (),
         "A limit that a weather window keeps, such as hs<1.5 or t2m>0. "
-        "Left out: waves under 1.5 m and wind under 12 m/s, or else the driver's dry or low state.",
+        "Left out: waves under 1.5 m, wind under 12 m/s and ice under 15%, or else the driver's dry or low state.",
         label="Weather window limits",
         row=LIMIT,
     )

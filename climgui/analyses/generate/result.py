@@ -10,12 +10,13 @@ from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
 from climgui.analyses.generate.series import SOURCE_VARIABLES
 from climgui.analyses.generate.validation import DIFFERS
 from climgui.analyses.generate.views import offers
+from climgui.analyses.window_limits import limit_formula
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import format_duration
 from climgui.core.formatting import counted
 from climgui.core.options import options_of
-from climgui.core.result import Export, Result
-from climgui.core.views import Offer
+from climgui.core.result import Export, NextStep, Result
+from climgui.core.views import Focus, Offer
 
 _LISTED = 5
 
@@ -69,6 +70,12 @@ class GenerateResult(Result):
 
     def offers(self) -> Sequence[Offer]:
         return offers(self.data)
+
+    def next_steps(self, focus: Focus) -> Sequence[NextStep]:
+        given = self._settings()
+        limits = [limit_formula(text, self.data).text for text in given["window_limit"]]
+        options = {"window_limit": limits, "window_length": given["window_length"]}
+        return [NextStep("Statistics of these series", "statistics", options, on_series=True)]
 
     def summary(self) -> str:
         data = self.data

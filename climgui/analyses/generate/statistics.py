@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
 
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import GeneratorRecord, RecordColumn, units_or
+from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.analyses.generate.series import GeneratedSeason, SyntheticSeries
+from climgui.analyses.window_limits import default_limits, limit_formula, limits_in_words, variables_in, workable
 from climgui.cf.calendars import MONTH_NAMES
-from climgui.cf.quantities import first_variable, wind_pairs
+from climgui.cf.quantities import first_variable
 from climgui.cf.time_axis import follows_on
 from climgui.cf.units import conversion, convert, same_units
-from climgui.core.durations import HOUR, format_duration, parse_duration
-from climgui.core.errors import ClimguiError
+from climgui.core.durations import DAY, HOUR, format_duration, parse_duration
+from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
+from climgui.core.timestamps import time_attrs
 from climgui.stats.circular import angle_between
 from climgui.stats.climatology import group_sums
 from climgui.stats.distributions import density
-from climgui.stats.runs import follows_among, holds_for, mean_run_lengths, run_survival, true_runs, unbroken_for
+from climgui.stats.runs import (
+    follows_among,
+    mean_run_lengths,
+    run_bounds,
+    run_survival,
+    true_runs,
+)
+from climgui.stats.windows import window_starts
 
 _TAIL = np.array([0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005])
 PROBABILITIES = np.concatenate([_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]])
@@ -31,8 +40,6 @@ DENSITY_BINS = 120
 _DENSITY_SAMPLE = 4000  # every density is drawn from as many quantiles, so that all are equally smooth
 _LAG_HOURS = (1, 2, 3, 6, 9, 12, 18, 24, 36, 48, 72, 96, 120, 168, 240)
 
-_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
-_WORKABLE = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
 _TIE = 1e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
 
 _COVERED = 0.9  # of a year's days, for an observed year to count
@@ -192,90 +199,48 @@ def _clusters(sample: WeatherSample, settings: StatisticSettings) -> dict[str, n
 
 
 @dataclass(frozen=True)
-class WindowLimit:
-    name: str
-    columns: dict[int, RecordColumn]  # by position; two for a speed made from u and v
-    comparison: str
-    value: float  # in the units of the first
-
-    def is_kept(self, values_of: Callable[[int], np.ndarray]) -> np.ndarray:
-        first = next(iter(self.columns.values()))
-        parts = [column.in_units_of(first, values_of(position)) for position, column in self.columns.items()]
-        return _COMPARISONS[self.comparison](np.hypot(*parts) if parts[1:] else parts[0], self.value)
-
-
-@dataclass(frozen=True)
 class WeatherWindow:
     """A stretch of `steps` in which every limit is kept. With several sites, the limits are those of the first."""
 
-    limits: tuple[WindowLimit, ...]
+    limits: tuple[Formula, ...]
     steps: int
-    step: int
+    record: GeneratorRecord
+    position: dict[str, float]  # `lat` and `lon` where they are known, for limits such as daylight
 
     @classmethod
-    def of(cls, record: GeneratorRecord, params: GenerateParams, progress: Progress) -> WeatherWindow:
-        named = _columns_by_name(record)
-        limits = [_parse_limit(text, named) for text in params.window_limit]
-        limits = limits or _workable_limits(record, named, progress) or [_low_state_limit(record)]
-        return cls(tuple(limits), max(math.ceil(parse_duration(params.window_length) / record.step), 1), record.step)
+    def of(cls, record: GeneratorRecord, data: xr.Dataset, params: GenerateParams, progress: Progress) -> WeatherWindow:
+        first = data.isel(site=0, missing_dims="ignore")
+        limits = [limit_formula(text, first) for text in params.window_limit]
+        if not limits:
+            limits = (
+                default_limits(first, progress) if first_variable(first, "wave_height") else [_low_state_limit(record)]
+            )
+        workable(limits, first, progress)  # what it refuses is refused before generating
+        steps = max(math.ceil(parse_duration(params.window_length) / record.step), 1)
+        return cls(
+            tuple(limits), steps, record, {name: float(first[name]) for name in ("lat", "lon") if name in first.coords}
+        )
 
-    def starts(self, column: Callable[[int], np.ndarray], follows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def starts(
+        self, column: Callable[[int], np.ndarray], times: np.ndarray, follows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """For each step, whether a window opens there, and whether enough unbroken steps follow to tell."""
-        kept = np.ones(len(follows), bool)
-        for limit in self.limits:
-            kept &= limit.is_kept(column)
-        known = unbroken_for(follows, self.steps)
-        return holds_for(kept, self.steps) & known, known
+        columns = self.record.columns
+        first = {each.variable: position for position, each in reversed(list(enumerate(columns)))}
+        names = variables_in(self.limits, {name: columns[at].attrs for name, at in first.items()}) or list(first)[:1]
+        series = {name: ("time", column(first[name]), columns[first[name]].attrs) for name in names}
+        data, kept = xr.Dataset(series, self.position), np.empty(len(times), np.float32)
+        for start, stop in zip(*run_bounds(np.diff(times, prepend=times[0]) > 0), strict=True):  # each member
+            own = data.isel(time=slice(start, stop))
+            own["time"] = "time", times[start:stop], time_attrs(self.record.calendar)
+            kept[start:stop] = workable(self.limits, own, Progress(workers=1)).to_numpy()
+        return window_starts(kept > 0, ~np.isnan(kept), follows, self.steps)
 
     def __str__(self) -> str:
-        limits = " and ".join(f"{limit.name} {limit.comparison} {limit.value:.5g}" for limit in self.limits)
-        return f"{limits} for {format_duration(self.steps * self.step)}"
+        return f"{limits_in_words(self.limits)} for {format_duration(self.steps * self.record.step)}"
 
 
-def _columns_by_name(record: GeneratorRecord) -> dict[str, dict[int, RecordColumn]]:
-    """What a limit can name: each variable at its first site, and `wind` for the speed of u and v."""
-    named: dict[str, dict[int, RecordColumn]] = {}
-    for position, column in enumerate(record.columns):
-        named.setdefault(column.variable, {position: column})
-    for east, north in wind_pairs({column.variable: column.attrs for column in record.columns}):
-        named.setdefault("wind", named[east] | named[north])
-    return named
-
-
-def _parse_limit(text: str, named: dict[str, dict[int, RecordColumn]]) -> WindowLimit:
-    match = re.fullmatch(r"\s*(.+?)\s*(<=|>=|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*", text)
-    if not match or match[1] not in named:
-        raise ClimguiError(
-            f"window_limit is {text!r}. Write one limit as NAME<NUMBER or NAME>NUMBER, in the variable's units, "
-            f"with one of {', '.join(named)}.",
-            "window_limit",
-        )
-    return WindowLimit(match[1], named[match[1]], match[2], float(match[3]))
-
-
-def _workable_limits(
-    record: GeneratorRecord, named: dict[str, dict[int, RecordColumn]], progress: Progress
-) -> list[WindowLimit]:
-    """Those of work at sea, in the record's units. There are none for a record without waves."""
-    variables = {column.variable: column.attrs for column in record.columns}
-    names = {key: first_variable(variables, key) for key in _WORKABLE}
-    if names["wave_height"] is None:
-        return []
-    has_speed = any(column.quantity.key == "wind_speed" for column in record.columns)
-    if not has_speed and len(named.get("wind", ())) == 2:
-        names["wind_speed"] = "wind"  # rather than a gust
-    limits = []
-    for key, (value, usual) in _WORKABLE.items():
-        if name := names[key]:
-            column = next(iter(named[name].values()))
-            units = units_or(column, usual, "the weather windows", progress)
-            if not same_units(units, usual):
-                value = convert(value, usual, units, column.variable) * (1 - _TIE)
-            limits.append(WindowLimit(name, named[name], "<", value))
-    return limits
-
-
-def _low_state_limit(record: GeneratorRecord) -> WindowLimit:
+def _low_state_limit(record: GeneratorRecord) -> Formula:
     """The driver is dry, or at most its median. That is rounded to three figures in the quantity's usual units."""
     position, driver, low = int(record.drivers[0]), record.driver, record.state_threshold[0]
     if record.dry_threshold is None:
@@ -286,7 +251,7 @@ def _low_state_limit(record: GeneratorRecord) -> WindowLimit:
         else:
             low = convert(float(f"{change.apply(median):.3g}"), usual, driver.units, driver.variable)
             low += _TIE * abs(low)
-    return WindowLimit(driver.variable, {position: driver}, "<=", float(low))
+    return parse_formula(f"{as_written(driver.variable)} <= {low:.8g}", "window_limit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -366,7 +331,7 @@ def observed_years(
     steps = np.where(steps >= _COVERED * season.length * record.steps_per_day, steps, np.nan)[:, None]
     mean = np.add.reduceat(sample.values.sum(axis=2), starts, axis=1).T / steps
     maximum = np.maximum.reduceat(np.where(sample.known, sample.values, -np.inf).max(axis=2), starts, axis=1).T
-    opens = window.starts(lambda position: record.values[:, position], sample.follows.ravel())
+    opens = window.starts(lambda position: record.values[:, position], record.times, sample.follows.ravel())
     counts = (_by_month(each & record.usable, starts, record.day_month) for each in opens)
     return AnnualFigures(mean, np.where(np.isnan(steps), np.nan, maximum), *counts)
 
@@ -387,6 +352,7 @@ def synthetic_years(
         maximum = np.transpose([np.maximum.reduceat(values, edges) for values in columns.values()])
         opens = window.starts(
             lambda position: columns[position] if position in columns else _column(series, span, position),
+            (timeline.days[span[1], None] + np.arange(0, DAY, timeline.step)).ravel(),
             _follows(series, span[1]),
         )
         stretches = np.diff(np.flatnonzero(_joins(series, span)), append=steps) / timeline.steps_per_day

@@ -86,7 +86,7 @@ def half_missing():
         (lambda: station(9).isel(time=slice(None, None, 7)), {}, "time step is 7d"),
         (lambda: station(2), {"driver": "snow"}, "driver snow"),
         (lambda: station(2), {"stretch": "6h"}, "whole days are copied"),
-        (lambda: station(2), {"window_limit": "hs<1"}, "with one of precip, tmax, tmin"),
+        (lambda: station(2), {"window_limit": "hs<1"}, "no variable hs. Choose from precip, tmax, tmin"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(tmp_path, data, options, words):

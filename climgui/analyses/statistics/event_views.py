@@ -1,0 +1,137 @@
+"""Views of the events. Each takes the sources at one site."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.statistics.showing import (
+    MONTH_AXIS,
+    MONTHS_AND_YEAR,
+    ShownSource,
+    difference_column,
+    in_hours_or_days,
+    interval_texts,
+    rows_where,
+    table_of,
+)
+from climgui.cf.calendars import MONTH_NAMES, format_times
+from climgui.core.formatting import quantity_title
+from climgui.core.views import Axis, Chart, Lines, Points, Table
+
+Sources = Sequence[ShownSource]
+_MOST_POINTS = 5000
+
+
+def _severity_axis(data: xr.Dataset) -> Axis:
+    return Axis("Severity" if "event_severity" in data else "Length", str(data["severity_units"].item()))
+
+
+def catalogue(sources: Sources) -> Table:
+    """Of the first source, whose times the cursor follows."""
+    source, attrs = sources[0], sources[0].data.attrs
+    lengths, units = in_hours_or_days(source["event_hours"])
+    columns: dict[str, Any] = {
+        "Rank": np.arange(1, len(lengths) + 1),
+        "Start": format_times(source["event_start"], attrs["calendar"]),
+        f"Length ({units})": lengths.round(2),
+    }
+    if "event_member" in source.data:
+        columns["Member"] = source["event_member"]
+    if "event_severity" in source.data:
+        columns[quantity_title("Peak", str(source["peak_units"]))] = source["event_peak"]
+        columns[quantity_title("Severity", str(source["severity_units"]))] = source["event_severity"]
+    if source.has("event_return_period"):
+        columns["Return period by rank (years)"] = source["event_return_period"].round(2)
+    columns["Cut by a gap or an end"] = np.where(source["event_cut"], "yes", "")
+    return Table(
+        ", ".join(filter(None, [f"Events: {attrs['event']}", source.label])), columns, times=source["event_start"]
+    )
+
+
+def timeline(sources: Sources) -> Chart:
+    data, shown = sources[0].data, slice(_MOST_POINTS)
+    spans = np.column_stack([data["event_start"][shown], data["event_end"][shown]])
+    severity = data["event_severity" if "event_severity" in data else "event_hours"].to_numpy()[shown]
+    title = f"Events: {data.attrs['event']}" + (
+        f" (the {_MOST_POINTS:,} severest)" if data.sizes["event"] > _MOST_POINTS else ""
+    )
+    return Chart(
+        title,
+        Axis("Time", calendar=data.attrs["calendar"]),
+        _severity_axis(data),
+        [Points(spans[:, 0], severity, spans=spans)],
+    )
+
+
+def return_periods(sources: Sources) -> Chart:
+    marks = [
+        Points(each["ranked_period"], each["ranked_severity"], label=each.label, size=4, **each.style)
+        for each in sources
+    ]
+    title = f"Return periods of the events, by rank: {sources[0].data.attrs['event']}"
+    return Chart(title, Axis("Return period", "years", log=True), _severity_axis(sources[0].data), marks)
+
+
+def monthly_share(sources: Sources) -> Chart:
+    marks = [mark for each in sources for mark in each.curve(np.arange(12), each.interval("event_share"), "Share")]
+    return Chart(f"Time in events: {sources[0].data.attrs['event']}", MONTH_AXIS, Axis("Time", "%"), marks)
+
+
+def frequency_table(sources: Sources) -> Table:
+    parts = []
+    for source in sources:
+        columns: dict[str, Any] = {
+            "Month": MONTHS_AND_YEAR,
+            "Time in events (%)": interval_texts(source.interval("event_share", year=True), 1),
+        }
+        columns |= difference_column(source, "event_share", "Difference (%)")
+        if source.has("event_frequency"):
+            columns["Events that begin, a year"] = interval_texts(source.interval("event_frequency", year=True), 2)
+        parts.append((source, rows_where(np.isfinite(source.with_year("event_share")), columns)))
+    return table_of(f"Frequency of events, with 90% intervals: {sources[0].data.attrs['event']}", parts)
+
+
+def season_words(data: xr.Dataset) -> tuple[str, str, str]:
+    """For the season, its start and its end."""
+    if data.attrs["ice_season"]:
+        return "Ice seasons", "Freeze-up", "Break-up"
+    return "The events' season", "First start", "Last end"
+
+
+def season_chart(sources: Sources) -> Chart:
+    title, *names = season_words(sources[0].data)
+    marks: list[Any] = []
+    for source in sources:
+        for figure, name, style in zip(("season_start", "season_end"), names, ("solid", "dashed"), strict=True):
+            months = source[figure] * 12 / 365.25
+            marks.append(Lines(source["year"], months, style, label=f"{name} {source.label}".strip(), **source.style))  # type: ignore[arg-type]
+            marks.append(
+                Points(source["year"], months, texts=source[f"{figure}_date"].tolist(), size=4, **source.style)
+            )
+    days = np.array([[each["season_start"], each["season_end"]] for each in sources])
+    limits = (
+        (np.floor(np.nanmin(days) * 12 / 365.25), np.ceil(np.nanmax(days) * 12 / 365.25))
+        if np.isfinite(days).any()
+        else None
+    )
+    dates = Axis(categories=[f"1 {month}" for month in MONTH_NAMES * 3], limits=limits)
+    return Chart(f"{title}: {sources[0].data.attrs['event']}", Axis("Year in which the season starts"), dates, marks)
+
+
+def season_table(sources: Sources) -> Table:
+    title, start, end = season_words(sources[0].data)
+    parts = []
+    for source in sources:
+        columns = {
+            "Year": source["year"],
+            start: source["season_start_date"],
+            end: source["season_end_date"],
+            "Length (d)": source["season_length"].round(1),
+            "Days with ice" if source.data.attrs["ice_season"] else "Days in events": source["season_event_days"].round(
+                1
+            ),
+        }
+        parts.append((source, rows_where(np.isfinite(source["season_length"]), columns)))
+    return table_of(f"{title}: {sources[0].data.attrs['event']}", parts)

@@ -1,0 +1,83 @@
+"""Weather windows at one place: their share, the waits for them, a table of limit by length, and a campaign."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.statistics.layout import QUANTILES, START_DAYS, Figures, with_interval, with_spread
+from climgui.analyses.statistics.plan import StatisticsPlan, VariedLimit
+from climgui.analyses.statistics.records import SiteRecord, flattened
+from climgui.analyses.statistics.steps import RecordSteps
+from climgui.analyses.window_limits import variables_in, workable
+from climgui.cf.calendars import to_dates
+from climgui.core.durations import DAY, HOUR, parse_duration
+from climgui.core.formulas import Formula, as_written, parse_formula
+from climgui.core.progress import Progress
+from climgui.stats.runs import holds_for
+from climgui.stats.windows import CUT_SHORT, campaign_steps, waiting_steps, window_starts
+
+
+def data_for(formulas: Sequence[Formula], record: SiteRecord) -> xr.Dataset:
+    """What the formulas need. One of the calendar alone needs only times."""
+    return record.read(variables_in(formulas, record.variables) or list(record.variables)[:1])
+
+
+def weather_windows(plan: StatisticsPlan, record: SiteRecord, progress: Progress, *, waits: bool = True) -> Figures:
+    data = data_for(plan.limits, record)
+    steps, (kept,) = record.observed(data, workable(plan.limits, data, progress))
+    known, length = np.ones(len(steps), bool), steps.steps_for(parse_duration(plan.params.window_length))
+    starts, judged = window_starts(kept > 0, known, steps.clock.follows, length)
+    figures: Figures = {
+        "window_hours": np.array(length * steps.clock.step / HOUR),
+        **with_interval("window_share", steps.shares(starts, judged)),
+        **with_spread("window_share", 100 * steps.member_means(steps.totals(starts), steps.totals(judged))),
+    }
+    if not waits:
+        return figures
+    waited = waiting_steps(starts, known, steps.clock.follows)
+    hours = steps.monthly_quantiles(waited, QUANTILES, waited != CUT_SHORT) * steps.clock.step / HOUR
+    return figures | with_interval("waiting_time", hours) | {"waits_left_out": steps.shares(waited == CUT_SHORT)[0]}
+
+
+def limit_table(plan: StatisticsPlan, varied: VariedLimit, record: SiteRecord, progress: Progress) -> Figures:
+    """The share of windows for other values of one limit and other lengths, the other limits being kept."""
+    data = data_for(plan.limits, record)
+    known = ~np.isnan(flattened(workable(plan.limits, data, progress), data))
+    steps = record.steps_of(data).where(known)
+    others = [limit for position, limit in enumerate(plan.limits) if position != varied.position]
+    kept = flattened(workable(others, data, progress), data)[known] > 0
+    lengths, everywhere = list(map(steps.steps_for, varied.lengths)), np.ones(len(steps), bool)
+    judged = [window_starts(everywhere, everywhere, steps.clock.follows, length)[1] for length in lengths]
+    table = []
+    for value in varied.values:
+        limit = parse_formula(f"{as_written(varied.name)} {varied.comparison} {value:.7g}", "window_limit")
+        holds = kept & (flattened(workable([limit], data, progress), data)[known] > 0)
+        table.append([steps.shares(holds_for(holds, n) & can, can) for n, can in zip(lengths, judged, strict=True)])
+    return with_interval("limit_share", np.moveaxis(np.array(table), 2, 0))
+
+
+def campaign(plan: StatisticsPlan, record: SiteRecord, progress: Progress) -> Figures:
+    """How long all the tasks take, waits included, by the third of the month in which they start."""
+    seconds, formulas = zip(*plan.params.tasks, strict=True)
+    data = data_for(formulas, record)
+    steps, kept = record.observed(data, *(workable([each], data, progress) for each in formulas))
+    lengths = list(map(steps.steps_for, seconds))
+    tasks = [(holds > 0, length) for holds, length in zip(kept, lengths, strict=True)]
+    taken, third = campaign_steps(tasks, np.ones(len(steps), bool), steps.clock.follows), _thirds_of_months(steps)
+    done = taken != CUT_SHORT
+    durations = [steps.quantiles(taken, QUANTILES, done & (third == each)) for each in range(len(START_DAYS))]
+    begun, finished = (steps.block_weights @ steps.class_totals(third, len(START_DAYS), each) for each in (None, done))
+    return {
+        **with_interval("campaign_duration", np.stack(durations, axis=1) * steps.clock.step / HOUR),
+        "campaigns_left_out": 100 * (1 - finished / np.where(begun > 0, begun, np.nan)),
+        "campaign_net_hours": np.array(sum(lengths) * steps.clock.step / HOUR),
+    }
+
+
+def _thirds_of_months(steps: RecordSteps) -> np.ndarray:
+    """(step,) positions in `START_DAYS`."""
+    firsts = steps.month_starts
+    day = to_dates(steps.times_at(firsts), steps.clock.calendar).day
+    days = steps.clock.times // DAY - steps.spread(steps.clock.times[firsts] // DAY - day + 1, np.int64)
+    return 3 * steps.month + np.minimum(days // 10, 2).astype(np.int8)

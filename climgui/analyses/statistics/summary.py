@@ -1,0 +1,218 @@
+"""A result in words: the answer, how far it can be trusted, and its chief tables."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.statistics import extreme_views, map_views, window_views
+from climgui.analyses.statistics.extremes import FAR_BEYOND
+from climgui.analyses.statistics.showing import (
+    ShownSource,
+    each_tail,
+    in_hours_or_days,
+    interval_text,
+    shown_sources,
+    window_text,
+)
+from climgui.analyses.statistics.views import at_site
+from climgui.cf.calendars import MONTH_NAMES, format_time
+from climgui.core.formatting import counted, listed, rounded, with_units
+from climgui.core.views import Focus, Table
+
+_POOR_FIT, _CLEAR_TREND = 0.05, 0.05  # p-values
+_MANY_LEFT_OUT = 10  # % of a month's waits
+_LEAD = "90% interval "
+
+
+def summary(data: xr.Dataset, topics: Sequence[str]) -> str:
+    if "map" in data.attrs:
+        return _of_map(data)
+    sources = shown_sources(at_site(data, 0))
+    said = (sentence for topic in topics if (sentence := _ANSWERS[topic](sources)))
+    answer = " ".join(sentence for sentence, _ in zip(said, range(2), strict=False))
+    if "site" in data.dims:
+        answer = f"At {data['site'][0].item()}, the first of {data.sizes['site']} sites: {answer}"
+    tables = []
+    if sources[0].has("fitted_level"):
+        tables.append(extreme_views.return_level_table(sources))
+    if sources[0].has("window_share") and topics.index("windows") < topics.index("climate"):
+        tables.append(window_views.window_table(sources[:1]))
+    trust = [*_about_length(sources[0]), *_about_extremes(sources), *_about_waits(sources[0])]
+    return "\n\n".join([answer, "\n".join(dict.fromkeys(trust)), *map(_as_text, tables)])
+
+
+def _extremes(sources: Sequence[ShownSource]) -> str:
+    name, tail, first = next(each_tail(sources[:1]), (None, None, None))
+    if first is None or not first.has("return_level"):
+        return ""
+    period = first["return_period"][np.isfinite(first["return_level"])][-1]
+    own, units = (
+        [each.narrowed(variable=name, tail=tail, return_period=period) for each in sources],
+        str(first["variable_units"]),
+    )
+    text = (
+        f"The {period:g}-year {tail} of {name} is {interval_text(own[0].interval('return_level'), None, units, _LEAD)}"
+    )
+    others = [
+        f"{interval_text(each.interval('return_level'), None, units)} in {each.label}"
+        for each in own[1:]
+        if each.has("return_level")
+    ]
+    return f"{text}, against {listed(others, 3)}." if others else f"{text}."
+
+
+def _climate(sources: Sequence[ShownSource]) -> str:
+    first = next(
+        (each for name in sources[0]["variable"] if (each := sources[0].narrowed(variable=name)).has("mean")), None
+    )
+    if first is None:
+        return "There are no values."
+    units = str(first["variable_units"])
+    lowest, highest = (with_units(float(first[f"overall_{end}"]), units) for end in ("minimum", "maximum"))
+    if first.has("overall_total"):
+        total = interval_text(first.interval("overall_total"), None, str(first["total_units"]))
+        return f"{first['variable']} adds up to {total} a year, with at most {highest} in one step."
+    mean = interval_text(first.interval("overall_mean"), None, units)
+    return f"The mean of {first['variable']} is {mean}, and it runs from {lowest} to {highest}."
+
+
+def _windows(sources: Sequence[ShownSource]) -> str:
+    if not (first := sources[0]).has("window_share"):
+        return ""
+    shares = first["window_share"]
+    overall = interval_text(first.interval("overall_window_share"), 0, "%")
+    text = f"A window of {window_text(first)} starts at {overall} of all times"
+    best, worst = np.nanargmax(shares), np.nanargmin(shares)
+    if best != worst:
+        text += f", from {shares[worst]:.0f}% in {MONTH_NAMES[worst]} to {shares[best]:.0f}% in {MONTH_NAMES[best]}"
+    if np.isfinite(waits := first.narrowed(quantile=0.9).interval("waiting_time"))[0].any() and np.nanmax(waits[0]) > 0:
+        longest = np.nanargmax(waits[0])
+        wait, units = in_hours_or_days(waits[:, longest])
+        text += f"; the P90 wait reaches {interval_text(wait, 0, units)} in {MONTH_NAMES[longest]}"
+    return f"{text}."
+
+
+def _campaign(sources: Sequence[ShownSource]) -> str:
+    if not (first := sources[0]).has("campaigns_left_out"):
+        return ""
+    if not first.has("campaign_duration"):
+        return "The campaign is never finished within the record."
+    best = np.nanargmin(first.narrowed(quantile=0.9)["campaign_duration"])
+    times, units = in_hours_or_days(first.narrowed(quantile=[0.5, 0.9]).interval("campaign_duration")[:, best])
+    middle, high = (interval_text(each, 1, units) for each in times.T)
+    start = first["start_day"][best]
+    return f"The campaign is best started in the ten days from {start}: it takes {middle} at P50 and {high} at P90."
+
+
+def _events(sources: Sequence[ShownSource]) -> str:
+    if not (first := sources[0]).has("event_count"):
+        return ""
+    attrs, count = first.data.attrs, int(first["event_count"])
+    if attrs["ice_season"] and first.has("season_length") and count:
+        lengths = first["season_length"][np.isfinite(first["season_length"])]
+        span = f"from {lengths.min():.0f} to {lengths.max():.0f}"
+        return f"The ice season ({attrs['event']}) lasts {lengths.mean():.0f} days on average, {span}."
+    text = f"There {'is' if count == 1 else 'are'} {counted(count, 'event')} of {attrs['event']}"
+    if not count:
+        return f"{text}."
+    if first.has("event_frequency"):
+        text += f", or {interval_text(first.interval('overall_event_frequency'))} a year"
+    length, units = in_hours_or_days(first["event_hours"][0])
+    start = format_time(first["event_start"][0], attrs["calendar"])
+    return f"{text}; the severest began on {start} and lasted {rounded(float(length), 3)} {units}."
+
+
+_ANSWERS = {"extremes": _extremes, "climate": _climate, "windows": _windows, "campaign": _campaign, "events": _events}
+
+
+def _about_length(source: ShownSource) -> Iterator[str]:
+    attrs, years = source.data.attrs, float(np.fmax.reduce(source["overall_coverage"]))
+    real = float(np.fmax.reduce(source["record_years"], axis=None))
+    if attrs["kind"] == "synthetic":
+        yield f"These {years:,.0f} synthetic years come from {real:.0f} real ones."
+        yield "Levels are counted, not fitted. The 90% intervals in brackets are those of the real record."
+        if attrs["interval_from"] != "record":
+            yield "That record is not at hand, or was changed, so the levels' intervals follow from its length alone."
+    elif attrs["kind"] == "scenarios":
+        yield f"The {attrs['members']} scenarios count by their weights."
+    elif source.has("mean_lower"):
+        members = f" in {attrs['members']} members" if attrs["members"] > 1 else ""
+        yield f"Brackets hold 90% intervals from the record's {years:,.0f} years{members}, but no error in the data."
+    else:
+        yield f"The record ({attrs['period']}) is too short for intervals. Other years may differ widely."
+
+
+def _about_extremes(sources: Sequence[ShownSource]) -> Iterator[str]:
+    refused: dict[str, list[str]] = {}
+    for name, tail, source in each_tail([each for each in sources if each.cluster is None]):
+        subject = " of ".join(filter(None, [f"{tail} {name}", source.label]))
+        if source["refusal"]:
+            refused.setdefault(str(source["refusal"]), []).append(subject)
+        elif source.has("return_level"):
+            yield from _doubts(source, subject)
+    for refusal, subjects in refused.items():
+        yield f"No return levels of {listed(subjects, 4)}: {refusal}."
+
+
+def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
+    periods, fit = source["return_period"], extreme_views.chosen_fit(source)
+    if source["beyond_record"].any():
+        far = ", ".join(f"{period:g}" for period in periods[source["beyond_record"]])
+        record = " of ".join(filter(None, ["the record", source.label]))
+        yield f"Levels for {far} years are far beyond {record}: over {FAR_BEYOND} times its length."
+    if np.isnan(source["return_level"][-1]) and not fit.has("fit_shape"):
+        yield f"The series is too short to count a {periods[-1]:g}-year level. Generate {10 * periods[-1]:,g} years."
+    if not fit.has("fit_shape"):
+        return
+    if fit["fit_p_value"] < _POOR_FIT:
+        yield f"The law fits {subject} poorly (p = {fit['fit_p_value']:.3f}). See the diagnostics."
+    sign, seen = 1 if source["tail"] == "high" else -1, float(fit["extreme_value"][0])
+    if periods[-1] > 2 * source["record_years"] and sign * (seen - source["return_level"][-1]) > 0:
+        highest = with_units(seen, str(source["variable_units"]))
+        yield f"The record already passes the {periods[-1]:g}-year level of {subject}, with {highest}."
+    other = extreme_views.other_fit(source).narrowed(curve_period=periods[-1])
+    if (
+        other["fitted_level"] < source["return_level_lower"][-1]
+        or other["fitted_level"] > source["return_level_upper"][-1]
+    ):
+        level = interval_text(other.interval("fitted_level"))
+        yield f"From {other['fitted_to']} the {periods[-1]:g}-year level of {subject} is {level}, outside the interval."
+    annual = source.narrowed(annual_statistic="maximum" if sign > 0 else "minimum") if source.has("trend") else None
+    if annual and annual["trend_p_value"] < _CLEAR_TREND:
+        trend = interval_text(annual.interval("trend"))
+        yield f"The annual extremes of {subject} have a trend of {trend} a decade, which the levels leave out."
+
+
+def _about_waits(source: ShownSource) -> Iterator[str]:
+    if source.has("waits_left_out") and (months := np.flatnonzero(source["waits_left_out"] > _MANY_LEFT_OUT)).size:
+        yield (
+            f"In {listed(MONTH_NAMES[month] for month in months)}, up to {np.nanmax(source['waits_left_out']):.0f}% "
+            "of the waits run into a gap or the end and are left out. Long waits do so most, so the true ones may be "
+            "longer."
+        )
+
+
+def _of_map(data: xr.Dataset) -> str:
+    values, words, units = map_views.mapped(data, Focus())
+    lower, upper = (map_views.mapped(data, Focus(), end)[0] for end in ("_lower", "_upper"))
+    lowest, highest = (with_units(float(each), units) for each in (values.min(), values.max()))
+    answer = f"{words}: from {lowest} to {highest} over {counted(int(values.count()), 'place')}."
+    if not lower.notnull().any():
+        return f"{answer}\n\nThe record has under three years, so there are no intervals."
+    width = with_units(float((upper - lower).median()), units)
+    trust = f"The 90% interval from the record's length is {width} wide at the median place."
+    return f"{answer}\n\n{trust}\nEach place is worked out alone, with no smoothing."
+
+
+def _as_text(table: Table) -> str:
+    columns = [
+        [
+            name,
+            *(cell if isinstance(cell, str) else "–" if np.isnan(cell) else rounded(float(cell), 3) for cell in cells),
+        ]
+        for name, cells in table.columns.items()
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    rows = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True))
+    return "\n".join([f"{table.title}:", *rows])

@@ -1,0 +1,171 @@
+"""Which variables are described, which direction goes with each, and the classes that their values are counted in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from climgui.analyses.statistics.params import StatisticsParams
+from climgui.cf.intervals import interval_of
+from climgui.cf.quantities import Attrs, Quantity, direction_for, first_variable, quantity_of, wind_pairs
+from climgui.cf.units import amount_units, conversion
+from climgui.core.durations import format_duration, parse_duration
+
+MOST_BY_DEFAULT = 8
+TAILS = ("high", "low")
+_LEADING = ("wave_height", "precipitation", "temperature", "wind_speed", "current_speed", "water_level", "power")
+_WITHOUT_EXTREMES = ("ice_cover", "cloud_cover", "relative_humidity", "sunshine", "wave_period")
+_CALM_WIND = 0.5  # m/s
+_TIE = 1e-4  # of a class's width, by which a value on an edge may miss it after a change of units
+
+
+@dataclass(frozen=True)
+class DescribedVariable:
+    """A variable of the data, or its running mean or sum."""
+
+    name: str
+    attrs: Attrs
+    running: int = 0  # seconds
+    direction: str | None = None
+
+    @property
+    def quantity(self) -> Quantity:
+        return quantity_of(self.attrs, self.name)
+
+    @property
+    def is_amount(self) -> bool:
+        return interval_of(self.attrs, self.name).is_amount
+
+    @property
+    def label(self) -> str:
+        """Its name in the result, such as `rain 5d sum`."""
+        if not self.running:
+            return self.name
+        return f"{self.name} {format_duration(self.running)} {'sum' if self.is_amount else 'mean'}"
+
+    @property
+    def title(self) -> str:
+        known = "" if self.quantity.key in ("other", "difference") else self.quantity.label
+        long_name = str(self.attrs.get("long_name") or known)
+        if long_name.lower() in ("", self.name.lower()) or len(long_name) > 40:
+            return self.label
+        return f"{long_name[0].upper()}{long_name[1:]}, {self.label}"
+
+    @property
+    def units(self) -> str:
+        units = str(self.attrs.get("units", ""))
+        return amount_units(units) if self.running and self.is_amount else units
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """That no value can pass."""
+        return self.quantity.bounds_in(self.units)
+
+    @property
+    def tails(self) -> tuple[str, ...]:
+        """Those that matter, the chief one first. The others get return levels, but no diagnostics."""
+        quantity = self.quantity
+        if quantity.key in _WITHOUT_EXTREMES:
+            return ()
+        if quantity.key == "minimum_temperature" or quantity.family == "pressure":
+            return TAILS[::-1]
+        return TAILS if quantity.bounds[0] < 0 or (self.running and not self.is_amount) else TAILS[:1]
+
+
+def suited_variables(variables: Mapping[str, Attrs]) -> list[str]:
+    """What to describe when none are named: the likeliest to matter first, and of many only one of each quantity."""
+    quantities = {name: quantity_of(attrs, name) for name, attrs in variables.items()}
+    names = [name for name, quantity in quantities.items() if not (quantity.is_direction or quantity.is_label)]
+    if first_variable(variables, "wind_speed"):
+        names = [name for name in names if not any(name in pair for pair in wind_pairs(variables))]
+    if len(names) > MOST_BY_DEFAULT:
+        firsts = {first_variable(variables, quantities[name].key) for name in names}
+        names = [name for name in names if name in firsts or quantities[name].key == "other"]
+
+    def rank(name: str) -> tuple[bool, int]:
+        quantity = quantities[name]
+        family = _LEADING.index(quantity.family) if quantity.family in _LEADING else len(_LEADING)
+        return name != first_variable({each: variables[each] for each in names}, quantity.family), family
+
+    return sorted(names, key=rank)[:MOST_BY_DEFAULT]
+
+
+def directions_of(names: Sequence[str], variables: Mapping[str, Attrs], params: StatisticsParams) -> dict[str, str]:
+    given = dict(params.entries("rose"))
+    found = {name: given.get(name) or direction_for(name, variables) for name in names}
+    return {name: direction for name, direction in found.items() if direction}
+
+
+def described_variables(
+    attrs: Mapping[str, Attrs], directions: Mapping[str, str], params: StatisticsParams
+) -> list[DescribedVariable]:
+    """The running means come first, since whoever asks for one wants its answer."""
+    lengths = dict.fromkeys(map(parse_duration, params.running))
+    running = [DescribedVariable(name, own, seconds) for name, own in attrs.items() for seconds in lengths]
+    return running + [DescribedVariable(name, own, 0, directions.get(name)) for name, own in attrs.items()]
+
+
+def scatter_pair(variables: Mapping[str, Attrs], params: StatisticsParams) -> tuple[str, ...]:
+    """Wave height against period or else against wind, or else the first two of `variables`. It may be empty."""
+    waves, other = (first_variable(variables, *keys) for keys in (["wave_height"], ["wave_period", "wind_speed"]))
+    pair = params.scatter or ((waves, other) if waves and other else tuple(variables)[:2])
+    return pair if len(pair) == 2 else ()
+
+
+@dataclass(frozen=True)
+class ValueClasses:
+    """Classes of equal width with round edges in the quantity's usual `units`. The first and last are open."""
+
+    units: str
+    scale: float  # from the variable's own units
+    offset: float
+    low: float
+    width: float
+    count: int
+
+    @classmethod
+    def spanning(cls, low: float, high: float, attrs: Attrs, about: int) -> ValueClasses:
+        """From `low` to `high`, in the variable's own units."""
+        units, scale, offset = _usual_units(attrs)
+        low, high = (float(f"{end * scale + offset:.5g}") for end in (low, high))
+        width = round_number((high - low) / about)
+        first = math.floor(low / width + _TIE)
+        return cls(units, scale, offset, first * width, width, math.floor(high / width + _TIE) - first + 1)
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """The class of each value. One on an edge is in the class above."""
+        position = values * (self.scale / self.width)
+        position += (self.offset - self.low) / self.width + _TIE
+        return position.clip(0, self.count - 1, out=position).astype(np.int16)
+
+    @property
+    def names(self) -> list[str]:
+        edges = [f"{self.low + self.width * edge:z.6g}" for edge in range(self.count)]
+        between = " to " if self.low < 0 else "–"
+        return [f"{low}{between}{high}" for low, high in pairwise(edges)] + [f"≥ {edges[-1]}"]
+
+
+def is_calm(values: np.ndarray, attrs: Attrs) -> np.ndarray:
+    """Where there is no direction to speak of: a wind under 0.5 m/s, and anything else at zero."""
+    if quantity_of(attrs).family == "wind_speed":
+        return values < _CALM_WIND * (1 - _TIE) / _usual_units(attrs)[1]
+    return values == 0 if quantity_of(attrs).bounds[0] == 0 else np.zeros(len(values), bool)
+
+
+def round_number(size: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten; 1 for a size of zero."""
+    if not size > 0:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(size))
+    return power * min((1, 2, 5, 10), key=lambda factor: abs(math.log(factor * power / size)))
+
+
+def _usual_units(attrs: Mapping[Any, Any]) -> tuple[str, float, float]:
+    quantity, own = quantity_of(attrs), str(attrs.get("units", ""))
+    change = conversion(own, quantity.units) if own and quantity.units and not quantity.is_difference else None
+    return (own, 1, 0) if change is None or change.step_power else (quantity.units, change.scale, change.offset)

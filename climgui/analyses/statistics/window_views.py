@@ -1,0 +1,118 @@
+"""Views of the weather windows. Each takes the sources at one site."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from climgui.analyses.statistics.layout import START_DAYS
+from climgui.analyses.statistics.showing import (
+    MONTH_AXIS,
+    MONTHS_AND_YEAR,
+    ShownSource,
+    difference_column,
+    in_hours_or_days,
+    interval_texts,
+    rows_where,
+    table_of,
+    window_text,
+)
+from climgui.core.views import Axis, Chart, Grid, Table
+
+Sources = Sequence[ShownSource]
+_SHOWN_QUANTILES = (0.5, 0.9)
+
+
+def shares(sources: Sources) -> Chart:
+    months, marks = np.arange(12), []
+    for source in sources:
+        marks += source.curve(months, source.interval("window_share"), "Share", dots=True)
+        marks += source.spread("window_share", months)
+    axis = Axis("Times at which a window starts", "%", limits=(0, 100))
+    return Chart(f"Weather windows: {window_text(sources[0])}", MONTH_AXIS, axis, marks)
+
+
+def _quantile_charts(sources: Sources, name: str, x: Axis, label: str) -> list[Chart]:
+    charts = []
+    for quantile in _SHOWN_QUANTILES:
+        values, units = in_hours_or_days(
+            np.array([each.narrowed(quantile=quantile).interval(name) for each in sources])
+        )
+        curves = (each.curve(np.arange(own.shape[1]), own, label) for each, own in zip(sources, values, strict=True))
+        charts.append(
+            Chart(f"P{100 * quantile:g}", x, Axis(label, units), [mark for marks in curves for mark in marks])
+        )
+    return charts
+
+
+def waits(sources: Sources) -> Grid:
+    return Grid(
+        f"Waiting for a window: {window_text(sources[0])}",
+        _quantile_charts(sources, "waiting_time", MONTH_AXIS, "Wait"),
+        2,
+    )
+
+
+def _time_columns(sources: Sources, name: str, label: str, year: bool) -> list[dict[str, Any]]:
+    """For each source its P50 and P90, all in the same units."""
+    hours = np.array(
+        [[each.narrowed(quantile=q).interval(name, year=year) for q in _SHOWN_QUANTILES] for each in sources]
+    )
+    values, units = in_hours_or_days(hours)
+    titles = [f"P{100 * quantile:g} {label} ({units})" for quantile in _SHOWN_QUANTILES]
+    tables = [
+        dict(zip(titles, (interval_texts(each, int(units == "d")) for each in own), strict=True)) for own in values
+    ]
+    for table, own in zip(tables, values, strict=True) if len(sources) > 1 else ():
+        table[f"Difference of P90 ({units})"] = (own[-1, 0] - values[0, -1, 0]).round(1)
+    return tables
+
+
+def window_table(sources: Sources) -> Table:
+    parts = []
+    for source, times in zip(sources, _time_columns(sources, "waiting_time", "wait", year=True), strict=True):
+        columns: dict[str, Any] = {
+            "Month": MONTHS_AND_YEAR,
+            "Windows (%)": interval_texts(source.interval("window_share", year=True), 1),
+        }
+        columns |= difference_column(source, "window_share", "Difference (%)") | times
+        columns["Waits left out (%)"] = source.with_year("waits_left_out").round(1)
+        parts.append((source, rows_where(np.isfinite(source.with_year("window_share")), columns)))
+    return table_of(f"Weather windows, with 90% intervals: {window_text(sources[0])}", parts)
+
+
+def limit_table(sources: Sources, month: str) -> Table:
+    parts, limit = [], sources[0].data["limit"]
+    for source in sources:
+        at = MONTHS_AND_YEAR.index(month)
+        shares = source.interval("overall_limit_share") if at == 12 else source.interval("limit_share")[..., at]
+        columns = {"Limit": [f"{limit.attrs['long_name']} {value:.4g}" for value in limit.to_numpy()]}
+        columns |= {f"{hours:g} h": interval_texts(shares[:, :, n], 0) for n, hours in enumerate(source["length"])}
+        parts.append((source, columns))
+    when = "the whole year" if month == "Year" else month
+    kept = " The other limits are kept." if " and " in sources[0].data.attrs["window_limits"] else ""
+    return table_of(f"Windows by limit and length in {when}, in % with 90% intervals.{kept}", parts)
+
+
+def _campaign_title(source: ShownSource) -> str:
+    return f"A campaign of {float(source['campaign_net_hours']):g} h of work, by its start"
+
+
+def campaign_chart(sources: Sources) -> Grid:
+    return Grid(
+        _campaign_title(sources[0]),
+        _quantile_charts(sources, "campaign_duration", Axis(categories=START_DAYS), "Duration"),
+        1,
+    )
+
+
+def campaign_table(sources: Sources) -> Table:
+    parts = []
+    for source, times in zip(sources, _time_columns(sources, "campaign_duration", "duration", year=False), strict=True):
+        columns = {
+            "Start, in the ten days from": START_DAYS,
+            **times,
+            "Left out (%)": source["campaigns_left_out"].round(1),
+        }
+        parts.append((source, rows_where(np.isfinite(source["campaigns_left_out"]), columns)))
+    return table_of(f"{_campaign_title(sources[0])}, with 90% intervals", parts)

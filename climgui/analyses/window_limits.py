@@ -1,0 +1,113 @@
+"""The limits of a weather window: formulas that must all hold, and those of work at sea where none are given."""
+
+import re
+from collections.abc import Container, Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.cf.quantities import as_fraction, first_variable, quantity_of, units_of, wind_pairs
+from climgui.cf.units import conversion, convert, same_units
+from climgui.core.formulas import Formula, as_written, parse_formula
+from climgui.core.progress import Progress
+from climgui.data.formulas import evaluate
+
+WIND = "wind"  # in a formula, the speed of u and v, unless a variable has that name
+_AT_SEA = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
+_ICE_EDGE = 0.15  # of complete cover; the usual edge of open water
+_TIE = 2e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
+
+
+def limit_formula(text: str, names: Container[Hashable]) -> Formula:
+    """A plain `NAME<NUMBER` needs no backquotes round one of these `names`."""
+    plain = re.fullmatch(r"\s*(.+?)\s*([<>]=?)\s*([-+.\deE]+)\s*", text)
+    if plain and plain[1] in names:
+        text = f"{as_written(plain[1])} {plain[2]} {plain[3]}"
+    return parse_formula(text, "window_limit")
+
+
+def limited_variables(variables: Mapping[Any, Any]) -> dict[str, str]:
+    """What the default limits name, by quantity. `variables` is a Dataset, or attributes by name."""
+    names = {key: first_variable(variables, key) for key in (*_AT_SEA, "ice_cover")}
+    has_speed = any(quantity_of(each, str(name)).key == "wind_speed" for name, each in variables.items())
+    if not has_speed and WIND not in variables and wind_pairs(variables):
+        names["wind_speed"] = WIND  # rather than a gust
+    return {key: name for key, name in names.items() if name}
+
+
+def variables_in(formulas: Sequence[Formula], variables: Mapping[Any, Any]) -> list[str]:
+    """Those of `variables` that the formulas need."""
+    names = [name for formula in formulas for name in formula.names]
+    if WIND in names and WIND not in variables:
+        names += next(iter(wind_pairs(variables)), ())
+    return [name for name in dict.fromkeys(names) if name in variables]
+
+
+def default_limits(data: xr.Dataset, progress: Progress) -> list[Formula]:
+    """Waves under 1.5 m, wind under 12 m/s and ice under 15%, for those that the data have and in their units."""
+    limits = []
+    for key, name in limited_variables(data).items():
+        variable = data[name if name in data else wind_pairs(data)[0][0]]
+        value = ice_edge(variable) if key == "ice_cover" else _in_own_units(*_AT_SEA[key], variable, progress)
+        limits.append(parse_formula(f"{as_written(name)} < {value:.7g}", "window_limit"))
+    return limits
+
+
+def ice_edge(cover: xr.DataArray) -> float:
+    """15% in the variable's own numbers, which may be fractions, tenths or per cent."""
+    highest = max(float(np.fmax.reduce(cover.to_numpy(), axis=None, initial=0)), 1)
+    return _ICE_EDGE * highest / float(as_fraction(np.array(highest), units_of(cover)))
+
+
+def _in_own_units(value: float, usual: str, variable: xr.DataArray, progress: Progress) -> float:
+    if not (units := units_of(variable)):
+        progress.note(f"{variable.name} has no units, and is taken to be in {usual} for the weather windows.")
+    if not units or same_units(units, usual):
+        return value
+    return convert(value, usual, units, str(variable.name)) * (1 - _TIE)
+
+
+def workable(limits: Sequence[Formula], data: xr.Dataset, progress: Progress) -> xr.Variable:
+    """1 where every limit holds, 0 where one does not, and NaN where a value is missing.
+
+    Where a limit on ice alone fails it is 0 even so, since hindcasts give no waves under ice.
+    """
+    kept, iced = xr.Variable((), np.float32(1)), xr.Variable((), False)
+    for limit in (part for each in limits for part in conditions_in(each)):
+        holds = formula_values(limit, data, progress, condition=True)
+        kept = kept * holds
+        named = variables_in([limit], data)
+        if named and all(quantity_of(data[name]).key == "ice_cover" for name in named):
+            iced = iced | (holds == 0)
+    return kept.where(~iced, 0) if iced.ndim else kept
+
+
+def conditions_in(formula: Formula) -> list[Formula]:
+    """The parts that `and` joins."""
+    if (formula.tree.kind, formula.tree.word) != ("operator", "and"):
+        return [formula]
+    return [each for part in formula.tree.parts for each in conditions_in(replace(formula, tree=part))]
+
+
+def formula_values(formula: Formula, data: xr.Dataset, progress: Progress, *, condition: bool = False) -> xr.Variable:
+    """`evaluate`, with `WIND` known. A `condition` that gives other numbers than 0 and 1 is refused."""
+    if WIND in formula.names and WIND not in data and (pairs := wind_pairs(data)):
+        east, north = (data[name] for name in pairs[0])
+        change = conversion(units_of(north), units_of(east))
+        speed = np.hypot(east.to_numpy(), north.to_numpy() * (change.scale if change else 1))
+        data = data.assign({WIND: (east.dims, speed, {"units": units_of(east), "quantity": "wind_speed"})})
+    values = evaluate(formula, data, progress).variable
+    if not condition:
+        return values
+    numbers = values.to_numpy()
+    if ((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
+        raise formula.refusal(
+            formula.tree, "this gives a number, where a condition is due. Compare it, as in hs < 1.5."
+        )
+    return values.astype(np.float32)
+
+
+def limits_in_words(limits: Sequence[Formula]) -> str:
+    return " and ".join(f"({each.text})" if each.tree.word == "or" and limits[1:] else each.text for each in limits)

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+import xarray as xr
+from pytest import approx
+
+import climgui
+from climgui.core.views import Focus
+from climgui.data.episodes import Episodes
+from tests.analyses.statistics.made_sites import sea
+
+ENDS = ("return_level_lower", "return_level_upper")
+
+
+def test_a_compared_record_is_matched_by_quantity_and_converted():
+    frame = sea()
+    other = frame[["hs"]].mul(1.1 / 0.3048).rename(columns={"hs": "swh"})
+    other.attrs["units"] = {"swh": "ft"}
+    result = climgui.statistics(frame, var=["hs", "wind"], compare=other, window_limit="hs<2", event="hs>4")
+    data = result.data.sel(variable="hs", tail="high")
+    for name in ("mean", "return_level"):
+        assert data[f"{name}_difference"][..., 1].to_numpy() == approx(0.1 * data[name][..., 0].to_numpy(), rel=1e-4)
+    assert (data["window_share_difference"][:, 1] < 0).all()
+    assert result["mean"].sel(variable="wind")[:, 1].isnull().all()
+    assert any("has no wind" in note for note in result.notes)
+    assert len(set(result.events()["source"].to_numpy())) == 2
+    assert "Difference" in climgui.views(result)["monthly"].columns
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sea") / "sea.nc"
+    climgui.save(climgui.extract(sea(12, "12h")[["hs", "wind"]]), path)
+    return path
+
+
+def test_a_synthetic_series_has_counted_levels_and_the_record_s_intervals(record, tmp_path):
+    made = climgui.generate(record, years=300)
+    (step,) = (each for each in made.next_steps(Focus()) if each.analysis == "statistics")
+    assert step.on_series
+    climgui.save(made, tmp_path / "made.nc")
+    synthetic, real = climgui.statistics(tmp_path / "made.nc", **step.options), climgui.statistics(record)
+    ours, theirs = (each.data.sel(variable="hs", tail="high") for each in (synthetic, real))
+    hs = made["hs"][0].to_series()
+    over = hs.index[hs > float(ours["return_level"].sel(return_period=10))]
+    assert 1 + (np.diff(over) > np.timedelta64(2, "D")).sum() == approx(30, abs=1)
+    assert float(ours[ENDS[1]][-1]) == float(theirs[ENDS[1]][-1])
+    assert ours["beyond_record"].equals(theirs["beyond_record"])
+    for name in ("mean", "window_share"):
+        widths = [float((each[f"{name}_upper"] - each[f"{name}_lower"]).mean()) for each in (ours, theirs)]
+        assert widths[0] == approx(widths[1], rel=0.3)
+    assert "trend" not in ours
+    assert "300 synthetic years come from 12 real ones" in synthetic.summary()
+    assert climgui.views(synthetic)
+
+
+def test_more_synthetic_years_narrow_nothing_when_the_record_is_not_at_hand():
+    widths = []
+    for years in (100, 600):
+        data = climgui.statistics(climgui.generate(sea(12, "1D")[["hs"]], years=years)).data
+        widths.append(float((data[ENDS[1]] - data[ENDS[0]]).sel(tail="high", return_period=10)[0]))
+        assert data.attrs["interval_from"] == "length"
+    assert widths[1] == approx(widths[0], rel=0.4)
+
+
+def test_realisations_give_a_spread_and_a_level_needs_its_years(record):
+    result = climgui.statistics(climgui.generate(record, years=15, realisations=4))
+    data = result.data.sel(variable="hs", tail="high")
+    assert (data["mean_member_low"] < data["mean"]).all()
+    assert (data["mean"] < data["mean_member_high"]).all()
+    assert data["return_level"].notnull().to_numpy().tolist() == [True] * 5 + [False]
+    assert "too short to count a 100-year level" in result.summary()
+
+
+def test_members_that_tell_the_same_weather_are_no_more_evidence():
+    def years(seeds):
+        members = [sea(8, "1D", seed)["hs"].to_xarray() for seed in seeds]
+        return float(climgui.statistics(xr.concat(members, "member").to_dataset())["record_years"][0, 0])
+
+    assert (years(range(5)), years([0] * 5)) == approx((40, 8), abs=0.05)
+
+
+def test_scenarios_count_by_their_weights_and_give_no_return_levels(record):
+    chosen = climgui.scenarios(record, var="hs", season="DJF", clusters=3, pipeline="l2")
+    values = chosen.variables["hs"].to_numpy()[chosen.typical]
+    result = climgui.statistics(chosen, event="hs > 4")
+    assert np.ptp(chosen.weights) > 0
+    assert float(result["overall_mean"][0]) == approx(chosen.weights @ values.mean(axis=1))
+    assert float(result["overall_event_share"]) == approx(100 * chosen.weights @ (values > 4).mean(axis=1))
+    assert result["return_level"].isnull().all()
+    assert "no random sample" in result.summary()
+    assert climgui.views(result)
+
+
+def test_clusters_split_every_table(record):
+    clusters = climgui.scenarios(record, var="hs", season="DJF", clusters=2, pipeline="mean")
+    result, real = climgui.statistics(record, regimes=clusters, event="hs>4"), climgui.extract(record).data
+    label = Episodes.of(clusters.data).label_at(real["time"].to_numpy())
+    expected = [float(real["hs"].mean()), *(float(real["hs"][label == cluster].mean()) for cluster in (0, 1))]
+    assert result["overall_mean"].sel(variable="hs").to_numpy() == approx(expected)
+    assert result["window_share"].sel(month=7).notnull().to_numpy().tolist() == [True, False, False]
+    views = climgui.views(result.renamed({0: "Mild"}))
+    for name in ("monthly", "window-table", "return-level-table", "event-frequency"):
+        assert set(views[name].clusters) == {-1, 0, 1}
+        assert "Mild" in views[name].columns["Source"]
+    drawn = climgui.statistics(climgui.generate(record, years=40), regimes=clusters)
+    assert drawn["overall_mean"].sel(variable="hs").to_numpy() == approx(expected, rel=0.1)

@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import climgui
+from climgui.core.views import Focus
+from tests.analyses.statistics.made_sites import sea, site, with_gaps
+from tests.stats import plain_loops
+
+
+@pytest.fixture(params=["made", "real"])
+def record(request):
+    """Three-hourly `hs` and `wind` with gaps, as a table and as the loops take them."""
+    if request.param == "made":
+        frame = sea(2, "3h")[["hs", "wind"]]
+    else:
+        path = request.getfixturevalue("real_data") / "metocean/nora10_3h_1958-1979.txt"
+        data = climgui.extract(path, var=["HS", "W10"], period="1958/1959").dataset
+        frame = site(data["time"].to_numpy(), hs=data["HS"].to_numpy(), wind=data["W10"].to_numpy())
+    frame = with_gaps(frame)
+    return frame, frame.notna().all(axis=1).tolist(), (frame.index.diff() == pd.Timedelta("3h")).tolist()
+
+
+def by_month(frame, values, figure):
+    values = pd.Series(values, frame.index).dropna()
+    return values.groupby(values.index.month).apply(figure).reindex(range(1, 13)).to_numpy()
+
+
+def p90(values):
+    return np.quantile(values, 0.9, fitted_to="inverted_cdf")
+
+
+def test_windows_and_waits_equal_a_plain_loop(record):
+    frame, known, follows = record
+    result = climgui.statistics(frame, window_limit=["hs<2.2", "wind<=11"], window_length="18h")
+    starts, judged = plain_loops.windows(((frame.hs < 2.2) & (frame.wind <= 11)).tolist(), known, follows, 6)
+    assert result["window_share"].to_numpy() == approx(100 * by_month(frame, np.where(judged, starts, np.nan), np.mean))
+    waits = np.array(plain_loops.waits(starts, known, follows))
+    hours = by_month(frame, np.where(waits < 0, np.nan, 3 * waits), p90)
+    assert result["waiting_time"].sel(quantile=0.9).to_numpy() == approx(hours, nan_ok=True)
+    left_out = 100 * by_month(frame, np.where(known, waits < 0, np.nan), np.mean)
+    assert result["waits_left_out"].to_numpy() == approx(left_out)
+    limit = float(result["limit"][-1])
+    starts, judged = plain_loops.windows(((frame.hs < limit) & (frame.wind <= 11)).tolist(), known, follows, 16)
+    assert float(result["overall_limit_share"].sel(length=48)[-1]) == approx(100 * sum(starts) / sum(judged))
+
+
+def test_a_campaign_equals_a_plain_loop(record):
+    frame, known, follows = record
+    result = climgui.statistics(frame, campaign=["6h=hs<3", "12h=hs<2 and wind<12"])
+    tasks = [((frame.hs < 3).tolist(), 2), (((frame.hs < 2) & (frame.wind < 12)).tolist(), 4)]
+    steps = np.array(plain_loops.campaigns(tasks, known, follows))
+    for day, chosen in (("1 Oct", frame.index.day <= 10), ("21 Oct", frame.index.day > 20)):
+        expected = 3 * p90(steps[(steps >= 0) & (frame.index.month == 10) & chosen])
+        assert float(result["campaign_duration"].sel(start_day=day, quantile=0.9)) == expected
+
+
+def test_events_equal_a_plain_loop_and_a_click_leads_to_them(record):
+    frame, known, follows = record
+    result = climgui.statistics(frame, event="hs > 3 and wind > 8", event_length="9h", event_separation="1d")
+    runs = plain_loops.events(((frame.hs > 3) & (frame.wind > 8)).tolist(), known, follows, 3, 8)
+    expected = [(3 * (frame.hs.iloc[a:b] - 3).clip(lower=0).sum(), frame.index[a], 3 * (b - a)) for a, b in runs]
+    events = result.events()
+    assert (np.diff(events["severity"]) <= 0).all()
+    order = np.argsort(events["start"].to_numpy())
+    assert pd.to_datetime(events["start"][order], unit="s").tolist() == [start for _, start, _ in expected]
+    assert events["hours"][order].to_numpy().tolist() == [hours for *_, hours in expected]
+    assert events["severity"][order].to_numpy() == approx([severity for severity, *_ in expected], rel=1e-5)
+    years = sum(known) / 8 / 365.25
+    assert float(result["overall_event_frequency"]) == approx(len(runs) / years)
+    assert float(events["return_period"][0]) == approx(years)
+    assert climgui.views(result, Focus())["events"].times.tolist() == events["start"].to_numpy().tolist()
+
+
+def frozen(cover=0.97):
+    """Calm, with ice from 1 December to 30 April, under which the hindcast has no waves."""
+    times = pd.date_range("2001", "2005-12-31 18:00", freq="6h")
+    iced = times.month.isin([12, 1, 2, 3, 4])
+    return site(times, hs=np.where(iced, np.nan, 1.0), ice=cover * iced)
+
+
+@pytest.mark.parametrize("cover", [0.97, 97])
+def test_ice_is_never_workable_and_has_its_seasons(cover):
+    frame = frozen(cover)
+    frame.attrs["units"].pop("ice")
+    result = climgui.statistics(frame, var="hs")
+    assert result["window_share"].sel(month=[1, 7]).to_numpy().tolist() == [0, 100]
+    assert float(result["waiting_time"].sel(month=4, quantile=0.5)) == approx(15 * 24, abs=6)
+    table = climgui.views(result)["season-table"].columns
+    assert table["Freeze-up"] == [f"{year}-12-01" for year in range(2001, 2005)]
+    assert table["Break-up"] == [f"{year}-05-01" for year in range(2002, 2006)]
+    assert table["Length (d)"] == [151, 151, 152, 151]
+
+
+def test_the_generator_counts_ice_too():
+    frame = frozen().fillna(0.0)
+    frame["hs"] *= np.random.default_rng(0).uniform(0.5, 1.2, len(frame))
+    assert climgui.generate(frame, years=2).windows()["observed"].sel(month=[1, 7]).to_numpy().tolist() == [0, 100]
+
+
+def test_limits_may_be_curves_and_daylight():
+    frame = sea(1, "1h")
+    curve = climgui.statistics(frame, window_limit="hs < interp(tp, [6, 10], [3, 1])", window_length="1h")
+    assert float(curve["overall_window_share"]) == approx(
+        100 * (frame.hs < np.interp(frame.tp, [6, 10], [3, 1])).mean()
+    )
+    north = frame.to_xarray().assign_coords(lat=75.0, lon=0.0)
+    daylight = climgui.statistics(north, window_limit="sun_elevation() > 0")["window_share"]
+    assert daylight.sel(month=[6, 12]).to_numpy().tolist() == [100, 0]
+
+
+def test_waves_on_one_row_in_six_keep_their_own_step():
+    frame = sea(1, "1h")[["hs", "wind"]][:2000]
+    sparse = frame.asfreq("10min").assign(wind=lambda each: each["wind"].ffill())
+    hourly, mixed = (climgui.statistics(each)["overall_window_share"] for each in (frame, sparse))
+    assert 0 < float(mixed) == float(hourly)
