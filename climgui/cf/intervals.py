@@ -214,7 +214,8 @@ def _adds_up(attrs: Mapping[Any, Any], name: str, has_method: bool, frequency: F
     unit = units.parse_units(str(attrs.get("units", "")), everyday=True)
     if unit is None or not any(units.measures(str(attrs["units"]), like) for like in _ENERGIES):
         return False
-    return not (has_method or quantity.is_difference or is_called_stock(name, attrs))
+    is_stock = "radiation" not in quantity.key and is_called_stock(name, attrs)
+    return not (has_method or quantity.is_difference or is_stock)
 
 
 def _seconds(word: str, text: str) -> int:

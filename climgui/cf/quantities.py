@@ -177,7 +177,7 @@ _TABLE = (
              words=r"cloud ?(cover|area|amount|frac)|cloudiness|bedeckung|bewolking",
              codes=r"[thlm]cc|clt|tcdc|cldtot", weak_codes=r"cc|n|ng|nm"),
     Quantity("sunshine", "sunshine duration", "duration_of_sunshine", "h", _POSITIVE, is_amount=True,
-             words=r"sunshine|sonnenschein|zonneschijn", codes=r"sund|sdk|tsun|sunsd", weak_codes=r"sq|ss"),
+             words=r"sunshine|sonnenschein|zonneschijn", codes=r"sund|sdk|tsun|sunsd", weak_codes=r"sq|ss|sun"),
     Quantity("net_radiation", "net radiation", "", "W m-2", other_units=("J m-2",),
              words=r"\bnet\b.*(radiation|(short|long) ?wave)", weak_codes=r"ssr|str|tsr|ttr|swgnt"),
     Quantity("radiation", "radiation", "", "W m-2", (0, 1500), other_units=("J m-2",),
@@ -239,7 +239,9 @@ _MEMBER_WORDS = re.compile(
 _ECMWF_ACCUMULATIONS = re.compile(
     r"tp|cp|lsp|sf|csf|lsf|s{0,2}ro|e|es|pev|smlt|s[ls]hf|[st][st]rd?c?|fdir|cdir|tisr|uvb|sund|ewss|nsss"
 )
-_STOCK = re.compile(r"content|stor(ed|age)|reservoir|(?<!sea )\blevel|state of|\bsoc\b|capacity|wrt (depth|height)")
+_STOCK = re.compile(
+    r"content|stor(ed|age)|reservoir|(?<!sea )(?<!ground )\blevel|state of|\bsoc\b|capacity|wrt (depth|height)"
+)
 _DIFFERENCE = re.compile(
     r"anom|differen|\bdiff\b|(?<!medium )(?<!extended )\brange\b|\bdtr\b|perturb|\berror\b|spread|\bstd|deviation|"
     r"\bbias\b(?! (corr|adj))|(?<!climate )\bchange\b|\bdelta\b(?! (meth|chan))|\btrend\b|tendency|depression|"
@@ -396,6 +398,11 @@ def likely_units(quantity: Quantity, units: str, low: float, high: float) -> str
 def is_called_accumulated(name: str, attrs: Attrs) -> bool:
     """Whether a variable's names say that it is a running total."""
     return "accum" in f"{name} {attrs.get('long_name', '')}".lower()
+
+
+def is_called_cumulative(name: str, attrs: Attrs) -> bool:
+    """Whether they leave no doubt of it, as a gauge's do. Models also call an amount per step accumulated."""
+    return bool(re.search(r"\bcumul(ative)?\b", _words(f"{name} {attrs.get('long_name', '')}")))
 
 
 def is_called_stock(name: str, attrs: Attrs) -> bool:

@@ -10,7 +10,7 @@ from climgui.core.durations import DAY, HOUR, MINUTE
 
 _Axis = TypeVar("_Axis", bound=TimeAxis)
 _ROUTINE_STEPS = (10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR)
-_NEARBY = 200  # steps to either side, within which a station's routine is taken to stay the same
+_PART_STEPS = 1000  # within which a station's routine is taken to stay the same
 _LEAST_REPORTS = 6  # from which a routine can be told
 _LEAST_SLOW_SPELL = 20 * HOUR  # a shorter spell of longer steps is a few gaps
 
@@ -79,13 +79,17 @@ def extra_reports(times: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _routine_rank(times: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """How many nearby reports come at the same minute of the hour, or hour of the day. Ties go to the later."""
-    phases, elapsed = (times - 1) % lengths, times - times[0]
-    keys = phases * (elapsed[-1] + 2 * _NEARBY * lengths.max()) + elapsed
-    ordered = np.sort(keys)
-    counts = np.searchsorted(ordered, keys + _NEARBY * lengths) - np.searchsorted(ordered, keys - _NEARBY * lengths)
+    """How common each report's minute of the hour, or hour of the day, is in its part of the record.
+
+    Ties go to the full hour or day, and then to the later.
+    """
+    phases, parts = (times - 1) % lengths, (times - times[0]) // (_PART_STEPS * lengths.max())
+    _, which, counts = np.unique(parts * lengths.max() + phases, return_inverse=True, return_counts=True)
+    most = np.zeros(parts[-1] + 1)
+    np.maximum.at(most, parts, counts[which])
+    tenths = np.rint(10 * counts[which] / most[parts])
     # Among an airport's five-minute reports, the hourly one is that at an odd minute.
-    return counts * np.where(times % (5 * MINUTE), 1.2, 1) + 0.1 * phases / lengths
+    return tenths * np.where(times % (5 * MINUTE), 1.2, 1) + 0.1 * phases / lengths
 
 
 def _is_outranked(times: np.ndarray, reach: np.ndarray, rank: np.ndarray) -> np.ndarray:

@@ -95,6 +95,11 @@ def test_every_third_hour_of_era5_keeps_its_rate(tmp_path):
     assert_allclose(read(path, resample="1d", resample_by="mean", convert="mm/h").tp, [1, 1], rtol=1e-6)
 
 
+def test_two_hours_a_month_of_era5_keep_their_rate(tmp_path):
+    noons = pd.to_datetime([f"2001-{month}-{day} 12:00" for month in range(1, 13) for day in (1, 15)])
+    assert_allclose(read(era5(tmp_path, noons, ssrd=RADIATION), resample="month", convert="W/m2").ssrd, 100, rtol=1e-6)
+
+
 def test_era5_monthly_means_are_amounts_a_day(tmp_path):
     water = "m of water equivalent"
     amounts = {"ro": (0.002, "m", "Runoff"), "e": (-0.002, water, "Evaporation"), "sf": (0.002, water, "Snowfall")}
@@ -275,6 +280,15 @@ def test_only_a_report_from_about_its_time_stands_in_for_a_routine_one(tmp_path)
     assert_allclose(read(airport(tmp_path, specials, lacking=[5, 30]), resample="1d").p01i, [1.438, np.nan])
 
 
+def test_a_rolling_total_counts_each_hour_once(tmp_path):
+    rain = pd.Series(
+        np.random.default_rng(0).random(24 * 100), pd.date_range("2020-12-25 01:00", periods=2400, freq="h")
+    )
+    source = climgui.open(rain.rolling(24).sum().to_frame("rain (mm)"), interval="24h end")
+    hours = rain.set_axis(rain.index - pd.Timedelta("1h"))
+    assert_allclose(read(source, resample="month").rain, hours.resample("MS").sum()["2021-01":"2021-03"])
+
+
 def test_a_mean_weighs_reports_by_their_time(tmp_path):
     burst = HOURS[12] + pd.to_timedelta([3, 7, 18, 25, 41, 52], "min")
     rows = [(time, 24 * (time.hour == 12)) for time in HOURS[:24].union(burst)]
@@ -288,6 +302,19 @@ def test_a_step_that_changes_from_an_hour_to_a_quarter(tmp_path, slow, quick):
     path = table(tmp_path, "time,t (degC),rain (mm)", [(t, 5, 1) for t in hours] + [(t, 5, 0.25) for t in quarters])
     assert_allclose(read(path, resample="1d").to_array(), np.repeat([[5], [24]], slow + quick, axis=1))
     assert_allclose(read(path, convert="mm/h").rain, 1)
+
+
+def test_three_reports_a_day_cover_it_but_a_day_without_its_noon_is_thin(tmp_path):
+    times = pd.date_range("2021", periods=41, freq="6h")
+    rows = [(time, time.hour) for time in times[times.hour > 0].drop(pd.Timestamp("2021-01-05 12:00"))]
+    found = read(table(tmp_path, "time,x", rows), resample="1d", period="2021-01-02/2021-01-09")
+    assert dates(found) == [f"2021-01-0{day}" for day in (2, 3, 4, 6, 7, 8, 9)]
+    assert_allclose(found.x, (6 * 6 + 6 * 12 + 12 * 18) / 24)
+
+
+def test_a_gauge_that_is_called_cumulative_is_no_rain_on_a_dry_day(tmp_path):
+    path = table(tmp_path, "time,cumul_rain (mm)", [(hour, 62.76) for hour in HOURS])
+    assert_array_equal(read(path, resample="1d").cumul_rain, [0, 0])
 
 
 def test_rain_that_is_written_only_when_it_falls_covers_no_day(tmp_path):

@@ -98,7 +98,8 @@ def _interval(term: Operand, attrs: dict[str, Any], frequency: Frequency) -> Int
     interval = noted_interval(attrs) or implied_interval(attrs, attrs["long_name"], frequency)
     spanning = next((each.interval for each in term.fields if each.interval.kind != "instant"), None)
     if spanning and not noted_interval(attrs):
-        interval = replace(spanning, kind="amount" if interval.is_amount else "mean", seconds=0, per=0)
+        interval = replace(spanning, per=0, kind="amount" if interval.is_amount else "mean")
+        interval = interval if interval.is_amount else replace(interval, seconds=0)  # an hour's amount stays one
     # Running totals have been taken apart already, so the values are not to be searched for one.
     return replace(interval, assumed=False) if interval.is_amount else interval
 

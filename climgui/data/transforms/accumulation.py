@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.cf import units
 from climgui.cf.intervals import Bounds, Interval
-from climgui.cf.quantities import is_called_accumulated
+from climgui.cf.quantities import is_called_accumulated, is_called_cumulative
 from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
@@ -88,7 +88,7 @@ def increments_of(field: Field, level: int, sure: bool, progress: Progress) -> F
     if interval.running:
         return _by_restarts(field, find_restarts(field, level, True, progress) or Restarts())
     if interval.assumed or (sure and not interval.is_amount):
-        restarts = find_restarts(field, level, sure, progress)
+        restarts = find_restarts(field, level, sure or is_called_cumulative(field.name, field.attrs), progress)
         return None if restarts is None else _by_restarts(field, restarts)
     return None
 

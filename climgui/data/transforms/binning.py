@@ -74,28 +74,34 @@ def shares_of(axis: TimeAxis, interval: Interval, stated: Bounds | None, bins: B
     covers = lengths if is_exact or not interval.seconds else local_steps(axis, before=interval.stamp == "end")
     used, extras = lengths > 0, 0
     if interval.is_amount:
+        covers = np.maximum(covers, lengths)
         if (starts[1:] < ends[:-1]).any():
             extra = extra_reports(axis.times, np.maximum(lengths, 1))
             used, extras = used & ~extra, int(extra.sum())
-        covers = np.maximum(covers, lengths)
-    amounts = covers / np.maximum(lengths, 1)
     if _is_split(interval, lengths, covers):
         return replace(_split(np.flatnonzero(used), starts, ends, bins, unit), extras=extras)
-    used &= index >= 0
     if interval.is_amount:
         used &= lengths <= 1.1 * (bins.ends - bins.starts)[index]
-    steps = np.flatnonzero(used)
-    covers = covers[steps]
-    if not is_exact and not is_even(axis):
-        if interval.is_amount:  # a report that comes a little late holds all that fell since the one before
-            distances = np.diff(axis.times[steps], prepend=axis.times[steps[:1]])
-            covers = np.where(distances <= 1.5 * covers, np.maximum(covers, distances), covers)
-        else:
-            covers = _until_next(places[steps], index[steps], covers, bins)
+    steps = np.flatnonzero(used & (index >= 0))
+    amounts = covers[steps] / lengths[steps]
+    if is_exact or not _has_odd_distances(axis):
+        covers = covers[steps]
+    elif interval.is_amount:
+        covers = _since_last(axis.times[steps], covers[steps])
+    else:
+        covers = _until_next(places, index, covers, bins)[steps]
     sizes = bins.seconds / unit
     # Weeks do not divide a month, so a full bin may hold only the whole number of steps below its size.
     sizes = np.where(sizes > 1, np.floor(sizes + 1e-9), sizes)
-    return Shares(steps, index[steps], covers / unit, amounts[steps], sizes, unit, extras)
+    shares = Shares(steps, index[steps], covers / unit, amounts, sizes, unit, extras)
+    return _filling_bins(shares, lengths[steps], bins) if interval.is_amount and (amounts > 1).any() else shares
+
+
+def _filling_bins(shares: Shares, lengths: np.ndarray, bins: Bins) -> Shares:
+    """A thinned record's estimate is its rate over the whole of a full bin, which its step need not divide."""
+    spanned = np.bincount(shares.bins, shares.amounts * lengths, len(bins.seconds))
+    factors = np.where(shares.coverage() > 1 - 1e-9, bins.seconds / np.maximum(spanned, 1), 1)
+    return replace(shares, amounts=shares.amounts * factors[shares.bins])
 
 
 def _shares_of_months(axis: TimeAxis, index: np.ndarray, lengths: np.ndarray, bins: Bins, alike: bool) -> Shares:
@@ -125,19 +131,38 @@ def _split(steps: np.ndarray, starts: np.ndarray, ends: np.ndarray, bins: Bins, 
     return Shares(steps, index, overlaps / unit, overlaps / (ends - starts)[steps], bins.seconds / unit, unit)
 
 
-def _until_next(times: np.ndarray, index: np.ndarray, usual: np.ndarray, bins: Bins) -> np.ndarray:
-    """The seconds until the next report, or the `usual` step before a gap. An hour between uneven reports is no gap.
+def _has_odd_distances(axis: TimeAxis) -> bool:
+    """Whether reports are uneven, or so few in a day that a missing one may be the station's night."""
+    return not is_even(axis) or (3 * HOUR <= axis.step < DAY and not axis.follows[1:].all())
 
+
+def _since_last(times: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The seconds that amounts cover. A report that comes a little late holds all that fell since the one before."""
+    distances = np.diff(times, prepend=times[:1])
+    return np.where(distances <= 1.5 * usual, np.maximum(usual, distances), usual)
+
+
+def _until_next(times: np.ndarray, index: np.ndarray, usual: np.ndarray, bins: Bins) -> np.ndarray:
+    """The seconds until the next report, or the `usual` step before a gap.
+
+    An hour between uneven reports is no gap, and neither is the night of a station that reports at 06, 12 and 18.
     A bin's last report stands for the rest of the bin and for the time before its first, so that what is reported in
     the neighbouring bins takes nothing from it.
     """
     distances = np.diff(times, append=times[-1:])
     is_bridged = (distances <= np.maximum(1.5 * usual, HOUR)) & (distances > 0)
+    for day in (-DAY, DAY):
+        other = np.minimum(np.searchsorted(times, times + day), len(times) - 1)
+        is_daily = (times[other] == times + day) & (distances[other] == distances)
+        is_bridged |= is_daily & (distances <= np.minimum(2 * usual, DAY // 2))
     covers = np.where(is_bridged, distances, usual)
-    firsts, lasts = np.flatnonzero(np.diff(index, prepend=-1)), np.flatnonzero(np.diff(index, append=-1))
+    firsts, lasts = np.flatnonzero(np.diff(index, prepend=-2)), np.flatnonzero(np.diff(index, append=-2))
     before = np.where(is_bridged[firsts - 1], times[firsts] - bins.starts[index[firsts]], 0)
     after = np.where(is_bridged[lasts], bins.ends[index[lasts]] - times[lasts], 0)
-    covers[lasts] = np.maximum(usual[lasts], before + after)
+    rest = (bins.ends - bins.starts)[index[lasts]] - (times[lasts] - times[firsts])
+    bridged = distances * is_bridged
+    is_closed = rest <= np.maximum(bridged[firsts - 1], bridged[lasts])  # as at a record's first and last day
+    covers[lasts] = np.where(is_closed, rest, np.minimum(np.maximum(usual[lasts], before + after), rest))
     return covers
 
 

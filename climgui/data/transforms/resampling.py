@@ -272,7 +272,7 @@ class _Combining:
                 f"{name}: the sums are estimates. Each value is the amount of {format_duration(interval.seconds)}, "
                 "and is taken to hold for its whole step."
             )
-        if self.method == "sum" and min(each[1] for each in self.used) < 1:
+        elif self.method == "sum" and min(each[1] for each in self.used) < 1:
             progress.note(f"{name}: an amount that spans two new steps is shared between them by time.")
 
     def _binning(self, series: _Series, shape: tuple[int, ...]) -> Binning:

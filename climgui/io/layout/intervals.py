@@ -116,7 +116,7 @@ def _stated_bounds(field: Field) -> Bounds | None:
     stated = np.zeros((len(field.times), 2), np.int64)
     for segment, bounds in reversed(given):
         stated[segment.steps] = bounds[segment.stored_steps]
-    times, starts, ends = field.times[field.steps], *stated[field.steps].T
+    times, (starts, ends) = field.times[field.steps], stated[field.steps].T
     is_sound = (starts <= times).all() and (times <= ends).all() and (starts < ends).any()
     return Bounds(times, starts, ends) if is_sound else None
 
