@@ -301,7 +301,7 @@ def _no_chunks(record: RegimeRecord, design: Design, length: int) -> ClimguiErro
     for steps in (length >> halvings for halvings in range(length.bit_length()) if length >> halvings >= FEWEST_STEPS):
         if len(_cut(record, design, steps, steps, steps)) >= FEWEST_IN_ALL:
             shown = format_duration(steps * record.step)
-            return ClimguiError(f"{found} Give --chunk {shown} --max-gap {shown}.", "chunk", "max_gap")
+            return ClimguiError(f"{found} Give --chunk {shown} and --max-gap {shown}.", "chunk", "max_gap")
     return ClimguiError(f"{found} Choose a longer period, or variables with fewer gaps.", "period", "var")
 
 

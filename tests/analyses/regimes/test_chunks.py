@@ -48,7 +48,9 @@ def test_scattered_holes_are_bridged_only_when_the_record_would_be_lost(tmp_path
         climgui.regimes(path, max_gap="0h", **QUICK)
 
 
-@pytest.mark.parametrize(("present", "options"), [(0.35, {}), (0.9, {"max_gap": "0h"}), (1, {"chunk": "100d"})])
+@pytest.mark.parametrize(
+    ("present", "options"), [(0.6, {"chunk": "14d", "max_gap": "1h"}), (0.9, {"max_gap": "0h"}), (1, {"chunk": "100d"})]
+)
 def test_the_advice_for_a_record_without_a_whole_chunk_works(tmp_path, present, options):
     columns = open_sea(1000)
     columns["hs"][np.random.default_rng(0).random(1000) > present] = np.nan
@@ -56,7 +58,7 @@ def test_the_advice_for_a_record_without_a_whole_chunk_works(tmp_path, present, 
     path = write_sea(tmp_path / "sea.nc", columns)
     with pytest.raises(ClimguiError, match="no stretch") as refusal:
         climgui.regimes(path, **options)
-    chunk, gap = re.search(r"--chunk (\S+) --max-gap (\S+)\.$", str(refusal.value)).groups()
+    chunk, gap = re.search(r"--chunk (\S+) and --max-gap (\S+)\.$", str(refusal.value)).groups()
     assert climgui.regimes(path, chunk=chunk, max_gap=gap).data.sizes["chunk"] >= 4
 
 

@@ -97,7 +97,7 @@ def blobs(dimensions):
 def test_a_sweeps_notes_name_no_flag(tmp_path):
     path = write_sea(tmp_path / "sea.nc", planted_sea(years=1)[0])
     notes = climgui.regimes(path, sweep=("72h", "400d"), clusters=2, runs=2).notes
-    assert any("leaves out 400d" in note and "a longer max gap" in note for note in notes)
+    assert any("leaves out 400d" in note and "and max gap" in note for note in notes)
 
 
 def test_tsne_keeps_neighbours_and_depends_on_the_seed_but_on_no_thread_count(monkeypatch):
