@@ -68,7 +68,7 @@ def test_files_of_other_programs_open_anywhere(tmp_path, any_disk, format):
 
 def test_grib_opens_anywhere(tmp_path):
     file = write("grib", tmp_path).rename(tmp_path / f"{NAMES[1]}.grib")
-    assert climgui.extract(file, point=(10, 20), units="degC")["t"].values == pytest.approx([30] * 3)
+    assert climgui.extract(file, point=(10, 20), units="1", quantity="t=other")["t"].values == pytest.approx([30] * 3)
 
 
 def test_a_pattern_is_expanded_where_the_shell_has_not(tmp_path, capsys):
