@@ -111,6 +111,8 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
     """It listed only the data's files. Other inputs stood among the parameters, a file with no fingerprint."""
     files = tuple(InputFile(**entry | {"path": _readable_anywhere(entry["path"])}) for entry in made["inputs"])
     params = dict(made["params"])
+    if params.get("engine") == "weathergen":  # it had neither
+        params |= {"tails": False, "smooth": False}
     selection = ({"anomaly_smoothing": "0d"} if made["selection"].get("anomaly") else {}) | made["selection"]
     reading = made["reading"] | {"keep_flagged": True}
     inputs = [InputRecord.of_files(DATA, files, reading=reading, selection=selection)]

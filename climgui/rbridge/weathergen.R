@@ -45,30 +45,54 @@ fit_month <- function(days, month) {
   pairs <- ordered(c(rbind(days$STATE_PREV, days$STATE)), levels = record$states)
   transition <- unclass(weathergen::mc_fit(pairs, rep(c(1, NA), nrow(days)))[[1]])
   transition <- balanced(transition, tabulate(match(days$STATE, record$states), length(record$states)) / nrow(days))
-  dry <- record$settings$dry_spell[month]
-  wet <- record$settings$wet_spell[month]
-  if (dry == 1 && wet == 1) transition else weathergen::mc_adjust_transition(transition, dry, wet)
+  with_spells(transition, record$settings$dry_spell[month], record$settings$wet_spell[month])
 }
 
-draw_day <- function(days, day_of_year, state, previous) {
+# The first state is dry, and the others make up a wet spell. The package's mc_adjust_transition takes the whole change
+# from one probability, and stops where that turns negative.
+with_spells <- function(transition, dry, wet) {
+  if (dry == 1 && wet == 1) return(transition)
+  for (state in seq_len(nrow(transition))) {
+    ends <- (seq_len(ncol(transition)) == 1) != (state == 1)
+    before <- sum(transition[state, ends])
+    after <- min(before / (if (state == 1) dry else wet), 0.98)
+    transition[state, ] <- transition[state, ] * ifelse(ends, after / before, (1 - after) / (1 - before))
+  }
+  transition
+}
+
+# The states of these months' days, which follow a day in the state `previous`.
+simulate_states <- function(months, previous, days = record$days) {
+  transitions <- lapply(1:12, function(month) fit_month(days, month))
+  # mc_simulate steps with the month of the day before, so the months are given one day early.
+  as.character(weathergen::mc_simulate(c(months, 1), previous, transitions, record$states))[-1]
+}
+
+# One of `days`: in this state and on this weekday where there is any, and none of the `recent` rows.
+draw_day <- function(days, day_of_year, weekday, state, previous, recent) {
+  allowed <- !(days$ROW %in% recent)
+  for (wanted in list(!record$settings$weekly | days$WEEKDAY == weekday, days$STATE == state)) {
+    if (any(allowed & wanted)) allowed <- allowed & wanted
+  }
   length <- record$settings$year_days
-  apart <- abs((days$DAY - day_of_year + length / 2) %% length - length / 2)
-  reach <- max(record$settings$window, sort(apart, partial = min(5, nrow(days)))[min(5, nrow(days))])
+  rows <- which(allowed)
+  apart <- abs((days$DAY[rows] - day_of_year + length / 2) %% length - length / 2)
+  reach <- max(record$settings$window, sort(apart, partial = min(5, length(rows)))[min(5, length(rows))])
   # The window is chosen here, as the package's seven days are too few for a short record or a cluster.
-  candidates <- days[apart <= reach, ]
+  candidates <- slice(days, rows[apart <= reach])
   candidates$WDAY <- 180
-  weathergen::knn_daily(candidates, 180, state, previous$STATE, previous$PRCP, previous$TEMP, 1, 1)
+  weathergen::knn_daily(candidates, 180, candidates$STATE[1], previous$STATE, previous$PRCP, previous$TEMP, 1, 1)
 }
 
-# Gives the ROW of the observed day drawn for each day of one year. `previous` is the ROW before it, or NULL.
-simulate_year <- function(months, days_of_year, level, previous, seed) {
+# Gives the ROW of the observed day drawn for each day of one year. `recent` are the ROWs just before it, or NULL.
+simulate_year <- function(months, days_of_year, weekdays, level, recent, seed) {
   set.seed(seed)
   days <- record$days
-  if (is.null(previous)) {
+  if (is.null(recent)) {
     near <- order(abs(days$DAY - days_of_year[1]))[seq_len(min(30, nrow(days)))]
-    previous <- days$ROW[near[sample.int(length(near), 1)]]
+    recent <- days$ROW[near[sample.int(length(near), 1)]]
   }
-  previous <- days[days$ROW == previous, ]
+  previous <- days[days$ROW == tail(recent, 1), ]
   rows <- seq_len(nrow(days))
   if (!is.null(level)) {
     years <- weathergen::knn_annual(level, zoo(record$settings$annual), n = 30)
@@ -76,16 +100,12 @@ simulate_year <- function(months, days_of_year, level, previous, seed) {
   }
   # Shuffled, because the package settles ties by row order.
   days <- slice(days, rows[sample.int(length(rows))])
-  transitions <- lapply(1:12, function(month) fit_month(days, month))
-  # mc_simulate steps with the month of the day before, so the months are given one day early.
-  states <- weathergen::mc_simulate(c(months, 1), previous$STATE, transitions, record$states)
-  by_state <- split(days, days$STATE)
+  states <- simulate_states(months, previous$STATE, days)
   drawn <- numeric(length(months))
   for (day in seq_along(months)) {
-    state <- as.character(states[day + 1])
-    if (is.null(by_state[[state]])) state <- days$STATE[1]
-    previous <- draw_day(by_state[[state]], days_of_year[day], state, previous)
+    previous <- draw_day(days, days_of_year[day], weekdays[day], states[day], previous, recent)
     drawn[day] <- previous$ROW
+    recent <- tail(c(recent, drawn[day]), record$settings$unrepeated)
   }
   drawn
 }
@@ -94,19 +114,4 @@ simulate_year <- function(months, days_of_year, level, previous, seed) {
 annual_ratios <- function(means, levels) {
   years <- seq_along(means)
   weathergen::adjust_daily_to_annual(means, years, levels, years)$annual_ratios$RATIO
-}
-
-scale_values <- function(x, months, mean_factor, variability_factor) {
-  # The package fits a gamma distribution to all twelve months, so a month without values borrows some.
-  lacking <- which(tabulate(months[x > 0], 12) < 10)
-  borrowed <- head(x[x > 0], 200)
-  unit <- mean(borrowed)
-  all_values <- c(x, rep(borrowed, length(lacking))) / unit
-  all_months <- c(months, rep(lacking, each = length(borrowed)))
-  adjusted <- suppressWarnings(weathergen::adjust_daily_gamma(all_values, all_months, mean_factor, variability_factor))
-  unit * adjusted$adjusted[seq_along(x)]
-}
-
-shift_values <- function(x, months, shift) {
-  weathergen::adjust_daily_additive(x, months, shift)$adjusted
 }

@@ -11,29 +11,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from climgui.analyses.generate.changes import ClimateChanges
-from climgui.analyses.generate.record import GeneratorRecord
-from climgui.analyses.generate.series import GeneratedSeason
-from climgui.core.errors import ClimguiError
+from climgui.analyses.generate.blocks import CLASS_GAP, RecordBlocks
+from climgui.analyses.generate.pools import SeasonalPool
+from climgui.analyses.generate.season import GeneratedSeason
 from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
-from climgui.stats.circular import as_vectors
-from climgui.stats.decomposition import principal_axes
 from climgui.stats.jit import kernel
-from climgui.stats.runs import follows_among, run_ages
 
-_MOST_FEATURES = 6
-_DRIVER_WEIGHT, _AGE_WEIGHT, _CLUSTER_AGE_WEIGHT = 1.5, 0.4, 1.6
-_MOST_PARTS, _KEPT_SHARE = 8, 0.95
-
-_VAST, _AMPLE, _ENOUGH, _FEWEST = 700, 400, 60, 8  # blocks in a pool
-_NARROW, _USUAL, _WIDEST = 3, 7, 45  # days to either side
-_OTHER_MONTH = 0.15  # the weight of a day across the month's edge
-
-CLASS_GAP = 1000.0  # added to the first feature for each class, so that no neighbour is of another class
 _SCANNED = 128  # candidates nearest in the first feature, among which the neighbours are sought
 _MOST_NEIGHBOURS = 8
 _APART = 2  # days
+_UNREPEATED = 3  # days for which no join leads back to a block
 _BALANCING_ROUNDS = 12
 _BLOCKS_A_TASK = 30_000
 _BYTES_A_ROW = 250
@@ -42,208 +30,15 @@ Transitions = tuple[np.ndarray, np.ndarray, np.ndarray]  # as `tabulate` gives t
 
 
 @dataclass(frozen=True, eq=False)
-class RecordBlocks:
-    """A block is a day, or an equal part of one where clusters change within days."""
-
-    parts: int  # in a day
-    length: int  # steps
-    usable: np.ndarray
-    follows: np.ndarray  # whether the block before is complete and leads straight into it
-    wet: np.ndarray  # the Markov state of its day: wet or high, against dry or low
-    exits: np.ndarray  # (feature, block) the weather as it ends
-    entries: np.ndarray  # (feature, block) the weather just before it begins
-
-    @classmethod
-    def of(cls, record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray) -> RecordBlocks:
-        parts = _parts(record)
-        length = record.steps_per_day // parts
-        complete = np.all(record.complete.reshape(-1, length), axis=1)
-        follows = follows_among(record.follows[::length], complete)
-        usable = np.all(record.usable.reshape(-1, length), axis=1)
-        wet = np.repeat(record.daily_driver > record.state_threshold[record.day_month], parts)
-        label = record.labels[length - 1 :: length] + 1 if record.labels is not None and record.switches else 0 * wet
-
-        ends, starts = _weather_features(record, anomalies, persistence, length, usable)
-        # A spell's age keeps long spells as common as they are in the record.
-        state, weight = (label, _CLUSTER_AGE_WEIGHT) if record.switches else (wet, _AGE_WEIGHT)
-        age = np.log1p(run_ages(follows, state) / parts) * weight
-        exits, unled = (np.vstack([weather, age]).astype(np.float32) for weather in (ends, starts))
-        # The day before the clusters begin is in none of them, so it cannot say which may lead here.
-        led = follows & np.roll(usable, 1) if record.switches else follows
-        for features in (exits, unled):
-            features[0] += CLASS_GAP * (2 * label + wet)
-        return cls(parts, length, usable, follows, wet, exits, np.where(led, np.roll(exits, 1, axis=1), unled))
-
-    @property
-    def wet_before(self) -> np.ndarray:
-        return np.where(self.follows, np.roll(self.wet, 1), self.wet)
-
-
-def _parts(record: GeneratorRecord) -> int:
-    """The fewest parts of a day whose blocks keep nearly all of the cluster."""
-    if record.cluster is None or record.labels is None:
-        return 1
-    inside = record.labels == record.cluster
-    for parts in (choices := [n for n in range(1, _MOST_PARTS + 1) if record.steps_per_day % n == 0]):
-        if inside.reshape(-1, record.steps_per_day // parts).all(axis=1).mean() >= _KEPT_SHARE * inside.mean():
-            return parts
-    return choices[-1]
-
-
-def _weather_features(
-    record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray, length: int, usable: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The leading principal components of each block's last step, and of its first.
-
-    A series counts by how much it says about the next day.
-    """
-    weight = np.sqrt(np.clip(persistence, 0.1, 1))
-    weight[record.drivers] *= _DRIVER_WEIGHT
-    circular = np.array([column.is_direction for column in record.columns])
-    weight = np.concatenate([weight[~circular], *[weight[circular] / 2] * 2])
-
-    def with_unit_vectors(steps: np.ndarray) -> np.ndarray:
-        vectors = as_vectors(steps[:, circular])
-        return np.nan_to_num(np.hstack([steps[:, ~circular], vectors.imag, vectors.real]))
-
-    ends, starts = with_unit_vectors(anomalies[length - 1 :: length]), with_unit_vectors(anomalies[::length])
-    sample = ends[usable][:: max(np.count_nonzero(usable) // 5000, 1)]
-    centre, spread = sample.mean(axis=0), sample.std(axis=0)
-    scale = np.divide(weight, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(sample).max(axis=0))
-    axes = principal_axes((sample - centre) * scale)[1][:, :_MOST_FEATURES]
-    # Many sites must not outweigh the spell's age.
-    axes = axes * scale[:, None] / np.sqrt(len(record.drivers))
-    reach = CLASS_GAP / 10
-    return np.clip((ends - centre) @ axes, -reach, reach).T, np.clip((starts - centre) @ axes, -reach, reach).T
-
-
-@dataclass(frozen=True, eq=False)
-class SeasonalPool:
-    """The blocks that one time of year draws from, and how often."""
-
-    blocks: np.ndarray  # ascending
-    share: np.ndarray  # sums to 1
-
-
-def seasonal_pools(
-    record: GeneratorRecord, blocks: RecordBlocks, season: GeneratedSeason, changes: ClimateChanges
-) -> list[SeasonalPool]:
-    """One pool for each block of the season. Over a year, all blocks of the record are drawn equally often."""
-    day = np.repeat(season.locate(record.days)[1], blocks.parts)
-    usable = np.flatnonzero(blocks.usable & (day < season.length))
-    months = season.month_of(np.arange(season.length))
-    between_months = _between_months(record)[months[:, None], months]
-    by_part = []
-    for part in range(blocks.parts):
-        members = usable[usable % blocks.parts == part]
-        if len(members) < _FEWEST:
-            raise ClimguiError(
-                f"Only {len(members)} stretches to draw from begin {24 * part / blocks.parts:g} h into the day, and "
-                f"generating needs {_FEWEST}. Choose a larger cluster, or find clusters in whole days."
-            )
-        members = members[np.argsort(day[members], kind="stable")]
-        by_part.append(_pools_of(members, day[members], season, between_months, record.cluster is not None))
-    pools = [pool for same_day in zip(*by_part, strict=True) for pool in same_day]
-    if not changes.changes_spells:
-        return pools
-    kinds = 2 * blocks.wet_before + blocks.wet
-    factors = np.column_stack([changes.dry_spell_factor, changes.wet_spell_factor])[np.repeat(months, blocks.parts)]
-    return [_with_spells(pool, kinds[pool.blocks], factor) for pool, factor in zip(pools, factors, strict=True)]
-
-
-def _pools_of(
-    members: np.ndarray, day: np.ndarray, season: GeneratedSeason, between_months: np.ndarray, one_cluster: bool
-) -> list[SeasonalPool]:
-    """`members` come in the order of their `day` in the season."""
-    if one_cluster:
-        # Spread evenly over the season, in their order, so that the series pools to the cluster's distribution.
-        day = ((np.arange(len(day)) + 0.5) * season.length / len(day)).astype(int)
-    counts = np.bincount(day, minlength=season.length)
-    weights = _day_weights(season, _reach(counts, season, one_cluster))
-    if not one_cluster:
-        weights = _doubly_stochastic(weights * between_months)
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    pools = []
-    for weight in weights:
-        days = np.flatnonzero(weight)
-        drawn = np.concatenate([members[starts[each] : starts[each + 1]] for each in days])
-        share, order = np.repeat(weight[days], counts[days]), np.argsort(drawn)
-        pools.append(SeasonalPool(drawn[order], share[order] / share.sum()))
-    return pools
-
-
-def _reach(counts: np.ndarray, season: GeneratedSeason, one_cluster: bool) -> int:
-    """Days to either side: few where the record is long, more where it is short or has holes."""
-    widest = (season.length - 1) // 2 if one_cluster else min(_WIDEST, (season.length - 1) // 2)
-
-    def sizes(reach: int) -> np.ndarray:
-        padded = np.pad(counts, reach, "wrap" if season.is_whole_year else "symmetric")
-        return np.convolve(padded, np.ones(2 * reach + 1, int), "valid")
-
-    for reach in range(1, widest):
-        if sizes(reach).min() >= (_VAST if reach < _NARROW else _AMPLE if reach < _USUAL else _ENOUGH):
-            return reach
-    if (size := sizes(widest)).min() < _FEWEST:
-        thinnest = GeneratedSeason(season.calendar, season.first + int(size.argmin()) - widest, 2 * widest + 1)
-        raise ClimguiError(
-            f"The record has only {size.min()} complete days for {thinnest}, over all its years, and generating "
-            f"needs {_FEWEST}. Fill gaps, or choose a season that it covers."
-        )
-    return widest
-
-
-def _day_weights(season: GeneratedSeason, reach: int) -> np.ndarray:
-    """(generated day, record's day). A season is mirrored at its ends, so that no day is drawn less often."""
-    days = np.arange(season.length)
-    padded = np.pad(days, reach, "wrap" if season.is_whole_year else "symmetric")
-    weights = np.zeros((season.length, season.length))
-    for offset in range(2 * reach + 1):
-        weights[days, padded[offset : offset + season.length]] += 1
-    return weights
-
-
-def _between_months(record: GeneratorRecord) -> np.ndarray:
-    """(month, month) weights. Drawing mostly from the same month keeps monthly figures as they are in the record."""
-    # Weights that change at a month's edge would force switches between clusters there.
-    weights = np.full((12, 12), _OTHER_MONTH if record.labels is None else 1.0)
-    # A month that never has rain, or waves, must get none from its neighbours.
-    skewed = [position for position, column in enumerate(record.columns) if column.skewed]
-    floors = np.array([record.columns[position].floor for position in skewed])
-    active = np.any(record.by_day(record.values[:, skewed]) > floors, axis=1)
-    still = [not active[record.day_month == month].any(axis=0).all() for month in range(12)]
-    weights[still] = weights[:, still] = 1e-12
-    np.fill_diagonal(weights, 1)
-    return weights
-
-
-def _doubly_stochastic(weights: np.ndarray) -> np.ndarray:
-    """Symmetric weights scaled so that every row and column sums to 1."""
-    scale = np.ones(len(weights))
-    for _ in range(30):
-        scale = np.sqrt(scale / (weights @ scale))
-    return weights * scale * scale[:, None]
-
-
-def _with_spells(pool: SeasonalPool, kinds: np.ndarray, factors: np.ndarray) -> SeasonalPool:
-    """Reweight the four kinds of day (dry or wet, after dry or wet) to a chain with longer or shorter spells."""
-    pairs = np.bincount(kinds, pool.share, 4).reshape(2, 2)
-    if not pairs.all():
-        return pool
-    leaving = np.minimum(np.array([pairs[0, 1], pairs[1, 0]]) / pairs.sum(axis=1) / factors, 0.98)
-    chain = np.array([[1 - leaving[0], leaving[0]], [leaving[1], 1 - leaving[1]]])
-    wanted = chain * (leaving[::-1] / leaving.sum())[:, None]
-    return SeasonalPool(pool.blocks, pool.share * (wanted / pairs).ravel()[kinds])
-
-
-@dataclass(frozen=True, eq=False)
 class MarkovChain:
     """A table of transitions into each pool, with one row for each block of the pool before."""
 
-    parts: int
+    blocks: RecordBlocks
+    pools: list[SeasonalPool]
     pool_starts: np.ndarray  # (pool,) where each begins in `pooled`
     pooled: np.ndarray  # the blocks of all pools
     leap_tables: np.ndarray  # (pool,) the table into it on 29 February; on other days that has the number of the pool
-    first_rows: np.ndarray  # (table,) the last table starts a series afresh
+    first_rows: np.ndarray  # (table,)
     first_edges: np.ndarray  # (row, 2) the probability of going on in the record, and the place that leads to
     row_starts: np.ndarray
     entries: np.ndarray
@@ -270,7 +65,7 @@ class MarkovChain:
         if leap_pool < len(pools):
             leap_tables[leap_pool] = len(steps)
             steps.append((leap_pool + blocks.parts - 1, leap_pool))
-        staying = 1 - 1 / max(stretch * blocks.parts, 1)
+        staying = 1 - np.minimum(blocks.joinable / (stretch * blocks.parts), 1)
 
         def couple_all(some: list[tuple[int, int]]) -> list[Transitions]:
             return [_couple(blocks, pools[before], pools[after], staying) for before, after in some]
@@ -278,15 +73,14 @@ class MarkovChain:
         size = max(_BLOCKS_A_TASK // len(pools[0].blocks), 1)
         tasks = [steps[start : start + size] for start in range(0, len(steps), size)]
         tables = [table for done in progress.stream(couple_all, tasks) for table in done]
-        places = np.arange(len(pools[0].blocks), dtype=np.int32)
-        tables.append(tabulate(0 * places, places, pools[0].share, 1))
         counts, entries, cumulative = (np.concatenate(part) for part in zip(*tables, strict=True))
         row_starts = _starts(counts)
         firsts = np.minimum(row_starts[:-1], len(entries) - 1)
         return cls(
-            blocks.parts,
+            blocks,
+            pools,
             _starts([len(pool.blocks) for pool in pools]),
-            np.concatenate([pool.blocks for pool in pools]),
+            np.concatenate([pool.blocks for pool in pools], dtype=np.int32),
             leap_tables,
             _starts([len(table[0]) for table in tables])[:-1],
             np.column_stack([cumulative[firsts], entries[firsts]]).astype(np.float32),
@@ -295,31 +89,39 @@ class MarkovChain:
             cumulative,
         )
 
-    def draw(self, season_day: np.ndarray, follows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """The record's block for each block of these days. A day that does not follow on is the season's first."""
-        pool = (season_day[:, None] * self.parts + np.arange(self.parts)).ravel()
+    def draw(
+        self, season_day: np.ndarray, follows: np.ndarray, weekdays: np.ndarray, random: np.random.Generator
+    ) -> np.ndarray:
+        """The record's block for each block of these days. A day that does not follow on starts afresh."""
+        parts = self.blocks.parts
+        pool = (season_day[:, None] * parts + np.arange(parts)).ravel()
         table = pool.copy()
-        repeated = (np.flatnonzero(np.diff(season_day) == 0) + 1) * self.parts
+        repeated = (np.flatnonzero(np.diff(season_day) == 0) + 1) * parts
         table[repeated] = self.leap_tables[pool[repeated]]
-        fresh = np.zeros(len(pool), bool)
-        fresh[:: self.parts] = ~follows
-        table[fresh] = -1
         chance = random.random(len(pool), np.float32)
+        fresh = np.full(len(pool), -1, np.int32)
+        for day in np.flatnonzero(~follows).tolist():
+            fresh[day * parts] = self._first_place(self.pools[pool[day * parts]], weekdays[day], chance[day * parts])
         edges = self.first_edges, self.row_starts, self.entries, self.cumulative
-        places = walk(self.first_rows[table], fresh, chance, *edges)
-        return self.pooled[self.pool_starts[pool] + places]
+        pools = pool, self.pool_starts, self.pooled, self.blocks.entries[0]
+        return walk(self.first_rows[table], fresh, chance, *edges, *pools, _UNREPEATED * parts)
+
+    def _first_place(self, pool: SeasonalPool, weekday: int, chance: float) -> int:
+        weekdays = self.blocks.weekdays
+        shares = np.cumsum(pool.share if weekdays is None else pool.share * (weekdays[pool.blocks] == weekday))
+        return int(np.searchsorted(shares, float(chance) * shares[-1], side="right"))
 
 
 def _starts(counts: list[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(counts)])
 
 
-def _couple(blocks: RecordBlocks, before: SeasonalPool, after: SeasonalPool, staying: float) -> Transitions:
+def _couple(blocks: RecordBlocks, before: SeasonalPool, after: SeasonalPool, staying: np.ndarray) -> Transitions:
     """The probabilities of going from each block of one pool to the blocks of the next."""
     successor = np.minimum(np.searchsorted(after.blocks, before.blocks + 1), len(after.blocks) - 1)
     going_on = np.flatnonzero((after.blocks[successor] == before.blocks + 1) & blocks.follows[after.blocks[successor]])
     successor = successor[going_on]
-    copied = staying * np.minimum(before.share[going_on], after.share[successor])
+    copied = staying[before.blocks[going_on]] * np.minimum(before.share[going_on], after.share[successor])
     leaving, arriving = before.share.copy(), after.share.copy()
     leaving[going_on] -= copied
     arriving[successor] -= copied
@@ -484,19 +286,43 @@ def walk(
     row_starts: np.ndarray,
     entries: np.ndarray,
     cumulative: np.ndarray,
+    pool: np.ndarray,
+    pool_starts: np.ndarray,
+    pooled: np.ndarray,
+    weather: np.ndarray,
+    unrepeated: int,
 ) -> np.ndarray:
-    """The place in its pool of each block of a series. A `fresh` block's table has one row, whatever came before."""
-    places = np.empty(len(chance), np.int32)
+    """The record's block for each of a series. `fresh` is the place in its pool of one that starts afresh, else -1.
+
+    A block that is among the last `unrepeated` gives way to the one of its pool that is nearest in `weather`.
+    """
+    drawn = np.empty(len(chance), np.int64)
     place = 0
     for block in range(len(chance)):
-        row = first_rows[block] + (0 if fresh[block] else place)
+        row, first = first_rows[block] + place, pool_starts[pool[block]]
+        if fresh[block] >= 0:
+            place = fresh[block]
         # Most steps take their row's first edge, and a small table of those stays in the processor's cache.
-        if chance[block] < first_edges[row, 0]:
-            place = places[block] = int(first_edges[row, 1])
-            continue
-        edge, last = row_starts[row], row_starts[row + 1] - 1
-        while edge < last and cumulative[edge] <= chance[block]:
-            edge += 1
-        place = entries[edge]
-        places[block] = place
-    return places
+        elif chance[block] < first_edges[row, 0]:
+            place = int(first_edges[row, 1])
+        else:
+            edge, last = row_starts[row], row_starts[row + 1] - 1
+            while edge < last and cumulative[edge] <= chance[block]:
+                edge += 1
+            place = entries[edge]
+        if _is_among(drawn, block, unrepeated, pooled[first + place]):
+            wanted, nearest = weather[pooled[first + place]], np.inf
+            for other in range(first, pool_starts[pool[block] + 1]):
+                distance = abs(weather[pooled[other]] - wanted)
+                if distance < nearest and not _is_among(drawn, block, unrepeated, pooled[other]):
+                    place, nearest = other - first, distance
+        drawn[block] = pooled[first + place]
+    return drawn
+
+
+@kernel(inline="always")
+def _is_among(drawn: np.ndarray, stop: int, count: int, block: int) -> bool:
+    found = False
+    for earlier in range(max(stop - count, 0), stop):
+        found |= drawn[earlier] == block
+    return found

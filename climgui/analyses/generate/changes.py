@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,6 +13,11 @@ from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.seasons import Season
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
+from climgui.stats.runs import follows_among
+
+SPELL_OPTIONS = ("dry_spell_factor", "wet_spell_factor")
+_SUREST_END = 0.98  # the highest probability that a spell ends with a day
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +32,10 @@ class ClimateChanges:
     def of(cls, params: GenerateParams, record: GeneratorRecord) -> ClimateChanges:
         return cls(*(_table(params, option, record) for option in CHANGE_OPTIONS))
 
+    def check_spells(self, record: GeneratorRecord) -> None:
+        for state, option in enumerate(SPELL_OPTIONS):
+            _check_spells(record, getattr(self, option), state, option)
+
     @property
     def changes_spells(self) -> bool:
         return bool((self.dry_spell_factor != 1).any() or (self.wet_spell_factor != 1).any())
@@ -35,9 +45,96 @@ class ClimateChanges:
         return ((self.shift != 0) | (self.mean_factor != 1) | (self.variability_factor != 1)).any(axis=0)
 
 
+def spell_weights(
+    kinds: np.ndarray, shares: np.ndarray, factors: np.ndarray, before: np.ndarray | None = None
+) -> np.ndarray:
+    """Weights that give days the mean dry and wet spells of their Markov chain, times the two `factors`.
+
+    The days are of the four `GeneratorRecord.day_kinds`, and are drawn with `shares` that sum to 1. `before` are the
+    shares of dry and wet on the day before; by default, those that the changed chain settles at.
+    """
+    pairs = np.bincount(kinds, shares, 4).reshape(2, 2)
+    if not pairs.any(axis=1).all():
+        return np.ones(len(kinds))
+    leaving = np.array([pairs[0, 1], pairs[1, 0]]) / pairs.sum(axis=1)
+    leaving = np.where(pairs.all(axis=1), np.minimum(leaving / factors, _SUREST_END), leaving)
+    if before is None:
+        before = leaving[::-1] / leaving.sum() if leaving.all() else pairs.sum(axis=1)
+    wanted = np.array([[1 - leaving[0], leaving[0]], [leaving[1], 1 - leaving[1]]]) * np.maximum(before, 1e-3)[:, None]
+    return (wanted / wanted.sum() / np.maximum(pairs, 1e-300)).ravel()[kinds]
+
+
+def spell_sums(wet: np.ndarray, follows: np.ndarray, month: np.ndarray) -> np.ndarray:
+    """(4, month) from (day,) arrays: the dry days and the wet days that have a next day, and those that end a spell."""
+    before, ends, month = wet[:-1][follows[1:]], (wet[1:] != wet[:-1])[follows[1:]], month[1:][follows[1:]]
+    return np.concatenate([np.bincount(12 * before + month, each, 24).reshape(2, 12) for each in (None, ends)])
+
+
+def observed_spell_sums(record: GeneratorRecord) -> np.ndarray:
+    follows = follows_among(record.follows[:: record.steps_per_day], np.all(record.by_day(record.usable), axis=1))
+    return spell_sums(record.day_kinds % 2, follows, record.day_month)
+
+
+def _check_spells(record: GeneratorRecord, factors: np.ndarray, state: int, option: str) -> None:
+    """A spell lasts at least a day, and one that never ends has no length to change."""
+    for months in month_groups(factors[:, None] - 1):
+        own = record.by_day(record.usable).any(axis=1) & (record.day_kinds // 2 == state)
+        month, ends = record.day_month[own], record.day_kinds[own] % 2 != state
+        days, leaving = np.bincount(month, minlength=12)[months], np.bincount(month, ends, 12)[months]
+        if not days.any():
+            continue
+        factor, subject = factors[months[0]], f"{record.driver.variable}{months_in_words(months)}"
+        if not leaving.any():
+            raise ClimguiError(
+                f"{option} is {factor:g}, but no such spell of {subject} ever ends. Leave it out.", option
+            )
+        reached = leaving.sum() / np.minimum(leaving / factor, _SUREST_END * days).sum()
+        if reached > 1.02 * factor:
+            least = (leaving / np.maximum(days, 1)).max() + 0.02
+            raise ClimguiError(
+                f"{option} is {factor:g}, but those spells of {subject} last {days.sum() / leaving.sum():.2f} days on "
+                f"average, and none can be under a day. Give {least:.2f} or more.",
+                option,
+            )
+
+
+def month_groups(table: np.ndarray) -> list[np.ndarray]:
+    """The months, from 0, that share each row of a (month, change) table, but for those whose row is all 0."""
+    rows = dict.fromkeys(map(tuple, table[table.any(axis=1)]))
+    return [np.flatnonzero((table == row).all(axis=1)) for row in rows]
+
+
+def months_in_words(months: np.ndarray) -> str:
+    """Such as " in Jun, Jul, Aug", and nothing for the whole year."""
+    return "" if len(months) == 12 else " in " + ", ".join(MONTH_NAMES[month] for month in months)
+
+
+def named_variable(subject: str, names: Collection[str]) -> tuple[str, str]:
+    """The variable and the months of NAME or NAME:MONTHS."""
+    name, months = subject, ""
+    if name not in names and ":" in name:
+        name, months = (part.strip() for part in name.rsplit(":", 1))
+    if name not in names:
+        form = f"NAME=NUMBER or NAME:JJA=NUMBER, with one of {listed(dict.fromkeys(names))}"
+        raise ClimguiError(f"which names no generated variable. Write it as {form}.")
+    return name, months
+
+
+def changed_variables(params: GenerateParams, names: Collection[str]) -> set[str]:
+    """Those of `names` that a shift or factor is asked for. Any other name is refused."""
+    changed = set()
+    for option in (option for option in CHANGE_OPTIONS if option not in SPELL_OPTIONS):
+        for entry, (subject, _) in zip(getattr(params, option), params.entries(option), strict=True):
+            try:
+                changed.add(named_variable(subject, names)[0])
+            except ClimguiError as error:
+                raise ClimguiError(f"{option} is {entry!r}, {error}", option) from None
+    return changed
+
+
 def _table(params: GenerateParams, option: str, record: GeneratorRecord) -> np.ndarray:
     """One option's entries as (month, column), or for spells as (month,). A later entry wins."""
-    of_spells = option.endswith("_spell_factor")
+    of_spells = option in SPELL_OPTIONS
     table = np.full((12, 1 if of_spells else len(record.columns)), 0.0 if option == "shift" else 1.0)
     for entry, (subject, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
         try:
@@ -51,12 +148,8 @@ def _table(params: GenerateParams, option: str, record: GeneratorRecord) -> np.n
 
 def _columns_and_months(subject: str, option: str, record: GeneratorRecord) -> tuple[list[int], str]:
     """From NAME or NAME:MONTHS."""
-    names, name, months = [column.variable for column in record.columns], subject, ""
-    if name not in names and ":" in name:
-        name, months = (part.strip() for part in name.rsplit(":", 1))
-    if name not in names:
-        form = f"NAME=NUMBER or NAME:JJA=NUMBER, with one of {', '.join(dict.fromkeys(names))}"
-        raise ClimguiError(f"which names no generated variable. Write it as {form}.")
+    names = [column.variable for column in record.columns]
+    name, months = named_variable(subject, names)
     column = record.columns[names.index(name)]
     if option == "shift" and column.kind == "precipitation":
         raise ClimguiError(f"which would leave no dry day. Give {name} a mean_factor.")

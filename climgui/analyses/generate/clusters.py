@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate.record import GeneratorRecord
-from climgui.cf.calendars import format_time, in_calendar
+from climgui.cf.calendars import NO_TIME, format_time, in_calendar
+from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.provenance import DATA
@@ -22,7 +23,10 @@ _FEWEST_DAYS = 30
 
 
 def checked_episodes(clusters: Result, cluster: int | None) -> Episodes:
-    episodes = Episodes.of(clusters.data)
+    try:
+        episodes = Episodes.of(clusters.data)
+    except ClimguiError as error:
+        raise ClimguiError(str(error), "regimes") from None
     if cluster is not None and cluster >= len(episodes.names):
         raise ClimguiError(
             f"regime is {cluster}, but that result has {len(episodes.names)} clusters. "
@@ -30,6 +34,27 @@ def checked_episodes(clusters: Result, cluster: int | None) -> Episodes:
             "regime",
         )
     return episodes
+
+
+def check_dates(clusters: Result, source: Source) -> None:
+    """Refuse, before any reading, clusters that lie wholly before or after the data."""
+    episodes = Episodes.of(clusters.data)
+    if not len(source.times):
+        return
+    times = in_calendar(source.times, source.calendar, episodes.calendar)
+    times = times[times != NO_TIME]
+    # A month to either side, since a selection may move the stamps.
+    if len(times) and (episodes.end.max() < times.min() - 31 * DAY or episodes.start.min() > times.max() + 31 * DAY):
+        raise _no_shared_dates(episodes, source.times, source.calendar)
+
+
+def _no_shared_dates(episodes: Episodes, times: np.ndarray, calendar: str) -> ClimguiError:
+    return ClimguiError(
+        f"The clusters run from {format_time(episodes.start.min(), episodes.calendar)} to "
+        f"{format_time(episodes.end.max(), episodes.calendar)} and cover none of the record, which runs from "
+        f"{format_time(times[0], calendar)} to {format_time(times[-1], calendar)}. Give clusters of the same dates.",
+        "regimes",
+    )
 
 
 def at_place_of(clusters: Result, source: Source, selection: Selection) -> Selection:
@@ -74,13 +99,7 @@ def with_clusters(
         shifted = replace(track, label=track.label + 1).label_at(times[rows])
         labels[rows], covered[rows] = np.maximum(shifted - 1, -1), shifted >= 0
     if not (covered & record.complete).any():
-        raise ClimguiError(
-            f"The clusters run from {format_time(episodes.start.min(), episodes.calendar)} to "
-            f"{format_time(episodes.end.max(), episodes.calendar)} and cover none of the record, which runs from "
-            f"{format_time(record.times[0], record.calendar)} to {format_time(record.times[-1], record.calendar)}. "
-            "Give clusters of the same dates.",
-            "regimes",
-        )
+        raise _no_shared_dates(episodes, record.times, record.calendar)
     usable = record.complete & (covered if cluster is None else labels == cluster)
     days, all_days = (np.count_nonzero(steps) / record.steps_per_day for steps in (usable, record.complete))
     subject = "The clusters" if cluster is None else episodes.names[cluster]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
 
+from climgui.analyses.generate.cycles import SolarCeiling
 from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.cf.units import measures, same_units
 
@@ -14,19 +16,32 @@ _RECORDING_ERRORS = 0.002  # the share of steps that may break an order which st
 _FULL_ICE = 0.95  # of complete cover
 
 
+@dataclass(frozen=True)
+class ColumnOrder:
+    """The lower column is never above the upper, and keeps some of the distance that it had on the copied step."""
+
+    lower: int
+    upper: int
+    least_gap: float  # in the record, in the lower column's units; not below 0
+    raises: bool  # whether the upper column gives way, as it does where only the lower has a climate change
+
+
 @dataclass(frozen=True, eq=False)
 class PhysicalLimits:
-    columns: tuple[RecordColumn, ...]
+    record: GeneratorRecord
     rounded: np.ndarray  # (column,) whether it is kept at the record's precision
-    orders: list[tuple[int, int]]  # the first column is never above the second
+    ranges: list[tuple[float, float]]  # each column's floor and ceiling
+    solar: dict[int, SolarCeiling]  # by column
+    orders: list[ColumnOrder]  # in the order in which they are enforced
     steepness: list[tuple[int, int, float]]  # height, period, and the greatest height / period²
     ice: list[tuple[int, int, float, float]]  # ice, height, a cover, and the highest wave at or above that cover
 
     @classmethod
     def of(cls, record: GeneratorRecord, changed: np.ndarray) -> PhysicalLimits:
         """Columns with a climate change are not rounded, since a small change would be rounded away."""
-        columns, series = record.columns, record.values[record.complete].T.copy()
-        orders, steepness, ice = [], [], []
+        measured = record.complete if record.filled is None else record.complete & ~record.filled
+        columns, series = record.columns, record.values[measured].T.copy()
+        pairs, steepness, ice = [], [], []
         for site in {column.site for column in columns}:
             for a, b in permutations([i for i, column in enumerate(columns) if column.site == site], 2):
                 kinds = (columns[a].kind, columns[b].kind)
@@ -35,38 +50,73 @@ class PhysicalLimits:
                 elif kinds == ("ice", "wave height"):
                     ice += [(a, b, *limit) for limit in _ice_limits(columns[a], series[a], series[b])]
                 elif _is_below(columns[a], columns[b], series[a], series[b]):
-                    orders.append((a, b))
-        # From the top down, so that one pass settles a chain such as minimum, mean, maximum.
-        means, first = series.mean(axis=1), {column.kind: column for column in reversed(columns) if column.kind}
-        alike = [first.get(column.kind, column) for column in columns]
-        orders.sort(key=lambda pair: -columns[pair[1]].in_units_of(alike[pair[1]], means[pair[1]]))
-        rounded = np.array([column.decimals is not None for column in columns]) & ~changed
-        return cls(columns, rounded, orders, [limit for limit in steepness if limit[2] > 0], ice)
+                    pairs.append((a, b))
+        return cls(
+            record,
+            np.array([column.decimals is not None for column in columns]) & ~changed,
+            [_range(column, own) for column, own in zip(columns, series, strict=True)],
+            {n: ceiling for n in range(len(columns)) if (ceiling := SolarCeiling.of(record, n))},
+            _orders(columns, series, pairs, changed),
+            [limit for limit in steepness if limit[2] > 0],
+            ice,
+        )
 
-    def enforce(self, values: np.ndarray) -> None:
-        """Mend `values`, (step, column), in place."""
+    @property
+    def columns(self) -> tuple[RecordColumn, ...]:
+        return self.record.columns
+
+    def bounds(self, position: int, year_day: np.ndarray) -> tuple[float, np.ndarray | float]:
+        """A column's floor, and its ceiling: (day, step) where that follows the sun on these days of the year."""
+        if solar := self.solar.get(position):
+            return solar.floor, solar.floor + solar.ceiling[year_day]
+        return self.ranges[position]
+
+    def enforce(self, values: np.ndarray, positions: np.ndarray, year_day: np.ndarray) -> None:
+        """Mend `values`, (step, column) of whole days, in place. They were drawn from the record's `positions`."""
         columns = self.columns
-        for column, series, rounded in zip(columns, values.T, self.rounded, strict=True):
-            if rounded:
+        for position, (column, series) in enumerate(zip(columns, values.T, strict=True)):
+            if self.rounded[position]:
                 np.round(series, column.decimals or 0, out=series)
+            floor, ceiling = self.bounds(position, year_day)
             if column.is_direction:
-                start = column.floor
-                outside = np.flatnonzero((series < start) | (series > start + 360))
-                series[outside] = np.round((series[outside] - start) % 360 + start, 9)
-            elif np.isfinite(column.floor) or np.isfinite(column.ceiling):
-                np.clip(series, column.floor, column.ceiling, out=series)
+                outside = np.flatnonzero((series < floor) | (series > floor + 360))
+                series[outside] = np.round((series[outside] - floor) % 360 + floor, 9)
+            elif np.isfinite(floor) or np.isfinite(ceiling).all():
+                np.clip(series, floor, np.ravel(ceiling), out=series)
         for ice, height, cover, highest in self.ice:
             values[(values[:, ice] >= cover) & (values[:, height] > highest), height] = highest
-        for lower, upper in self.orders:
-            np.minimum(
-                values[:, lower], columns[upper].in_units_of(columns[lower], values[:, upper]), out=values[:, lower]
-            )
+        for order in self.orders:
+            self._keep_apart(values, positions, order)
         for height, period, steepest in self.steepness:
             self._lengthen(values[:, height], values[:, period], steepest, period)
-        for lower, upper in reversed(self.orders):
-            if columns[upper].kind == "wave period":
-                shortest = columns[lower].in_units_of(columns[upper], values[:, lower])
-                np.maximum(shortest, values[:, upper], out=values[:, upper])
+        for order in reversed(self.orders):
+            if columns[order.upper].kind == "wave period":
+                shortest = columns[order.lower].in_units_of(columns[order.upper], values[:, order.lower])
+                np.maximum(shortest, values[:, order.upper], out=values[:, order.upper])
+
+    def _keep_apart(self, values: np.ndarray, positions: np.ndarray, order: ColumnOrder) -> None:
+        """A gap g under half its source's, h, becomes h / (2 - g / h): it shrinks ever more slowly, and stays open."""
+        lower, upper = self.columns[order.lower], self.columns[order.upper]
+
+        def gaps(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+            return upper.in_units_of(lower, high) - low - order.least_gap
+
+        source = self.record.values
+        half = np.maximum(gaps(source[:, order.lower], source[:, order.upper]), 0).take(positions) / 2
+        gap = gaps(values[:, order.lower], values[:, order.upper])
+        near = np.flatnonzero(gap < half - 1e-9 * order.least_gap)
+        kept = order.least_gap + half[near] ** 2 / (2 * half[near] - gap[near])
+        if order.raises:
+            position, moved = order.upper, lower.in_units_of(upper, values[near, order.lower] + kept)
+        else:
+            position, moved = order.lower, upper.in_units_of(lower, values[near, order.upper]) - kept
+        if self.rounded[position]:  # away from the other column
+            scale = 10.0 ** (self.columns[position].decimals or 0)
+            moved = (np.ceil(moved * scale - 1e-9) if order.raises else np.floor(moved * scale + 1e-9)) / scale
+        values[near, position] = np.clip(moved, *self.ranges[position])
+        if order.raises:  # as far as its own ceiling lets it
+            highest = upper.in_units_of(lower, values[near, order.upper])
+            values[near, order.lower] = np.minimum(values[near, order.lower], highest)
 
     def _lengthen(self, height: np.ndarray, period: np.ndarray, steepest: float, column: int) -> None:
         """A wave that is too steep gets a longer period, which leaves the heights' distribution alone."""
@@ -76,11 +126,37 @@ class PhysicalLimits:
 
     def in_words(self) -> list[str]:
         name = [column.variable for column in self.columns]
-        rules = [f"{name[lower]} ≤ {name[upper]}" for lower, upper in self.orders]
+        rules = [f"{name[order.lower]} ≤ {name[order.upper]}" for order in self.orders]
+        rules += [f"{name[position]} within the record's highest at that time of year" for position in self.solar]
         if self.steepness:
             rules.append("no wave steeper than the record's steepest")
         rules += [f"{name[height]} under full {name[ice]} within the record's" for ice, height, *_ in self.ice]
         return list(dict.fromkeys(rules))
+
+
+def _range(column: RecordColumn, values: np.ndarray) -> tuple[float, float]:
+    """The column's own bounds, and those of its quantity where the record keeps them."""
+    low, high = column.quantity.bounds_in(column.units) if column.units else (-np.inf, np.inf)
+    if column.is_direction or values.min() < low or values.max() > high:
+        return column.floor, column.ceiling
+    return max(column.floor, low), min(column.ceiling, high)
+
+
+def _orders(
+    columns: Sequence[RecordColumn], series: np.ndarray, pairs: list[tuple[int, int]], changed: np.ndarray
+) -> list[ColumnOrder]:
+    """Those that raise, from the bottom up, and then the rest from the top down: one pass then settles any chain."""
+    means, first = series.mean(axis=1), {column.kind: column for column in reversed(columns) if column.kind}
+    heights = [column.in_units_of(first.get(column.kind, column), means[n]) for n, column in enumerate(columns)]
+    pushing, raising, lowering = changed.copy(), [], []
+    for lower, upper in sorted(pairs, key=lambda pair: heights[pair[1]]):
+        gap = max(float((columns[upper].in_units_of(columns[lower], series[upper]) - series[lower]).min()), 0.0)
+        if pushing[lower] and not changed[upper]:
+            pushing[upper] = True
+            raising.append(ColumnOrder(lower, upper, gap, raises=True))
+        else:
+            lowering.append(ColumnOrder(lower, upper, gap, raises=False))
+    return raising + lowering[::-1]
 
 
 def _is_below(lower: RecordColumn, upper: RecordColumn, low: np.ndarray, high: np.ndarray) -> bool:

@@ -60,15 +60,12 @@ class GenerateParams(Params):
         kind="duration",
         when=_NATIVE,
     )
-    annual: bool = option(True, "Vary the years under an annual model.", label="Annual model")
-    tails: bool = option(
-        True, "Let extremes pass the record's, under a generalised Pareto tail.", label="Extend tails", when=_NATIVE
-    )
+    annual: bool = option(True, "Make seasons and years vary as much as the record's.", label="Annual model")
+    tails: bool = option(True, "Let extremes pass the record's, under a generalised Pareto tail.", label="Extend tails")
     smooth: bool = option(
         True,
-        "Even out what differs at a join: the values, and their time of year.",
+        "Even out what differs at a join: the values, their time of year, and the tide.",
         label="Smooth joins",
-        when=_NATIVE,
     )
     shift: tuple[str, ...] = option(
         (),

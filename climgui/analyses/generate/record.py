@@ -52,7 +52,6 @@ _FEW_VALUES = 12
 _SAMPLE = 20_000
 
 MOST_COLUMNS = 2000
-_FEWEST_DAYS = 150
 _SHORTEST_SPAN = 355  # days
 _WORKING_COPIES = 6
 
@@ -95,7 +94,12 @@ class RecordColumn:
     @property
     def has_level(self) -> bool:
         """Whether shifting or scaling it makes sense."""
-        return not (self.coded or self.is_direction or self.saturates or self.kind == "ice")
+        return not (self.coded or self.is_direction or self.kind == "ice")
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether a value leads on to the next, so that a jump at a join is smoothed."""
+        return not (self.coded or self.quantity.key in ("precipitation", "new_snow"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +118,7 @@ class GeneratorRecord:
     labels: np.ndarray | None = None  # (step,) the cluster or -1, where clusters are given
     cluster: int | None = None  # the only one to draw from
     cluster_names: tuple[str, ...] = ()
+    filled: np.ndarray | None = None  # (step,) where a side variable's values are those of a similar day
 
     @property
     def steps_per_day(self) -> int:
@@ -155,9 +160,21 @@ class GeneratorRecord:
         return to_dates(self.days, self.calendar).month - 1
 
     @cached_property
+    def daily_means(self) -> np.ndarray:
+        """(day, column), NaN where a step is missing."""
+        return self.values if self.steps_per_day == 1 else self.by_day(self.values).mean(axis=1)
+
+    @cached_property
     def daily_driver(self) -> np.ndarray:
         """The driver's mean over each day and all sites."""
-        return self.by_day(self.values[:, self.drivers]).mean(axis=(1, 2))
+        return self.daily_means[:, self.drivers].mean(axis=1)
+
+    @cached_property
+    def day_kinds(self) -> np.ndarray:
+        """(day,) 1 for a wet or high day, plus 2 if the day before was one. After a gap that counts as alike."""
+        wet = self.daily_driver > self.state_threshold[self.day_month]
+        follows = follows_among(self.follows[:: self.steps_per_day], np.isfinite(self.daily_driver))
+        return 2 * np.where(follows, np.roll(wet, 1), wet) + wet
 
     @cached_property
     def state_threshold(self) -> np.ndarray:
@@ -178,7 +195,7 @@ def check_size(count: int) -> None:
 
 
 def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> GeneratorRecord:
-    """The selected data, on (time[, member][, site]), as a record. One that is too short or too gappy is refused."""
+    """The selected data, on (time[, member][, site]), as a record with its gaps. One too short is refused."""
     step = _checked_step(data["time"].to_numpy())
     times, rows, kept = _whole_days(data["time"].to_numpy(), step)
     if not kept.all():
@@ -207,13 +224,12 @@ def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Gen
         np.repeat(np.arange(members), len(times)),
         step,
         calendar_of(data),
-        tuple(columns),
+        tuple(_within_step(column, one, step) for column, one in zip(columns, series, strict=True)),
         drivers,
         threshold,
         usable=np.empty(0, bool),
     )
-    record = replace(record, usable=record.complete)
-    _check_length(record, progress)
+    _check_span(record)
     return record
 
 
@@ -353,22 +369,19 @@ def _drivers(columns: list[RecordColumn], driver: str | None) -> np.ndarray:
     return np.array(found)
 
 
-def _check_length(record: GeneratorRecord, progress: Progress) -> None:
-    whole = np.all(record.by_day(record.complete), axis=1)
-    count = np.count_nonzero(whole)
-    missing = np.isnan(record.values).sum(axis=0)
-    worst = f"{record.columns[missing.argmax()].variable} lacks the most, {missing.max():,} values"
-    span = (np.ptp(record.days) // DAY + 1) * (record.member[-1] + 1)
+def _within_step(column: RecordColumn, values: np.ndarray, step: int) -> RecordColumn:
+    """A duration, such as the hours of rain in a day, cannot pass the length of its step."""
+    change = conversion("s", column.units) if column.units and column.kind != "wave period" else None
+    if change is None or change.step_power or column.floor < 0:
+        return column
+    whole = float(change.apply(np.array(float(step))))
+    return replace(column, ceiling=min(column.ceiling, whole)) if whole / 4 < np.nanmax(values) <= whole else column
+
+
+def _check_span(record: GeneratorRecord) -> None:
+    span = np.ptp(record.days) // DAY + 1
     if span < _SHORTEST_SPAN and not record.member[-1]:
         raise ClimguiError(
             f"The record is too short to generate from: it spans {span:,} days, and needs a year, or the same season "
             "of two years. Give a longer record."
         )
-    if count < _FEWEST_DAYS:
-        remedy = f"{worst}. Fill gaps, leave that variable out, or give" if count < len(whole) else "Give"
-        raise ClimguiError(
-            f"The record is too short to generate from: {count:,} of its {len(whole):,} days are complete, and it "
-            f"needs {_FEWEST_DAYS}. {remedy} a longer record."
-        )
-    if count < len(whole):
-        progress.note(f"{len(whole) - count:,} of {len(whole):,} days are incomplete and are not drawn from; {worst}.")

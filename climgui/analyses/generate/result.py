@@ -31,6 +31,8 @@ class GenerateResult(Result):
       `quantile(series, probability)` in `series_units`, or `window_cycle(calendar_month)` in %. `spread` is the
       samples' 5th percentile, the whole run, and their 95th percentile.
     - `check_verdict(check)`, with `check_observed`, `check_synthetic` and `check_tolerance` in `check_units`.
+    - Under a climate change, `change_name(change)`, with `change_asked`, `change_delivered` and its standard error
+      `change_error` in `change_units`.
     """
 
     @property
@@ -83,6 +85,7 @@ class GenerateResult(Result):
         counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
         lines = [
             f"{self._extent()}, {self._origin()}.",
+            *self._changes_in_words(),
             f"Engine {self._settings()['engine']}, driver {self.driver}. "
             f"Copied stretches last {float(data['stretch_mean']):.1f} days on average.",
             f"{len(verdicts)} checks: {counts.replace('holds', 'hold').replace('differs', 'differ')}.",
@@ -100,6 +103,21 @@ class GenerateResult(Result):
                 "for a generic series."
             )
         return "\n".join(lines)
+
+    def _changes_in_words(self) -> list[str]:
+        """Each change as asked, beside what the series show against the record, and its standard error."""
+        if "change_name" not in self.data:
+            return []
+        lines = []
+        fields = (self.data[f"change_{field}"].to_numpy() for field in ("name", "asked", "delivered", "error", "units"))
+        for name, asked, delivered, error, units in zip(*fields, strict=True):
+            request = f"asked {asked:g}" if asked == asked else "not asked for, but follows from the spells"
+            within = f" ± {error:.2g}" if error == error else ""
+            lines.append(
+                f"{name}: {request}, delivered {delivered:.3f}{within}{'' if units == '1' else f' {units}'}".rstrip()
+                + "."
+            )
+        return lines
 
     def methods(self) -> str:
         attrs, settings = self.data.attrs, self._settings()
@@ -132,7 +150,8 @@ class GenerateResult(Result):
         if settings["annual"] and settings["regime"] is None:
             sentences.append(
                 "Where the record held three years or more, annual levels came from autoregressive models of the "
-                "driver's significant Morlet wavelet components and of the remaining variation."
+                "driver's significant Morlet wavelet components and of the remaining variation, and were scaled so "
+                "that seasons and years vary as observed."
             )
         if settings["tails"]:
             sentences.append(

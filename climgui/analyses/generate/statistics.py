@@ -11,7 +11,8 @@ import xarray as xr
 
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
-from climgui.analyses.generate.series import GeneratedSeason, SyntheticSeries
+from climgui.analyses.generate.season import GeneratedSeason, SyntheticTimeline
+from climgui.analyses.generate.series import SyntheticSeries
 from climgui.analyses.window_limits import default_limits, limit_formula, limits_in_words, variables_in, workable
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.quantities import first_variable
@@ -78,7 +79,7 @@ class StatisticSettings:
     """What the statistics of the record and of the series must share to be comparable."""
 
     columns: list[RecordColumn]
-    season: GeneratedSeason
+    timeline: SyntheticTimeline
     seasonal: bool  # whether anomalies are taken from the seasonal cycle as well as the daily one
     lags: np.ndarray  # steps
     ranges: np.ndarray  # (series, 2) of the densities
@@ -95,7 +96,7 @@ def anomalies_of(sample: WeatherSample, settings: StatisticSettings) -> np.ndarr
     values, known = sample.values, sample.known
     if settings.seasonal:
         whole = known.all(axis=1)
-        seasonal_cycle = settings.season.seasonal_means(sample.season_day[whole], values.mean(axis=2).T[whole])
+        seasonal_cycle = settings.timeline.season.seasonal_means(sample.season_day[whole], values.mean(axis=2).T[whole])
         values = (values - seasonal_cycle.T[:, sample.season_day, None]) * known
     return (values - values.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=0), 1)) * known
 
@@ -274,11 +275,11 @@ def observed_sample(record: GeneratorRecord, season: GeneratedSeason, chosen: li
     return WeatherSample(values, known, follows, joins, day, record.day_month, record.daily_driver, labels)
 
 
-def with_even_months(sample: WeatherSample, season: GeneratedSeason, progress: Progress) -> WeatherSample | None:
+def with_even_months(sample: WeatherSample, timeline: SyntheticTimeline, progress: Progress) -> WeatherSample | None:
     """Where the record holds some months far more often than others: its days, repeated to make up whole years."""
     days = np.bincount(sample.month, sample.known.mean(axis=1), 12)
-    wanted = np.bincount(season.month_of(np.arange(season.length)), minlength=12)
-    months = np.flatnonzero((days > 0) & (wanted > 0))
+    wanted = np.bincount(timeline.season.month_of(np.arange(timeline.season.length)), timeline.coverage, 12)
+    months = np.flatnonzero((days > 0) & (wanted > 0.05 * wanted.max()))
     years = days[months] / wanted[months]
     if years.max() <= _UNEVEN * years.min():
         return None

@@ -258,7 +258,7 @@ def _settings(series: SyntheticSeries, chosen: list[int], pooled: WeatherSample)
         ranges.append((column.floor, column.ceiling) if column.is_direction else (low, max(high, low + margin)))
     return StatisticSettings(
         columns,
-        series.timeline.season,
+        series.timeline,
         record.cluster is None,
         statistics.lags_for(record.step),
         np.array(ranges),
@@ -279,7 +279,7 @@ def _in_detail(
             return statistics.describe(*task, settings)
 
     made, seen, *each = progress.part(0.2, 0.7).map(describe, tasks)
-    if settings.seasonal and (even := with_even_months(observed, settings.season, progress)):
+    if settings.seasonal and (even := with_even_months(observed, settings.timeline, progress)):
         seen |= statistics.distribution(even, settings)
     coverage = spans[-1].stop / len(pooled.month)
     return {

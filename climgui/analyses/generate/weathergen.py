@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
 
 from climgui.analyses.generate.changes import ClimateChanges
+from climgui.analyses.generate.cycles import has_working_week, weekday
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
-from climgui.analyses.generate.series import GeneratedSeason, SeriesSegment, SyntheticTimeline
+from climgui.analyses.generate.season import GeneratedSeason, SyntheticTimeline
+from climgui.analyses.generate.series import SeriesSegment
+from climgui.analyses.generate.synthesis import RandomDraw, Synthesis
 from climgui.core.errors import ClimguiError
-from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.io.settings import read_setting
 from climgui.rbridge import RProcess, load_weathergen
 
 _BLOCK_YEARS = 5  # drawn in turn by one R process; blocks run side by side
+_UNREPEATED = 3  # days within which none is drawn again
 
 _EXTREME_QUANTILE = 0.8
 _FEWEST_DAYS, _FEWEST_YEARS = 25, 8
@@ -53,38 +56,22 @@ def simulate(
     record: GeneratorRecord, timeline: SyntheticTimeline, params: GenerateParams, progress: Progress
 ) -> Iterator[SeriesSegment]:
     changes = ClimateChanges.of(params, record)
-    _check_factors(record, changes)
-    size = timeline.steps * (16 * len(record.columns) + 100)
-    require_memory(size, f"{params.years:,} years from weathergen", "Generate fewer years in more realisations.")
     observed = observed_days(record, timeline.season, params, changes, progress)
+    synthesis = Synthesis(record, timeline, params, progress, own_levels=False)
     with ExitStack() as running:
         processes = _RProcessPool(observed, progress, running)
         for number in range(params.realisations):
             share = progress.part(number / params.realisations, (number + 1) / params.realisations)
-            seeds = np.random.default_rng([params.seed, number]).integers(2**31 - 1, size=params.years + 1).tolist()
+            random = np.random.default_rng([params.seed, number])
+            seeds = random.integers(2**31 - 1, size=params.years + 1).tolist()
             levels = _annual_levels(processes, params.years, seeds[-1])
             days = _draw_days(processes, timeline, levels, seeds, share)
-            positions = (days[:, None] * record.steps_per_day + np.arange(record.steps_per_day)).ravel()
-            values = record.values[positions]
-            with processes.borrow() as r:
-                if levels and record.dry_threshold is not None:
-                    values[:, record.drivers] *= _annual_ratios(r, record.daily_driver[days], timeline, levels)[:, None]
-                _apply_changes(r, values, np.repeat(timeline.month + 1, record.steps_per_day), changes)
-            yield SeriesSegment(number, 0, positions, values)
-
-
-def _scaled_columns(changes: ClimateChanges) -> np.ndarray:
-    return np.flatnonzero(((changes.mean_factor != 1) | (changes.variability_factor != 1)).any(axis=0))
-
-
-def _check_factors(record: GeneratorRecord, changes: ClimateChanges) -> None:
-    for column in _scaled_columns(changes):
-        if record.columns[column].floor < 0:
-            raise ClimguiError(
-                f"The weathergen engine applies factors under a gamma distribution, which does not suit "
-                f"{record.columns[column].variable}. Give it a shift, or use the built-in engine.",
-                "engine",
-            )
+            draw = RandomDraw.of(days, record.follows[:: record.steps_per_day], timeline.follows, random)
+            # Other spells change a year's total, and scaling it back would undo them.
+            if levels and record.driver.kind == "precipitation" and not changes.changes_spells:
+                draw = replace(draw, levels=_annual_ratios(processes, synthesis, days, levels))
+            for start in range(0, len(days), synthesis.segment_days):
+                yield synthesis.segment(number, draw, start)
 
 
 def _annual_levels(processes: _RProcessPool, years: int, seed: int) -> list[float] | None:
@@ -104,8 +91,8 @@ def _draw_days(
     """The observed day behind each day of the timeline."""
     starts = timeline.year_starts
 
-    def draw_block(first: int) -> list[float]:
-        drawn: list[float] = []
+    def draw_block(first: int, before: Sequence[float] = ()) -> list[float]:
+        drawn = list(before)
         with processes.borrow() as r:
             for year in range(first, min(first + _BLOCK_YEARS, len(starts) - 1)):
                 days = slice(starts[year], starts[year + 1])
@@ -113,29 +100,31 @@ def _draw_days(
                     "simulate_year",
                     months=timeline.month[days] + 1,
                     days_of_year=timeline.season_day[days],
+                    weekdays=weekday(timeline.days[days]),
                     level=levels and levels[year],
-                    previous=drawn[-1] if drawn and timeline.follows[days.start] else None,
+                    recent=drawn[-_UNREPEATED:] if drawn and timeline.follows[days.start] else None,
                     seed=seeds[year],
                 )
-        return drawn
+        return drawn[len(before) :]
 
-    return np.concatenate(progress.map(draw_block, range(0, len(starts) - 1, _BLOCK_YEARS))).astype(np.int64)
-
-
-def _annual_ratios(r: RProcess, driver: np.ndarray, timeline: SyntheticTimeline, levels: list[float]) -> np.ndarray:
-    """For each step, the factor that brings its year's precipitation towards the annual model's."""
-    means = np.bincount(timeline.year, driver) / np.bincount(timeline.year)
-    ratios = np.array(r.call("annual_ratios", means=means, levels=levels))
-    return np.repeat(ratios[timeline.year], timeline.steps_per_day)
+    firsts, drawn = range(0, len(starts) - 1, _BLOCK_YEARS), list[float]()
+    for first, block in zip(firsts, progress.map(draw_block, firsts), strict=True):
+        # A block that began afresh did not know the days before it.
+        repeats = set(drawn[-_UNREPEATED:]) & set(block[:_UNREPEATED])
+        drawn += draw_block(first, drawn[-_UNREPEATED:]) if repeats else block
+    return np.array(drawn, np.int64)
 
 
-def _apply_changes(r: RProcess, values: np.ndarray, months: np.ndarray, changes: ClimateChanges) -> None:
-    for column in _scaled_columns(changes):
-        mean, variability = changes.mean_factor[:, column], changes.variability_factor[:, column]
-        series = values[:, column]
-        series[:] = r.call("scale_values", x=series, months=months, mean_factor=mean, variability_factor=variability)
-    for column in np.flatnonzero(changes.shift.any(axis=0)):
-        values[:, column] = r.call("shift_values", x=values[:, column], months=months, shift=changes.shift[:, column])
+def _annual_ratios(processes: _RProcessPool, synthesis: Synthesis, days: np.ndarray, levels: list[float]) -> np.ndarray:
+    """As `RandomDraw.levels`: the share that brings each year's precipitation towards the annual model's."""
+    record, year, periods = synthesis.record, synthesis.timeline.year, synthesis.periods
+    with processes.borrow() as r:
+        ratios = r.call(
+            "annual_ratios", means=np.bincount(year, record.daily_driver[days]) / np.bincount(year), levels=levels
+        )
+    shares = np.zeros((periods.count, len(synthesis.series)))
+    shares[:, record.drivers] = np.take(ratios, np.arange(periods.count) // periods.parts, mode="clip")[:, None] - 1
+    return shares * synthesis.slow.skewed
 
 
 @dataclass(frozen=True)
@@ -157,18 +146,24 @@ def observed_days(
     rows = _drawable_days(record)
     year, day = season.locate(record.days)
     state = _states(record, rows, changes)
-    driver, second = (values / (np.nanstd(values) or 1) for values in (record.daily_driver, _second_variable(record)))
+    driver, second = (values / (np.nanstd(values) or 1) for values in _matched_values(record))
+    weekly = has_working_week(record)
+    if weekly:
+        progress.note("The record has a working week, so every day is drawn from the same weekday.")
     wanted = params.annual and record.cluster is None
     year, annual = _annual_means(record, year, rows, season) if wanted else (np.zeros_like(year), None)
     if wanted and annual is None:
         progress.note(f"The record has under {_FEWEST_YEARS} whole years, so there is no annual model.")
     days = {"ROW": rows, "YEAR": year[rows], "MONTH": record.day_month[rows] + 1, "DAY": day[rows]}
+    days["WEEKDAY"] = weekday(record.days[rows])
     for name, values in {"STATE": state, "PRCP": driver, "TEMP": second}.items():
         days |= {name: values[rows], f"{name}_PREV": values[rows - 1]}
     settings = {
         "annual": annual,
         "year_days": season.year_days,
-        "window": np.clip(_WINDOW_DAYS * season.length / len(rows) / 2, 3, 20),
+        "window": np.clip(_WINDOW_DAYS * (2 if weekly else 1) * season.length / len(rows) / 2, 3, 20),
+        "weekly": weekly,
+        "unrepeated": _UNREPEATED,
         # One cluster keeps its pooled shares in every month, or its rare months would count as much as the rest.
         "least_reach": 0 if record.cluster is None else 6,
         "dry_spell": changes.dry_spell_factor,
@@ -211,11 +206,16 @@ def _states(record: GeneratorRecord, rows: np.ndarray, changes: ClimateChanges) 
     return np.where(driver <= low[month], "d", np.where(driver <= high[month], "w", "e"))
 
 
-def _second_variable(record: GeneratorRecord) -> np.ndarray:
-    """The daily mean of a temperature if there is one, and otherwise of the next variable that has a level."""
+def _matched_values(record: GeneratorRecord) -> tuple[np.ndarray, np.ndarray]:
+    """Each (day,), as the day ends: the driver, and a temperature or else the next variable that has a level.
+
+    Precipitation is matched by its daily mean.
+    """
+    last = record.by_day(record.values)[:, -1]
     others = [n for n, column in enumerate(record.columns) if n not in record.drivers and column.has_level]
     others.sort(key=lambda n: record.columns[n].kind != "temperature")
-    return record.by_day(record.values[:, others[0]]).mean(axis=1) if others else np.zeros(len(record.days))
+    driver = last[:, record.drivers].mean(axis=1) if record.driver.is_continuous else record.daily_driver
+    return driver, last[:, others[0]] if others else np.zeros(len(last))
 
 
 def _annual_means(

@@ -1,9 +1,14 @@
+import re
+
+import numpy as np
 import pytest
 from pytest import approx
 
 import climgui
+from climgui.analyses.generate import delivery
+from climgui.analyses.generate.delivery import AppliedChanges
 from climgui.core.errors import ClimguiError
-from tests.analyses.generate.made_records import anomalies, mean_run, table
+from tests.analyses.generate.made_records import anomalies, mean_run, station, table
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +31,9 @@ def test_shifts_and_mean_factors_act_in_their_months(run, usual):
     result = run(shift=["tmax=1", "tmax:JJA=3", f"tmin={twelve}"], mean_factor="precip:Feb=1.2")
     made = table(result.data)
     assert by_month(made.tmax - usual.tmax) == approx([1] * 5 + [3] * 3 + [1] * 4, abs=0.01)
-    assert by_month(made.tmin - usual.tmin) == approx([-month for month in range(12)], abs=0.02)
+    assert by_month(made.tmin - usual.tmin) == approx([-month for month in range(12)], abs=0.03)  # `usual` is rounded
     assert by_month(made.precip) / by_month(usual.precip) == approx([1, 1.2] + [1] * 10, abs=0.005)
-    assert "changed as asked" in result.data["check_verdict"]
+    assert "Factor on the mean of precip in Feb: asked 1.2, delivered 1." in result.summary()
 
 
 def test_variability_factors_keep_the_mean(run, usual):
@@ -62,3 +67,52 @@ def test_spell_factors_scale_the_mean_spells(run, usual, dry, wet):
 def test_a_wrong_change_is_refused(run, options, words):
     with pytest.raises(ClimguiError, match=words):
         run(**options)
+
+
+def delivered(result):
+    return dict(zip(result.data["change_name"].to_numpy(), result.data["change_delivered"].to_numpy(), strict=True))
+
+
+def test_changes_given_together_are_all_delivered_and_reported(station_file):
+    options = {"dry_spell_factor": 1.3, "mean_factor": "precip=1.1", "shift": "tmax=2"}
+    result, real = climgui.generate(station_file, years=1500, var=["precip", "tmax"], **options), table(station())
+    made = table(result.data)
+    measured = {
+        "Factor on dry spells of precip": mean_run(made.precip <= 0.3) / mean_run(real.precip <= 0.3),
+        "Factor on the mean of precip": made.precip.mean() / real.precip.mean(),
+        "Shift of tmax": made.tmax.mean() - real.tmax.mean(),
+    }
+    assert list(measured.values()) == approx([1.3, 1.1, 2], rel=0.02)
+    assert mean_run(made.precip > 0.3) == approx(mean_run(real.precip > 0.3), rel=0.02)
+    assert delivered(result) == approx(measured, rel=0.003)
+
+
+def test_a_change_that_is_not_delivered_shows(run, monkeypatch):
+    monkeypatch.setattr(AppliedChanges, "finish", lambda *arguments: None)
+    monkeypatch.setattr(delivery, "_tune", lambda *arguments: None)
+    found = delivered(run(mean_factor="precip=1.2", variability_factor="tmax=1.2"))
+    assert list(found.values()) == approx([1, 1], abs=0.04)
+
+
+def test_a_change_towards_a_bound_is_delivered_without_a_pile_up_or_else_refused():
+    data = station(10)[["tmax"]]
+    data["humidity"] = "time", 100 * np.random.default_rng(0).beta(8, 2, data.sizes["time"]), {"units": "%"}
+    made = table(climgui.generate(data, years=100, mean_factor="humidity=1.1").data).humidity
+    assert made.mean() == approx(1.1 * float(data["humidity"].mean()), rel=0.005)
+    assert made.max() < 100
+    with pytest.raises(ClimguiError, match=r"factor of 1.4 for humidity cannot be delivered.*reaches 1.25") as refusal:
+        climgui.generate(data, mean_factor="humidity=1.4")
+    assert refusal.value.options == ("mean_factor",)
+
+
+def test_a_variable_without_a_change_gives_way_to_one_with(run, usual):
+    made = table(run(shift="tmin=4").data)
+    assert made.tmin.mean() - usual.tmin.mean() == approx(4, abs=0.02)
+    assert (made.tmin < made.tmax).all()
+
+
+def test_spells_under_a_day_are_refused_with_advice_that_works(run):
+    with pytest.raises(ClimguiError, match="none can be under a day") as refusal:
+        run(wet_spell_factor=0.3)
+    least = float(re.search(r"Give (\S+) or more", str(refusal.value))[1])
+    assert delivered(run(wet_spell_factor=least))["Factor on wet spells of precip"] == approx(least, rel=0.03)

@@ -38,7 +38,7 @@ def test_one_cluster_gives_its_distribution(sea_file, chunks):
 def test_a_seasonal_cluster_gives_only_its_season(sea_file):
     result = climgui.generate(sea_file, years=3, regimes=sea_states(), regime=0)
     assert {2, 3} <= set(table(result.data).index.month) <= {12, 1, 2, 3, 4, 5}
-    assert any("each generated year is that season" in note for note in result.notes)
+    assert any("each generated year has the dates of one of its" in note for note in result.notes)
 
 
 def test_switching_keeps_seasonal_shares_and_durations(sea_file):

@@ -7,7 +7,7 @@ from scipy.stats import genpareto
 import climgui
 from climgui.analyses.generate.annual import AnnualModel
 from climgui.analyses.generate.chain import balance, neighbours
-from climgui.analyses.generate.native import ParetoTail, fit_pareto
+from climgui.analyses.generate.tails import ParetoTail, fit_pareto
 from climgui.cf.calendars import to_dates
 from tests.analyses.generate.made_records import (
     annual_deviation,
@@ -178,7 +178,7 @@ def test_the_annual_model_finds_and_repeats_a_planted_period():
     annual = np.sin(2 * np.pi * np.arange(80) / 8) + 0.4 * random.normal(size=80)
     model = AnnualModel.fit(np.column_stack([annual, random.normal(size=80) - annual]), np.array([0]))
     assert model.periods == approx([8], rel=0.2)
-    made = model.simulate(50_000, random)
+    made = model.factors(50_000, random) @ model.loadings
     assert made.std(axis=0) == approx(1, abs=0.08)
     assert np.corrcoef(made[4:, 0], made[:-4, 0])[0, 1] < -0.4 < 0.3 < np.corrcoef(made[8:, 0], made[:-8, 0])[0, 1]
     assert np.corrcoef(made.T)[0, 1] < -0.4

@@ -82,7 +82,7 @@ def half_missing():
     ("data", "options", "words"),
     [
         (lambda: station(0.5), {}, "spans 182 days, and needs a year"),
-        (half_missing, {}, "73 of its 730 days are complete.*tmin lacks the most, 657 values"),
+        (half_missing, {"var": ["precip", "tmin"]}, "73 of its 730 days are complete.*tmin lacks the most, 657 values"),
         (lambda: station(9).isel(time=slice(None, None, 7)), {}, "time step is 7d"),
         (lambda: station(2), {"driver": "snow"}, "driver snow"),
         (lambda: station(2), {"stretch": "6h"}, "whole days are copied"),
@@ -98,3 +98,36 @@ def test_a_variable_named_like_one_of_the_results_own_is_kept(tmp_path):
     result = climgui.generate(saved(station(2).rename(precip="lag", tmax="series"), tmp_path), years=2)
     assert result.data["series_"].dims == result.data["lag_"].dims == ("realisation", "time")
     assert len(climgui.views(result)["series"].marks[0].y) == 730
+
+
+def blank_when_dry():
+    data = station(4)[["precip"]]
+    return data.assign(span=xr.ones_like(data["precip"]).where(data["precip"] > 0).assign_attrs(units="d"))
+
+
+def test_a_patchy_side_column_never_thins_the_record():
+    result = climgui.generate(blank_when_dry(), years=200)
+    assert result.variables == ["precip"]
+    assert float(result["precip"].mean()) == approx(float(blank_when_dry()["precip"].mean()), rel=0.04)
+    assert any("span lacks values on" in note for note in result.notes)
+    with pytest.raises(ClimguiError, match=r"precip averages 0 on the \d+ days that are incomplete.*Leave out span"):
+        climgui.generate(blank_when_dry(), var=["precip", "span"])
+
+
+def test_the_few_gaps_of_a_side_column_cost_no_day():
+    data = station(10)
+    storms = (data["precip"] > data["precip"].quantile(0.97)).to_numpy()
+    data["tmin"][storms] = np.nan
+    made = climgui.generate(data, years=100).data
+    assert np.isin(made["source_time"], data["time"][storms]).mean() == approx(storms.mean(), rel=0.1)
+    assert (made["tmin"] <= made["tmax"]).all()
+
+
+def test_days_left_out_are_noted_only_if_they_differ():
+    def notes(missing):
+        data = station(20)
+        data["tmin"][missing(data["precip"].to_numpy()) & (np.arange(data.sizes["time"]) % 8 == 0)] = np.nan
+        return [note for note in climgui.generate(data, var=list(data), years=1).notes if "averages" in note]
+
+    assert notes(lambda rain: rain >= 0) == []
+    assert "precip averages 0 on the" in notes(lambda rain: rain == 0)[0]

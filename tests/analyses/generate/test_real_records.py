@@ -62,3 +62,15 @@ def test_each_regime_is_far_nearer_its_own_data_than_generic_weather(real_data):
         real = record["hs"][episodes.label_at(record["time"].to_numpy()) == regime]
         made = climgui.generate(source, years=10, regimes=regimes, regime=regime).data["hs"][0]
         assert wasserstein_distance(made, real) <= wasserstein_distance(generic, real) / 3
+
+
+def test_five_centuries_of_north_sea_storms(real_data):
+    source, names = climgui.open(real_data / "metocean/nora10_3h_1958-1979.txt"), ["HS", "TP", "W10", "W100"]
+    real = table(climgui.extract(source, var=names).data)
+    made = table(climgui.generate(source, var=names, years=500).data)
+    assert made.W10.max() < 32
+    assert made.TP.max() <= real.TP.max()
+    assert made.HS.max() >= real.HS.max() == 13.4
+    assert 12.7 < made.HS.groupby(made.index.year).max().quantile(0.99) < 13.8
+    assert made.HS[made.source_time == real.HS.idxmax().timestamp()].min() > 11.5
+    assert (made[names].diff().abs().max() <= 1.5 * real.diff().abs().max()).all()

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.analyses.generate import native, series
+from climgui.analyses.generate import series, synthesis
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from tests.analyses.generate.made_records import clusters, saved, station
@@ -26,7 +26,7 @@ def test_a_run_on_disk_equals_one_in_memory_and_saves(tmp_path, monkeypatch):
 
 def test_segments_leave_no_seam(sea_file, monkeypatch):
     whole = climgui.generate(sea_file, years=3).data
-    monkeypatch.setattr(native, "_SEGMENT_VALUES", 1)
+    monkeypatch.setattr(synthesis, "_SEGMENT_VALUES", 1)
     segments = climgui.generate(sea_file, years=3).data
     for name in ("hs", "wind"):
         np.testing.assert_allclose(segments[name], whole[name], rtol=1e-9, atol=0.011 if name == "hs" else 0)

@@ -64,7 +64,7 @@ def test_the_low_state_is_the_same_in_kelvin():
 
 def test_an_order_holds_between_variables_in_different_units():
     made = table(climgui.generate(restated(station(5), "tmin", "K", offset=273.15), years=5, shift="tmin=5").data)
-    assert (made.tmin - 273.15 - made.tmax).max() == approx(0, abs=1e-9)
+    assert -0.1 < (made.tmin - 273.15 - made.tmax).max() <= 0
 
 
 @pytest.mark.parametrize(

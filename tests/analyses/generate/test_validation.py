@@ -43,7 +43,7 @@ def test_persistence_and_spells_skip_gaps(tmp_path):
     data = station()
     whole = table(data)
     data["tmax"][9::10] = np.nan
-    result = climgui.generate(saved(data, tmp_path), years=3).data
+    result = climgui.generate(saved(data, tmp_path), var=list(data), years=3).data
     assert float(result["observed_autocorrelation"][1, 0]) == approx(anomalies(whole.tmax).autocorr(), abs=0.015)
     assert float(result["observed_spell_mean"][0]) == approx(mean_run(whole.precip <= 0.3), rel=0.03)
     lengths = np.diff(np.flatnonzero(whole.precip > 0.3)) - 1

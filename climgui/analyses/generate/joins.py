@@ -1,0 +1,105 @@
+"""What is done where two stretches of the record meet: the difference fades out, and no step is implausibly large."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
+from climgui.analyses.generate.soft_range import UNBOUNDED, SoftRange, carry
+from climgui.core.durations import HOUR
+from climgui.stats.jit import kernel
+from climgui.stats.runs import unbroken_for
+
+LONGEST_FADE = 40  # days
+_CLUSTER_FADE = 4 * HOUR  # to either side
+_APPROACH = 12 * HOUR
+_SAMPLE = 50_000
+
+LARGEST_STEP = 1.25  # times the record's
+_LIMITED_SPAN = 3 * HOUR  # changes over this are limited too, where the step is shorter
+
+
+def persistence(record: GeneratorRecord, anomalies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's correlation after a day, and the share of a difference that it keeps from step to step.
+
+    That share is the fastest decay seen within a day: a slower one would add variance.
+    """
+    lags = sorted({max(record.steps_per_day * quarter // 4, 1) for quarter in range(1, 5)})
+    correlations = []
+    for lag in lags:
+        rows = np.flatnonzero(unbroken_for(record.follows, lag + 1))
+        rows = rows[:: len(rows) // _SAMPLE + 1]
+        before, after = anomalies[rows], anomalies[rows + lag]
+        power = np.einsum("ij,ij->j", before, before) + np.einsum("ij,ij->j", after, after)
+        correlations.append(2 * np.einsum("ij,ij->j", before, after) / np.maximum(power, 1e-300))
+    keeping = np.min([np.clip(each, 0.01, 0.98) ** (1 / lag) for each, lag in zip(correlations, lags, strict=True)], 0)
+    return correlations[-1], keeping
+
+
+@dataclass(frozen=True, eq=False)
+class JoinFade:
+    """Smoothing at a join: what still differs there is carried into the new stretch, and fades as anomalies do."""
+
+    shares: np.ndarray  # of the difference, added at each step round a join
+    lead: int = 0  # how many of them come before it
+    approach: int = 0  # the steps before a join that move towards a peak after it
+
+    @classmethod
+    def of(cls, record: GeneratorRecord, column: RecordColumn, keeping: float) -> JoinFade:
+        if not column.is_continuous:
+            return cls(np.empty(0))
+        if record.cluster is not None:
+            # A cluster's days follow days of other clusters. Meeting half-way keeps the series from drifting to those.
+            lead = _CLUSTER_FADE // record.step
+            half = np.arange(lead, 0, -1) / (2 * lead + 1)
+            return cls(np.concatenate([-half[::-1], half]), lead)
+        steps = np.arange(1, LONGEST_FADE * record.steps_per_day + 1)
+        shares = keeping**steps
+        if column.is_direction or column.intermittent or (column.skewed and record.steps_per_day > 1):
+            # A long fade would blur a skewed distribution.
+            shares = np.minimum(shares, 1 - steps / record.steps_per_day)
+        return cls(shares[shares > 0.005], 0, 0 if column.is_direction else max(_APPROACH // record.step, 1))
+
+    def smooth(
+        self, values: np.ndarray, column: RecordColumn, soft: SoftRange, joins: np.ndarray, before: np.ndarray
+    ) -> None:
+        """Change one column in place. `before` is what preceded, in the record, the stretch at each join."""
+        if not len(self.shares):
+            return
+        floor, ceiling = column.floor, column.ceiling
+        if column.is_direction:
+            floor, ceiling, soft = -np.inf, np.inf, UNBOUNDED
+        traits = column.skewed, column.is_direction
+        carry(values, joins, before, self.shares, self.lead, self.approach, floor, ceiling, *traits, soft)
+
+
+@dataclass(frozen=True, eq=False)
+class StepLimit:
+    """The largest changes that one column may make."""
+
+    largest: dict[int, float]  # by the number of steps that they take
+
+    @classmethod
+    def of(cls, record: GeneratorRecord, position: int) -> StepLimit:
+        column, values, largest = record.columns[position], record.values[:, position], {}
+        if column.is_continuous and not column.is_direction:
+            for lag in {1, max(_LIMITED_SPAN // record.step, 1)}:
+                changes = np.abs(values[lag:] - values[:-lag])[unbroken_for(record.follows, lag + 1)[:-lag]]
+                largest[lag] = LARGEST_STEP * float(changes.max(initial=0)) or np.inf
+        return cls(largest)
+
+    def enforce(self, values: np.ndarray, run_starts: np.ndarray) -> None:
+        """Spread a larger change over the following steps, in place. Nothing is limited across `run_starts`."""
+        if self.largest:
+            _limit_steps(values, run_starts, np.array(list(self.largest)), np.array(list(self.largest.values())))
+
+
+@kernel
+def _limit_steps(values: np.ndarray, run_starts: np.ndarray, lags: np.ndarray, largest: np.ndarray) -> None:
+    for run, start in enumerate(run_starts):
+        for step in range(start, run_starts[run + 1] if run + 1 < len(run_starts) else len(values)):
+            for each, lag in enumerate(lags):
+                if step - lag >= start and abs(values[step] - values[step - lag]) > largest[each]:
+                    values[step] = values[step - lag] + np.sign(values[step] - values[step - lag]) * largest[each]

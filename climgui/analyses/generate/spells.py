@@ -1,0 +1,67 @@
+"""The built-in engine's spell factors, tuned by trial runs until the series have the spells that were asked for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from climgui.analyses.generate.changes import SPELL_OPTIONS, ClimateChanges, observed_spell_sums, spell_sums
+from climgui.analyses.generate.delivery import TOLERANCE, WeightedDays
+from climgui.analyses.generate.native import NativeGenerator
+from climgui.analyses.generate.params import GenerateParams
+from climgui.analyses.generate.record import GeneratorRecord
+from climgui.analyses.generate.season import timeline_for
+from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+
+_TRIALS, _TRIAL_VALUES, _TRIAL_YEARS = 6, 10_000_000, (10, 1000)
+_TRIAL_SEED = 2**31 - 1  # not a usual one, or a run would be judged on the very series that it was tuned on
+_OVERSHOOT = 1.2  # spells follow their factors less than in proportion
+
+
+def tuned_spells(
+    record: GeneratorRecord, params: GenerateParams, progress: Progress
+) -> tuple[GenerateParams, WeightedDays]:
+    """`params` with the spell factors that deliver those asked for, once joins and levels have moved the values.
+
+    They are found by trial runs, the same for every seed, of which the last is returned too. What cannot be reached
+    is refused.
+    """
+    changes, quiet = ClimateChanges.of(params, record), progress.without_notes()
+    asked, observed = np.array([changes.dry_spell_factor, changes.wet_spell_factor]), observed_spell_sums(record)
+    years = int(np.clip(_TRIAL_VALUES // (365 * record.steps_per_day * len(record.columns)), *_TRIAL_YEARS))
+    timeline = timeline_for(record, replace(params, years=years, seed=_TRIAL_SEED), quiet)
+    alike = asked[:, :, None] == asked[:, None, :]  # (state, month, month)
+    drawn = asked.copy()
+    for _ in range(_TRIALS):
+        dry, wet = ((",".join(map(str, own)),) for own in drawn)
+        tried = replace(params, dry_spell_factor=dry, wet_spell_factor=wet)
+        made, days = _trial(NativeGenerator(record, timeline, replace(tried, seed=_TRIAL_SEED), quiet), quiet)
+        ours, theirs = (np.einsum("smn,ksn->ksm", alike, each.reshape(2, 2, 12)) for each in (made, observed))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            ratio = np.nan_to_num(ours[0] / ours[1] / (theirs[0] / theirs[1]) / asked, nan=1, posinf=1)
+            chance = 1 / np.sqrt(ours[1])  # the standard error
+        if (np.abs(ratio - 1) <= np.maximum(chance, TOLERANCE / 4)).all():
+            return tried, days
+        drawn = np.clip(drawn / ratio**_OVERSHOOT, asked / 4, asked * 4)
+    miss = (np.abs(ratio - 1) - 2 * chance) * (asked != 1)
+    if np.nanmax(miss) <= TOLERANCE:
+        return tried, days
+    state, month = np.unravel_index(np.nanargmax(miss), miss.shape)
+    raise ClimguiError(
+        f"{SPELL_OPTIONS[state]} is {asked[state, month]:g}, but the record's days of {record.driver.variable} reach "
+        f"{(asked * ratio)[state, month]:.2f}. Ask for a smaller change than that.",
+        SPELL_OPTIONS[state],
+    )
+
+
+def _trial(generator: NativeGenerator, progress: Progress) -> tuple[np.ndarray, WeightedDays]:
+    """One realisation's `spell_sums`, and its days."""
+    synthesis, timeline, draw = generator.synthesis, generator.timeline, generator.draw(0)
+    record, starts = synthesis.record, range(0, len(timeline.days), synthesis.segment_days)
+    segments = progress.map(lambda start: synthesis.segment(0, draw, start), starts)
+    positions, values = (np.concatenate([getattr(each, name) for each in segments]) for name in ("positions", "values"))
+    wet = record.by_day(values[:, record.drivers]).mean(axis=(1, 2)) > record.state_threshold[timeline.month]
+    days = WeightedDays(positions, values, timeline.year_day, timeline.month, record.by_day(np.ones(len(values))))
+    return spell_sums(wet, timeline.follows, timeline.month), days
