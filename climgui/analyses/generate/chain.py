@@ -20,6 +20,7 @@ from climgui.stats.jit import kernel
 
 _SCANNED = 128  # candidates nearest in the first feature, among which the neighbours are sought
 _MOST_NEIGHBOURS = 8
+_VAST, _FEW_NEIGHBOURS = 1000, 3  # a pool of so many blocks gives variety enough with few neighbours
 _APART = 2  # days
 _UNREPEATED = 3  # days for which no join leads back to a block
 _BALANCING_ROUNDS = 12
@@ -74,6 +75,8 @@ class MarkovChain:
         tasks = [steps[start : start + size] for start in range(0, len(steps), size)]
         tables = [table for done in progress.stream(couple_all, tasks) for table in done]
         counts, entries, cumulative = (np.concatenate(part) for part in zip(*tables, strict=True))
+        first_rows = _starts([len(table[0]) for table in tables])[:-1]
+        del tables
         row_starts = _starts(counts)
         firsts = np.minimum(row_starts[:-1], len(entries) - 1)
         return cls(
@@ -82,8 +85,8 @@ class MarkovChain:
             _starts([len(pool.blocks) for pool in pools]),
             np.concatenate([pool.blocks for pool in pools], dtype=np.int32),
             leap_tables,
-            _starts([len(table[0]) for table in tables])[:-1],
-            np.column_stack([cumulative[firsts], entries[firsts]]).astype(np.float32),
+            first_rows,
+            np.stack([cumulative[firsts], entries[firsts]], axis=1, dtype=np.float32),
             row_starts,
             entries,
             cumulative,
@@ -129,7 +132,7 @@ def _couple(blocks: RecordBlocks, before: SeasonalPool, after: SeasonalPool, sta
     exit_order = np.argsort(blocks.exits[0, before.blocks], kind="stable")
     entry_order = np.argsort(blocks.entries[0, after.blocks], kind="stable")
     exits, entries = before.blocks[exit_order], after.blocks[entry_order]
-    count = min(int(np.sqrt(len(entries)) / 2) + 1, _MOST_NEIGHBOURS)
+    count = _FEW_NEIGHBOURS if len(entries) > _VAST else min(int(np.sqrt(len(entries)) / 2) + 1, _MOST_NEIGHBOURS)
     features = blocks.exits.take(exits, axis=1), blocks.entries.take(entries, axis=1)
     source, target, flow = neighbours(*features, exits, entries, _APART * blocks.parts, count)
     classes = (np.rint(each[0] / CLASS_GAP).astype(np.int64) for each in features)

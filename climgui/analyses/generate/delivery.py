@@ -32,7 +32,7 @@ class ColumnChange:
 
     column: RecordColumn
     centre: np.ndarray  # (day of the year,) from which anomalies are stretched
-    width: float  # of the zone before a physical bound in which a change fades
+    width: float  # at least, of the zone before a physical bound in which a change fades
     spread: np.ndarray  # the factor on anomalies or, for a skewed column, the power b in a x^b
     scale: np.ndarray  # a, which keeps the mean
     factor: np.ndarray
@@ -93,7 +93,7 @@ class AppliedChanges:
             moved = change.apply(days, fixed.get(position), month, year_day)
             if bounded and not change.column.is_direction:
                 floor, ceiling = self.limits.bounds(position, year_day)
-                width = np.minimum(change.width, (ceiling - floor) / 3)
+                width = np.minimum(np.maximum(change.width, 2 * np.abs(moved - days)), (ceiling - floor) / 3)
                 moved = _short_of(days, moved, ceiling, width)
                 if not change.column.skewed or (change.shift < 0).any():
                     moved = -_short_of(-days, -moved, -floor, width)

@@ -80,6 +80,7 @@ class StepLimit:
     """The largest changes that one column may make."""
 
     largest: dict[int, float]  # by the number of steps that they take
+    centre: float
 
     @classmethod
     def of(cls, record: GeneratorRecord, position: int) -> StepLimit:
@@ -88,18 +89,26 @@ class StepLimit:
             for lag in {1, max(_LIMITED_SPAN // record.step, 1)}:
                 changes = np.abs(values[lag:] - values[:-lag])[unbroken_for(record.follows, lag + 1)[:-lag]]
                 largest[lag] = LARGEST_STEP * float(changes.max(initial=0)) or np.inf
-        return cls(largest)
+        return cls(largest, float(np.nanmean(values)))
 
     def enforce(self, values: np.ndarray, run_starts: np.ndarray) -> None:
-        """Spread a larger change over the following steps, in place. Nothing is limited across `run_starts`."""
+        """Spread a larger change over more steps, in place. Nothing is limited across `run_starts`."""
         if self.largest:
-            _limit_steps(values, run_starts, np.array(list(self.largest)), np.array(list(self.largest.values())))
+            lags, largest = np.array(list(self.largest)), np.array(list(self.largest.values()))
+            _limit_steps(values, np.append(run_starts, len(values)), lags, largest, self.centre)
 
 
 @kernel
-def _limit_steps(values: np.ndarray, run_starts: np.ndarray, lags: np.ndarray, largest: np.ndarray) -> None:
-    for run, start in enumerate(run_starts):
-        for step in range(start, run_starts[run + 1] if run + 1 < len(run_starts) else len(values)):
-            for each, lag in enumerate(lags):
-                if step - lag >= start and abs(values[step] - values[step - lag]) > largest[each]:
-                    values[step] = values[step - lag] + np.sign(values[step] - values[step - lag]) * largest[each]
+def _limit_steps(values: np.ndarray, edges: np.ndarray, lags: np.ndarray, largest: np.ndarray, centre: float) -> None:
+    """Of two values that lie too far apart, the one nearer the `centre` gives way, so that peaks stay."""
+    for run in range(len(edges) - 1):
+        own = values[edges[run] : edges[run + 1]]
+        for lag, most in zip(lags, largest):  # noqa: B905, as numba has no `strict`
+            for step in range(len(own) - 1, lag - 1, -1):
+                change = own[step] - own[step - lag]
+                if abs(change) > most and abs(own[step] - centre) > abs(own[step - lag] - centre):
+                    own[step - lag] = own[step] - np.sign(change) * most
+        for step in range(len(own)):
+            for lag, most in zip(lags, largest):  # noqa: B905
+                if step >= lag and abs(own[step] - own[step - lag]) > most:
+                    own[step] = own[step - lag] + np.sign(own[step] - own[step - lag]) * most

@@ -21,6 +21,7 @@ from climgui.stats.climatology import group_sums
 from climgui.stats.jit import kernel
 
 FEWEST_MODEL_YEARS = 3
+_MOST_MODEL_YEARS = 300  # a large ensemble's further years would add only periods longer than its members
 _COVERED = 0.75  # of a season's days, for its mean to count
 _RAMP = 30  # days over which one season's level gives way to the next
 _LEAK = _RAMP / 8 / 91  # the share of a season's mean change that comes from each neighbour
@@ -230,7 +231,7 @@ class SeasonLevels:
         """From a pilot run's seasons, as `SeasonSums` gives them."""
         annual = slow.annual_means
         counted = np.flatnonzero(np.isfinite(annual[:, 0]))
-        model = AnnualModel.fit(annual[counted[0] : counted[-1] + 1], slow.record.drivers)
+        model = AnnualModel.fit(annual[counted[0] : counted[-1] + 1][:_MOST_MODEL_YEARS], slow.record.drivers)
         variance = _variance(slow.observed)
         deviation = np.sqrt(np.where(np.isnan(variance), drawn.var(axis=0), variance))
         ones, none = np.ones_like(deviation), np.zeros(deviation.shape[1])

@@ -108,7 +108,7 @@ def test_the_sea_stays_physical_even_under_a_climate_change(sea_run, sea_file):
 def test_sites_are_generated_together(tmp_path):
     field = sample_field().isel(lat=[0, 1], lon=[0, 1])
     field["wind"][:, 1, 1] = field["temperature"][:, 1, 1] = np.nan
-    made = climgui.generate(saved(field, tmp_path), years=60).data
+    made = climgui.generate(saved(field, tmp_path), years=300).data
     assert made["wind"].dims == ("realisation", "time", "site")
     assert made["site"].to_numpy().tolist() == ["50,0", "50,1", "51,0"]
     real = field["wind"].to_numpy().reshape(-1, 4)[:, :3]

@@ -69,7 +69,7 @@ def test_sunshine_stays_within_daylight_and_rain_within_the_day(change):
     made = table(climgui.generate(data, years=300, **change).data)
     assert (made.sunshine <= daylight(made.index.day_of_year.to_numpy())).all()
     assert made.wet_time.max() <= 24
-    assert (made.wet_time > 23.5).mean() < 1e-3
+    assert (made.wet_time > 23.5).mean() < 1.5 * (wet_time == 23.5).mean()
     assert made.sunshine.mean() == approx(sunshine.mean() * (1.15 if change else 1), rel=0.02)
     if not change:
         assert seasonal_spread(made.sunshine) == approx(seasonal_spread(table(data).sunshine), rel=0.07)
@@ -97,7 +97,9 @@ def test_load_keeps_its_working_week_and_weather_has_none():
     weeks = [each.load.groupby(each.index.day_of_week).mean() - each.load.mean() for each in (made, real)]
     assert weeks[0].to_numpy() == approx(weeks[1].to_numpy(), abs=0.1 * np.ptp(weeks[1]))
     assert (pd.to_datetime(made.source_time, unit="s").dt.day_of_week == made.index.day_of_week).all()
-    assert not any(has_working_week(prepare(each, GenerateParams(), climgui.Progress())) for each in (sea(), station(1)))
+    assert not any(
+        has_working_week(prepare(each, GenerateParams(), climgui.Progress())) for each in (sea(), station(1))
+    )
 
 
 def test_a_wind_of_u_and_v_gains_no_calms():
