@@ -5,7 +5,6 @@ cover the timeline in every realisation. It draws only from `record.usable` step
 spell factors, and takes its randomness from `params.seed`. Other changes, limits, rounding and storage are done for it.
 """
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +22,7 @@ from climgui.analyses.generate.series import SOURCE_VARIABLES, SyntheticSeries, 
 from climgui.analyses.generate.spells import tuned_spells
 from climgui.analyses.generate.statistics import WeatherWindow
 from climgui.analyses.generate.validation import validate
+from climgui.analyses.window_limits import limit_formula, variables_in
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.data.inputs import Inputs
@@ -58,7 +58,8 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
         if params.regime is not None:
             data = clusters.pool_sites(data, params.regimes, progress)
     record = prepare(data, params, progress)
-    record = usable_record(record, _asked_for(record, inputs.selection, params), progress)
+    record = usable_record(record, _asked_for(data, inputs.selection, params), progress)
+    data = data.drop_vars(data.data_vars.keys() - {column.variable for column in record.columns})
     if params.regimes is not None:
         record = clusters.with_clusters(record, data, params.regimes, params.regime, progress)
     changes, window = ClimateChanges.of(params, record), WeatherWindow.of(record, data, params, progress)
@@ -93,13 +94,13 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     )
 
 
-def _asked_for(record: GeneratorRecord, selection: Selection, params: GenerateParams) -> set[str]:
+def _asked_for(data: xr.Dataset, selection: Selection, params: GenerateParams) -> set[str]:
     """The variables that the user named: in the selection, or else in a change or a window's limit."""
-    names = dict.fromkeys(column.variable for column in record.columns)
+    names = list(map(str, data))
     if selection.var:
         return set(names)
-    limited = {re.split("[<>]", limit)[0].strip() for limit in params.window_limit}
-    return changed_variables(params, names) | limited
+    limited = variables_in([limit_formula(text, names) for text in params.window_limit], data)
+    return changed_variables(params, names) | set(limited)
 
 
 def _years_of(record: GeneratorRecord, timeline: SyntheticTimeline) -> float:
