@@ -328,9 +328,9 @@ def generate(
             0.3 mm a day.
         start_year: The first year of the synthetic dates.
         stretch: The mean length of a stretch copied from the record.
-        annual: Vary the years under an annual model.
+        annual: Make seasons and years vary as much as the record's.
         tails: Let extremes pass the record's, under a generalised Pareto tail.
-        smooth: Even out what differs at a join: the values, and their time of year.
+        smooth: Even out what differs at a join: the values, their time of year, and the tide.
         shift: Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers.
         mean_factor: Multiply a variable, such as precip:DJF=1.1. Written like a shift.
         variability_factor: Multiply a variable's standard deviation and keep its mean, such as precip=1.2. Written
@@ -352,6 +352,8 @@ def generate(
           `quantile(series, probability)` in `series_units`, or `window_cycle(calendar_month)` in %. `spread` is the
           samples' 5th percentile, the whole run, and their 95th percentile.
         - `check_verdict(check)`, with `check_observed`, `check_synthetic` and `check_tolerance` in `check_units`.
+        - Under a climate change, `change_name(change)`, with `change_asked`, `change_delivered` and its standard error
+          `change_error` in `change_units`.
     """
 
 def circulation(
