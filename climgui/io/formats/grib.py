@@ -108,6 +108,8 @@ def _stored(origin: Origin, index: Any) -> StoredFile:
 def _start_step(message: Any) -> float:
     """The hours from a forecast's start to that of the message's interval."""
     end = cfgrib.cfmessage.from_grib_step(message)
+    if not end:  # an analysis
+        return 0.0
     start = cfgrib.cfmessage.from_grib_step(message, step_key="startStep:int")
     # In GRIB 1, ECMWF labels totals since the forecast's start with their end alone, or in ERA5-Land with an hour.
     if message["edition"] == 1 and (message["stepType"] == "accum" or is_ecmwf_accumulation(message["shortName"])):
