@@ -362,18 +362,37 @@ def circulation(
     progress: Progress | None = None,
     with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
-    method: Literal["autoencoder", "pca", "kmeans"] | Sequence[Literal["autoencoder", "pca", "kmeans"]] = (
+    method: Literal["autoencoder", "pca", "kmeans", "som", "jenkinson", "guided", "table"]
+    | Sequence[Literal["autoencoder", "pca", "kmeans", "som", "jenkinson", "guided", "table"]] = (
         "autoencoder",
         "pca",
         "kmeans",
     ),
-    types: int = 12,
+    types: int | None = 12,
     threshold: float | None = None,
     saved_types: Result | FilePath | None = None,
-    composite_file: Data | Input | None = None,
-    composite_var: str | None = None,
+    climatology: Literal["auto", "saved", "own"] = "auto",
+    composite_file: Data | Input | Sequence[Data | Input] = (),
+    composite_var: str | Sequence[str] = (),
+    lag: int | Sequence[int] = (),
+    index_file: Data | Input | None = None,
     significance: float = 0.05,
+    guide: str | Sequence[str] = (),
+    guide_file: Data | Input | None = None,
+    guide_weight: float = 0.6,
+    historical: Data | Input | None = None,
+    future: Data | Input | None = None,
+    change_var: str | None = None,
+    catalogue_file: Data | Input | None = None,
+    order: int | Sequence[int] = (),
+    name: str | Sequence[str] | Mapping[Any, Any] = (),
+    numbering: Literal["pattern", "frequency", "separate"] = "pattern",
+    standardise: bool = True,
     area_weights: bool = True,
+    search: Literal["thorough", "quick"] = "thorough",
+    resamples: int = 8,
+    centre: str | Sequence[float] | None = None,
+    every_cell: bool = False,
     promax_power: int = 2,
     network: Literal["sparse", "published"] = "sparse",
     prune: bool = True,
@@ -395,16 +414,44 @@ def circulation(
         progress: To follow or cancel the run, or to limit its cores.
         with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
-        method: How the types are found. Several are compared, and the first gives the generator its regimes.
-        types: The number of types.
+        method: How the types are found. Several are compared, and the first gives the generator its regimes. A
+            guide adds guided, and a catalogue file adds table.
+        types: The number of types. auto, or an empty field, chooses from 2 to 20 by a test against red noise and
+            stability.
         threshold: A day belongs to every type on which it scores more than this. Left out: 0.3, or that of the
             saved types.
         saved_types: Classify the days against the types of this earlier result, with no training.
-        composite_file: A file with another variable, on any grid, to average over each type's days.
-        composite_var: The variable to average, from that file or else from the input. Left out: that file's only
+        climatology: Where types were found in anomalies, the climate that new days and model runs are measured
+            from. auto: that of the types for a record under 10 years, else the record's own.
+        composite_file: A file with other variables, on any grid, to average over each type's days.
+        composite_var: A variable to average, from those files or else from the input. Left out: each file's only
             one.
-        significance: The false discovery rate in the tests of composites and trends.
+        lag: Also average them this many time steps after each type's days; negative for before.
+        index_file: A monthly or daily index, such as the NAO, to correlate with each type's monthly frequency.
+        significance: The false discovery rate in the tests of composites, correlations and trends.
+        guide: Add types that are fitted to tell this variable apart, such as a station's rain. It is looked for in
+            the guide file, the composite files and the input.
+        guide_file: A file that holds the guide.
+        guide_weight: The guide's share of the variance that guided types divide.
+        historical: A model's run of the past. Its frequencies less the data's are its bias.
+        future: The model's run of the future. Its frequencies less the historical run's are the change.
+        change_var: The variable of both runs whose change is split into that of frequencies and that within types.
+            Left out: the classified field.
+        catalogue_file: A table of dates and types, such as the Grosswetterlagen, to compare with.
+        order: Types by their present numbers, in the order wanted. The others follow.
+        name: The name of one of the first method's types, as 0=NAO+, by its number after any ordering.
+        numbering: pattern: like types stand side by side, and numbers seldom change between runs. frequency: the
+            commonest first. With both, matching types of all methods share a number. separate: by frequency, for
+            each method.
+        standardise: Standardise each day over space, so that only its pattern counts. Off: days are departures from
+            the mean field, and their strength counts too.
         area_weights: Weigh each cell by its area.
+        search: thorough: anneal many starts, so that the types hardly depend on the seed. quick: the best of 10
+            starts for k-means, and of the trainings for the autoencoder.
+        resamples: Find the types again in this many resamples of the years. 0 also leaves out the halves and the
+            red noise.
+        centre: The centre of the 16 Jenkinson-Collison points. Left out: the middle of the field. In °.
+        every_cell: Also find the Jenkinson-Collison type at every cell that has room for its points.
         promax_power: The power of the promax rotation.
         network: sparse: few nodes are active on a day, and each is one type. published: the paper's network, with
             two types a node.
@@ -424,14 +471,24 @@ def circulation(
     Returns:
         Circulation types by each method, along `classifier`. Space is the field's own, such as `lat, lon`.
 
-        label(classifier, time): each day's strongest type, or -1 for none.
-        score(classifier, time, type): each day's score; `weight` is the same, with 0 up to the threshold.
-        composite(classifier, type, space): the weighted mean of the standardised days.
+        label(classifier, [member,] time): each day's strongest type, or -1 for none.
+        score(classifier, [member,] time, type): each day's score; `weight` is the same, with 0 up to the threshold.
+        composite(classifier, type, space): the weighted mean of the standardised days; `composite_2` of a second field.
         composite_physical(classifier, type, space): the same in the field's units.
         frequency(classifier, type), true_positives(classifier, type): in % of all days, and of the type's.
-        coverage(classifier), explained_variance(classifier): in %.
-        other_composite(classifier, type, other space): another variable's mean anomaly, in its units, if one was
-            given; with `other_p_value` and `other_significant`.
+        coverage(classifier), explained_variance(classifier), held_out_variance(classifier): in %.
+        stability(classifier, type), half_agreement(classifier, type): the % of a type's days that it keeps when it is
+            found again in resampled years, and between the halves of the record.
+        beats_noise(tested_types): 1 where the days cluster more than red noise.
+        held_out_guide_variance(classifier): the % of the guide that the types explain in other years.
+        other_composite(classifier, type, other space): another variable's mean anomaly, in its units, with
+            `other_p_value` and `other_significant`. Beside it stand `other_mean`, `other_wet_odds`, `other_high_odds`,
+            `other_low_odds` and `other_share`, each with `_lower` and `_upper`, and `other_lagged`. A second variable's
+            begin with `other2_`.
+        index_correlation(classifier, type): of the monthly frequency with the index.
+        run_frequency(run, classifier, type), frequency_difference(difference, classifier, type): in % of days, for the
+            data and a model's runs, and for its bias and change. `_margin` is half of the 95% interval.
+        change_split(classifier, change_part, change space): a variable's change, and its two parts.
         reference_frequency(classifier, type): the saved types' own frequency in %, if those were given.
     """
 

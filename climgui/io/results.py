@@ -113,6 +113,8 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
     params = dict(made["params"])
     if params.get("engine") == "weathergen":  # it had neither
         params |= {"tails": False, "smooth": False}
+    if made["analysis"] == "circulation":
+        params = {"search": "quick", "numbering": "separate"} | params
     selection = ({"anomaly_smoothing": "0d"} if made["selection"].get("anomaly") else {}) | made["selection"]
     reading = made["reading"] | {"keep_flagged": True}
     inputs = [InputRecord.of_files(DATA, files, reading=reading, selection=selection)]

@@ -1,12 +1,12 @@
 """Tests that allow for the weather's memory, and for being many."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from climgui.cf.time_axis import step_of
-from climgui.core.durations import DAY
-
-_BLOCK, _FEWEST_BLOCK_STEPS = 30 * DAY, 6
-_FEWEST_BLOCKS = 3
+_DRAWS = 4999
+_YEARS_TO_PERMUTE = 8  # fewer have too few orders, so their seasons are shifted as well
+_HELD_VALUES = 10_000_000
 
 
 def t_test_p_value(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
@@ -23,31 +23,83 @@ def benjamini_hochberg(p: np.ndarray, rate: float) -> np.ndarray:
     return p <= (passing[-1] if len(passing) else -1)
 
 
-def block_starts(times: np.ndarray) -> np.ndarray:
-    """(block,) where in `times` blocks of about a month begin. A long gap, such as a summer, begins a new one."""
-    length = max(_BLOCK, _FEWEST_BLOCK_STEPS * step_of(times))
-    run = np.cumsum(np.diff(times, prepend=times[0]) > length)
-    block = (times - times[np.searchsorted(run, run)]) // length
-    return np.flatnonzero(np.diff(run, prepend=-1) | np.diff(block, prepend=-1))
+class YearPermutations:
+    """A test of whether two series go together, which keeps the season, persistence and skew of both.
 
-
-def composite_test(weights: np.ndarray, anomalies: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted mean anomalies as (type, cell), and the p-values of their being zero.
-
-    `weights` is (day, type) and `anomalies` (day, cell). The variance comes from the scatter between the blocks of
-    days that begin at `starts`, so any dependence within a block is allowed for.
+    Under the null hypothesis any year of one series might as well have come with any year of the other, so the
+    years are paired at random. With under 8 years, each season of the other is also shifted round itself by a random
+    number of steps. `year` and `place` are (row,), both counted from 0, and the places make up so many `seasons`.
     """
-    known = np.isfinite(anomalies)
-    values, spans = np.where(known, anomalies, 0), zip(starts, [*starts[1:], None], strict=True)
-    blocks = [slice(*span) for span in spans]
-    sums = np.array([weights[rows].T @ values[rows] for rows in blocks], float)
-    sizes = np.array([weights[rows].T @ known[rows] for rows in blocks], float)
+
+    def __init__(self, year: np.ndarray, place: np.ndarray, seasons: int, random: np.random.Generator) -> None:
+        from scipy.sparse import csr_array
+
+        self._cells, self._shape = (year, place), (year.max() + 1, place.max() + 1)
+        years, places = self._shape
+        few = years < _YEARS_TO_PERMUTE
+        parts = np.array_split(np.arange(places), min(seasons, places) if few else 1)
+        self._pairings = [(part, np.roll(part, shift)) for part in parts for shift in range(len(part) if few else 1)]
+        choices = np.array([len(part) if few else 1 for part in parts])
+        # The first draw is the data as they are.
+        shifts = np.vstack([0 * choices, random.integers(choices, size=(_DRAWS, len(parts)))])
+        orders = np.vstack([np.arange(years), random.permuted(np.tile(np.arange(years), (_DRAWS, 1)), axis=1)])
+        pairing = shifts + np.cumsum(choices) - choices
+        columns = (pairing[:, :, None] * years + np.arange(years)) * years + orders[:, None]
+        starts = np.arange(len(columns) + 1) * columns[0].size
+        shape = (len(columns), len(self._pairings) * years**2)
+        self._draws = csr_array((np.ones(columns.size, np.float32), columns.ravel(), starts), shape)
+
+    def columns_at_once(self, weights: int) -> int:
+        """How many columns of values to give `p_values` with so many columns of weights, to bound the memory."""
+        return max(_HELD_VALUES // (max(self._draws.shape) * weights), 1)
+
+    def p_values(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """(weight column, value column) two-sided, for the sum over rows of `weights` times `values`.
+
+        The values are anomalies, with NaN for missing. Each tail is counted by itself, so skew favours neither.
+        The result is NaN where no pairing changes the sum.
+        """
+        years = self._shape[0]
+        first, second = (self._by_place(np.nan_to_num(each)) for each in (weights, values))
+        pairs = np.array([first[own].T @ second[other] for own, other in self._pairings])
+        pairs = pairs.reshape(-1, years, weights.shape[1], years, values.shape[1]).swapaxes(2, 3)
+        sums = self._draws @ pairs.reshape(self._draws.shape[1], -1)
+        reach = np.ptp(sums, axis=0)
+        tie = 1e-5 * reach
+        tail = np.minimum((sums >= sums[0] - tie).sum(axis=0), (sums <= sums[0] + tie).sum(axis=0))
+        p = np.where(reach > 1e-5 * np.abs(sums[0]), np.minimum(2 * tail / len(sums), 1), np.nan)
+        return p.reshape(weights.shape[1], values.shape[1])
+
+    def _by_place(self, rows: np.ndarray) -> np.ndarray:
+        """(place, year and column), with 0 where there is no row."""
+        table = np.zeros((*self._shape[::-1], rows.shape[1]), np.float32)
+        table[self._cells[::-1]] = rows
+        return table.reshape(len(table), -1)
+
+
+def jackknife(statistic: Callable[..., np.ndarray], *by_year: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A statistic of sums, and the half-width of its 95% interval from leaving out each year in turn.
+
+    Each of `by_year` holds sums as (year, ...), and `statistic` takes their totals. Any dependence within a year is
+    allowed for. The half-width is NaN with under 3 years.
+    """
+    from scipy.special import stdtrit
+
+    years, totals = len(by_year[0]), [sums.sum(axis=0, dtype=float) for sums in by_year]
     with np.errstate(divide="ignore", invalid="ignore"):
-        total = sizes.sum(axis=0)
-        mean, effective = sums.sum(axis=0) / total, total**2 / (sizes**2).sum(axis=0)
-        variance = ((sums - sizes * mean) ** 2).sum(axis=0) / total**2 * effective / (effective - 1)
-        p = t_test_p_value(mean / np.sqrt(variance), effective - 1)
-    return mean, np.where((effective >= _FEWEST_BLOCKS) & (variance > 0), p, np.nan)
+        value = statistic(*totals)
+        if years < 3:
+            return value, np.full(np.shape(value), np.nan)
+        without = [statistic(*(t - sums[y] for t, sums in zip(totals, by_year, strict=True))) for y in range(years)]
+        return value, np.sqrt((years - 1) * np.var(without, axis=0)) * stdtrit(years - 1, 0.975)
+
+
+def phase_surrogate(spectrum: np.ndarray, rows: int, random: np.random.Generator) -> np.ndarray:
+    """(row, column) Gaussian noise with the spectra and cross-spectra of the series whose `rfft` is `spectrum`."""
+    from scipy.fft import irfft
+
+    turns = np.exp(2j * np.pi * random.random((len(spectrum), 1))).astype(spectrum.dtype)
+    return irfft(spectrum * turns, rows, axis=0)
 
 
 def trend_test(

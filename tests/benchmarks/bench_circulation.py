@@ -11,8 +11,8 @@ from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
 import climgui
-from climgui.analyses.circulation.autoencoder import PublishedAutoencoder
-from climgui.analyses.circulation.network import Network
+from climgui.analyses.circulation.methods.autoencoder import PublishedAutoencoder
+from climgui.analyses.circulation.methods.network import Network
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.core.progress import Progress, usable_cores
 from climgui.data.field_components import leading_components

@@ -22,9 +22,9 @@ def save_project(user, path):
     return user.give_path(path)
 
 
-def composite_editor(user):
+def input_editor(user, role="composite_file"):
     user.pick(user.window.request.analysis.chooser, "Circulation")
-    return user.window.request.analysis.form.fields["composite_file"]
+    return user.window.request.analysis.form.fields[role]
 
 
 @pytest.fixture
@@ -109,11 +109,11 @@ def test_a_quantity_is_shown_and_corrected(with_series, data):
 def test_an_input_has_its_own_options_and_moves_with_its_project(
     with_field, field_file, other_file, new_user, tmp_path
 ):
-    user, editor = with_field, composite_editor(with_field)
-    assert not editor.options_button.isEnabled()
-    user.click(editor.browse_button)
+    user, editor = with_field, input_editor(with_field)
+    assert not input_editor(user, "index_file").options_button.isEnabled()
+    editor.ask_for_files()
     user.give_path(other_file)
-    user.click(editor.options_button)
+    user.click(editor.rows[0].options_button)
     dialog = user.dialog(InputDialog)
     user.settle()
     user.fill(dialog.selection, var=["gust"], box=(50, 51, 0, 2))
@@ -128,21 +128,21 @@ def test_an_input_has_its_own_options_and_moves_with_its_project(
 
     user.menu("Analysis", "Reset the form")
     user.menu("Result", "Put its settings")
-    assert editor.value().options == given.options
+    assert editor.value()[0].options == given.options
     project, moved = save_project(user, tmp_path / "study.climgui"), tmp_path / "moved"
     moved.mkdir()
     for path in (project, field_file, other_file):
         shutil.move(path, moved)
     later = new_user()
     later.open(moved / project.name)
-    assert len(later.workspace.sources) == 1 and composite_editor(later).box.currentText() == "other.nc"
+    assert len(later.workspace.sources) == 1 and input_editor(later).rows[0].box.currentText() == "other.nc"
     assert later.run().data.equals(found.data)
 
 
 def test_open_data_and_series_are_offered_as_an_input(with_series, field_file, series_file, new_user, tmp_path):
     user = with_series
     user.open(field_file)
-    editor = composite_editor(user)
+    editor = input_editor(user, "index_file")
     names = [editor.box.itemText(row) for row in range(1, editor.box.count())]
     assert names == ["Series of 1. Weather, 6 years", "series.nc", "field.nc"]
     user.pick(editor.box, "series.nc")
@@ -157,7 +157,7 @@ def test_open_data_and_series_are_offered_as_an_input(with_series, field_file, s
 
     later = new_user()
     later.open(save_project(user, tmp_path / "study.climgui"))
-    kept = composite_editor(later).value()
+    kept = input_editor(later, "index_file").value()
     assert kept.data is later.workspace.results[0].result and kept.options == {"var": ("wind",)}
 
 
@@ -171,5 +171,5 @@ def test_a_form_of_format_1_holds_its_input_as_a_path(user, tmp_path):
         for name in old.namelist():
             new.writestr(name, json.dumps(index) if name == "project.json" else old.read(name))
     user.open(folder / "with.climgui")
-    assert len(user.workspace.results) == 5 and composite_editor(user).box.currentText() == "input.nc"
+    assert len(user.workspace.results) == 5 and input_editor(user).rows[0].box.currentText() == "input.nc"
     assert user.run().provenance.under("composite_file")[0].name == "input.nc"

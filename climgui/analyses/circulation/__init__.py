@@ -1,7 +1,7 @@
 """Circulation types from an autoencoder, rotated T-mode PCA and k-means."""
 
 from climgui.analyses.analysis import Analysis, Computation
-from climgui.analyses.circulation.params import CirculationParams
+from climgui.analyses.circulation.params import MOST_AVERAGED, CirculationParams
 from climgui.core.result import Result
 
 
@@ -24,7 +24,10 @@ ANALYSIS = Analysis(
     params=CirculationParams,
     computation=_computation,
     result_type=_result_type,
-    exports=("catalogue", "composites", "types", "years", "months", "other-composites"),
+    exports=(
+        *("catalogue", "composites", "types", "years", "months", "model-frequency", "model-split", "cells"),
+        *(f"other{number}-composites" for number in ("", *range(2, MOST_AVERAGED + 1))),
+    ),
     holds="Types",
     order=4,
     example="pressure",

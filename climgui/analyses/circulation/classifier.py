@@ -1,59 +1,113 @@
 """Types as patterns: how days are scored on them, and how they are ranked, matched and judged."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
+from climgui.analyses.circulation.days import Days
+from climgui.analyses.circulation.methods import METHODS
 from climgui.core.progress import Progress
-from climgui.data.field_matrix import FieldMatrix
+from climgui.data.field_components import Components
 
 _TRUE_POSITIVE = 0.8  # the least congruence of a day with its type
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Classifier:
-    """A type's score is `(response(field . projection + offset) - centre) / scale`.
-
-    The response is a ReLU for the autoencoder, nothing for PCA, and 1 for the largest for k-means. A negative
-    scale makes the negative phase of a node.
-    """
+    """One method's types. Every array of a subclass has the types along its first axis."""
 
     method: str
+    origin: np.ndarray  # the node, component or cluster behind each type, as text
+    names: np.ndarray  # empty text for a type that is known by its number
+    record: dict[str, Any] = field(default_factory=dict)  # result variables that tell how the types were found
+
+    def __len__(self) -> int:
+        return len(self.origin)
+
+    def take(self, types: np.ndarray) -> Self:
+        arrays: dict[str, Any] = {name: v[types] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
+
+    def responses(self, days: Days, progress: Progress, components: Components | None = None) -> np.ndarray:
+        """(day, type) how well each type suits each day. The days' `components` save a pass over the field."""
+        raise NotImplementedError
+
+    def scores(self, responses: np.ndarray) -> np.ndarray:
+        """(day, type) 1 for the type that suits the day best, and 0 for the others."""
+        return one_hot(nearest(responses), len(self))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinearClassifier(Classifier):
+    """A type's response is `(day . projection + offset - centre) / scale`. A negative scale makes a negative phase."""
+
     projection: np.ndarray  # (type, cell), acting on `FieldMatrix.z`
     offset: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
-    origin: np.ndarray  # the node, component or cluster behind each type, as text
     physical: bool = False  # the projection acts on the field in its own units
 
     @classmethod
-    def linear(
-        cls, method: str, projection: np.ndarray, offset: np.ndarray, origin: list[str], physical: bool = False
-    ) -> "Classifier":
+    def of(cls, method: str, projection: np.ndarray, offset: np.ndarray, origin: list[str], **more: Any) -> Self:
         count = len(projection)
+        plain: dict[str, Any] = {"centre": np.zeros(count), "scale": np.ones(count), "names": np.full(count, "")} | more
         return cls(
-            method, projection.astype(np.float32), offset, np.zeros(count), np.ones(count), np.array(origin), physical
+            method=method, projection=projection.astype(np.float32), offset=offset, origin=np.array(origin), **plain
         )
 
-    def __len__(self) -> int:
-        return len(self.projection)
+    @classmethod
+    def of_centres(cls, method: str, centres: np.ndarray, patterns: np.ndarray, origin: list[str]) -> Self:
+        """Days go to the nearest of the (type, column) `centres`, where a day's columns are its loadings on the
+        (column, cell) `patterns`. That is the centre with the largest x.c - |c|² / 2.
+        """
+        return cls.of(method, centres @ patterns / np.sqrt(patterns.shape[1]), -(centres**2).sum(axis=1) / 2, origin)
 
-    def take(self, types: np.ndarray) -> "Classifier":
-        names = ("projection", "offset", "centre", "scale", "origin")
-        return replace(self, **{name: getattr(self, name)[types] for name in names})
-
-    def scores(self, field: FieldMatrix, progress: Progress) -> np.ndarray:
-        """(day, type) each day's score on each type."""
-        response = field.project(self.projection, progress).astype(float)
+    def responses(self, days: Days, progress: Progress, components: Components | None = None) -> np.ndarray:
+        matrix = days.matrix
+        if components is None or self.physical:
+            products = matrix.project(self.projection, progress).astype(float)
+        else:
+            products = components.loadings @ (components.patterns @ self.projection.T) * np.sqrt(matrix.cells)
         if self.physical:
-            level = self.projection.astype(float) @ field.root_area
-            response = response * field.spread[:, None] + field.mean[:, None] * level
-        response += self.offset
-        if self.method == "autoencoder":
-            response = np.maximum(response, 0)
-        elif self.method == "kmeans":
-            response = np.eye(len(self))[response.argmax(axis=1)]
-        return ((response - self.centre) / self.scale).astype(np.float32)
+            level = self.projection.astype(float) @ matrix.root_area
+            products = products * matrix.spread[:, None] + matrix.mean[:, None] * level
+        return (products + self.offset - self.centre) / self.scale
+
+    def scores(self, responses: np.ndarray) -> np.ndarray:
+        if not METHODS[self.method].overlaps:
+            return super().scores(responses)
+        if self.method == "autoencoder":  # the ReLU: a node's activity is never under 0
+            idle = -self.centre / self.scale
+            responses = np.where(self.scale > 0, np.maximum(responses, idle), np.minimum(responses, idle))
+        return responses.astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RuleClassifier(Classifier):
+    """Types that are not fitted: a rule gives each day a code."""
+
+    rule: Callable[[Days, Progress], np.ndarray]
+    codes: np.ndarray
+
+    def responses(self, days: Days, progress: Progress, components: Components | None = None) -> np.ndarray:
+        return np.where(self.rule(days, progress)[:, None] == self.codes, 1.0, -np.inf)
+
+
+def nearest(responses: np.ndarray) -> np.ndarray:
+    """(day,) the one type that suits each day best, whatever the threshold; -1 where a rule gives none."""
+    return np.where(responses.max(axis=1) > -np.inf, responses.argmax(axis=1), -1)
+
+
+def one_hot(labels: np.ndarray, count: int) -> np.ndarray:
+    """(day, type) 1 where the day has that label, else 0."""
+    return (labels[:, None] == np.arange(count)).astype(np.float32)
+
+
+def by_frequency(labels: np.ndarray, count: int) -> np.ndarray:
+    """The types in order of how many `labels` they have, the most first."""
+    return np.argsort(-one_hot(labels, count).sum(axis=0), kind="stable")
 
 
 def weights_of(scores: np.ndarray, threshold: float) -> np.ndarray:
@@ -121,3 +175,14 @@ def order_like(patterns: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The order that puts each pattern in the place of its match. Those without one come last."""
     partner = match_types(unit_rows(patterns) @ unit_rows(reference).T)
     return np.argsort(np.where(partner < 0, len(reference), partner), kind="stable")
+
+
+def congruences(loadings: np.ndarray, lengths: np.ndarray, composites: np.ndarray) -> np.ndarray:
+    """(day, type) from the days' (day, component) `loadings` and whole `lengths`, and the composites' loadings."""
+    return loadings @ unit_rows(composites).T / np.maximum(lengths, 1e-30)[:, None]
+
+
+def mean_over_types(shares: np.ndarray) -> float:
+    """Over those that have days."""
+    known = shares[np.isfinite(shares)]
+    return float(known.mean()) if len(known) else np.nan

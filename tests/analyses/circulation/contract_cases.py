@@ -1,6 +1,14 @@
 import numpy as np
 
-OPTIONS = {"var": "temperature", "types": 4, "nodes": 8, "trainings": 2, "epochs": 3, "period": "2001/2006"}
+OPTIONS = {
+    "var": "temperature",
+    "types": 4,
+    "nodes": 8,
+    "trainings": 2,
+    "epochs": 3,
+    "resamples": 1,
+    "period": "2001/2006",
+}
 CHANGES = {
     "seed": ({}, 1),
     "method": ({}, "pca"),
@@ -9,6 +17,15 @@ CHANGES = {
     "composite_var": ({}, "wind"),
     "significance": ({"composite_var": "wind"}, 0.5),
     "area_weights": ({}, False),
+    "standardise": ({}, False),
+    "search": ({}, "quick"),
+    "resamples": ({}, 0),
+    "numbering": ({}, "frequency"),
+    "order": ({}, (2, 0)),
+    "name": ({}, "0=West"),
+    "lag": ({"composite_var": "wind"}, 1),
+    "guide": ({}, "wind"),
+    "guide_weight": ({"guide": "wind"}, 0.95),
     "promax_power": ({}, 4),
     "network": ({}, "published"),
     "prune": ({}, False),
@@ -23,6 +40,16 @@ CHANGES = {
     "learning_rate": ({}, 0.003),
 }
 ELSEWHERE = {
+    "centre": "analyses/circulation/test_methods.py::test_jenkinson_collison_follows_the_textbook_sums",
+    "every_cell": "analyses/circulation/test_methods.py::test_jenkinson_collison_follows_the_textbook_sums",
+    "catalogue_file": "analyses/circulation/test_methods.py::test_a_catalogue_in_a_table_is_matched_and_judged",
+    "guide_file": "analyses/circulation/test_methods.py::test_guided_types_find_what_the_field_hardly_shows",
+    "index_file": "analyses/circulation/test_other_variable.py::test_an_index_goes_with_its_own_type_only",
+    "climatology": "analyses/circulation/test_saved_types.py::test_a_few_new_days_take_the_saved_climatology",
+    **dict.fromkeys(
+        ("historical", "future", "change_var"),
+        "analyses/circulation/test_model_runs.py::test_bias_and_change_are_kept_apart_and_the_change_is_split",
+    ),
     "saved_types": "analyses/circulation/test_saved_types.py::test_the_threshold_changes_with_no_training",
     "composite_file": "analyses/circulation/test_other_variable.py::"
     "test_a_planted_response_on_another_grid_and_calendar_is_found",

@@ -9,7 +9,7 @@ from climgui.io.netcdf_writer import write_netcdf
 from tests.records import time_axis
 
 LAT, LON = np.arange(40.0, 61, 2.5), np.arange(-20.0, 11, 2.5)
-QUICK = {"types": 4, "nodes": 16, "trainings": 2, "epochs": 15}
+QUICK = {"types": 4, "nodes": 16, "trainings": 2, "epochs": 15, "numbering": "frequency", "resamples": 0}
 
 
 def patterns(lat=LAT, lon=LON):

@@ -94,7 +94,7 @@ def test_nothing_crosses_the_summer_of_a_winter_file(tmp_path):
     ("days", "options", "message"),
     [
         (20, {}, "20 usable time steps"),
-        (100, {"point": (50, 0)}, "need a field"),
+        (100, {"box_mean": True}, "need a field"),
         (100, {"box": (50, 50, 0, 2.5)}, "2 cells"),
         (100, {"box": (50, 52.5, 0, 2.5), "types": 12, "method": "pca"}, "holds only 3"),
         (100, {"nodes": 3}, "cannot give 4 types"),
@@ -136,7 +136,7 @@ def test_isobars_are_in_hectopascals(units, pascals, tmp_path):
     data["slp"] = (data["slp"] / pascals).assign_attrs(units=units)
     result = classify(data, tmp_path, method="kmeans")
     maps = climgui.views(result)["types"]
-    assert "slp in hPa" in maps.title
+    assert "lines: hPa" in maps.title
     expected = planted(60)["slp"].values[result.labels().values == 0].mean(axis=0) / 100
     np.testing.assert_allclose(maps.views[0].contours, expected, atol=0.01)
 

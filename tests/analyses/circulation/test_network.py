@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import climgui
-from climgui.analyses.circulation import network
-from climgui.analyses.circulation.autoencoder import enough_nodes
 from climgui.analyses.circulation.classifier import greedy_ranking
-from climgui.analyses.circulation.network import DaySplit, Network, NetworkWeights, Samples, Schedule, train
+from climgui.analyses.circulation.methods import network
+from climgui.analyses.circulation.methods.autoencoder import enough_nodes
+from climgui.analyses.circulation.methods.network import DaySplit, Network, NetworkWeights, Samples, Schedule, train
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from tests.analyses.circulation.planted import classify, planted

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import climgui
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Focus
-from tests.analyses.circulation.planted import LAT, classify, labels, planted
+from tests.analyses.circulation.planted import LAT, classify, congruence, labels, patterns, planted
 
 
 @pytest.fixture(scope="module", params=["sparse", "published"])
@@ -71,12 +72,46 @@ def test_new_days_are_taken_from_the_saved_types_quantity(tmp_path):
     assert run.data.attrs["variable"] == "zg"
 
 
-def test_the_generator_is_offered_only_the_types_on_show(saved):
+def test_what_is_saved_and_generated_from_is_what_is_on_show(saved, tmp_path):
     assert saved.next_steps(Focus(2))[0].options == {"regimes": saved, "regime": 2}
-    steps = saved.next_steps(Focus(2, controls={"classifier": "pca"}))
-    assert {step.analysis for step in steps} == {"circulation"}
-    result = climgui.circulation(list(saved.provenance.paths()), **steps[0].options)
-    assert np.array_equal(result.data["episode_label"], saved.data["label"].sel(classifier="pca"))
+    focus = Focus(2, controls={"classifier": "pca", "threshold": 0.5})
+    shown = saved.renamed({0: "Ridge"}).as_shown(focus)
+    again = climgui.circulation(list(saved.provenance.paths()), **shown.provenance.params).data
+    for name in ("label", "episode_label", "frequency", "coverage", "composite", "true_positives", "threshold"):
+        np.testing.assert_allclose(shown.data[name], again[name], atol=1e-5, err_msg=name)
+    for name in ("congruence", "explained_variance"):  # from the stored components
+        np.testing.assert_allclose(shown.data[name], again[name], rtol=0.005, atol=0.01, err_msg=name)
+    assert np.array_equal(saved.next_steps(focus)[0].options["regimes"].data["episode_label"], again["episode_label"])
+    assert shown.cluster_names[0] == "Type 0" and shown.at("autoencoder").cluster_names[0] == "Ridge"
+    climgui.save(shown, tmp_path / "catalogue.csv")
+    assert np.array_equal(pd.read_csv(tmp_path / "catalogue.csv")["pca_type"], again["label"][0])
+    share = 100 * (again["label"][0] == 2).mean()
+    assert climgui.views(saved, focus)["types"].views[2].title == f"Type 2: {share:.1f}%"
+
+
+def test_a_run_on_saved_types_records_their_options_and_can_order_and_name_them(saved):
+    result = climgui.circulation(planted(100), saved_types=saved.renamed({1: "Low"}), order=[3, 1], name={0: "East"})
+    assert (result.provenance.params["types"], result.provenance.params["nodes"]) == (4, 16)
+    assert result.cluster_names == ["East", "Low", "Type 2", "Type 3"]
+    np.testing.assert_allclose(result.data["score"], saved.data["score"][:, :100, [3, 1, 0, 2]], atol=1e-3)
+    np.testing.assert_allclose(result.data["reference_frequency"], saved.data["frequency"][:, [3, 1, 0, 2]])
+    with pytest.raises(ClimguiError, match=r"names type 7\. Choose from 0 to 3"):
+        climgui.circulation(planted(100), saved_types=saved, order=7)
+
+
+@pytest.mark.parametrize("standardise", [True, False])
+def test_a_few_new_days_take_the_saved_climatology(standardise, tmp_path):
+    data = planted(2600)
+    data["slp"] += 3000 * np.cos(np.arange(2600) / 58.1)[:, None, None] * patterns()[2]
+    options = {"method": "kmeans", "standardise": standardise}
+    climgui.save(classify(data, tmp_path, anomaly=True, **options), tmp_path / "types.nc")
+    types, new = climgui.load(tmp_path / "types.nc"), data.isel(time=slice(2200, 2230))
+    result = classify(new, tmp_path, "new.nc", saved_types=types)
+    assert np.array_equal(result.labels(), types.labels()[2200:2230])
+    np.testing.assert_allclose(result.data["day_spread"], types.data["day_spread"][2200:2230], rtol=1e-3)
+    assert np.array_equal(classify(new, tmp_path, "new.nc", saved_types=result).labels(), result.labels())
+    own = classify(data.isel(time=slice(2000, 2600)), tmp_path, "own.nc", saved_types=types, climatology="own")
+    assert own.provenance.selection["anomaly"]
 
 
 def test_iberian_winters_explain_temperature_and_classify_a_model_run(real_data):
@@ -87,4 +122,8 @@ def test_iberian_winters_explain_temperature_and_classify_a_model_run(real_data)
     assert (types.data["other_significant"][0].sum(("other_lat", "other_lon")) > 100).sum() >= 6
     run = climgui.circulation(folder / "cmip5_rcp85_slp_iberia_djf_2081-2100.nc", saved_types=types).data
     assert run.sizes["time"] > 1700 and (run["coverage"] > 85).all()
+    alike = congruence(run["composite"].values[0], types.data["composite"].values[0])
+    assert np.array_equal(alike.argmax(axis=1), range(12)) and np.diag(alike).min() > 0.9
+    quick = climgui.circulation(folder / "ncep_slp_iberia_djf_1983-2002.nc", search="quick", resamples=0)
+    run = climgui.circulation(folder / "cmip5_rcp85_slp_iberia_djf_2081-2100.nc", saved_types=quick).data
     assert np.corrcoef(run["frequency"][0], run["reference_frequency"][0])[0, 1] > 0.7

@@ -21,6 +21,7 @@ _TILE = 32_768  # weights; with their moments and gradient they fill half a mega
 _SHARDS = 16
 _SHARED_ABOVE = 400_000  # weights in a layer; below this, handing a step to other cores costs more than it saves
 _WORK_PER_CALL = 2e8  # days times weights, between two looks at cancel
+_SETTLING_RATE = 0.3  # of the learning rate, in the first epoch of settling
 f32 = np.float32
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-7
 
@@ -238,6 +239,17 @@ def train(
         split.test, 0, progress
     )
     return training
+
+
+def settle(
+    samples: Samples, start: NetworkWeights, schedule: Schedule, random: np.random.Generator, progress: Progress
+) -> Training:
+    """Train on all days with a step that falls to 0, so that the order of the batches leaves almost no trace."""
+    network, curve = Network(samples, start, schedule.batch, schedule.sparsity), []
+    for epoch in range(schedule.epochs):
+        rate = _SETTLING_RATE * schedule.learning_rate * (1 - epoch / schedule.epochs)
+        curve.append((network.run(random.permutation(len(samples.values)), rate, progress), np.nan))
+    return Training(network.weights(), curve=curve)
 
 
 @kernel

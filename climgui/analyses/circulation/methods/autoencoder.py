@@ -1,7 +1,7 @@
 """Types from an autoencoder: the sweep of sizes, the best of several trainings, and retries after a collapse.
 
-The sparse and the published autoencoder have the same methods, which are called in turn: `start`, `prune`, `count`,
-`fine_tune` and `classifier`.
+The sparse and the published autoencoder have the same methods, which are called in turn: `start`, `prune`, `count`
+and `classifier`. The sparse one has a last training before that.
 """
 
 from __future__ import annotations
@@ -14,22 +14,34 @@ from typing import Any
 import numpy as np
 
 from climgui.analyses.circulation.classifier import (
-    Classifier,
+    LinearClassifier,
+    by_frequency,
     closest_pair,
     greedy_ranking,
     node_scaling,
+    strongest,
     unit_rows,
     weights_of,
 )
-from climgui.analyses.circulation.network import NetworkWeights, Samples, Schedule, Train, Training, shares_cores, train
+from climgui.analyses.circulation.method_views import loss_chart
+from climgui.analyses.circulation.methods.network import (
+    NetworkWeights,
+    Samples,
+    Schedule,
+    Train,
+    Training,
+    settle,
+    shares_cores,
+    train,
+)
 from climgui.analyses.circulation.params import USUAL_THRESHOLD, CirculationParams
-from climgui.analyses.circulation.views import loss_chart
+from climgui.analyses.circulation.training import TrainingDays
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.result import described
-from climgui.data.field_components import Components
 from climgui.data.field_matrix import FieldMatrix, row_blocks
+from climgui.stats.annealing import annealed_kmeans
 
 SWEEP = (2, 4, 8, 16, 32, 64, 128, 256)
 _ENOUGH = 0.05  # of the fall in loss over the whole sweep, that a larger layer may still offer
@@ -39,31 +51,36 @@ _LEAST_COVERAGE = 0.93
 _EASING, _EASINGS = 0.92, 28
 _RATE_FACTOR = 3  # its inputs have length 1, where the published network's have about the root of the cells
 _LEAST_GAIN = 1e-3
+_SETTLING_EPOCHS, _EASING_EPOCHS = 12, 4
+_FIRST_BIAS = -0.5
+_NEARLY = 0.02
 
 
-def autoencoder(
-    field: FieldMatrix, components: Components, params: CirculationParams, progress: Progress
-) -> tuple[Classifier, dict[str, Any]]:
-    """The types, and variables that record the training."""
+def fit(days: TrainingDays, progress: Progress) -> LinearClassifier:
+    params, settled = days.params, days.params.search == "thorough" and days.params.prune
     form: SparseAutoencoder | PublishedAutoencoder = (
-        SparseAutoencoder(components, params)
-        if params.network == "sparse"
-        else PublishedAutoencoder(field, components, params, progress.part(0, 0.02))
+        SparseAutoencoder(days) if params.network == "sparse" else PublishedAutoencoder(days, progress.part(0, 0.02))
     )
-    # Many sets of sparse nodes rebuild the days about equally well, and chance would choose among them. So the
-    # search for nodes is the same for every seed, and the seed enters in the last training.
-    search_seed = 0 if params.network == "sparse" else params.seed
-    trainer, nodes = _Trainer(form, params.replace(seed=search_seed)), params.nodes
+    if days.checked is not None:  # a repeat on other days takes the size and the penalty that were chosen
+        chosen = days.checked.record
+        params = params.replace(nodes=chosen["layer_nodes"][1], sweep=False, trainings=1)
+        if isinstance(form, SparseAutoencoder) and settled:
+            schedule = replace(form.schedule, sparsity=chosen["final_sparsity"][1])
+            return form.classifier(form.settled(form.searched((), progress), schedule, progress), progress)
+    trainer, nodes = _Trainer(form, params, days.types), params.nodes
     record: dict[str, Any] = {}
     begin = 0.5 if params.sweep else 0.02
     if params.sweep:
         losses = trainer.sweep(progress.part(0.02, begin, "Trying layer sizes"))
-        nodes = enough_nodes(losses, params.fewest_nodes if params.prune else 2)
+        nodes = enough_nodes(losses, params.fewest_nodes(days.types) if params.prune else 2)
         progress.note(f"The sweep of layer sizes chose {nodes} nodes.")
         record["sweep_nodes"] = ("sweep_nodes", list(SWEEP))
         record["sweep_loss"] = ("sweep_nodes", losses, described("Validation loss by layer size"))
-    training, schedule = trainer.best(nodes, progress.part(begin, 0.9, "Training the autoencoder"))
-    training, schedule = form.fine_tune(training, schedule, _Trainer(form, params).trains(progress, "settle"))
+    training, schedule = trainer.best(nodes, progress.part(begin, 0.6, "Training the autoencoder"))
+    if isinstance(form, SparseAutoencoder) and settled:
+        training, schedule = form.settle(training, schedule, progress.part(0.6, 0.95, "Settling the nodes"))
+    elif isinstance(form, SparseAutoencoder):
+        training, schedule = form.fine_tune(training, schedule, trainer.trains(progress, "settle"))
     losses, changes = np.array(training.curve), {epoch: change for change, epoch in training.stages.items()}
     record |= {
         "training_loss": ("epoch", losses[:, 0], described("Loss on the training days")),
@@ -73,7 +90,26 @@ def autoencoder(
         "layer_nodes": ((), nodes, {"long_name": "Nodes before pruning"}),
         "final_sparsity": ((), schedule.sparsity, described("Penalty on active nodes in the last training")),
     }
-    return form.classifier(training, progress.part(0.95, 1)), record
+    return replace(form.classifier(training, progress.part(0.95, 1)), record=record)
+
+
+def describe(params: dict[str, Any], count: int) -> str:
+    nodes = "a size chosen by a sweep" if params["sweep"] else f"{params['nodes']} nodes"
+    form = (
+        "Unlike that study's, it had a linear output and an L1 penalty on its nodes, learnt the leading principal "
+        "components of the fields, and gave one type a node."
+        if params["network"] == "sparse"
+        else "It learnt min-max scaled cells through a sigmoid output, and gave up to two types a node."
+    )
+    kept = "Ranking them and dropping dead and near-duplicate ones" if params["prune"] else "Dropping dead ones"
+    if params["network"] == "sparse" and params["prune"] and params.get("search") == "thorough":
+        kept = "An annealed search from the best of them and from random days, and a last training on all days,"
+    return (
+        f"An autoencoder with one ReLU layer of {nodes}, after Ibebuchi (2024), was trained with Adam in batches of "
+        f"{params['batch']} for at most {params['epochs']} epochs with a patience of {params['patience']}, on a "
+        f"70/10/20 split; the best of {params['trainings']} trainings was kept (seed {params['seed']}). {form} Nodes "
+        f"were z-scored and divided by their largest absolute value. {kept} left {count} types."
+    )
 
 
 def enough_nodes(losses: np.ndarray, fewest: int) -> int:
@@ -89,8 +125,8 @@ def enough_nodes(losses: np.ndarray, fewest: int) -> int:
 
 
 class _Trainer:
-    def __init__(self, form: SparseAutoencoder | PublishedAutoencoder, params: CirculationParams) -> None:
-        self._form, self._params, self._shown = form, params, -np.inf
+    def __init__(self, form: SparseAutoencoder | PublishedAutoencoder, params: CirculationParams, types: int) -> None:
+        self._form, self._params, self._types, self._shown = form, params, types, -np.inf
 
     def sweep(self, progress: Progress) -> np.ndarray:
         def try_size(nodes: int, part: Progress) -> float:
@@ -103,7 +139,7 @@ class _Trainer:
     def best(self, nodes: int, progress: Progress) -> tuple[Training, Schedule]:
         """The training of least validation loss among those that did not collapse."""
         params, schedule, most = self._params, self._form.schedule, 0
-        needed = params.types if params.prune else 2
+        needed = self._types if params.prune else 2
         for retry in range(_RETRIES + 1):
             trainings = self._several(nodes, schedule, retry, progress)
             for training in sorted(trainings, key=lambda training: training.validation_loss):
@@ -165,9 +201,10 @@ class SparseAutoencoder:
     standardised fields, less their smallest scales, and its cost does not grow with the grid.
     """
 
-    def __init__(self, components: Components, params: CirculationParams) -> None:
-        self._components, self._params = components, params
-        self._days = np.ascontiguousarray(components.loadings, np.float32)
+    def __init__(self, given: TrainingDays) -> None:
+        params = given.params
+        self._given, self._params, self._types = given, params, given.types
+        self._days, self._random = np.ascontiguousarray(given.loadings, np.float32), given.random("autoencoder")
         days, inputs = self._days.shape
         cell = np.repeat([[1], [0], [0], [1]], inputs, axis=1)
         self.samples = Samples(self._days, np.tile([1, 0], (days, 1)), cell)
@@ -177,44 +214,73 @@ class SparseAutoencoder:
     def start(self, nodes: int, random: np.random.Generator) -> NetworkWeights:
         """Each node starts as a real day, and answers only to days like it, so that none starts dead."""
         patterns = unit_rows(self._days[random.choice(len(self._days), nodes, replace=nodes > len(self._days))])
-        return NetworkWeights(patterns, np.full(nodes, -0.5), patterns * min(1, 8 / nodes), None)
+        return NetworkWeights(patterns, np.full(nodes, _FIRST_BIAS), patterns * min(1, 8 / nodes), None)
 
     def prune(self, wide: Training, schedule: Schedule, train: Train) -> Training:
         """The best nodes, trained again without the others."""
         live = wide.weights.keep(self._live(wide.weights))
-        if not self._params.prune or len(live.encoder) < self._params.types:
+        if not self._params.prune or len(live.encoder) < self._types:
             return wide
         patterns = unit_rows(live.decoder)
-        best = patterns[
-            greedy_ranking(self._days @ patterns.T, patterns, self._params.types, self._params.max_congruence)
-        ]
-        return _continued(wide, train(NetworkWeights(best, np.full(len(best), -0.5), best, None), schedule), "Pruned")
+        best = patterns[greedy_ranking(self._days @ patterns.T, patterns, self._types, self._params.max_congruence)]
+        return _continued(wide, train(_nodes_along(best), schedule), "Pruned")
 
     def count(self, training: Training, progress: Progress) -> int:
         return len(self._live(training.weights))
 
     def fine_tune(self, training: Training, schedule: Schedule, train: Train) -> tuple[Training, Schedule]:
-        """The last training. Its penalty is eased until nearly every day has a type and none is a near-duplicate."""
+        """The last training of a quick search, from the nodes as they are."""
         last = _continued(training, train(training.weights, schedule))
-        if len(self._live(last.weights)) >= min(len(self._live(training.weights)), self._params.types):
+        if len(self._live(last.weights)) >= min(len(self._live(training.weights)), self._types):
             training = last
-        if not self._params.prune:
-            return training, schedule
+        return self._eased(training, schedule, train) if self._params.prune else (training, schedule)
+
+    def settle(self, training: Training, schedule: Schedule, progress: Progress) -> tuple[Training, Schedule]:
+        """The last training of a thorough search.
+
+        Many sets of nodes rebuild the days about equally well, and a training stays with the set that it starts
+        near. So it starts from the directions that fit the days best of all, to which the pruned nodes are one way.
+        """
+        directions = self.searched((unit_rows(training.weights.decoder),), progress)
+        last = _continued(training, self.settled(directions, schedule, progress), "Best nodes, on all days")
+
+        def train(start: NetworkWeights, eased: Schedule) -> Training:
+            return settle(self.samples, start, replace(eased, epochs=_EASING_EPOCHS), self._random, progress)
+
+        last, schedule = self._eased(last, schedule, train)
+        order = by_frequency(strongest(self._members(last.weights)), self._types)
+        return replace(last, weights=last.weights.keep(order), test_loss=training.test_loss), schedule
+
+    def searched(self, starts: tuple[np.ndarray, ...], progress: Progress) -> np.ndarray:
+        effort = self._given.effort
+        return annealed_kmeans(self._days, self._types, self._random, progress, effort, True, starts)
+
+    def settled(self, directions: np.ndarray, schedule: Schedule, progress: Progress) -> Training:
+        """The nodes along these directions, trained. They stay as they began if too high a rate kills one."""
+        start, schedule = _nodes_along(directions), replace(schedule, epochs=_SETTLING_EPOCHS)
+        last = settle(self.samples, start, schedule, self._random, progress)
+        return last if len(self._live(last.weights)) >= len(self._live(start)) else Training(start)
+
+    def _eased(self, training: Training, schedule: Schedule, train: Train) -> tuple[Training, Schedule]:
+        """The penalty is eased until nearly every day has a type and none is a near-duplicate."""
         tried = [(self._shortfall(training.weights), training, schedule)]
         while tried[-1][0] > 0 and len(tried) <= _EASINGS and schedule.sparsity:
             schedule = replace(schedule, sparsity=schedule.sparsity * _EASING)
             training = _continued(training, train(training.weights, schedule), "Penalty eased from here")
             tried.append((self._shortfall(training.weights), training, schedule))
-        return min(tried, key=lambda attempt: attempt[0])[1:]
+        least = min(attempt[0] for attempt in tried)
+        # Where the aims cannot be met, the last steps differ by chance, so the first that comes near is taken.
+        near = least + _NEARLY if least and self._params.search == "thorough" else least
+        return next(attempt for attempt in tried if attempt[0] <= near)[1:]
 
-    def classifier(self, training: Training, progress: Progress) -> Classifier:
+    def classifier(self, training: Training, progress: Progress) -> LinearClassifier:
         weights = training.weights.keep(self._live(training.weights))
-        patterns = self._components.patterns
+        patterns = self._given.patterns
         projection = weights.encoder @ patterns / np.sqrt(patterns.shape[1])
         origin = [f"node {number + 1}" for number in range(len(projection))]
         centre, scale = node_scaling(self._activity(weights))
-        nodes = Classifier.linear("autoencoder", projection, weights.encoder_bias.astype(float), origin)
-        return replace(nodes, centre=centre, scale=scale)
+        offset = weights.encoder_bias.astype(float)
+        return LinearClassifier.of("autoencoder", projection, offset, origin, centre=centre, scale=scale)
 
     def _activity(self, weights: NetworkWeights) -> np.ndarray:
         return np.maximum(self._days @ weights.encoder.T + weights.encoder_bias, 0)
@@ -234,6 +300,10 @@ class SparseAutoencoder:
             return np.inf
         uncovered = _LEAST_COVERAGE - members.any(axis=1).mean()
         return max(uncovered, 0) + max(closest_pair(members.T @ self._days) - self._params.max_congruence, 0)
+
+
+def _nodes_along(directions: np.ndarray) -> NetworkWeights:
+    return NetworkWeights(directions, np.full(len(directions), _FIRST_BIAS), directions, None)
 
 
 def _continued(earlier: Training, later: Training, change: str = "") -> Training:
@@ -259,11 +329,10 @@ def min_max_samples(field: FieldMatrix, progress: Progress) -> Samples:
 class PublishedAutoencoder:
     """That of Ibebuchi (2024): min-max scaled cells, one ReLU layer, a sigmoid output, and two types a node."""
 
-    def __init__(
-        self, field: FieldMatrix, components: Components, params: CirculationParams, progress: Progress
-    ) -> None:
-        self._field, self._components, self._params = field, components, params
-        self.samples = min_max_samples(field, progress)
+    def __init__(self, given: TrainingDays, progress: Progress) -> None:
+        params = given.params
+        self._field, self._loadings, self._params, self._types = given.matrix, given.loadings, params, given.types
+        self.samples = min_max_samples(self._field, progress)
         self.schedule = Schedule(params.epochs, params.patience, params.batch, params.learning_rate)
 
     def start(self, nodes: int, random: np.random.Generator) -> NetworkWeights:
@@ -276,30 +345,28 @@ class PublishedAutoencoder:
         """The network stays whole: its types are pruned in `classifier`."""
         return wide
 
-    def fine_tune(self, training: Training, schedule: Schedule, train: Train) -> tuple[Training, Schedule]:
-        return training, schedule
-
     def count(self, training: Training, progress: Progress) -> int:
         return len(self._phases(training.weights, progress)[0])
 
-    def classifier(self, training: Training, progress: Progress) -> Classifier:
+    def classifier(self, training: Training, progress: Progress) -> LinearClassifier:
         phases, members = self._phases(training.weights, progress)
         if not self._params.prune:
-            return phases
-        days = self._components.loadings
+            return phases.take(by_frequency(strongest(members), len(phases)))
+        days = self._loadings
         composites = unit_rows(members.T @ days)
         # Having a type at all counts for a day, and a congruent type counts for more.
         fit = (members > 0) * (1 + days @ composites.T)
-        return phases.take(greedy_ranking(fit, composites, self._params.types, self._params.max_congruence))
+        return phases.take(greedy_ranking(fit, composites, self._types, self._params.max_congruence))
 
-    def _phases(self, weights: NetworkWeights, progress: Progress) -> tuple[Classifier, np.ndarray]:
+    def _phases(self, weights: NetworkWeights, progress: Progress) -> tuple[LinearClassifier, np.ndarray]:
         """Both phases of every node, less those that have no days, and the days' weights in them."""
         field, cell, nodes = self._field, self.samples.cell, len(weights.encoder)
         projection = (weights.encoder * cell[0]).astype(np.float32)
         level = projection.astype(float) @ field.root_area
         offset = weights.encoder @ cell[2] + weights.encoder_bias - level * field.mean.mean()
-        raw = Classifier.linear("autoencoder", projection, offset, [""] * nodes, physical=True)
-        activity = raw.scores(field, progress)
+        raw = LinearClassifier.of("autoencoder", projection, offset, [""] * nodes, physical=True)
+        products = field.project(projection, progress) * field.spread[:, None] + field.mean[:, None] * level
+        activity = np.maximum(products + offset, 0)
         centre, scale = node_scaling(activity)
         node, sign = np.repeat(np.arange(nodes), 2), np.tile([1, -1], nodes)
         origin = [f"node {n + 1}, {'positive' if s > 0 else 'negative'}" for n, s in zip(node, sign, strict=True)]

@@ -1,0 +1,90 @@
+"""Maps of the types, of their matches in another method, and of a day beside its types."""
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.circulation.catalogue import Catalogue
+from climgui.analyses.circulation.classifier import match_types
+from climgui.analyses.circulation.view_parts import SHARE, centred, map_columns, map_title, readable
+from climgui.cf.calendars import format_time
+from climgui.core.formatting import typeset_units
+from climgui.core.views import Colours, Grid, Map
+
+_MOST_BESIDE_A_DAY = 3
+
+
+def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = "") -> Grid:
+    """Isobars over the standardised composites, or over their departures from the mean. `field` is a suffix."""
+    isobars, units = readable(catalogue.data[f"trial_composite_physical{field}"])
+    variable = catalogue.data.attrs[f"field{field}"]
+    if physical:
+        values = isobars - readable(catalogue.data[f"mean_field{field}"])[0]
+        colours = centred(f"{variable} less its mean", units, values)
+    else:
+        values = catalogue.data[f"trial_composite{field}"].to_numpy()
+        colours = centred(f"Standardised {variable}", "1", values)
+    maps = [_map(catalogue, map_title(catalogue, k), values[k], colours, isobars[k], k) for k in range(catalogue.count)]
+    lines = f"lines: {typeset_units(units)}" if units else "lines: the field"
+    share = "share of days as the strongest" if catalogue.overlaps else "share of days"
+    return Grid(f"{catalogue.title} types and their {share} ({lines})", maps, map_columns(catalogue))
+
+
+def matched_maps(first: Catalogue, second: Catalogue) -> Grid:
+    """Each type of one method beside its match in the other."""
+    congruence = first.congruence_with(second)
+    ours, theirs = (each.data["trial_composite"].to_numpy() for each in (first, second))
+    colours = centred(f"Standardised {first.data.attrs['field']}", "1", np.concatenate([ours, theirs]))
+    maps = []
+    for k, partner in enumerate(match_types(congruence)):
+        if partner >= 0:
+            title = f"{second.title} {second.short_names[partner]}: {congruence[k, partner]:.2f}"
+            maps.append(_map(first, f"{first.title} {first.short_names[k]}", ours[k], colours, cluster=k))
+            maps.append(_map(second, title, theirs[partner], colours, cluster=k))
+    return Grid("Matched types and their congruence", maps, 4)
+
+
+def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
+    """The day nearest `time`, redrawn from the leading components, beside its strongest types. For one member."""
+    day = 0 if time is None else int(np.abs(catalogue.times - time).argmin())
+    data, weights = catalogue.data, catalogue.weights[day]
+    field = np.tensordot(data["component_loading"].to_numpy()[day], data["component_pattern"].to_numpy(), 1)
+    composites, isobars = data["trial_composite"].to_numpy(), readable(data["trial_composite_physical"])[0]
+    colours = centred(f"Standardised {data.attrs['field']}", "1", field)
+    date = format_time(catalogue.times[day], catalogue.calendar)
+    types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
+    zero = readable(data["model_zero"])[0] if "model_zero" in data else readable(data["day_mean"])[0][day]
+    own_isobars = field * readable(data["day_spread"])[0][day] + zero
+    maps = [_map(catalogue, f"The day, from {data.sizes['component']} components", field, colours, own_isobars)]
+    maps += [
+        _map(catalogue, f"{catalogue.names[k]}: weight {weights[k]:.2f}", composites[k], colours, isobars[k], k)
+        for k in types
+    ]
+    found = ", ".join(catalogue.names[k] for k in np.flatnonzero(weights)) or "no type"
+    return Grid(f"{date}: {found} ({catalogue.title})", maps, max(len(maps), 2))
+
+
+def flow_frequency_maps(data: xr.Dataset) -> Grid:
+    """How often each cell is at the centre of the main Jenkinson-Collison types. Hybrids go with their direction."""
+    codes, names = data["cell_type"], data["cell_type"].attrs["flag_meanings"].split()
+    values = codes.to_numpy().reshape(-1, *data["area_weight"].shape)
+    groups = {
+        name: [at for at, own in enumerate(names) if own in (name, f"A{name}", f"C{name}")] for name in names[:10]
+    }
+    shares = {name: 100 * np.isin(values, members).mean(axis=0) for name, members in (groups | {"U": [26]}).items()}
+    colours = Colours(SHARE.label, SHARE.units, limits=(0, float(np.ceil(max(map(np.max, shares.values())))) or 1))
+    lat, lon = data["lat"].to_numpy(), data["lon"].to_numpy()
+    maps = [Map(name, lat, lon, np.where(values[0] < 0, np.nan, share), colours) for name, share in shares.items()]
+    return Grid("Jenkinson-Collison types round every cell, with hybrids under their direction", maps, 4)
+
+
+def _map(
+    catalogue: Catalogue,
+    title: str,
+    values: np.ndarray,
+    colours: Colours,
+    isobars: np.ndarray | None = None,
+    cluster: int | None = None,
+) -> Map:
+    lat, lon = catalogue.data["lat"].to_numpy(), catalogue.data["lon"].to_numpy()
+    drawable = isobars is not None and values.ndim == 2 and np.isfinite(isobars).any()
+    return Map(title, lat, lon, values, colours, isobars if drawable else None, cluster=cluster, smooth=True)
