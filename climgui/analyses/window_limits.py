@@ -17,6 +17,7 @@ from climgui.data.formulas import evaluate
 WIND = "wind"  # in a formula, the speed of u and v, unless a variable has that name
 _AT_SEA = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
 _ICE_EDGE = 0.15  # of complete cover; the usual edge of open water
+_STEPS_AT_ONCE = 1_000_000
 _TIE = 2e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
 
 
@@ -98,15 +99,21 @@ def formula_values(formula: Formula, data: xr.Dataset, progress: Progress, *, co
         change = conversion(units_of(north), units_of(east))
         speed = np.hypot(east.to_numpy(), north.to_numpy() * (change.scale if change else 1))
         data = data.assign({WIND: (east.dims, speed, {"units": units_of(east), "quantity": "wind_speed"})})
-    values = evaluate(formula, data, progress).variable
-    if not condition:
-        return values
+    # Working space grows with the record. A function may look back in time, so only a formula without one is cut.
+    steps = data.sizes["time"]
+    length = steps if any(node.kind == "call" for node in formula.tree.walk()) else _STEPS_AT_ONCE
+    pieces = (data.isel(time=slice(start, start + length)) for start in range(0, steps, length))
+    found = (evaluate(formula, piece, progress).variable for piece in pieces)
+    return xr.Variable.concat([_as_condition(each, formula) if condition else each for each in found], "time")
+
+
+def _as_condition(values: xr.Variable, formula: Formula) -> xr.Variable:
     numbers = values.to_numpy()
     if ((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
         raise formula.refusal(
             formula.tree, "this gives a number, where a condition is due. Compare it, as in hs < 1.5."
         )
-    return values.astype(np.float32)
+    return values.astype(np.float32, copy=False)
 
 
 def limits_in_words(limits: Sequence[Formula]) -> str:

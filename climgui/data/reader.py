@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
+from climgui.cf.time_axis import Frequency
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
@@ -115,7 +116,10 @@ class Reader:
                 raise ClimguiError(
                     f"No file holds {variables[0].name} for this level and member. Choose others.", "level", "member"
                 )
-            record = SelectedTimes.of_steps(times, np.flatnonzero(held), self._calendar)
+            if len(steps := variables[0].field.steps) == len(times) and held.all():  # a long axis is not copied
+                record = SelectedTimes(times, self._calendar, Frequency.of(times, self._calendar), steps)
+            else:
+                record = SelectedTimes.of_steps(times, np.flatnonzero(held), self._calendar)
             self._records = dict([*list(self._records.items())[-3:], (key, record)])
         return record
 

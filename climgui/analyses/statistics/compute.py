@@ -15,6 +15,7 @@ from climgui.analyses.statistics.layout import CATALOGUE, Figures, as_dataset, a
 from climgui.analyses.statistics.maps import figure_maps
 from climgui.analyses.statistics.params import StatisticsParams
 from climgui.analyses.statistics.plan import StatisticsPlan, needed_variables, plan_for, with_tables
+from climgui.analyses.statistics.reading import frequency_of
 from climgui.analyses.statistics.records import SiteRecord, attrs_of, cluster_records, compared_record, record_of
 from climgui.analyses.statistics.variables import (
     TAILS,
@@ -138,7 +139,7 @@ def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.
     main = record_of(source, selection, needed, progress)
     others = [compared_record(other, selection, main, progress) for other in inputs.roles["compare"]]
     plan = with_tables(plan_for([main, *others], selection.var, params, progress), main)
-    first = main.read(needed[:1])
+    first = main.outline()
     sites, axis, places = Tracks(first).places, TimeAxis.of(first), first.drop_dims(["time", "member"], errors="ignore")
     has_sites, members = "site" in first.dims, first.sizes.get("member", 1)
     del first
@@ -333,7 +334,7 @@ def _catalogue(
     parts = []
     for position, (figures, record) in enumerate(zip(found, records, strict=True)):
         if columns := {name: figures.pop(name) for name in CATALOGUE if name in figures}:
-            own = record.read(list(record.variables)[:1])["time"].attrs["calendar"]
+            own = record.outline()["time"].attrs["calendar"]
             for name in ("event_start", "event_end"):
                 columns[name] = to_time(*to_dates(columns[name], own), calendar)
             site, source = np.divmod(np.full(len(columns["event_start"]), position), sources)
@@ -358,7 +359,7 @@ def _distinct(labels: Sequence[str]) -> list[str]:
 
 
 def _note_steps(records: Sequence[SiteRecord], progress: Progress) -> None:
-    steps = {each.label: str(TimeAxis.of(each.read(list(each.variables)[:1])).frequency) for each in records}
+    steps = {each.label: str(frequency_of(each.outline())) for each in records}
     if len(set(steps.values())) > 1:
         progress.note(
             f"The time steps differ: {listed(f'{step} in {label}' for label, step in steps.items())}. "

@@ -161,7 +161,7 @@ class TailAnalysis:
         first = self._first_month(values)
         highest = np.fmax.reduce(steps.by_month(np.fmax, values, first), axis=1)
         whole = np.flatnonzero((steps.coverage(first)[:, -1] >= WHOLE) & ~np.isnan(highest))
-        edges = np.searchsorted(steps.months, (12 * np.array([whole, whole + 1]) + first).astype(np.int32))
+        edges = np.searchsorted(steps.months, (12 * np.array([whole, whole + 1]) + first).astype(steps.months.dtype))
         positions = np.array([start + np.nanargmax(values[start:stop]) for start, stop in edges.T], int)
         refusal = self._refusal_of_record()
         if not refusal and len(whole) < FEWEST_MAXIMA:

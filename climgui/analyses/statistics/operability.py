@@ -12,10 +12,12 @@ from climgui.analyses.statistics.steps import RecordSteps
 from climgui.analyses.window_limits import variables_in, workable
 from climgui.cf.calendars import to_dates
 from climgui.core.durations import DAY, HOUR, parse_duration
-from climgui.core.formulas import Formula, as_written, parse_formula
+from climgui.core.formulas import Formula
 from climgui.core.progress import Progress
 from climgui.stats.runs import holds_for
 from climgui.stats.windows import CUT_SHORT, campaign_steps, waiting_steps, window_starts
+
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
 def data_for(formulas: Sequence[Formula], record: SiteRecord) -> xr.Dataset:
@@ -23,11 +25,19 @@ def data_for(formulas: Sequence[Formula], record: SiteRecord) -> xr.Dataset:
     return record.read(variables_in(formulas, record.variables) or list(record.variables)[:1])
 
 
+def _workable_steps(
+    limits: Sequence[Formula], record: SiteRecord, progress: Progress
+) -> tuple[RecordSteps, np.ndarray]:
+    """The steps at which it is known whether the limits hold, and whether they do."""
+    data = data_for(limits, record)
+    steps, (kept,) = record.observed(data, workable(limits, data, progress))
+    return steps, kept > 0
+
+
 def weather_windows(plan: StatisticsPlan, record: SiteRecord, progress: Progress, *, waits: bool = True) -> Figures:
-    data = data_for(plan.limits, record)
-    steps, (kept,) = record.observed(data, workable(plan.limits, data, progress))
+    steps, kept = _workable_steps(plan.limits, record, progress)
     known, length = np.ones(len(steps), bool), steps.steps_for(parse_duration(plan.params.window_length))
-    starts, judged = window_starts(kept > 0, known, steps.clock.follows, length)
+    starts, judged = window_starts(kept, known, steps.clock.follows, length)
     figures: Figures = {
         "window_hours": np.array(length * steps.clock.step / HOUR),
         **with_interval("window_share", steps.shares(starts, judged)),
@@ -47,12 +57,13 @@ def limit_table(plan: StatisticsPlan, varied: VariedLimit, record: SiteRecord, p
     steps = record.steps_of(data).where(known)
     others = [limit for position, limit in enumerate(plan.limits) if position != varied.position]
     kept = flattened(workable(others, data, progress), data)[known] > 0
+    values = flattened(data[varied.name].variable, data)[known]
+    del data
     lengths, everywhere = list(map(steps.steps_for, varied.lengths)), np.ones(len(steps), bool)
     judged = [window_starts(everywhere, everywhere, steps.clock.follows, length)[1] for length in lengths]
     table = []
     for value in varied.values:
-        limit = parse_formula(f"{as_written(varied.name)} {varied.comparison} {value:.7g}", "window_limit")
-        holds = kept & (flattened(workable([limit], data, progress), data)[known] > 0)
+        holds = kept & _COMPARISONS[varied.comparison](values, float(f"{value:.7g}"))
         table.append([steps.shares(holds_for(holds, n) & can, can) for n, can in zip(lengths, judged, strict=True)])
     return with_interval("limit_share", np.moveaxis(np.array(table), 2, 0))
 

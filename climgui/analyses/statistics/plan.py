@@ -9,6 +9,7 @@ import numpy as np
 
 from climgui.analyses.statistics.layout import METHODS
 from climgui.analyses.statistics.params import StatisticsParams
+from climgui.analyses.statistics.reading import frequency_of
 from climgui.analyses.statistics.records import SiteRecord
 from climgui.analyses.statistics.variables import (
     TAILS,
@@ -21,7 +22,6 @@ from climgui.analyses.statistics.variables import (
 from climgui.analyses.window_limits import conditions_in, default_limits, ice_edge, limited_variables, variables_in
 from climgui.cf.calendars import month_numbers
 from climgui.cf.quantities import Attrs, first_variable, quantity_of
-from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formulas import Formula, as_written, parse_formula
@@ -102,20 +102,20 @@ def plan_for(
         main, [*described, *filter(None, [ice])], progress
     )
     is_ice_season = bool(event and event.names == (ice,) and event.tree.word in (">", ">="))
-    is_monthly = TimeAxis.of(main.read(described[:1])).frequency.months > 0
+    is_monthly = frequency_of(main.outline()).months > 0
     method = METHODS[params.extremes_from == "maxima" or (params.extremes_from == "auto" and is_monthly)]
     return StatisticsPlan(params, variables, main.variables, years, limits, event, is_ice_season, method)
 
 
 def _years_of(record: SiteRecord) -> np.ndarray:
-    data = record.read(list(record.variables)[:1])
+    data = record.outline()
     return month_numbers(data["time"].to_numpy()[[0, -1]], data["time"].attrs["calendar"]) // 12
 
 
 def _default_limits(record: SiteRecord, names: Sequence[str], progress: Progress) -> list[Formula]:
     own = {name: record.variables[name] for name in names}
     limited = [parse_formula(as_written(name)) for name in limited_variables(own).values()]
-    if not limited or TimeAxis.of(data := record.read(variables_in(limited, own))).step > DAY:
+    if not limited or frequency_of(data := record.read(variables_in(limited, own))).seconds > DAY:
         return []
     try:
         return default_limits(data, progress)
@@ -162,7 +162,7 @@ def _varied(plan: StatisticsPlan, record: SiteRecord) -> VariedLimit | None:
         own, width = number.number if number is tree.parts[1] else -number.number, classes.width / classes.scale
         floor = quantity_of(data[name]).bounds_in(str(data[name].attrs.get("units", "")))[0]
         tried = [own + width * away for away in range(-2, 4) if not away or own + width * (away - 0.01) > floor]
-        step = max(TimeAxis.of(data).step, 1)
+        step = max(frequency_of(data).seconds, 1)
         lengths = {
             -(-seconds // step) * step
             for seconds in (*(HOUR * each for each in _TABLE_HOURS), parse_duration(plan.params.window_length))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.statistics.reading import SiteReader, frequency_of
 from climgui.analyses.statistics.steps import RecordSteps
 from climgui.cf.calendars import in_calendar
 from climgui.cf.quantities import Attrs, direction_for, first_variable, quantity_of, units_of
@@ -31,7 +31,6 @@ from climgui.io.read_options import ReadOptions
 
 Reading = Callable[[Sequence[str]], xr.Dataset]
 RecordKind = Literal["record", "synthetic", "scenarios"]
-_HELD_VALUES = 20_000_000  # a larger record is read again for each question
 _UNRELATED = 0.2  # a correlation between members below this is chance, or what is left of the seasons
 _PLACE = ("point", "box", "site", "box_mean")
 _PREPARATION = ("season", "resample", "resample_by", "resample_coverage", "anomaly", "anomaly_smoothing", "detrend")
@@ -71,6 +70,10 @@ class SiteRecord:
 
         return replace(self, read=read, behind=self.behind and self.behind.at(site))
 
+    def outline(self) -> xr.Dataset:
+        """The first variable, for its times, members and places."""
+        return self.read(list(self.variables)[:1])
+
     def steps_of(self, data: xr.Dataset) -> RecordSteps:
         times, members = data["time"].to_numpy(), Tracks(data).members
         key = len(members), len(times), int(times.sum())
@@ -104,7 +107,7 @@ def record_of(
     source: Source, selection: Selection, names: Sequence[str], progress: Progress, *, judge_members: bool = True
 ) -> SiteRecord:
     """The variables `names` of a source. Its provenance tells whether it is synthetic or has weights."""
-    reader = _SourceReader(source, selection.replace(var=tuple(names)), progress)
+    reader = SiteReader(source, selection.replace(var=tuple(names)), progress)
     variables = {name: attrs_of(source)[name] for name in names}
     record, made_by = SiteRecord(source.name, variables, reader.read), source.result and source.result.analysis
     if made_by == "scenarios":
@@ -119,38 +122,13 @@ def record_of(
     return record
 
 
-@dataclass
-class _SourceReader:
-    source: Source
-    selection: Selection
-    progress: Progress
-
-    @cached_property
-    def _whole(self) -> xr.Dataset | None:
-        values = np.prod([*self.source.size_of(self.selection).values(), len(self.selection.var)], dtype=float)
-        return self._read(self.selection.var) if values <= _HELD_VALUES else None
-
-    def read(self, names: Sequence[str]) -> xr.Dataset:
-        return self._read(names) if self._whole is None else self._whole[list(names)]
-
-    def _read(self, names: Sequence[str]) -> xr.Dataset:
-        if not self.selection.convert:
-            return self.source.read(self.selection.replace(var=tuple(names)), self.progress.part(0, 0))
-        # A conversion is refused unless one of the variables that are read can take it.
-        units = {name: self.source.units_of(name, self.selection) for name in names}
-        convert = [
-            f"{name}={own}" for name, own in units.items() if own != attrs_of(self.source)[name].get("units", "")
-        ]
-        return self.source.read(self.selection.replace(var=tuple(names), convert=convert), self.progress.part(0, 0))
-
-
 def independence(data: xr.Dataset, name: str, progress: Progress) -> float:
     """The share of the m members that count as independent: 1 / (1 + (m - 1) r).
 
     r is the mean correlation of their changes over a day, or over a year for monthly data, which leaves out the cycles
     that they share. Members of a reanalysis all tell the same weather, and are little more evidence than one.
     """
-    tracks, frequency = Tracks(data), TimeAxis.of(data).frequency
+    tracks, frequency = Tracks(data), frequency_of(data)
     values = tracks.values(next(iter(data.values()))).reshape(*tracks.shape, -1)
     values = values[:, np.isfinite(values[0, :, :1000]).sum(axis=1).argmax(), :100_000]
     lag = max(12 // frequency.months if frequency.months else DAY // max(frequency.seconds, 1), 1)
@@ -310,7 +288,7 @@ def cluster_records(record: SiteRecord, source: Source, episodes: Episodes, site
             found.append(own.label_at(in_calendar(times, axis.calendar, episodes.calendar)).astype(np.int16))
         return np.concatenate(found)
 
-    if (labels(record.read(list(record.variables)[:1])) < 0).all():
+    if (labels(record.outline()) < 0).all():
         raise ClimguiError(
             f"The clusters cover none of the dates of {record.label}. Give clusters of its dates.", "regimes"
         )

@@ -43,6 +43,8 @@ class RecordSteps:
         if len(weights) > 1:
             months = (months + 12 * len(years) * members).ravel()
             axis = replace(axis, times=(axis.times + _MEMBERS_APART * members.astype(np.int64)).ravel())
+        if 12 * len(years) * (len(weights) + 1) < 2**15:
+            months = months.astype(np.int16)
         return cls(axis, months, _seconds_of(axis), years, season, weights, evidence)
 
     def where(self, known: np.ndarray) -> RecordSteps:
@@ -159,7 +161,7 @@ class RecordSteps:
         return 100 * share_interval(totals, totals.sum(axis=1, keepdims=True), self.block_weights, self.evidence)
 
     def _block_slices(self) -> Iterator[tuple[int, slice]]:
-        edges = np.searchsorted(self.block, np.arange(len(self.block_weights) + 1, dtype=np.int32))
+        edges = np.searchsorted(self.block, np.arange(len(self.block_weights) + 1, dtype=self.block.dtype))
         return ((int(block), slice(*edges[block : block + 2])) for block in np.flatnonzero(np.diff(edges)))
 
     def quantiles(self, values: np.ndarray, probabilities: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:

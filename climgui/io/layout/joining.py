@@ -83,8 +83,8 @@ def join(fragments: list[Fragment], notes: list[str]) -> dict[str, Field]:
     }
     axes = [times for times, _ in ordered.values()]
     times = axes[0] if len(axes) == 1 else sorted_distinct(np.concatenate(axes))
-    places = {
-        key: (np.arange(len(own)) if len(own) == len(times) else np.searchsorted(times, own), stored)
+    places = {  # times that are stored in order, and are all there are, have the same positions in both
+        key: (stored if id(own) == key and len(own) == len(times) else np.searchsorted(times, own), stored)
         for key, (own, stored) in ordered.items()
     }
     members = tuple(dict.fromkeys(label for fragment in fragments for label in fragment.members))

@@ -41,6 +41,6 @@ def check_values(result, data):
         values, own = record[name].to_numpy(), result.data.sel(variable=name)
         monthly = [values[month == each].mean() if each in month else np.nan for each in range(1, 13)]
         assert own["mean"].to_numpy() == approx(monthly, nan_ok=True)
-        assert float(own["overall_percentile"].sel(percent=50)) == np.quantile(values, 0.5, fitted_to="inverted_cdf")
+        assert float(own["overall_percentile"].sel(percent=50)) == np.quantile(values, 0.5, method="inverted_cdf")
         if own["return_level"].notnull().any():
             assert float(own["extreme_value"].sel(tail="high")[0, 0]) == values.max()

@@ -14,7 +14,7 @@ def test_tables_equal_those_of_pandas():
     months = hs.groupby(hs.index.month)
     assert data["mean"].to_numpy() == approx(months.mean())
     assert data["maximum"].to_numpy() == approx(months.max())
-    p90 = months.apply(np.quantile, 0.9, fitted_to="inverted_cdf")
+    p90 = months.apply(np.quantile, 0.9, method="inverted_cdf")
     assert data["percentile"].sel(percent=90).to_numpy() == approx(p90)
     assert data["daily_cycle"].dropna("hour").to_numpy() == approx(hs.groupby(hs.index.hour).mean())
     assert 100 * (hs > float(data["exceeded_level"].sel(exceedance=5))).mean() == approx(5, abs=0.01)

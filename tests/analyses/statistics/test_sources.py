@@ -1,9 +1,13 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import xarray as xr
 from pytest import approx
 
 import climgui
+from climgui.analyses import window_limits
+from climgui.analyses.statistics import reading
 from climgui.core.views import Focus
 from climgui.data.episodes import Episodes
 from tests.analyses.statistics.made_sites import sea
@@ -104,3 +108,17 @@ def test_clusters_split_every_table(record):
         assert "Mild" in views[name].columns["Source"]
     drawn = climgui.statistics(climgui.generate(record, years=40), regimes=clusters)
     assert drawn["overall_mean"].sel(variable="hs").to_numpy() == approx(expected, rel=0.1)
+
+
+def test_a_long_record_that_waits_on_disk_gives_the_same_figures(monkeypatch):
+    members = xr.concat([sea(4, "1D", seed)[["hs", "wind"]].astype("float32").to_xarray() for seed in (0, 1)], "member")
+    held = climgui.statistics(members, event="hs > 4").data
+    monkeypatch.setattr(reading, "HELD_VALUES", 3000)
+    monkeypatch.setattr(window_limits, "_STEPS_AT_ONCE", 500)
+    monkeypatch.setattr(
+        reading.SiteReader,
+        "_on_disk",
+        mock.create_autospec(reading.SiteReader._on_disk, side_effect=reading.SiteReader._on_disk),
+    )
+    xr.testing.assert_equal(climgui.statistics(members, event="hs > 4").data, held)
+    reading.SiteReader._on_disk.assert_called_once()

@@ -28,7 +28,7 @@ def by_month(frame, values, figure):
 
 
 def p90(values):
-    return np.quantile(values, 0.9, fitted_to="inverted_cdf")
+    return np.quantile(values, 0.9, method="inverted_cdf")
 
 
 def test_windows_and_waits_equal_a_plain_loop(record):
