@@ -107,7 +107,7 @@ def extract(
     with_: Data | Input | Sequence[Data | Input] = (),
     **options: Unpack[DataKeywords],
 ) -> ExtractResult:
-    """Save the selection as .nc or .csv.
+    """Save the selection as .nc, .csv or .xlsx.
 
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.

@@ -13,6 +13,7 @@ from climgui.cli.parser import OTHER_COMMANDS, command_parser, explain, metavar
 from climgui.core.options import options_of
 from climgui.data.formulas import vocabulary
 from climgui.data.selection import Selection
+from climgui.io.export_options import ExportOptions
 from climgui.io.read_options import ReadOptions
 
 ENVIRONMENT = {
@@ -63,7 +64,7 @@ def reference():
         "Selection and preparation": table("Option", option_rows(Selection)),
         "Formulas": table("Name or function", vocabulary().items()),
         "Corrections to how files are read": table("Option", option_rows(ReadOptions)),
-        "Output": table("Option", output_rows()),
+        "Output": table("Option", [*output_rows(), *option_rows(ExportOptions)]),
         "Environment": table("Variable", ENVIRONMENT.items()),
     }
     return "\n".join([*lines, *(line for title, body in sections.items() for line in (f"## {title}", "", *body))])

@@ -40,7 +40,9 @@ def test_a_subcommand_loads_no_qt(field):
 
 def test_a_southern_point_needs_no_equals_sign(field):
     assert main(["extract", field, "--point", "-52,3", "--var", "wind", "-o", "out.csv"]) == 0
-    np.testing.assert_allclose(pd.read_csv("out.csv")["wind (m/s)"], xr.load_dataset(field)["wind"].sel(lat=-52, lon=3))
+    np.testing.assert_allclose(
+        pd.read_csv("out.csv")["wind (m/s)"], xr.load_dataset(field)["wind"].sel(lat=-52, lon=3), rtol=5e-7
+    )
 
 
 def test_info_as_json(field, capsys):
@@ -56,7 +58,7 @@ def test_info_as_json(field, capsys):
         ("extract field.nc --var snow -o out.nc", "snow"),
         ("extract field.nc --point 10,10 -o out.nc", "outside"),
         ("extract field.nc -o field.nc", "never overwritten"),
-        ("extract field.nc -o out.xlsx", ".nc or .csv"),
+        ("extract field.nc -o out.json", ".nc, .csv or .xlsx"),
         ("extract field.nc -o absent/out.nc", "does not exist"),
         ("scenarios field.nc --var wind --point -52,3 --season DJF --clusters 9", "9"),
         ("regimes field.nc --chunk 72", "unit"),

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 class ExtractResult(Result):
     """Each variable under its own name, on `([member,] time[, site or lat, lon or y, x])`."""
 
+    is_plain_data = True
+
     def summary(self) -> str:
         sizes = ", ".join(f"{dim} {size:,}" for dim, size in self.data.sizes.items())
         return f"{', '.join(map(str, self.data.data_vars))} on {sizes}"
@@ -44,7 +46,7 @@ class _Extraction:
 EXTRACT = Analysis(
     name="extract",
     title="Selected data",
-    help="Save the selection as .nc or .csv.",
+    help="Save the selection as .nc, .csv or .xlsx.",
     params=SharedParams,
     computation=_Extraction,
     result_type=lambda: ExtractResult,

@@ -1,6 +1,8 @@
 """From a result to what people take away: data files, figures and the report."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, Literal
 
 from climgui.analyses import analysis_named
 from climgui.core.errors import ClimguiError
@@ -8,9 +10,10 @@ from climgui.core.progress import Progress
 from climgui.core.provenance import digest_of
 from climgui.core.result import Result
 from climgui.core.views import Focus, View
+from climgui.io.export_options import ExportOptions
+from climgui.io.exports import save_data
 from climgui.io.figure_folders import FigureFolder
 from climgui.io.locations import folder_of
-from climgui.io.results import save_data
 from climgui.io.targets import DATA_SUFFIXES, check_targets, data_target
 
 
@@ -31,26 +34,28 @@ def save(
     progress: Progress | None = None,
     *,
     overwrite: bool = False,
+    layout: Literal["long", "wide"] | None = None,
+    split_by: str | Sequence[str] = (),
+    column: str | Sequence[str] | Mapping[str, str] = (),
+    digits: int = ExportOptions.digits,
 ) -> Path:
-    """Save what `result.dataset` holds, with the result's provenance. Gives the file.
+    """Save what `result.dataset` holds, with the result's provenance. Gives the file, or the first of several.
 
     Args:
         result: Of any analysis.
-        path: Ends in `.nc` or `.csv`. A name without a format gets `.nc`.
-        export: One part of the result, by name. Left out: NetCDF holds the whole result, and CSV its main table.
+        path: Ends in `.nc`, `.csv` or `.xlsx`. A name without a format gets `.nc`.
+        export: One part of the result, by name. Left out: NetCDF holds the whole result, CSV its main table, and a
+            workbook every table. With `layout`, `split_by` or `column` it is the result's series.
         progress: To follow or cancel the save.
         overwrite: Replace a file even if climgui did not write it. An input is never replaced.
+        layout: "wide" puts a table's realisations, scenarios or sites side by side.
+        split_by: "realisation", "scenario" or "site", for a file each.
+        column: The columns to write, as names or as `{"time": "datetime", "hs": "waveheight"}`.
+        digits: The significant digits of computed values in a table of series.
     """
-    path, result = data_target(path), result.as_seen()
-    part = None
-    if export is not None or path.suffix.lower() == ".csv":
-        offered = {entry.name: entry for entry in result.exports()}
-        name = export or next(iter(offered))
-        if name not in offered:
-            raise ClimguiError(f"This result has no export {name!r}. Choose from {', '.join(offered)}.")
-        part = offered[name].build()
-    save_data(result, part, path, progress, overwrite)
-    return path
+    columns = [f"{name}={title}" for name, title in column.items()] if isinstance(column, Mapping) else column
+    given: dict[str, Any] = {"layout": layout, "split_by": split_by, "column": columns, "digits": digits}
+    return save_data(result.as_seen(), export, data_target(path), ExportOptions(**given), progress, overwrite)[0]
 
 
 def save_figures(

@@ -260,6 +260,12 @@ def parse_units(text: str, everyday: bool = False) -> Unit | None:
 
 @lru_cache(maxsize=4096)
 def _parsed(text: str, everyday: bool) -> Unit | None:
+    terms = unit_terms(text, everyday)
+    return None if terms is None else _product([(unit, power) for _, unit, power in terms])
+
+
+def unit_terms(text: str, everyday: bool = False) -> list[tuple[str, Unit, int]] | None:
+    """Each factor as it is written, with its unit and its power. `None` if one is not known."""
     text = text.translate(_SIGNS)
     for spelling, usual in _RESPELLINGS.items():
         text = re.sub(spelling, usual, text, flags=re.IGNORECASE)
@@ -270,8 +276,8 @@ def _parsed(text: str, everyday: bool) -> Unit | None:
         unit = _parsed(bracketed, everyday) if bracketed else _unit_named(word, everyday)
         if unit is None:
             return None
-        terms.append((unit, int(exponent or 1) * (-1 if divide else 1)))
-    return _product(terms)
+        terms.append((word or bracketed, unit, int(exponent or 1) * (-1 if divide else 1)))
+    return terms
 
 
 def _product(terms: list[tuple[Unit, int]]) -> Unit:

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from climgui.analyses import analysis_named
 from climgui.api import outputs
+from climgui.cli.parser import given_options
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.io.export_options import ExportOptions
+from climgui.io.exports import save_data, takes_shape
 from climgui.io.figure_folders import FigureFolder
 from climgui.io.formats.finding import data_files, expand_patterns
 from climgui.io.targets import check_distinct, check_outside_records, check_targets, data_target, with_sidecars
@@ -25,6 +28,7 @@ class RequestedOutputs:
     figure_style: tuple[str, float, int]  # format, width and dpi
     report: Path | None
     overwrite: bool
+    shape: ExportOptions
 
     @classmethod
     def of(cls, analysis: str, arguments: Namespace) -> RequestedOutputs:
@@ -36,6 +40,7 @@ class RequestedOutputs:
             (arguments.figure_format, arguments.figure_width, arguments.figure_dpi),
             outputs.report_target(arguments.report) if arguments.report else None,
             arguments.overwrite,
+            ExportOptions(**given_options(arguments, ExportOptions)),
         )
 
     def numbered(self, number: int) -> RequestedOutputs:
@@ -50,6 +55,8 @@ class RequestedOutputs:
     def check(self, given: Sequence[str | Path]) -> None:
         """`given` are the inputs: files, folders or patterns."""
         self._check_exports()
+        if self.shape.reshapes and not self.data:
+            raise ClimguiError("A layout, a split or columns are given, and no file to save. Add -o OUT.csv.")
         paths = [path for path in expand_patterns(given) if path.exists()]
         inputs, tables = data_files(paths), [path for _, path in self.data]
         files = [*with_sidecars(tables), *filter(None, [self.report])]
@@ -72,9 +79,12 @@ class RequestedOutputs:
     def save(self, result: Result, progress: Progress) -> list[str]:
         """Gives what was saved, in words."""
         saved = []
-        for export, path in self.data:
-            outputs.save(result, path, export, progress.part(0, 1, "Saving"), overwrite=self.overwrite)
-            saved.append(str(path))
+        # The shape is meant for the series, and not for the whole result or a small table that is saved beside them.
+        takers = [entry for entry in self.data if takes_shape(result, *entry)] if self.shape.reshapes else []
+        for export, path in sorted(self.data, key=takers.__contains__):  # a wrong column then loses nothing else
+            shape = self.shape if (export, path) in takers or not takers else ExportOptions(digits=self.shape.digits)
+            files = save_data(result, export, path, shape, progress.part(0, 1, "Saving"), self.overwrite)
+            saved.append(f"{len(files):,} files, {files[0]} to {files[-1].name}" if files[1:] else str(files[0]))
         if self.figures:
             figures = outputs.save_figures(result, self.figures, *self.figure_style, progress, overwrite=self.overwrite)
             saved.append(f"{len(figures)} figures in {self.figures}")

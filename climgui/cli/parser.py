@@ -13,6 +13,7 @@ from climgui.core.options import Option, Options, options_of
 from climgui.data.inputs import Input
 from climgui.data.selection import Selection
 from climgui.io.examples import EXAMPLES
+from climgui.io.export_options import ExportOptions
 from climgui.io.read_options import ReadOptions
 
 _METAVARS = {"duration": "DURATION", "variable": "VAR", "date": "DATE", "input": "FILE", "result": "RESULT.nc"}
@@ -126,18 +127,23 @@ def _add_files(parser: Parser) -> None:
 
 def _add_outputs(parser: Parser, name: str) -> None:
     group = parser.add_argument_group("output")
-    what = "The file to write." if name == "extract" else "The whole result as .nc, or its main table as .csv."
+    what = (
+        "The file to write."
+        if name == "extract"
+        else "The whole result as .nc, its main table as .csv, or every table as .xlsx."
+    )
     group.add_argument(
         "-o", "--output", action="append", default=[], required=name == "extract", metavar="OUT", help=what
     )
     group.add_argument("--overwrite", action="store_true", help="Replace files even if climgui did not write them.")
     group.add_argument("--workers", type=int, metavar="N", help="Cores to use. Default, or -1: all.")
     group.add_argument("--quiet", action="store_true", help="Print nothing but errors and doubts about the data.")
+    _add_options(parser, "layout of saved series", ExportOptions)
     if name == "extract":
         parser.set_defaults(export=[], figures=None, report=None, figure_format="", figure_width=0, figure_dpi=0)
         return
     group.add_argument(
-        "--export", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help="One part, as .nc or .csv."
+        "--export", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help="One part of the result."
     )
     group.add_argument("--figures", metavar="DIR", help="Save every figure in this folder.")
     group.add_argument("--figure-format", choices=("png", "svg", "pdf", "csv"), default="png", help="csv: numbers.")

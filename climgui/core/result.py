@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from climgui.core.errors import ClimguiError
 from climgui.core.provenance import Provenance
@@ -63,6 +63,9 @@ class Result:
 
     `data` holds times as seconds, as all of climgui does; `dataset` is the same with real dates.
     """
+
+    is_plain_data: ClassVar[bool] = False  # all of it is series or fields, so its file is laid out for other tools
+    series_export: ClassVar[str | None] = None  # the export that is laid out on request, if it is not the first
 
     data: xr.Dataset
     provenance: Provenance

@@ -92,10 +92,16 @@ def _open_shared(path: str, flags: int) -> int:
 
 
 class FileArray(BackendArray):
-    """An array that lies in a file in storage order, from byte `offset` on. xarray reads it a block at a time."""
+    """An array that lies in a file in storage order, from byte `offset` on. xarray reads it a block at a time.
 
-    def __init__(self, held: HeldFile, offset: int, shape: tuple[int, ...], dtype: DTypeLike) -> None:
-        self.shape, self.dtype = shape, np.dtype(dtype)
+    With `swapped`, the first two axes of the stored `shape` change places.
+    """
+
+    def __init__(
+        self, held: HeldFile, offset: int, shape: tuple[int, ...], dtype: DTypeLike, swapped: bool = False
+    ) -> None:
+        self.shape, self.dtype = (shape[1], shape[0], *shape[2:]) if swapped else shape, np.dtype(dtype)
+        self._stored_shape, self._swapped = shape, swapped
         self._held, self._offset = held, offset
 
     def lazily(self) -> Any:
@@ -110,8 +116,8 @@ class FileArray(BackendArray):
         self._held.check()
         # Mapping anew for each read gives the pages back at once.
         with self._held.lock:
-            mapped = np.memmap(self._held.file, self.dtype, "r", self._offset, self.shape)
-        return np.array(mapped[key])
+            mapped = np.memmap(self._held.file, self.dtype, "r", self._offset, self._stored_shape)
+        return np.array((mapped.swapaxes(0, 1) if self._swapped else mapped)[key], order="C")
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "FileArray":
         return self  # xarray never writes to it

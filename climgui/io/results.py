@@ -14,58 +14,50 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance, digest_of
 from climgui.core.result import Result
+from climgui.io.cf_form import from_cf_form, in_cf_form
 from climgui.io.disk_array import HeldFile
 from climgui.io.formats.netcdf import climgui_record
 from climgui.io.locations import folder_of, inputs_key, located, portable, portable_names, remember
 from climgui.io.netcdf_reader import read_netcdf
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
 from climgui.io.saving import replacing
-from climgui.io.sidecars import sidecar_path, write_sidecar
-from climgui.io.targets import check_targets, with_sidecars
+from climgui.io.targets import check_targets
 
 RESULT_FORMAT = 2
 
 ResultTypes = Callable[[str], type[Result]]  # from the name of an analysis to the class of its results
 
 
-def save_data(
-    result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None = None, overwrite: bool = False
-) -> None:
-    """Save a part of a result, or with `None` all of it. A CSV's provenance goes beside it, as NAME.csv.json."""
+def save_whole(result: Result, path: Path, progress: Progress | None = None, overwrite: bool = False) -> None:
+    """As NetCDF, to be opened again."""
     made, folder = result.provenance, folder_of(path)
-    check_targets(with_sidecars([path]), made.paths(), overwrite)
-    if path.suffix.lower() == ".csv":
-        _save_csv(result, result.data if part is None else part, path, progress)
-        return
+    check_targets([path], made.paths(), overwrite)
     with replacing(path) as temporary:
-        write_result(result, part, temporary, progress, folder)
-    if part is None:
-        remember(inputs_key(made), portable_names(made.paths(), folder), folder)
-        result.path = path.absolute()
+        write_result(result, None, temporary, progress, folder)
+    remember(inputs_key(made), portable_names(made.paths(), folder), folder)
+    result.path = path.absolute()
 
 
 def write_result(
-    result: Result, part: xr.Dataset | None, path: Path, progress: Progress | None, folder: Path | None = None
+    result: Result,
+    part: xr.Dataset | None,
+    path: Path,
+    progress: Progress | None,
+    folder: Path | None = None,
+    **more: Any,
 ) -> None:
     """Inputs in or below `folder` are stored with their path from there, and others by name."""
     made = result.provenance
-    data = (result.data if part is None else part).assign_attrs(
+    is_plain = part is not None or result.is_plain_data
+    data = result.data if part is None else part
+    data = (in_cf_form(data) if is_plain else data).assign_attrs(
         history=f"{made.created} climgui {made.version} {made.analysis} {made.data.name}",
-        climgui=json.dumps(_new_record(result, folder, whole=part is None)),
+        climgui=json.dumps(new_record(result, folder, whole=part is None, **more)),
     )
     write_netcdf(data, path, progress)
 
 
-def _save_csv(result: Result, data: xr.Dataset, path: Path, progress: Progress | None) -> None:
-    from climgui.io.csv_writer import write_csv
-
-    calendar = next((v.attrs["calendar"] for v in data.variables.values() if "calendar" in v.attrs), None)
-    with replacing(sidecar_path(path)) as beside, replacing(path) as table:
-        write_csv(data, table, progress)
-        write_sidecar(_new_record(result, folder_of(path), calendar=calendar), table, beside)
-
-
-def _new_record(result: Result, folder: Path | None, **more: Any) -> dict[str, Any]:
+def new_record(result: Result, folder: Path | None, **more: Any) -> dict[str, Any]:
     made = asdict(portable(result.provenance, folder))
     return {"format": RESULT_FORMAT, "provenance": made, "notes": result.notes, **more}
 
@@ -94,7 +86,8 @@ def read_result(held: HeldFile, start: int, size: int, result_type: ResultTypes)
         for key, value in data.attrs.items()
         if key not in ("climgui", "history", "Conventions")
     }
-    return result_type(provenance.analysis)(data, provenance, tuple(record["notes"]))
+    kind = result_type(provenance.analysis)
+    return kind(from_cf_form(data) if kind.is_plain_data else data, provenance, tuple(record["notes"]))
 
 
 def _unreadable(name: str, error: Exception) -> ClimguiError:

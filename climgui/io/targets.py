@@ -13,7 +13,7 @@ from climgui.io.formats.netcdf import climgui_record
 from climgui.io.saving import check_name, check_target, explaining_failure, real_path, scratch_path
 from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
 
-DATA_SUFFIXES = (".nc", ".csv")
+DATA_SUFFIXES = (".nc", ".csv", ".xlsx")
 _REPORT_MARK = re.compile(rb'<meta name="generator" content="climgui|\xc2\xb7 climgui 0\.1\.0</p>')
 _REPORT_HEAD_BYTES = 20_000
 
@@ -28,16 +28,18 @@ def data_target(name: str | Path) -> Path:
     path = Path(name).expanduser()
     check_name(path)
     if path.suffix.lower() not in DATA_SUFFIXES and re.fullmatch(r"\.[A-Za-z][A-Za-z\d]{0,6}", path.suffix):
-        raise ClimguiError(f"{path.name}: data are saved as NetCDF or CSV. End the name in .nc or .csv.")
+        raise ClimguiError(f"{path.name}: data are saved as NetCDF, CSV or Excel. End the name in .nc, .csv or .xlsx.")
     with explaining_failure(path):
         return path if path.is_dir() else with_suffix(path, DATA_SUFFIXES)
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in DATA_SUFFIXES[1:]
+
+
 def with_sidecars(targets: Iterable[Path]) -> list[Path]:
     """Every file that saving to `targets` writes."""
-    return [
-        file for path in targets for file in ([path, sidecar_path(path)] if path.suffix.lower() == ".csv" else [path])
-    ]
+    return [file for path in targets for file in ([path, sidecar_path(path)] if is_table(path) else [path])]
 
 
 def written_by_climgui(path: Path) -> bool:
@@ -45,7 +47,7 @@ def written_by_climgui(path: Path) -> bool:
     match path.suffix.lower():
         case ".nc":
             return climgui_record(path) is not None
-        case ".csv":
+        case ".csv" | ".xlsx":
             return record_of_table(path) is not None
         case ".json":
             return read_sidecar(path) is not None

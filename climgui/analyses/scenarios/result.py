@@ -240,6 +240,8 @@ class ScenarioResult(Result):
         step = step_of(self.data["source_time"].to_numpy()[0])
         return self.mode == "typical" and self.data.attrs["scenarios_from"] != "columns" and step > 0 and not DAY % step
 
+    series_export = "values"
+
     def exports(self) -> list[Export]:
         if self.mode == "cells":
             return [

@@ -44,7 +44,7 @@ class Rename(Transform):
     names: tuple[str, ...] = selection_option("rename")
 
     def define(self, variables: VariableList) -> VariableList:
-        new_names = dict(self.entries("names"))
+        new_names = {old: new for old, new in self.entries("names") if old != "time"}  # which only heads a saved table
         if unknown := next((name for name in new_names if name not in variables.known), None):
             raise ClimguiError(str(no_such_variable(unknown, list(variables.known))), "rename")
         known = {}

@@ -18,6 +18,7 @@ from climgui.cf.time_axis import Frequency, sorted_distinct, step_of
 from climgui.core.formatting import listed
 from climgui.core.machine import require_memory
 from climgui.core.timestamps import calendar_of
+from climgui.io.cf_form import with_true_units
 from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
 from climgui.io.layout.fields import Fragment
 from climgui.io.layout.grid import (
@@ -118,7 +119,7 @@ def _fragments(file: StoredFile, variable: StoredVariable, axis: StoredTimes, sp
     member_dims, level_dim = roles
     time_dim = max(axis.dims, key=lambda dim: (sizes[dim] > 1, -axis.dims.index(dim)), default=None)
     name = variable.text(TRUE_NAME) or variable.name
-    attrs = _attributes(name, variable, axis, file)
+    attrs = with_true_units(_attributes(name, variable, axis, file))
     fragment = Fragment(
         name, attrs, file.origin, variable, space, axis.times, axis.calendar, time_dim, level_dim=level_dim
     )
@@ -166,7 +167,8 @@ def _is_level(dim: str, coordinate: StoredVariable | None) -> bool:
 
 
 def _labels(file: StoredFile, dim: str, sizes: dict[str, int]) -> tuple[str, ...]:
-    coordinate = file.coordinate(dim)
+    named = file.variables.get(f"{dim}_name")
+    coordinate = named if named and named.dims == (dim,) else file.coordinate(dim)
     labels = coordinate.labels() if coordinate else []
     return tuple(labels if len(set(labels)) == len(labels) == sizes[dim] else map(str, range(sizes[dim])))
 
