@@ -33,6 +33,8 @@ def test_an_error_that_names_a_flag_carries_its_option():
     owners = (ReadOptions, Selection, *(analysis.params for analysis in all_analyses().values()))
     flags = {declared.flag: declared.name for owner in owners for declared in options_of(owner)}
     flags |= {"--overwrite": "overwrite", "--inputs": "inputs"}  # keywords of saving and rerunning
+    roles = [role for analysis in all_analyses().values() for role in analysis.roles]
+    flags = {role.flag_for(name): role.name for role in roles for name in flags.values()} | flags
     named, bare = 0, []
     for path, tree in TREES.items():
         for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args):

@@ -14,6 +14,7 @@ from climgui.core.timestamps import holds_times
 
 ENSEMBLE_DIMS = ("realisation", "scenario", "member")
 TRUE_UNITS = "climgui_units"  # as the source spells them
+MEMBERS_FIRST = "climgui_members_first"  # marks a variable that has them before time in memory
 _LONG_NAMES = {"member": "Ensemble member", "step": "Step from the start", "site": "Site name"}
 
 
@@ -24,6 +25,8 @@ def in_cf_form(data: xr.Dataset) -> xr.Dataset:
     for name, variable in data.variables.items():
         if name not in ("time", "lat", "lon"):
             variable.attrs = _described(str(name), variable)
+        if variable.dims[:2] == ("time", "member"):
+            variable.attrs[MEMBERS_FIRST] = 1
     for dim in set(ENSEMBLE_DIMS) & set(data.indexes):
         data = _numbered(data, dim) if is_series or "site" in data.dims else data
         if dim != "scenario":
@@ -70,7 +73,7 @@ def _described(name: str, variable: xr.Variable) -> dict[str, Any]:
 
 def with_true_units(attrs: dict[Any, Any]) -> dict[Any, Any]:
     """The units as they were before `in_cf_form`, unless another program has changed them since."""
-    attrs = dict(attrs)
+    attrs = {key: value for key, value in attrs.items() if key != MEMBERS_FIRST}
     true = attrs.pop(TRUE_UNITS, None)
     if true is not None and udunits_spelling(str(true)) == attrs.get("units"):
         attrs["units"] = true
@@ -78,11 +81,10 @@ def with_true_units(attrs: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def from_cf_form(data: xr.Dataset) -> xr.Dataset:
-    """Members come first again, and they and sites have their labels."""
+    """Members and sites get their labels again. `read_netcdf` has put members first."""
     for dim in {"member", "site"} & set(data.indexes):
         labels = data.variables.get(f"{dim}_name", data.variables[dim]).to_numpy().astype(str)
         data = data.drop_vars(f"{dim}_name", errors="ignore").assign_coords({dim: labels})
-    data = data.transpose("member", ..., missing_dims="ignore")
     for variable in data.variables.values():
         variable.attrs = with_true_units(variable.attrs)
         variable.attrs.pop("cf_role", None)

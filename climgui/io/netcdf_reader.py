@@ -1,11 +1,13 @@
 """A NetCDF file that climgui wrote, as a Dataset. The large arrays of a large file stay in it until they are used."""
 
 import mmap
+from typing import Any
 
 import netCDF4
 import numpy as np
 import xarray as xr
 
+from climgui.io.cf_form import MEMBERS_FIRST
 from climgui.io.disk_array import FileArray, HeldFile
 from climgui.io.formats.stored import FILE_LOCK
 
@@ -25,17 +27,18 @@ def read_netcdf(held: HeldFile, start: int, size: int) -> xr.Dataset:
         file.set_auto_maskandscale(False)
         file.set_auto_chartostring(False)
         offsets = _offsets(view, file) if size > WHOLE_BYTES else {}
-        variables = {}
+        variables: dict[Any, xr.Variable] = {}
         for name, stored in file.variables.items():
             attrs = stored.__dict__
             dtype = np.dtype(bool if attrs.pop("dtype", "") == "bool" else stored.dtype)
+            dims, swapped = stored.dimensions, bool(attrs.pop(MEMBERS_FIRST, False))
             if name in offsets:
-                values = FileArray(held, start + offsets[name], stored.shape, dtype).lazily()
+                values = FileArray(held, start + offsets[name], stored.shape, dtype, swapped).lazily()
             else:
-                values = np.asarray(stored[...], dtype)
+                values = np.asarray(stored[...].swapaxes(0, 1) if swapped else stored[...], dtype, order="C")
             if _is_plain(stored):
                 attrs.pop("_FillValue", None)
-            variables[name] = xr.Variable(stored.dimensions, values, attrs)
+            variables[name] = xr.Variable((dims[1], dims[0], *dims[2:]) if swapped else dims, values, attrs)
         attrs = file.__dict__
     coords = {name for variable in variables.values() for name in variable.attrs.pop("coordinates", "").split()}
     # Another program may have packed the file since.

@@ -84,7 +84,7 @@ def _by_season(stages: Sequence[np.ndarray], axis: TimeAxis) -> np.ndarray:
         np.ones(len(axis), bool),
         *(Season.parse(name).locate(axis.times, axis.calendar)[0] for name in SEASONS[1:]),
     ]
-    return np.moveaxis([[_quantiles(values[:, mask]) for mask in masks] for values in stages], 2, 0)
+    return np.array([[_quantiles(values[:, mask]) for mask in masks] for values in stages]).transpose(2, 0, 1, 3)
 
 
 def _monthly_means(values: np.ndarray, axis: TimeAxis) -> np.ndarray:

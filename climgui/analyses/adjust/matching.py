@@ -187,7 +187,6 @@ def _in_units(variable: xr.DataArray, reference: xr.DataArray, is_own: bool, pro
             )
         raise ClimguiError(
             f"{found} State the true ones, as in --reference-units '{reference.name}=UNITS'.",
-            "reference_units",
             "reference",
         )
     return Convert(units=(f"{name}={new}",)).apply(variable.to_dataset(), progress.without_notes())[name]

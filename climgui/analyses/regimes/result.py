@@ -28,8 +28,8 @@ _ONE_REGIME = {
 class RegimeResult(Result):
     """The regimes, and the regression in each chunk. The main variables, as in `result["label"]`:
 
-    episode_start, episode_end, episode_label (episode): the dated regimes, or -1 for none. They are numbered from the
-        lowest mean of the target.
+    episode_start, episode_end, episode_label (episode): the dated regimes, or -1 for none. They are numbered from
+        the lowest mean of the target.
     label (chunk): the regime of most of the chunk's steps.
     chunk_start, chunk_end (chunk): its first moment, and the first after it. With several series, also chunk_site.
     coefficient (chunk, predictor): the standardised LASSO coefficients, without units; r2 (chunk) is their fit.
