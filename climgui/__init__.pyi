@@ -90,6 +90,7 @@ class DataKeywords(ReadKeywords, total=False):
     base_period: Period | None
     anomaly_smoothing: Duration | None
     detrend: bool
+    past_only: bool
     convert: str | Sequence[str] | Mapping[Any, Any]
 
 def open(*files: Data, **corrections: Unpack[ReadKeywords]) -> Source:

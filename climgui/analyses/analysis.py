@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from climgui.core.options import Option, Options, option, options_of
 from climgui.core.progress import Progress
 from climgui.core.result import Result
-from climgui.data.inputs import Input
+from climgui.data.inputs import Forecasting, Input
 from climgui.data.selection import Selection
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ class Analysis(Generic[P]):
     example_options: Mapping[str, Any] = field(default_factory=dict)
     # From the form's values to what the user should know before running, such as a missing program. May be slow.
     notice: Callable[[Mapping[str, Any]], str | None] = lambda values: None
+    # For a run that forecasts, and so must not be given a value before its time.
+    forecasting: Callable[[Selection, P], Forecasting | None] = lambda selection, params: None
 
     @property
     def roles(self) -> tuple[Option, ...]:

@@ -44,7 +44,9 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
         for role in analysis.roles
         if role.kind == "input"
     }
-    source, selection = with_definitions(merged(source, selection, roles[WITH], reading_progress), selection)
+    source, selection = with_definitions(
+        joined(analysis, source, selection, params, roles[WITH], reading_progress), selection
+    )
     computation = analysis.computation()
     selection = computation.select(source, selection, params)
     opened = Inputs(source, selection, reading_progress, roles)
@@ -63,6 +65,18 @@ def check(name: str, source: Source, options: Mapping[str, Any]) -> None:
     chosen, given = share_out(options, name, Selection, analysis.params)
     params = _params_of(analysis, given)
     analysis.computation().select(*with_definitions(source, Selection(**chosen)), params)
+
+
+def joined(
+    analysis: Analysis[Any],
+    source: Source,
+    selection: Selection,
+    params: Options,
+    others: Sequence[OpenInput],
+    progress: Progress,
+) -> Source:
+    """The source with the variables of the added files, as this analysis takes them."""
+    return merged(source, selection, others, progress, analysis.forecasting(selection, params))
 
 
 def _params_of(analysis: Analysis[Any], given: dict[str, Any]) -> Any:

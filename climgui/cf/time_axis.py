@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from climgui.cf.calendars import NO_TIME, format_time, in_calendar, month_numbers, to_dates, to_time
-from climgui.core.durations import DAY, format_duration, parse_duration
+from climgui.cf.calendars import NO_TIME, days_in_month, format_time, in_calendar, month_numbers, to_dates, to_time
+from climgui.core.durations import DAY, format_duration, parse_duration, parse_months, steps_in
+from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import calendar_of
 
 if TYPE_CHECKING:
@@ -62,7 +63,34 @@ class Frequency:
         """The seconds by which two stamps may be more or less than a step apart, and still be neighbours."""
         return _MONTH_SLACK if self.months else self.seconds // 10
 
+    def steps_in(self, duration: str, subject: str) -> int:
+        """How many steps a duration holds, which may be in months or years. `subject` names the option in a refusal."""
+        months = parse_months(duration)
+        if not self.months:
+            return steps_in(duration, self.seconds, subject) if months is None else self._in_months(months)
+        seconds = parse_duration(duration) if months is None else months * _MEAN_MONTH
+        steps = round(seconds / (self.months * _MEAN_MONTH))
+        if (
+            abs(seconds - steps * self.months * _MEAN_MONTH) > max(_MONTH_SLACK, 0.015 * seconds)
+            or (months or 0) % self.months
+        ):
+            raise ClimguiError(
+                f"{subject} is {duration}, but the data's time step is {self}. "
+                f"Give a multiple of the step, such as {self.times(max(steps, 1))}.",
+                subject,
+            )
+        return steps
+
+    def _in_months(self, months: int) -> int:
+        return round(months * _MEAN_MONTH / DAY) * DAY // self.seconds
+
+    def times(self, count: int) -> Frequency:
+        """The length of so many steps."""
+        return Frequency(count * self.seconds, count * self.months)
+
     def __str__(self) -> str:
+        if self.months > 12 and not self.months % 12:
+            return f"{self.months // 12} years"
         if not self.months:
             return format_duration(self.seconds)
         return {1: "1 month", 12: "1 year"}.get(self.months, f"{self.months} months")
@@ -111,6 +139,21 @@ class TimeAxis:
         if self.frequency.months:
             return np.concatenate([[0], np.cumsum((np.diff(self.times) + step // 2) // step)])
         return (self.times - self.times[0] + step // 2) // step
+
+    def at_positions(self, wanted: np.ndarray) -> np.ndarray:
+        """The index of the time at each of these `positions`, or -1 where there is none."""
+        found = np.minimum(np.searchsorted(self.positions, wanted), len(self) - 1)
+        return np.where(self.positions[found] == wanted, found, -1)
+
+    def later(self, time: int, steps: np.ndarray) -> np.ndarray:
+        """The stamps so many `steps` after one. Months keep their day, or their last day where the axis has those."""
+        if not self.frequency.months:
+            return time + steps * self.step
+        year, month, day, second = to_dates(time, self.calendar)
+        month = month + steps * self.frequency.months
+        at_ends = (to_dates(self.times[:12] + DAY, self.calendar).day == 1).all()
+        day = np.minimum(31 if at_ends else day, days_in_month(year, month, self.calendar))
+        return to_time(year, month, day, second, self.calendar)
 
     def intervals(self, stamped_at_end: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The first second that each value covers, and the first after it, each as (time,).

@@ -22,6 +22,12 @@ def parse_duration(text: str) -> int:
     return round(float(match[1]) * _UNITS[match[2]])
 
 
+def parse_months(text: str) -> int | None:
+    """The calendar months in `3 months`, `1y` or `year`; `None` for any other text."""
+    match = re.fullmatch(r"\s*(\d*)\s*(?:(mo|months?)|y|yr|years?)\s*", text.lower())
+    return int(match[1] or 1) * (1 if match[2] else 12) if match else None
+
+
 def format_duration(seconds: float) -> str:
     """The largest unit that divides the duration."""
     for unit, size in (("d", DAY), ("h", HOUR), ("min", MINUTE)):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, Self
 
-from climgui.core.durations import format_duration, parse_duration
+from climgui.core.durations import format_duration, parse_duration, parse_months
 from climgui.core.errors import ClimguiError, did_you_mean, flag_of
 from climgui.core.rows import Cell
 
@@ -35,6 +35,7 @@ class Option:
     choices: tuple[str, ...] = ()
     open_ended: bool = False  # the choices are suggestions, and the owner checks other values itself
     kind: Kind = "plain"
+    months: bool = False  # a duration may be in calendar months or years, which `Frequency.steps_in` reads
     parts: tuple[str, ...] = ()  # the name of each number, as in LAT,LON, or of an entry's sides, as in NAME=UNITS
     name_optional: bool = False  # an entry may be a value alone
     free_text: bool = False  # an entry's value may hold an equals sign, and so its name may not
@@ -107,7 +108,7 @@ class Option:
         text = _AS_TEXT.get(self.kind, _joined)(value)
         if self.kind == "entries":
             self.split(text)
-        elif self.kind == "duration" and text not in self.choices:
+        elif self.kind == "duration" and text not in self.choices and not (self.months and parse_months(text)):
             try:
                 parse_duration(text)
             except ClimguiError as error:

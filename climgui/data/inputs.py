@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from climgui.core.errors import ClimguiError
 from climgui.core.options import share_out
@@ -68,6 +68,13 @@ class Inputs(OpenInput):
     """What `compute` is given: the data, and under `roles` the inputs of each option of the kind "input"."""
 
     roles: Mapping[str, Sequence[OpenInput]] = field(default_factory=dict)
+
+
+class Forecasting(NamedTuple):
+    """What a forecast asks of added files: no value before it is known, but all of those whose future is."""
+
+    target: str | None = None  # left out, the data's first variable
+    known: tuple[str, ...] = ()
 
 
 def as_paths(data: object) -> tuple[str, ...]:

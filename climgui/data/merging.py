@@ -11,15 +11,16 @@ import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.grids import space_dims
-from climgui.cf.intervals import interval_attrs
+from climgui.cf.intervals import Interval, interval_attrs
 from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
+from climgui.data.availability import Deadlines, known_times, latest_known
 from climgui.data.cells import SelectedCells
 from climgui.data.formulas.terms import Operand
 from climgui.data.formulas.windows import taken
-from climgui.data.inputs import OpenInput
+from climgui.data.inputs import Forecasting, OpenInput
 from climgui.data.lazy import held_fields
 from climgui.data.regridding import on_grid
 from climgui.data.selection import Selection
@@ -33,42 +34,93 @@ WITH = "with_"  # the option
 _MARGIN_CELLS = 3
 
 
-def merged(source: Source, selection: Selection, others: Sequence[OpenInput], progress: Progress) -> Source:
+def merged(
+    source: Source,
+    selection: Selection,
+    others: Sequence[OpenInput],
+    progress: Progress,
+    forecasting: Forecasting | None = None,
+) -> Source:
     """The source with the variables of `others` beside its own. Those are read now, as far as `selection` needs.
 
     The data's times decide. A finer source is resampled to their step, but for instants, which are taken at the same
     time. A coarser source gives each time the value whose interval holds it, with amounts shared evenly. A single
     series holds at every place, sites go by name or position, and a field is regridded.
+
+    For `forecasting`, each time gets the latest value that is known by then, as a day's mean is once the day ends.
+    Variables whose future is known are joined as usual, and their rows after the data's end are kept.
     """
+    names = _free_names(source, others, progress)
+    behind = {name for each in forecasting.known for name in selection.stored_behind(each)} if forecasting else set()
+    foreseen = [{name for name, free in own.items() if free in behind} for own in names]
+    main, deadlines = source.default_variables[0], None
+    if forecasting and others:
+        main = min(selection.stored_behind(forecasting.target or main) & set(source.variables), default=main)
+    step = Frequency.of(source.times_of(main), source.calendar)
+    if forecasting and others:
+        for other, own in zip(others, foreseen, strict=True):
+            source = _reaching(source, other.source.axis, step) if own else source
+        deadlines = Deadlines.of(
+            source.variables[main].interval, replace(source.axis, frequency=step), selection.resample
+        )
     added: dict[str, Field] = {}
-    for other in others:
+    for other, free, ahead in zip(others, names, foreseen, strict=True):
         name, reading = other.source.name, progress.without_notes()
         try:
-            fields = list(_fields_of(other, source, selection, reading))
+            fields = list(_fields_of(other, source, selection, step, deadlines, ahead, reading))
         except ClimguiError as error:
             raise ClimguiError(f"{name}: {error.worded(_flag)}", WITH) from None
         for note in reading.notes:
             progress.note(f"{name}: {note}")
-        for field in fields:
-            names = (field.name if n == 1 else f"{field.name}_{n}" for n in count(1))
-            free = next(each for each in names if each not in (*source.variables, *source.derived, *added))
-            if free != field.name:
-                progress.note(f"{field.name} of {name} is called {free}, as the name is taken.")
-            added[free] = replace(field, name=free)
+        added |= {free[field.name]: replace(field, name=free[field.name]) for field in fields}
     return source.extended(added) if added else source
+
+
+def _free_names(source: Source, others: Sequence[OpenInput], progress: Progress) -> list[dict[str, str]]:
+    """For each of the others, what its variables are called beside the data's."""
+    taken, found = {*source.variables, *source.derived}, []
+    for other in others:
+        try:
+            own = {name: name for name in other.source.variables_of(other.selection)}
+        except ClimguiError as error:
+            raise ClimguiError(f"{other.source.name}: {error.worded(_flag)}", WITH) from None
+        for name in own:
+            own[name] = next(each for n in count(1) if (each := name if n == 1 else f"{name}_{n}") not in taken)
+            taken.add(own[name])
+            if own[name] != name:
+                progress.note(f"{name} of {other.source.name} is called {own[name]}, as the name is taken.")
+        found.append(own)
+    return found
+
+
+def _reaching(source: Source, other: TimeAxis, step: Frequency) -> Source:
+    """The source with further steps as far as the `other` axis reaches, and at most as many as it has."""
+    steps = min(int((other.times[-1] + other.step - source.times[-1]) // max(step.seconds, 1)) + 1, len(source.times))
+    if steps < 1 or not step.seconds:
+        return source
+    return source.lengthened(replace(source.axis, frequency=step).later(source.times[-1], np.arange(1, steps + 1)))
 
 
 def _flag(option: str) -> str:
     return f"--with-{option.replace('_', '-')}"
 
 
-def _fields_of(other: OpenInput, source: Source, selection: Selection, progress: Progress) -> Iterator[Field]:
-    axis = TimeAxis.from_times(source.times_of(source.default_variables[0]), source.calendar)
+def _fields_of(
+    other: OpenInput,
+    source: Source,
+    selection: Selection,
+    step: Frequency,
+    deadlines: Deadlines | None,
+    foreseen: set[str],
+    progress: Progress,
+) -> Iterator[Field]:
     placed = _near_the_data(other, source, selection)
     by_step: dict[Selection, list[str]] = {}
     for name in other.source.variables_of(placed):
-        one = at_step_of(other.source, placed.replace(var=(name,)), axis.frequency)
-        by_step.setdefault(one.replace(var=()), []).append(name)
+        one = placed.replace(var=(name,))
+        if deadlines:
+            one = one.from_the_past() if name in foreseen else one.from_the_past().replace(interpolate=None)
+        by_step.setdefault(at_step_of(other.source, one, step).replace(var=()), []).append(name)
     for stepped, names in by_step.items():
         data = other.source.read(stepped.replace(var=names), progress)
         if "member" in data.dims and source.members not in ((), tuple(data["member"].to_numpy())):
@@ -76,7 +128,7 @@ def _fields_of(other: OpenInput, source: Source, selection: Selection, progress:
         for field in held_fields(data, whole=True)[0].values():
             grid = source.grid if source.grid.kind == "point" and not space_dims(data) else None
             field = on_grid(field, source.grid, WITH) if space_dims(data) else replace(field, grid=grid or field.grid)
-            yield _on_times(field, data, source, axis.frequency, progress)
+            yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines, progress)
 
 
 def _near_the_data(other: OpenInput, source: Source, selection: Selection) -> Selection:
@@ -154,7 +206,9 @@ def at_step_of(source: Source, selection: Selection, step: Frequency) -> Selecti
     return selection.replace(resample=step.period if step.months else str(step))
 
 
-def _on_times(field: Field, data: xr.Dataset, source: Source, step: Frequency, progress: Progress) -> Field:
+def _on_times(
+    field: Field, data: xr.Dataset, source: Source, step: Frequency, deadlines: Deadlines | None, progress: Progress
+) -> Field:
     theirs, ours = SelectedTimes.of(data), replace(source.axis, frequency=step)
     shares, attrs = np.ones(len(ours)), field.attrs
     if theirs.step > 1.1 * ours.step > 0 and is_held(attrs):
@@ -167,6 +221,13 @@ def _on_times(field: Field, data: xr.Dataset, source: Source, step: Frequency, p
         found[np.isnan(shares)] = -1
     else:
         found, attrs = align(ours, theirs), attrs | interval_attrs(replace(field.interval, varying=False), step)
+    if deadlines:
+        usual, found = found, latest_known(found, theirs, known_times(field.interval, theirs, step), deadlines)
+        if (found < usual).any():
+            # They now stand at the times from which they are known, and cover no interval there.
+            attrs = attrs | interval_attrs(Interval(assumed=True), step)
+            progress.note("A value whose future is not known is used only once its interval has ended.")
+        shares[np.isnan(shares)] = min(ours.step / max(theirs.step, 1), 1) if field.interval.is_amount else 1
     steps = np.flatnonzero(found >= 0)
     if not len(steps):
         raise ClimguiError(f"It runs from {theirs.span()} and the data from {ours.span()}, so they share no time.")

@@ -136,6 +136,12 @@ class Selection(Options):
         section="Values",
     )
     detrend: bool = option(False, "Remove each series' linear trend, and keep its mean.", section="Values")
+    past_only: bool = option(
+        False,
+        "Fill gaps with the last value, and take anomalies and trends from earlier years alone. Forecasts always do.",
+        label="Prepare from the past only",
+        section="Values",
+    )
     convert: tuple[str, ...] = option(
         (),
         "Convert to other units, as NAME=UNITS, or as UNITS for every variable that can take them.",
@@ -184,6 +190,19 @@ class Selection(Options):
         early = [entry for entry in self.rename if entry not in late]
         return [Rename(names=tuple(early)), Derive(formulas=self.derive), Rename(names=tuple(late))]
 
+    def from_the_past(self) -> Selection:
+        """With `past_only`, where that makes a difference."""
+        return self.replace(past_only=True) if self.fill_gaps or self.anomaly or self.detrend else self
+
+    def stored_behind(self, name: str) -> set[str]:
+        """The variables from which a derived or renamed one is made, by the names that they have in their files."""
+        names, old_names = {name}, {new: old for old, new in self.entries("rename")}
+        for head, formula in reversed(self.entries("derive")):
+            derived = name_and_units(head)[0]
+            if made := {each for each in names if derived in (each, old_names.get(each))}:
+                names = (names - made) | set(parse_formula(formula).names)
+        return {old_names.get(each, each) for each in names}
+
     def transforms(self, with_checks: bool = False) -> list[Transform]:
         """The steps of preparation that the options stand for, in the order in which they run.
 
@@ -199,12 +218,13 @@ class Selection(Options):
             and t.Deaccumulate(asked=self.deaccumulate, new_step=new_step, new_units=self.convert),
             self.box_mean and t.BoxMean(),
             self.coarsen and t.Coarsen(cells=self.coarsen),
-            self.fill_gaps and t.FillGaps(longest=self.fill_gaps, **calendar),
+            self.fill_gaps and t.FillGaps(longest=self.fill_gaps, past_only=self.past_only, **calendar),
             self.resample
             and t.Resample(step=self.resample, by=self.resample_by, coverage=self.resample_coverage, **calendar),
             self.interpolate and t.Interpolate(step=self.interpolate),
             (self.convert or with_checks) and t.Convert(units=self.convert),
-            self.anomaly and t.Anomaly(base_period=self.base_period, smoothing=self.anomaly_smoothing),
-            self.detrend and t.Detrend(),
+            self.anomaly
+            and t.Anomaly(base_period=self.base_period, smoothing=self.anomaly_smoothing, past_only=self.past_only),
+            self.detrend and t.Detrend(past_only=self.past_only),
         ]
         return [step for step in steps if isinstance(step, t.Transform)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,7 @@ class Source:
     variables: dict[str, VariableInfo]
     derived: dict[str, VariableInfo]  # wind speeds and directions, which may be named wherever a variable may
     default_variables: tuple[str, ...]  # what an empty `Selection.var` stands for
+    added: tuple[str, ...] = ()  # those of them that come from other files
     axis: TimeAxis
     times: np.ndarray
     calendar: str
@@ -152,6 +153,15 @@ class Source:
         source, own = copy(self._undefined), self._undefined._reader.listing
         source._undefined, source._last_defined = source, None
         source._take(Reader(own._replace(known={**own.known, **fields}, chosen=[*own.chosen, *fields])))
+        source.added = (*self.added, *fields)
+        return source
+
+    def lengthened(self, later: np.ndarray) -> Source:
+        """The source with `later` times after its own, at which its variables have no value."""
+        times, known = np.concatenate([self.times, later]), self._undefined._reader.fields
+        source, own = copy(self._undefined), self._undefined._reader.listing
+        source._undefined, source._last_defined = source, None
+        source._take(Reader(own._replace(known={name: replace(each, times=times) for name, each in known.items()})))
         return source
 
     def read(self, selection: Selection | None = None, progress: Progress | None = None) -> xr.Dataset:
