@@ -87,7 +87,7 @@ def _plots(views: list[Chart | HeatMap | Map | Rose]) -> list[Plot]:
             alike.setdefault((type(view), replace(view.colours, names=tuple(view.colours.names))), []).append(view)
     plots: dict[int, Plot] = {id(view): ChartPlot(view) for view in views if isinstance(view, Chart)}
     roses = [view for view in views if isinstance(view, Rose)]
-    plots |= {id(view): RosePlot(view, roses) for view in roses}
+    plots |= {id(view): RosePlot(view, [each for each in roses if each.colours == view.colours]) for view in roses}
     for group in alike.values():
         fit = ColourScale.fitted if isinstance(group[0], Map) else heat_map_scale
         scale = fit(group[0].colours, [np.asarray(view.values) for view in group])

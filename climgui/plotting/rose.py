@@ -21,15 +21,15 @@ _WEDGE = 0.88  # of a sector's width
 
 
 class RosePlot(Plot):
-    """Roses on one page have the same rings, so that they can be compared."""
+    """Roses of one variable on a page have the same rings, so that they can be compared."""
 
     boxed = has_grid = zooms_y = False
     scale: ColourScale
 
-    def __init__(self, view: Rose, all_on_page: Sequence[Rose]) -> None:
+    def __init__(self, view: Rose, alike: Sequence[Rose]) -> None:
         self.title, self._calm = view.title, view.calm
         self._shares = np.nan_to_num(np.asarray(view.shares, float))
-        self._reach = 1.03 * max(float(np.nansum(each.shares, axis=1).max()) for each in all_on_page) or 1
+        self._reach = 1.03 * max(float(np.nansum(each.shares, axis=1).max()) for each in alike) or 1
         classes = np.arange(self._shares.shape[1])
         self.scale = ColourScale.fitted(replace(view.colours, scale="classes"), [classes])
         self.x = self.y = Ruler(Axis(hidden=True))

@@ -9,7 +9,6 @@ import numpy as np
 from climgui.analyses.statistics.layout import ANNUAL
 from climgui.analyses.statistics.showing import (
     MONTH_AXIS,
-    MONTHS_AND_YEAR,
     ShownSource,
     difference_column,
     interval_text,
@@ -102,7 +101,7 @@ def monthly_table(sources: Sources) -> Table:
     parts = []
     for source in sources:
         percentiles = source.with_year("percentile")
-        columns: dict[str, Any] = {"Month": MONTHS_AND_YEAR, "Mean": interval_texts(source.interval("mean", year=True))}
+        columns: dict[str, Any] = {"Month": source.months, "Mean": interval_texts(source.interval("mean", year=True))}
         columns |= difference_column(source, "mean", "Difference")
         if source.has("total"):
             columns[quantity_title("Total", str(source["total_units"]))] = interval_texts(
@@ -118,8 +117,6 @@ def monthly_table(sources: Sources) -> Table:
         columns |= {"Highest": source.with_year("maximum")}
         if source["overall_coverage"] > 1.5:
             columns["Years"] = source.with_year("coverage").round(1)
-        else:
-            columns["Month"] = (*MONTHS_AND_YEAR[:-1], "All")
         parts.append((source, rows_where(np.isfinite(source.with_year("mean")), columns)))
     return table_of(
         f"{quantity_title(value_axis(sources[0]).label, value_axis(sources[0]).units)} by month, with 90% intervals",

@@ -24,9 +24,10 @@ from climgui.analyses.statistics.variables import (
     suited_variables,
 )
 from climgui.analyses.window_limits import WIND, formula_values, limits_in_words, variables_in
-from climgui.cf.calendars import to_dates, to_time
+from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of, wind_pairs
+from climgui.cf.seasons import WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units
 from climgui.core.durations import HOUR
@@ -54,16 +55,7 @@ def select(source: Source, selection: Selection, params: StatisticsParams) -> Se
     if selection.var:
         names = [name for name in chosen if not quantity_of(known[name], name).is_direction]
     else:
-        beside = {
-            name: known[name]
-            for name in source.derived
-            if source.derived[name].dims == source.variables.get(chosen[0], source.derived[name]).dims
-        }
-        suited = suited_variables({name: known[name] for name in chosen} | beside)
-        made = [name for name in chosen if "formula" in known[name]]
-        asked = [*made, *variables_in(params.formulas, known), *(name for name, _ in params.entries("threshold"))]
-        asked = [name for name in asked if name in chosen and suited_variables({name: known[name]})]
-        names = list(dict.fromkeys([*(name for name in asked if name in made or name not in suited), *suited]))
+        names = _unasked_variables(source, chosen, params)
     if not names:
         raise ClimguiError(
             f"{listed(chosen)}: only directions or labels are selected. Add a variable such as a speed.", "var"
@@ -83,6 +75,18 @@ def select(source: Source, selection: Selection, params: StatisticsParams) -> Se
     if params.regimes is not None:
         _episodes(params, source)
     return selection.replace(var=tuple(names))
+
+
+def _unasked_variables(source: Source, chosen: Sequence[str], params: StatisticsParams) -> list[str]:
+    """The user's own formulas, what the options name, and what suits. A wind's speed stands for its components."""
+    known = attrs_of(source)
+    dims = (source.variables | source.derived)[chosen[0]].dims
+    offered = [*chosen, *(name for name, info in source.derived.items() if info.dims == dims)]
+    suited = suited_variables({name: known[name] for name in offered})
+    named = [name for formula in params.formulas for name in formula.names]
+    named += [name for option in ("threshold", "rose") for name, _ in params.entries(option)]
+    extra = [name for name in chosen if "formula" in known[name] or (name in named and name not in suited)]
+    return list(dict.fromkeys([*(name for name in extra if suited_variables({name: known[name]})), *suited]))
 
 
 def _check_names(known: dict[str, Any], params: StatisticsParams) -> None:
@@ -134,11 +138,14 @@ def _is_map(source: Source, selection: Selection, params: StatisticsParams) -> b
 def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.Dataset:
     source, selection = inputs.source, inputs.selection
     needed = needed_variables(selection.var, attrs_of(source), params)
+    if (season := season_covered(source.times[:1_000_000], source.calendar)) != WHOLE_YEAR or selection.season:
+        dates = " to ".join(f"{day} {MONTH_NAMES[month - 1]}" for month, day in (season.first, season.last))
+        progress.note(f"The figures, return levels included, hold only for {selection.season or dates}.")
     if _is_map(source, selection, params):
         return _map(source, selection, needed, params, progress)
     main = record_of(source, selection, needed, progress)
     others = [compared_record(other, selection, main, progress) for other in inputs.roles["compare"]]
-    plan = with_tables(plan_for([main, *others], selection.var, params, progress), main)
+    plan = with_tables(plan_for([main, *others], selection.var, params, progress), [main, *others])
     first = main.outline()
     sites, axis, places = Tracks(first).places, TimeAxis.of(first), first.drop_dims(["time", "member"], errors="ignore")
     has_sites, members = "site" in first.dims, first.sizes.get("member", 1)

@@ -8,7 +8,6 @@ import xarray as xr
 
 from climgui.analyses.statistics.showing import (
     MONTH_AXIS,
-    MONTHS_AND_YEAR,
     ShownSource,
     difference_column,
     in_hours_or_days,
@@ -34,7 +33,7 @@ def catalogue(sources: Sources) -> Table:
     lengths, units = in_hours_or_days(source["event_hours"])
     columns: dict[str, Any] = {
         "Rank": np.arange(1, len(lengths) + 1),
-        "Start": format_times(source["event_start"], attrs["calendar"]),
+        "Start": [str(each).removesuffix(":00") for each in format_times(source["event_start"], attrs["calendar"])],
         f"Length ({units})": lengths.round(2),
     }
     if "event_member" in source.data:
@@ -83,7 +82,7 @@ def frequency_table(sources: Sources) -> Table:
     parts = []
     for source in sources:
         columns: dict[str, Any] = {
-            "Month": MONTHS_AND_YEAR,
+            "Month": source.months,
             "Time in events (%)": interval_texts(source.interval("event_share", year=True), 1),
         }
         columns |= difference_column(source, "event_share", "Difference (%)")
@@ -102,21 +101,19 @@ def season_words(data: xr.Dataset) -> tuple[str, str, str]:
 
 def season_chart(sources: Sources) -> Chart:
     title, *names = season_words(sources[0].data)
+    months = np.array([[each["season_start"], each["season_end"]] for each in sources]) * 12 / 365.25
+    known = months[np.isfinite(months)]
+    first, last = (int(known.min()), int(known.max()) + 1) if known.size else (0, 12)
     marks: list[Any] = []
-    for source in sources:
-        for figure, name, style in zip(("season_start", "season_end"), names, ("solid", "dashed"), strict=True):
-            months = source[figure] * 12 / 365.25
-            marks.append(Lines(source["year"], months, style, label=f"{name} {source.label}".strip(), **source.style))  # type: ignore[arg-type]
-            marks.append(
-                Points(source["year"], months, texts=source[f"{figure}_date"].tolist(), size=4, **source.style)
-            )
-    days = np.array([[each["season_start"], each["season_end"]] for each in sources])
-    limits = (
-        (np.floor(np.nanmin(days) * 12 / 365.25), np.ceil(np.nanmax(days) * 12 / 365.25))
-        if np.isfinite(days).any()
-        else None
-    )
-    dates = Axis(categories=[f"1 {month}" for month in MONTH_NAMES * 3], limits=limits)
+    for source, own in zip(sources, months - first, strict=True):
+        years, (start, end) = source["year"], (f"{name} {source.label}".strip() for name in names)
+        marks += [
+            Lines(years, own[0], label=start, **source.style),
+            Lines(years, own[1], "dashed", label=end, **source.style),
+            Points(years, own[0], texts=source["season_start_date"].tolist(), size=4, **source.style),
+            Points(years, own[1], texts=source["season_end_date"].tolist(), size=4, **source.style),
+        ]
+    dates = Axis(categories=[f"1 {MONTH_NAMES[month % 12]}" for month in range(first, last + 1)])
     return Chart(f"{title}: {sources[0].data.attrs['event']}", Axis("Year in which the season starts"), dates, marks)
 
 

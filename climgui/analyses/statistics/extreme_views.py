@@ -95,12 +95,14 @@ def _period_columns(source: ShownSource, intervals: np.ndarray) -> dict[str, lis
 def return_level_table(sources: Sources) -> Table:
     parts = []
     for _, tail, source in each_tail(sources):
+        if not source.has("record_years"):  # this source lacks the variable
+            continue
         columns: dict[str, Any] = {"Variable": [f"{variable_heading(source)}, {tail}"]}
         columns |= _period_columns(source, source.interval("return_level")[:, None])
         if "return_level_difference" in source.data:
             columns[f"Difference at {source['return_period'][-1]:g} years"] = source["return_level_difference"][-1:]
-        parts.append((source, columns | ({"No fit": [str(source["refusal"])]} if source["refusal"] else {})))
-    return table_of(f"Return levels with 90% intervals; {_FOOTNOTE}", parts)
+        parts.append((source, columns))
+    return table_of(f"Return levels, with 90% intervals; {_FOOTNOTE}", parts)
 
 
 def split_table(sources: Sources, split: str) -> Table:

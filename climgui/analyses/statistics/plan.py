@@ -124,23 +124,24 @@ def _default_limits(record: SiteRecord, names: Sequence[str], progress: Progress
         return []
 
 
-def with_tables(plan: StatisticsPlan, record: SiteRecord) -> StatisticsPlan:
+def with_tables(plan: StatisticsPlan, records: Sequence[SiteRecord]) -> StatisticsPlan:
     """With classes for the roses and the scatter table, and limits for the table of limit by length."""
     plain = [variable for variable in plan.variables if not variable.running]
-    roses = {each.name: _classes(record, each.name, _ROSE_CLASSES, 0.99) for each in plain if each.direction}
+    roses = {each.name: _classes(records, each.name, _ROSE_CLASSES, 0.99) for each in plain if each.direction}
     pair = scatter_pair({each.name: each.attrs for each in plain}, plan.params)
-    scatter = {name: _classes(record, name, _SCATTER_CLASSES, 1) for name in pair}
-    return replace(plan, roses=roses, scatter=scatter if len(scatter) == 2 else None, varied=_varied(plan, record))
+    scatter = {name: _classes(records, name, _SCATTER_CLASSES, 1) for name in pair}
+    return replace(plan, roses=roses, scatter=scatter if len(scatter) == 2 else None, varied=_varied(plan, records[0]))
 
 
-def _classes(record: SiteRecord, name: str, about: int, top: float) -> ValueClasses:
-    variable = record.read([name])[name]
-    values = variable.to_numpy()
-    if np.isnan(low := np.fmin.reduce(values, axis=None)):
-        return ValueClasses.spanning(0, 1, variable.attrs, about)
-    high = np.nanmax(values) if top == 1 else np.nanquantile(values.ravel()[:: values.size // 500_000 + 1], top)
-    starts_at_zero = top < 1 and quantity_of(variable).bounds[0] == 0
-    return ValueClasses.spanning(0 if starts_at_zero else float(low), float(high), variable.attrs, about)
+def _classes(records: Sequence[SiteRecord], name: str, about: int, top: float) -> ValueClasses:
+    """From the lowest value of any record to the highest quantile `top`."""
+    attrs, ends = records[0].read([name])[name].attrs, []
+    for record in (each for each in records if each.has(name)):
+        values = record.read([name])[name].to_numpy().ravel()
+        if len(values := values[~np.isnan(values)]):
+            ends += [float(values.min()), float(values.max() if top == 1 else np.quantile(values, top))]
+    starts_at_zero = top < 1 and quantity_of(attrs, name).bounds[0] == 0
+    return ValueClasses.spanning(0 if starts_at_zero else min(ends, default=0), max(ends, default=1), attrs, about)
 
 
 def _varied(plan: StatisticsPlan, record: SiteRecord) -> VariedLimit | None:

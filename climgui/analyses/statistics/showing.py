@@ -51,6 +51,11 @@ class ShownSource:
         )
 
     @property
+    def months(self) -> tuple[str, ...]:
+        """The names of the rows of `with_year`. A record of a few months has no year."""
+        return MONTHS_AND_YEAR if np.isfinite(self["mean"]).reshape(-1, 12).any(axis=0).all() else (*MONTH_NAMES, "All")
+
+    @property
     def style(self) -> dict[str, Any]:
         return {"cluster": self.cluster, "tone": self.tone}
 
@@ -149,6 +154,8 @@ def table_of(title: str, parts: Sequence[tuple[ShownSource, Mapping[str, Any]]],
         clusters += [-1 if source.cluster is None else source.cluster] * count
         for name in names:
             table[name] += list(columns.get(name, [""] * count))
+    if not any(isinstance(cell, str) and " to " in cell for cells in table.values() for cell in cells):
+        title = title.replace(", with 90% intervals", "")
     if not any(table["Source"]):
         del table["Source"]
     return Table(title, table, np.array(clusters) if max(clusters, default=-1) >= 0 else None, **details)

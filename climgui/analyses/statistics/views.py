@@ -70,12 +70,15 @@ _EVENTS = (
     _ViewKind("season-table", "Season of the events", "index", event_views.season_table, "season_length"),
 )
 # fmt: on
+_OVER_THE_YEAR = ("seasonal-cycle", "windows", "waits", "event-months")  # charts that need some months
 _TOPICS = {"campaign": _CAMPAIGN, "events": _EVENTS, "windows": _WINDOWS, "extremes": _EXTREMES, "climate": _CLIMATE}
 
 
 def offers(data: xr.Dataset, topics: Sequence[str]) -> list[Offer]:
     """Of each of `topics` in turn."""
     kinds = [kind for topic in topics for kind in _TOPICS[topic] if ShownSource(data).has(kind.needs)]
+    if ShownSource(data).has("mean") and data["mean"].dropna("month", how="all").sizes["month"] < 3:
+        kinds = [kind for kind in kinds if kind.name not in _OVER_THE_YEAR]
     found = []
     for kind in kinds:
         controls = _controls(data, kind)

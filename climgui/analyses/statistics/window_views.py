@@ -72,7 +72,7 @@ def window_table(sources: Sources) -> Table:
     parts = []
     for source, times in zip(sources, _time_columns(sources, "waiting_time", "wait", year=True), strict=True):
         columns: dict[str, Any] = {
-            "Month": MONTHS_AND_YEAR,
+            "Month": source.months,
             "Windows (%)": interval_texts(source.interval("window_share", year=True), 1),
         }
         columns |= difference_column(source, "window_share", "Difference (%)") | times
@@ -89,9 +89,9 @@ def limit_table(sources: Sources, month: str) -> Table:
         columns = {"Limit": [f"{limit.attrs['long_name']} {value:.4g}" for value in limit.to_numpy()]}
         columns |= {f"{hours:g} h": interval_texts(shares[:, :, n], 0) for n, hours in enumerate(source["length"])}
         parts.append((source, columns))
-    when = "the whole year" if month == "Year" else month
+    when = "all months" if month == "Year" else month
     kept = " The other limits are kept." if " and " in sources[0].data.attrs["window_limits"] else ""
-    return table_of(f"Windows by limit and length in {when}, in % with 90% intervals.{kept}", parts)
+    return table_of(f"Windows by limit and length in {when}, in %, with 90% intervals.{kept}", parts)
 
 
 def _campaign_title(source: ShownSource) -> str:

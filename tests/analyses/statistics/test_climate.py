@@ -71,8 +71,8 @@ def test_each_variable_finds_its_own_direction():
 def test_a_buoy_s_month_gives_all_that_needs_no_years(real_data):
     result = climgui.statistics(real_data / "metocean/ndbc_46097_stdmet_201908.txt")
     views = set(climgui.views(result))
-    assert {"roses", "scatter", "daily-cycle", "monthly", "windows", "waits"} <= views
-    assert not {"return-levels", "years", "trends"} & views
+    assert {"roses", "scatter", "daily-cycle", "monthly", "window-table", "limit-table"} <= views
+    assert not {"return-levels", "years", "trends", "seasonal-cycle"} & views
     assert "31 days of data, and a fit needs 3 years" in result.summary()
     assert result["mean_lower"].isnull().all()
 
