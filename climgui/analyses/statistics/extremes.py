@@ -19,6 +19,7 @@ from climgui.stats import extremes as laws
 from climgui.stats.sampling import CONFIDENCE
 
 FEWEST_YEARS, FEWEST_PEAKS, FEWEST_MAXIMA = 3, 20, 10
+POOR_FIT = 0.05  # a p-value
 FAR_BEYOND = 3  # times the record's length, from which a return period is marked
 _PEAKS_A_YEAR, _WANTED_PEAKS = 4, 40  # an automatic threshold leaves the more of these; half for a season or sector
 _SCAN = np.geomspace(0.25, 4, 9)  # times those peaks
@@ -42,6 +43,12 @@ class TailSample:
         if self.threshold is None:
             return laws.fit_maxima(self.values)
         return laws.fit_peaks(self.values, self.threshold, self.rate)
+
+    @cached_property
+    def p_value(self) -> float:
+        """Its seed is fixed, so that the user's seed moves no threshold and no level."""
+        random = np.random.default_rng(0)
+        return laws.goodness_of_fit(self.law, _unrounded(self, random), random)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +83,14 @@ class TailAnalysis:
     def peaks(self) -> TailSample:
         given = [self.sign * each for each in self.plan.thresholds_of(self.variable)]
         own = [each for each in given if each > np.median(self.values)]
-        return self._peaks(self.steps.counted, threshold=own[-1] if own else None)
+        sample, share = self._peaks(self.steps.counted, threshold=own[-1] if own else None), 0.5
+        # An automatic threshold rises while the test rejects the law, and enough peaks are left.
+        while not (own or sample.refusal or self.kind == "synthetic") and sample.p_value < POOR_FIT:
+            higher = self._peaks(self.steps.counted, share)
+            if higher.refusal or 2 * share * self._wanted_peaks <= _WANTED_PEAKS:
+                break
+            sample, share = higher, share / 2
+        return sample
 
     def with_few_samples(self) -> TailAnalysis:
         return replace(self, samples=_FEW_SAMPLES)
@@ -249,10 +263,9 @@ class TailAnalysis:
         figures |= {"fit_location": np.array(self.sign * law.location), "fit_rate": np.array(sample.rate)}
         if self.kind == "synthetic":
             return figures
-        random = np.random.default_rng(self.plan.params.seed)
         return figures | {
             "fit_scale": np.array(law.scale),
-            "fit_p_value": np.array(laws.goodness_of_fit(law, _unrounded(sample, random), random)),
+            "fit_p_value": np.array(sample.p_value),
             "extreme_fitted": self.sign * law.levels(periods),
             **with_interval("fit_shape", _shape_interval(law, others)),
         }
@@ -260,7 +273,7 @@ class TailAnalysis:
     def _scan(self) -> Figures:
         chosen = slice(None) if self.steps.counted is None else np.flatnonzero(self.steps.counted)
         values, times = self.values[chosen], self.steps.clock.times[chosen]
-        counts = np.maximum(_SCAN * self._wanted_peaks, FEWEST_PEAKS).round()
+        counts = np.maximum(_SCAN * len(self.peaks.values), FEWEST_PEAKS).round()
         found = []
         for threshold in np.unique(laws.thresholds_for(values, times, self._separation, counts)):
             positions = laws.cluster_peaks(values, times, threshold, self._separation)

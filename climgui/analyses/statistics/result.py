@@ -127,7 +127,7 @@ class StatisticsResult(Result):
         given = self.provenance.params
         if self.data.attrs["extremes_from"] != METHODS[0]:
             return "a generalised extreme value law of the annual maxima"
-        threshold = "; ".join(given["threshold"]) or "that which leaves four a year, and at least 40"
+        threshold = "; ".join(given["threshold"]) or "four peaks a year, or fewer if that fits badly"
         peaks = f"the peaks over a threshold ({threshold}), declustered by {given['peak_separation']}"
         return f"a generalised Pareto law of {peaks}"
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.statistics import extreme_views, map_views, window_views
-from climgui.analyses.statistics.extremes import FAR_BEYOND
+from climgui.analyses.statistics.extremes import FAR_BEYOND, POOR_FIT
 from climgui.analyses.statistics.showing import (
     ShownSource,
     each_tail,
@@ -20,7 +20,7 @@ from climgui.cf.calendars import MONTH_NAMES, format_time
 from climgui.core.formatting import counted, listed, rounded, with_units
 from climgui.core.views import Focus, Table
 
-_POOR_FIT, _CLEAR_TREND = 0.05, 0.05  # p-values
+_CLEAR_TREND = 0.05  # a p-value
 _MANY_LEFT_OUT = 10  # % of a month's waits
 _LEAD = "90% interval "
 
@@ -145,12 +145,18 @@ def _about_length(source: ShownSource) -> Iterator[str]:
 
 def _about_extremes(sources: Sequence[ShownSource]) -> Iterator[str]:
     refused: dict[str, list[str]] = {}
+    poor, first = [], ""
     for name, tail, source in each_tail([each for each in sources if each.cluster is None]):
         subject = " of ".join(filter(None, [f"{tail} {name}", source.label]))
         if source["refusal"]:
             refused.setdefault(str(source["refusal"]), []).append(subject)
         elif source.has("return_level"):
-            yield from _doubts(source, subject)
+            if source.has("fit_p_value") and extreme_views.chosen_fit(source)["fit_p_value"] < POOR_FIT:
+                poor.append(subject)
+            if (first := first or name) == name:  # the others' are in the tables
+                yield from _doubts(source, subject)
+    if poor:
+        yield f"The law fits {listed(poor, 4)} poorly. See the diagnostics."
     for refusal, subjects in refused.items():
         yield f"No return levels of {listed(subjects, 4)}: {refusal}."
 
@@ -165,8 +171,6 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
         yield f"The series is too short to count a {periods[-1]:g}-year level. Generate {10 * periods[-1]:,g} years."
     if not fit.has("fit_shape"):
         return
-    if fit["fit_p_value"] < _POOR_FIT:
-        yield f"The law fits {subject} poorly (p = {fit['fit_p_value']:.3f}). See the diagnostics."
     sign, seen = 1 if source["tail"] == "high" else -1, float(fit["extreme_value"][0])
     if periods[-1] > 2 * source["record_years"] and sign * (seen - source["return_level"][-1]) > 0:
         highest = with_units(seen, str(source["variable_units"]))

@@ -121,4 +121,7 @@ def test_the_summary_doubts_a_planted_trend_and_a_planted_mixture_only():
     assert "poorly" not in plain
     assert "have a trend" in climgui.statistics(frame.mul(np.linspace(1, 2, len(frame)), axis=0)).summary()
     frame.iloc[::250, 0] = np.linspace(15, 16, len(frame[::250]))
-    assert "fits high hs poorly" in climgui.statistics(frame).summary()
+    assert "fits high hs poorly" in climgui.statistics(frame, threshold=4).summary()
+    automatic = climgui.statistics(frame).data.sel(variable="hs", tail="high")
+    assert automatic["fit_count"][0] == 40
+    assert automatic["return_level"][-1] < 17
