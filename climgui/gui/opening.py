@@ -124,7 +124,7 @@ class OpenCommands(QObject):
 
         def ready(opened: OpenSource | None = None) -> None:
             if opened:
-                opened.selection = as_tuples(record.selection)
+                opened.selection, opened.added = as_tuples(record.selection), self._workspace.added_to(entry.result)
                 self._add(opened)
             if entry in self._workspace.results:
                 self._workspace.choose_result(entry)
@@ -163,7 +163,8 @@ class OpenCommands(QObject):
             return  # it was removed while its series opened
         earlier = self._workspace.source_from(opened.origin)
         if earlier and earlier.source.variables.keys() == opened.source.variables.keys():
-            opened.shown, opened.params = earlier.shown, earlier.params | opened.params
+            opened.params = earlier.params | opened.params
+            opened.ask_for(earlier.shown)
             opened.selection = opened.selection or earlier.selection
         self._workspace.moved_on.emit()
         self._workspace.add_source(opened)

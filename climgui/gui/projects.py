@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from climgui.analyses import all_analyses, result_type
+from climgui.analyses.extract import EXTRACT
 from climgui.core.errors import ClimguiError
 from climgui.core.machine import settings_folder
 from climgui.core.options import Option, options_of
@@ -31,7 +31,6 @@ from climgui.gui.workspace import (
     Workspace,
     as_tuples,
     data_of,
-    defined_by,
     open_result,
     open_source,
 )
@@ -307,10 +306,7 @@ def restore(project: Project, progress: Progress) -> RestoredProject:
             restored.absent.append(SourceState(origin, stored.reading, stored.files, shown, selection, params))
             restored.problems.append(failure_of(error))
             continue
-        with suppress(ClimguiError):  # the form will say what is wrong
-            opened.defined = defined_by(opened.source, selection)
-        if shown in opened.variables:
-            opened.shown = shown
+        opened.ask_for(shown)
         opened.selection, opened.params = selection, params
         restored.sources[position] = opened
     restored.problems += [f"{path.name} has changed since the project was saved." for path in project.changed]
@@ -339,7 +335,8 @@ def _form_values(project: Project, analysis: str, saved: dict[str, Any]) -> dict
         data = source.paths if source.result is None else project.by_position()[source.result]
         return Input(data, **source.reading.changed(), **value["selection"])
 
-    declared = options_of(all_analyses()[analysis].params) if analysis in all_analyses() else ()
+    known = all_analyses() | {EXTRACT.name: EXTRACT}
+    declared = options_of(known[analysis].params) if analysis in known else ()
     return as_tuples({o.name: revived(o, saved[o.name]) for o in declared if o.repeated and o.name in saved})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from climgui.analyses import all_analyses
 from climgui.core.progress import Progress
 from climgui.core.result import NextStep
-from climgui.gui.workspace import OpenResult, Workspace, data_of, open_result, split_options
+from climgui.gui.workspace import ADDED, OpenResult, Workspace, data_of, open_result, split_options
 
 
 class RunCommands:
@@ -35,7 +35,12 @@ class RunCommands:
 
     def take_step(self, entry: OpenResult, step: NextStep, extra: Mapping[str, Any]) -> None:
         """The forms are filled in either way, so that the run can be varied from there."""
-        options = {**({} if step.on_series else entry.result.provenance.selection), **extra, **step.options}
+        prepared = (
+            {ADDED: ()}
+            if step.on_series
+            else entry.result.provenance.selection | {ADDED: self._workspace.added_to(entry.result)}
+        )
+        options = {**prepared, **extra, **step.options}
         self._workspace.fill_forms(step.analysis, *split_options(options))
         if step.run:
             self.run()

@@ -21,7 +21,7 @@ from climgui.gui.dialogs import ask_folder, ask_target, show_dialog
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Jobs, LatestRequest
 from climgui.gui.widgets import button, column, label, row
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import ADDED, OpenResult, Workspace
 from climgui.io.settings import read_setting, remember_setting
 
 _DATA = {"csv": "CSV table", "nc": "NetCDF"}
@@ -48,7 +48,7 @@ class SaveCommands:
         self._workspace.commit_requested.emit()
         if not (opened := self._workspace.source):
             return
-        selection = dict(opened.selection)
+        selection = opened.selection | {ADDED: opened.added}
 
         def write(path: Path, progress: Progress) -> None:
             result = climgui.extract(opened.source, progress=progress.part(0, 0.5), **selection)

@@ -165,15 +165,20 @@ def tab_through(*parts: QWidget) -> None:
         QWidget.setTabOrder(before, after)
 
 
-def _as_laid_out(part: QWidget | QLayout) -> Iterator[QWidget]:
-    if isinstance(part, QWidget):
-        yield part
+def _as_laid_out(part: QWidget) -> Iterator[QWidget]:
+    yield part
     if isinstance(part, ScrollArea):
         yield from _as_laid_out(part.contents)
     elif layout := part.layout():
-        for item in map(layout.itemAt, range(layout.count())):
-            if inner := item and (item.widget() or item.layout()):
-                yield from _as_laid_out(inner)
+        for inner in widgets_of(layout, part):
+            yield from _as_laid_out(inner)
+
+
+def widgets_of(layout: QLayout, owner: QWidget) -> Iterator[QWidget]:
+    """In order, with those of inner layouts. Not by `itemAt`, whose Python objects outlive their items and crash."""
+    held = [child for child in (*owner.children(), *layout.children()) if isinstance(child, QWidget | QLayout)]
+    for part in sorted((part for part in held if layout.indexOf(part) >= 0), key=layout.indexOf):
+        yield from widgets_of(part, owner) if isinstance(part, QLayout) else [part]
 
 
 def scroll_to(widget: QWidget) -> None:

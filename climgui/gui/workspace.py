@@ -15,6 +15,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from climgui.analyses import all_analyses
+from climgui.analyses.extract import EXTRACT
 from climgui.core.errors import ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _PLACES = ("point", "box", "site")
 DEFINING = ("derive", "rename")
+ADDED = "with_"  # the option that adds other files' variables
 _REMOVALS_KEPT = 10
 
 
@@ -115,11 +117,6 @@ def data_of(origin: SourceOrigin) -> tuple[str, ...] | Result:
     return origin.result if isinstance(origin, OpenResult) else tuple(map(str, origin))
 
 
-def defined_by(source: Source, selection: Mapping[str, Any]) -> Source:
-    """The source with the variables that a selection adds, whatever else is wrong with that selection."""
-    return source.defining(Selection(**{name: selection[name] for name in DEFINING if name in selection}))
-
-
 def units_by_name(source: Source) -> dict[str, str]:
     return {name: info.units for name, info in (source.variables | source.derived).items()}
 
@@ -137,6 +134,7 @@ class OpenSource:
 
     def __post_init__(self) -> None:
         self.defined = self.source
+        self.merging_notes: Sequence[str] = ()  # what was assumed in adding other files
         self.awaited_variable = ""  # to be shown once it is defined
 
     @property
@@ -156,10 +154,26 @@ class OpenSource:
     def variables(self) -> dict[str, VariableInfo]:
         return self.defined.variables | self.defined.derived
 
+    @property
+    def added(self) -> tuple[Input, ...]:
+        """They go with every analysis, and are held as the options of an extract."""
+        return self.params.get(EXTRACT.name, {}).get(ADDED, ())
+
+    @added.setter
+    def added(self, inputs: Sequence[Input]) -> None:
+        self.params[EXTRACT.name] = {ADDED: tuple(inputs)}
+
+    def ask_for(self, variable: str) -> None:
+        """Show it now if it is there, and in any case once the selection's own variables are known."""
+        self.awaited_variable = variable
+        if variable in self.variables:
+            self.shown = variable
+
     def options_for(self, analysis: str) -> dict[str, Any]:
         """What a run is given. A field that the form has hidden must not act unseen."""
         declared = options_of(all_analyses()[analysis].params)
         values = {option.name: option.default for option in declared} | self.params.get(analysis, {})
+        values[ADDED] = self.added
         return self.selection | {option.name: values[option.name] for option in declared if option.applies(values)}
 
     @property
@@ -287,6 +301,11 @@ class Workspace(QObject):
         self.refused.emit(f"This result builds on {record.name}, which is gone. {remedy}")
         return None
 
+    def added_to(self, result: Result) -> tuple[Input, ...]:
+        """The files that were added to a result's data, as far as they are still there."""
+        found = [(self.origin_of(record), record) for record in result.provenance.under(ADDED)]
+        return tuple(Input(data_of(origin), **each.reading, **each.selection) for origin, each in found if origin)
+
     def show_variable(self, name: str) -> None:
         if not self.source or name == self.source.shown:
             return
@@ -298,14 +317,15 @@ class Workspace(QObject):
 
     def define(self, opened: OpenSource, defined: Source) -> None:
         """Take the variables that the selection defines. One that is new, or has a new formula, is shown."""
+        awaited, opened.awaited_variable = opened.awaited_variable, ""
         if defined is opened.defined:
             return
         before = {name: info.attrs.get("formula") for name, info in opened.variables.items()}
         opened.defined = defined
         now = {name: info.attrs.get("formula") for name, info in defined.variables.items()}
         new = [name for name in now if name not in before or now[name] != before[name]]
-        wanted = [opened.awaited_variable, *new[:1], opened.shown, *defined.default_variables]
-        opened.shown, opened.awaited_variable = next(name for name in wanted if name in opened.variables), ""
+        wanted = [awaited, *new[:1], opened.shown, *defined.default_variables]
+        opened.shown = next(name for name in wanted if name in opened.variables)
         if opened is self.source:
             self._cache_series()
             self.variables_changed.emit()
@@ -319,20 +339,23 @@ class Workspace(QObject):
         """A new place replaces the one before, of whatever kind."""
         if not self.source:
             return
+        changes = dict(changes)
+        self.source.added = changes.pop(ADDED, self.source.added)
         moved = any(changes.get(place) for place in _PLACES)
         kept = {name: value for name, value in self.source.selection.items() if not (moved and name in _PLACES)}
-        self.source.selection = kept | dict(changes)
+        self.source.selection = kept | changes
         self.selection_changed.emit()
 
     def fill_forms(self, analysis: str, params: Mapping[str, Any], selection: Mapping[str, Any]) -> None:
         self.commit_requested.emit()
         if self.source:
-            self.source.selection = dict(selection)
+            params = dict(params)
+            self.source.selection, self.source.added = dict(selection), params.pop(ADDED, self.source.added)
             variables = selection.get("var") or ()
             if variables and self.source.shown not in variables:
                 self.show_variable(variables[0])
             self.selection_changed.emit()
-            self.source.params[analysis] = dict(params)
+            self.source.params[analysis] = params
         self.analysis, self.drafted = analysis, False
         self.params_changed.emit()
 

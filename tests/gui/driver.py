@@ -217,6 +217,7 @@ class Driver:
     # Whole steps
 
     def open(self, path):
+        assert path.exists()  # or Qt would wait for an answer to its own warning
         self.menu("File", "Open…")
         self.give_path(path)
 

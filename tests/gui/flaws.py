@@ -4,10 +4,10 @@ from itertools import combinations
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QScrollArea, QWidget
 
 from climgui.gui.editors.choices import ChoiceEditor
-from climgui.gui.widgets import ElidedLabel
+from climgui.gui.widgets import ElidedLabel, widgets_of
 
 
 def flaws_in(part):
@@ -56,16 +56,12 @@ def _unbreakable_width(label):
     return int(document.idealWidth()) - 1
 
 
-def _laid_out(layout):
-    for item in map(layout.itemAt, range(layout.count())):
-        if item.layout():
-            yield from _laid_out(item.layout())
-        elif item.widget() and item.widget().isVisible() and not item.widget().isWindow():
-            yield item.widget()
-
-
 def _overlaps(widget):
-    children = list(_laid_out(widget.layout())) if widget.layout() and not isinstance(widget, QComboBox) else []
+    children = (
+        [each for each in widgets_of(widget.layout(), widget) if each.isVisible() and not each.isWindow()]
+        if widget.layout()
+        else []
+    )
     for child in children:
         if not (child.size().isEmpty() or widget.rect().contains(child.geometry())):
             yield f"{_name(child)} runs off its edge"

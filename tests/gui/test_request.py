@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QToolButton
 
+import climgui
+from climgui.gui.request.inputs import InputDialog
 from tests.gui.driver import wait_until
 from tests.records import sample_field
 
@@ -61,7 +64,7 @@ def test_a_formula_is_completed_pointed_at_previewed_and_kept_in_a_project(user,
     wait_until(lambda: user.problem("derive"), 20)  # a pause is enough
     assert [place.cursor.selectedText() for place in box.extraSelections()] == ["gale"]
 
-    user.type(box, "temperature - 2 * lag(temperature, 0d)")
+    user.type(box, "temperature - 2 * temperature")
     cell = sample_field()["temperature"].sel(lat=51, lon=2)
     assert not user.problem("derive") and not box.extraSelections()
     np.testing.assert_allclose(user.view("series").marks[0].y, -cell, rtol=1e-5)
@@ -70,8 +73,9 @@ def test_a_formula_is_completed_pointed_at_previewed_and_kept_in_a_project(user,
     found = user.run("scenarios", clusters=2)
 
     user.menu("File", "Save project")
+    project = user.give_path(tmp_path / "derived.climgui")
     later = new_user()
-    later.open(user.give_path(tmp_path / "derived.climgui"))
+    later.open(project)
     assert later.workspace.source.shown == "chill" and later.run().data.equals(found.data)
     later.select(derive=[])
     later.settle()
@@ -93,3 +97,48 @@ def test_clusters_from_offers_only_what_is_accepted(with_result, tmp_path):
     user.open(tmp_path / "1950.csv")
     user.settle()
     assert box.count() == 1
+
+
+def test_a_file_is_added_to_open_data_with_its_own_options_and_goes_with_every_run(
+    user, series_file, new_user, tmp_path
+):
+    days = np.arange("2001", "2013", dtype="M8[D]")
+    table = tmp_path / "load.csv"
+    table.write_text("time,load,other\n" + "".join(f"{day},{n % 11},1\n" for n, day in enumerate(days)))
+    user.open(series_file)
+    added = user.request.data.form.fields["with_"]
+    user.choose(added.add_button, "Files")
+    user.give_path(table)
+    assert user.workspace.source.shown == "load"
+    user.click(added.rows[0].options_button)
+    dialog = user.dialog(InputDialog)
+    user.fill(dialog.selection, var=["load"])
+    user.fill(dialog.reading, factor=["load=10"])
+    user.click(dialog.done_button)
+    user.select(derive=["net = load - wind"])
+    expected = 10 * (np.arange(4382) % 11) - sample_field()["wind"][:, 0, 0]
+    np.testing.assert_allclose(user.view("series").marks[0].y, expected, atol=1e-4)
+    assert list(user.workspace.source.variables) == ["temperature", "wind", "load", "net"]
+    user.tick(user.request.data.variables, "net", "temperature")
+    found = user.run("regimes", target="net", clusters=2)
+    given = {"with_": [climgui.Input(table, var="load", factor="load=10")], "derive": "net = load - wind"}
+    assert found.data.equals(
+        climgui.regimes(series_file, var=["net", "temperature"], target="net", clusters=2, **given).data
+    )
+
+    user.menu("File", "Save project")
+    project = user.give_path(tmp_path / "joined.climgui")
+    later = new_user()
+    later.open(project)
+    assert later.workspace.source.shown == "net" and later.run().data.equals(found.data)
+    later.click(later.request.data.form.fields["with_"].rows[0].findChildren(QToolButton)[-1])
+    assert "load" in later.problem("derive")
+    assert "net" in later.take_step("Generate weather from all", years=2).data
+
+
+def test_an_added_file_that_shares_no_time_is_refused_at_its_field(user, series_file, tmp_path):
+    (tmp_path / "old.csv").write_text("time,x\n1950-01-01,1\n1950-01-02,2\n1950-01-03,3\n")
+    user.open(series_file)
+    user.choose(user.request.data.form.fields["with_"].add_button, "Files")
+    user.give_path(tmp_path / "old.csv")
+    assert "1950" in user.problem("with_") and user.view("series")

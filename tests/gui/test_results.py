@@ -164,6 +164,7 @@ def test_a_cluster_is_renamed_and_recoloured_with_no_new_run(with_result, new_us
     user, row = with_result, with_result.answer_column.clusters.rows[1]
     user.show("index", "Frequency by month")
     for text, leaving in (("Lost", Qt.Key.Key_Escape), ("Ice", Qt.Key.Key_Tab)):
+        user.window.activateWindow()
         QTest.mouseDClick(row.name, LEFT)
         user.type(row.name.line, text, enter=False)
         QTest.keyClick(row.name.line, leaving)
@@ -177,8 +178,9 @@ def test_a_cluster_is_renamed_and_recoloured_with_no_new_run(with_result, new_us
     assert ">Ice<" in figure and "#a6167a" in figure
     assert "Ice" in user.export("", tmp_path / "catalogue.csv").read_text()
     user.menu("File", "Save project")
+    project = user.give_path(tmp_path / "named.climgui")
     later = new_user()
-    later.open(user.give_path(tmp_path / "named.climgui"))
+    later.open(project)
     assert later.answer_column.clusters.rows[1].name.text == "Ice" and later.result().cluster_colours[1] == "#a6167a"
     later.menu("Result", "Rerun")
     assert later.result().cluster_names[1] == "Ice" and "identical" in later.news

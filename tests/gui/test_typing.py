@@ -8,8 +8,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 
 from climgui.analyses import all_analyses
+from climgui.analyses.analysis import SharedParams
 from climgui.analyses.extract import EXTRACT
-from climgui.core.options import Options, option, options_of
+from climgui.core.options import option, options_of
 from climgui.core.rows import LIMIT, VARIABLE, Cell
 from climgui.data.selection import Selection
 from climgui.gui.editors import editor_for
@@ -21,7 +22,7 @@ from tests.records import write_series
 
 
 @dataclass(frozen=True, kw_only=True)
-class EveryKind(Options):
+class EveryKind(SharedParams):
     count: int = option(0, "", main=True)
     text: str | None = option(None, "")
     sizes: tuple[float, ...] = option((), "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import cast
 
 from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -15,7 +16,7 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
 )
-from PySide6.QtWidgets import QCompleter, QListView, QPlainTextEdit, QTextEdit
+from PySide6.QtWidgets import QAbstractItemView, QCompleter, QPlainTextEdit, QTextEdit
 
 from climgui.core.formatting import quantity_title
 from climgui.core.formulas import as_written
@@ -39,8 +40,6 @@ class FormulaBox(QPlainTextEdit):
         self.setMinimumWidth(1)
         self._known = Known()
         self.completer = QCompleter(self, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive, maxVisibleItems=12)
-        self.names = QListView(uniformItemSizes=True)
-        self.completer.setPopup(self.names)
         self.completer.setWidget(self)
         self.completer.setCompletionRole(_WORD)
         self.completer.setFilterMode(Qt.MatchFlag.MatchContains)
@@ -111,6 +110,11 @@ class FormulaBox(QPlainTextEdit):
         self._fit()
 
     @property
+    def names(self) -> QAbstractItemView:
+        """The list of completions."""
+        return cast(QAbstractItemView, self.completer.popup())
+
+    @property
     def _listing(self) -> bool:
         return self.names.isVisible()
 
@@ -147,6 +151,7 @@ class FormulaBox(QPlainTextEdit):
             model.appendRow(item)
         self.completer.setModel(model)
         self.completer.setCompletionPrefix(word)
+        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         place = self.cursorRect()
         place.setLeft(0)
         place.setWidth(min(self.names.sizeHintForColumn(0) + 24, _LIST_WIDTH))

@@ -11,7 +11,7 @@ from climgui.gui.forms import Form
 from climgui.gui.request.checking import RequestCheck
 from climgui.gui.request.inputs import link_inputs, offer_inputs
 from climgui.gui.widgets import DropDown, column, label
-from climgui.gui.workspace import Workspace
+from climgui.gui.workspace import ADDED, Workspace
 
 
 class AnalysisPage(QWidget):
@@ -32,7 +32,7 @@ class AnalysisPage(QWidget):
         """That of the chosen analysis, made on first use."""
         name = self._workspace.analysis
         if name not in self._forms:
-            form = self._forms[name] = Form(options_of(all_analyses()[name].params))
+            form = self._forms[name] = Form([o for o in options_of(all_analyses()[name].params) if o.name != ADDED])
             form.edited.connect(lambda: self._workspace.set_params(name, form.values()))
             form.rebuilt.connect(self.rebuilt)
             link_inputs(form, self._workspace)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,19 +10,21 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QFormLayout, QListWidgetItem, QWidget
 
+from climgui.analyses.analysis import SharedParams
 from climgui.cf.calendars import format_times
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.formatting import counted, quantity_title
+from climgui.core.options import option_named
 from climgui.core.progress import Progress
 from climgui.core.timestamps import GREGORIAN
 from climgui.gui.dialogs import TextDialog, show_dialog
 from climgui.gui.editors.lists import NAME, CheckList
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.opening import OpenCommands
-from climgui.gui.request.inputs import CHOOSING, SelectionForm
+from climgui.gui.request.inputs import CHOOSING, SelectionForm, link_inputs, offer_inputs
 from climgui.gui.widgets import DropDown, Fold, breakable, button, column, holder, label, row, show_text, tip, tool
 from climgui.gui.wording import options_in_words
-from climgui.gui.workspace import OpenResult, OpenSource, Workspace, name_of, units_by_name
+from climgui.gui.workspace import ADDED, OpenResult, OpenSource, Workspace, name_of, units_by_name
 
 if TYPE_CHECKING:
     from climgui.data.source import Source
@@ -46,7 +49,9 @@ class DataPage(QWidget):
         self.facts = QFormLayout(verticalSpacing=1, horizontalSpacing=8)
         self.notes = label(role="muted", wrap=True)
         self._assumed = Fold("What was assumed", column(self.notes))
-        self.form = SelectionForm(CHOOSING)
+        self.form = SelectionForm(CHOOSING, more=[replace(option_named(SharedParams, ADDED), in_form=True)])
+        self.form.rebuilt.connect(self.rebuilt)
+        link_inputs(self.form, workspace)
         links = row(
             button("Details…", self._show_details, "link", "Every variable's range, gaps and attributes."),
             None,
@@ -98,6 +103,7 @@ class DataPage(QWidget):
         self._offered = [*workspace.sources, *closed]
         names = [*(each.name for each in workspace.sources), *map(name_of, closed)]
         self.sources.fill(names, workspace.sources.index(opened) if opened else -1)
+        offer_inputs(self.form, workspace)
         self.sources.setToolTip(tip("\n".join(map(str, opened.paths[:20]))) if opened else "")
 
     def _follow(self) -> None:
@@ -116,10 +122,11 @@ class DataPage(QWidget):
                 self.variables.fill(texts, ())
             self.variables.tick(ticked)
             self.variables.setCurrentRow(list(texts).index(opened.shown))
-        show_text(self.notes, "\n\n".join(opened.source.notes))
-        self._assumed.set_note(str(len(opened.source.notes)))
-        self._assumed.setVisible(bool(opened.source.notes))
-        self.form.set_values(opened.selection)
+        notes = (*opened.source.notes, *opened.merging_notes)
+        show_text(self.notes, "\n\n".join(notes))
+        self._assumed.set_note(str(len(notes)))
+        self._assumed.setVisible(bool(notes))
+        self.form.set_values(opened.selection | {ADDED: opened.added})
         self.form.fit(opened)
         if (opened.defined, opened.shown) != self._described:
             self._described = opened.defined, opened.shown

@@ -1,13 +1,13 @@
 """Choosing what to take from a source: the selection's form, and the dialog of data under a role."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QDialog
 
 from climgui.core.errors import ClimguiError
-from climgui.core.options import options_of
+from climgui.core.options import Option, options_of
 from climgui.core.progress import Progress
 from climgui.data.inputs import Input, as_paths
 from climgui.data.selection import Selection
@@ -35,9 +35,9 @@ PREPARING = tuple(option.name for option in options_of(Selection) if option.name
 
 
 class SelectionForm(Form):
-    def __init__(self, names: Collection[str], fold: str | None = None) -> None:
+    def __init__(self, names: Collection[str], fold: str | None = None, more: Sequence[Option] = ()) -> None:
         options = [option for option in options_of(Selection) if option.name in names]
-        super().__init__(options, fold, from_data=("site", "level", "member"))
+        super().__init__([*options, *more], fold, from_data=("site", "level", "member"))
         for name in _HINTS.keys() & self.fields.keys():
             self.fields[name].set_hint(_HINTS[name])
 

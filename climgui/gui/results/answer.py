@@ -88,6 +88,7 @@ class AnswerColumn(QFrame):
         self.steps.rebuilt.connect(lambda: tab_through(self))
         workspace.result_changed.connect(self._take_result)
         workspace.results_changed.connect(self._take_result)
+        workspace.commit_requested.connect(self.heading.finish)
         workspace.reworded.connect(self._take_result)
         workspace.source_changed.connect(lambda: self.open_data.setVisible(workspace.source is None))
 

@@ -83,11 +83,11 @@ class ClusterList(QWidget):
         heading = row(label("Clusters", "heading"), None, label("double-click to rename", "muted"))
         self.setLayout(column(heading, self._lines, spacing=3))
         workspace.focus_changed.connect(self._follow)
+        workspace.commit_requested.connect(self._finish_renaming)
 
     def show_result(self, entry: OpenResult | None) -> None:
         if entry is not self._entry or (entry and len(entry.clusters) != len(self.rows)):
-            for each in self.rows:
-                each.name.finish()
+            self._finish_renaming()
             clear_layout(self._lines)
             self._entry, self.rows = entry, [self._add(entry, k) for k in range(len(entry.clusters))] if entry else []
         self.setVisible(bool(self.rows))
@@ -106,6 +106,10 @@ class ClusterList(QWidget):
         )
         self._lines.addWidget(made)
         return made
+
+    def _finish_renaming(self) -> None:
+        for each in self.rows:
+            each.name.finish()
 
     def _follow(self) -> None:
         for cluster, each in enumerate(self.rows):
