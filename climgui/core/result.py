@@ -122,9 +122,10 @@ class Result:
                 )
             if every.count(name) > 1:
                 raise ClimguiError(f"Two clusters would be called {name}. Give each its own name.")
-        before = seen.data["episode_name"].shape if given else None
-        holders = {name: seen.data[name].variable for name in _NAME_VARIABLES if name in seen.data}
-        data = seen.data.assign({name: (v.dims, every, v.attrs) for name, v in holders.items() if v.shape == before})
+        data = seen.data.copy()
+        for holder in (name for name in _NAME_VARIABLES if name in data and data[name].shape == (len(every),)):
+            texts = [given.get(cluster, name) for cluster, name in enumerate(data[holder].to_numpy().tolist())]
+            data[holder] = data[holder].dims, texts, data[holder].attrs
         recorded = seen.provenance.cluster_names | {str(cluster): name for cluster, name in given.items()}
         return replace(seen, data=data, provenance=replace(seen.provenance, cluster_names=recorded), path=None)
 

@@ -20,7 +20,7 @@ from climgui.gui.jobs import Jobs, LatestRequest
 from climgui.gui.plot_view import PlotView
 from climgui.gui.screen import Box
 from climgui.gui.table_view import TableView
-from climgui.gui.widgets import DropDown, ElidedLabel, clear_layout, column, label, row, show_text
+from climgui.gui.widgets import DropDown, ElidedLabel, clear_layout, column, label, row, show_text, text_width
 from climgui.plotting.colours import DARK, LIGHT
 from climgui.plotting.page import page_of
 
@@ -191,7 +191,7 @@ class ControlWidget(QWidget):
         else:
             self.editor = DropDown(control.label)
             self.editor.addItems([*map(_text, control.values)])
-            self.editor.setMinimumWidth(60)
+            self.editor.setMinimumWidth(min(max(text_width(_text(value)) for value in control.values) + 30, 130))
             self.editor.setSizeAdjustPolicy(DropDown.SizeAdjustPolicy.AdjustToContents)
             self.editor.activated.connect(self._choose)
         self.setLayout(

@@ -36,10 +36,8 @@ class FormRow(QWidget):
         if name is None:
             whole.insertWidget(0, editor)
         elif editor.wide or max(map(text_width, option.label.split())) > _LABEL_WIDTH:
-            heading = row(name)
-            if adding := getattr(editor, "add_button", None):
-                heading.addWidget(adding)
-                heading.setStretch(0, 1)
+            heading = row(name, *editor.adding_buttons(), spacing=8)
+            heading.setStretch(0, 1)
             whole.insertLayout(0, heading)
             whole.insertWidget(1, editor)
         else:

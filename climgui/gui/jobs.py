@@ -83,7 +83,9 @@ class Job:
     progress: Progress = field(init=False)
 
     def __post_init__(self) -> None:
-        self.progress = Progress(self._report, lambda view: setattr(self, "view", view))
+        self.progress = Progress(
+            self._report, lambda view: setattr(self, "view", view), on_warning=ignore
+        )  # they are notes too
 
     def cancel(self) -> None:
         self.cancelled = True

@@ -17,12 +17,12 @@ class Columns(QSplitter):
     """The answer takes its room from the panels, and never from the request."""
 
     def __init__(self, workspace: Workspace, request: QWidget, tabs: QWidget, panels: PanelArea, answer: QWidget):
-        super().__init__(childrenCollapsible=False)
+        super().__init__(childrenCollapsible=False, handleWidth=6)
         self._workspace, self.panels, self._answer = workspace, panels, answer
         self._widths = [0, 0]  # of the request and the answer, where the user has set them
         middle = holder(column(panels.controls, panels, panels.time_bar, spacing=3))
         middle.layout().setStretch(1, 1)  # type: ignore[union-attr]
-        self._inner = QSplitter(childrenCollapsible=False)
+        self._inner = QSplitter(childrenCollapsible=False, handleWidth=6)
         self._inner.addWidget(middle)
         self._inner.addWidget(answer)
         right = column(tabs, self._inner, spacing=3)

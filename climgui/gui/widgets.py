@@ -111,8 +111,8 @@ def switch(icon_name: str, help: str, pressed: Callable[[], object] | None = Non
     return made
 
 
-def add_button(subject: str) -> QPushButton:
-    made = QPushButton("+ Add", autoDefault=False)
+def add_button(subject: str, text: str = "+ Add") -> QPushButton:
+    made = QPushButton(text, autoDefault=False)
     made.setAccessibleName(f"Add to {subject}")
     made.setProperty("role", "link")
     return made

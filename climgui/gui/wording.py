@@ -52,7 +52,7 @@ def _value_in_words(option: Option, value: Any, clusters: Sequence[str]) -> str:
         return str(value).replace("/", "–")
     if option.parts == ("LAT", "LON") and [isinstance(number, int | float) for number in value] == [True, True]:
         return f"{latitude_text(value[0])} {longitude_text(value[1])}"
-    if option.row and not any(cell.kind == "formula" for cell in option.row):
+    if option.row and option.kind != "formula" and not any(cell.kind == "formula" for cell in option.row):
         texts = zip(option.row, split_cells(option.row, str(value)), strict=True)
         return " ".join(cell.choices.get(text, text) for cell, text in texts if text)
     if isinstance(value, tuple):

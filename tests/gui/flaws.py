@@ -4,8 +4,9 @@ from itertools import combinations
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QScrollArea, QWidget
 
+from climgui.gui.canvas import ControlWidget
 from climgui.gui.editors.choices import ChoiceEditor
 from climgui.gui.widgets import ElidedLabel, widgets_of
 
@@ -41,6 +42,9 @@ def _clipped(widget):
             yield "its hint is cut off"
         if widget.width() < metrics.horizontalAdvance("0.25"):
             yield "it is too narrow to type in"
+    elif isinstance(widget, ControlWidget) and isinstance(widget.editor, QComboBox):
+        if widget.editor.shown_text() != widget.editor.currentText() and widget.editor.width() < 130:
+            yield "its value is cut off"
     elif isinstance(widget, ChoiceEditor) and widget.option.kind == "plain":
         texts = [widget.box.itemText(row) for row in range(widget.box.count())]
         yield from (f"{text} is cut off" for text in texts if metrics.horizontalAdvance(text) > widget.box.width() - 28)

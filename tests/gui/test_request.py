@@ -142,3 +142,25 @@ def test_an_added_file_that_shares_no_time_is_refused_at_its_field(user, series_
     user.choose(user.request.data.form.fields["with_"].add_button, "Files")
     user.give_path(tmp_path / "old.csv")
     assert "1950" in user.problem("with_") and user.view("series")
+
+
+def test_a_date_is_taken_from_the_cursor(user, series_file):
+    user.open(series_file)
+    user.type(user.window.plots.time_bar.date, "2005-03-04")
+    user.menu("Analysis", "Analogue")
+    user.click(user.request.analysis.form.fields["at"].cursor_button)
+    assert user.request.analysis.form.values() == {"at": "2005-03-04"}
+
+
+def test_a_limit_is_a_row_and_can_be_a_formula(user, series_file):
+    user.open(series_file)
+    user.menu("Analysis", "Site statistics")
+    form = user.request.analysis.form
+    limits = form.fields["window_limit"]
+    user.fill(form, window_limit=["wind<=6"], window_length="2d")
+    user.click(limits.formula_button)
+    user.type(limits.rows[1].cells[0], "temperature > 2 * wind")
+    assert user.run().provenance.params["window_limit"] == ["wind<=6", "temperature > 2 * wind"]
+    user.menu("Analysis", "Reset the form")
+    user.menu("Result", "Put its settings")
+    assert [row.texts for row in limits.rows] == [("wind", "<=", "6"), ("temperature > 2 * wind",)]

@@ -8,7 +8,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formulas import Formula, parse_formula
 from climgui.core.options import option
 from climgui.core.result import Result
-from climgui.core.rows import VARIABLE, Cell
+from climgui.core.rows import LIMIT, VARIABLE, Cell
 from climgui.data.inputs import Input
 
 USUAL_PERIODS = (2.0, 5.0, 10.0, 25.0, 50.0, 100.0)
@@ -41,6 +41,7 @@ class StatisticsParams(Params):
         "Left out: waves under 1.5 m, wind under 12 m/s and ice under 15%.",
         label="Weather window limits",
         kind="formula",
+        row=LIMIT,
         main=True,
     )
     window_length: str = option(

@@ -5,9 +5,9 @@ from climgui.core.rows import Cell
 from climgui.gui.editors.base import Editor
 from climgui.gui.editors.choices import ChoiceEditor, SuggestingEditor
 from climgui.gui.editors.lists import ListEditor
-from climgui.gui.editors.plain import NumbersEditor, PeriodEditor, SwitchEditor, TextEditor
+from climgui.gui.editors.plain import DateEditor, NumbersEditor, PeriodEditor, SwitchEditor, TextEditor
 from climgui.gui.editors.roles import InputEditor, InputsEditor, ResultEditor
-from climgui.gui.editors.rows import RowsEditor
+from climgui.gui.editors.rows import FORMULA, RowsEditor
 
 _BY_KIND = {"numbers": NumbersEditor, "period": PeriodEditor, "result": ResultEditor}
 
@@ -26,7 +26,7 @@ def editor_for(option: Option, from_data: bool) -> Editor:
     if option.type is bool:
         return ChoiceEditor(option) if option.optional else SwitchEditor(option)
     if not has_list:
-        return TextEditor(option)
+        return DateEditor(option) if option.kind == "date" else TextEditor(option)
     return SuggestingEditor(option) if option.open_ended or option.kind == "duration" else ChoiceEditor(option)
 
 
@@ -38,7 +38,7 @@ def _cells_of(option: Option, has_list: bool) -> tuple[Cell, ...]:
         name, value = (part.capitalize() for part in option.parts)
         return Cell(name, empty="all" if option.name_optional else ""), Cell(value, before="=")
     if option.kind == "formula":
-        return (Cell("Formula", "formula"),)
+        return FORMULA
     if option.many and option.type is str and not has_list:
         return (Cell("Duration", "duration") if option.kind == "duration" else Cell("Name"),)
     return ()

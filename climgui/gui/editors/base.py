@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ class Known:
     variables: Mapping[str, str] = field(default_factory=dict)  # with their units
     shown: str = ""  # the variable that a new row starts with
     clusters: Sequence[str] = ()
+    cursor: Callable[[], str] | None = None  # gives the time under the cursor
     functions: Mapping[str, str] = field(default_factory=dict)  # of formulas: how each is written, and its help
 
 
@@ -68,6 +69,10 @@ class Editor(QWidget):
 
     def set_hint(self, text: str) -> None:
         """Say what holds while the field is left empty."""
+
+    def adding_buttons(self) -> list[QWidget]:
+        """They stand beside its label."""
+        return []
 
     def unfinished(self, value: Any) -> str:
         """What is still to be filled in, where the option itself could not say it in the form's words."""

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from climgui.core.options import Option
-from climgui.gui.editors.base import UNSET, Editor, as_text
-from climgui.gui.widgets import Line, escape_mnemonics
+from climgui.gui.editors.base import UNSET, Editor, Known, as_text
+from climgui.gui.widgets import Line, escape_mnemonics, tool
 
 _EXAMPLES = {"date": "YYYY-MM-DD", "duration": "such as 12h"}
 _PART_NAMES = {"LAT": "latitude", "LON": "longitude", "S": "south", "N": "north", "W": "west", "E": "east"}
@@ -32,9 +32,9 @@ class SwitchEditor(Editor):
 class TextEditor(Editor):
     """Text, a number, or several numbers with commas between them."""
 
-    def __init__(self, option: Option) -> None:
+    def __init__(self, option: Option, *extra: QWidget) -> None:
         self.line = Line(option.label)
-        super().__init__(option, self.line)
+        super().__init__(option, self.line, *extra)
         self.set_hint("")
         self.line.editingFinished.connect(self.edited)
 
@@ -47,6 +47,20 @@ class TextEditor(Editor):
 
     def set_hint(self, text: str) -> None:
         self.line.set_hint(text or _EXAMPLES.get(self.option.kind, UNSET))
+
+
+class DateEditor(TextEditor):
+    def __init__(self, option: Option) -> None:
+        self.cursor_button, self._known = tool("cursor", "Take the time under the cursor", self._take_cursor), Known()
+        super().__init__(option, self.cursor_button)
+
+    def set_known(self, known: Known) -> None:
+        self._known = known
+
+    def _take_cursor(self) -> None:
+        if self._known.cursor:
+            self.set_value(self._known.cursor())
+            self.edited.emit()
 
 
 class PartsEditor(Editor):

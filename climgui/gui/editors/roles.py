@@ -124,6 +124,9 @@ class InputsEditor(Editor):
         for each in self.rows:
             each.set_choices(choices)
 
+    def adding_buttons(self) -> list[QWidget]:
+        return [self.add_button]
+
     def mark(self, problem: Failure | None) -> None:
         for each in self.rows:
             each.mark(problem)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from climgui.core.formatting import typeset_units
+from climgui.core.formulas import as_written
 from climgui.core.options import Option
 from climgui.core.rows import Cell, join_cells, split_cells
 from climgui.gui.editors.base import Editor, Known
@@ -24,6 +25,7 @@ _MONTHS = {
 _LISTED = ("variable", "months", "choice", "cluster")
 _STRETCH = {"variable": 7, "cluster": 7, "text": 7, "months": 6, "choice": 6, "duration": 5, "number": 4}
 _UNITS_WIDTH = 44
+FORMULA = (Cell("Formula", "formula"),)
 
 
 class TextCell(Line):
@@ -43,9 +45,10 @@ class TextCell(Line):
 class CellRow(QWidget):
     edited = Signal()
 
-    def __init__(self, cells: Sequence[Cell], *extra: QWidget) -> None:
+    def __init__(self, cells: Sequence[Cell], *extra: QWidget, in_formula: bool = False) -> None:
         super().__init__()
-        self._cells, self._known = cells, Known()
+        self._written: Callable[[str], str] = as_written if in_formula else str
+        self.declared, self._known = cells, Known()
         self.cells = [_widget_for(cell) for cell in cells]
         self._blank = ("",) * len(cells)  # as the row was offered, which counts for nothing yet
         self._units = ElidedLabel("muted", _UNITS_WIDTH)
@@ -66,21 +69,23 @@ class CellRow(QWidget):
         return tuple(widget.value() for widget in self.cells)
 
     def value(self) -> str:
-        return "" if self.texts == self._blank else join_cells(self._cells, self.texts)
+        return "" if self.texts == self._blank else join_cells(self.declared, self.texts)
 
     def set_value(self, value: str) -> None:
-        for widget, text in zip(self.cells, split_cells(self._cells, value), strict=True):
+        for widget, text in zip(self.cells, split_cells(self.declared, value), strict=True):
             widget.set_value(text)
         self._show_units()
 
     def start(self) -> None:
         """Fill in what is likely, and go to the first cell that is left."""
-        for cell, widget in zip(self._cells, self.cells, strict=True):
+        for cell, widget in zip(self.declared, self.cells, strict=True):
             if not cell.empty and cell.kind in ("variable", "choice"):
-                widget.set_value(self._known.shown if cell.kind == "variable" else next(iter(cell.choices)))
+                widget.set_value(
+                    self._written(self._known.shown) if cell.kind == "variable" else next(iter(cell.choices))
+                )
         self._show_units()
         left = [
-            widget for cell, widget in zip(self._cells, self.cells, strict=True) if not (cell.empty or widget.value())
+            widget for cell, widget in zip(self.declared, self.cells, strict=True) if not (cell.empty or widget.value())
         ]
         if left:
             self._blank = self.texts
@@ -88,16 +93,16 @@ class CellRow(QWidget):
 
     def set_known(self, known: Known) -> None:
         self._known = known
-        for cell, widget in zip(self._cells, self.cells, strict=True):
+        for cell, widget in zip(self.declared, self.cells, strict=True):
             if isinstance(widget, FormulaBox):
                 widget.set_known(known)
             elif isinstance(widget, TypingDropDown):
-                widget.suggest(_choices_of(cell, known))
+                widget.suggest(_choices_of(cell, known, self._written))
         self._show_units()
 
     def mark(self, problem: Failure | None, alone: bool) -> None:
         """Mark the cells at fault. Where they cannot be told, a row that is `alone` is marked whole."""
-        faults = _faults(self._cells, self.texts) if problem and self.value() else {}
+        faults = _faults(self.declared, self.texts) if problem and self.value() else {}
         for at, widget in enumerate(self.cells):
             if isinstance(widget, FormulaBox) and widget.point_at(problem):
                 faults[at] = ""
@@ -110,9 +115,11 @@ class CellRow(QWidget):
 
     def _show_units(self) -> None:
         variable = next(
-            (text for cell, text in zip(self._cells, self.texts, strict=True) if cell.kind == "variable"), ""
+            (text for cell, text in zip(self.declared, self.texts, strict=True) if cell.kind == "variable"), ""
         )
-        units = self._known.variables.get(variable, "") if any(cell.in_units for cell in self._cells) else ""
+        units = (
+            self._known.variables.get(variable.strip("`"), "") if any(cell.in_units for cell in self.declared) else ""
+        )
         self._units.setText(typeset_units(units) if units != "1" else "")
         self._units.setVisible(bool(self._units.text()))
 
@@ -125,10 +132,15 @@ class RowsEditor(Editor):
         self.cells, self._known, self._rows = cells, Known(), column(spacing=4)
         super().__init__(option, layout=self._rows)
         self.add_button = add_button(option.label) if option.many else None
+        # Conditions are mostly plain limits, which are rows, and now and then formulas.
+        self._takes_both = option.kind == "formula" and cells != FORMULA
+        self.formula_button = add_button(option.label, "+ Formula") if self._takes_both and option.many else None
+        if self.formula_button:
+            self.formula_button.clicked.connect(lambda: self._add(FORMULA))
         if self.add_button:
-            self.add_button.clicked.connect(self._add)
+            self.add_button.clicked.connect(lambda: self._add(cells))
         else:
-            self._append()
+            self._append(cells)
 
     def value(self) -> Any:
         values = tuple(filter(None, (each.value() for each in self.rows)))
@@ -141,15 +153,18 @@ class RowsEditor(Editor):
         for each in list(self.rows):
             self._drop(each)
         for text in self._entries(value):
-            self._append().set_value(text)
+            self._append(self._cells_for(text)).set_value(text)
 
     def set_known(self, known: Known) -> None:
         self._known = known
         for each in self.rows:
             each.set_known(known)
 
+    def adding_buttons(self) -> list[QWidget]:
+        return [each for each in (self.formula_button, self.add_button) if each]
+
     def unfinished(self, value: Any) -> str:
-        faults = (_faults(self.cells, split_cells(self.cells, text)) for text in self._entries(value))
+        faults = (_faults(each.declared, each.texts) for each in self.rows if each.value() in self._entries(value))
         return next((message for each in faults for message in each.values()), "")
 
     def mark(self, problem: Failure | None) -> None:
@@ -164,16 +179,21 @@ class RowsEditor(Editor):
     def _entries(self, value: Any) -> Sequence[str]:
         return [value] if isinstance(value, str) else value or ()
 
-    def _add(self) -> None:
-        made = self._append()
+    def _cells_for(self, text: str) -> Sequence[Cell]:
+        texts = split_cells(self.cells, text)
+        is_plain = texts[0].isidentifier() and not _faults(self.cells, texts)
+        return FORMULA if self._takes_both and not is_plain else self.cells
+
+    def _add(self, cells: Sequence[Cell]) -> None:
+        made = self._append(cells)
         made.show()
         made.start()
         if made.value():
             self.edited.emit()
 
-    def _append(self) -> CellRow:
+    def _append(self, cells: Sequence[Cell]) -> CellRow:
         remove = [tool("close", "Remove this row")] if self.option.many else []
-        made = CellRow(self.cells, *remove)
+        made = CellRow(cells, *remove, in_formula=self.option.kind == "formula")
         made.set_known(self._known)
         made.edited.connect(partial(self._finish, made))
         for each in remove:
@@ -195,7 +215,7 @@ class RowsEditor(Editor):
 
     def _finish(self, edited: CellRow) -> None:
         """Moving on to the next cell is not yet a mistake."""
-        lacks = any(not (text or cell.empty) for cell, text in zip(self.cells, edited.texts, strict=True))
+        lacks = any(not (text or cell.empty) for cell, text in zip(edited.declared, edited.texts, strict=True))
         if not (lacks and edited.value() and any(cell.hasFocus() for cell in edited.cells)):
             self.edited.emit()
 
@@ -210,14 +230,14 @@ def _widget_for(cell: Cell) -> Any:
     return made
 
 
-def _choices_of(cell: Cell, known: Known) -> dict[str, str]:
+def _choices_of(cell: Cell, known: Known, written: Callable[[str], str]) -> dict[str, str]:
     """By what is shown for each."""
     from_data = {
-        "variable": {name: name for name in known.variables},
+        "variable": {name: written(name) for name in known.variables},
         "cluster": {name: str(number) for number, name in enumerate(known.clusters)},
         "months": _MONTHS,
     }
-    own = {shown: written for written, shown in cell.choices.items()}
+    own = {shown: text for text, shown in cell.choices.items()}
     return {**({cell.empty: ""} if cell.empty else {}), **from_data.get(cell.kind, {}), **own}
 
 

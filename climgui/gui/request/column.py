@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from climgui.analyses import all_analyses
+from climgui.cf.calendars import format_time
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
 from climgui.gui.opening import OpenCommands
@@ -16,6 +17,7 @@ from climgui.gui.request.analysis import AnalysisPage
 from climgui.gui.request.checking import RequestCheck
 from climgui.gui.request.data import DataPage
 from climgui.gui.request.preparation import PreparationPage
+from climgui.gui.source_views import nearest_step
 from climgui.gui.widgets import (
     ElidedLabel,
     ScrollArea,
@@ -129,11 +131,19 @@ class RequestColumn(QWidget):
         for title, page in self.pages.items():
             self.headings[title].summary.setText(page.summary() if opened else "")
         if opened:
-            known = Known(units_by_name(opened.defined), opened.shown, functions=self._check.functions)
+            known = Known(
+                units_by_name(opened.defined), opened.shown, cursor=self._cursor_time, functions=self._check.functions
+            )
             for form in self._forms().values():
                 form.set_known(known, self._check.findings.by_role)
                 form.show_problem(workspace.problem)
         self._tell_problem()
+
+    def _cursor_time(self) -> str:
+        if not (opened := self._workspace.source):
+            return ""
+        times = opened.source.times
+        return format_time(times[nearest_step(times, self._workspace.focus.time)], opened.source.calendar)
 
     def _field_at_fault(self) -> tuple[str, Form] | None:
         forms, problem = self._forms().values(), self._workspace.problem

@@ -61,10 +61,9 @@ class DataPage(QWidget):
             row(label("Variables", "heading"), None, label("tick those to use", "muted")),
             self.variables,
             self.facts,
-            links,
             spacing=4,
         )
-        self._body = holder(column(self.form, listing, self._assumed, spacing=10))
+        self._body = holder(column(links, self.form, listing, self._assumed, spacing=10))
         tools = (
             tool("open", "Open files", opener.ask_for_files),
             tool("close", "Close these data", workspace.close_current_source),
@@ -73,7 +72,7 @@ class DataPage(QWidget):
 
         self.sources.activated.connect(self._choose_source)
         self.variables.currentItemChanged.connect(self._variable_clicked)
-        self.variables.edited.connect(lambda: workspace.select({"var": self.variables.ticked}))
+        self.variables.edited.connect(self._take_ticks)
         self.form.edited.connect(workspace.select)
         workspace.results_changed.connect(self._list_sources)
         workspace.source_changed.connect(self._list_sources)
@@ -95,6 +94,14 @@ class DataPage(QWidget):
     def _variable_clicked(self, item: QListWidgetItem | None) -> None:
         if item:
             self._workspace.show_variable(item.data(NAME))
+
+    def _take_ticks(self) -> None:
+        """One that was just ticked is shown."""
+        opened, ticked = self._workspace.source, self.variables.ticked
+        before = opened.selection.get("var", ()) if opened else ()
+        self._workspace.select({"var": ticked})
+        if len(ticked) > len(before):
+            self._workspace.show_variable(ticked[-1])
 
     def _list_sources(self) -> None:
         """The series of results are offered too, and open when they are chosen."""
@@ -164,6 +171,7 @@ def variable_facts(source: Source, variable: str, progress: Progress) -> dict[st
         facts["Range"] = f"{_short(found.minimum)} to {_short(found.maximum)} {info.units or '(no units)'}{sampled}"
     if found.missing:
         facts["Missing"] = f"{100 * found.missing / found.count:.3g} % of the values{sampled}"
+    facts["Check"] = " ".join(f"{doubt.finding} {doubt.advice}" for doubt in source.doubts([variable], progress))
     return {name: text for name, text in facts.items() if text}
 
 
