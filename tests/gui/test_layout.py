@@ -70,7 +70,7 @@ def test_no_form_or_answer_is_clipped_overlaps_or_scrolls_sideways(user, tmp_pat
                 assert window.size().toTuple() == size and window.answer.isVisible() and request.run_button.isVisible()
                 assert len([bar for bar in request.findChildren(QScrollBar) if bar.isVisible()]) <= 1
                 assert request.width() == 340 and request.pages[step].parent().parent().height() > 0.5 * size[1]
-    assert not sorted(set(flaws))
+    assert not flaws, "\n".join(sorted(set(flaws)))
 
 
 @pytest.mark.skipif(SCALED, reason="this is that run")

@@ -119,11 +119,11 @@ def test_a_file_is_added_to_open_data_with_its_own_options_and_goes_with_every_r
     expected = 10 * (np.arange(4382) % 11) - sample_field()["wind"][:, 0, 0]
     np.testing.assert_allclose(user.view("series").marks[0].y, expected, atol=1e-4)
     assert list(user.workspace.source.variables) == ["temperature", "wind", "load", "net"]
-    user.tick(user.request.data.variables, "net", "temperature")
+    user.tick(user.request.data.variables, "temperature", "net")
     found = user.run("regimes", target="net", clusters=2)
     given = {"with_": [climgui.Input(table, var="load", factor="load=10")], "derive": "net = load - wind"}
     assert found.data.equals(
-        climgui.regimes(series_file, var=["net", "temperature"], target="net", clusters=2, **given).data
+        climgui.regimes(series_file, var=["temperature", "net"], target="net", clusters=2, **given).data
     )
 
     user.menu("File", "Save project")

@@ -64,7 +64,7 @@ class AnswerColumn(QFrame):
         self.settings = _rich_label()
         folded = {"Details": self._details, "Notes": column(self.notes), "Settings": column(self.settings)}
         self.folds = {title: Fold(title, contents) for title, contents in folded.items()}
-        self.save_button = button("Save data", lambda: None)
+        self.save_button = button("Save", lambda: None)
         self.save_button.setMenu(QMenu(self))
         self.save_button.menu().aboutToShow.connect(self._list_exports)
         figures = button("Figures…", workspace.on_result(saver.save_figures), help="Save every view in a new folder.")
