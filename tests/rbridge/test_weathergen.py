@@ -10,11 +10,19 @@ from scipy.stats import wasserstein_distance
 
 import climgui
 from climgui.analyses import analysis_named
+from climgui.analyses.generate.changes import ClimateChanges
+from climgui.analyses.generate.gaps import usable_record
+from climgui.analyses.generate.params import GenerateParams
+from climgui.analyses.generate.record import prepare
+from climgui.analyses.generate.season import GeneratedSeason
+from climgui.analyses.generate.weathergen import observed_days
 from climgui.core.errors import ClimguiError
 from climgui.data.episodes import Episodes
-from climgui.rbridge import missing_for_weathergen
+from climgui.rbridge import RProcess, load_weathergen, missing_for_weathergen
+from tests.analyses.generate.made_records import mean_run
 from tests.records import write_series
 
+BOSTON = "stations/boston_daily_1949-2010.csv"
 missing = cache(lambda: missing_for_weathergen(None))
 
 
@@ -50,12 +58,34 @@ def test_a_seed_repeats_it_and_changes_apply(generate, station):
     assert changed["precipitation"].mean() / plain["precipitation"].mean() == pytest.approx(1.2, rel=0.01)
 
 
-def test_longer_dry_spells_are_longer(generate, station):
-    def mean_dry_spell(**options):
-        dry = generate(station, years=6, annual=False, **options)["precipitation"][0].to_numpy() <= 0.3
-        return dry.sum() / (np.diff(dry.astype(int)) == 1).sum()
+@pytest.mark.usefixtures("generate")
+@pytest.mark.parametrize(("dry", "wet"), [(1.5, 1), (1, 2), (0.8, 1.3)])
+def test_the_chain_delivers_the_spell_factors(real_data, dry, wet):
+    """Three centuries of states alone, since drawing their days would take ten minutes."""
+    params, progress = GenerateParams(dry_spell_factor=dry, wet_spell_factor=wet), climgui.Progress()
+    data = climgui.extract(real_data / BOSTON).data
+    record = usable_record(prepare(data, params, progress), (), progress)
+    season = GeneratedSeason.whole(record.calendar)
+    with RProcess(progress) as r:
+        load_weathergen(r)
+        r.call("set_record", **vars(observed_days(record, season, params, ClimateChanges.of(params, record), progress)))
+        r.call("set.seed", seed=0)
+        states = r.call("simulate_states", months=np.tile(season.month_of(np.arange(365)) + 1, 300), previous="d")
+    made, real = np.array(states) == "d", data["PRCP"].to_numpy() <= 0.3
+    ratios = mean_run(made) / mean_run(real), mean_run(~made) / mean_run(~real)
+    print("Spells asked", (dry, wet), "delivered", np.round(ratios, 3))
+    assert ratios == pytest.approx((dry, wet), rel=0.02)
 
-    assert mean_dry_spell(dry_spell_factor="1.5") / mean_dry_spell() == pytest.approx(1.5, abs=0.25)
+
+def test_changes_given_together_reach_the_series(generate, real_data):
+    data = generate(real_data / BOSTON, years=10, dry_spell_factor=1.5, wet_spell_factor=2, mean_factor="PRCP=1.1")
+    print("Asked", data["change_asked"].values, "delivered", data["change_delivered"].values.round(3))
+    assert data["change_delivered"].to_numpy() == pytest.approx([1.5, 2, 1.1], rel=0.15)
+
+
+def test_load_keeps_its_weekdays(generate, real_data):
+    data = generate(real_data / "series/PJME_hourly.csv", years=1)
+    assert ((data["source_time"] - data["time"]) % (7 * 86400) == 0).all()
 
 
 def test_a_season_alone_can_be_generated_and_scaled(generate, station):
@@ -65,7 +95,7 @@ def test_a_season_alone_can_be_generated_and_scaled(generate, station):
 
 
 def test_a_century_of_boston_keeps_its_mean_precipitation(generate, real_data):
-    data = generate(real_data / "stations/boston_daily_1949-2010.csv", years=100)
+    data = generate(real_data / BOSTON, years=100)
     print("Boston, mm/d:", float(data["PRCP"].mean()))
     assert data["PRCP"].mean() == pytest.approx(3.26, rel=0.1)
 
@@ -73,7 +103,13 @@ def test_a_century_of_boston_keeps_its_mean_precipitation(generate, real_data):
 def test_waves_keep_their_states_their_hours_and_their_regimes(generate, real_data):
     source = climgui.open(real_data / "metocean/resourcecode_hourly_1994-1999.csv")
     record, generic = climgui.extract(source).data, generate(source, years=30)
-    np.testing.assert_allclose(generic["hs"][0], record["hs"].sel(time=generic["source_time"][0]), atol=1e-3)
+    days = generic["source_time"][0, ::24].to_numpy()
+    assert not any((days[lag:] == days[:-lag]).any() for lag in (1, 2, 3))
+    for name in ("hs", "tp", "uwnd", "vwnd"):
+        ours, theirs = (np.abs(np.diff(each[name].to_numpy().ravel())) for each in (generic, record))
+        midnight, largest = ours[23::24].mean() / theirs[23::24].mean(), ours.max() / theirs.max()
+        print(name, "steps against the record's: at midnight", midnight.round(2), "largest", largest.round(2))
+        assert max(midnight, largest) < 1.5
     assert ((generic["source_time"] - generic["time"]) % 86400 == 0).all()
     observed, made = (hs.to_numpy().reshape(-1, 24).mean(axis=1) for hs in (record["hs"], generic["hs"]))
     shares = np.bincount(np.digitize(made, np.quantile(observed, [0.5, 0.8]))) / len(made)

@@ -15,7 +15,7 @@ from climgui.analyses.generate.season import SyntheticTimeline
 from climgui.analyses.generate.series import SeriesSegment
 from climgui.analyses.generate.soft_range import SoftRange, change_blocks
 from climgui.analyses.generate.tails import tails_of
-from climgui.analyses.generate.weather import RecordWeather, bearing
+from climgui.analyses.generate.weather import RecordWeather, WindColumns, bearing
 from climgui.core.progress import Progress
 
 _SEGMENT_VALUES = 500_000
@@ -183,17 +183,31 @@ class Synthesis:
             if self.params.smooth and position not in components:
                 self.fades[position].smooth(values[position], column, self.ranges[position], joins, before[position])
                 self.step_limits[position].enforce(values[position], run_starts)
-        for wind, (speed, direction) in zip(self.weather.winds, copied, strict=True):
-            angles = np.radians([direction, values[wind.direction]])
-            in_tail = speed > self.ranges[wind.speed].upper
-            speeds = np.array([np.where(in_tail, values[wind.speed], speed), values[wind.speed]])
-            for position, part, scale in ((wind.east, np.sin, 1.0), (wind.north, np.cos, wind.scale)):
-                plain, turned = speeds * part(angles) / scale
-                # Only a tail takes a component past its extreme, or a gale could blow from a sheltered side.
-                change_blocks(plain[:, None], turned - plain, np.nan, self.ranges[position])
-                values[position] = np.where(np.abs(plain) < np.abs(turned), plain, turned)
-                if self.params.smooth:
-                    self.step_limits[position].enforce(values[position], run_starts)
+        for wind, own in zip(self.weather.winds, copied, strict=True):
+            self._compose(values, wind, *own)
+            if self.params.smooth:
+                self._limit_wind(values, wind, run_starts)
+
+    def _compose(self, values: np.ndarray, wind: WindColumns, speed: np.ndarray, direction: np.ndarray) -> None:
+        """Set a wind's components from its joined speed and direction. The arguments are those that were copied."""
+        angles = np.radians([direction, values[wind.direction]])
+        in_tail = speed > self.ranges[wind.speed].upper
+        speeds = np.array([np.where(in_tail, values[wind.speed], speed), values[wind.speed]])
+        for position, part, scale in ((wind.east, np.sin, 1.0), (wind.north, np.cos, wind.scale)):
+            plain, turned = speeds * part(angles) / scale
+            # Only a tail takes a component past its extreme, or a gale could blow from a sheltered side.
+            change_blocks(plain[:, None], turned - plain, np.nan, self.ranges[position])
+            values[position] = np.where(np.abs(plain) < np.abs(turned), plain, turned)
+
+    def _limit_wind(self, values: np.ndarray, wind: WindColumns, run_starts: np.ndarray) -> None:
+        """Limit the steps of the components, and then those of the speed that they make."""
+        for position in (wind.east, wind.north):
+            self.step_limits[position].enforce(values[position], run_starts)
+        speed = np.hypot(values[wind.east], wind.scale * values[wind.north])
+        limited = speed.copy()
+        self.step_limits[wind.speed].enforce(limited, run_starts)
+        moved = np.flatnonzero((limited != speed) & (speed > 0))
+        values[np.ix_([wind.east, wind.north], moved)] *= limited[moved] / speed[moved]
 
     def _restored(self, values: np.ndarray, days: slice) -> np.ndarray:
         """The record's own columns, with the cycles of the generated dates."""
