@@ -74,3 +74,8 @@ def test_five_centuries_of_north_sea_storms(real_data):
     assert 12.7 < made.HS.groupby(made.index.year).max().quantile(0.99) < 13.8
     assert made.HS[made.source_time == real.HS.idxmax().timestamp()].min() > 11.5
     assert (made[names].diff().abs().max() <= 1.5 * real.diff().abs().max()).all()
+
+
+def test_rain_beside_a_column_that_is_blank_when_dry(real_data):
+    case = real_data.parent / "cases/blank_when_dry.csv"
+    assert float(climgui.generate(case, years=200)["rain"].mean()) == approx(1.5, abs=0.08)
