@@ -23,7 +23,7 @@ POOR_FIT = 0.05  # a p-value
 FAR_BEYOND = 3  # times the record's length, from which a return period is marked
 _PEAKS_A_YEAR, _WANTED_PEAKS = 4, 40  # an automatic threshold leaves the more of these; half for a season or sector
 _SCAN = np.geomspace(0.25, 4, 9)  # times those peaks
-_FEW_SAMPLES = 300  # of the bootstrap, for diagnostics and maps
+_FEW_SAMPLES = 300  # of the bootstrap, for other thresholds and for thousands of peaks
 _KEPT_RANKS = 400
 _PEAKS, _MAXIMA = METHODS
 
@@ -61,7 +61,6 @@ class TailAnalysis:
     steps: RecordSteps
     values: np.ndarray
     sign: int
-    samples: int = laws.SAMPLES
 
     @classmethod
     def of(
@@ -91,9 +90,6 @@ class TailAnalysis:
                 break
             sample, share = higher, share / 2
         return sample
-
-    def with_few_samples(self) -> TailAnalysis:
-        return replace(self, samples=_FEW_SAMPLES)
 
     def return_levels(self) -> Figures:
         sample, periods = self.peaks if self.method == _PEAKS else self.maxima, self.plan.periods
@@ -208,7 +204,7 @@ class TailAnalysis:
             f"the {len(values):,} extremes take {counted(len(np.unique(values)), 'value')}, and {tied:,} are at {level}"
         )
 
-    def _laws(self, sample: TailSample, samples: int) -> laws.TailLaw | None:
+    def _laws(self, sample: TailSample, samples: int = laws.SAMPLES) -> laws.TailLaw | None:
         """As many laws as the record's own extremes allow. The seed is taken anew, so no fit depends on another."""
         count = round(len(sample.values) * self.steps.evidence)
         if count < (FEWEST_MAXIMA if sample.threshold is None else FEWEST_PEAKS) / 2:
@@ -218,7 +214,7 @@ class TailAnalysis:
 
     def _levels(self, sample: TailSample, periods: np.ndarray, others: laws.TailLaw | None = None) -> np.ndarray:
         """(3, period) with their intervals. A synthetic series' levels are counted; the law gives the width."""
-        levels, others = sample.law.levels(periods), others or self._laws(sample, self.samples)
+        levels, others = sample.law.levels(periods), others or self._laws(sample)
         ends = laws.level_interval(others, periods) if others else np.full((2, len(periods)), np.nan)
         found = np.array([levels, np.minimum(ends[0], levels), np.maximum(ends[1], levels)])
         if self.kind == "synthetic":
@@ -258,7 +254,7 @@ class TailAnalysis:
         }
         if sample.refusal:
             return figures
-        law, others = sample.law, self._laws(sample, self.samples)
+        law, others = sample.law, self._laws(sample)
         figures |= with_interval("fitted_level", self._levels(sample, self.plan.curve_periods, others))
         figures |= {"fit_location": np.array(self.sign * law.location), "fit_rate": np.array(sample.rate)}
         if self.kind == "synthetic":

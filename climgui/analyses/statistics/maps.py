@@ -125,4 +125,4 @@ def _of_variable(plan: StatisticsPlan, figure: str, cell: SiteRecord, variable: 
     if figure == "trend":
         return climate.annual_figures(steps, values, variable, plan.years, trends=True)
     tails = {tail: TailAnalysis.of(tail, plan, variable, cell.kind, steps, values) for tail in plan.tails_of(variable)}
-    return stacked([tails[tail].with_few_samples().return_levels() if tail in tails else {} for tail in TAILS])
+    return stacked([tails[tail].return_levels() if tail in tails else {} for tail in TAILS])

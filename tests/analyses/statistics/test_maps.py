@@ -20,7 +20,7 @@ def field():
 @pytest.mark.parametrize(
     ("options", "name"),
     [
-        ({}, "return_level"),
+        ({}, "return_level_upper"),
         ({"map": "mean"}, "mean"),
         ({"map": "percentile"}, "percentile"),
         ({"map": "trend"}, "trend_upper"),
