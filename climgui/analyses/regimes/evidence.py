@@ -10,7 +10,7 @@ from climgui.core.result import described
 AGREED = 0.75  # the adjusted Rand index between the halves' labels that regimes must reach
 
 
-class Evidence(NamedTuple):
+class RegimeEvidence(NamedTuple):
     """What the halves of the record say."""
 
     # "found"; "none": no gain over one regime; "unsteady": a gain, but not this number of regimes in both halves;
@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
         return variables
 
     @classmethod
-    def of(cls, data: xr.Dataset) -> "Evidence":
+    def of(cls, data: xr.Dataset) -> "RegimeEvidence":
         if "verdict" not in data:
             return cls("untested")
         names = [name for name in ("tried_regimes", "tried_gain", "tried_agreement") if name in data]

@@ -6,7 +6,7 @@ import numpy as np
 
 from climgui.analyses.regimes.clustering import ChunkClusters, cluster, feature_space, refuse_too_few
 from climgui.analyses.regimes.design import Chunks, Design
-from climgui.analyses.regimes.evidence import Evidence
+from climgui.analyses.regimes.evidence import RegimeEvidence
 from climgui.analyses.regimes.model import RegimeModel, fit_regimes
 from climgui.analyses.regimes.params import Recipe, RegimeParams
 from climgui.analyses.regimes.record import RegimeRecord
@@ -40,7 +40,7 @@ class FoundRegimes(NamedTuple):
     clusters: ChunkClusters
     rows: np.ndarray  # (row,) the regime, or -1
     model: RegimeModel | None = None
-    evidence: Evidence = Evidence("untested")
+    evidence: RegimeEvidence = RegimeEvidence("untested")
 
     def renumbered(self, number: np.ndarray) -> "FoundRegimes":
         """With `number[k]` in the place of regime k."""
@@ -55,7 +55,7 @@ def find_regimes(
 ) -> FoundRegimes:
     """The regimes of the `chosen` rows, or of all. They are numbered from the lowest mean of the target."""
     inner = np.ones(len(data.chunks), bool) if chosen is None else data.by_chunk(chosen.astype(int)) > 0
-    fitted, evidence = data.fitted[inner], Evidence("untested")
+    fitted, evidence = data.fitted[inner], RegimeEvidence("untested")
     points = feature_space(fitted, data.scaling, params.features)(fitted) if inner.any() else np.empty((0, 1))
     refuse_too_few(points, params.clusters)
     embedding = np.full((len(inner), 2), np.nan)

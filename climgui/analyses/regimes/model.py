@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.regimes.design import Chunks, Design
-from climgui.analyses.regimes.evidence import Evidence
+from climgui.analyses.regimes.evidence import RegimeEvidence
 from climgui.analyses.regimes.lasso import fit_covariance
 from climgui.analyses.regimes.params import Recipe, RegimeParams
 from climgui.analyses.regimes.record import RegimeRecord
@@ -93,7 +93,7 @@ class RegimeModel(NamedTuple):
 class ModelFit(NamedTuple):
     model: RegimeModel | None  # None where the number asked for is not there
     state: np.ndarray  # of each row of the design, track after track; -1 outside the chosen rows
-    evidence: Evidence
+    evidence: RegimeEvidence
 
 
 def fit_regimes(
@@ -116,12 +116,12 @@ def fit_regimes(
     times, second = _times(record, design), np.zeros(len(chunk), bool)
     second[rows] = _second_half(times[rows], record.axis.calendar)
     sampled = rows[_stretches(len(rows))]
-    sample = Sample(steps, chunk, second, spell, recipe.alpha).take(sampled)
+    sample = Sample(steps, chunk, second, spell, recipe.alpha, params.seed).take(sampled)
     first = sample.chunk_bounds()[0]
     if params.clusters == 1:
-        start, evidence = None, Evidence("untested")
+        start, evidence = None, RegimeEvidence("untested")
     elif np.bincount(sample.second[first], minlength=2).min() < max(FEWEST_CHUNKS, params.clusters or 0):
-        start, evidence = None, Evidence("short")
+        start, evidence = None, RegimeEvidence("short")
     else:
         harmonics = _harmonics(record, times[sampled])
         start, evidence, cycle = _compare(sample, harmonics, params.clusters, chosen is None, progress.part(0, 0.8))
@@ -159,7 +159,7 @@ def with_other_states(
 
 def _compare(
     sample: Sample, harmonics: np.ndarray, asked: int | None, may_remove_cycle: bool, progress: Progress
-) -> tuple[SwitchingModel | None, Evidence, np.ndarray | None]:
+) -> tuple[SwitchingModel | None, RegimeEvidence, np.ndarray | None]:
     """The model to start from (None for one regime), the evidence, and the cycle if regimes are of departures."""
     values = sample.steps.values
     cycle = _fit_cycle(values, harmonics)
@@ -187,11 +187,11 @@ def _compare(
         if count > 1
     )
     if trial.regimes == 1 or not real:
-        return None, Evidence(verdict, np.nan, tried), None
+        return None, RegimeEvidence(verdict, np.nan, tried), None
     for _ in range(2 if removes else 0):  # the first cycle took up some of the regimes' own differences in level
         state = viterbi(trial.model, sample.with_values(values - cycle @ harmonics).steps).state
         cycle = _fit_cycle(values - trial.model.mean[state, len(values) :].T, harmonics)
-    return trial.model, Evidence(verdict, trial.agreement, tried), cycle if removes else None
+    return trial.model, RegimeEvidence(verdict, trial.agreement, tried), cycle if removes else None
 
 
 def _fit_cycle(values: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
@@ -209,8 +209,11 @@ def _leading_terms(design: Design, fitted: Regressions, rows: np.ndarray, alpha:
     weight = (np.abs(fitted.coefficient).sum(axis=0) / max(len(fitted.r2), 1) + np.abs(overall)).round(9)
     # A direction enters only where it leads: as a lesser term it makes the fit unsteady.
     minor = np.array([bool(term.factors[0].part) for term in design.terms]) & (weight < _LEADING * weight.max())
-    minor |= weight <= _MINOR * weight.max()
-    return sorted([at for at in np.argsort(-weight, kind="stable").tolist() if not minor[at]][:_MOST_TERMS])
+    ranked = [at for at in np.argsort(-weight, kind="stable").tolist() if weight[at] and not minor[at]]
+    # The runner-up stays however light: a predictor that itself follows the target, as period does, hides the driver.
+    return sorted(
+        [at for rank, at in enumerate(ranked[:_MOST_TERMS]) if rank < 2 or weight[at] > _MINOR * weight.max()]
+    )
 
 
 def _standardisation(record: RegimeRecord, design: Design, leading: list[int], rows: np.ndarray) -> Standardisation:

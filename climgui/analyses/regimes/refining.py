@@ -8,7 +8,7 @@ import xarray as xr
 
 from climgui.analyses.regimes.clustering import ChunkClusters, feature_space, nearest_rows
 from climgui.analyses.regimes.design import Term, list_terms
-from climgui.analyses.regimes.evidence import Evidence
+from climgui.analyses.regimes.evidence import RegimeEvidence
 from climgui.analyses.regimes.finding import ChunkedRecord, FoundRegimes, find_regimes
 from climgui.analyses.regimes.model import RegimeModel, with_other_states
 from climgui.analyses.regimes.params import AUTO, Recipe, RegimeParams
@@ -82,7 +82,7 @@ def assign(data: ChunkedRecord, saved: xr.Dataset, progress: Progress) -> FoundR
     if np.array_equal(data.chunks.start, saved["chunk_start"]) and _same_fits(chunks, known):
         kept = (float(saved["stability"]), float(saved["eps"]), saved.attrs["method"], features)
         same = ChunkClusters(saved["label"].to_numpy(), saved["embedding"].to_numpy(), *kept)
-        return FoundRegimes(same, _saved_rows(data, saved), model, Evidence.of(saved))
+        return FoundRegimes(same, _saved_rows(data, saved), model, RegimeEvidence.of(saved))
     space = feature_space(known, data.scaling, features)
     points, basis, labels = space(chunks), space(known), saved["label"].to_numpy()
     if model:

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.regimes import views
-from climgui.analyses.regimes.evidence import AGREED, Evidence
+from climgui.analyses.regimes.evidence import AGREED, RegimeEvidence
 from climgui.analyses.regimes.params import Recipe
 from climgui.cf.time_axis import Frequency
 from climgui.cf.units import quotient_units
@@ -121,7 +121,7 @@ class RegimeResult(Result):
         return "\n\n".join([self._answer(), "\n".join(self._trust()), self._table()])
 
     def _answer(self) -> str:
-        data, count, verdict = self.data, len(self.names), Evidence.of(self.data).verdict
+        data, count, verdict = self.data, len(self.names), RegimeEvidence.of(self.data).verdict
         places = f" at {data.sizes['site']:,} points" if data.sizes["site"] > 1 else ""
         subject = f"{counted(count, 'regime')} of {self.target}{places}"
         if count == 1 and verdict in _ONE_REGIME:
@@ -135,7 +135,7 @@ class RegimeResult(Result):
         return answer
 
     def _trust(self) -> list[str]:
-        data, evidence, lines = self.data, Evidence.of(self.data), []
+        data, evidence, lines = self.data, RegimeEvidence.of(self.data), []
         if np.isfinite(evidence.agreement):
             reading = "" if evidence.agreement >= AGREED else " Another period would give other regimes."
             lines.append(
@@ -217,9 +217,9 @@ class RegimeResult(Result):
             text += " Only the chunks of some regimes of an earlier analysis entered this clustering."
         if params["merge"]:
             text += " That number is after regimes were merged by choice."
-        if np.isfinite(agreement := Evidence.of(data).agreement):
+        if np.isfinite(agreement := RegimeEvidence.of(data).agreement):
             text += f" The adjusted Rand index between the regimes of the record's two halves was {agreement:.2f}."
-        if np.isfinite(self.stability) and Evidence.of(data).verdict == "untested":
+        if np.isfinite(self.stability) and RegimeEvidence.of(data).verdict == "untested":
             text += f" The mean adjusted Rand index between runs with different seeds was {self.stability:.2f}."
         return text
 

@@ -24,7 +24,7 @@ _MOST_REGIMES = 8
 _WORTHWHILE = 0.1  # the share of the gain in likelihood that more regimes must add, unless they are distinct
 _RECOVERED, _DISTINCT = 0.6, 0.96  # Jaccard indices between a regime's steps under one half's model and the other's
 _STANDARD_ERRORS = 3
-_SEED = 0  # of the starts and the noise, so that no choice depends on the user's seed
+_CONFIRMATIONS, _STRETCHES = 4, 24  # further halves, each drawn from so many stretches
 _BATCHES = 40  # stretches of the record, whose scatter gives a gain's standard error
 _KMEANS_STARTS, _TRIAL_ROUNDS, _ROUNDS = 2, 4, 12
 _TRIAL_STEPS, _TRIAL_STRETCH = 6000, 250  # starts are compared on so many steps of a half, in stretches of so many
@@ -38,6 +38,7 @@ class Sample(NamedTuple):
     second: np.ndarray  # (step,) whether it is in the second half
     spell: int  # the steps in a chunk
     alpha: float
+    seed: int
 
     def take(self, rows: np.ndarray) -> "Sample":
         return self._replace(steps=self.steps.take(rows), chunk=self.chunk[rows], second=self.second[rows])
@@ -66,8 +67,10 @@ class Trial(NamedTuple):
 
 
 class Half:
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
+    """It knows nothing of the other half, and has random starts of its own."""
+
+    def __init__(self, sample: Sample, stream: int) -> None:
+        self.sample, self._seed = sample, (2 + _CONFIRMATIONS) * sample.seed + stream
         self._first, self._stop = sample.chunk_bounds()
         every = len(sample.chunk) // _TRIAL_STEPS + 1
         self._rows = np.flatnonzero(np.arange(len(sample.chunk)) // _TRIAL_STRETCH % every == 0)
@@ -92,11 +95,6 @@ class Half:
         best = train(few, max(fits, key=_likelihood)[1], spell, _ROUNDS)[0]
         return train(steps, viterbi(best, steps), spell, _ROUNDS)
 
-    def improve(self, own: tuple[SwitchingModel, StatePath], start: SwitchingModel) -> SwitchingModel:
-        """Its `own` fit, unless training from `start` suits this half better."""
-        other = train(self.sample.steps, viterbi(start, self.sample.steps), self.sample.spell, _ROUNDS)
-        return max(own, other, key=_likelihood)[0]
-
     def with_likelier_tails(self, model: SwitchingModel) -> SwitchingModel:
         steps, spell = self.sample.steps, self.sample.spell
         if not has_light_tails(model, self._few, spell):
@@ -105,7 +103,7 @@ class Half:
 
     def _start(self, points: np.ndarray, count: int) -> np.ndarray:
         state = np.full(len(self.sample.chunk), -1)
-        labels = kmeans(points.round(9), count, _SEED, _KMEANS_STARTS)[0]
+        labels = kmeans(points.round(9), count, self._seed, _KMEANS_STARTS)[0]
         state[self.sample.chunk >= 0] = labels.repeat(self._stop - self._first)
         return state
 
@@ -119,7 +117,7 @@ class SplitHalves:
 
     def __init__(self, sample: Sample, progress: Progress) -> None:
         self.sample, self._progress = sample, progress
-        self._halves = [Half(sample.take(np.flatnonzero(sample.second == later))) for later in (False, True)]
+        self._halves = [Half(sample.take(np.flatnonzero(sample.second == k)), k) for k in (0, 1)]
         self.chunks = min(map(len, self._halves))
         self.trials: dict[int, Trial] = {}
 
@@ -128,15 +126,22 @@ class SplitHalves:
             self.trials[count] = self._try(count)
         return self.trials[count]
 
+    def is_confirmed(self, count: int) -> bool:
+        """Whether random halves find the same regimes. Of two partitions that are as likely, one may agree by luck."""
+        steps, random = self.sample.steps, np.random.default_rng(self.sample.seed)
+        found = viterbi(self.trial(count).model, steps).state
+        stretch = np.arange(len(found)) * _STRETCHES // len(found)
+        for stream in range(2, 2 + _CONFIRMATIONS):
+            half = Half(self.sample.take(np.flatnonzero(random.permutation(_STRETCHES)[stretch] % 2)), stream)
+            if len(half) < count or adjusted_rand(found, viterbi(half.fit(count)[0], steps).state) < AGREED:
+                return False
+        return True
+
     def _try(self, count: int) -> Trial:
         steps, second = self.sample.steps, self.sample.second
         pool, halves = self._progress.part(0, 0), self._halves
-        fits = pool.map(lambda half: half.fit(count), halves)
-        models = [model for model, _ in fits]
+        models = pool.map(lambda half: half.fit(count)[0], halves)
         paths = [viterbi(model, steps) for model in models]
-        if _least_overlap(paths[0].state, paths[1].state, count) < _DISTINCT:  # one may be stuck in a local optimum
-            models = pool.map(lambda at: halves[at].improve(fits[at], fits[1 - at][0]), range(2))
-            paths = [viterbi(model, steps) for model in models]
         fit = float(np.where(second, paths[0].likelihood, paths[1].likelihood).sum())
         held_out = np.empty(len(second))
         for at, (own, unseen) in enumerate(zip(halves, halves[::-1], strict=True)):
@@ -167,7 +172,9 @@ def choose_count(halves: SplitHalves, baseline: np.ndarray) -> int:
         gain = (trial.held_out - baseline).sum()
         next_in_line = chosen in (1, count - 1)
         worthwhile = next_in_line and gain > (1 + _WORTHWHILE) * (held_out - baseline).sum()
-        if trial.agreed and (worthwhile or trial.overlap >= _DISTINCT) and is_significant(trial.held_out - held_out):
+        distinct = trial.overlap >= _DISTINCT
+        gains = trial.agreed and (worthwhile or distinct) and is_significant(trial.held_out - held_out)
+        if gains and (distinct or chosen == 1 or halves.is_confirmed(count)):
             chosen, held_out = count, trial.held_out
         still_looking = chosen == 1 and gain > (1 + _WORTHWHILE) * best
         idle = 0 if chosen == count or still_looking else idle + 1
@@ -194,6 +201,6 @@ def surrogate_gain(sample: Sample, count: int, progress: Progress) -> np.ndarray
     length = values.shape[1]
     padded = next_fast_len(length, real=True)
     spectrum = rfft(values - values.mean(axis=1, keepdims=True), padded)
-    turn = np.exp(2j * np.pi * np.random.default_rng(_SEED).random(spectrum.shape[1]))
+    turn = np.exp(2j * np.pi * np.random.default_rng(sample.seed).random(spectrum.shape[1]))
     noise = SplitHalves(sample.with_values(irfft(spectrum * turn, padded)[:, :length]), progress)
     return noise.trial(count).held_out - noise.trial(1).held_out

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from climgui.analyses.episode_views import episode_offers
-from climgui.analyses.regimes.evidence import Evidence
+from climgui.analyses.regimes.evidence import RegimeEvidence
 from climgui.cf.calendars import format_times
 from climgui.cf.time_axis import follows_on
 from climgui.core.timestamps import calendar_of
@@ -280,7 +280,7 @@ def sweep(result: RegimeResult) -> Chart:
     lengths = Axis(
         "Chunk length (regimes found)", categories=[f"{h:g} h ({k})" for h, k in zip(hours, counts, strict=True)]
     )
-    between = "Between seeds" if Evidence.of(data).verdict == "untested" else "Between halves"
+    between = "Between seeds" if RegimeEvidence.of(data).verdict == "untested" else "Between halves"
     bars = [Bars(data["sweep_stability"].to_numpy(), label=between, tone="muted")]
     if np.isfinite(matched := data["sweep_agreement"].to_numpy()).any():
         bars.insert(0, Bars(matched, label="Against the labels"))

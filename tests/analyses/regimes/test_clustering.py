@@ -37,7 +37,7 @@ def test_a_flicker_of_the_last_digit_does_not_split_ice(tmp_path):
 
 
 def test_a_period_that_follows_the_waves_does_not_hide_their_damping(tmp_path):
-    values, truth = planted_sea(damping=0.5)
+    values, truth = planted_sea(memory=0.98, damping=0.5)
     period = 3 + 3 * np.sqrt(values["hs"]) + 0.4 * red_noise(np.random.default_rng(1), len(truth), 0.98)
     path = write_sea(tmp_path / "sea.nc", {"hs": values["hs"], "wind": values["wind"], "period": period})
     assert match(climgui.regimes(path), truth) >= 0.9
@@ -144,9 +144,9 @@ def test_dbscan_equals_scikit_learns(eps):
         ("nora3_wind_wave_hourly_2000.csv", "hs"),
     ],
 )
-def test_real_hindcasts_give_wind_sea_and_older_sea_in_both_halves(real_data, file, target):
+def test_real_hindcasts_give_swell_and_a_younger_sea_in_both_halves(real_data, file, target):
     result = climgui.regimes(real_data / "metocean" / file, target=target)
     assert result["halves_agreement"] >= 0.75
-    assert any("wind sea" in name for name in result.names)
-    assert any("swell" in name or "mixed sea" in name for name in result.names)
+    assert any("swell" in name for name in result.names)
+    assert any("wind sea" in name or "mixed sea" in name for name in result.names)
     assert result["share"].min() > 10
