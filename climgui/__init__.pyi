@@ -670,7 +670,7 @@ def adjust(
 
         calibration_quantile(variable, series, source, quantile), calibration_cycle(variable, series, source, month),
         dry_share(variable, series, source): in the calibration period.
-        model_change(variable, series, stage, season, quantile): from then to the data's last 30 years, in `change_units`.
+        model_change(variable, series, stage, season, quantile): since then, in `change_units`.
         held_out_error, held_out_bias(variable, series, stage): on years that the mapping was not fitted to.
         mean_correction(variable[, space]): for every place.
     """

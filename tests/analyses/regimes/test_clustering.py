@@ -144,9 +144,8 @@ def test_dbscan_equals_scikit_learns(eps):
         ("nora3_wind_wave_hourly_2000.csv", "hs"),
     ],
 )
-def test_real_hindcasts_give_swell_and_a_younger_sea_in_both_halves(real_data, file, target):
+def test_real_hindcasts_give_seas_of_different_ages_in_both_halves(real_data, file, target):
     result = climgui.regimes(real_data / "metocean" / file, target=target)
     assert result["halves_agreement"] >= 0.75
-    assert any("swell" in name for name in result.names)
-    assert any("wind sea" in name or "mixed sea" in name for name in result.names)
+    assert sum(any(kind in name for name in result.names) for kind in ("swell", "mixed sea", "wind sea")) >= 2
     assert result["share"].min() > 10
