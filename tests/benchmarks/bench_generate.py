@@ -34,9 +34,9 @@ def rows():
         if years != 1000:
             yield Row(name, ours, unit="ms")
         elif theirs is None:
-            yield Row(name, ours, target="1,000x wgen_daily: not measured, as R or weathergen is absent", unit="ms")
+            yield Row(name, ours, target="2,000x wgen_daily: not measured, as R or weathergen is absent", unit="ms")
         else:
-            yield Row(name, ours, f"wgen_daily, a year of {R_YEARS},", 1000 * theirs, "1,000x", "ms")
+            yield Row(name, ours, f"wgen_daily, a year of {R_YEARS},", 1000 * theirs, "2,000x", "ms")
 
     waves = climgui.open(real_data() / WAVES)
     regimes = climgui.regimes(waves, target="hs")
