@@ -31,7 +31,7 @@ def test_names_and_colours_reach_figures_and_exports_and_survive_saving_and_a_re
     script = {}
     exec(as_python(named), script)
     for result in (climgui.load(tmp_path / "named.nc"), climgui.rerun(tmp_path / "named.nc"), script["result"]):
-        assert result.data.equals(named.data) and result.cluster_colours == {1: "#123456"}
+        assert result.data.equals(named.data) and result.cluster_colours == regimes.cluster_colours | {1: "#123456"}
         assert result.cluster_names == [regimes.cluster_names[0], "Föhn & <ice>", regimes.cluster_names[2]]
     climgui.save(named, tmp_path / "catalogue.csv")
     assert "Föhn & <ice>" in (tmp_path / "catalogue.csv").read_text(encoding="utf-8-sig")

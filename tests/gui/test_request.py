@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
@@ -130,7 +131,9 @@ def test_a_file_is_added_to_open_data_with_its_own_options_and_goes_with_every_r
     project = user.give_path(tmp_path / "joined.climgui")
     later = new_user()
     later.open(project)
-    assert later.workspace.source.shown == "net" and later.run().data.equals(found.data)
+    assert later.workspace.source.shown == "net"
+    assert later.run().provenance.fingerprint == found.provenance.fingerprint
+    xr.testing.assert_equal(later.result().data, found.data)
     later.click(later.request.data.form.fields["with_"].rows[0].findChildren(QToolButton)[-1])
     assert "load" in later.problem("derive")
     assert "net" in later.take_step("Generate weather from all", years=2).data

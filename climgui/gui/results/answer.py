@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QTextDocument, QTextOption
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from climgui.core.result import NextStep
@@ -185,6 +185,7 @@ def _table(lines: list[str]) -> QWidget:
     rows = ("".join(f"<td>{cell}</td>" for cell in each) for each in cells)
     text = f"<style>td {{ padding: 0 6px 1px 0 }}</style><table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
     document = QTextDocument(documentMargin=0)
+    document.setDefaultTextOption(QTextOption())  # wraps between words only, as a label does
     document.setHtml(text)
     document.setTextWidth(_TEXT_WIDTH)
     if document.idealWidth() <= _TEXT_WIDTH:
