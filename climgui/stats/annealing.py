@@ -73,7 +73,8 @@ def annealed_kmeans(
     for parent in parents:
         progress.check()
         finals.append(_descend(whole, rows, np.pad(parent, padding), temperature, spherical, effort.cooling_rounds))
-    centres = min(finals, key=lambda final: final[0])[1]
+    lowest = min(energy for energy, _ in finals)  # the margin keeps rounding from choosing between equals
+    centres = next(centres for energy, centres in finals if energy <= lowest + 1e-5 * temperature)
     for share in _COOLING:
         progress.check()
         centres = _descend(whole, rows, centres, share * temperature, spherical, effort.cooling_rounds)[1]

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from climgui.analyses.circulation.catalogue import Catalogue
-from climgui.analyses.circulation.view_parts import SHARE, centred, map_columns, map_title, readable, starred, type_axis
+from climgui.analyses.circulation.view_parts import (
+    SHARE,
+    capitalised,
+    centred,
+    map_columns,
+    map_title,
+    readable,
+    starred,
+    type_axis,
+)
 from climgui.cf.quantities import units_of
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Points, Rule, Table
@@ -22,7 +31,7 @@ MEASURES = {
 def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", lag: int = 0) -> Grid | Chart:
     """Maps of one of `MEASURES`, or bars where the variable is a few series. Only anomalies have lags."""
     data, composite = catalogue.data, catalogue.data[f"{prefix}composite"]
-    name, shown = composite.attrs["long_name"], data[prefix + measure]
+    name, shown = capitalised(composite.attrs["long_name"]), data[prefix + measure]
     values, units = shown.to_numpy(), units_of(shown)
     lower, upper = (catalogue.measured(f"{prefix}{measure}_{end}") + 0 * values for end in ("lower", "upper"))
     significant, title, notes = np.zeros(values.shape, bool), f"{name}: {MEASURES[measure]}", []
@@ -37,7 +46,7 @@ def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", la
         notes.append(f"{sign}: false discovery rate {100 * data.attrs['significance']:g}%" if tested else "not tested")
         if catalogue.overlaps:
             notes.append(f"threshold {composite.attrs.get('threshold', catalogue.threshold):g}")
-    title += f" by {catalogue.title} type" + (f" ({'; '.join(notes)})" if notes else "")
+    title += f" by type ({'; '.join([catalogue.title, *notes])})"
     label = MEASURES[measure].capitalize()
     if values.ndim == 1:
         return _series_chart(catalogue, title, Axis(label, units), measure, (values, lower, upper), significant)
@@ -92,7 +101,9 @@ def impact_table(catalogue: Catalogue, prefix: str) -> Table:
     units = typeset_units(units_of(data[f"{prefix}composite"])) or "1"
     headings = {"mean": f"Mean ({units})", "composite": f"Anomaly ({units})", "wet_odds": "Wet odds"}
     headings |= {"high_odds": "High odds", "low_odds": "Low odds", "share": "Share of total (%)"}
-    columns: dict[str, Sequence | np.ndarray] = {"Type": catalogue.short_names}
+    columns: dict[str, Sequence | np.ndarray] = {
+        "Type": starred(catalogue, data[f"{prefix}significant"].to_numpy()).categories
+    }
     for measure, heading in headings.items():
         if prefix + measure in data:
             ends = (
@@ -100,8 +111,8 @@ def impact_table(catalogue: Catalogue, prefix: str) -> Table:
                 for end in ("", "_lower", "_upper")
             )
             columns[heading] = [_with_interval(*numbers) for numbers in zip(*ends, strict=True)]
-    columns["p of anomaly"] = [f"{p:.2g}" if np.isfinite(p) else "–" for p in data[f"{prefix}p_value"].to_numpy()]
-    title = f"{data[f'{prefix}composite'].attrs['long_name']} by {catalogue.title} type, with 95% intervals"
+    name = capitalised(data[f"{prefix}composite"].attrs["long_name"])
+    title = f"{name} by type, with 95% intervals ({catalogue.title}; *: significant anomaly)"
     return Table(title, columns, clusters=catalogue.types)
 
 
@@ -153,7 +164,7 @@ def split_view(catalogue: Catalogue) -> Grid | Chart:
     data = catalogue.data
     (values, units), margins = readable(data["change_split"]), readable(data["change_split_margin"])[0]
     parts = ["Total change", "From frequencies", "Within types"]
-    title = f"Change in {data['change_split'].attrs['long_name']}, split by {catalogue.title} types"
+    title = f"Change in {data['change_split'].attrs['long_name']}, split by type"
     if values.ndim == 1 or "change_lat" not in data:
         sites = list(map(str, data["change_site"].to_numpy())) if values.ndim > 1 else [""]
         bars = [
@@ -168,4 +179,4 @@ def split_view(catalogue: Catalogue) -> Grid | Chart:
         Map(part, lat, lon, value, colours, stipple=np.abs(value) > margin)
         for part, value, margin in zip(parts, values, margins, strict=True)
     ]
-    return Grid(f"{title} (dots: beyond the 95% interval)", maps, 3)
+    return Grid(f"{title} ({catalogue.title}; dots: beyond the 95% interval)", maps, 3)

@@ -162,7 +162,7 @@ def sweep_charts(data: xr.Dataset) -> Grid:
         Points(sizes[passed], (observed - usual)[passed], label="Beats noise"),
     ]
     charts = [
-        Chart("Explained variance", types, Axis("Leading components", "%"), [Lines(sizes, observed), mark]),
+        Chart("Explained variance", types, Axis("Variance", "%"), [Lines(sizes, observed), mark]),
         Chart("Lead over red noise", types, Axis("Variance", "%"), [*lead, mark]),
         Chart("Agreement of the halves", types, Axis("Days", "%", limits=(0, 100)), [Lines(sizes, agreement), mark]),
     ]

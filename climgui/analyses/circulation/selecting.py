@@ -41,7 +41,7 @@ def select(source: Source, selection: Selection, params: CirculationParams) -> S
     elif saved.analysis != "circulation":
         raise ClimguiError(f"saved_types is a result of {saved.analysis}. Give a result of circulation.", "saved_types")
     else:
-        physical = depends_on_values(params) or (in_anomalies(saved) and params.climatology == "saved")
+        physical = depends_on_values(params) or ("seasonal_cycle" in saved.data and params.climatology != "own")
         selection = like_types(source, selection, _saved_fields(saved.data), _saved_selection(saved), physical)
         if selection.anomaly and _takes_saved_climate(source, selection, saved, params):
             selection = selection.replace(anomaly=False, detrend=False)

@@ -63,7 +63,7 @@ def _further_answers(first: Catalogue, every: list[Catalogue]) -> Iterator[str]:
                 with_units(float(f"{abs(composite[k]):.2g}"), units_of(composite)),
                 "above" if composite[k] > 0 else "below",
             )
-            yield f"{composite.attrs['long_name']} departs most in {first.names[k]}, at {size} {side} normal."
+            yield f"{first.names[k]} brings {composite.attrs['long_name']} furthest from normal: {size} {side} it."
     if "frequency_difference" in data:
         values, margins = data["frequency_difference"].to_numpy(), data["frequency_difference_margin"].to_numpy()
         for label, value, margin in zip(data["difference"].to_numpy(), values, margins, strict=True):
@@ -134,7 +134,7 @@ def _test_lines(first: Catalogue) -> Iterator[str]:
         if not tested:
             yield f"The composites of {name} are not tested."
         elif composite.ndim == 1:
-            yield f"{name} differs significantly from normal in {significant} of {tested} types."
+            yield f"In {significant} of {tested} types, {name} differs significantly from normal."
         else:
             yield f"{100 * significant / tested:.0f}% of the {name} composite cells are significant."
     if "index_correlation" in data:

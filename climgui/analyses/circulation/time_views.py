@@ -21,10 +21,11 @@ def calendar(catalogue: Catalogue) -> HeatMap:
     keys, column = np.unique(since, return_inverse=True)
     values = np.full((len(years), len(keys)), np.nan)
     values[row, column] = catalogue.labels
-    months = [MONTH_NAMES[(month + first - 1) % 12] for month in np.unique(keys // 31)]
+    months = [MONTH_NAMES[(key // 31 + first - 1) % 12] for key in keys]
+    days = [f"{key % 31 + 1} {month}" for key, month in zip(keys, months, strict=True)]
     crosses = first + keys[-1] // 31 > 12
     rows = Axis("Year", categories=[f"{year}/{(year + 1) % 100:02}" if crosses else str(year) for year in years])
-    columns = Axis(categories=months, limits=(-0.5, len(months) - 0.5))
+    columns = Axis(categories=months if axis.frequency.months else days)
     colours = Colours("Type", scale="clusters", names=catalogue.short_names)
     return HeatMap(f"{catalogue.title}: the type of each day", columns, rows, values, colours)
 

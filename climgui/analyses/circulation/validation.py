@@ -100,8 +100,9 @@ def _evidence(
     first, second = repeats[:2]
     if first is None or second is None:
         return Evidence(stability, unknown)
-    between = np.append(overlaps(first, second, max(count, first.max() + 1))[0], 0)
-    agreement = 100 * between[overlaps(labels, first, count)[1]]
+    # Each half's types are matched to the whole record's, and then compared with each other.
+    early, late = (each[:, None] == overlaps(labels, each, count)[1] for each in (first, second))
+    agreement = 200 * (early & late).sum(axis=0) / np.maximum(early.sum(axis=0) + late.sum(axis=0), 1)
     splits = [(first, halves[0], halves[1]), (second, halves[1], halves[0])]
     loadings, lengths = training.loadings, training.whole.lengths
     beyond = float((lengths**2).sum() - (loadings**2).sum())  # what the components leave out is never explained

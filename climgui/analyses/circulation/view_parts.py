@@ -12,6 +12,11 @@ from climgui.stats.som import lattice_shape
 SHARE = Axis("Share of days", "%")
 
 
+def capitalised(name: str) -> str:
+    """A long name at the start of a sentence. A code such as `tg` stays as it is."""
+    return name[0].upper() + name[1:] if " " in name else name
+
+
 def map_title(catalogue: Catalogue, k: int) -> str:
     """The share is the one in the window's list, in which a day counts once."""
     return f"{catalogue.names[k]}: {catalogue.share[k]:.1f}%"
