@@ -123,7 +123,8 @@ def _spread_start(tiles: np.ndarray, rows: int, draws: np.ndarray) -> np.ndarray
     for centre in range(len(draws)):
         total = np.cumsum(nearest.ravel()[:rows].astype(np.float64))
         row = min(np.searchsorted(total, draws[centre] * total[-1]), rows - 1)
-        centres[centre] = tiles[row // _TILE, :, row % _TILE]
+        for column in range(tiles.shape[1]):
+            centres[centre, column] = tiles[row // _TILE, column, row % _TILE]
         for tile in range(len(tiles)):
             square[:] = 0
             for column in range(tiles.shape[1]):
@@ -217,8 +218,8 @@ def _descend(
             _normalise(moved)
         pull, step = moved - ahead, moved - centres
         run = run + 1 if (pull * step).sum() > 0 else 0  # momentum that leads uphill is dropped
-        centres[:] = moved
+        centres = moved.copy()
         if (pull * pull).sum() < 1e-6 * temperature:
             break
-        ahead[:] = moved + f32(run / (run + 3)) * step
+        ahead = moved + f32(run / (run + 3)) * step
     return energy, centres

@@ -37,7 +37,7 @@ def halves_of(training: TrainingDays) -> list[np.ndarray]:
     """The rows of the earlier and the later half of the record, cut between years where there are several."""
     days = training.whole
     year = days.years.year
-    cut = year >= year[len(year) // 2] if len(days.years.whole) > 1 else np.arange(len(year)) >= len(year) // 2
+    cut = year >= max(year[len(year) // 2], 1) if len(days.years.whole) > 1 else np.arange(len(year)) >= len(year) // 2
     return [np.flatnonzero(days.by_row(part)) for part in (~cut, cut)]
 
 

@@ -44,6 +44,11 @@ def test_too_few_years_are_told_with_their_number(tmp_path):
     assert "has 2 whole years, and resampling years needs 4" in str(classify(planted(), tmp_path, resamples=2).notes)
 
 
+def test_two_winters_are_two_halves_even_if_the_first_is_longer(tmp_path):
+    result = classify(planted(1600), tmp_path, period="2003-06/2005-06", season="DJF", resamples=1)
+    assert result["half_agreement"].min() > 90
+
+
 def test_one_day_less_and_a_new_seed_leave_real_days_their_types(real_data):
     field, options = xr.load_dataset(real_data / "fields/ncep_slp_iberia_djf_1983-2002.nc"), {"resamples": 0}
     whole = climgui.circulation(field, method=["autoencoder", "kmeans"], **options)
