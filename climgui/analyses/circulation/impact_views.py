@@ -5,19 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from climgui.analyses.circulation.catalogue import Catalogue
-from climgui.analyses.circulation.view_parts import (
-    SHARE,
-    capitalised,
-    centred,
-    map_columns,
-    map_title,
-    readable,
-    starred,
-    type_axis,
-)
+from climgui.analyses.circulation.view_parts import SHARE, capitalised, map_columns, map_title, starred, type_axis
 from climgui.cf.quantities import units_of
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Points, Rule, Table
+from climgui.data.map_colours import centred, readable
 
 MEASURES = {
     "composite": "anomaly",

@@ -5,10 +5,11 @@ import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.classifier import match_types
-from climgui.analyses.circulation.view_parts import SHARE, centred, map_columns, map_title, readable
+from climgui.analyses.circulation.view_parts import SHARE, map_columns, map_title
 from climgui.cf.calendars import format_time
 from climgui.core.formatting import typeset_units
 from climgui.core.views import Colours, Grid, Map
+from climgui.data.map_colours import centred, readable
 
 _MOST_BESIDE_A_DAY = 3
 

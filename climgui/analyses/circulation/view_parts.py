@@ -1,12 +1,9 @@
 """Axes, titles and colour bars that several of the views share."""
 
 import numpy as np
-import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
-from climgui.cf.quantities import units_of
-from climgui.cf.units import conversion, usual_units
-from climgui.core.views import Axis, Colours
+from climgui.core.views import Axis
 from climgui.stats.som import lattice_shape
 
 SHARE = Axis("Share of days", "%")
@@ -39,17 +36,3 @@ def type_axis(catalogue: Catalogue) -> Axis:
 def starred(catalogue: Catalogue, significant: np.ndarray) -> Axis:
     names = [f"{name}*" if star else name for name, star in zip(catalogue.short_names, significant, strict=True)]
     return Axis("Type", categories=names)
-
-
-def readable(variable: xr.DataArray) -> tuple[np.ndarray, str]:
-    """Values and units for a map. Isobars are labelled in hPa, whatever the pressure is given in."""
-    values, units = variable.to_numpy(), units_of(variable)
-    if "hPa" in usual_units(units) and (change := conversion(units, "hPa")):
-        return change.apply(values), "hPa"
-    return values, units
-
-
-def centred(label: str, units: str, values: np.ndarray) -> Colours:
-    sizes = np.abs(values[np.isfinite(values)])
-    reach = float(f"{np.quantile(sizes, 0.995):.2g}") if sizes.any() else 1.0
-    return Colours(label, units, "diverging", (-reach, reach))
