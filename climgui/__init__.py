@@ -21,6 +21,7 @@ _API = {
     "views": "api.outputs.views",
     "ClimguiError": "core.errors.ClimguiError",
     "DataWarning": "core.errors.DataWarning",
+    "FigureStyle": "core.figure_style.FigureStyle",
     "Focus": "core.views.Focus",
     "Input": "data.inputs.Input",
     "Progress": "core.progress.Progress",

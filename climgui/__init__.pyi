@@ -26,6 +26,7 @@ from climgui.api.outputs import views as views
 from climgui.api.repeat import rerun as rerun
 from climgui.core.errors import ClimguiError as ClimguiError
 from climgui.core.errors import DataWarning as DataWarning
+from climgui.core.figure_style import FigureStyle as FigureStyle
 from climgui.core.progress import Progress as Progress
 from climgui.core.result import Result as Result
 from climgui.core.views import Focus as Focus

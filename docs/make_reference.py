@@ -42,8 +42,8 @@ def option_rows(owner):
         yield f"{flag} {metavar(declared)}".strip(), explain(declared) + limits
 
 
-def output_rows():
-    group = next(group for group in command_parser("rerun")._action_groups if group.title == "output")
+def output_rows(title="output"):
+    group = next(group for group in command_parser("rerun")._action_groups if group.title == title)
     for action in group._group_actions:
         value = action.metavar or "|".join(action.choices or ())
         yield " ".join([action.option_strings[0], *([value] if isinstance(value, str) else value)]).strip(), action.help
@@ -65,6 +65,7 @@ def reference():
         "Formulas": table("Name or function", vocabulary().items()),
         "Corrections to how files are read": table("Option", option_rows(ReadOptions)),
         "Output": table("Option", [*output_rows(), *option_rows(ExportOptions)]),
+        "Style of figures": table("Option", output_rows("style of figures")),
         "Environment": table("Variable", ENVIRONMENT.items()),
     }
     return "\n".join([*lines, *(line for title, body in sections.items() for line in (f"## {title}", "", *body))])

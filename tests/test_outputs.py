@@ -72,7 +72,7 @@ def test_a_table_that_was_edited_is_the_users(capsys):
         ("--export wieghts a.csv", "no export"),
         ("--figures in.nc/plots", "is a file"),
         ("--figures plots --figure-width 0", "width"),
-        ("--figures plots --figure-dpi 99999", "resolution"),
+        ("--figures plots --figure-dpi 99999", "at most 2,400"),
         ("--report absent/a.html", "does not exist"),
         ("--report a.nc", ".html"),
         ("--report mine.html", "did not write"),

@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from climgui.analyses import analysis_named
 from climgui.core.errors import ClimguiError
+from climgui.core.figure_style import FigureStyle, style_under
+from climgui.core.options import share_out
 from climgui.core.progress import Progress
 from climgui.core.provenance import digest_of
 from climgui.core.result import Result
-from climgui.core.views import Focus, View
+from climgui.core.views import Focus, View, offer_named
 from climgui.io.export_options import ExportOptions
 from climgui.io.exports import save_data
 from climgui.io.figure_folders import FigureFolder
@@ -61,41 +63,51 @@ def save(
 def save_figures(
     result: Result,
     folder: str | Path,
-    format: str = "png",
-    width: float = 17,
-    dpi: int = 200,
+    format: str | None = None,
+    width: float | None = None,
+    dpi: int | None = None,
     progress: Progress | None = None,
     *,
+    only: Sequence[str] = (),
     overwrite: bool = False,
     focus: Focus | None = None,
+    **style: Any,
 ) -> list[Path]:
-    """Save every view as `png`, `svg` or `pdf`, `width` centimetres wide, or its numbers as `csv`. Gives the files.
+    """Save every view, each in the style that `Result.restyled` or the window gave it. Gives the files.
 
-    The figures that another run of this analysis left in the folder are removed. With `overwrite`, a file of a
-    figure's name is replaced even if climgui did not write it. `focus` is as for `views`.
+    The figures that another run of this analysis left in the folder are removed.
+
+    Args:
+        result: Of any analysis.
+        folder: It is made if need be.
+        format: `png`, `svg`, `pdf`, or `csv` for the numbers. Left out: each figure's own, or `png`.
+        width: In centimetres. Left out: each figure's own, or 17.
+        dpi: Left out: each figure's own, or 200.
+        progress: To follow or cancel the save.
+        only: The names of the views to save. Left out: all.
+        overwrite: Replace a file of a figure's name even if climgui did not write it.
+        focus: As for `views`.
+        **style: Other keywords of `FigureStyle`, such as `projection`. They go over each figure's own style.
     """
     from climgui.plotting.saving import save_view
 
-    check_figure_style(format, width, dpi)
-    figures, progress = FigureFolder(folder, result.analysis), progress or Progress()
+    page = {name: value for name, value in (("format", format), ("width", width), ("dpi", dpi)) if value is not None}
+    (style,) = share_out(style | page, "save_figures", FigureStyle)
+    figures, progress, focus = FigureFolder(folder, result.analysis), progress or Progress(), focus or Focus()
     offered, made = result.as_seen().coloured_offers(), result.provenance
+    if only:
+        offered = [offer_named(offered, name) for name in ([only] if isinstance(only, str) else only)]
+    styles = [style_under(made.figure_styles, offer.style_key(focus)).replace(**style) for offer in offered]
     inputs, run = list(made.paths()), digest_of([made.fingerprint, made.cluster_names, made.cluster_colours])
-    paths = [figures.path(offer.name, format) for offer in offered]
+    paths = [figures.path(offer.name, own.format) for offer, own in zip(offered, styles, strict=True)]
     figures.check(paths, inputs, overwrite)
     figures.make()
     for done, (offer, path) in enumerate(zip(offered, paths, strict=True)):
         progress.report(done / len(paths), "Drawing figures")
-        save_view(offer.build(focus or Focus()), path, width=width, dpi=dpi)
+        save_view(offer.build(focus), path, **style)
         figures.add(path, run)
     figures.remove_stale(run, inputs)
     return paths
-
-
-def check_figure_style(format: str, width: float, dpi: int) -> None:
-    if format != "csv":
-        from climgui.plotting.paper import check_style  # matplotlib is slow to load
-
-        check_style(format, width, dpi)
 
 
 def save_report(result: Result, path: str | Path, progress: Progress | None = None, *, overwrite: bool = False) -> None:

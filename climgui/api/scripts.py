@@ -121,4 +121,6 @@ def _statements(made: Provenance, name: str) -> list[str]:
     for method, given_to in (("renamed", made.cluster_names), ("recoloured", made.cluster_colours)):
         if given_to:
             call += f".{method}({ {int(cluster): value for cluster, value in given_to.items()} })"
+    if made.figure_styles:
+        call += f".with_styles({made.figure_styles!r})"
     return [*before, f"{name} = {call}"]

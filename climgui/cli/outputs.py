@@ -9,6 +9,7 @@ from pathlib import Path
 
 from climgui.analyses import analysis_named
 from climgui.api import outputs
+from climgui.cli.figure_flags import RequestedStyles
 from climgui.cli.parser import given_options
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -25,7 +26,7 @@ class RequestedOutputs:
     analysis: str
     data: tuple[tuple[str | None, Path], ...]  # the export, or none for the whole result, and its file
     figures: Path | None
-    figure_style: tuple[str, float, int]  # format, width and dpi
+    styles: RequestedStyles
     report: Path | None
     overwrite: bool
     shape: ExportOptions
@@ -37,7 +38,7 @@ class RequestedOutputs:
             analysis,
             tuple((export, data_target(name)) for export, name in named),
             Path(arguments.figures).expanduser() if arguments.figures else None,
-            (arguments.figure_format, arguments.figure_width, arguments.figure_dpi),
+            RequestedStyles.of(analysis, arguments),
             outputs.report_target(arguments.report) if arguments.report else None,
             arguments.overwrite,
             ExportOptions(**given_options(arguments, ExportOptions)),
@@ -62,12 +63,12 @@ class RequestedOutputs:
         files = [*with_sidecars(tables), *filter(None, [self.report])]
         check_targets(files, inputs, self.overwrite)
         if self.figures:
-            outputs.check_figure_style(*self.figure_style)
             check_distinct([*files, self.figures])
-            folder, format = FigureFolder(self.figures, self.analysis), self.figure_style[0]
-            folder.check(folder.existing(format), inputs, self.overwrite)
-            if format == "csv":
-                tables.append(folder.path("*", format))
+            folder = FigureFolder(self.figures, self.analysis)
+            for format in self.styles.formats:
+                folder.check(folder.existing(format), inputs, self.overwrite)
+            if "csv" in self.styles.formats:
+                tables.append(folder.path("*", "csv"))
         check_outside_records(tables, paths, inputs)
 
     def _check_exports(self) -> None:
@@ -85,8 +86,9 @@ class RequestedOutputs:
             shape = self.shape if (export, path) in takers or not takers else ExportOptions(digits=self.shape.digits)
             files = save_data(result, export, path, shape, progress.part(0, 1, "Saving"), self.overwrite)
             saved.append(f"{len(files):,} files, {files[0]} to {files[-1].name}" if files[1:] else str(files[0]))
+        result = self.styles.applied_to(result)  # after the data, so that a figure's misspelt name loses nothing
         if self.figures:
-            figures = outputs.save_figures(result, self.figures, *self.figure_style, progress, overwrite=self.overwrite)
+            figures = outputs.save_figures(result, self.figures, progress=progress, overwrite=self.overwrite)
             saved.append(f"{len(figures)} figures in {self.figures}")
         if self.report:
             outputs.save_report(result, self.report, progress, overwrite=self.overwrite)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from climgui import __version__
 from climgui.analyses import all_analyses, analysis_named
 from climgui.analyses.extract import EXTRACT
+from climgui.cli.figure_flags import FigureFlag, figure_options
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Option, Options, options_of
 from climgui.data.inputs import Input
@@ -140,16 +141,25 @@ def _add_outputs(parser: Parser, name: str) -> None:
     group.add_argument("--quiet", action="store_true", help="Print nothing but errors and doubts about the data.")
     _add_options(parser, "layout of saved series", ExportOptions)
     if name == "extract":
-        parser.set_defaults(export=[], figures=None, report=None, figure_format="", figure_width=0, figure_dpi=0)
+        parser.set_defaults(export=[], figures=None, report=None)
         return
     group.add_argument(
         "--export", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help="One part of the result."
     )
     group.add_argument("--figures", metavar="DIR", help="Save every figure in this folder.")
-    group.add_argument("--figure-format", choices=("png", "svg", "pdf", "csv"), default="png", help="csv: numbers.")
-    group.add_argument("--figure-width", type=float, default=17, metavar="CM", help="Default: 17.")
-    group.add_argument("--figure-dpi", type=int, default=200, metavar="DPI", help="Default: 200.")
     group.add_argument("--report", metavar="OUT.html", help="Save a self-contained report.")
+    _add_figure_style(parser)
+
+
+def _add_figure_style(parser: Parser) -> None:
+    group = parser.add_argument_group("style of figures")
+    typed: dict[str, Any] = {"action": FigureFlag, "default": argparse.SUPPRESS}
+    group.add_argument("--figure-styles", metavar="SAVED", help="Take the styles kept in this project or result.")
+    scope = "The style flags after this are for that figure alone. Those before any are for all."
+    group.add_argument("--figure", metavar="NAME", help=scope, **typed)
+    for flag, declared in figure_options():
+        value: dict[str, Any] = {"nargs": 0} if declared.type is bool else {"metavar": metavar(declared)}
+        group.add_argument(flag, const=declared, help=explain(declared), **typed, **value)
 
 
 def _add_options(parser: Parser, title: str, owner: type[Options]) -> None:

@@ -67,6 +67,7 @@ class Provenance:
     # What the user gave to clusters after the run, by their number as text. Neither counts in the fingerprint.
     cluster_names: dict[str, str] = field(default_factory=dict)
     cluster_colours: dict[str, str] = field(default_factory=dict)
+    figure_styles: dict[str, Any] = field(default_factory=dict)  # likewise, as `figure_style.Styles`
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Provenance:

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from climgui.core.errors import ClimguiError
+from climgui.core.figure_style import FigureStyle, Styles, style_under, with_style
+from climgui.core.options import share_out
 from climgui.core.provenance import Provenance
 from climgui.core.timestamps import decode_times, encode_times, holds_times
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from climgui.core.views import Focus, Offer, View
+    from climgui.core.views import Focus, Offer, View, offer_named
 
 EDITED = "The dataset was changed in Python after the run, so a rerun will not give these numbers."
 _NAME_VARIABLES = ("episode_name", "cluster_name", "regime_name", "type_name")
@@ -140,12 +142,26 @@ class Result:
         recorded = seen.provenance.cluster_colours | {str(self._cluster(k)): code for k, code in colours.items()}
         return replace(seen, provenance=replace(seen.provenance, cluster_colours=recorded), path=None)
 
+    def restyled(self, figure: str, **style: Any) -> Self:
+        """A copy that draws the view of this name in another style, wherever it is drawn or saved.
+
+        The keywords are those of `FigureStyle`, such as `title` or `projection`. What is not given stays.
+        """
+        offer_named(self.offers(), figure)
+        styles, (changes,) = self.provenance.figure_styles, share_out(style, "A figure's style", FigureStyle)
+        return self.as_seen().with_styles(with_style(styles, figure, style_under(styles, figure).replace(**changes)))
+
+    def with_styles(self, styles: Styles) -> Self:
+        """A copy with these styles for its figures, such as another result's `provenance.figure_styles`."""
+        return replace(self, provenance=replace(self.provenance, figure_styles=dict(styles)), path=None)
+
     def labelled_as(self, made: Provenance) -> Self:
-        """With the names and colours that were given to the clusters of an earlier run, as far as it has them."""
+        """With the figures' styles of an earlier run, and its clusters' names and colours as far as it has them."""
         numbers = [str(cluster) for cluster in range(len(self.cluster_names))]
         names = {int(k): name for k, name in made.cluster_names.items() if k in numbers}
         colours = {int(k): colour for k, colour in made.cluster_colours.items() if k in numbers}
-        return self.renamed(names).recoloured(colours) if names or colours else self
+        labelled = self.renamed(names).recoloured(colours) if names or colours else self
+        return labelled.with_styles(made.figure_styles) if made.figure_styles else labelled
 
     def _cluster(self, cluster: int) -> int:
         count = len(self.cluster_names)
@@ -179,12 +195,14 @@ class Result:
         return ()
 
     def coloured_offers(self) -> Sequence[Offer]:
-        """Its views, in the colours that the user chose. Whatever draws them asks for these."""
-        if not (colours := self.cluster_colours):
+        """Its views, in the colours and styles that the user chose. Whatever draws them asks for these."""
+        colours, styles = self.cluster_colours, self.provenance.figure_styles
+        if not (colours or styles):
             return self.offers()
 
         def build(offer: Offer, focus: Focus) -> View:
-            return replace(offer.build(focus), cluster_colours=colours)
+            style = style_under(styles, offer.style_key(focus))
+            return replace(offer.build(focus), cluster_colours=colours, style=style)
 
         return [replace(offer, build=partial(build, offer)) for offer in self.offers()]
 

@@ -13,6 +13,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from climgui.core.errors import ClimguiError, did_you_mean
+from climgui.core.figure_style import FigureStyle, style_key
+
 # The colour of a mark without a cluster: a role, or a position in the palette.
 Tone = Literal["ink", "muted", "accent", "good", "bad"] | int
 Scale = Literal["sequential", "diverging", "cyclic", "clusters", "categories", "classes"]
@@ -28,6 +31,7 @@ class Axis:
     log: bool = False
     limits: tuple[float, float] | None = None
     hidden: bool = False
+    written: str = ""  # by the user, in place of the label and units
 
     @property
     def title(self) -> str:
@@ -100,6 +104,7 @@ class Rule(Mark):
 class BaseView:
     """What the user chose for a view. An analysis leaves these alone."""
 
+    style: FigureStyle = field(default_factory=FigureStyle)  # of a grid, for all its panels
     cluster_colours: Mapping[int, str] = field(default_factory=dict)  # where they are not the usual ones
     # For each plot, the left, right, bottom and top that are in sight, in its own coordinates; or `None` for all.
     zooms: Sequence[tuple[float, float, float, float] | None] = ()
@@ -123,7 +128,16 @@ class Colours:
     scale: Scale = "sequential"
     limits: tuple[float, float] | None = None
     names: Sequence[str] = ()  # of the clusters or categories
-    colour_map: str | None = None  # one of `plotting.colours.COLOUR_MAPS`, instead of the scale's usual one
+    colour_map: str | None = None  # one of `figure_style.COLOUR_MAPS`, instead of the usual one
+    # A key of `cf.quantities.QUANTITIES` gives the field's usual colours, and a map its usual units. With
+    # "diverging", the values are differences of it.
+    quantity: str = ""
+    keeps_units: bool = False  # the user converted to these
+    # The user's style sets the rest.
+    written: str = ""  # in place of the label and units
+    reverse: bool = False
+    steps: int | None = None
+    exact: bool = False  # the limits are not widened to make the steps round
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +155,17 @@ class HeatMap(BaseView):
 
 
 @dataclass(frozen=True, eq=False)
+class Arrows:
+    """A vector at each cell of a map, by its true eastward and northward components."""
+
+    east: np.ndarray
+    north: np.ndarray
+    label: str
+    units: str
+    reference: float  # the speed of the arrow in the legend
+
+
+@dataclass(frozen=True, eq=False)
 class Map(BaseView):
     """`lat` and `lon` are the axes of a regular grid, or have the shape of `values` (2-D cells or sites)."""
 
@@ -154,8 +179,12 @@ class Map(BaseView):
     shares: np.ndarray | None = None  # (site, cluster): a pie at each site
     site_names: Sequence[str] = ()
     cluster: int | None = None
-    polar: bool | None = None  # look down on the pole; left open, that is done at high latitudes
+    projection: str | None = None  # as in `FigureStyle`
+    centre: tuple[float, float] | None = None
     smooth: bool = False  # draw a coarse grid as a smooth field; not with `stipple`
+    contour_axis: Axis | None = None  # what the contours show, for the legend
+    contour_interval: float | None = None
+    arrows: Arrows | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,3 +252,19 @@ class Offer:
     build: Callable[[Focus], View]
     controls: Sequence[Control] = ()
     follows: Sequence[Literal["cluster", "time"]] = ()  # built again when these change
+
+    def style_key(self, focus: Focus) -> str:
+        """What its style is kept under. A slider leaves the subject as it is, and another control may not."""
+        turned = [
+            control for control in self.controls if not control.slider and focus.value(control) != control.default
+        ]
+        return style_key(self.name, {control.name: focus.value(control) for control in turned})
+
+
+def offer_named(offers: Sequence[Offer], name: str) -> Offer:
+    named = {offer.name: offer for offer in offers}
+    if name not in named:
+        raise ClimguiError(
+            f"This result has no figure {name!r}.{did_you_mean(name, list(named))} Choose from {', '.join(named)}."
+        )
+    return named[name]

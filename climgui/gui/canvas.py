@@ -14,13 +14,16 @@ import numpy as np
 from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QSlider, QStackedLayout, QStackedWidget, QWidget
 
+from climgui.core.errors import ClimguiError
+from climgui.core.figure_style import FigureStyle, style_under
 from climgui.core.progress import Progress
-from climgui.core.views import Chart, Control, Focus, Grid, Map, Offer, Table, View
+from climgui.core.views import Chart, Control, Focus, Offer, Table, View
 from climgui.gui.jobs import Jobs, LatestRequest
 from climgui.gui.plot_view import PlotView
 from climgui.gui.screen import Box
 from climgui.gui.table_view import TableView
 from climgui.gui.widgets import DropDown, ElidedLabel, clear_layout, column, label, row, show_text, text_width
+from climgui.gui.workspace import OpenResult, OpenSource
 from climgui.plotting.colours import DARK, LIGHT
 from climgui.plotting.page import page_of
 
@@ -42,10 +45,18 @@ class ViewChoice:
     draw: Callable[[Focus, Progress], Drawing]
     controls: Sequence[Control] = ()
     follows: Sequence[str] = ()
+    owner: OpenResult | OpenSource | None = None  # which keeps its style
+    style_key: Callable[[Focus], str] = lambda _: ""
 
     @classmethod
-    def of(cls, offer: Offer) -> ViewChoice:
-        return cls(offer.name, offer.title, lambda focus, _: Drawing(offer.build(focus)), offer.controls, offer.follows)
+    def of(cls, offer: Offer, owner: OpenResult | None = None) -> ViewChoice:
+        def draw(focus: Focus, _: Progress) -> Drawing:
+            return Drawing(offer.build(focus))
+
+        return cls(offer.name, offer.title, draw, offer.controls, offer.follows, owner, offer.style_key)
+
+    def style(self, focus: Focus) -> FigureStyle:
+        return style_under(self.owner.styles if self.owner else {}, self.style_key(focus))
 
 
 class Pane(QFrame):
@@ -109,6 +120,12 @@ class Pane(QFrame):
             stepped = focus.controls == before.controls and focus.cluster == before.cluster
             self._build(self.current, interrupt=False, keep_range=stepped)
 
+    def restyle(self) -> None:
+        """Draw the view again if it has been given another style."""
+        view = self.canvas.view
+        if self.current and view is not None and view.style != self.current.style(self._focus):
+            self._build(self.current, interrupt=True, keep_range=True)
+
     def stop(self) -> None:
         self.building.cancel()
         self._waiting.stop()
@@ -130,7 +147,7 @@ class Pane(QFrame):
             self._show(False, Drawing(None))
 
     def _build(self, choice: ViewChoice, interrupt: bool, keep_range: bool) -> None:
-        work = partial(_prepared, choice, self._focus)
+        work = partial(_prepared, choice, self._focus, choice.style(self._focus))
         # A waiting request replaces another, which may have been the first of a new view.
         done = partial(self._show, keep_range and not self._waiting.isActive())
         self.building.request(work, done, lambda text: done(Drawing(None, text)), interrupt=interrupt)
@@ -152,12 +169,18 @@ class Pane(QFrame):
         self._stack.setCurrentWidget(self.message)
 
 
-def _prepared(choice: ViewChoice, focus: Focus, progress: Progress) -> Drawing:
-    drawing = choice.draw(focus, progress)
-    if drawing.view is not None:
-        progress.check()
-        prepare(drawing.view)
-    return drawing
+def _prepared(choice: ViewChoice, focus: Focus, style: FigureStyle, progress: Progress) -> Drawing:
+    view, note = choice.draw(focus, progress)
+    if view is None:
+        return Drawing(None, note)
+    progress.check()
+    try:
+        view = view if view.style == style else replace(view, style=style)
+        prepare(view)
+    except ClimguiError as error:  # it must stay in sight, so that its style can be mended
+        view, note = replace(view, style=FigureStyle()), f"The style is not applied. {error}"
+        prepare(view)
+    return Drawing(view, note)
 
 
 def _depends_on(choice: ViewChoice, focus: Focus) -> list[Any]:
@@ -166,7 +189,7 @@ def _depends_on(choice: ViewChoice, focus: Focus) -> list[Any]:
 
 def _same_frame(before: Any, after: Any) -> bool:
     """A map keeps its zoom through time, but a chart of another time has axes of its own."""
-    return type(before) is type(after) and not isinstance(after, Chart)
+    return type(before) is type(after) and (not isinstance(after, Chart) or before.style != after.style)
 
 
 def _text(value: Any) -> str:
@@ -311,27 +334,9 @@ class ViewWidget(QWidget):
     def set_dark(self, dark: bool) -> None:
         self._change_look(theme=DARK if dark else LIGHT)
 
-    def set_map_style(
-        self, colour_map: str | None = None, limits: tuple[float, float] | None = None, polar: bool | None = None
-    ) -> None:
-        """None leaves that choice to the view."""
-        self._change_look(colour_map=colour_map, limits=limits and tuple(limits), polar=polar)
-
     def as_shown(self) -> View | None:
-        """The view with its zoom and map style built in, so that it is saved as it is on the screen."""
-        return self.view and replace(self.styled(self.view), zooms=[tile.zoom for tile in self.plots.tiles])
-
-    def styled(self, view: Any) -> Any:
-        look = self.plots.look
-        if isinstance(view, Grid):
-            return replace(view, views=[self.styled(part) for part in view.views])
-        if not isinstance(view, Map):
-            return view
-        colours = view.colours
-        colours = replace(
-            colours, colour_map=look.colour_map or colours.colour_map, limits=look.limits or colours.limits
-        )
-        return replace(view, colours=colours, polar=view.polar if look.polar is None else look.polar)
+        """The view with its zoom built in, so that it is saved as it is on the screen."""
+        return self.view and replace(self.view, zooms=[tile.zoom for tile in self.plots.tiles])
 
     def set_time(self, time: int | None) -> None:
         self.plots.overlays.time = time

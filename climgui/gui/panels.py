@@ -2,38 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from climgui.cf.grids import nearest_cell
 from climgui.core.errors import ClimguiError
-from climgui.core.options import Options, option, options_of
 from climgui.core.views import Control, Grid, Map, View
 from climgui.data.selection import Selection
 from climgui.gui.canvas import ControlBar, Drawing, Pane, ViewChoice, ViewWidget
-from climgui.gui.forms import Form
+from climgui.gui.dialogs import show_dialog
+from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.source_views import FIELD, SERIES, field_choices, field_of, series_of
 from climgui.gui.time_bar import TimeBar
 from climgui.gui.widgets import (
-    PopUp,
-    column,
     holder,
     icon_label,
-    label,
     layout_state,
     restore_layout,
     row,
-    show_text,
     switch,
     tool,
 )
 from climgui.gui.workspace import OpenResult, Workspace
-from climgui.plotting.colours import COLOUR_MAPS
 
 _LIVE = "live"
 _LIVE_MS = 250
@@ -149,7 +144,7 @@ class PanelArea(QMainWindow):
 
     def _take_result(self, entry: OpenResult | None) -> None:
         offers = entry.offers if entry else ()
-        self._offers = {name: [ViewChoice.of(o) for o in offers if o.panel == name] for name in self.panels}
+        self._offers = {name: [ViewChoice.of(o, entry) for o in offers if o.panel == name] for name in self.panels}
         self._own["index"] = self._live_view = None
         self._offer(self._kept.get(entry.result.analysis, {}) if entry else {})
         self._show_live()
@@ -232,7 +227,7 @@ class PanelArea(QMainWindow):
 class PlotPanel(QDockWidget):
     """A dockable pane, linked to the workspace in both directions."""
 
-    save_requested = Signal(object, str)  # a view, and a name for its file
+    save_requested = Signal(object, str, object)  # a view, a name for its file, and the cluster to highlight
     maximise_requested = Signal()
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -243,11 +238,12 @@ class PlotPanel(QDockWidget):
         self.pane = Pane(workspace.jobs, f"View in the {name} panel")
         self.canvas = self.pane.canvas
         self.map_tools = MapTools(workspace, self.canvas)
-        self.save_button = tool("save", "Save this figure, or its numbers", self._save)
+        self.style_button = tool("colours", "Title, labels, colours and projection", lambda: self._finish(False))
+        self.save_button = tool("save", "Save this figure, or its numbers", lambda: self._finish(True))
         self.maximise_button = switch("maximise", "Maximise or restore this panel", self.maximise_requested.emit)
         home = tool("home", "Reset the zoom", self.canvas.reset_zoom)
         grip = icon_label("grip", "Drag to move this panel")
-        tools = (self.map_tools, home, self.save_button, self.maximise_button)
+        tools = (self.map_tools, home, self.style_button, self.save_button, self.maximise_button)
         self.setTitleBarWidget(holder(row(grip, self.pane.chooser, *tools, margin=1, spacing=0)))
         self.setWidget(self.pane)
         self._link()
@@ -265,6 +261,7 @@ class PlotPanel(QDockWidget):
         workspace, canvas = self._workspace, self.canvas
         workspace.focus_changed.connect(lambda: self.pane.set_focus(workspace.focus))
         workspace.spans_changed.connect(canvas.set_spans)
+        workspace.restyled.connect(self.pane.restyle)
         self.pane.control_set.connect(workspace.set_control)
         self.pane.drawn.connect(self._fit_tools)
         canvas.cluster_clicked.connect(workspace.toggle_cluster)
@@ -274,76 +271,38 @@ class PlotPanel(QDockWidget):
 
     def _fit_tools(self) -> None:
         self.save_button.setEnabled(self.canvas.view is not None)
+        self.style_button.setEnabled(self.canvas.view is not None)
         self.map_tools.follow(self.canvas.view)
 
-    def _save(self) -> None:
-        if self.canvas.view is not None:
-            self.save_requested.emit(self.canvas.as_shown(), self.pane.chosen_name)
-
-
-@dataclass(frozen=True, kw_only=True)
-class MapStyle(Options):
-    colour_map: str | None = option(None, "Left out: one that suits the quantity.")
-    limits: tuple[float, float] | None = option(
-        None, "The ends of the colour bar.", label="Range", kind="numbers", parts=("low", "high")
-    )
-    polar: bool | None = option(None, "Look down on the pole. Left out: at high latitudes.", label="Polar view")
-
-    def check(self) -> None:
-        if self.limits and self.limits[0] >= self.limits[1]:
-            raise ClimguiError("The range must run from low to high.")
+    def _finish(self, to_save: bool) -> None:
+        workspace, choice, view = self._workspace, self.pane.current, self.canvas.as_shown()
+        if not (choice and view):
+            return
+        focus = workspace.focus
+        dialog = FigureDialog(self, workspace.jobs, replace(view, style=choice.style(focus)), focus.cluster, to_save)
+        if choice.owner:
+            dialog.applied.connect(partial(workspace.restyle, choice.owner, choice.style_key(focus)))
+        dialog.save_requested.connect(lambda styled, cluster: self.save_requested.emit(styled, choice.name, cluster))
+        show_dialog(dialog)
 
 
 class MapTools(QWidget):
-    """What a panel can do while it shows a map: choose a place, and change the colours and projection."""
+    """Choosing a place, while a panel shows a map."""
 
     def __init__(self, workspace: Workspace, canvas: ViewWidget) -> None:
         super().__init__()
         self.setVisible(False)
         self._workspace, self._canvas = workspace, canvas
-        self._quantity = "", ""
-        self.form: Form | None = None
         self.draw_button = switch("box", "Draw a box on the map")
         self.draw_button.toggled.connect(canvas.set_draw_mode)
-        self.style_button = tool("colours", "Colour map, range and polar view", self._pop_up)
-        self.setLayout(row(self.draw_button, self.style_button, spacing=0))
+        self.setLayout(row(self.draw_button, spacing=0))
         canvas.point_clicked.connect(self._choose_point)
         canvas.box_drawn.connect(self._choose_box)
         workspace.source_changed.connect(self._mark_place)
         workspace.selection_changed.connect(self._mark_place)
 
     def follow(self, view: View | None) -> None:
-        """Shown with maps only. A range is dropped when they come to show another quantity."""
-        first = view.views[0] if isinstance(view, Grid) and view.views else view
-        self.setVisible(isinstance(first, Map))
-        if isinstance(first, Map) and (quantity := (first.colours.label, first.colours.units)) != self._quantity:
-            self._quantity = quantity
-            if self.form:
-                self.form.set_values(self.form.values() | {"limits": None})
-                self._restyle()
-
-    def _pop_up(self) -> None:
-        if not self.form:
-            self.form = Form(options_of(MapStyle), fold=None, from_data=["colour_map"])
-            self.form.set_choices("colour_map", {name: name for name in COLOUR_MAPS})
-            self.form.edited.connect(self._restyle)
-            self._problem = label(role="problem", wrap=True)
-            self._popup = PopUp(self)
-            self._popup.hidden.connect(self.form.commit)
-            self._popup.setLayout(column(self.form, self._problem, margin=8))
-            self._popup.setFixedWidth(300)
-            self._problem.hide()
-        self._popup.show_at(self.mapToGlobal(QPoint(0, self.height())))
-        self.form.fields["colour_map"].take_focus()
-
-    def _restyle(self) -> None:
-        try:
-            style = MapStyle(**self.form.values() if self.form else {})
-        except ClimguiError as error:
-            show_text(self._problem, str(error))
-            return
-        show_text(self._problem, None)
-        self._canvas.set_map_style(style.colour_map, style.limits, style.polar)
+        self.setVisible(isinstance(view.views[0] if isinstance(view, Grid) and view.views else view, Map))
 
     def _choose_point(self, lat: float, lon: float) -> None:
         opened = self._workspace.source

@@ -41,7 +41,7 @@ class PageView(pg.GraphicsView):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, background=None)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
-        self.look, self.overlays = Look(), Overlays()
+        self.look, self.overlays = Look(fills_panel=True), Overlays()
         self.tiles: list[PlotTile] = []
         self.shared_targets: Targets = []
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
@@ -61,7 +61,7 @@ class PageView(pg.GraphicsView):
         if len(before) != len(self.tiles):
             self.scroll_bar.setValue(0)
         for old, new in zip(before, self.tiles, strict=False):
-            if keep_range and old.plot.zoom_key(self.look) == new.plot.zoom_key(self.look):
+            if keep_range and old.plot.zoom_key() == new.plot.zoom_key():
                 # The old picture stays until its turn comes, so that a large grid does not flicker.
                 new.zoom, new.subplot, new.picture = old.zoom, old.subplot, old.picture
         self.set_look(self.look)
@@ -69,8 +69,6 @@ class PageView(pg.GraphicsView):
     def set_look(self, look: Look) -> None:
         for tile in self.tiles:
             tile.stale = True
-            if tile.plot.zoom_key(look) != tile.plot.zoom_key(self.look):
-                tile.zoom = None
         self.look, self._sheet = look, None
         self.refresh()
 
@@ -180,7 +178,7 @@ class PlotView(PageView):
         assert subplot, "the plot is out of sight"
         plot = subplot.plot
         if isinstance(plot, MapPlot):
-            across, up = plot.plane(self.look).projection.to_plane(y, x)
+            across, up = plot.projection.to_plane(y, x)
         else:
             across, up = plot.x.place(x), plot.y.place(y)
         return QPoint(round(float(subplot.frame.x(across))), round(float(subplot.frame.y(up))) - self.scrolled)
@@ -263,9 +261,7 @@ class PlotView(PageView):
         self._pan_zoom.cover(number, frame, self.scrolled, plot.zooms_y)
         shared = slice(None if plot.zooms_y else 2)
         alike = [
-            t
-            for t in self.tiles
-            if t.plot.zoom_key(look) == plot.zoom_key(look) and t.plot.home[shared] == plot.home[shared]
+            t for t in self.tiles if t.plot.zoom_key() == plot.zoom_key() and t.plot.home[shared] == plot.home[shared]
         ]
         self.set_zoom(alike, None if frame.extent == plot.fit(subplot.area, None, look).extent else frame.extent)
 
@@ -303,7 +299,7 @@ class PlotView(PageView):
     def _report_drawn(self, subplot: Subplot, x: np.ndarray, y: np.ndarray) -> None:
         plot = subplot.plot
         if isinstance(plot, MapPlot):
-            projection = plot.plane(self.look).projection
+            projection = plot.projection
             south, north, west, east = degrees_in_sight(projection, Extent(x.min(), x.max(), y.min(), y.max()))
             sides = (-180, 180) if east - west > 359 else map(plot.grid.own_longitude, (west, east))
             self.box_drawn.emit(*(round(float(side), 3) for side in (south, north, *sides)))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QWidget
 from climgui.analyses import all_analyses, result_type
 from climgui.analyses.extract import EXTRACT
 from climgui.core.errors import ClimguiError
+from climgui.core.figure_style import Styles
 from climgui.core.machine import settings_folder
 from climgui.core.options import Option, options_of
 from climgui.core.progress import Progress
@@ -249,13 +250,14 @@ class SourceState:
     shown: str
     selection: dict[str, Any]
     params: dict[str, dict[str, Any]]
+    styles: Styles
 
     @classmethod
     def of(cls, opened: OpenSource) -> SourceState:
         """A copy, which a worker can write while the user goes on."""
         params = {analysis: dict(values) for analysis, values in opened.params.items()}
         reading = opened.source.read_options
-        return cls(opened.origin, reading, opened.files, opened.shown, dict(opened.selection), params)
+        return cls(opened.origin, reading, opened.files, opened.shown, dict(opened.selection), params, opened.styles)
 
 
 def _as_project(sources: list[SourceState], results: list[Result], state: dict[str, Any]) -> Project:
@@ -281,7 +283,7 @@ def _as_project(sources: list[SourceState], results: list[Result], state: dict[s
     states = []
     for source in sources:
         params = {name: {key: plain(value) for key, value in form.items()} for name, form in source.params.items()}
-        states.append({"shown": source.shown, "selection": source.selection, "params": params})
+        states.append({"shown": source.shown, "selection": source.selection, "params": params, "styles": source.styles})
     return Project(kept, results, state | {"sources": states})
 
 
@@ -300,14 +302,15 @@ def restore(project: Project, progress: Progress) -> RestoredProject:
         origin = stored.paths if stored.result is None else entries[stored.result]
         shown, selection = state.get("shown", ""), as_tuples(state.get("selection", {}))
         params = {name: _form_values(project, name, form) for name, form in state.get("params", {}).items()}
+        styles = state.get("styles", {})
         try:
             opened = open_source(origin, stored.reading, progress)
         except ClimguiError as error:
-            restored.absent.append(SourceState(origin, stored.reading, stored.files, shown, selection, params))
+            restored.absent.append(SourceState(origin, stored.reading, stored.files, shown, selection, params, styles))
             restored.problems.append(failure_of(error))
             continue
         opened.ask_for(shown)
-        opened.selection, opened.params = selection, params
+        opened.selection, opened.params, opened.styles = selection, params, styles
         restored.sources[position] = opened
     restored.problems += [f"{path.name} has changed since the project was saved." for path in project.changed]
     return restored

@@ -16,9 +16,9 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPaint
 
 from climgui.plotting.colours import LIGHT, Colour, rgba
 from climgui.plotting.map import MapPlot
-from climgui.plotting.map_grid import PolarStereographic, wrap_longitude
 from climgui.plotting.marks import shade_spans
 from climgui.plotting.page import Subplot
+from climgui.plotting.projections import Equirectangular, wrap_longitude
 from climgui.plotting.surface import Font, Look, PlotFrame, Rect, Surface
 
 _FAR = 1e6  # Qt's rasteriser fails on coordinates much beyond this
@@ -214,13 +214,13 @@ class Overlays:
             surface.fill(np.array([x - 4.5, x + 4.5, x]), np.array([top, top, top + 7]), look.tone("cursor"))
 
     def _draw_place(self, surface: Surface, plot: MapPlot, frame: PlotFrame, look: Look) -> None:
-        projection, white = plot.plane(look).projection, rgba(LIGHT.paper)
+        projection, white = plot.projection, rgba(LIGHT.paper)
         if self.box is not None:
             south, north, west, east = self.box
             start = wrap_longitude(west, projection.centre - 180)
             along = start + np.linspace(0, min(360, east - west) if east >= west else (east - west) % 360, 90)
             lat, lon = np.r_[np.repeat([south, north], 90), south], np.r_[along, along[::-1], start]
-            for turn in (0,) if isinstance(projection, PolarStereographic) else (0, -360):
+            for turn in (0, -360) if isinstance(projection, Equirectangular) else (0,):
                 x, y = projection.to_plane(lat, lon + turn, wrap=False)
                 for colour, width in ((white, 3.5), (rgba(LIGHT.cursor), 1.8)):
                     surface.lines(frame.x(x), frame.y(y), colour, width)

@@ -11,6 +11,7 @@ import numpy as np
 from climgui.cf.calendars import format_time
 from climgui.cf.quantities import axis_of, is_direction
 from climgui.cf.time_axis import follows_on
+from climgui.core.figure_style import style_key
 from climgui.core.progress import Progress
 from climgui.core.views import Axis, Chart, Colours, Focus, Lines, Map, Points
 from climgui.data.selection import Selection
@@ -48,7 +49,8 @@ def field_choices(opened: OpenSource) -> dict[str, Any]:
 def field_of(opened: OpenSource) -> ViewChoice | None:
     if opened.source.lat is None:
         return None
-    return ViewChoice(FIELD, f"Map of {opened.shown}", _FieldMap(opened).draw, (), ["time"])
+    key = style_key(FIELD, {"variable": opened.shown})
+    return ViewChoice(FIELD, f"Map of {opened.shown}", _FieldMap(opened).draw, (), ["time"], opened, lambda _: key)
 
 
 def series_of(opened: OpenSource) -> ViewChoice:
@@ -62,7 +64,9 @@ def series_of(opened: OpenSource) -> ViewChoice:
             drawn.append(_series(source, variable, chosen, on_grid, progress))
         return drawn[0]
 
-    return ViewChoice(SERIES, f"Series of {variable}", draw)
+    return ViewChoice(
+        SERIES, f"Series of {variable}", draw, (), (), opened, lambda _: style_key(SERIES, {"variable": variable})
+    )
 
 
 class _FieldMap:

@@ -17,6 +17,7 @@ from PySide6.QtCore import QObject, Signal
 from climgui.analyses import all_analyses
 from climgui.analyses.extract import EXTRACT
 from climgui.core.errors import ClimguiError
+from climgui.core.figure_style import FigureStyle, Styles, with_style
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.provenance import InputRecord
@@ -57,6 +58,10 @@ class OpenResult:
     @property
     def name(self) -> str:
         return f"{self.number}. {self.title}"
+
+    @property
+    def styles(self) -> Styles:
+        return self.result.provenance.figure_styles
 
     def take_words(self, other: OpenResult) -> None:
         self.shown, self.summary, self.exports, self.clusters = (
@@ -130,6 +135,7 @@ class OpenSource:
     shown: str  # the variable on the map and in the series
     selection: dict[str, Any] = field(default_factory=dict)
     params: dict[str, dict[str, Any]] = field(default_factory=dict)  # by analysis
+    styles: Styles = field(default_factory=dict)  # of its own views
     defined: Source = field(init=False)  # with the variables that the selection adds, as last checked
 
     def __post_init__(self) -> None:
@@ -221,6 +227,7 @@ class Workspace(QObject):
     result_changed = Signal()  # the current one
     results_changed = Signal()  # the list of them
     reworded = Signal()  # the current one, as its controls make it
+    restyled = Signal()  # a figure of a source or a result
     pending_changed = Signal()  # the runs under way
     variables_changed = Signal()  # those that the selection defines
     problem_changed = Signal()
@@ -452,8 +459,7 @@ class Workspace(QObject):
         except ClimguiError as error:
             self.refused.emit(failure_of(error))
             return
-        for values in (values for opened in self.sources for values in opened.params.values()):
-            values |= {name: _with_result(value, before, result) for name, value in values.items()}
+        self._put_in_forms(before, result)
 
         def done(worded: OpenResult) -> None:
             if entry.result is result:
@@ -468,6 +474,25 @@ class Workspace(QObject):
         self.moved_on.emit()
         self.params_changed.emit()
         self.jobs.start("", lambda _: open_result(result), done)
+
+    def _put_in_forms(self, before: Result, after: Result) -> None:
+        for values in (values for opened in self.sources for values in opened.params.values()):
+            values |= {name: _with_result(value, before, after) for name, value in values.items()}
+
+    def restyle(self, owner: OpenResult | OpenSource, key: str, style: FigureStyle) -> None:
+        """A result keeps its figures' styles in itself, so that whatever saves or reports it has them."""
+        styles = with_style(owner.styles, key, style)
+        if styles == owner.styles:
+            return
+        if isinstance(owner, OpenSource):
+            owner.styles = styles
+        else:
+            before, owner.result = owner.result, owner.result.with_styles(styles)
+            owner.shown = owner.result if owner.shown is before else owner.shown.with_styles(styles)
+            self._put_in_forms(before, owner.result)
+            self.results_changed.emit()
+        self.params_changed.emit()
+        self.restyled.emit()
 
     def remove_result(self, entry: OpenResult) -> None:
         """Its series close with it. The last few removals can be undone."""

@@ -31,7 +31,7 @@ class Ruler:
         self.sign = -1 if flipped or (axis.limits and axis.limits[0] > axis.limits[1]) else 1
         self.names = [printable(name) for name in axis.categories]
         plain_date = axis.calendar and axis.label.lower() in ("time", "date")
-        self.title = "" if axis.hidden or plain_date else quantity_title(axis.label, axis.units)
+        self.title = axis.written or ("" if axis.hidden or plain_date else quantity_title(axis.label, axis.units))
 
     @property
     def follows_cursor(self) -> bool:

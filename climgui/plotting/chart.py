@@ -37,7 +37,7 @@ class ChartPlot(Plot):
             *_span(self.y, up, 0.05, rests_on_zero=not is_scatter),
         )
 
-    def natural_height(self, width: float, look: Look) -> float:
+    def natural_height(self, width: float) -> float:
         if self.y.names:
             return float(np.clip(18 * len(self.y.names), 80, 600))
         if self.y.axis.hidden and self.x.axis.calendar:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
+from climgui.core.figure_style import DIVERGING
 from climgui.core.formatting import quantity_title, with_units
 from climgui.core.views import Colours
 
@@ -25,14 +26,17 @@ _ANCHORS = {
     "cividis": "00224e 1a386f 434e6c 61656f 7d7c78 9b9476 bcae6c dec958 fee838",
     "yellow-blue": "ffffd9 edf8b1 c6e9b4 7ecdbb 40b5c4 1d90c0 225da8 243392 081d58",
     "yellow-red": "ffffcc ffeda0 fed976 feb24c fd8c3c fc4d2a e2191c bb0026 800026",
+    "yellow-purple": "fffde8 fcf0b2 fed799 feb078 fb8761 f1605d d8456c b5367a 932b80 721f81 4f127b",
+    "ice": "14407a 2070b4 4191c6 6aaed6 9dcae1 c6dbef deebf7 ffffff",
     "blues": "f7fbff deebf7 c6dbef 9dcae1 6aaed6 4191c6 2070b4 08509b 08306b",
     "greys": "ffffff f0f0f0 d9d9d9 bdbdbd 959595 727272 515151 242424 000000",
     "blue-red": "053061 2065ab 4393c3 90c4dd d1e5f0 f7f6f6 fddbc7 f3a481 d6604d b1182b 67001f",
+    "blue-yellow-red": "313695 4574b3 74add1 aad8e9 e0f3f8 fffebe fee090 fdad60 f46d43 d62f27 a50026",
+    "brown-blue": "543005 8b500a bf812d dec17b f6e8c3 f6f6f5 d1e5f0 90c4dd 4393c3 2065ab 053061",
     "brown-green": "543005 8b500a bf812d dec17b f6e8c3 f4f5f5 c7eae5 7fccc0 35978f 01655d 003c30",
     "purple-orange": "2d004b 532687 8073ac b1aad1 d8daeb f7f7f6 fee0b6 fcb761 e08214 b25706 7f3b08",
     "twilight": "e2d9e2 b3c6ce 7ba1c2 6276ba 5e43a5 4e186f 2f1436 581647 8e2c50 b25652 c6896c d4bcac e2d9e2",
 }
-COLOUR_MAPS = tuple(_ANCHORS)
 _USUAL = {"diverging": "blue-red", "cyclic": "twilight"}
 _SHADES = 255  # odd, so that the middle of a diverging scale is one shade
 FADED = 0.22  # the opacity left to a cluster while another is highlighted
@@ -121,10 +125,20 @@ def is_light(pixels: np.ndarray) -> np.ndarray:
     return (pixels[..., :3] @ [0.3, 0.59, 0.11] > 115) | (pixels[..., 3] < 128)
 
 
-@cache
-def _shades(name: str) -> np.ndarray:
+def round_steps(low: float, high: float, steps: int, centred: bool) -> tuple[float, float]:
+    """The narrowest range that holds this one in so many steps of a round size, between round ends."""
+    power = 10.0 ** np.floor(np.log10((high - low) / steps))
+    for size in power * np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20]):
+        start = -size * steps / 2 if centred else np.floor(low / size + 1e-9) * size
+        if start + size * steps >= high - 1e-9 * size:
+            break
+    return float(start), float(start + size * steps)
+
+
+@lru_cache(maxsize=64)
+def _shades(name: str, count: int, start: float, end: float) -> np.ndarray:
     anchors = np.array([rgba(code) for code in _ANCHORS[name].split()])
-    at, known = np.linspace(0, 1, _SHADES), np.linspace(0, 1, len(anchors))
+    at, known = start + (end - start) * (np.arange(count) + 0.5) / count, np.linspace(0, 1, len(anchors))
     return np.transpose([np.interp(at, known, channel) for channel in anchors.T])
 
 
@@ -138,6 +152,9 @@ class ColourScale:
     high: float
     names: tuple[str, ...] = ()
     reach: tuple[float, float] | None = None  # of the data, which may pass the ends
+    steps: int | None = None
+    reverse: bool = False
+    written: str = ""
 
     @classmethod
     def fitted(cls, colours: Colours, fields: Sequence[np.ndarray], sequential: str = "viridis") -> ColourScale:
@@ -155,7 +172,10 @@ class ColourScale:
             low, high = (0.0, 360.0) if low >= 0 else (-180.0, 180.0)
         colour_map = colours.colour_map or _USUAL.get(colours.scale, sequential)
         low, high = widened(*sorted((low, high)))
-        return cls(colours.label, colours.units, colours.scale, colour_map, low, high, names, reach)
+        if colours.steps and not colours.exact and colours.scale != "cyclic":
+            low, high = round_steps(low, high, colours.steps, centred=low == -high)
+        styled = colours.steps, colours.reverse, colours.written
+        return cls(colours.label, colours.units, colours.scale, colour_map, low, high, names, reach, *styled)
 
     @property
     def discrete(self) -> bool:
@@ -163,7 +183,7 @@ class ColourScale:
 
     @property
     def title(self) -> str:
-        return quantity_title(self.label, self.units)
+        return self.written or quantity_title(self.label, self.units)
 
     def pixels(
         self, values: np.ndarray, highlighted: int | None = None, chosen: Mapping[int, str] | None = None
@@ -180,12 +200,19 @@ class ColourScale:
             table = np.array([rgba(code, FADED if fades and k != highlighted else 1) for k, code in codes.items()])
             position = values + 1.5
         else:
-            table = _shades(self.colour_map)
-            position = (values - self.low) * (_SHADES / (self.high - self.low))
+            table = _shades(self.colour_map, self.steps or _SHADES, *self._part_of_map())
+            position = (values - self.low) * (len(table) / (self.high - self.low))
         # fmin turns NaN into the place after the last colour.
         index = np.fmin(np.clip(position, 0, len(table) - 1), len(table)).astype(np.intp)
         packed = np.round(255 * np.vstack([table, np.zeros(4)])).astype(np.uint8, order="C").view(np.uint32).ravel()
         return packed.take(index)[..., None].view(np.uint8)
+
+    def _part_of_map(self) -> tuple[float, float]:
+        """The shares of the colour map at the two ends. A diverging one keeps its middle at zero in any range."""
+        start, end = 0.0, 1.0
+        if self.kind == "diverging" and self.colour_map in DIVERGING:
+            start, end = (0.5 + limit / max(abs(self.low), abs(self.high)) / 2 for limit in (self.low, self.high))
+        return (1 - start, 1 - end) if self.reverse else (start, end)
 
     def describe(self, value: float) -> str:
         if self.discrete and np.isfinite(value):

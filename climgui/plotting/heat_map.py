@@ -54,7 +54,7 @@ class HeatMapPlot(Plot):
         self.zooms_y = self._rows.count > 20
         self._largest = max(map(abs, finite_range([self._values]) or (0,))) if view.annotate else 0
 
-    def natural_height(self, width: float, look: Look) -> float:
+    def natural_height(self, width: float) -> float:
         if self.y.names:
             return float(np.clip(self._rows.count * (24 if self._rows.count < 14 else 15), 110, 760))
         return max(110, min(0.55 * width, 24 * self._rows.count))

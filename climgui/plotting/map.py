@@ -7,13 +7,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from climgui.core.formatting import latitude_text, longitude_text
+from climgui.core.formatting import latitude_text, longitude_text, with_units
 from climgui.core.views import Axis, Map
 from climgui.plotting.axes import Ruler, Ticks
-from climgui.plotting.colours import LIGHT, ColourScale, rgba, widened
-from climgui.plotting.map_grid import MapPlane, Projection, grid_of
-from climgui.plotting.map_lines import Contours, degree_ticks, draw_coastlines, draw_land, load_outlines
+from climgui.plotting.colours import LIGHT, ColourScale, rgba
+from climgui.plotting.map_arrows import ArrowField
+from climgui.plotting.map_grid import grid_of
+from climgui.plotting.map_lines import (
+    Contours,
+    degree_ticks,
+    draw_coastlines,
+    draw_land,
+    draw_rim,
+    is_on_globe,
+    load_outlines,
+)
 from climgui.plotting.plot import Hit, LegendEntry, Plot, held_within, readout
+from climgui.plotting.projections import Projection
 from climgui.plotting.surface import SMALL, Extent, Look, PlotFrame, Rect, Surface, elided
 
 _MOST_PIXELS = 600_000  # of a field on screen; beyond that its image is stretched
@@ -22,20 +32,26 @@ _MOST_NAMES = 60
 
 
 class MapPlot(Plot):
+    has_grid = False
+    alone = False  # on its page
+
     def __init__(self, view: Map, scale: ColourScale, levels: np.ndarray) -> None:
-        view = smoothed(view) if view.smooth else view
+        view = smoothed(view) if view.smooth and not view.arrows else view
         values = np.asarray(view.values)
         self.title, self.cluster = view.title, None if view.cluster is None else int(view.cluster)
         self.x = self.y = Ruler(Axis())
         self.grid = grid_of(np.atleast_1d(view.lat), np.atleast_1d(view.lon), values.shape)
-        self._polar = view.polar
-        self.home = self.grid.plane(view.polar).home
+        self._plane = self.grid.plane(view.projection, view.centre)
+        self.projection, self.home = self._plane.projection, self._plane.home
+        self.boxed = is_on_globe(self.projection, self.home)
         # The NaN at the end is what a lookup of -1 finds.
         self._values = np.append(values, np.float32("nan"))
         self._has_gaps = bool(np.isnan(self._values[:-1]).any())
         self._scale = scale
         self._stipple = None if view.stipple is None else np.append(np.asarray(view.stipple) > 0, False)
         self._contours = None if view.contours is None else Contours(self.grid, view.contours, levels)
+        self._arrows = view.arrows and ArrowField(self.grid, view.arrows)
+        self.legend = [*_contour_entry(view, levels), *([self._arrows.entry] if self._arrows else [])]
         self._sites = None
         if self.grid.cells is None or view.shares is not None:
             self._sites = SiteMarkers(
@@ -48,29 +64,25 @@ class MapPlot(Plot):
         self.scale = None if unexplained else scale
         load_outlines(fine=self.home.top - self.home.bottom < 20)
 
-    def plane(self, look: Look) -> MapPlane:
-        return self.grid.plane(self._polar if look.polar is None else look.polar)
+    def crop(self, zoom: Extent) -> None:
+        """Make the part of the data that is within `zoom` the whole map."""
+        if self.grid.cells is None:
+            self.home = zoom
+        elif shared := _shared(zoom, self.home):
+            self.home = shared
+        self.boxed = is_on_globe(self.projection, self.home)
 
-    def zoom_key(self, look: Look) -> Hashable:
-        plane = self.plane(look)
-        return plane.projection, plane.home
+    def zoom_key(self) -> Hashable:
+        return self.projection, self.home
 
-    def colour_scale(self, look: Look) -> ColourScale | None:
-        scale = self.scale
-        if scale is None or scale.discrete:
-            return scale
-        low, high = widened(*sorted(look.limits)) if look.limits else (scale.low, scale.high)
-        return replace(scale, colour_map=look.colour_map or scale.colour_map, low=low, high=high)
-
-    def natural_height(self, width: float, look: Look) -> float:
-        home = self.plane(look).home
+    def natural_height(self, width: float) -> float:
+        home = self.home
         aspect = (home.top - home.bottom) / (home.right - home.left)
         return min(width * aspect, max(0.8 * width, 420)) if self.grid.cells else width * np.clip(aspect, 0.45, 0.7)
 
     def fit(self, area: Rect, zoom: Extent | None, look: Look) -> PlotFrame:
-        """Equal scales on both axes. The frame is no larger than the data, and fills the area once zoomed in."""
-        plane = self.plane(look)
-        bounds, (left, right, bottom, top) = plane.bounds, zoom or plane.home
+        """Equal scales on both axes. A field's frame is no larger than the data, unless it is to fill a panel."""
+        bounds, (left, right, bottom, top) = self._bounds(area, look), zoom or self.home
         whole = max((bounds.right - bounds.left) / area.width, (bounds.top - bounds.bottom) / area.height)
         unit = min(max((right - left) / area.width, (top - bottom) / area.height, 1e-6), whole)
         x, y, half_width, half_height = (left + right) / 2, (bottom + top) / 2, area.width / 2, area.height / 2
@@ -82,32 +94,61 @@ class MapPlot(Plot):
         x, y = area.left + (area.width - width) // 2, area.top + (area.height - height) // 2
         return PlotFrame(Rect(x, y, x + width, y + height), extent)
 
+    def _bounds(self, area: Rect, look: Look) -> Extent:
+        """How far the map may reach. Sites can be seen among all the world."""
+        world, (left, right, bottom, top) = self.projection.world(), self.home
+        if self.grid.cells is None:
+            return world
+        if not (self.alone and look.fills_panel):
+            return self.home
+        unit = max((right - left) / area.width, (top - bottom) / area.height)
+        across, up = (unit * area.width - (right - left)) / 2, (unit * area.height - (top - bottom)) / 2
+        return _shared(Extent(left - across, right + across, bottom - up, top + up), world) or self.home
+
     def ticks(self, frame: PlotFrame, look: Look) -> tuple[Ticks, Ticks]:
-        return degree_ticks(frame, self.plane(look).projection)
+        return degree_ticks(frame, self.projection)
 
     def draw(self, surface: Surface, frame: PlotFrame, look: Look) -> None:
-        plane, rect, scale = self.plane(look), frame.rect, self.colour_scale(look) or self._scale
-        projection, is_field = plane.projection, self._sites is None
-        key = projection, frame.extent, look.theme
+        projection, rect, is_field = self.projection, frame.rect, self._sites is None
+        key, inner = (projection, frame.extent, look.theme), self._field_frame(frame) if is_field else None
         with surface.clipped(rect):
-            cells = self._cells_in_sight(surface, frame, look) if is_field else None
-            if cells is None or self._has_gaps or cells.min() < 0:
+            cells = self._cells_in_sight(surface, inner) if inner else None
+            if cells is None or inner != frame or self._has_gaps or cells.min() < 0:
                 surface.reuse((key, "land"), rect, lambda: draw_land(surface, frame, projection, look))
-            if cells is not None:
-                pixels = self._pixels(cells, scale, look)
-                surface.image(pixels, rect)
-            style = is_field, is_field and self._contours is not None
+            if inner and cells is not None:
+                pixels = self._pixels(cells, self._scale, look)
+                surface.image(pixels, inner.rect)
+            style = is_field, is_field and bool(self._contours or self._arrows)
             surface.reuse((key, style), rect, lambda: draw_coastlines(surface, frame, projection, look, *style))
-            if self._contours and is_field:
-                self._contours.draw(surface, frame, projection, pixels)
-            if self._stipple is not None and cells is not None:
-                self._draw_stipple(surface, rect, cells, self._stipple)
+            if inner and cells is not None:
+                self._draw_over_field(surface, inner, cells, pixels)
             if self._sites:
-                self._sites.draw(surface, frame, projection, scale, look)
+                self._sites.draw(surface, frame, projection, self._scale, look)
+            draw_rim(surface, frame, projection, look)
 
-    def _cells_in_sight(self, surface: Surface, frame: PlotFrame, look: Look) -> np.ndarray:
+    def _field_frame(self, frame: PlotFrame) -> PlotFrame | None:
+        """The part of the frame that the data cover, in whole units of the page."""
+        if not (shared := _shared(frame.extent, self.home)):
+            return None
+        rect = Rect(
+            *map(round, (frame.x(shared.left), frame.y(shared.top), frame.x(shared.right), frame.y(shared.bottom)))
+        )
+        if rect == frame.rect or min(rect.width, rect.height) < 1:
+            return frame
+        (left, top), (right, bottom) = frame.at(rect.left, rect.top), frame.at(rect.right, rect.bottom)
+        return PlotFrame(rect, Extent(left, right, bottom, top))
+
+    def _draw_over_field(self, surface: Surface, frame: PlotFrame, cells: np.ndarray, pixels: np.ndarray) -> None:
+        if self._contours:
+            self._contours.draw(surface, frame, self.projection, pixels)
+        if self._arrows:
+            self._arrows.draw(surface, frame, self.projection, cells, pixels)
+        if self._stipple is not None:
+            self._draw_stipple(surface, frame.rect, cells, self._stipple)
+
+    def _cells_in_sight(self, surface: Surface, frame: PlotFrame) -> np.ndarray:
         most = np.sqrt(_MOST_PIXELS * surface.patience**2 / (frame.rect.width * frame.rect.height))
-        return self.grid.lookup(self.plane(look), frame, min(surface.density, max(most, 0.7)))
+        return self.grid.lookup(self._plane, frame, min(surface.density, max(most, 0.7)))
 
     def _pixels(self, cells: np.ndarray, scale: ColourScale, look: Look) -> np.ndarray:
         """Colours the cells or the pixels, whichever are fewer."""
@@ -129,12 +170,11 @@ class MapPlot(Plot):
         surface.dots(x, y, 2.8, rgba(LIGHT.paper, 0.4))
         surface.dots(x, y, 1.7, rgba(LIGHT.ink, 0.85))
 
-    def place_at(self, frame: PlotFrame, x: float, y: float, look: Look) -> tuple[float, float]:
-        lat, lon = self.plane(look).projection.to_sphere(*frame.at(x, y))
-        return float(lat), self.grid.own_longitude(lon)
-
     def pick(self, frame: PlotFrame, x: float, y: float, look: Look) -> Hit:
-        projection, place = self.plane(look).projection, self.place_at(frame, x, y, look)
+        projection, (lat, lon) = self.projection, self.projection.to_sphere(*frame.at(x, y))
+        if not np.isfinite(lat):
+            return Hit("")
+        place = float(lat), self.grid.own_longitude(lon)
         name, text, cluster = "", "", None
         if self._sites:
             if (site := self._sites.under(frame, projection, x, y)) is not None:
@@ -144,10 +184,25 @@ class MapPlot(Plot):
             cell = self.grid.cells.cells_at(projection, *map(np.atleast_1d, frame.at(x, y))).item()
             if cell >= 0:
                 text, cluster = self._scale.describe(self._values[cell]), self._scale.cluster_at(self._values[cell])
+                text = readout(text, self._arrows.describe(cell) if self._arrows else "")
         where = f"{latitude_text(place[0])} {longitude_text(place[1])}"
         if self.cluster is not None:
             return Hit(readout(name, where, text), cluster=self.cluster)
         return Hit(readout(name, where, text), cluster=cluster, place=place)
+
+
+def _shared(first: Extent, second: Extent) -> Extent | None:
+    left, bottom = max(first.left, second.left), max(first.bottom, second.bottom)
+    right, top = min(first.right, second.right), min(first.top, second.top)
+    return Extent(left, right, bottom, top) if left < right and bottom < top else None
+
+
+def _contour_entry(view: Map, levels: np.ndarray) -> list[LegendEntry]:
+    interval = view.contour_interval or (levels[1] - levels[0] if len(levels) > 1 else None)
+    if view.contours is None or view.contour_axis is None or not interval:
+        return []
+    every = f"every {with_units(interval, view.contour_axis.units)}"
+    return [LegendEntry(", ".join(filter(None, [view.contour_axis.label, every])), "faint", None, "ink")]
 
 
 def smoothed(view: Map) -> Map:

@@ -1,8 +1,7 @@
-"""Where a map's values lie: the projections, and which cell of a grid is under each pixel.
+"""Where a map's values lie: which cell of a grid is under each pixel, in any projection.
 
-Both projections give x and y in about degrees of latitude, so a map is drawn with equal scales. `cells_at` takes the
-pixels' x and y and gives (y, x) positions in the flattened field, -1 outside. Maps on the same grid share one
-`MapGrid`, so a new field costs only its colours.
+`cells_at` takes the pixels' x and y and gives (y, x) positions in the flattened field, -1 outside. Maps on the same
+grid share one `MapGrid`, so a new field costs only its colours.
 """
 
 from __future__ import annotations
@@ -11,22 +10,26 @@ import threading
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from climgui.core.errors import ClimguiError
+from climgui.plotting.projections import (
+    Equirectangular,
+    LambertConformal,
+    Orthographic,
+    PolarStereographic,
+    Projection,
+    projection_for,
+    wrap_longitude,
+)
 from climgui.plotting.surface import Extent, PlotFrame
 
-_POLAR_SCALE = np.degrees(2.0)
 _GUIDE_SIZE = 280
 _MOST_SITES = 2500  # more points than this are a field
 _LEAST_SPAN = 1.0  # degrees
 _grids: dict[object, MapGrid] = {}
 _grids_lock = threading.Lock()
-
-
-def wrap_longitude(lon: Any, west: float = -180.0) -> Any:
-    return (lon - west) % 360 + west
 
 
 def longitude_range(lon: np.ndarray) -> tuple[float, float]:
@@ -41,55 +44,6 @@ def longitude_range(lon: np.ndarray) -> tuple[float, float]:
 def unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     lat, lon = np.radians(lat, dtype=float), np.radians(lon, dtype=float)
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
-
-
-@dataclass(frozen=True)
-class Equirectangular:
-    """Equidistant cylindrical, with true shapes at the latitude whose cosine is `squeeze`."""
-
-    centre: float
-    squeeze: float
-
-    def to_plane(self, lat: Any, lon: Any, *, wrap: bool = True) -> tuple[Any, Any]:
-        return (wrap_longitude(lon, self.centre - 180) if wrap else lon) * self.squeeze, lat
-
-    def to_sphere(self, x: Any, y: Any) -> tuple[Any, Any]:
-        return y, x / self.squeeze
-
-
-@dataclass(frozen=True)
-class PolarStereographic:
-    """Polar stereographic about the north (1) or south (-1) pole, with north up along the meridian `centre`."""
-
-    centre: float
-    pole: int
-
-    def to_plane(self, lat: Any, lon: Any, *, wrap: bool = True) -> tuple[Any, Any]:
-        radius = _POLAR_SCALE * np.tan(np.radians(np.minimum(90 - self.pole * lat, 175)) / 2)
-        angle = np.radians(lon - self.centre)
-        return radius * np.sin(angle), -self.pole * radius * np.cos(angle)
-
-    def to_sphere(self, x: Any, y: Any) -> tuple[Any, Any]:
-        lat = self.pole * (90 - 2 * np.degrees(np.arctan(np.sqrt(x * x + y * y) / _POLAR_SCALE)))
-        return lat, self.centre + np.degrees(np.arctan2(x, -self.pole * y))
-
-
-Projection = Equirectangular | PolarStereographic
-
-
-def suits_polar_view(south: float, north: float, lon_span: float) -> bool:
-    nearest, farthest = sorted((abs(south), abs(north)))
-    if south * north <= 0:
-        return False
-    ring = lon_span > 270 and nearest >= 15 and farthest >= 60
-    return ring or (nearest + farthest >= 2 * 68 and nearest >= 45)
-
-
-def projection_for(south: float, north: float, west: float, east: float, polar: bool) -> Projection:
-    centre = 0.0 if east - west > 340 else (west + east) / 2
-    if polar:
-        return PolarStereographic(centre, 1 if south + north >= 0 else -1)
-    return Equirectangular(centre, 1.0 if north - south > 100 else max(0.2, np.cos(np.radians((south + north) / 2))))
 
 
 class _CellEdges:
@@ -150,6 +104,7 @@ class IrregularCells:
         return self.lat.ravel()[self._known], self.lon.ravel()[self._known]
 
     def nearest(self, points: np.ndarray, reach: float) -> np.ndarray:
+        points = np.nan_to_num(points, nan=9)  # off the globe, and so near no cell
         found = self._tree.query(points, distance_upper_bound=reach * self.spacing)[1]
         return np.append(self._known, -1)[found]
 
@@ -166,7 +121,7 @@ class IrregularCells:
         along_x = unit_vectors(*projection.to_sphere(x + steps[0] / 100, y)) - points
         along_y = unit_vectors(*projection.to_sphere(x, y + steps[1] / 100)) - points
         moves = np.stack([points - self._points[cell], 100 * along_x, 100 * along_y])
-        terms = self._in_cells(cell, moves)  # (row or column, offset or slope, y, x)
+        terms = self._in_cells(cell, np.nan_to_num(moves))  # (row or column, offset or slope, y, x)
         # A pixel next to a seam of the grid belongs to the edge cell; one past a true edge belongs to none.
         astray = (cell < 0) | (np.abs(terms[:, 0]) > 1.5 + np.abs(terms[:, 1]) + np.abs(terms[:, 2])).any(axis=0)
         terms[:, 0] += np.array(np.divmod(cell, self.lat.shape[1])) + 0.5
@@ -186,7 +141,7 @@ class IrregularCells:
         """Whether all the guide's pixels for some way round are near a cell."""
         from scipy.ndimage import minimum_filter
 
-        pixel = np.median(np.linalg.norm(np.diff(points, axis=0), axis=-1))
+        pixel = np.nanmedian(np.linalg.norm(np.diff(points, axis=0), axis=-1))
         enclosed = minimum_filter(cell >= 0, 2 * int(2 + self.spacing / pixel) + 1, mode="nearest")
         return enclosed & (np.ptp(self._points[self._known], axis=0).max() > 1.95)
 
@@ -211,11 +166,10 @@ class IrregularCells:
 
 @dataclass(frozen=True, eq=False)
 class MapPlane:
-    """A projection, the extent that shows all the data, and how far the map may reach."""
+    """A projection, and the extent that shows all the data."""
 
     projection: Projection
     home: Extent
-    bounds: Extent
 
 
 def grid_of(lat: np.ndarray, lon: np.ndarray, shape: tuple[int, ...]) -> MapGrid:
@@ -254,28 +208,41 @@ class MapGrid:
             lat, lon = np.array([-60.0, 0, 75]), np.array([-175.0, 0, 175])
         west, east = longitude_range(lon)
         self._box = float(lat.min()), float(lat.max()), *((-180.0, 180.0) if east - west > 350 else (west, east))
-        self._polar = suits_polar_view(*self._box[:2], east - west)
-        self._planes = {polar: self._make_plane(lat, lon, polar) for polar in (False, True)}
+        self._outline = lat, lon
+        self._planes: dict[Projection, MapPlane] = {}
         self._lookups: dict[object, np.ndarray] = {}
 
-    def plane(self, polar: bool | None) -> MapPlane:
-        return self._planes[self._polar if polar is None else polar]
+    def plane(self, name: str | None = None, centre: tuple[float, float] | None = None) -> MapPlane:
+        """In the projection of that name. Slow the first time on an irregular grid."""
+        projection = projection_for(*self._box, name, centre)
+        if projection not in self._planes:
+            self._planes[projection] = self._make_plane(projection)
+        return self._planes[projection]
 
-    def _make_plane(self, lat: np.ndarray, lon: np.ndarray, polar: bool) -> MapPlane:
-        projection = projection_for(*self._box, polar)
-        if isinstance(projection, PolarStereographic):
-            # A map of the whole globe is cut to the high latitudes.
-            near = projection.pole * lat >= (40 if self._box[0] < -40 and self._box[1] > 40 else -20)
-            lat, lon = (lat[near], lon[near]) if near.any() else (lat, lon)
-            world = Extent(-300, 300, -300, 300)
-        else:
-            west, east = (projection.squeeze * (projection.centre + side) for side in (-180, 180))
-            world = Extent(west, east, -90, 90)
+    def _shown_outline(self, projection: Projection) -> tuple[np.ndarray, np.ndarray]:
+        """About a pole, a map of the whole globe is cut to that pole's side."""
+        lat, lon = self._outline
+        near = np.ones(lat.shape, bool)
+        if isinstance(projection, PolarStereographic | LambertConformal):
+            is_global = self._box[0] < -40 and self._box[1] > 40
+            near = projection.pole * lat >= (-20 if not is_global else 0 if projection.has_seam else 40)
+        elif isinstance(projection, Orthographic):
+            near = projection.faces(lat, lon)
+        if near.any():
+            return lat[near], lon[near]
+        if isinstance(projection, Orthographic):
+            raise ClimguiError("The data lie on the far side of the globe. Choose a centre nearer to them.", "centre")
+        return lat, lon
+
+    def _make_plane(self, projection: Projection) -> MapPlane:
+        (lat, lon), world = self._shown_outline(projection), projection.world()
         x, y = projection.to_plane(lat, lon)
         ends = np.array([[x.min(), x.max()], [y.min(), y.max()]])
         spans = np.ptp(ends, axis=1)
-        if not polar and self._box[3] - self._box[2] == 360:
+        if isinstance(projection, Equirectangular) and self._box[3] - self._box[2] == 360:
             ends[0] = world[:2]
+        if isinstance(projection, Orthographic) and spans.min() > 0.9 * (world.top - world.bottom):
+            ends = np.reshape(world, (2, 2))
         if self.cells is None:
             margins = np.maximum(0.15 * spans.max(), 5 if spans.max() < 1e-6 else _LEAST_SPAN / 2) * np.ones(2)
         else:
@@ -286,7 +253,7 @@ class MapGrid:
         home = Extent(*ends.ravel().tolist())
         if isinstance(self.cells, IrregularCells):
             self.cells.prepare(projection, home)
-        return MapPlane(projection, home, home if self.cells else world)
+        return MapPlane(projection, home)
 
     def lookup(self, plane: MapPlane, frame: PlotFrame, density: float) -> np.ndarray:
         """The cell under each pixel."""

@@ -8,37 +8,75 @@ from typing import Any, Literal
 
 import numpy as np
 
+from climgui.core.errors import ClimguiError
 from climgui.core.formatting import latitude_text, longitude_text, rounded
 from climgui.io.coastlines import outlines
 from climgui.plotting.axes import Ticks, degree_step, multiples, round_step
 from climgui.plotting.colours import LIGHT, finite_range, is_light, rgba
-from climgui.plotting.map_grid import (
-    Equirectangular,
-    IrregularCells,
-    MapGrid,
-    PolarStereographic,
-    Projection,
-    RegularCells,
-    longitude_range,
-    unit_vectors,
-)
+from climgui.plotting.map_grid import IrregularCells, MapGrid, RegularCells, longitude_range, unit_vectors
+from climgui.plotting.projections import Equirectangular, Orthographic, Projection, Ring, wrap_longitude
 from climgui.plotting.surface import TINY, Extent, Look, PlotFrame, Rect, Surface
 from climgui.plotting.thinning import runs, without_repeats
 
 _FINE_BELOW = 0.02  # degrees a unit of the page
 _INKS = rgba(LIGHT.ink, 0.9), rgba(LIGHT.paper, 0.85)
 _TRIES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.02, 0.98])  # shares of a line's length
+_MOST_LEVELS = 200
 _MOST_NODES = 200  # along a side; finer detail than this makes contours unreadable
 
 
 def degrees_in_sight(projection: Projection, extent: Extent) -> tuple[float, float, float, float]:
     """South, north, west and east."""
-    if not isinstance(projection, PolarStereographic):
+    if isinstance(projection, Equirectangular):
         return extent.bottom, extent.top, extent.left / projection.squeeze, extent.right / projection.squeeze
-    lat, lon = projection.to_sphere(*np.meshgrid(np.linspace(*extent[:2], 25), np.linspace(*extent[2:], 25)))
-    if extent.left < 0 < extent.right and extent.bottom < 0 < extent.top:
-        return (lat.min(), 90, -180, 180) if projection.pole > 0 else (-90, lat.max(), -180, 180)
-    return lat.min(), lat.max(), *longitude_range(lon)
+    x, y = (part.ravel() for part in np.meshgrid(np.linspace(*extent[:2], 25), np.linspace(*extent[2:], 25)))
+    if rim := projection.rim():
+        seen = _holds(extent, *rim)
+        x, y = (np.append(own, 0.99999 * edge[seen]) for own, edge in zip((x, y), rim, strict=True))
+    lat, lon = projection.to_sphere(x, y)
+    lat, lon = lat[np.isfinite(lat)], lon[np.isfinite(lat)]
+    poles = [pole for pole in (-90, 90) if _shows(projection, extent, pole)]
+    if poles or not lat.size:
+        lat = np.append(lat, poles or [-90, 90])
+        return lat.min(), lat.max(), projection.centre - 180, projection.centre + 180
+    return lat.min(), lat.max(), *((lon.min(), lon.max()) if projection.has_seam else longitude_range(lon))
+
+
+def _holds(extent: Extent, x: Any, y: Any) -> Any:
+    return (extent.left <= x) & (x <= extent.right) & (extent.bottom <= y) & (y <= extent.top)
+
+
+def _shows(projection: Projection, extent: Extent, pole: float) -> bool:
+    if isinstance(projection, Orthographic):
+        own = projection.faces(pole, 0)
+    else:
+        own = isinstance(projection, Equirectangular) or pole * projection.pole > 0
+    return bool(own and _holds(extent, *projection.to_plane(pole, 0.0)))
+
+
+def is_on_globe(projection: Projection, extent: Extent) -> bool:
+    """Whether all of the extent is."""
+    x, y = np.meshgrid(np.linspace(*extent[:2], 25), np.linspace(*extent[2:], 25))
+    return bool(np.isfinite(projection.to_sphere(x, y)[0]).all())
+
+
+def _signed_area(x: np.ndarray, y: np.ndarray) -> float:
+    return float(np.nansum(x[:-1] * y[1:] - x[1:] * y[:-1])) / 2
+
+
+def _inside_out(x: np.ndarray, y: np.ndarray) -> Ring:
+    """With a box round them that runs the other way, so that what lies outside the rings is filled."""
+    reach, turn = 2 * np.nanmax(np.abs([x, y])), -np.sign(_signed_area(x, y))
+    box = reach * np.array([[-1, 1, 1, -1, -1], turn * np.array([-1, -1, 1, 1, -1])])
+    return np.r_[x, np.nan, box[0]], np.r_[y, np.nan, box[1]]
+
+
+def draw_rim(surface: Surface, frame: PlotFrame, projection: Projection, look: Look) -> None:
+    """The edge of the globe, with whatever was drawn beyond it painted over."""
+    if (rim := projection.rim()) and not is_on_globe(projection, frame.extent):
+        x, y = _inside_out(*rim)
+        surface.fill(frame.x(x), frame.y(y), look.tone("paper"))
+        surface.lines(frame.x(rim[0]), frame.y(rim[1]), look.tone("frame"), 1)
 
 
 @lru_cache(maxsize=8)
@@ -48,8 +86,10 @@ def _outlines_in_sight(
     unit = (frame.extent.top - frame.extent.bottom) / frame.rect.height
     south, north, west, east = degrees_in_sight(projection, frame.extent)
     world = outlines(kind, "fine" if unit < _FINE_BELOW else "coarse")
-    lat, lon = world.within(south, north, west, east, 1.2 * unit, repeat=not isinstance(projection, PolarStereographic))
+    lat, lon = world.within(south, north, west, east, 1.2 * unit, repeat=projection.has_seam)
     x, y = projection.to_plane(lat, lon, wrap=False)
+    if kind == "land" and isinstance(projection, Orthographic) and _signed_area(x, y) * _signed_area(lon, lat) < 0:
+        x, y = _inside_out(x, y)  # a continent holds the antipode
     # What is out of sight is pressed against the outside of the frame, where it thins to almost nothing.
     left, top, right, bottom = frame.rect.grown(4)
     x, y = without_repeats(frame.x(x).clip(left, right), frame.y(y).clip(top, bottom), 1.2 / min(density, 2))
@@ -74,26 +114,25 @@ def draw_land(surface: Surface, frame: PlotFrame, projection: Projection, look: 
 def draw_coastlines(
     surface: Surface, frame: PlotFrame, projection: Projection, look: Look, over_field: bool, shaded: bool
 ) -> None:
-    """Over a field the coast is dark with a pale edge, which shows on any colour and in both themes.
+    """Over a field the coast is dark with a pale edge on both sides, which shows on any colour and in both themes.
 
-    Under contours the land is `shaded` and its edge is soft, so that the two kinds of line are told apart.
+    Under contours the land is `shaded` and there are no borders, so that the kinds of line are told apart.
     """
     ink = LIGHT.ink if over_field else look.theme.muted
-    small = frame.rect.width * frame.rect.height < 200**2
-    if isinstance(projection, PolarStereographic) or not over_field:
+    small, curved = frame.rect.width * frame.rect.height < 200**2, not isinstance(projection, Equirectangular)
+    if curved or not over_field:
         surface.lines(*_graticule(frame, projection), rgba(look.theme.muted, 0.35), 0.6)
     if not (small or shaded):
         surface.lines(*_placed("borders", surface, frame, projection), rgba(ink, 0.3 if over_field else 0.45), 0.6)
     x, y = _placed("land", surface, frame, projection)
     if shaded:
         surface.fill(x, y, rgba(ink, 0.09))
-    if (
-        isinstance(projection, PolarStereographic) and projection.pole < 0
-    ):  # Antarctica's outline is closed through the pole
-        x = np.where(np.hypot(x - frame.x(0), y - frame.y(0)) < 1e-6, np.nan, x)
-    if over_field and not shaded:
-        surface.lines(x + 0.7, y + 0.7, rgba(LIGHT.paper, 0.55), 0.8)
-    surface.lines(x, y, rgba(ink, 0.5 if shaded else 0.65 if small else 0.9), 0.6 if small else 0.8)
+    if curved:  # Antarctica's outline is closed through the pole
+        across, up = projection.to_plane(-90.0, 0.0)
+        x = np.where(np.hypot(x - frame.x(across), y - frame.y(up)) < 1e-6, np.nan, x)
+    if over_field:
+        surface.lines(x, y, rgba(LIGHT.paper, 0.45 if shaded else 0.6), 1.8 if small else 2.2)
+    surface.lines(x, y, rgba(ink, 0.65 if shaded or small else 0.9), 0.6 if small else 0.8)
 
 
 def _graticule_step(low: float, high: float, count: float) -> float:
@@ -103,17 +142,16 @@ def _graticule_step(low: float, high: float, count: float) -> float:
 
 def _graticule_steps(frame: PlotFrame, projection: Projection) -> tuple[float, float]:
     south, north, west, east = degrees_in_sight(projection, frame.extent)
-    across = max(frame.rect.width / 56, 2.5) * (1.7 if isinstance(projection, PolarStereographic) else 1)
-    lon_step = (
-        30 if isinstance(projection, PolarStereographic) and east - west > 180 else _graticule_step(west, east, across)
-    )
+    curved = not isinstance(projection, Equirectangular)
+    across = max(frame.rect.width / 56, 2.5) * (1.7 if curved else 1)
+    lon_step = 30 if curved and east - west > 180 else _graticule_step(west, east, across)
     return _graticule_step(south, north, max(frame.rect.height / 36, 2.5)), lon_step
 
 
 def _graticule(frame: PlotFrame, projection: Projection) -> tuple[np.ndarray, np.ndarray]:
     south, north, west, east = degrees_in_sight(projection, frame.extent)
     lat_step, lon_step = _graticule_steps(frame, projection)
-    along = np.append(np.linspace(-0.02, 1.02, 120 if isinstance(projection, PolarStereographic) else 2), np.nan)
+    along = np.append(np.linspace(-0.02, 1.02, 2 if isinstance(projection, Equirectangular) else 120), np.nan)
     parallels = np.broadcast_arrays(multiples(south, north, lat_step)[:, None], west + along * (east - west))
     meridians = np.broadcast_arrays(south + along * (north - south), multiples(west, east, lon_step)[:, None])
     lat, lon = (np.append(a, b) for a, b in zip(parallels, meridians, strict=True))
@@ -125,7 +163,8 @@ def degree_ticks(frame: PlotFrame, projection: Projection) -> tuple[Ticks, Ticks
     """Where meridians cross the bottom edge, and parallels the left."""
     extent, (lat_step, lon_step) = frame.extent, _graticule_steps(frame, projection)
     x, y = np.linspace(*extent[:2], 200), np.linspace(*extent[2:], 200)
-    lon = np.unwrap(projection.to_sphere(x, np.full(200, extent.bottom))[1], period=360)
+    lon = projection.to_sphere(x, np.full(200, extent.bottom))[1]
+    lon[np.isfinite(lon)] = np.unwrap(lon[np.isfinite(lon)], period=360)
     lat = projection.to_sphere(np.full(200, extent.left), y)[0]
     return _crossings(x, lon, lon_step, longitude_text), _crossings(y, lat, lat_step, latitude_text)
 
@@ -133,7 +172,7 @@ def degree_ticks(frame: PlotFrame, projection: Projection) -> tuple[Ticks, Ticks
 def _crossings(places: np.ndarray, degrees: np.ndarray, step: float, write: Callable[[float, int], str]) -> Ticks:
     line = np.floor(degrees / step)
     ticks = []
-    for at in np.flatnonzero(np.diff(line)):
+    for at in np.flatnonzero(np.abs(np.diff(line)) == 1):
         value = step * max(line[at], line[at + 1])
         share = (value - degrees[at]) / (degrees[at + 1] - degrees[at])
         ticks.append((places[at] + share * (places[at + 1] - places[at]), write(value, 4)))
@@ -148,9 +187,15 @@ def load_outlines(fine: bool) -> None:
             outlines(kind, "fine")
 
 
-def contour_levels(fields: list[np.ndarray]) -> np.ndarray:
+def contour_levels(fields: list[np.ndarray], interval: float | None = None) -> np.ndarray:
     low, high = finite_range(fields) or (0, 0)
-    return multiples(low, high, round_step((high - low) / 13)) if high > low else np.empty(0)
+    if interval and (high - low) / interval > _MOST_LEVELS:
+        raise ClimguiError(
+            f"An interval of {interval:g} makes over {_MOST_LEVELS} contours from {rounded(low)} to {rounded(high)}. "
+            f"Give a larger one, such as {round_step((high - low) / 13):g}.",
+            "contour_interval",
+        )
+    return multiples(low, high, interval or round_step((high - low) / 13)) if high > low else np.empty(0)
 
 
 class Contours:
@@ -179,8 +224,10 @@ class Contours:
         placed = []
         for _, lat, lon in self.lines:
             x, y = projection.to_plane(lat, lon)
-            if isinstance(projection, Equirectangular):
-                x[1:][np.abs(np.diff(x)) > 180 * projection.squeeze] = np.nan
+            if projection.has_seam:
+                x[1:][np.abs(np.diff(wrap_longitude(lon - projection.centre))) > 180] = np.nan
+            elif isinstance(projection, Orthographic):
+                x[~projection.faces(lat, lon)] = np.nan
             placed.append((frame.x(x), frame.y(y)))
         labels = _ContourLabels(surface, frame.rect, pixels)
         for number, ((level, _, _), (x, y)) in enumerate(zip(self.lines, placed, strict=True)):
@@ -245,7 +292,7 @@ def _mesh(grid: MapGrid, field: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
         kept = np.ix_(*map(_thinned_nodes, field.shape))
         return grid.lat[kept], grid.lon[kept], field[kept]
     if isinstance(cells, IrregularCells):
-        plane, step = grid.plane(None), np.degrees(cells.spacing)
+        plane, step = grid.plane(), np.degrees(cells.spacing)
         x, y = (
             np.linspace(a, b, int(np.clip((b - a) / step, 2, _MOST_NODES))) for a, b in (plane.home[:2], plane.home[2:])
         )

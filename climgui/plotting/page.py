@@ -7,6 +7,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,6 +21,7 @@ from climgui.plotting.map import MapPlot
 from climgui.plotting.map_lines import contour_levels
 from climgui.plotting.plot import ColourBar, Heading, Plot, Targets
 from climgui.plotting.rose import RosePlot
+from climgui.plotting.styling import finished
 from climgui.plotting.surface import Extent, Look, Rect, Surface, box_rows, outline
 
 Drawable = Chart | HeatMap | Map | Rose | Grid
@@ -31,7 +33,7 @@ _PAD, _CHIP, _LEAST = 5, 14, 12
 def page_of(view: Drawable) -> Page:
     """Slow the first time, and kept for as long as the view lives. Any thread may call it."""
     if view not in _pages:
-        _pages[view] = Page(view)
+        _pages[view] = Page(finished(view))
     return _pages[view]
 
 
@@ -42,6 +44,11 @@ class Page:
         self.title = view.title if self.is_grid else ""
         self.columns = max(1, min(view.columns, len(views))) if isinstance(view, Grid) else 1
         self.plots = _plots(views)
+        for plot, zoom in zip_longest(self.plots, view.zooms[: len(views)]):
+            if isinstance(plot, MapPlot):
+                plot.alone = not self.is_grid
+                if zoom:
+                    plot.crop(Extent(*zoom))
         self.all_maps = bool(views) and all(isinstance(plot, MapPlot) for plot in self.plots)
         several = len(views) > 1
         legends = {tuple(plot.legend) for plot in self.plots if plot.legend}
@@ -53,13 +60,13 @@ class Page:
         """Nothing fades for the sake of a cluster that is not on the page."""
         return look if look.cluster in self._clusters else replace(look, cluster=None)
 
-    def shared_axes(self, look: Look, columns: int) -> tuple[bool, bool]:
+    def shared_axes(self, columns: int) -> tuple[bool, bool]:
         """Whether x need be labelled only under the last row, and y only beside the first column."""
 
         def all_have_same(trait: Callable[[Plot], Hashable]) -> bool:
             return len(set(map(trait, self.plots))) == 1
 
-        if not all_have_same(lambda plot: (plot.zoom_key(look), plot.home[:2], plot.x.title)):
+        if not all_have_same(lambda plot: (plot.zoom_key(), plot.home[:2], plot.x.title)):
             return False, False
         if self.all_maps:
             return True, True
@@ -91,8 +98,9 @@ def _plots(views: list[Chart | HeatMap | Map | Rose]) -> list[Plot]:
     for group in alike.values():
         fit = ColourScale.fitted if isinstance(group[0], Map) else heat_map_scale
         scale = fit(group[0].colours, [np.asarray(view.values) for view in group])
+        lined = [view for view in group if isinstance(view, Map) and view.contours is not None]
         levels = contour_levels(
-            [view.contours for view in group if isinstance(view, Map) and view.contours is not None]
+            [np.asarray(view.contours) for view in lined], lined[0].contour_interval if lined else None
         )
         for view in group:
             plots[id(view)] = MapPlot(view, scale, levels) if isinstance(view, Map) else HeatMapPlot(view, scale)
@@ -108,7 +116,7 @@ class Sheet:
         self._surface, self._page, self._look, self._width = surface, page, look, width
         self._heading = Heading(surface, page.title, page.legend, width - 12, 0.25 * (height or _TALL))
         self._top = self._heading.height + 5 if self._heading.height else 0
-        self._scale = page.plots[0].colour_scale(look) if page.shares_scale else None
+        self._scale = page.plots[0].scale if page.shares_scale else None
         self._bar_height = float(np.clip((height or _TALL) - self._top - 50, 40, 260))
         self._bar = self._scale and ColourBar(surface, self._scale, self._bar_height, 0.2 * width)
         self._room = width - (self._bar.width + 2 if self._bar else 0)
@@ -126,7 +134,7 @@ class Sheet:
         plots = self._page.plots
         columns = self._column_count(height, may_grow)
         rows = math.ceil(len(plots) / columns)
-        shares_x, shares_y = self._page.shared_axes(self._look, columns)
+        shares_x, shares_y = self._page.shared_axes(columns)
         same_maps = self._page.all_maps and shares_x
         # Such maps differ only in their titles, so the one with the longest stands for all.
         tried = [max(plots, key=lambda plot: len(plot.title))] if same_maps else plots[:30]
@@ -185,7 +193,7 @@ class Sheet:
     def _columns_of_maps(self, height: float) -> int:
         """On screen, maps take the arrangement that shows them all largest, if that is large enough to read."""
         page = self._page
-        aspect = page.plots[0].natural_height(1000, self._look) / 1000
+        aspect = page.plots[0].natural_height(1000) / 1000
 
         def map_width(columns: int) -> float:
             tallest = (height - self._top - 18) / math.ceil(len(page.plots) / columns) - 28
@@ -265,7 +273,7 @@ class Subplot:
         self._ticks = plot.ticks(frame, self._look)
         self._foot = FootLabels(surface, plot.x, self._ticks[0], frame, slot.cell) if slot.x_labels else None
         self._side = SideLabels(surface, plot.y, self._ticks[1], frame, slot.cell) if slot.y_labels else None
-        scale = plot.colour_scale(self._look) if slot.colour_bar else None
+        scale = plot.scale if slot.colour_bar else None
         # A flat map would leave too short a bar to read.
         extra = max(0, min(110, self.area.height) - frame.rect.height) // 2
         self._bar_ends = frame.rect.top - extra, frame.rect.bottom + extra
@@ -273,7 +281,7 @@ class Subplot:
 
     def natural_height(self) -> float:
         """The height of cell that suits the plot at this width."""
-        return self.slot.cell.height - self.area.height + self.plot.natural_height(self.area.width, self._look)
+        return self.slot.cell.height - self.area.height + self.plot.natural_height(self.area.width)
 
     def draw(self) -> Targets:
         surface, plot, look, rect = self._surface, self.plot, self._look, self.frame.rect

@@ -8,6 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import zip_longest
 from typing import Any
@@ -28,7 +29,10 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from climgui.core.errors import ClimguiError
 from climgui.core.views import Table, View
 from climgui.plotting.colours import Colour
+from climgui.plotting.fonts import families_for, has_postscript_outlines
+from climgui.plotting.map import MapPlot
 from climgui.plotting.page import Sheet, Subplot, page_of
+from climgui.plotting.styling import finished
 from climgui.plotting.surface import Extent, Font, Look, Rect
 from climgui.plotting.table import TableSheet
 
@@ -48,26 +52,22 @@ POINTS_A_UNIT = 2 / 3  # so that labels are 8 points high
 _MOST_VECTOR_DOTS = 5000
 
 
-def render_view(
-    view: View,
-    format: str,
-    *,
-    width: float = 17,
-    height: float | None = None,
-    dpi: float = 200,
-    cluster: int | None = None,
-) -> bytes:
-    """The bytes of a `png`, `svg` or `pdf` file."""
-    check_style(format, width, dpi)
-    if height is not None:
-        _check_range("height", height, 2, 200, "cm")
-    style: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
-    with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
+def render_view(view: View, format: str, *, cluster: int | None = None, **style: Any) -> bytes:
+    """The bytes of a `png`, `svg` or `pdf` file, with `cluster` highlighted.
+
+    The keywords of `FigureStyle`, such as `width` and `dpi`, go over the view's own style.
+    """
+    if format not in ("png", "svg", "pdf"):
+        raise ClimguiError(f"A figure cannot be drawn as {format!r}. Choose png, svg or pdf.")
+    view = replace(view, style=view.style.replace(**style))
+    width, height, dpi = view.style.width, view.style.height, view.style.dpi
+    settings: Any = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | _STYLE
+    with _drawing, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         paper, look = Paper(dpi), Look(cluster=cluster, cluster_colours=view.cluster_colours)
         across, down = width * _UNITS_A_CM, height and height * _UNITS_A_CM
         if isinstance(view, Table):
-            table = TableSheet(paper, view, look, across, down)
+            table = TableSheet(paper, finished(view), look, across, down)
             _check_pixels(across * paper.density, table.height * paper.density)
             paper.start(across, table.height)
             table.draw()
@@ -78,40 +78,28 @@ def render_view(
             _check_pixels(across * paper.density, sheet.height * paper.density)
             paper.start(across, sheet.height)
             for plot, slot, zoom in zip_longest(page.plots, sheet.slots, view.zooms):
-                Subplot(paper, plot, slot, zoom and Extent(*zoom), look).draw()
+                cropped = isinstance(plot, MapPlot)  # the page has done that
+                Subplot(paper, plot, slot, Extent(*zoom) if zoom and not cropped else None, look).draw()
             sheet.draw_shared()
         return paper.finish(format)
-
-
-def check_style(format: str, width: float, dpi: float) -> None:
-    if format not in ("png", "svg", "pdf"):
-        raise ClimguiError(f"A figure cannot be drawn as {format!r}. Choose png, svg or pdf.")
-    _check_range("width", width, 3, 200, "cm")
-    _check_range("resolution", dpi, 10, 2400, "dots an inch")
-
-
-def _check_range(subject: str, value: float, least: float, most: float, unit: str) -> None:
-    if not least <= value <= most:
-        raise ClimguiError(f"The figure's {subject} is {value:g} {unit}. Give one from {least} to {most}.")
 
 
 def _check_pixels(across: float, down: float) -> None:
     if across * down > _MOST_PIXELS or max(across, down) >= 2**16:
         raise ClimguiError(
-            f"The figure would be {across:,.0f} by {down:,.0f} pixels, too many. Lower its size or resolution."
+            f"The figure would be {across:,.0f} by {down:,.0f} pixels, too many. Lower its size or resolution.", "dpi"
         )
 
 
 @cache
-def _properties(font: Font) -> FontProperties:
-    return FontProperties(
-        family=["sans-serif"], size=font.size * POINTS_A_UNIT, weight="bold" if font.bold else "normal"
-    )
+def _properties(families: tuple[str, ...], font: Font) -> FontProperties:
+    return FontProperties(family=families, size=font.size * POINTS_A_UNIT, weight="bold" if font.bold else "normal")
 
 
 @lru_cache(maxsize=20_000)
 def _text_width(text: str, font: Font) -> float:
-    return text_to_path.get_text_width_height_descent(text, _properties(font), ismath=False)[0] / POINTS_A_UNIT
+    properties = _properties(families_for(text), font)
+    return text_to_path.get_text_width_height_descent(text, properties, ismath=False)[0] / POINTS_A_UNIT
 
 
 class Paper:
@@ -125,6 +113,7 @@ class Paper:
         self._to_inches = Affine2D()
         self._transform = self._to_inches + self.figure.dpi_scale_trans
         self._clip: TransformedBbox | None = None
+        self._families: set[str] = set()  # of the system, that its text needs
 
     def start(self, width: float, height: float) -> None:
         inch = POINTS_A_UNIT / 72
@@ -136,6 +125,8 @@ class Paper:
         metadata = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
         options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if format == "png" else {}
         file = io.BytesIO()
+        if format == "pdf" and any(map(has_postscript_outlines, self._families)):
+            matplotlib.rcParams["pdf.fonttype"] = 3
         self.figure.savefig(file, format=format, dpi=self.figure.dpi, metadata=metadata, **options)
         return file.getvalue()
 
@@ -154,7 +145,11 @@ class Paper:
     ) -> None:
         drop, turn = 0.36 * font.size, math.radians(angle)  # from the middle of the line to its baseline
         side = ("left", "center", "right")[round(2 * align)]
-        label = Text(x + drop * math.sin(turn), y + drop * math.cos(turn), text, fontproperties=_properties(font))
+        families = families_for(text)
+        self._families.update(families[1:])
+        label = Text(
+            x + drop * math.sin(turn), y + drop * math.cos(turn), text, fontproperties=_properties(families, font)
+        )
         label.set(color=colour, parse_math=False, rotation=angle, rotation_mode="anchor", horizontalalignment=side)
         self._add(label)
 

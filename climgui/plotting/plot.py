@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from climgui.core.formatting import rounded
 from climgui.plotting.axes import Ruler, Ticks, multiples, number_ticks
 from climgui.plotting.colours import ColourScale
 from climgui.plotting.surface import (
@@ -29,10 +30,10 @@ from climgui.plotting.surface import (
     wrap_text,
 )
 
-Swatch = Literal["solid", "dashed", "bold", "faint", "box", "dot"]
+Swatch = Literal["solid", "dashed", "bold", "faint", "box", "dot", "arrow"]
 LINE_WIDTHS = {"solid": 1.4, "dashed": 1.4, "bold": 2.3, "faint": 1.0}
 Targets = list[tuple[Rect, int]]  # places where a click means a cluster
-_SWATCH, _GAP, _ROW, _BAR = 16, 12, 16, 11
+SWATCH, _GAP, _ROW, _BAR = 16, 12, 16, 11
 
 
 class LegendEntry(NamedTuple):
@@ -69,7 +70,7 @@ class Plot(ABC):
     zooms_y = True
     strips = (0, 0)  # room kept between the frame and the labels, on the left and below
 
-    def zoom_key(self, look: Look) -> Hashable:
+    def zoom_key(self) -> Hashable:
         """Plots with equal keys can show the same extent."""
         return self.x.axis.calendar or (self.x.axis.label, self.x.axis.log, self.y.axis.label, self.y.axis.log)
 
@@ -88,11 +89,8 @@ class Plot(ABC):
             self.y.ticks(extent.bottom, extent.top, rect.height, upright=True),
         )
 
-    def colour_scale(self, look: Look) -> ColourScale | None:
-        return self.scale
-
     @abstractmethod
-    def natural_height(self, width: float, look: Look) -> float:
+    def natural_height(self, width: float) -> float:
         """The height of frame that suits this width."""
 
     @abstractmethod
@@ -140,8 +138,8 @@ class Heading:
         for share in (1, 2, 3, 4):
             rows, used = [], np.inf
             for entry in legend[:200]:
-                label = elided(self._surface, entry.label, SMALL, max(70, self._width / share - _SWATCH - 5 - _GAP))
-                width = _SWATCH + 5 + self._surface.text_width(label, SMALL) + _GAP
+                label = elided(self._surface, entry.label, SMALL, max(70, self._width / share - SWATCH - 5 - _GAP))
+                width = SWATCH + 5 + self._surface.text_width(label, SMALL) + _GAP
                 if used + width - _GAP > self._width:
                     rows.append([])
                     used = 0
@@ -171,16 +169,27 @@ class Heading:
         return targets
 
 
+def arrow_lines(x: np.ndarray, y: np.ndarray, across: np.ndarray, down: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Arrows with their middles at `x` and `y`, as `Surface.lines` takes them."""
+    middle, reach = x + 1j * y, across + 1j * down
+    tip, barb = middle + reach / 2, reach * np.minimum(0.45, 4.5 / np.maximum(np.abs(reach), 1e-9))
+    gap = np.full(len(x), complex(np.nan, np.nan))
+    points = np.column_stack([tip - reach, tip, gap, tip - barb * np.exp(0.45j), tip, tip - barb * np.exp(-0.45j), gap])
+    return points.real.ravel(), points.imag.ravel()
+
+
 def _draw_entry(surface: Surface, entry: LegendEntry, x: float, y: float, look: Look) -> None:
     colour = look.colour(entry.cluster, entry.tone, 0.55 if entry.swatch == "faint" else entry.opacity)
     if entry.swatch == "dot":
-        surface.dots(np.array([x + _SWATCH - 5]), np.array([y]), 7, colour)
+        surface.dots(np.array([x + SWATCH - 5]), np.array([y]), 7, colour)
+    elif entry.swatch == "arrow":
+        surface.lines(*arrow_lines(*np.array([[x + SWATCH / 2], [y], [SWATCH], [0]])), colour, 1)
     elif entry.swatch == "box":
-        surface.boxes([(x + 4, y - 5, x + _SWATCH, y + 5)], colour)
+        surface.boxes([(x + 4, y - 5, x + SWATCH, y + 5)], colour)
     else:
-        ends = np.array([x, x + _SWATCH])
+        ends = np.array([x, x + SWATCH])
         surface.lines(ends, np.array([y, y]), colour, LINE_WIDTHS[entry.swatch] + 0.4, entry.swatch == "dashed")
-    surface.text(entry.label, x + _SWATCH + 5, y, SMALL, look.tone("muted" if look.fades(entry.cluster) else "label"))
+    surface.text(entry.label, x + SWATCH + 5, y, SMALL, look.tone("muted" if look.fades(entry.cluster) else "label"))
 
 
 class ColourBar:
@@ -193,7 +202,7 @@ class ColourBar:
 
     def draw(self, left: float, top: float, bottom: float, look: Look) -> Targets:
         surface, scale, bar = self._surface, self._scale, Rect(left + 10, top, left + 10 + _BAR, bottom)
-        count = len(scale.names) if scale.discrete else 255
+        count = len(scale.names) if scale.discrete else scale.steps or 255
         shades = scale.low + (np.arange(count) + 0.5) / count * (scale.high - scale.low)
         # Names read downwards, and numbers grow upwards.
         surface.image(
@@ -231,6 +240,17 @@ def _scale_ticks(scale: ColourScale, height: float) -> Ticks:
     if scale.discrete:
         step = int(np.ceil(len(scale.names) * (SMALL.size + 1) / height))
         return [(position, scale.names[position]) for position in range(0, len(scale.names), step)]
+    if scale.steps:
+        return _step_ticks(scale.low, scale.high, scale.steps, height)
     if scale.kind == "cyclic" and scale.high - scale.low == 360:
         return [(angle, f"{angle:g}") for angle in multiples(scale.low, scale.high, 90)]
     return number_ticks(scale.low, scale.high, min(height / 26, 9))
+
+
+def _step_ticks(low: float, high: float, steps: int, height: float) -> Ticks:
+    """At the edges of the steps, or at every so many counted from the one nearest zero."""
+    edges, size = np.linspace(low, high, steps + 1), (high - low) / steps
+    edges[np.abs(edges) < 1e-9 * size] = 0
+    every = int(np.ceil(steps * (SMALL.size + 5) / height))
+    digits = 3 + int(np.log10(max(abs(low), abs(high), size) / size) + 1)
+    return [(edge, rounded(edge, digits)) for edge in edges[np.abs(edges).argmin() % every :: every]]

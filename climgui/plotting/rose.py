@@ -35,7 +35,7 @@ class RosePlot(Plot):
         self.x = self.y = Ruler(Axis(hidden=True))
         self.home = Extent(-1, 1, -1, 1)
 
-    def natural_height(self, width: float, look: Look) -> float:
+    def natural_height(self, width: float) -> float:
         return min(width, 340)
 
     def fit(self, area: Rect, zoom: Extent | None, look: Look) -> PlotFrame:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import xarray as xr
 
 from climgui.cf.calendars import format_times
 from climgui.core.errors import ClimguiError
+from climgui.core.figure_style import FORMATS
 from climgui.core.views import (
     Axis,
     Band,
@@ -31,22 +33,16 @@ from climgui.core.views import (
 )
 from climgui.io.csv_writer import write_csv
 from climgui.io.saving import check_target, replacing
+from climgui.plotting.styling import finished
 
-FORMATS = ("png", "svg", "pdf", "csv")
 Columns = dict[str, Any]
 
 
 def save_view(
-    view: View,
-    path: str | Path,
-    *,
-    width: float = 17,
-    height: float | None = None,
-    dpi: float = 200,
-    cluster: int | None = None,
-    inputs: Iterable[str | Path] = (),
+    view: View, path: str | Path, *, cluster: int | None = None, inputs: Iterable[str | Path] = (), **style: Any
 ) -> None:
-    """Sizes are in centimetres; without a height the view takes the one that suits it. `cluster` is highlighted."""
+    """In the format that the name ends in. The keywords of `FigureStyle` go over the view's own style."""
+    view = replace(view, style=view.style.replace(**style))
     path, inputs = Path(path), list(inputs)
     format = path.suffix.lower().removeprefix(".")
     if format not in FORMATS:
@@ -54,11 +50,11 @@ def save_view(
     check_target(path, inputs)
     with replacing(path, inputs) as temporary:
         if format == "csv":
-            write_numbers(view, temporary)
+            write_numbers(finished(view), temporary)
         else:
             from climgui.plotting.paper import render_view  # matplotlib is slow to load
 
-            temporary.write_bytes(render_view(view, format, width=width, height=height, dpi=dpi, cluster=cluster))
+            temporary.write_bytes(render_view(view, format, cluster=cluster))
 
 
 def write_numbers(view: View, path: Path) -> None:
@@ -163,6 +159,9 @@ def _map_columns(view: Map) -> Columns:
     columns[_value_name(view, columns)] = np.ravel(view.values)
     if view.contours is not None:
         columns["contours"] = np.ravel(view.contours)
+    if arrows := view.arrows:
+        columns[Axis("eastward", arrows.units).title] = np.ravel(arrows.east)
+        columns[Axis("northward", arrows.units).title] = np.ravel(arrows.north)
     if view.stipple is not None:
         columns["stippled"] = (np.ravel(view.stipple) > 0).astype(int)
     if view.shares is not None:

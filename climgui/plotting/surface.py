@@ -16,6 +16,10 @@ import numpy as np
 
 from climgui.plotting.colours import FADED, LIGHT, Colour, Theme, cluster_colour, rgba
 
+_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and the scripts of India
+# Units stay together. Chinese and Japanese have no spaces, and break after any letter.
+_WORD = re.compile(r" *(?:\([^()]{1,14}\)\S*|[\u3040-\u9fff][、。，）]?|[^ \u3040-\u9fff]+)")
+
 
 class Font(NamedTuple):
     size: int
@@ -97,9 +101,7 @@ class Look:
 
     theme: Theme = LIGHT
     cluster: int | None = None  # highlighted
-    colour_map: str | None = None
-    limits: tuple[float, float] | None = None
-    polar: bool | None = None
+    fills_panel: bool = False  # a lone map shows what lies round its field, to fill the room that it is given
     cluster_colours: Mapping[int, str] = field(default_factory=dict, hash=False)
 
     def fades(self, cluster: int | None) -> bool:
@@ -173,7 +175,9 @@ def segments(x0: Any, y0: Any, x1: Any, y1: Any) -> tuple[np.ndarray, np.ndarray
 def printable(text: object) -> str:
     """One line. Control characters would also make an SVG file invalid."""
     text = str(text)
-    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() or letter in _JOINERS else " " for letter in text)
 
 
 def elided(surface: Surface, text: str, font: Font, width: float) -> str:
@@ -195,11 +199,11 @@ def wrap_text(surface: Surface, text: str, font: Font, width: float, most: int) 
     if surface.text_width(text, font) <= width:
         return [text] if text else []
     lines: list[str] = []
-    for word in re.findall(r"\([^()]{1,14}\)\S*|\S+", text):  # units stay together
-        if lines and (len(lines) == most or surface.text_width(f"{lines[-1]} {word}", font) <= width):
-            lines[-1] += f" {word}"
+    for word in _WORD.findall(text):
+        if lines and (len(lines) == most or surface.text_width(lines[-1] + word, font) <= width):
+            lines[-1] += word
         else:
-            lines.append(word)
+            lines.append(word.lstrip())
     return [elided(surface, line, font, width) for line in lines]
 
 

@@ -22,7 +22,7 @@ from climgui.core.rows import split_cells
 from climgui.gui.editors.lists import NAME
 from climgui.gui.editors.plain import PeriodEditor
 from climgui.gui.editors.rows import RowsEditor
-from climgui.gui.saving import FigureDialog
+from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.widgets import Fold
 
 LEFT = Qt.MouseButton.LeftButton
@@ -286,3 +286,11 @@ class Driver:
         assert not dialog.preview.pixmap().isNull(), dialog.preview.text()
         self.click(dialog.save_button)
         return self.give_path(path)
+
+    def restyle(self, panel, **style):
+        self.view(panel)
+        self.click(self.panels[panel].style_button)
+        dialog = self.dialog(FigureDialog)
+        self.fill(dialog.form, **style)
+        self.click(dialog.apply_button)
+        self.settle()

@@ -48,21 +48,6 @@ def test_the_time_cursor_moves_the_map(user, field_file):
     np.testing.assert_allclose(user.view("map").values, field[-1], rtol=1e-6)
 
 
-def test_the_map_s_range_reaches_the_saved_figure_and_goes_with_its_variable(user, field_file, tmp_path):
-    user.open(field_file)
-    tools = user.panels["map"].map_tools
-    user.click(tools.style_button)
-    user.fill(tools.form, limits=(-400, 400), colour_map="greys")
-    tools.form.window().hide()
-    saved = []
-    user.panels["map"].save_requested.connect(lambda view, _: saved.append(view.colours.colour_map))
-    assert ">400<" in user.save_figure("map", tmp_path / "map.svg").read_text()
-    assert saved == ["greys"]
-    user.click_item(user.window.request.data.variables, 1)
-    user.settle()
-    assert user.panels["map"].canvas.plots.look.limits is None
-
-
 def test_each_variable_has_a_summary(user, field_file):
     user.open(field_file)
     dock = user.window.request.data

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu
 import climgui
 from climgui.cli import main
 from climgui.core.machine import settings_folder
+from climgui.gui.figure_dialog import FiguresDialog
 from climgui.gui.results.compare import CompareDialog
-from climgui.gui.saving import FigureDialog
 from climgui.gui.workspace import open_result
 from climgui.io.settings import read_setting
 from tests.gui.driver import LEFT
@@ -79,7 +79,7 @@ def test_all_figures_go_to_a_new_folder(with_result, tmp_path):
     user = with_result
     (tmp_path / "regimes-figures").mkdir()
     user.press(user.window.answer, "Figures")
-    dialog = user.dialog(FigureDialog)
+    dialog = user.dialog(FiguresDialog)
     user.fill(dialog.form, format="csv")
     user.click(dialog.save_button)
     user.give_path(tmp_path)

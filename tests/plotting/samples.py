@@ -110,7 +110,7 @@ def every_view():
         "map": field_map(contours=FIELD - 50, stipple=FIELD > 50, cluster=1),
         "missing map": field_map(FIELD * np.nan, contours=FIELD * np.nan),
         "constant map": field_map(FIELD * 0, Colours(scale="diverging"), contours=FIELD * 0),
-        "directions": field_map(FIELD * 5, Colours("direction", "degree", "cyclic"), polar=True),
+        "directions": field_map(FIELD * 5, Colours("direction", "degree", "cyclic"), projection="polar"),
         "regions": field_map((FIELD // 20).astype(int) - 1, Colours(scale="categories", names=names)),
         "one row": Map("", LAT[:1], LON, FIELD[:1], Colours(), FIELD[:1]),
         "one cell": Map("", LAT[:1], LON[:1], FIELD[:1, :1], Colours()),

@@ -3,14 +3,13 @@ import pyproj
 import pytest
 import xarray as xr
 
-from climgui.plotting.map_grid import (
+from climgui.plotting.map_grid import IrregularCells, RegularCells, longitude_range, unit_vectors
+from climgui.plotting.projections import (
     Equirectangular,
-    IrregularCells,
+    LambertConformal,
+    Orthographic,
     PolarStereographic,
-    RegularCells,
-    longitude_range,
     suits_polar_view,
-    unit_vectors,
 )
 from tests.plotting.samples import turned_grid
 
@@ -21,6 +20,25 @@ def test_the_polar_view_is_projs_stereographic(pole):
     theirs = pyproj.Proj(proj="stere", lat_0=90 * pole, lon_0=30, R=np.degrees(1))(lon, lat)
     np.testing.assert_allclose(PolarStereographic(30, pole).to_plane(lat, lon), theirs)
     np.testing.assert_allclose(PolarStereographic(30, pole).to_sphere(*theirs), (lat, lon))
+
+
+@pytest.mark.parametrize("parallels", [(35, 65), (-60, -20), (45, 45)])
+def test_the_cone_is_projs_lambert_conformal(parallels):
+    pole = np.sign(parallels[0])
+    lat, lon = pole * np.array([-10.0, 50, 80]), np.array([-100.0, 10, 170])
+    cone = pyproj.Proj(proj="lcc", lat_1=parallels[0], lat_2=parallels[1], lat_0=90 * pole, lon_0=30, R=np.degrees(1))
+    ours = LambertConformal.true_at(*parallels, 30)
+    np.testing.assert_allclose(ours.to_plane(lat, lon), cone(lon, lat))
+    np.testing.assert_allclose(ours.to_sphere(*cone(lon, lat)), (lat, lon))
+    assert np.isnan(ours.to_sphere(np.array(0.0), np.array(10.0 * pole))).all()  # in the gap behind the pole
+
+
+def test_the_globe_is_projs_orthographic_and_hides_its_far_side():
+    lat, lon, globe = np.array([-10.0, 50, 80]), np.array([0.0, 70, 170]), Orthographic(30, 40)
+    theirs = pyproj.Proj(proj="ortho", lat_0=40, lon_0=30, R=np.degrees(1))(lon, lat)
+    np.testing.assert_allclose(globe.to_plane(lat, lon), theirs)
+    np.testing.assert_allclose(globe.to_sphere(*theirs), (lat, lon), atol=1e-9)
+    assert np.isnan(globe.to_sphere(*globe.to_plane(-30.0, -140.0))).all()
 
 
 def test_longitudes_take_the_short_way_round():

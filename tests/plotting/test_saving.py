@@ -114,7 +114,7 @@ assert matplotlib.rcParams["text.usetex"] and not {"matplotlib.pyplot", "PySide6
     ("name", "options", "message"),
     [
         ("a.jpg", {}, r"\.png, \.svg"),
-        ("a.png", {"width": 0}, "width is 0 cm"),
+        ("a.png", {"width": 0}, "width is 0"),
         ("a.png", {"height": float("nan")}, "height"),
         ("a.png", {"dpi": 2400, "width": 200}, "pixels"),
     ],

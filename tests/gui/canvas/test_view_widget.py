@@ -1,15 +1,17 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QGuiApplication
 
+from climgui.core.figure_style import FigureStyle
 from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis, Bars, Colours, Grid, Lines, Map, Points, Table
 from climgui.gui.canvas import ViewWidget, prepare
-from climgui.plotting.colours import COLOUR_MAPS, DARK, LIGHT, cluster_colour
+from climgui.plotting.colours import DARK, LIGHT, cluster_colour
 from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, turn_wheel
 from tests.plotting.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
 
@@ -56,7 +58,8 @@ def test_every_view_draws_and_answers_the_mouse_at_any_size(name, widget):
         widget.grab()
     widget.set_dark(True)
     widget.set_cluster(1)
-    widget.set_map_style(COLOUR_MAPS[-1], (0, 1), True)
+    style = FigureStyle(colour_map="twilight", colour_range=(0, 1), projection="orthographic", letters="a")
+    widget.show_view(replace(VIEWS[name], style=style))
     widget.set_place((50, 0), (40, 60, 170, -170))
     assert widget.grab().toImage() != light
     widget.resize(30, 20)
@@ -144,10 +147,9 @@ def test_points_give_their_times_to_a_click_and_a_lasso(widget, heard):
     assert [chosen.tolist() for chosen in heard["spans_chosen"]] == [[[6, 7]], [[2, 3], [4, 5]]]
 
 
-@pytest.mark.parametrize("polar", [False, True])
-def test_a_map_tells_the_place_and_value_under_the_pointer(polar, widget, heard):
-    widget.set_map_style(None, None, polar)
-    widget.show_view(field_map())
+@pytest.mark.parametrize("projection", ["cylindrical", "polar", "lambert", "orthographic"])
+def test_a_map_tells_the_place_and_value_under_the_pointer(projection, widget, heard):
+    widget.show_view(field_map(projection=projection))
     hover(widget, widget.position_of(-20, 60))
     click(widget, widget.position_of(-20, 60))
     assert heard["hovered"][0].endswith("t 58 K")
@@ -166,11 +168,9 @@ def test_a_box_is_drawn_with_shift_or_in_draw_mode_also_across_the_date_line(wid
     assert heard["point_clicked"] == []
 
 
-def test_the_map_style_changes_the_colours_and_can_be_saved(widget):
-    widget.show_view(field_map())
-    widget.set_map_style("greys", (0, 1), None)
-    assert colour_at(widget, -30, 50) == "#000000"
-    assert widget.styled(widget.view).colours == Colours("t", "K", limits=(0, 1), colour_map="greys")
+def test_a_style_changes_the_colours_on_screen(widget):
+    widget.show_view(field_map(style=FigureStyle(colour_map="greys", colour_range=(0, 1))))
+    assert colour_at(widget, -30, 50) == "#010101"
 
 
 def test_a_click_near_a_site_takes_its_position(widget, heard):

@@ -1,0 +1,49 @@
+"""How each quantity is usually mapped: its colours, its units and its contour interval."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from climgui.cf.quantities import QUANTITIES
+from climgui.cf.units import same_units
+
+
+class FieldConvention(NamedTuple):
+    sequential: str = "viridis"
+    diverging: str = "blue-red"  # for its anomalies and differences
+    shown_as: tuple[tuple[str, str], ...] = ()  # units that files use and maps do not, each with those of maps
+    is_signed: bool = False
+    contour_interval: float | None = None  # in the quantity's usual units, for a field that is read by its contours
+
+    def units_for(self, units: str) -> str:
+        """Units that someone chose, such as °F or knots, stay."""
+        return next((shown for stored, shown in self.shown_as if same_units(units, stored)), units)
+
+
+_KELVIN, _PASCAL = (("K", "°C"),), (("Pa", "hPa"),)
+_WATER = (("m", "mm"), ("kg m-2", "mm"), ("kg m-2 s-1", "mm/d"), ("m/s", "mm/d"), ("mm/s", "mm/d"))
+_WET, _SIGNED = FieldConvention("yellow-blue", "brown-blue"), FieldConvention(is_signed=True)
+_CONVENTIONS = {
+    "temperature": FieldConvention("blue-yellow-red", shown_as=_KELVIN),
+    "temperature_difference": FieldConvention("yellow-red", shown_as=_KELVIN),
+    "pressure": FieldConvention("purple-orange", shown_as=_PASCAL),
+    "sea_level_pressure": FieldConvention("purple-orange", shown_as=_PASCAL, contour_interval=4),
+    "geopotential": FieldConvention("blue-yellow-red", shown_as=(("m2 s-2", "m"),), contour_interval=60),
+    "precipitation": _WET._replace(shown_as=_WATER),
+    "runoff": _WET._replace(shown_as=_WATER),
+    "evaporation": FieldConvention(diverging="brown-green", shown_as=_WATER),
+    **dict.fromkeys(("relative_humidity", "specific_humidity", "discharge"), _WET),
+    **dict.fromkeys(("snow_depth", "new_snow"), FieldConvention("blues", "brown-blue")),
+    "ice_cover": FieldConvention("ice", "brown-blue"),
+    "cloud_cover": FieldConvention("greys", "brown-blue"),
+    **dict.fromkeys(("wind_speed", "current_speed", "wave_height"), FieldConvention("yellow-purple")),
+    **dict.fromkeys(("radiation", "sunshine"), FieldConvention("yellow-red")),
+    **dict.fromkeys(("eastward_wind", "northward_wind", "eastward_current", "northward_current"), _SIGNED),
+    **dict.fromkeys(("water_level", "net_radiation", "difference"), _SIGNED),
+}
+
+
+def convention_for(quantity: str) -> FieldConvention:
+    """By a key of `QUANTITIES`. Any other text gets plain colours."""
+    family = QUANTITIES[quantity].family if quantity in QUANTITIES else ""
+    return _CONVENTIONS.get(quantity) or _CONVENTIONS.get(family) or FieldConvention()
