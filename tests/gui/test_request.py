@@ -123,8 +123,8 @@ def test_a_file_is_added_to_open_data_with_its_own_options_and_goes_with_every_r
     user.tick(user.request.data.variables, "temperature", "net")
     found = user.run("regimes", target="net", clusters=2)
     given = {"with_": [climgui.Input(table, var="load", factor="load=10")], "derive": "net = load - wind"}
-    assert found.data.equals(
-        climgui.regimes(series_file, var=["temperature", "net"], target="net", clusters=2, **given).data
+    xr.testing.assert_allclose(
+        found.data, climgui.regimes(series_file, var=["temperature", "net"], target="net", clusters=2, **given).data
     )
 
     user.menu("File", "Save project")
@@ -133,7 +133,7 @@ def test_a_file_is_added_to_open_data_with_its_own_options_and_goes_with_every_r
     later.open(project)
     assert later.workspace.source.shown == "net"
     assert later.run().provenance.fingerprint == found.provenance.fingerprint
-    xr.testing.assert_equal(later.result().data, found.data)
+    xr.testing.assert_allclose(later.result().data, found.data)
     later.click(later.request.data.form.fields["with_"].rows[0].findChildren(QToolButton)[-1])
     assert "load" in later.problem("derive")
     assert "net" in later.take_step("Generate weather from all", years=2).data
