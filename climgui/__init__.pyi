@@ -127,15 +127,17 @@ def scenarios(
     progress: Progress | None = None,
     with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
-    mode: Literal["typical", "regions", "cells", "space"] = "typical",
     clusters: int | None = None,
+    scenario_length: Duration | None = None,
+    pin: str | Sequence[str] = (),
+    choose_by: str = "fit",
+    mode: Literal["typical", "regions", "cells", "space"] = "typical",
     pipeline: str | Sequence[str] = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw"),
     reference: Literal["l2", "mlcc", "dtw", "kshape"] = "l2",
     window: Duration | None = "72h",
-    choose_by: str = "index",
-    pin: str | Sequence[str] = (),
     scenarios_from: Literal["auto", "years", "members", "columns", "sites"] = "auto",
     var_weight: str | Sequence[str] | Mapping[Any, Any] = (),
+    site_weight: str | Sequence[str] | Mapping[Any, Any] = (),
     z_normalise: bool = False,
     runs: int = 5,
     sweep: Literal["clusters", "reduction"] | Sequence[Literal["clusters", "reduction"]] = (),
@@ -144,28 +146,32 @@ def scenarios(
     scheduler: str | None = None,
     **options: Unpack[DataKeywords],
 ) -> ScenarioResult:
-    """Choose a few typical years, seasons or members, with weights, and rank the ways of choosing them.
+    """Choose a few years, seasons, weeks or days, with weights, that keep the distribution and its extremes.
 
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
         with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
+        clusters: How many to choose. Left out: 15, or a third if few.
+        scenario_length: Choose representative periods of this length, such as 1d or 7d. Left out: a season or year.
+        pin: Scenarios that must be chosen: a label such as 1986/87; a rule such as coldest-fortnight, highest-mean
+            or lowest-5d:FORMULA; or a condition such as 't2m < -5 and wind < 3', for the one in which it holds
+            longest.
+        choose_by: fit: keep the duration curve, the extremes and spells of both tails, the monthly means and the
+            joint tails. duration-curve: keep only that. index: the medoids of the pipeline with the best index,
+            which regions take by default. Or the medoids of a pipeline by name.
         mode: typical: choose typical scenarios. regions: cluster the cells. cells: rank the pipelines at every
             cell. space: set distances between places beside distances between scenarios.
-        clusters: How many to choose. Left out: 15, or a third of a small set.
         pipeline: The representations and distances to compare. Any share or level works, as in pca70 or
             haar-level3.
         reference: The distance that the pipelines should be faithful to.
         window: The largest shift in time that dtw and mlcc allow, or none for no limit.
-        choose_by: What gives the typical scenarios: the pipeline with the best index, a pipeline by name, or
-            duration-curve, which minimises the error of that curve.
-        pin: Scenarios that must be chosen: a label such as 1986/87, or a rule such as coldest-fortnight,
-            highest-mean or lowest-5d:VAR.
         scenarios_from: years: each season or year of each member. members, columns, sites: each of these is a
             scenario.
         var_weight: The weight of one of several variables, as VAR=2. Others weigh 1.
-        z_normalise: Give each series mean 0 and variance 1 first, so that only its shape counts.
+        site_weight: The weight of one of several sites, such as its share of the load. Others weigh 1.
+        z_normalise: Let the pipelines compare only shapes: each series gets mean 0 and variance 1.
         runs: Random starts of k-medoids for each pipeline.
         sweep: Also try other numbers of clusters, or a ladder of reductions.
         anomaly_map: Which scenarios' fields to read for the map. auto: all, or only the typical ones from a large
@@ -175,7 +181,7 @@ def scenarios(
         **options: The selection and the read options, which all analyses share.
 
     Returns:
-        The typical scenarios with their weights, and the ranking of the pipelines.
+        The typical scenarios with their weights, how well they stand for all, and the ranking of the pipelines.
 
         Scores and shares have the units 1. In the mode typical:
             typical (cluster): The position of each chosen scenario. `typical_labels` gives their names.
@@ -185,6 +191,11 @@ def scenarios(
             label (pipeline, scenario), medoid and weight (pipeline, cluster): Every pipeline's own clusters.
             full_statistic (curve, statistic), subset_statistic (curve, subset, statistic) and random_statistic
                 (curve, draw, statistic): Mean, spread, quantiles and duration-curve error, in `curve_units`.
+            full_figure (curve, figure), subset_error (curve, subset, figure) and random_error (curve, draw, figure):
+                The peaks, spells and time in both tails, and signed errors in them, in `figure_units`. See `errors`.
+            held_out_error (curve, split, figure), error_by_number (curve, number, figure): The same for a choice among
+                half of the scenarios against the other half, and for other numbers of scenarios.
+            trend (curve): The change of the mean in ten years, and trend_p its p-value.
             anomaly (scenario, space): The first variable's mean less that of all scenarios, in its units.
             Each variable of the data (scenario, step), in its own units, at the times `source_time`.
         The mode regions has `cell` for `scenario`, and the map `region`, but no statistics or anomaly.

@@ -118,3 +118,11 @@ def cells_as_sites(data: xr.Dataset) -> xr.Dataset:
     filled = [cells[name].notnull().any([dim for dim in cells[name].dims if dim != "site"]) for name in cells]
     cells = cells.isel(site=np.any([has.to_numpy() for has in filled if has.dims], axis=0))
     return cells.drop_vars({"y", "x"} & set(cells.coords)).assign_coords(site=np.array(Tracks(cells).places, str))
+
+
+def columns_as_members(data: xr.Dataset) -> xr.Dataset:
+    """A table's columns as the members of one variable, `value`, with the units and the quantity of the first."""
+    columns = [data.variables[name] for name in data.data_vars]
+    attrs = {key: value for key, value in columns[0].attrs.items() if key in ("units", "quantity")}
+    stacked = ("member", *columns[0].dims), np.stack([column.to_numpy() for column in columns]), attrs
+    return xr.Dataset({"value": stacked}, {**data.coords, "member": list(map(str, data.data_vars))})

@@ -27,6 +27,10 @@ def in_cf_form(data: xr.Dataset) -> xr.Dataset:
             variable.attrs = _described(str(name), variable)
         if variable.dims[:2] == ("time", "member"):
             variable.attrs[MEMBERS_FIRST] = 1
+    if "step" in data.dims and not is_series:  # scenarios keep their labels: CDO reads those if they are characters
+        for dim in {"scenario", "site"} & set(data.indexes):
+            data.variables[dim].encoding = {"dtype": "S1"}
+        return data
     for dim in set(ENSEMBLE_DIMS) & set(data.indexes):
         data = _numbered(data, dim) if is_series or "site" in data.dims else data
         if dim != "scenario":

@@ -61,6 +61,9 @@ def _write(data: xr.Dataset, path: str, progress: Progress) -> None:
                     file.createDimension(str(dim), size)
             for name, variable in data.variables.items():
                 with FILE_LOCK:
+                    if name in data.dims and variable.encoding == {"dtype": "S1"}:
+                        _write_characters(file, str(name), variable)
+                        continue
                     target = _create(file, data, str(name), names)
                 for block in blocks_of(variable.shape) if variable.size else ():
                     progress.report(written / total)
@@ -96,6 +99,15 @@ def _create(file: netCDF4.Dataset, data: xr.Dataset, name: str, names: dict[str,
     target = file.createVariable(names[name], dtype, tuple(map(str, variable.dims)), fill_value=fill)
     target.setncatts(attrs)
     return target
+
+
+def _write_characters(file: netCDF4.Dataset, name: str, labels: xr.Variable) -> None:
+    """An axis of text, in NetCDF's older form."""
+    encoded = np.array([str(label).encode() for label in labels.to_numpy()])
+    file.createDimension(f"{name}_length", encoded.itemsize)
+    target = file.createVariable(name, "S1", (name, f"{name}_length"))
+    target[:] = encoded.view("S1").reshape(len(encoded), -1)
+    target.setncatts({**_attrs(labels.attrs), "_Encoding": "utf-8"})
 
 
 def _attrs(attrs: dict[Any, Any]) -> dict[str, Any]:

@@ -262,7 +262,8 @@ def test_added_and_derived_variables_serve_as_stored_ones(name, folder):
     own = data.assign(temperature=halves["temperature"])
     options = {"with_": halves.rename(temperature="rest"), "derive": "temperature = temperature + rest"}
     usual = {"var": ("temperature", "wind"), **cases(name).OPTIONS}
-    ours, theirs = getattr(climgui, name)(own, **usual, **options).data, getattr(climgui, name)(data, **usual).data
+    ours = getattr(climgui, name)(own, **usual, **options).data
+    theirs = getattr(climgui, name)(data.assign(rest=halves["temperature"]), **usual).data
     xr.testing.assert_allclose(
         ours[[key for key in ours if ours[key].dtype.kind in "fiub"]],
         theirs[[key for key in theirs if theirs[key].dtype.kind in "fiub"]],

@@ -16,7 +16,7 @@ from climgui.data.episodes import Episodes
 from climgui.data.inputs import Inputs, record_source
 from climgui.data.selection import Selection
 from climgui.data.source import Source
-from climgui.data.tracks import Tracks, find_track
+from climgui.data.tracks import Tracks, columns_as_members, find_track
 
 PLACE_OPTIONS = ("point", "box", "site", "box_mean")
 _FEWEST_DAYS = 30
@@ -64,6 +64,15 @@ def at_place_of(clusters: Result, source: Source, selection: Selection) -> Selec
     theirs = clusters.provenance.selection
     place = {name: theirs[name] for name in (*PLACE_OPTIONS, "level", "member") if name in theirs}
     return selection.replace(**place | selection.changed())
+
+
+def as_clustered(data: xr.Dataset, clusters: Result) -> xr.Dataset:
+    """Where a table's columns were the scenarios, they are the members of one variable here too."""
+    scenarios = (
+        _track_names(Episodes.of(clusters.data)) if clusters.data.attrs.get("scenarios_from") == "columns" else []
+    )
+    columns = [name for name in scenarios if name in data.data_vars]
+    return columns_as_members(data[columns]) if columns and "member" not in data.dims else data
 
 
 def note_other_record(clusters: Result, inputs: Inputs, data: xr.Dataset, progress: Progress) -> None:

@@ -54,6 +54,7 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     # An exported series that is read back holds these, and they are not weather.
     data = data.drop_vars([*SOURCE_VARIABLES, "realisation"], errors="ignore")
     if params.regimes is not None:
+        data = clusters.as_clustered(data, params.regimes)
         clusters.note_other_record(params.regimes, inputs, data, progress)
         if params.regime is not None:
             data = clusters.pool_sites(data, params.regimes, progress)

@@ -20,12 +20,12 @@ def _result_type() -> type[Result]:
 ANALYSIS = Analysis(
     name="scenarios",
     title="Scenario clustering",
-    help="Choose a few typical years, seasons or members, with weights, and rank the ways of choosing them.",
+    help="Choose a few years, seasons, weeks or days, with weights, that keep the distribution and its extremes.",
     params=ScenarioParams,
     computation=_computation,
     result_type=_result_type,
     exports=(
-        *("weights", "series", "values", "membership", "indices", "statistics"),
+        *("weights", "series", "values", "all-variables", "sequence", "membership", "indices", "statistics", "errors"),
         *("regions", "best", "nearer", "group-a", "group-b"),
     ),
     order=1,

@@ -321,7 +321,11 @@ def window_in_steps(params: ScenarioParams, step: int, progress: Progress) -> in
     if params.window is None:
         return None
     steps, rest = divmod(parse_duration(params.window), step or 1)
-    if rest and (params.mode == "space" or {"dtw", "mlcc"} & {params.reference, *params.pipelines}):
+    if (
+        rest
+        and params.compares_pipelines
+        and (params.mode == "space" or {"dtw", "mlcc"} & {params.reference, *params.pipelines})
+    ):
         effect = f"was rounded down to {counted(steps, 'step')}" if steps else "allows no shift, being under one step"
         progress.note(f"The window of {params.window} {effect} of {format_duration(step)}.")
     return steps

@@ -1,12 +1,15 @@
 """From the input to the numbers of the modes typical, regions and space. The mode cells has its own file."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.scenarios.all_variables import all_variables
 from climgui.analyses.scenarios.cells import compare_at_cells
-from climgui.analyses.scenarios.channels import as_channels, curve_values, levels_of, site_mean, weights_of, with_series
+from climgui.analyses.scenarios.channels import as_channels, levels_of, site_mean, with_series, with_site_weights
+from climgui.analyses.scenarios.choice import Choice
 from climgui.analyses.scenarios.comparison import (
     Comparison,
     Partition,
@@ -17,9 +20,15 @@ from climgui.analyses.scenarios.comparison import (
     window_in_steps,
     with_estimate,
 )
-from climgui.analyses.scenarios.cutting import Scenarios, complete_cells, complete_scenarios, cut, read_scenarios
+from climgui.analyses.scenarios.cutting import (
+    Scenarios,
+    complete_cells,
+    complete_scenarios,
+    cut,
+    period_length,
+    read_scenarios,
+)
 from climgui.analyses.scenarios.distances import measure
-from climgui.analyses.scenarios.duration_curves import DurationCurve, fit_duration_curves, subset_statistics
 from climgui.analyses.scenarios.field import (
     anomalies,
     count_cells,
@@ -29,8 +38,8 @@ from climgui.analyses.scenarios.field import (
     space_of,
     surroundings,
 )
-from climgui.analyses.scenarios.params import DURATION_CURVE, Pipeline, ScenarioParams
-from climgui.analyses.scenarios.pins import find_pins
+from climgui.analyses.scenarios.params import FIT, Pipeline, ScenarioParams
+from climgui.analyses.scenarios.pins import find_pins, peak_periods
 from climgui.cf.quantities import units_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -61,6 +70,8 @@ def select(source: Source, selection: Selection, params: ScenarioParams) -> Sele
                 "The mode space measures from one place. Choose a point or a single site.", "point", "site"
             )
         return selection.replace(box_mean=False)
+    if not selection.resample and not selection.interpolate:
+        period_length(params.scenario_length, source.axis.frequency)
     columns = len(source.variables_of(selection)) if params.scenarios_from in ("auto", "columns") else 0
     require_room(max(source.size_of(selection).get("member", 1), columns), 1, "scenarios")
     if params.scenarios_from != "sites" and (selection.box or (has_grid and not selection.point)):
@@ -76,33 +87,34 @@ def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Da
 
 def _typical(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:
     """A few scenarios with weights, and how well they stand for the rest."""
-    scenarios, left_out = complete_scenarios(read_scenarios(inputs, params.scenarios_from, progress), progress)
+    scenarios, left_out = complete_scenarios(read_scenarios(inputs, params, progress), progress)
+    scenarios = replace(scenarios, variables=with_site_weights(scenarios.variables, params))
     count, variables = len(scenarios.labels), scenarios.variables
-    require_room(count, sum(values[0].size for values in variables.values()), "scenarios")
-    series, levels = as_channels(variables, params), levels_of(variables, params)
-    pins, distinct = find_pins(params.pin, scenarios, inputs.source, progress), distinct_rows(series)
-    comparison = plan(params, count, len(distinct), "scenarios", scenarios.step, progress, list(pins))
-    weights, by_name = weights_of(variables, params), curve_values(variables)
-    if params.choose_by == DURATION_CURVE and not by_name:
-        raise ClimguiError("A direction has no duration curve. Add another variable, or choose by index.", "choose_by")
+    if params.compares_pipelines:
+        require_room(count, sum(values[0].size for values in variables.values()), "scenarios")
+    choice = Choice(scenarios, params)
+    pins = find_pins(params.pin, scenarios, inputs, progress)
+    comparison = plan(params, count, len(choice.distinct), "scenarios", scenarios.step, progress, list(pins))
+    if scenarios.length and params.method == FIT:
+        pins = peak_periods(choice.series, pins, comparison.clusters // 3)
+    if params.z_normalise and params.method == FIT:
+        progress.note("Z-normalising acts only on the pipelines. Choose by their index to choose by shape.")
 
-    scores, subsets = _compare(comparison, series, levels, "Comparing pipelines", progress.part(0, 0.75))
-    parts = []
-    if by_name:
-        part = progress.part(0.75, 0.8, "Fitting the duration curve")
-        curves = part.map(lambda found: DurationCurve(found.values, weights[found.variable]), by_name.values())
-        pinned = np.array(list(pins), np.int64)
-        fitted = fit_duration_curves(curves, list(subsets.values()), distinct, pinned, params.seed, part)
-        subsets[DURATION_CURVE] = fitted.in_order_of(levels)
-        units = {name: found.units for name, found in by_name.items()}
-        part = progress.part(0.8, 0.85, "Checking the subset")
-        parts.append(subset_statistics(curves, units, subsets, params.seed, part))
+    scores, subsets = xr.Dataset(coords={"cluster": np.arange(comparison.clusters)}), dict[str, Partition]()
+    if params.compares_pipelines:
+        part = progress.part(0, 0.6)
+        scores, subsets = _compare(comparison, choice.channels, choice.levels, "Comparing pipelines", part)
+    subsets |= choice.fitted(comparison.clusters, list(pins), subsets, progress.part(0.6, 0.7, "Choosing"))
     data, chosen = _with_choice(scores, subsets, params)
-    parts.append(anomalies(inputs, scenarios, chosen, params.anomaly_map, progress.part(0.85, 1, "Reading the field")))
-
+    parts = [
+        choice.checked(subsets, data.attrs["chosen_by"], list(pins), progress.part(0.7, 0.8, "Checking the choice")),
+        all_variables(inputs, scenarios, chosen.medoids, progress.part(0.8, 0.9, "Reading the other variables")),
+        anomalies(inputs, scenarios, chosen, params.anomaly_map, progress.part(0.9, 1, "Reading the field")),
+    ]
     data["pinned"] = ("cluster", np.array([pins.get(int(one), "") for one in chosen.medoids]))
     data["source_time"] = _source_time(scenarios)
-    data = xr.merge([data, *parts], compat="override", join="override").assign_coords(scenario=scenarios.labels)
+    data = xr.merge([data, *parts], compat="override", join="override", combine_attrs="no_conflicts")
+    data = data.assign_coords(scenario=scenarios.labels)
     if len(left_out):
         data["left_out"] = ("omission", left_out)
     data = _with_episodes(data, scenarios, scenarios.times, scenarios.members)
@@ -161,7 +173,7 @@ def _with_choice(
     scores: xr.Dataset, subsets: dict[str, Partition], params: ScenarioParams
 ) -> tuple[xr.Dataset, Partition]:
     """The scores with the clusters that `choose_by` asks for, and those clusters."""
-    chosen_by = params.choose_by.strip().lower()
+    chosen_by = params.method
     if chosen_by not in subsets:
         chosen_by = params.pipelines[first_best(scores["index"].to_numpy().tolist(), _TIED_INDEX)]
     chosen = subsets[chosen_by]

@@ -2,29 +2,32 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from climgui.cf.calendars import MONTH_NAMES, format_time, is_leap_day, to_dates
+from climgui.analyses.scenarios.params import FIT, ScenarioParams
+from climgui.cf.calendars import MONTH_NAMES, format_time, format_times, is_leap_day, to_dates
 from climgui.cf.quantities import are_numbered_members, differ_only_in_numbers, quantity_of
 from climgui.cf.seasons import WHOLE_YEAR, Season, season_covered
-from climgui.cf.time_axis import Frequency, follows_on
+from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
 from climgui.cf.units import same_units
-from climgui.core.durations import DAY, HOUR, format_duration
+from climgui.core.durations import DAY, HOUR, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
 from climgui.data.inputs import Inputs
-from climgui.data.tracks import Tracks
+from climgui.data.tracks import Tracks, columns_as_members
 
 _MOST_NAMED = 60
 _MOST_MEMBERS = 3
 _MOST_LOST = 0.1  # of the scenarios, before a shorter common period is preferred
 _STRAY_SHARE = 0.02  # of a scenario's values
+_STRAY_SHARE_OF_A_DAY = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Scenarios:
     calendar: str
     step: int
     origin: str  # years, members, columns or sites
+    years: np.ndarray  # (scenario,) in which each begins, or its season does
+    length: int = 0  # in seconds, where they are days or weeks
+    filled_gaps: str | None = None  # the longest that were filled unasked
 
     @property
     def first(self) -> xr.DataArray:
@@ -46,7 +52,18 @@ class Scenarios:
     def take(self, scenarios: np.ndarray | slice, steps: np.ndarray | slice = slice(None)) -> "Scenarios":
         variables = {name: values[scenarios][:, steps] for name, values in self.variables.items()}
         labels, members, times = self.labels[scenarios], self.members[scenarios], self.times[scenarios][:, steps]
-        return replace(self, variables=variables, labels=labels, members=members, times=times)
+        years = self.years[scenarios]
+        return replace(self, variables=variables, labels=labels, members=members, times=times, years=years)
+
+    def keeping(self, names: Iterable[str]) -> "Scenarios":
+        return replace(self, variables={name: self.variables[name] for name in names})
+
+    @property
+    def follows(self) -> np.ndarray:
+        """(step,) whether each comes straight after the one before. A leap day that was left out is no gap."""
+        times = self.times[0]
+        over_leap_day = (np.diff(times, prepend=0) == self.step + DAY) & is_leap_day(times - DAY, self.calendar)
+        return TimeAxis(times, self.calendar, Frequency.of_step(self.step)).follows | over_leap_day
 
     def find(self, label: str) -> int | None:
         """The position of a label, whatever its case, spaces and commas."""
@@ -69,10 +86,13 @@ class _SeasonRows(NamedTuple):
         return int((self.positions >= 0).all(axis=1).sum())
 
 
-def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progress, places: bool = False) -> Scenarios:
+def cut(
+    data: xr.Dataset, season_text: str | None, origin: str, progress: Progress, places: bool = False, length: int = 0
+) -> Scenarios:
     """The scenarios in what `Source.read` gives. `origin` is the option `scenarios_from`. Missing values stay NaN.
 
-    With `places`, space is what will be compared, so it never becomes scenarios.
+    With `places`, space is what will be compared, so it never becomes scenarios. With a `length` in seconds, each
+    member, column or site is cut into periods of that length.
     """
     times, calendar = data["time"].to_numpy(), calendar_of(data)
     frequency = Frequency.of(times, calendar)
@@ -80,7 +100,8 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
     layout = _lay_out(times, calendar, season)
     has_seasons = layout.whole >= 2 and not frequency.spans_a_year
     if origin == "auto":
-        origin = _likely_origin(data, has_seasons, places)
+        # Days of several columns or sites are compared together, unless the columns are plainly members.
+        origin = _likely_origin(data, has_seasons or bool(length), places)
         if origin in ("columns", "sites"):
             progress.note(
                 f'Each of the {origin} is taken as a scenario. Set "Scenarios from" to years if they are not.'
@@ -92,8 +113,16 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
     if origin in ("years", "members"):
         names = [name if not name or name.lower().startswith("member") else f"member {name}" for name in names]
 
-    if origin == "years" or (origin != "members" and has_seasons and (season_text or season != WHOLE_YEAR)):
+    if length > times[-1] - times[0] + frequency.seconds:
+        found = f"The selection runs from {TimeAxis(times, calendar, frequency).span()}"
+        raise ClimguiError(f"{found}. Choose a scenario length under {format_duration(length)}.", "scenario_length")
+    if length:
+        starts, positions = _periods(times, calendar, season if season_text else None, length, frequency.seconds)
+        periods, years = format_times(starts, calendar).tolist(), season.locate(starts, calendar)[1]
+        periods = [period.removesuffix(":00") for period in periods]
+    elif origin == "years" or (origin != "members" and has_seasons and (season_text or season != WHOLE_YEAR)):
         positions, periods = layout.positions, [season.label(year) for year in layout.years]
+        years = layout.years
         if layout.leap_days:
             progress.note(
                 f"29 February was left out of {counted(layout.leap_days, 'year')}, so that all have one length."
@@ -101,7 +130,7 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
         if not season_text and not frequency.spans_a_year:
             progress.note(f"No season was given, so each scenario {_describe(season)}.")
     else:
-        positions, periods = np.arange(len(times))[None], [""]
+        positions, periods, years = np.arange(len(times))[None], [""], to_dates(times[:1], calendar).year
         if breaks := int((~follows_on(times)[1:]).sum()):
             progress.note(f"Each scenario is the whole record, joined across {counted(breaks, 'gap')} in time.")
     labels = np.array([", ".join(filter(None, (name, period))) or "the record" for name in names for period in periods])
@@ -113,7 +142,40 @@ def cut(data: xr.Dataset, season_text: str | None, origin: str, progress: Progre
         calendar,
         frequency.seconds,
         origin,
+        np.tile(years, len(names)),
+        length,
     )
+
+
+def period_length(text: str | None, frequency: Frequency) -> int:
+    """The option `scenario_length` in seconds, or 0."""
+    length, step = parse_duration(text or "0s"), frequency.seconds
+    if length and (frequency.months or not step or length % step):
+        example = f", such as {format_duration((length // step + 1) * step)}" if step and not frequency.months else ""
+        raise ClimguiError(
+            f"The scenario length is {text}, but the data's time step is {frequency}. "
+            f"Use data whose fixed step divides the length{example and ', or another length'}{example}.",
+            "scenario_length",
+        )
+    return length
+
+
+def _periods(
+    times: np.ndarray, calendar: str, season: Season | None, length: int, step: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (period,) starts, and the (period, step) positions in `times` or -1.
+
+    Periods follow each other from the record's first midnight, or from the start of each season.
+    """
+    if season:
+        origin = season.bounds(season.locate(times, calendar)[1], calendar)[0]
+    else:
+        origin = -((step - 1 - times[0]) // DAY) * DAY
+    elapsed = (times - origin) % length
+    starts, rows = np.unique(times - elapsed, return_inverse=True)
+    positions = np.full((len(starts), length // step), -1)
+    positions[rows[::-1], (elapsed // step)[::-1]] = np.arange(len(times))[::-1]
+    return starts, positions
 
 
 def _lay_out(times: np.ndarray, calendar: str, season: Season) -> _SeasonRows:
@@ -206,9 +268,7 @@ def _by_member(data: xr.Dataset, origin: str) -> tuple[dict[str, xr.DataArray], 
                 "var",
                 "scenarios_from",
             )
-        attrs = {key: value for key, value in columns[0].attrs.items() if key in ("units", "quantity")}
-        stacked = np.stack([column.to_numpy() for column in columns])
-        return {"value": xr.DataArray(stacked, data.coords, ("member", *columns[0].dims), attrs=attrs)}, names
+        return {"value": columns_as_members(data)["value"]}, names
     if origin == "sites":
         if "site" not in data.dims:
             raise ClimguiError(
@@ -232,26 +292,94 @@ def _gather(values: xr.DataArray, positions: np.ndarray) -> xr.DataArray:
     )
 
 
-def read_scenarios(inputs: Inputs, origin: str, progress: Progress) -> Scenarios:
-    """The selection cut into scenarios, with stray gaps filled, such as the hour that clocks skip each spring.
+def values_at(data: xr.Dataset, scenarios: Scenarios, times: np.ndarray) -> dict[str, xr.DataArray]:
+    """Each series of `data` as (scenario, step[, site]), in the scenarios' members at the (scenario, step) `times`."""
+    stamps = data["time"].to_numpy()
+    positions = np.minimum(np.searchsorted(stamps, times), len(stamps) - 1)
+    is_held, found = stamps[positions] == times, {}
+    for part in [data] if scenarios.origin == "columns" else (data[[name]] for name in data.data_vars):
+        has_sites = "site" in part.dims
+        variables, members = _by_member(
+            part, "years" if scenarios.origin == "sites" and not has_sites else scenarios.origin
+        )
+        row_of = {member: row for row, member in enumerate(members)}
+        rows = np.array([row_of.get(member, 0) for member in scenarios.members])
+        is_known = is_held & np.array([len(members) == 1 or member in row_of for member in scenarios.members])[:, None]
+        for name, values in variables.items():
+            if values.dims[2:] in ((), ("site",)):
+                taken = values.to_numpy()[rows[:, None], positions]
+                taken[~is_known] = np.nan
+                sites = {"site": values["site"].to_numpy()} if values.ndim > 2 else {}
+                found[name] = xr.DataArray(taken, sites, ("scenario", "step", *sites), attrs=values.attrs)
+    return found
 
-    Gaps of one step or up to three hours are filled, and only if that more than doubles the whole scenarios.
+
+def read_scenarios(inputs: Inputs, params: ScenarioParams, progress: Progress) -> Scenarios:
+    """The selection cut into scenarios, with stray gaps filled, and without side variables that would cost some."""
+    selection, data = inputs.selection, inputs.data
+    length = period_length(params.scenario_length, TimeAxis.of(data).frequency)
+    found = cut(data, selection.season, params.scenarios_from, progress, length=length)
+    if selection.var or len(found.variables) < 2:
+        return _with_stray_gaps_filled(inputs, found, progress)
+    derived = [name for name, values in found.variables.items() if "formula" in values.attrs]
+    asked = [name for name in found.variables if name in (*derived, *params.numbers_by_name("var_weight"))]
+    if params.method != FIT:  # the paper's methods compare all the variables, wherever they can
+        filled = _with_stray_gaps_filled(inputs, found, progress)
+        if _count_whole(filled) >= 2 and not _missing(filled).all():
+            return filled
+    found = _without_side_variables(found, asked, _stray_share(found), progress)
+    return _without_side_variables(_with_stray_gaps_filled(inputs, found, progress), asked, 0, progress)
+
+
+def _without_side_variables(scenarios: Scenarios, asked: list[str], lacking: float, progress: Progress) -> Scenarios:
+    """Without the labels that nobody asked for, and the variables whose gaps would cost a scenario."""
+    whole = {
+        name: _are_whole(scenarios.keeping([name]), lacking) & bool(values.notnull().any())
+        for name, values in scenarios.variables.items()
+    }
+    labels = [name for name, values in scenarios.variables.items() if quantity_of(values).key == "label"]
+    weather = [
+        name for name, values in scenarios.variables.items() if name not in labels and values.max() > values.min()
+    ]
+    leading = asked or [max(weather or whole, key=lambda name: whole[name].sum())]
+    needed = np.logical_and.reduce([whole[name] for name in leading])
+    if needed.sum() < 2:
+        return scenarios
+    costs = {name: int((needed & ~own).sum()) for name, own in whole.items() if (needed & ~own).any()}
+    if costs:
+        progress.note(
+            f"Not used in choosing, as their gaps would cost so many of the {needed.sum():,} scenarios: "
+            f"{listed(f'{name} ({cost:,})' for name, cost in costs.items())}. Name the variables to use them."
+        )
+    if labels := [name for name in labels if name not in (*leading, *costs)]:
+        progress.note(f"Not used in choosing, being labels: {listed(labels)}.")
+    return scenarios.keeping(name for name in whole if name not in (*costs, *labels))
+
+
+def _stray_share(scenarios: Scenarios) -> float:
+    return _STRAY_SHARE_OF_A_DAY if scenarios.length else _STRAY_SHARE
+
+
+def _with_stray_gaps_filled(inputs: Inputs, found: Scenarios, progress: Progress) -> Scenarios:
+    """Gaps of one step or up to three hours, such as the hour that clocks skip each spring, are interpolated.
+
+    Among seasons, only if that more than doubles the whole ones. Days and weeks must make an unbroken sequence.
     """
-    selection = inputs.selection
-    found = cut(inputs.data, selection.season, origin, progress)
-    whole = _count_whole(found)
-    if selection.fill_gaps or found.step > DAY or _count_whole(found, _STRAY_SHARE) <= 2 * whole:
+    selection, whole = inputs.selection, _count_whole(found)
+    enough = whole if found.length else 2 * whole
+    if selection.fill_gaps or found.step > DAY or _count_whole(found, _stray_share(found)) <= enough:
         return found
     trial = progress.part(0, 0, "Filling short gaps").without_notes()
-    data = inputs.source.read(selection.replace(fill_gaps=format_duration(max(found.step, 3 * HOUR))), trial)
-    filled = cut(data, selection.season, found.origin, trial)
-    if _count_whole(filled) <= 2 * whole:
+    longest = format_duration(max(found.step, 3 * HOUR))
+    data = inputs.source.read(selection.replace(fill_gaps=longest), trial)
+    filled = cut(data, selection.season, found.origin, trial, length=found.length).keeping(found.variables)
+    if _count_whole(filled) <= enough:
         return found
     count = len(found.labels)
     progress.note(f"{count - whole:,} of the {count:,} scenarios have gaps, so the shortest gaps were filled.")
     for note in trial.notes:
         progress.note(note)
-    return filled
+    return replace(filled, filled_gaps=longest)
 
 
 def complete_scenarios(
@@ -293,11 +421,14 @@ def complete_cells(scenarios: Scenarios, progress: Progress) -> np.ndarray:
     return whole
 
 
-def _count_whole(scenarios: Scenarios, lacking: float = 0) -> int:
-    """The number of scenarios that lack at most this share of their steps, at the places that have any data."""
+def _are_whole(scenarios: Scenarios, lacking: float = 0) -> np.ndarray:
+    """(scenario,) whether each lacks at most this share of its steps, at the places that have any data."""
     missing = _missing(scenarios)
-    gaps = missing[:, :, ~missing.all(axis=(0, 1))].any(axis=2)
-    return int(np.count_nonzero(np.mean(gaps, axis=1) <= lacking))
+    return np.mean(missing[:, :, ~missing.all(axis=(0, 1))].any(axis=2), axis=1) <= lacking
+
+
+def _count_whole(scenarios: Scenarios, lacking: float = 0) -> int:
+    return int(np.count_nonzero(_are_whole(scenarios, lacking)))
 
 
 def _too_few(scenarios: Scenarios, whole: np.ndarray, gaps: np.ndarray, fewest: int) -> ClimguiError:
@@ -306,10 +437,15 @@ def _too_few(scenarios: Scenarios, whole: np.ndarray, gaps: np.ndarray, fewest: 
         f"The selection, {first} to {last}, gives {counted(int(whole.sum()), 'whole scenario')}, and {fewest} or more "
         "are needed."
     )
+    if scenarios.length:
+        remedy = f"Choose a scenario length under {format_duration(scenarios.length)}, or a longer period."
+        return ClimguiError(f"{found} {remedy}", "scenario_length", "period")
     if whole.all():
         return ClimguiError(
-            f"{found} A scenario is a year, a season, a member or a column: choose a longer period or more members.",
+            f"{found} A scenario is a year, a season, a member or a column: choose a longer period or more members, "
+            "or days or weeks, as with --scenario-length 1d.",
             "period",
+            "scenario_length",
         )
     remedy = (
         "Choose a longer period or a season that the data cover, or fill short gaps, as with --fill-gaps "
@@ -324,9 +460,7 @@ def _too_few(scenarios: Scenarios, whole: np.ndarray, gaps: np.ndarray, fewest: 
 
 def _gappiest_variable(scenarios: Scenarios) -> str:
     """Advice, where some of several variables are what costs the scenarios."""
-    whole = {
-        name: _count_whole(replace(scenarios, variables={name: values})) for name, values in scenarios.variables.items()
-    }
+    whole = {name: _count_whole(scenarios.keeping([name])) for name in scenarios.variables}
     most = max(whole.values())
     poor = [name for name, count in whole.items() if count < (1 - _MOST_LOST) * most]
     return f"Gaps in {listed(poor)} cost the most: choose other variables to keep more scenarios." if poor else ""
@@ -354,7 +488,7 @@ def _shared_steps(scenarios: Scenarios, gaps: np.ndarray, progress: Progress) ->
     """(step,) which to keep: not those that all scenarios lack, nor those outside a period that most share."""
     times, calendar = scenarios.times[0], scenarios.calendar
     # Members in other calendars lack the leap day.
-    steps = ~gaps.all(axis=0) & ~(is_leap_day(times, calendar) & gaps.any(axis=0))
+    steps = ~gaps.all(axis=0) & ~(is_leap_day(times, calendar) & gaps.any(axis=0) & (not scenarios.length))
     if not steps.any():
         return ~steps
     if not steps.all():

@@ -1,11 +1,12 @@
 """How well a weighted subset keeps the distribution of all values, and the subset that keeps it best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xarray as xr
 
 from climgui.analyses.scenarios.comparison import Partition
+from climgui.analyses.scenarios.membership import closest_first, squared_distances
 from climgui.core.progress import Progress
 from climgui.stats.clustering import random_medoids
 from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
@@ -21,7 +22,6 @@ QUANTILES = {
 STATISTICS = ("mean", "standard deviation", *QUANTILES, "duration-curve error")
 _THRESHOLDS = 160
 _STARTS = 12
-RANDOM_SUBSETS = 100
 
 
 class DurationCurve:
@@ -42,51 +42,62 @@ class DurationCurve:
         """
         values, shares = weighted_ecdf(self.rows[chosen], weights)
         widths = np.diff(shares, prepend=0)
-        mean, square = widths @ values, widths @ values**2
-        # The full curve's integral over each of the subset's steps gives the error without touching all values.
-        position = shares * self.pooled.size
-        whole = np.minimum(position.astype(np.int64), self.pooled.size - 1)
-        integrals = np.diff(self._integral[whole] + (position - whole) * self.pooled[whole], prepend=0)
-        error = square + self.variance - 2 * (integrals @ values) / self.pooled.size
+        mean = widths @ values
+        spread = np.sqrt(max(widths @ values**2 - mean**2, 0))
         quantiles = self.mean + ecdf_quantiles(values, shares, np.array(list(QUANTILES.values())))
-        spread, error = np.sqrt(np.maximum([square - mean**2, error], 0))
-        return np.array([self.mean + mean, spread, *quantiles, error])
+        return np.array([self.mean + mean, spread, *quantiles, self._error(values, shares)])
+
+    def error(self, rows: np.ndarray, weights: np.ndarray) -> float:
+        """The duration-curve error of any weighted (scenario, step) values."""
+        values, shares = weighted_ecdf(rows, weights)
+        return self._error(values.astype(float) - self.mean, shares)
+
+    def _error(self, values: np.ndarray, shares: np.ndarray) -> float:
+        # The full curve's integral over each of the subset's steps gives the error without touching all values.
+        edges = np.concatenate([[0], shares])
+        position = edges * self.pooled.size
+        whole = np.minimum(position.astype(np.int64), self.pooled.size - 1)
+        integrals = np.diff(self._integral[whole] + (position - whole) * self.pooled[whole])
+        square = np.diff(edges) @ values**2 + self.variance - 2 * (integrals @ values) / self.pooled.size
+        return float(np.sqrt(max(square, 0)))
 
     def full_statistics(self) -> np.ndarray:
         shares = np.arange(1, self.pooled.size + 1) / self.pooled.size
         quantiles = self.mean + ecdf_quantiles(self.pooled, shares, np.array(list(QUANTILES.values())))
         return np.array([self.mean, np.sqrt(self.variance), *quantiles, 0])
 
-    def departures(self) -> np.ndarray:
+    def departures(self, thresholds: int = _THRESHOLDS) -> np.ndarray:
         """Each scenario as a vector, such that the length of a weighted sum is that subset's error, to first order.
 
         A small error in the share of time below a threshold moves the curve by that error times the curve's slope.
         """
-        angles = np.linspace(0, np.pi, _THRESHOLDS + 1)
+        angles = np.linspace(0, np.pi, thresholds + 1)
         ranks = np.unique(np.round((1 - np.cos(angles)) / 2 * (self.pooled.size - 1)).astype(np.int64))
         edges = self.pooled[ranks]
-        below = np.array([np.searchsorted(row, (edges[1:] + edges[:-1]) / 2) for row in self.rows]) / self.rows.shape[1]
+        middles = (edges[1:] + edges[:-1]) / 2
+        below = np.array([row.searchsorted(middles) for row in self.rows]) / self.rows.shape[1]
         return (
             (below - below.mean(axis=0)) * np.diff(edges) * np.sqrt(self.importance * self.pooled.size / np.diff(ranks))
         )
 
 
 def subset_statistics(
-    curves: list[DurationCurve], units: dict[str, str], subsets: dict[str, Partition], seed: int, progress: Progress
+    curves: list[DurationCurve],
+    units: dict[str, str],
+    subsets: Mapping[str, tuple[np.ndarray, np.ndarray]],
+    drawn: Sequence[tuple[np.ndarray, np.ndarray]],
+    progress: Progress,
 ) -> xr.Dataset:
-    """`STATISTICS` of the full set, of each of `subsets`, and of random subsets with equal weights.
+    """`STATISTICS` of the full set, of `subsets` and of the random ones in `drawn`, each as positions and weights.
 
     `units` gives each curve's name and units, in the order of `curves`.
     """
-    count, clusters = len(curves[0].rows), len(next(iter(subsets.values())).medoids)
-    random = np.random.default_rng(seed)
-    weighted = [(subset.medoids, subset.weights()) for subset in subsets.values()]
-    weighted += [(random.choice(count, clusters, replace=False), np.ones(clusters)) for _ in range(RANDOM_SUBSETS)]
+    weighted = [*subsets.values(), *drawn]
     found = np.stack(progress.map(lambda subset: [curve.statistics(*subset) for curve in curves], weighted), axis=1)
     shared = set(units.values())
     attrs = {"units": shared.pop() if len(shared) == 1 else "", "units_in": "curve_units"}
     full = [curve.full_statistics() for curve in curves]
-    chosen, drawn = np.split(found, [len(subsets)], axis=1)
+    chosen, by_chance = np.split(found, [len(subsets)], axis=1)
     return xr.Dataset(
         {
             "full_statistic": (("curve", "statistic"), full, {**attrs, "long_name": "of all scenarios"}),
@@ -95,7 +106,11 @@ def subset_statistics(
                 chosen,
                 {**attrs, "long_name": "of each weighted subset"},
             ),
-            "random_statistic": (("curve", "draw", "statistic"), drawn, {**attrs, "long_name": "of random subsets"}),
+            "random_statistic": (
+                ("curve", "draw", "statistic"),
+                by_chance,
+                {**attrs, "long_name": "of random subsets"},
+            ),
             "curve_units": ("curve", list(units.values())),
         },
         {"curve": list(units), "subset": list(subsets), "statistic": list(STATISTICS)},
@@ -104,6 +119,7 @@ def subset_statistics(
 
 def fit_duration_curves(
     curves: Sequence[DurationCurve],
+    clusters: int,
     rivals: Sequence[Partition],
     candidates: np.ndarray,
     pinned: np.ndarray,
@@ -115,7 +131,7 @@ def fit_duration_curves(
     Each chosen scenario stands for a whole number of scenarios, so that weights still count members.
     """
     departures = np.concatenate([curve.departures() for curve in curves], axis=1)
-    count, clusters = len(departures), len(rivals[0].medoids)
+    count = len(departures)
 
     def error(subset: tuple[np.ndarray, np.ndarray]) -> float:
         progress.check()
@@ -128,7 +144,7 @@ def fit_duration_curves(
 
     found = progress.map(search, range(_STARTS))
     chosen, counts = min([*found, *((rival.medoids, np.bincount(rival.labels)) for rival in rivals)], key=error)
-    return Partition(chosen, _share_out(departures, chosen, counts))
+    return Partition(chosen, closest_first(squared_distances(departures, chosen), chosen, counts))
 
 
 def _descend(
@@ -160,17 +176,3 @@ def _descend(
             counts[giver] -= int(moved[taker, giver])
         else:
             chosen[giver], products[:, giver] = taker, departures @ departures[taker]
-
-
-def _share_out(departures: np.ndarray, chosen: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Labels that fill each chosen scenario's count, the closest distributions first."""
-    distances = np.array([np.square(departures - departures[one]).sum(axis=1) for one in chosen])
-    labels, room = np.full(len(departures), -1), counts - 1
-    labels[chosen] = np.arange(len(chosen))
-    for cluster, scenario in zip(
-        *np.unravel_index(np.argsort(distances, axis=None, kind="stable"), distances.shape), strict=True
-    ):
-        if labels[scenario] < 0 and room[cluster]:
-            labels[scenario] = cluster
-            room[cluster] -= 1
-    return labels

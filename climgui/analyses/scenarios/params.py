@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 from climgui.analyses.analysis import Params
+from climgui.core.durations import parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
-from climgui.core.rows import WEIGHT
+from climgui.core.rows import WEIGHT, Cell
 
 STANDARD = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw")
 REFERENCES = ("l2", "mlcc", "dtw", "kshape")
@@ -24,7 +25,7 @@ REDUCTION_SWEEP = (
     "mean",
     "l2",
 )
-DURATION_CURVE = "duration-curve"
+FIT, DURATION_CURVE = "fit", "duration-curve"
 _TYPICAL = ("mode", ("typical",))
 _ONE_CLUSTERING = ("mode", ("typical", "regions"))
 _CLUSTERING = ("mode", ("typical", "regions", "cells"))
@@ -57,15 +58,56 @@ class Pipeline:
 
 @dataclass(frozen=True, kw_only=True)
 class ScenarioParams(Params):
+    clusters: int | None = option(
+        None,
+        "How many to choose. Left out: 15, or a third if few.",
+        label="Number to choose",
+        low=1,
+        main=True,
+        when=_CLUSTERING,
+    )
+    scenario_length: str | None = option(
+        None,
+        "Choose representative periods of this length, such as 1d or 7d. Left out: a season or year.",
+        kind="duration",
+        choices=("1d", "7d"),
+        open_ended=True,
+        main=True,
+        when=_TYPICAL,
+    )
+    pin: tuple[str, ...] = option(
+        (),
+        "Scenarios that must be chosen: a label such as 1986/87; a rule such as coldest-fortnight, highest-mean or "
+        "lowest-5d:FORMULA; or a condition such as 't2m < -5 and wind < 3', for the one in which it holds longest.",
+        label="Always keep",
+        choices=("coldest-day", "coldest-fortnight", "lowest-mean", "highest-mean"),
+        open_ended=True,
+        main=True,
+        when=_TYPICAL,
+    )
+    choose_by: str = option(
+        FIT,
+        f"{FIT}: keep the duration curve, the extremes and spells of both tails, the monthly means and the joint "
+        f"tails. {DURATION_CURVE}: keep only that. index: the medoids of the pipeline with the best index, which "
+        "regions take by default. Or the medoids of a pipeline by name.",
+        choices=(FIT, DURATION_CURVE, "index", *STANDARD),
+        titles={FIT: "distribution and extremes", DURATION_CURVE: "duration curve only", "index": "best pipeline"},
+        open_ended=True,
+        main=True,
+        when=_ONE_CLUSTERING,
+    )
     mode: str = option(
         "typical",
         "typical: choose typical scenarios. regions: cluster the cells. cells: rank the pipelines at every cell. "
         "space: set distances between places beside distances between scenarios.",
         choices=("typical", "regions", "cells", "space"),
+        titles={
+            "typical": "typical scenarios",
+            "regions": "regions",
+            "cells": "pipelines at every cell",
+            "space": "places against scenarios",
+        },
         main=True,
-    )
-    clusters: int | None = option(
-        None, "How many to choose. Left out: 15, or a third of a small set.", low=1, main=True, when=_CLUSTERING
     )
     pipeline: tuple[str, ...] = option(
         STANDARD,
@@ -73,35 +115,13 @@ class ScenarioParams(Params):
         label="Pipelines",
         choices=(*STANDARD, "haar-level4", "kshape", KSHAPE_CENTROIDS),
         open_ended=True,
-        main=True,
         when=_CLUSTERING,
     )
     reference: str = option(
-        "l2",
-        "The distance that the pipelines should be faithful to.",
-        choices=REFERENCES,
-        main=True,
-        when=_CLUSTERING,
+        "l2", "The distance that the pipelines should be faithful to.", choices=REFERENCES, when=_CLUSTERING
     )
     window: str | None = option(
-        "72h", "The largest shift in time that dtw and mlcc allow, or none for no limit.", kind="duration", main=True
-    )
-    choose_by: str = option(
-        "index",
-        f"What gives the typical scenarios: the pipeline with the best index, a pipeline by name, or {DURATION_CURVE}, "
-        "which minimises the error of that curve.",
-        choices=("index", DURATION_CURVE, *STANDARD),
-        open_ended=True,
-        when=_ONE_CLUSTERING,
-    )
-    pin: tuple[str, ...] = option(
-        (),
-        "Scenarios that must be chosen: a label such as 1986/87, or a rule such as coldest-fortnight, highest-mean "
-        "or lowest-5d:VAR.",
-        label="Pins",
-        choices=("coldest-day", "coldest-fortnight", "lowest-mean", "highest-mean"),
-        open_ended=True,
-        when=_TYPICAL,
+        "72h", "The largest shift in time that dtw and mlcc allow, or none for no limit.", kind="duration"
     )
     scenarios_from: str = option(
         "auto",
@@ -116,9 +136,21 @@ class ScenarioParams(Params):
         parts=("VAR", "WEIGHT"),
         row=WEIGHT,
         low=0,
+        section="Weights",
+    )
+    site_weight: tuple[str, ...] = option(
+        (),
+        "The weight of one of several sites, such as its share of the load. Others weigh 1.",
+        label="Site weights",
+        kind="entries",
+        parts=("SITE", "WEIGHT"),
+        row=(Cell("Site"), Cell("Weight", "number", "=")),
+        low=0,
+        section="Weights",
+        when=_TYPICAL,
     )
     z_normalise: bool = option(
-        False, "Give each series mean 0 and variance 1 first, so that only its shape counts.", label="Z-normalise"
+        False, "Let the pipelines compare only shapes: each series gets mean 0 and variance 1.", label="Z-normalise"
     )
     runs: int = option(5, "Random starts of k-medoids for each pipeline.", low=1, high=1000, when=_CLUSTERING)
     sweep: tuple[str, ...] = option(
@@ -147,7 +179,7 @@ class ScenarioParams(Params):
         if not self.pipeline:
             raise ClimguiError("No pipeline is chosen. Choose at least one, such as l2.", "pipeline")
         for name in self.pipelines:
-            Pipeline.parse(name, "choose_by" if name == self.choose_by.strip().lower() else "pipeline")
+            Pipeline.parse(name, "choose_by" if name == self.method else "pipeline")
         if self.pin and KSHAPE_CENTROIDS in self.pipelines:
             raise ClimguiError(
                 f"{KSHAPE_CENTROIDS} cannot keep pinned scenarios. Use the pipeline kshape.", "pipeline", "pin"
@@ -162,10 +194,28 @@ class ScenarioParams(Params):
             found = f"{DURATION_CURVE} chooses scenarios, not regions."
             raise ClimguiError(f"{found} Choose by index or by a pipeline.", "choose_by")
         self.numbers_by_name("var_weight")
+        self.numbers_by_name("site_weight")
+        for name in ("scenario_length", "site_weight"):
+            if getattr(self, name) and self.mode != "typical":
+                found = f"--{name.replace('_', '-')} is given, but only the mode typical uses it."
+                raise ClimguiError(f"{found} Choose that mode, or give none.", name, "mode")
+        if self.scenario_length and not parse_duration(self.scenario_length):
+            raise ClimguiError("The scenario length is 0. Give one such as 1d or 7d.", "scenario_length")
+
+    @property
+    def method(self) -> str:
+        """`choose_by` as results spell it."""
+        return self.choose_by.strip().lower()
+
+    @property
+    def compares_pipelines(self) -> bool:
+        """Always, except among days or weeks, which may be thousands: there, only if the pipelines are asked for."""
+        is_asked = self.method not in (FIT, DURATION_CURVE) or self.pipeline != STANDARD or bool(self.sweep)
+        return is_asked or not self.scenario_length
 
     @property
     def pipelines(self) -> tuple[str, ...]:
         """The pipelines to run, each once: those listed, the one to choose by, and the sweep of reductions."""
-        named = () if self.choose_by in ("index", DURATION_CURVE) else (self.choose_by,)
+        named = () if self.method in ("index", FIT, DURATION_CURVE) else (self.choose_by,)
         ladder = REDUCTION_SWEEP if "reduction" in self.sweep else ()
         return tuple(dict.fromkeys(name.strip().lower() for name in (*self.pipeline, *named, *ladder)))

@@ -1,4 +1,4 @@
-"""Views of how good a choice is: the ranking of the pipelines, and the weighted subset beside the full set."""
+"""Views of the pipelines' indices."""
 
 from __future__ import annotations
 
@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from climgui.analyses.scenarios.channels import curve_values
-from climgui.analyses.scenarios.params import DURATION_CURVE, SCORES, Pipeline
-from climgui.core.views import Axis, Band, Bars, Chart, Colours, Control, HeatMap, Lines, Offer, Points, Rule, Table
-from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
+from climgui.analyses.scenarios.params import SCORES, Pipeline
+from climgui.core.views import Axis, Bars, Chart, Colours, Control, HeatMap, Lines, Offer, Points, Rule, Table
 
 if TYPE_CHECKING:
     from climgui.analyses.scenarios.result import ScenarioResult
 
 _FAMILIES = {"pca": "PCA", "fourier": "Fourier", "haar": "Haar", "haar-level": "Haar levels"}
 _MOST_BARS = 12
-_RANDOM_CURVES = 30
 
 
 def index_offers(result: ScenarioResult) -> list[Offer]:
@@ -34,21 +31,6 @@ def index_offers(result: ScenarioResult) -> list[Offer]:
     if "sweep_index" in result.data:
         offers.insert(0, Offer("cluster-sweep", "Index against clusters", "index", lambda _: _cluster_sweep(result)))
     return offers
-
-
-def subset_offers(result: ScenarioResult) -> list[Offer]:
-    if "curve" not in result.data.dims:
-        return []
-    names = result.data["curve"].to_numpy().tolist()
-    control = Control("curve", "Series", names, names[0])
-    shown = [control] if len(names) > 1 else []
-    return [
-        Offer("duration-curve", "Duration curve", "series", lambda f: _curves(result, f.value(control)), shown),
-        Offer(
-            "subset-check", "Subset against the full set", "index", lambda f: _check(result, f.value(control)), shown
-        ),
-        Offer("duration-errors", "Duration-curve errors", "index", lambda f: _errors(result, f.value(control)), shown),
-    ]
 
 
 def _ranking(result: ScenarioResult, reference: str) -> Chart:
@@ -116,61 +98,3 @@ def _pipelines(result: ScenarioResult, order: np.ndarray) -> Axis:
     count = result.data.sizes["pipeline"]
     label = "Pipeline" if len(order) == count else f"The best {len(order)} of {count} pipelines"
     return Axis(label, categories=result.pipelines[order].tolist())
-
-
-def _curves(result: ScenarioResult, name: str) -> Chart:
-    curve, typical = curve_values(result.variables)[name], result.typical
-    exceeded = (1 - np.cos(np.linspace(0, np.pi, 300))) / 2
-
-    def of(chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return ecdf_quantiles(*weighted_ecdf(curve.values[chosen], weights), 1 - exceeded)
-
-    random, count = np.random.default_rng(0), len(curve.values)
-    draws = [of(random.permutation(count)[: len(typical)], np.ones(len(typical))) for _ in range(_RANDOM_CURVES)]
-    x = 100 * exceeded
-    marks: list[Band | Lines] = [
-        Band(x, *np.percentile(draws, [5, 95], axis=0), label="Random subsets, 5 to 95%", tone="muted"),
-        Lines(x, of(np.arange(count), np.ones(count)), "bold", label=f"All {count}", tone="ink"),
-        Lines(x, of(typical, result.weights), label=f"The weighted {len(typical)}", tone=1),
-    ]
-    title = f"Duration curve of the subset chosen by {result.chosen_by}"
-    return Chart(title, Axis("Time exceeded", "%"), Axis(name, curve.units), marks)
-
-
-def _check(result: ScenarioResult, name: str) -> Table:
-    own = result.data.sel(curve=name)
-    full = own["full_statistic"].to_numpy()
-    chosen, fitted = own["subset_statistic"].sel(subset=[result.chosen_by, DURATION_CURVE]).to_numpy()
-    by_chance = np.median(np.abs(own["random_statistic"].to_numpy() - full), axis=0)
-    columns = {
-        "Statistic": own["statistic"].to_numpy(),
-        f"All {result.data.sizes['scenario']}": full,
-        f"Weighted {result.clusters}": chosen,
-        "Error": chosen - full,
-        "Random: usual error": by_chance,
-    }
-    if result.chosen_by != DURATION_CURVE:
-        columns[f"By {DURATION_CURVE}: error"] = fitted - full
-    title = f"{Axis(name, str(own['curve_units'].item())).title}: the subset by {result.chosen_by}"
-    return Table(
-        f"{title} (red: worse than most random ones)",
-        columns,
-        tones=["bad" if worse else "good" for worse in np.abs(chosen - full) > by_chance],
-    )
-
-
-def _errors(result: ScenarioResult, name: str) -> Chart:
-    own = result.data.sel(curve=name, statistic="duration-curve error")
-    found = own["subset_statistic"].to_numpy()
-    order = np.argsort(found, kind="stable")
-    order = order[(np.arange(len(order)) < _MOST_BARS - 1) | (own["subset"].to_numpy()[order] == result.chosen_by)]
-    low, usual, high = np.percentile(own["random_statistic"].to_numpy(), [5, 50, 95])
-    edges = np.array([-0.5, len(order) - 0.5])
-    marks: list[Band | Bars | Rule] = [
-        Band(edges, np.full(2, low), np.full(2, high), label="Random, 5 to 95%", tone="muted"),
-        Bars(found[order]),
-        Rule(y=usual, label="Random, median", tone="ink"),
-    ]
-    label = f"Chosen by ({len(order)} of {len(found)})" if len(order) < len(found) else "Chosen by"
-    x = Axis(label, categories=own["subset"].to_numpy()[order].tolist())
-    return Chart(f"Error of the duration curve of {name}", x, Axis("RMS error", str(own["curve_units"].item())), marks)

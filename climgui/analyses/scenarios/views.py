@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from climgui.analyses.scenarios.channels import site_mean
-from climgui.analyses.scenarios.score_views import index_offers, subset_offers
+from climgui.analyses.scenarios.error_views import error_offers
+from climgui.analyses.scenarios.score_views import index_offers
 from climgui.cf.calendars import MONTH_NAMES, to_dates
 from climgui.cf.quantities import is_direction, units_of
+from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY, HOUR
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import (
@@ -30,6 +32,7 @@ from climgui.core.views import (
     Table,
 )
 from climgui.stats.distributions import density
+from climgui.stats.runs import with_breaks
 
 if TYPE_CHECKING:
     from climgui.analyses.scenarios.result import ScenarioResult
@@ -50,15 +53,16 @@ def _clustering_offers(result: ScenarioResult) -> list[Offer]:
         maps.append(Offer("anomaly", "Anomaly of the cluster", "map", partial(_anomaly, result), follows=["cluster"]))
     if result.mode == "regions" and "lat" in data.coords:
         maps.append(Offer("regions", "Regions", "map", lambda _: _regions(result)))
-    first, *scores = index_offers(result)
+    scores = index_offers(result) if len(result.pipelines) else []
+    is_by_pipeline = result.chosen_by in result.pipelines
     return [
         *maps,
-        *_series_offers(result),
-        first,
-        Offer("chosen", "Medoids and weights", "index", lambda _: _typical_table(result)),
+        *(scores[:1] if is_by_pipeline else error_offers(result)),
+        *(_series_offers(result) if is_by_pipeline else []),
+        *(error_offers(result) if is_by_pipeline else _series_offers(result)),
+        Offer("chosen", "The chosen and their weights", "index", lambda _: _typical_table(result)),
         Offer("weights", "Weights", "index", lambda _: _weights(result)),
-        *subset_offers(result),
-        *scores,
+        *(scores[1:] if is_by_pipeline else scores),
         Offer("membership", "Membership", "index", lambda _: _membership_table(result)),
     ]
 
@@ -72,10 +76,20 @@ def _series_offers(result: ScenarioResult) -> list[Offer]:
         return _cluster_chart(result, focus.value(control), result.shown_cluster(focus))
 
     offers = [
-        Offer("cluster", "Members, band and medoid", "series", one, controls, ["cluster"]),
-        Offer("typical", "All medoids", "series", lambda f: _medoids(result, f.value(control)), controls),
+        Offer("cluster", "A chosen one and its members", "series", one, controls, ["cluster"]),
+        Offer("typical", "All the chosen", "series", lambda f: _medoids(result, f.value(control)), controls),
         Offer("clusters", "Every cluster", "series", lambda f: _every_cluster(result, f.value(control)), controls),
     ]
+    if result.has_periods:
+        offers.append(
+            Offer(
+                "sequence",
+                "The record and its sequence",
+                "series",
+                lambda f: _sequence(result, f.value(control)),
+                controls,
+            )
+        )
     return offers if result.data.sizes["step"] > 1 else offers[:1]
 
 
@@ -87,13 +101,14 @@ def _step_axis(result: ScenarioResult) -> tuple[np.ndarray, Axis]:
     elapsed = (times - times[:, :1]).min(axis=0)
     start = to_dates(times[0, :1], calendar)
     unit, size = ("Days", DAY) if elapsed[-1] > 3 * DAY else ("Hours", HOUR)
-    return elapsed / size, Axis(f"{unit} since {start.day[0]} {MONTH_NAMES[start.month[0] - 1]}")
+    since = "the start" if result.has_periods else f"{start.day[0]} {MONTH_NAMES[start.month[0] - 1]}"
+    return elapsed / size, Axis(f"{unit} since {since}")
 
 
 def _values(result: ScenarioResult, variable: str) -> tuple[np.ndarray, Axis]:
     """A variable as (scenario or cell, step), and its axis."""
     values = result.variables[variable]
-    label = variable
+    label = str(values.attrs.get("long_name") or variable)
     if values.ndim > 2:
         label += ", mean of the sites"
     elif result.item == "cell" and result.data.sizes["scenario"] > 1:
@@ -113,7 +128,7 @@ def _cluster_chart(result: ScenarioResult, variable: str, cluster: int) -> Chart
     if not is_direction(result.variables[variable]):
         low, high = np.percentile(members, [10, 90], axis=0)
         marks.append(Band(x, low, high, 0.55, label="10 to 90%", cluster=cluster))
-    marks.append(Lines(x, values[result.typical[cluster]], label="Medoid", tone="ink"))
+    marks.append(Lines(x, values[result.typical[cluster]], label="Chosen", tone="ink"))
     return Chart(title, x_axis, y, marks)
 
 
@@ -126,7 +141,7 @@ def _single_values(result: ScenarioResult, title: str, values: np.ndarray, y: Ax
     medoid = result.typical[[cluster]]
     marks = [
         Points(x, values, result.membership, texts=result.labels.tolist()),
-        Points(x[medoid], values[medoid], size=10, label="Medoid", tone="ink"),
+        Points(x[medoid], values[medoid], size=10, label="Chosen", tone="ink"),
     ]
     return Chart(title, x_axis, y, marks)
 
@@ -144,15 +159,31 @@ def _every_cluster(result: ScenarioResult, variable: str) -> Grid:
         ]
         charts.append(Chart(f"{cluster}: {result.labels[one]} ({weight:.0%})", x_axis, y, marks))
     part = f" (the first {_MOST_PANELS})" if len(charts) > _MOST_PANELS else ""
-    return Grid(f"{variable}: each cluster's medoid and range{part}", charts[:_MOST_PANELS])
+    return Grid(f"{variable}: each chosen one, and the range of its members{part}", charts[:_MOST_PANELS])
 
 
 def _medoids(result: ScenarioResult, variable: str) -> Chart:
     values, y = _values(result, variable)
     x, x_axis = _step_axis(result)
     lines = [Lines(x, values[one], cluster=cluster) for cluster, one in enumerate(result.typical)]
-    title = ", ".join(filter(None, [f"The {len(lines)} medoids by {result.chosen_by}", result.place]))
+    title = ", ".join(filter(None, [f"The {len(lines)} chosen by {result.chosen_by}", result.place]))
     return Chart(title, x_axis, y, lines)
+
+
+def _sequence(result: ScenarioResult, variable: str) -> Chart:
+    """Of the first member."""
+    (values, y), times = _values(result, variable), result.data["source_time"].to_numpy()
+    tracks = result.data["episode_track"].to_numpy() if "episode_track" in result.data else np.zeros(len(times))
+    own = tracks == tracks[0]
+    stamps, rebuilt = times[own].ravel(), values[result.typical[result.membership[own]]]
+    follows = follows_on(stamps)
+    x, clusters = with_breaks(stamps, follows), with_breaks(result.membership[own].repeat(times.shape[1]), follows)
+    marks = [
+        Lines(x, with_breaks(values[own].ravel(), follows, np.nan), label="Record", tone="muted"),
+        Lines(x, with_breaks(rebuilt.ravel(), follows, np.nan), clusters=clusters),
+    ]
+    title = f"The record, and the chosen {result.noun} that stands for each"
+    return Chart(title, Axis("Time", calendar=result.calendar), y, marks)
 
 
 def _weights(result: ScenarioResult) -> Chart:
@@ -194,7 +225,7 @@ def _anomaly(result: ScenarioResult, focus: Focus) -> Map:
     colours = Colours(f"{attrs['variable']} anomaly", attrs["units"], "diverging", (-limit, limit))
     title = f"Cluster {cluster}: its mean, less the mean of all"
     if not read.all():
-        title = f"{result.cluster_names[cluster]}, less the weighted mean of the medoids"
+        title = f"{result.cluster_names[cluster]}, less the weighted mean of the chosen"
     return _map(result, title, means[cluster], colours, cluster)
 
 

@@ -10,6 +10,7 @@ CHANGES = {
     "reference": ({}, "mlcc"),
     "window": ({}, "10d"),
     "choose_by": ({}, "duration-curve"),
+    "scenario_length": ({}, "10d"),
     "pin": ({}, ("coldest-day",)),
     "scenarios_from": ({"mode": "regions"}, "members"),
     "var_weight": ({}, ("wind=5",)),
@@ -20,7 +21,10 @@ CHANGES = {
     "reference_scenario": ({"mode": "space"}, "2005/06"),
 }
 
-ELSEWHERE = {"scheduler": "analyses/scenarios/test_cells.py::test_a_killed_worker_costs_no_cell"}
+ELSEWHERE = {
+    "scheduler": "analyses/scenarios/test_cells.py::test_a_killed_worker_costs_no_cell",
+    "site_weight": "analyses/scenarios/test_fitting.py::test_a_site_counts_by_its_weight",
+}
 
 
 def check_values(result, data):

@@ -44,7 +44,7 @@ def test_regions_find_planted_halves(tmp_path):
     values = noise(800, 1, 2)[:, :, [0, 0, 0, 1, 1]] + 0.1 * noise(800, 4, 5, seed=1)
     values[:, 0, 0] = values[7, 3, 4] = np.nan
     coords = {"time": time_axis(800), "lat": 50.0 + np.arange(4), "lon": np.arange(5.0)}
-    path = written(xr.Dataset({"t": (("time", "lat", "lon"), values, {"units": "K"})}, coords), tmp_path)
+    path = written(xr.Dataset({"t": (("time", "lat", "lon"), values, {"units": "degC"})}, coords), tmp_path)
     result = climgui.scenarios(path, mode="regions", clusters=2)
     region = climgui.views(result)["regions"].values
     assert np.isnan(region).sum() == 2

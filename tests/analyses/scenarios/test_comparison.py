@@ -134,7 +134,7 @@ def test_an_unknown_pipeline_is_refused(name, tmp_path):
 def test_rounding_chooses_no_medoid_number_or_pipeline(seed, z_normalise, tmp_path):
     """Small sets have pairs, of which either could be the medoid, and reductions that keep everything."""
     years = 10 + noise(9, 365, seed=seed).cumsum(axis=1) / 10
-    options = {"clusters": 4, "pipeline": ["l2", "pca100", "haar100"], "z_normalise": z_normalise}
+    options = {"clusters": 4, "pipeline": ["l2", "pca100", "haar100"], "z_normalise": z_normalise, "choose_by": "index"}
     first, *others = (
         climgui.scenarios(write_years(tmp_path / "a.nc", x=values), **options)
         for values in (years, years + 273.15, 1.8 * years + 32)
@@ -143,3 +143,6 @@ def test_rounding_chooses_no_medoid_number_or_pipeline(seed, z_normalise, tmp_pa
     for other in others:
         np.testing.assert_array_equal(other["medoid"], first["medoid"])
         assert other.chosen_by == first.chosen_by == "l2"
+        np.testing.assert_allclose(
+            other["subset_error"].sel(figure="high time"), first["subset_error"].sel(figure="high time")
+        )

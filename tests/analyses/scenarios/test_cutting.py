@@ -89,7 +89,7 @@ def test_many_gaps_are_not_filled_unasked_and_their_variable_is_named(tmp_path):
     gappy[np.arange(4)[:, None], np.arange(4)[:, None] + np.arange(10, 350, 10)] = np.nan
     path = write_years(tmp_path / "a.nc", x=noise(4, 365, seed=1), gust=gappy)
     with pytest.raises(ClimguiError, match=r"0 whole scenarios.*--fill-gaps 3d.*Gaps in gust cost"):
-        climgui.scenarios(path)
+        climgui.scenarios(path, var=["x", "gust"])
 
 
 def test_too_short_a_record_is_refused(tmp_path):

@@ -42,14 +42,14 @@ def test_the_coldest_and_calmest_appears_once_and_exports_equal_the_source(tmp_p
     wind[7] -= 0.4
     path = write_years(tmp_path / "a.nc", temperature=temperature, wind=wind)
     source = climgui.open(path, units=["wind=m/s"])
-    for choose_by in ("index", "duration-curve"):
+    for choose_by in ("index", "duration-curve", "fit"):
         result = climgui.scenarios(source, clusters=3, pin=["coldest-fortnight", "calmest-mean"], choose_by=choose_by)
         assert result.typical_labels.tolist().count("2008") == 1
         assert "coldest-fortnight, calmest-mean" in result["pinned"].values
         assert ((result["medoid"] == 7).sum("cluster") == 1).all()
         np.testing.assert_allclose([*result["weight"].sum("cluster"), result["typical_weight"].sum()], 1)
     for export in ("weights", "series", "membership"):
-        climgui.save(result, tmp_path / f"{export}.csv", export)
+        climgui.save(result, tmp_path / f"{export}.csv", export, digits=9)
     climgui.save(result, tmp_path / "values.nc", "values")
     np.testing.assert_array_equal(pd.read_csv(tmp_path / "series.csv", dtype=np.float32)["wind, 2008 (m/s)"], wind[7])
     values = xr.load_dataset(tmp_path / "values.nc").sel(scenario="2008")
@@ -199,9 +199,10 @@ def test_a_variable_may_have_any_name(name, tmp_path):
 
 def test_every_next_step_runs(tmp_path):
     path = written(sample_field(), tmp_path)
-    result = climgui.scenarios(path, var="wind", point=(51, 2), season="DJF", **QUICK)
-    generating, *steps = result.next_steps(Focus(cluster=2))
+    result = climgui.scenarios(path, var="wind", point=(51, 2), season="DJF", choose_by="index", **QUICK)
+    describing, generating, *steps = result.next_steps(Focus(cluster=2))
     assert (generating.analysis, generating.options) == ("generate", {"regimes": result, "regime": 2})
+    assert (describing.analysis, describing.on_series) == ("statistics", True)
     assert len(steps) == 4
     for step in steps:
         following = climgui.scenarios(path, **{**result.provenance.selection, **step.options})
@@ -214,7 +215,7 @@ def test_weather_generated_from_a_cluster_is_drawn_from_its_scenarios(dim, tmp_p
     warm = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0]])  # (member or site, year)
     values = 30 * np.repeat(warm, 365, axis=1) + noise(4, 1095)
     coords = {dim: list("abcd"), "time": time_axis(1095, calendar="noleap")}
-    path = written(xr.Dataset({"x": ((dim, "time"), values, {"units": "K"})}, coords), tmp_path)
+    path = written(xr.Dataset({"x": ((dim, "time"), values, {"units": "degC"})}, coords), tmp_path)
     origin = "sites" if dim == "site" else "auto"
     result = climgui.scenarios(path, season="JJA", scenarios_from=origin, clusters=2, **QUICK)
     assert result["typical_weight"].values.tolist() == [0.75, 0.25]
@@ -226,7 +227,7 @@ def test_weather_generated_from_a_cluster_is_drawn_from_its_scenarios(dim, tmp_p
 
 def test_the_statistics_export_sets_the_chosen_subset_beside_all_and_chance(tmp_path):
     years = noise(20, 365) + noise(20, 1, seed=1)
-    result = climgui.scenarios(write_years(tmp_path / "a.nc", x=years), clusters=4, **QUICK)
+    result = climgui.scenarios(write_years(tmp_path / "a.nc", x=years), clusters=4, choose_by="l2", **QUICK)
     climgui.save(result, tmp_path / "out.csv", "statistics")
     mean = pd.read_csv(tmp_path / "out.csv", index_col="statistic").loc["mean"]
     weighted = result["typical_weight"].values @ years[result["typical"]].mean(axis=1)
