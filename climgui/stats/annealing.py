@@ -41,25 +41,24 @@ def annealed_kmeans(
     random: np.random.Generator,
     progress: Progress,
     effort: Effort = THOROUGH,
-    spherical: bool = False,
     extra_starts: tuple[np.ndarray, ...] = (),
 ) -> np.ndarray:
     """The (cluster, column) centres of (row, column) `points`, whose columns come in order of variance.
 
-    `spherical` centres have length 1, and a point goes to that with which its product is largest.
+    `extra_starts` are sets of centres that compete with the random ones.
     """
     leading = np.ascontiguousarray(points[:, : max(_SEARCHED_COLUMNS, clusters)], f32)
     tiles, rows = _tiled(leading), len(points)
     starts = [_spread_start(tiles, rows, random.random(clusters)) for _ in range(effort.starts)]
     pilots = starts[: max(effort.starts // _PILOTS, 1)]
-    temperature = max(_WARMTH * float(np.mean([_margin(tiles, rows, each, spherical) for each in pilots])), 1e-6)
+    temperature = max(_WARMTH * float(np.mean([_margin(tiles, rows, each) for each in pilots])), 1e-6)
     starts += [start[:, : leading.shape[1]].astype(f32) for start in extra_starts]
 
     def survivors(group: list[np.ndarray]) -> list[np.ndarray]:
         solutions = []
         for centres in group:
             progress.check()
-            solutions.append(_descend(tiles, rows, centres, temperature, spherical, effort.rounds))
+            solutions.append(_descend(tiles, rows, centres, temperature, effort.rounds))
         return _distinct_best(solutions, effort.parents, temperature)
 
     parents = survivors(starts)
@@ -69,15 +68,15 @@ def annealed_kmeans(
         parents = survivors([*parents, *offspring, *(_mutated(one, leading, random) for one in parents)])
     # The finalists are judged on all the columns, at a temperature that no longer depends on the starts.
     whole, padding = _tiled(points), ((0, 0), (0, points.shape[1] - leading.shape[1]))
-    temperature, finals = max(_WARMTH * _margin(tiles, rows, parents[0], spherical), 1e-6), []
+    temperature, finals = max(_WARMTH * _margin(tiles, rows, parents[0]), 1e-6), []
     for parent in parents:
         progress.check()
-        finals.append(_descend(whole, rows, np.pad(parent, padding), temperature, spherical, effort.cooling_rounds))
+        finals.append(_descend(whole, rows, np.pad(parent, padding), temperature, effort.cooling_rounds))
     lowest = min(energy for energy, _ in finals)  # the margin keeps rounding from choosing between equals
     centres = next(centres for energy, centres in finals if energy <= lowest + 1e-5 * temperature)
     for share in _COOLING:
         progress.check()
-        centres = _descend(whole, rows, centres, share * temperature, spherical, effort.cooling_rounds)[1]
+        centres = _descend(whole, rows, centres, share * temperature, effort.cooling_rounds)[1]
     return centres.astype(float)
 
 
@@ -136,9 +135,9 @@ def _spread_start(tiles: np.ndarray, rows: int, draws: np.ndarray) -> np.ndarray
     return centres
 
 
-def _margin(tiles: np.ndarray, rows: int, start: np.ndarray, spherical: bool) -> float:
+def _margin(tiles: np.ndarray, rows: int, start: np.ndarray) -> float:
     """After a few rounds, the mean of half the squared distance to the second nearest centre less that to the first."""
-    centres = _descend(tiles, rows, start, 1e-6, spherical, _PILOT_ROUNDS)[1]
+    centres = _descend(tiles, rows, start, 1e-6, _PILOT_ROUNDS)[1]
     fits = (centres @ tiles).swapaxes(1, 2).reshape(-1, len(centres))[:rows] - (centres**2).sum(axis=1) / 2
     fits.sort(axis=1)
     return float((fits[:, -1] - fits[:, -2]).mean())
@@ -198,24 +197,14 @@ def _round(tiles: np.ndarray, rows: int, centres: np.ndarray, temperature: float
 
 
 @kernel(fastmath=True)
-def _normalise(centres: np.ndarray) -> None:
-    for centre in centres:
-        centre /= np.sqrt((centre * centre).sum()) + f32(1e-20)
-
-
-@kernel(fastmath=True)
 def _descend(
-    tiles: np.ndarray, rows: int, start: np.ndarray, temperature: float, spherical: bool, rounds: int
+    tiles: np.ndarray, rows: int, start: np.ndarray, temperature: float, rounds: int
 ) -> tuple[float, np.ndarray]:
     """The free energy and centres after at most so many rounds, with Nesterov's momentum."""
     centres, ahead, moved = start.copy(), start.copy(), np.empty_like(start)
     energy, run = 1e30, 0
     for _ in range(rounds):
-        if spherical:
-            _normalise(ahead)
         energy = _round(tiles, rows, ahead, temperature, moved)
-        if spherical:
-            _normalise(moved)
         pull, step = moved - ahead, moved - centres
         run = run + 1 if (pull * step).sum() > 0 else 0  # momentum that leads uphill is dropped
         centres = moved.copy()

@@ -103,7 +103,7 @@ def describe(params: dict[str, Any], count: int) -> str:
     )
     kept = "Ranking them and dropping dead and near-duplicate ones" if params["prune"] else "Dropping dead ones"
     if params["network"] == "sparse" and params["prune"] and params.get("search") == "thorough":
-        kept = "An annealed search from the best of them and from random days, and a last training on all days,"
+        kept = "Restarting the best of them along annealed k-means centres, for a last training on all days,"
     return (
         f"An autoencoder with one ReLU layer of {nodes}, after Ibebuchi (2024), was trained with Adam in batches of "
         f"{params['batch']} for at most {params['epochs']} epochs with a patience of {params['patience']}, on a "
@@ -239,7 +239,7 @@ class SparseAutoencoder:
         """The last training of a thorough search.
 
         Many sets of nodes rebuild the days about equally well, and a training stays with the set that it starts
-        near. So it starts from the directions that fit the days best of all, to which the pruned nodes are one way.
+        near. So it starts along the centres of the best k-means that a search from them and from random days finds.
         """
         directions = self.searched((unit_rows(training.weights.decoder),), progress)
         last = _continued(training, self.settled(directions, schedule, progress), "Best nodes, on all days")
@@ -253,7 +253,7 @@ class SparseAutoencoder:
 
     def searched(self, starts: tuple[np.ndarray, ...], progress: Progress) -> np.ndarray:
         effort = self._given.effort
-        return annealed_kmeans(self._days, self._types, self._random, progress, effort, True, starts)
+        return unit_rows(annealed_kmeans(self._days, self._types, self._random, progress, effort, starts))
 
     def settled(self, directions: np.ndarray, schedule: Schedule, progress: Progress) -> Training:
         """The nodes along these directions, trained. They stay as they began if too high a rate kills one."""
