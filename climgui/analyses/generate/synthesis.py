@@ -207,7 +207,8 @@ class Synthesis:
         limited = speed.copy()
         self.step_limits[wind.speed].enforce(limited, run_starts)
         moved = np.flatnonzero((limited != speed) & (speed > 0))
-        values[np.ix_([wind.east, wind.north], moved)] *= limited[moved] / speed[moved]
+        for position in (wind.east, wind.north):
+            values[position, moved] *= limited[moved] / speed[moved]
 
     def _restored(self, values: np.ndarray, days: slice) -> np.ndarray:
         """The record's own columns, with the cycles of the generated dates."""
