@@ -15,7 +15,7 @@ from climgui.core.machine import resource, settings_folder
 from climgui.gui.canvas import ViewWidget
 from climgui.gui.jobs import GarbageCollector
 from climgui.gui.layout import Columns
-from climgui.gui.menus import Menus
+from climgui.gui.menus import Menus, WindowParts
 from climgui.gui.opening import OpenCommands, WelcomePage
 from climgui.gui.panels import PanelArea
 from climgui.gui.projects import Projects
@@ -50,7 +50,13 @@ class MainWindow(QMainWindow):
         )
         self._build()
         self.projects = Projects(self, workspace, self.columns, self.opener.recent)
-        self.menus = Menus(self)
+        self.menus = Menus(
+            self,
+            workspace,
+            WindowParts(
+                self.columns, self.request, self.answer, self.theme, self.projects, self.opener, self.runner, self.saver
+            ),
+        )
         self.result_tabs.set_menu(self.menus.result)
         self.result_tabs.rename_requested.connect(self.answer.heading.edit)
         self.answer.set_menu(self.menus.result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QMainWindow, QMenu, QWidget
@@ -15,15 +15,19 @@ from climgui.analyses import all_analyses
 from climgui.core.machine import cache_folder, settings_folder
 from climgui.core.progress import Progress
 from climgui.gui.dialogs import TextDialog, ask, ask_folder, show_dialog
+from climgui.gui.layout import Columns
+from climgui.gui.opening import OpenCommands
+from climgui.gui.projects import Projects
+from climgui.gui.request.column import RequestColumn
+from climgui.gui.results.answer import AnswerColumn
 from climgui.gui.results.compare import CompareDialog
-from climgui.gui.theme import THEMES
+from climgui.gui.running import RunCommands
+from climgui.gui.saving import SaveCommands
+from climgui.gui.theme import THEMES, ThemeSetting
 from climgui.gui.widgets import button, column, escape_mnemonics, label, row, tool
 from climgui.gui.workspace import OpenResult, Workspace, name_of
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting, write_setting
-
-if TYPE_CHECKING:
-    from climgui.gui.main_window import MainWindow
 
 _MOUSE = {
     "Click the map": "Choose that point or site",
@@ -43,14 +47,27 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], keys: str | QKeySequ
     return action
 
 
+class WindowParts(NamedTuple):
+    """What the menus act on."""
+
+    columns: Columns
+    request: RequestColumn
+    answer: AnswerColumn
+    theme: ThemeSetting
+    projects: Projects
+    opener: OpenCommands
+    runner: RunCommands
+    saver: SaveCommands
+
+
 class Menus:
-    def __init__(self, window: MainWindow) -> None:
-        self._window, self._workspace, self._theme = window, window.workspace, window.theme
+    def __init__(self, window: QMainWindow, workspace: Workspace, parts: WindowParts) -> None:
+        self._window, self._workspace, self._parts, self._theme = window, workspace, parts, parts.theme
         self._projects, self._opener, self._runner, self._saver = (
-            window.projects,
-            window.opener,
-            window.runner,
-            window.saver,
+            parts.projects,
+            parts.opener,
+            parts.runner,
+            parts.saver,
         )
         self._need_source: list[QAction] = []
         bar = window.menuBar()
@@ -117,7 +134,7 @@ class Menus:
             self._need_source.append(_add(menu, escape_mnemonics(analysis.title), choose, f"Ctrl+{number}"))
         menu.addSeparator()
         self._need_source += [
-            _add(menu, "&Run", self._window.request.run, "Ctrl+R"),
+            _add(menu, "&Run", self._parts.request.run, "Ctrl+R"),
             _add(menu, "Reset the &form", reset),
         ]
         _add(menu, "&Cancel all jobs", workspace.jobs.cancel_all, "Ctrl+.")
@@ -145,13 +162,13 @@ class Menus:
         add("Put its se&ttings in the forms", reuse)
         add("Compare side &by side…", compare)
         menu.addSeparator()
-        add("Re&name", lambda _: window.answer.heading.edit(), "F2")
+        add("Re&name", lambda _: self._parts.answer.heading.edit(), "F2")
         add("Re&move", workspace.remove_result)
         self._undo = _add(menu, "&Undo the removal", workspace.undo_removal, QKeySequence.StandardKey.Undo)
 
     def _view(self, menu: QMenu) -> None:
-        layout, plots = self._window.columns, self._window.plots
-        for number, step in enumerate(self._window.request.pages, 1):
+        layout, plots = self._parts.columns, self._parts.columns.panels
+        for number, step in enumerate(self._parts.request.pages, 1):
             _add(menu, f"Go to {step}", partial(self._go_to, step), f"Alt+{number}")
         menu.addSeparator()
         for number, (name, panel) in enumerate(plots.panels.items(), 1):
@@ -174,8 +191,8 @@ class Menus:
             action.setChecked(theme == self._theme.chosen)
 
     def _go_to(self, step: str) -> None:
-        self._window.request.open_step(step)
-        self._window.request.headings[step].setFocus()
+        self._parts.request.open_step(step)
+        self._parts.request.headings[step].setFocus()
 
     def _help(self, menu: QMenu) -> None:
         _add(menu, "&Mouse and keyboard", partial(show_shortcuts, self._window), "F1")
