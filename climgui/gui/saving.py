@@ -37,7 +37,7 @@ class SaveCommands:
         self._workspace.commit_requested.emit()
         if not (opened := self._workspace.source):
             return
-        selection = opened.selection | {ADDED: opened.added}
+        selection: dict[str, Any] = opened.selection | {ADDED: opened.added}
 
         def write(path: Path, progress: Progress) -> None:
             result = climgui.extract(opened.source, progress=progress.part(0, 0.5), **selection)

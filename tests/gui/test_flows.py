@@ -93,7 +93,7 @@ def test_an_engineer_makes_design_series(user, real_data, tmp_path):
     with xr.open_dataset(user.export("", tmp_path / "design.nc")) as saved:
         assert saved.sizes["realisation"] == 2
         assert (saved["time"].diff("time") == np.timedelta64(3, "h")).all()
-        np.testing.assert_array_equal(saved[names["hs"]], result.data[names["hs"]])
+        np.testing.assert_array_equal(saved[names["hs"]].transpose("realisation", "time"), result.data[names["hs"]])
 
 
 def test_a_forecast_follows_the_time_cursor(user):
