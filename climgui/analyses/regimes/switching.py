@@ -145,6 +145,8 @@ def _add_moments(
                 one, total = values[i % terms, at + i // terms :], zero
                 for t in range(len(own)):
                     weighted[t] = own[t] * one[t]
+                # A loop that also writes is vectorised only if its arrays lie apart, so its sum would vary by run.
+                for t in range(len(own)):
                     total += weighted[t]
                 sums[k, i] += total
                 for j in range(i + 1):
