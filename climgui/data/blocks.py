@@ -9,7 +9,7 @@ import numpy as np
 from climgui.core.progress import Progress
 from climgui.io.layout.fields import Block, Field, sample_positions
 
-BLOCK_VALUES = 3_000_000  # that are decompressed at once: some tens of milliseconds
+BLOCK_VALUES = 3_000_000  # that are decompressed and worked on at once: some tens of milliseconds
 MOST_VALUES = 16_000_000  # that are held at once, where the file's chunks are larger than a block
 SUMMARY_VALUES = 30_000_000  # beyond which a summary is of a sample
 _CHUNK_COST = 2000  # finding a chunk costs about as much as decompressing this many values
@@ -40,7 +40,9 @@ def tiles_of(field: Field, whole: Block, group: int = 1) -> list[Tile]:
     together = max(BLOCK_VALUES // (step_chunk * touched(band)), 1)
     together = min(max(together, min(member_chunk, MOST_VALUES // (step_chunk * band * columns))), members)
     cost = together * (step_chunk * touched(band) + (_CHUNK_COST if row_chunk * column_chunk > 1 else 0))
-    at_once = max(BLOCK_VALUES // cost, 1) * step_chunk
+    # Where most of what is decompressed is dropped, a block takes more chunks, for the cores to share.
+    held = together * step_chunk * band * columns
+    at_once = max(BLOCK_VALUES // cost, min(3 * BLOCK_VALUES // cost, BLOCK_VALUES // held), 1) * step_chunk
     return [
         Tile(slice(member, member + together), slice(row, min(row + band, rows)), at_once)
         for member in range(0, members, together)

@@ -18,6 +18,7 @@ import numpy as np
 
 from climgui.core.errors import ClimguiError
 from climgui.io.formats.groups import with_shared_coordinates
+from climgui.io.formats.netcdf_chunks import DeflatedVariable
 from climgui.io.formats.netcdf_paths import open_dataset
 from climgui.io.formats.stored import (
     FILE_LOCK,
@@ -124,7 +125,7 @@ def _list_group(origin: Origin, group: Any) -> StoredFile:
         if name in strings or small:
             fetch = slicing(np.asarray(strings[name] if name in strings else variable[...]))
         else:
-            fetch = partial(_fetch, origin, group.path, name)
+            fetch = partial(_fetch, origin, group.path, name, _deflated(origin, group, variable))
         dtype = np.dtype(object if variable.dtype is str else variable.dtype)
         variables[name] = StoredVariable(name, dims, shape, dtype, variable.__dict__, chunks, fetch)
     return StoredFile(origin, variables, group.__dict__, group=group.path)
@@ -145,7 +146,20 @@ def _read_strings(origin: Origin, group: Any) -> dict[str, Any]:
         return {name: (file if group.path == "/" else file[group.path]).variables[name][...] for name in names}
 
 
-def _fetch(origin: Origin, group: str, name: str, slabs: Slabs) -> list[np.ndarray]:
+def _deflated(origin: Origin, group: Any, variable: Any) -> DeflatedVariable | None:
+    """`None` unless its chunks can be inflated without the library."""
+    is_numbers = isinstance(variable.datatype, np.dtype) and variable.dtype.kind in "fiu" and variable.dtype.isnative
+    # In HDF5 the name of a dimension is taken, so a variable of that name is stored under another.
+    if not is_numbers or variable.name in group.dimensions or not isinstance(chunks := variable.chunking(), list):
+        return None
+    name = f"{group.path.rstrip('/')}/{variable.name}"
+    return DeflatedVariable(origin.path, name, variable.shape, tuple(chunks), variable.dtype)
+
+
+def _fetch(origin: Origin, group: str, name: str, deflated: DeflatedVariable | None, slabs: Slabs) -> list[np.ndarray]:
+    if deflated and (parts := deflated.read(slabs)):
+        origin.check()
+        return parts
     with OPEN_FILES.locked(origin) as file:
         variable = (file if group == "/" else file[group]).variables[name]
         return [variable[slab] for slab in slabs]
