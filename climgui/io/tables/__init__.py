@@ -1,8 +1,8 @@
 """The reading of tables: delimited text, aligned text, spreadsheets and DataFrames.
 
-A file becomes text (`text`), and the text becomes columns (`layout`, `conventions`, `noaa`); a DataFrame has them
-already (`frames`). The columns then give the times (`time_columns`, `times`, `guessed_dates`, `zones`), the sites and
-members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`).
+A file becomes text (`text`, `workbooks`), and the text becomes columns (`layout`, `conventions`, `noaa`); a DataFrame
+has them already (`frames`). The columns then give the times (`time_columns`, `times`, `guessed_dates`, `zones`), the
+sites and members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`).
 """
 
 from dataclasses import dataclass, replace
@@ -38,10 +38,11 @@ from climgui.io.tables.intervals import with_stated_intervals
 from climgui.io.tables.layout import TableLayout, find_layout, head_lines, read_columns
 from climgui.io.tables.noaa import with_noaa_units
 from climgui.io.tables.quality import with_failures_marked
-from climgui.io.tables.text import is_workbook, load_sheet, load_text
+from climgui.io.tables.text import load_text
 from climgui.io.tables.time_columns import NoTimeColumn, find_time_columns, without_untimed_rows
 from climgui.io.tables.times import read_times
 from climgui.io.tables.variables import TableVariable, VariableReader
+from climgui.io.tables.workbooks import is_workbook, load_sheet
 from climgui.io.tables.zones import in_utc, stated_zone
 
 _PREVIEW_BYTES = 2_000_000

@@ -89,6 +89,15 @@ def test_another_sheet(read, workbook, sheet):
     assert (table.times, table.values) == (["2001-01-01 06:30"], {"x": [1.234]})
 
 
+@pytest.mark.parametrize("years", [(1880, 1881, 1882), (1899, 1901, 1902)])
+def test_a_workbook_with_dates_before_1900(read, tmp_path, years):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "date", "x"], *([None, datetime.datetime(year, 3, 4, 6), 1.5] for year in years)):
+        book.active.append(row)
+    book.save(tmp_path / "early.xlsx")
+    assert read(tmp_path / "early.xlsx").times == [f"{year}-03-04 06:00" for year in years]
+
+
 def test_a_truncated_workbook(read, workbook):
     with pytest.raises(ClimguiError, match=r"cut\.xlsx: it is damaged"):
         read(workbook.read_bytes()[:2000], "cut.xlsx")
