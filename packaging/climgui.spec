@@ -11,12 +11,15 @@ here = Path(SPECPATH)
 root = here.parent
 icon = str(root / "resources/icon.png")
 
+slimming = runpy.run_path(str(here / "slimming.py"))
+
 datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
 datas.append((root / "climgui/plotting/*.jinja", "climgui/plotting"))
 # These load their parts, or the ecCodes library, by name.
 for package in filter(find_spec, ("attr", "eccodes", "gribapi", "eccodeslib", "eckitlib", "numcodecs", "zarr")):
-    for gathered, found in zip((datas, binaries, modules), collect_all(package)):
-        gathered += found
+    found = collect_all(package, include_py_files=False, filter_submodules=lambda name: ".test" not in name)
+    for gathered, more in zip((datas, binaries, modules), found):
+        gathered += more
 for shown_by_doctor in ("numpy", "numba", "xarray", "netCDF4", "cfgrib", "PySide6-Essentials", "pyqtgraph", "matplotlib"):
     datas += copy_metadata(shown_by_doctor)
 
@@ -27,9 +30,11 @@ analysis = Analysis(
     binaries=binaries,
     hiddenimports=modules,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
-    excludes=["tkinter", "readline", "rpy2", "dask", "distributed", "mypy", "pytest", "hypothesis", "pyqtgraph.opengl"],
+    excludes=slimming["UNUSED_MODULES"],
     module_collection_mode={"climgui": "py"},  # numba keeps compiled code only for functions that have a source file
 )
+sources = [source for _, source, _ in (*analysis.pure, *analysis.binaries, *analysis.datas) if source]
+binaries, datas = slimming["slimmed"](analysis.binaries, analysis.datas, Path(workpath))
 code = PYZ(analysis.pure)
 # Windows needs one program for the command line and another for a window without a console.
 consoles = {"climgui": True, "climgui-window": False} if sys.platform != "linux" else {"climgui": True}
@@ -37,12 +42,11 @@ programs = [
     EXE(code, analysis.scripts, name=name, console=console, exclude_binaries=True, icon=icon if len(consoles) > 1 else None)
     for name, console in consoles.items()
 ]
-folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="climgui")
+folder = COLLECT(*programs, binaries, datas, name="climgui")
 if sys.platform == "darwin":
     BUNDLE(folder, name="climgui.app", icon=icon)
 
 bundle = Path(folder.name)
-sources = [source for _, source, _ in (*analysis.pure, *analysis.binaries, *analysis.datas) if source]
 licences = runpy.run_path(str(here / "licences.py"))["licences"](sources)
 (bundle / "LICENCES.txt").write_text(licences, encoding="utf-8")
 if sys.platform == "linux":
