@@ -38,8 +38,7 @@ def option_rows(owner):
             f"{word} {b:,}" for word, b in (("at least", declared.low), ("at most", declared.high)) if b is not None
         ]
         limits = f" {' and '.join(bounds).capitalize()}." if bounds and declared.kind != "numbers" else ""
-        flag = declared.flag.replace("--", "--no-") if declared.default is True else declared.flag
-        yield f"{flag} {metavar(declared)}".strip(), explain(declared) + limits
+        yield f"{declared.typed_flag} {metavar(declared)}".strip(), explain(declared) + limits
 
 
 def output_rows(title="output"):

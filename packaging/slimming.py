@@ -11,7 +11,7 @@ Entry = tuple[str, str, str]  # as PyInstaller lists a file: its place in the bu
 
 UNUSED_MODULES = [
     *("tkinter", "readline", "sqlite3", "curses", "rpy2", "dask", "distributed", "mypy", "pytest", "hypothesis"),
-    *("setuptools", "pygments", "pyqtgraph.opengl", "pyqtgraph.examples", "PIL._avif", "PIL._webp", "PIL._imagingft"),
+    *("pygments", "pyqtgraph.opengl", "pyqtgraph.examples", "PIL._avif", "PIL._webp", "PIL._imagingft"),
     *("PIL._imagingcms", "PIL._imagingtk", "PySide6.QtNetwork", "PySide6.QtDBus", "PySide6.QtTest"),
     *(f"pyarrow.{part}" for part in ("flight", "_flight", "_s3fs", "_gcsfs", "_azurefs", "_hdfs", "tests", "cuda")),
     *(f"pyarrow.{part}" for part in ("dataset", "parquet", "orc", "substrait", "_substrait", "_orc", "_parquet")),

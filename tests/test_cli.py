@@ -8,8 +8,13 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from climgui.analyses import all_analyses, analysis_named
 from climgui.cli import main
+from climgui.cli.parser import command_parser, given_options
+from climgui.core.options import options_of
+from climgui.data.selection import Selection
 from climgui.io.netcdf_writer import write_netcdf
+from climgui.io.read_options import ReadOptions
 from tests.records import sample_field
 
 
@@ -102,3 +107,14 @@ def test_output_that_cannot_hold_a_degree_sign_still_gets_the_text(field, monkey
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
     assert main(["info", field]) == 0
     assert b"53\\xb0S" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.parametrize("command", [*all_analyses(), "extract"])
+def test_each_no_flag_has_a_help_of_its_own(command):
+    parser, owners = command_parser(command), (analysis_named(command).params, Selection, ReadOptions)
+    shown = "".join(parser.format_help().split())
+    for declared in (each for owner in owners for each in options_of(owner) if each.default is True):
+        assert declared.off, f"{declared.name} needs `off`, the help of {declared.typed_flag}"
+        assert "".join(f"{declared.typed_flag} {declared.off}".split()) in shown
+        for flag, value in ((declared.flag, True), (declared.typed_flag, False)):
+            assert given_options(parser.parse_args([flag, "-o", "a.nc"]), *owners) == {declared.name: value}

@@ -169,11 +169,14 @@ def _add_options(parser: Parser, title: str, owner: type[Options]) -> None:
         if declared.kind == "input":
             settings |= {"action": _InputFlag, "const": (declared.name, "file"), "metavar": metavar(declared)}
             _add_options_of_input(parser, declared, owner)
+        elif declared.default is True:
+            group.add_argument(declared.flag, action="store_true", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+            settings |= {"action": "store_false", "dest": declared.name}
         elif declared.type is bool:
-            settings["action"] = argparse.BooleanOptionalAction if declared.default else "store_true"
+            settings["action"] = "store_true"
         else:
             settings |= {"action": "append" if declared.many else "store", "metavar": metavar(declared)}
-        group.add_argument(declared.flag, **settings)
+        group.add_argument(declared.typed_flag, **settings)
 
 
 def _add_options_of_input(parser: Parser, role: Option, owner: type[Options]) -> None:
@@ -199,6 +202,9 @@ def metavar(declared: Option) -> str:
 
 
 def explain(declared: Option) -> str:
+    """The help of an option's `typed_flag`."""
+    if declared.default is True:
+        return declared.off
     sentences = [declared.help]
     if declared.kind == "input":
         examples = f"{declared.flag_for('time_zone')} or {declared.flag_for('period')}"
@@ -207,5 +213,5 @@ def explain(declared: Option) -> str:
         sentences.append("Repeatable.")
     default = ", ".join(map(str, declared.default)) if isinstance(declared.default, tuple) else declared.default
     if default not in (None, "") and default is not False:
-        sentences.append(f"Default: {'on' if default is True else default} {declared.unit}".strip() + ".")
+        sentences.append(f"Default: {default} {declared.unit}".strip() + ".")
     return " ".join(sentences)

@@ -29,6 +29,7 @@ class Option:
     default: Any
     help: str
     label: str = ""
+    off: str = ""  # for a switch that is on by default, what its --no- flag does
     unit: str = ""
     low: float | None = None
     high: float | None = None
@@ -55,6 +56,11 @@ class Option:
     @property
     def flag(self) -> str:
         return flag_of(self.name)
+
+    @property
+    def typed_flag(self) -> str:
+        """The flag that changes the default, which for a switch that is on is its --no- form."""
+        return self.flag.replace("--", "--no-") if self.default is True else self.flag
 
     def flag_for(self, name: str) -> str:
         """For an input under a role, the flag of one of its own options, such as --composite-level."""

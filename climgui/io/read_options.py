@@ -70,7 +70,11 @@ class ReadOptions(Options):
         row=(_ANY_VARIABLE, Cell("Code", before="=")),
         name_optional=True,
     )
-    guess_missing: bool = option(True, "Take codes such as -999 as missing where they cannot be data.")
+    guess_missing: bool = option(
+        True,
+        "Take codes such as -999 as missing where they cannot be data.",
+        off="Read codes such as -999 as data, unless they are declared or given as missing.",
+    )
     keep_flagged: bool = option(
         False, "Keep the values that their publisher marks as failed, and those outside the file's valid limits."
     )

@@ -149,8 +149,9 @@ class CirculationParams(Params):
         True,
         "Standardise each day over space, so that only its pattern counts. "
         "Off: days are departures from the mean field, and their strength counts too.",
+        off="Take days as departures from the mean field, so that their strength counts as well as their pattern.",
     )
-    area_weights: bool = option(True, "Weigh each cell by its area.")
+    area_weights: bool = option(True, "Weigh each cell by its area.", off="Weigh all cells alike, whatever their area.")
     search: str = option(
         "thorough",
         "thorough: anneal many starts, so that the types hardly depend on the seed. "
@@ -183,7 +184,10 @@ class CirculationParams(Params):
         **_NETWORK,
     )
     prune: bool = option(
-        True, "Keep the best nodes, up to the number of types. Off: every live node gives types.", **_NETWORK
+        True,
+        "Keep the best nodes, up to the number of types. Off: every live node gives types.",
+        off="Let every live node of the network give types, not only the best.",
+        **_NETWORK,
     )
     nodes: int = option(64, "The size of the hidden layer before pruning.", low=2, high=256, **_NETWORK)
     sweep: bool = option(

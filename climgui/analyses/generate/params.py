@@ -60,12 +60,23 @@ class GenerateParams(Params):
         kind="duration",
         when=_NATIVE,
     )
-    annual: bool = option(True, "Make seasons and years vary as much as the record's.", label="Annual model")
-    tails: bool = option(True, "Let extremes pass the record's, under a generalised Pareto tail.", label="Extend tails")
+    annual: bool = option(
+        True,
+        "Make seasons and years vary as much as the record's.",
+        label="Annual model",
+        off="Use no annual model, so that seasons and years may vary less than the record's.",
+    )
+    tails: bool = option(
+        True,
+        "Let extremes pass the record's, under a generalised Pareto tail.",
+        label="Extend tails",
+        off="Do not extend the tails, so that no value passes the record's range.",
+    )
     smooth: bool = option(
         True,
         "Even out what differs at a join: the values, their time of year, and the tide.",
         label="Smooth joins",
+        off="Leave the joins between copied stretches as they are, jumps included.",
     )
     shift: tuple[str, ...] = option(
         (),

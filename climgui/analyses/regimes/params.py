@@ -53,7 +53,9 @@ class RegimeParams(Params):
     lag: tuple[str, ...] = option((), "Add each predictor as it was this long before.", label="Lags", kind="duration")
     neighbours: int = option(0, "Add the predictors of this many nearest points.", low=0, high=24)
     prune: bool = option(
-        True, "Leave out parts of the target, near-duplicate and patchy columns, and turn wind components into speed."
+        True,
+        "Leave out parts of the target, near-duplicate and patchy columns, and turn wind components into speed.",
+        off="Keep every column as it is: parts of the target, near-duplicates, patchy ones and wind components.",
     )
     screen: int | None = option(None, "Fit again with only this many of the predictors kept most often.", low=1)
     features: str = option(
