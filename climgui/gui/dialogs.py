@@ -5,16 +5,19 @@ No dialog runs its own event loop: each hands its answer to a callback.
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QPlainTextEdit, QWidget
 
+from climgui.core.formatting import listed
 from climgui.gui.jobs import Jobs, LatestRequest, Work
 from climgui.gui.widgets import button, column, row
+from climgui.io.saving import with_suffix
 from climgui.io.settings import read_setting, remember_setting
 
 ANY_FILE = "All files (*)"
@@ -41,16 +44,38 @@ def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> N
 
 
 def ask_target(
-    parent: QWidget, title: str, name: str, kinds: Mapping[str, str], then: Callable[[Path], object]
+    parent: QWidget,
+    title: str,
+    name: str,
+    kinds: Mapping[str, str],
+    then: Callable[[Path], object],
+    confirm: bool = True,
 ) -> None:
-    """`kinds` names each suffix. The dialog adds the chosen one itself, and so can ask before overwriting."""
-    suffixes = {f"{kind} (*.{suffix})": suffix for suffix, kind in kinds.items()}
-    dialog = _file_dialog(parent, title, ";;".join(suffixes), QFileDialog.FileMode.AnyFile, lambda p: then(p[0]))
+    """`kinds` names each suffix. Without `confirm`, the caller must ask before it replaces a file."""
+    suffixes = {f"{kind} (*.{suffix})": f".{suffix}" for suffix, kind in kinds.items()}
+
+    def chosen(paths: list[Path]) -> None:
+        path = with_suffix(paths[0], [suffixes.get(dialog.selectedNameFilter(), first), *suffixes.values()])
+        existing = [path] if confirm and os.path.isfile(path) else []  # noqa: PTH113  never raises
+        ask_to_replace(parent, existing, lambda: then(path))
+
+    first = next(iter(suffixes.values()))
+    dialog = _file_dialog(parent, title, ";;".join(suffixes), QFileDialog.FileMode.AnyFile, chosen)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(next(iter(kinds)))
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
-    dialog.selectFile(re.sub(r"[^\w-]+", "-", name).strip("-") + "." + next(iter(kinds)))
+    # Qt takes the `.5C` of `run 1.5C` for a suffix, and so would ask about another file than is written.
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    dialog.selectFile(re.sub(r"[^\w .-]+", "-", name).strip("-. ") + first)
     show_dialog(dialog)
+
+
+def ask_to_replace(parent: QWidget, existing: Sequence[Path], then: Callable[[], object]) -> None:
+    """With no files there is no question."""
+    if not existing:
+        then()
+        return
+    names = listed((path.name for path in existing), 4)
+    text = f"{names} exist already. Replace them?" if existing[1:] else f"{names} exists already. Replace it?"
+    ask(parent, "Replace", text, {"&Replace": then}, cancel_first=True)
 
 
 def _file_dialog(
@@ -69,12 +94,17 @@ def _file_dialog(
     return dialog
 
 
-def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
-    """The first answer is the default, and Cancel does nothing."""
+def ask(
+    parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]], cancel_first: bool = False
+) -> None:
+    """Cancel does nothing. The default is the first answer, or with `cancel_first` Cancel."""
     box = QMessageBox(QMessageBox.Icon.Question, title, text, QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = {box.addButton(name, QMessageBox.ButtonRole.AcceptRole): then for name, then in answers.items()}
-    box.setDefaultButton(next(iter(buttons)))
+    if cancel_first:
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    else:
+        box.setDefaultButton(next(iter(buttons)))
     box.finished.connect(lambda: next((then() for key, then in buttons.items() if key is box.clickedButton()), None))
     show_dialog(box)
 

@@ -151,7 +151,7 @@ class Menus:
         def compare(entry: OpenResult) -> None:
             show_dialog(CompareDialog(window, workspace, entry, self._theme.dark), modal=False)
 
-        add("&Save the whole result…", saver.save_data, "Ctrl+E")
+        add("&Save the whole result…", saver.save_whole, "Ctrl+E")
         add("Save all &figures…", saver.save_figures)
         add("Save a re&port…", saver.save_report)
         menu.addSeparator()

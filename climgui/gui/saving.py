@@ -2,36 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QApplication, QWidget
 
 import climgui
+from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.result import Export
+from climgui.core.result import Export, Result
 from climgui.core.views import View
-from climgui.gui.dialogs import ask_folder, ask_target, show_dialog
+from climgui.data.inputs import Input, as_paths
+from climgui.gui.dialogs import ask_folder, ask_target, ask_to_replace, show_dialog
+from climgui.gui.export_dialog import ExportDialog, SeriesOutline, outline_of
 from climgui.gui.figure_dialog import FiguresDialog
+from climgui.gui.jobs import LatestRequest
 from climgui.gui.workspace import ADDED, OpenResult, Workspace
+from climgui.io.export_options import ExportOptions
 
-_DATA = {"csv": "CSV table", "nc": "NetCDF"}
+if TYPE_CHECKING:
+    import xarray as xr
+
+_DATA = {"csv": "CSV table", "xlsx": "Excel workbook", "nc": "NetCDF"}
+_SHELL_NAMES = {"posix": "bash or zsh", "cmd": "cmd", "powershell": "PowerShell"}
 
 
 class SaveCommands:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
+        self._last_options: dict[tuple[object, ...], dict[str, Any]] = {}  # for series with the same outline
 
-    def save_data(self, entry: OpenResult, export: Export | None = None) -> None:
-        """Without `export` the whole result is saved, and can be opened again."""
+    def save_whole(self, entry: OpenResult) -> None:
+        """As a file that can be opened again."""
+        self._ask_for_file(entry.shown, None, f"{entry.result.analysis}-{entry.number}", {"nc": _DATA["nc"]})
 
-        def write(path: Path, progress: Progress) -> None:
-            climgui.save(entry.shown, path, export.name if export else None, progress, overwrite=True)
+    def save_workbook(self, entry: OpenResult) -> None:
+        self._ask_for_file(entry.shown, None, f"{entry.result.analysis}-tables", {"xlsx": _DATA["xlsx"]})
 
-        name = f"{entry.result.analysis}-{export.name if export else entry.number}"
-        kinds = _DATA if export else {"nc": "NetCDF"}
-        ask_target(self._window, "Save data", name, kinds, lambda path: self._save(path, write))
+    def save_export(self, entry: OpenResult, export: Export) -> None:
+        result, name = entry.shown, f"{entry.result.analysis}-{export.name}"
+        self._ask_for_layout(export.title, export.name, name, lambda _: (result, export.build()))
 
     def save_selection(self) -> None:
         self._workspace.commit_requested.emit()
@@ -39,12 +52,86 @@ class SaveCommands:
             return
         selection: dict[str, Any] = opened.selection | {ADDED: opened.added}
 
-        def write(path: Path, progress: Progress) -> None:
-            result = climgui.extract(opened.source, progress=progress.part(0, 0.5), **selection)
-            climgui.save(result, path, None, progress.part(0.5, 1), overwrite=True)
+        def prepare(progress: Progress) -> tuple[Result, xr.Dataset]:
+            result = climgui.extract(opened.source, progress=progress, **selection)
+            return result, result.exports()[0].build()
 
         name = f"{opened.paths[0].stem if opened.paths else opened.name}-selection"
-        ask_target(self._window, "Save the selected data", name, _DATA, lambda path: self._save(path, write))
+        self._ask_for_layout("The selected data", None, name, prepare)
+
+    def _ask_for_layout(
+        self, title: str, export: str | None, name: str, prepare: Callable[[Progress], tuple[Result, xr.Dataset]]
+    ) -> None:
+        """Only series have one. `prepare` gives the result and the part of it that is to be saved."""
+
+        def work(progress: Progress) -> tuple[Result, xr.Dataset, SeriesOutline | None]:
+            result, data = prepare(progress)
+            return result, data, outline_of(data)
+
+        def done(prepared: tuple[Result, xr.Dataset, SeriesOutline | None]) -> None:
+            result, data, outline = prepared
+            then = partial(self._ask_for_file, result, export, name, _DATA, data)
+            if outline:
+                self._show_export_dialog(title, data, outline, then)
+            else:
+                then()
+
+        self._workspace.jobs.start("Preparing to save", work, done)
+
+    def _show_export_dialog(
+        self, title: str, data: xr.Dataset, outline: SeriesOutline, then: Callable[[ExportOptions], None]
+    ) -> None:
+        alike = (*outline.columns, outline.splits)
+        dialog = ExportDialog(self._window, title, outline, self._last_options.get(alike, {}))
+        trying = LatestRequest(self._workspace.jobs)
+
+        def attempt(options: ExportOptions, _: Progress) -> ExportOptions:
+            from climgui.io.handover import check_options
+
+            check_options(data, options)
+            return options
+
+        def accept(options: ExportOptions) -> None:
+            self._last_options[alike] = options.changed()
+            dialog.accept()
+            then(options)
+
+        dialog.chosen.connect(lambda options: trying.request(partial(attempt, options), accept, dialog.show_problem))
+        dialog.finished.connect(lambda: trying.cancel())
+        show_dialog(dialog)
+
+    def _ask_for_file(
+        self,
+        result: Result,
+        export: str | None,
+        name: str,
+        kinds: Mapping[str, str],
+        data: xr.Dataset | None = None,
+        options: ExportOptions | None = None,
+    ) -> None:
+        """`data` is the export itself, from which the files of a split take their names."""
+        options = options or ExportOptions()
+
+        def write(path: Path, progress: Progress) -> list[Path]:
+            from climgui.io.exports import save_data
+
+            return save_data(result, export, path, options, progress, overwrite=True)
+
+        def chosen(path: Path) -> None:
+            inputs = self._inputs()
+
+            def existing(_: Progress) -> list[Path]:
+                from climgui.io.handover import split_files
+                from climgui.io.targets import files_at_risk
+
+                files = [path] if data is None else list(split_files(data, path, options))
+                inputs.protect(files)
+                return files_at_risk(files)
+
+            save = partial(self._save, path, write)
+            self._workspace.jobs.start("", existing, lambda files: ask_to_replace(self._window, files, save))
+
+        ask_target(self._window, "Save data", name, kinds, chosen, confirm=False)
 
     def save_report(self, entry: OpenResult) -> None:
         def write(path: Path, progress: Progress) -> None:
@@ -55,12 +142,12 @@ class SaveCommands:
 
     def save_figure(self, view: View, name: str, cluster: int | None) -> None:
         """In the view's own style, which names the format."""
-        inputs, format = self._inputs(), view.style.format
+        format = view.style.format
 
         def write(path: Path, _: Progress) -> None:
             from climgui.plotting.saving import save_view
 
-            save_view(view, path, cluster=cluster, inputs=inputs)
+            save_view(view, path, cluster=cluster)
 
         ask_target(
             self._window, "Save the figure", name, {format: format.upper()}, lambda path: self._save(path, write)
@@ -84,34 +171,69 @@ class SaveCommands:
         show_dialog(dialog)
 
     def copy_script(self, entry: OpenResult, python: bool) -> None:
-        def work(_: Progress) -> str:
+        def work(_: Progress) -> tuple[str, str]:
             from climgui.api.scripts import as_command, as_python
+            from climgui.api.shells import users_shell
 
-            return (as_python if python else as_command)(entry.shown)
+            if python:
+                return as_python(entry.shown), f"Copied the Python that makes {entry.name}."
+            shell = users_shell()
+            news = f"Copied the command that makes {entry.name}, for {_SHELL_NAMES[shell]}."
+            return as_command(entry.shown, shell), news
 
-        def done(text: str) -> None:
-            QApplication.clipboard().setText(text)
-            self._workspace.told.emit(f"Copied the {'Python' if python else 'command'} that makes {entry.name}.")
+        def done(texts: tuple[str, str]) -> None:
+            QApplication.clipboard().setText(texts[0])
+            self._workspace.told.emit(texts[1])
 
         self._workspace.jobs.start("", work, done)
 
-    def _inputs(self) -> list[str]:
-        opened = [str(file) for each in self._workspace.sources for file in each.files]
-        return opened + [name for entry in self._workspace.results for name in entry.result.provenance.paths()]
+    def _inputs(self) -> WindowInputs:
+        sources, results = self._workspace.sources, self._workspace.results
+        values = [value for opened in sources for form in opened.params.values() for value in form.values()]
+        given = [each for value in values for each in (value if isinstance(value, tuple) else (value,))]
+        in_forms = [tuple(map(Path, as_paths(each.data))) for each in given if isinstance(each, Input)]
+        files = [file for opened in sources for file in opened.files]
+        files += [Path(name) for entry in results for name in entry.result.provenance.paths()]
+        return WindowInputs(files, [*(opened.paths for opened in sources), *in_forms])
 
-    def _save(self, path: Path, write: Callable[[Path, Progress], None]) -> None:
+    def _save(self, path: Path, write: Callable[[Path, Progress], list[Path] | None]) -> None:
+        """`write` gives its files, where they may be others than `path`."""
         inputs = self._inputs()
 
-        def work(progress: Progress) -> None:
-            from climgui.io.saving import check_target
+        def work(progress: Progress) -> list[Path]:
+            inputs.protect([path])
+            return write(path, progress) or [path]
 
-            check_target(path, inputs)  # every open file, and not only this result's own inputs
-            write(path, progress)
-
-        def done(_: None) -> None:
-            self._workspace.told.emit(f"Saved {path}")
+        def done(files: list[Path]) -> None:
+            more = f" and {len(files) - 1:,} more" if files[1:] else ""
+            self._workspace.told.emit(f"Saved {files[0]}{more}")
 
         self._workspace.jobs.start(f"Saving {path.name}", work, done, must_finish=True)
+
+
+@dataclass(frozen=True)
+class WindowInputs:
+    """All that the window reads, and not only the inputs of the result that is saved."""
+
+    files: list[Path]
+    records: list[tuple[Path, ...]]  # each as it was given: files or folders
+
+    def protect(self, targets: Sequence[Path]) -> None:
+        """Refuse a target that is an input, or that would be read as a part of one."""
+        from climgui.io.formats.finding import data_files
+        from climgui.io.saving import check_target
+        from climgui.io.targets import DATA_SUFFIXES, check_outside_records
+
+        files, data = list(self.files), [path for path in targets if path.suffix.lower() in DATA_SUFFIXES]
+        for given in self.records:
+            try:
+                own = data_files(given)
+            except ClimguiError:  # gone, or empty
+                own = [path for path in given if not path.is_dir()]
+            check_outside_records(data, given, own)
+            files += own
+        for path in targets:
+            check_target(path, dict.fromkeys(files))
 
 
 def _unused_name(folder: Path) -> Path:

@@ -19,6 +19,12 @@ from climgui.io.table_columns import MOST_COLUMNS, TITLE, rows_along
 _MOST_FILES = 10_000
 
 
+def check_options(data: xr.Dataset, options: ExportOptions) -> None:
+    """Refuse a split or columns that these series do not have. No value is read."""
+    split_files(data, Path("series"), options)
+    _chosen(data, options.column)
+
+
 def split_files(data: xr.Dataset, path: Path, options: ExportOptions) -> dict[Path, dict[str, int]]:
     """Each file, with its position along the dimensions that the data are split by."""
     ensemble = next((dim for dim in ENSEMBLE_DIMS if dim in data.dims), None)  # which stands for the others

@@ -9,7 +9,7 @@ import shutil
 import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -21,6 +21,11 @@ _HOST = f"{zlib.crc32(platform.node().encode(errors='replace')):08x}"
 _SCRATCH = re.compile(r"\.(?:climgui-(?P<host>[0-9a-f]{8})-(?P<process>\d{1,9})-)?[0-9a-f]{12}\.part")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 _unfinished: set[Path] = set()
+
+
+def with_suffix(path: Path, suffixes: Sequence[str]) -> Path:
+    """`path` if it ends in one of `suffixes`, and else with the first added: `run 1.5C` keeps its `.5C`."""
+    return path if path.suffix.lower() in suffixes else Path(f"{path}{suffixes[0]}")
 
 
 def check_target(path: Path, inputs: Iterable[str | Path] = ()) -> None:

@@ -10,17 +10,12 @@ from pathlib import Path
 
 from climgui.core.errors import ClimguiError
 from climgui.io.formats.netcdf import climgui_record
-from climgui.io.saving import check_name, check_target, explaining_failure, real_path, scratch_path
+from climgui.io.saving import check_name, check_target, explaining_failure, real_path, scratch_path, with_suffix
 from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
 
 DATA_SUFFIXES = (".nc", ".csv", ".xlsx")
 _REPORT_MARK = re.compile(rb'<meta name="generator" content="climgui|\xc2\xb7 climgui 0\.1\.0</p>')
 _REPORT_HEAD_BYTES = 20_000
-
-
-def with_suffix(path: Path, suffixes: Sequence[str]) -> Path:
-    """`path` if it ends in one of `suffixes`, and else with the first added: `run 1.5C` keeps its `.5C`."""
-    return path if path.suffix.lower() in suffixes else Path(f"{path}{suffixes[0]}")
 
 
 def data_target(name: str | Path) -> Path:
@@ -53,6 +48,12 @@ def written_by_climgui(path: Path) -> bool:
             return read_sidecar(path) is not None
     with path.open("rb") as file:
         return bool(_REPORT_MARK.search(file.read(_REPORT_HEAD_BYTES)))
+
+
+def files_at_risk(targets: Sequence[Path]) -> list[Path]:
+    """What to ask about before saving to `targets`: those that exist, and sidecars that climgui did not write."""
+    existing = (path for path in with_sidecars(targets) if path.is_file())
+    return [path for path in existing if path in targets or not written_by_climgui(path)]
 
 
 def check_targets(

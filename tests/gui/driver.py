@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -22,6 +22,7 @@ from climgui.core.rows import split_cells
 from climgui.gui.editors.lists import NAME
 from climgui.gui.editors.plain import PeriodEditor
 from climgui.gui.editors.rows import RowsEditor
+from climgui.gui.export_dialog import ExportDialog
 from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.widgets import Fold
 
@@ -208,10 +209,10 @@ class Driver:
     def give_path(self, path, overwrite=False):
         dialog = self.dialog(QFileDialog)
         self.type(line := dialog.findChild(QWidget, "fileNameEdit"), str(path), enter=False)
-        if overwrite:  # Qt asks in an event loop of its own
-            QTimer.singleShot(0, lambda: self.press(dialog.findChild(QMessageBox), "Yes"))
         QTest.keyClick(line, Qt.Key.Key_Return)
         self.settle()
+        if overwrite:
+            self.answer("Replace")
         return path
 
     # Whole steps
@@ -273,9 +274,18 @@ class Driver:
                 self.show(name, choice.title)
                 assert not panel.grab().isNull()
 
-    def export(self, title, path):
+    def export(self, title, path, **layout):
         self.choose(self.answer_column.save_button, title)
+        self.lay_out(**layout)
         return self.give_path(path)
+
+    def lay_out(self, **layout):
+        """Only series are asked for their layout."""
+        self.settle()
+        if isinstance(dialog := self.dialog(), ExportDialog) or layout:
+            self.fill(dialog.form, **layout)
+            self.click(dialog.save_button)
+            self.settle()
 
     def save_figure(self, panel, path, **style):
         self.view(panel)

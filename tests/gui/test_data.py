@@ -141,9 +141,11 @@ def test_the_selection_is_saved_but_never_over_an_input(user, series_file, tmp_p
     user.open(series_file)
     user.select(period="2003/2003")
     user.menu("File", "Save the selected data")
+    user.lay_out()
     assert len(pd.read_csv(user.give_path(tmp_path / "2003.csv"))) == 365
     before = series_file.read_bytes()
     user.menu("File", "Save the selected data")
-    user.give_path(series_file, overwrite=True)
+    user.lay_out()
+    user.give_path(series_file)
     assert "never overwritten" in user.take_refusal()
     assert series_file.read_bytes() == before

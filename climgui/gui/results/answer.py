@@ -131,9 +131,10 @@ class AnswerColumn(QFrame):
         menu.clear()
         if entry := self._workspace.result:
             for export in entry.exports:
-                menu.addAction(escape_mnemonics(f"{export.title}…"), partial(self._saver.save_data, entry, export))
+                menu.addAction(escape_mnemonics(f"{export.title}…"), partial(self._saver.save_export, entry, export))
             menu.addSeparator()
-            menu.addAction("The whole result, to open again…", partial(self._saver.save_data, entry, None))
+            menu.addAction("All tables, as an Excel workbook…", partial(self._saver.save_workbook, entry))
+            menu.addAction("The whole result, to open again…", partial(self._saver.save_whole, entry))
 
 
 def _take_step(

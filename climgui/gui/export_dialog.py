@@ -1,0 +1,75 @@
+"""Asking how series are to be laid out in their files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from climgui.core.errors import ClimguiError
+from climgui.core.options import options_of
+from climgui.gui.editors.base import Known
+from climgui.gui.forms import Form
+from climgui.gui.jobs import Failure, failure_of
+from climgui.gui.widgets import ScrollArea, button, column, row
+from climgui.io.export_options import ExportOptions
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True)
+class SeriesOutline:
+    columns: dict[str, str]  # with their units
+    splits: tuple[str, ...]  # the choices of `ExportOptions.split_by` that give several files
+
+
+def outline_of(data: xr.Dataset) -> SeriesOutline | None:
+    """`None` for a table that is no set of series."""
+    from climgui.io.cf_form import ENSEMBLE_DIMS
+    from climgui.io.table_columns import rows_along
+
+    if not rows_along(data):
+        return None
+    names = [*data.data_vars, *(name for name, coord in data.coords.items() if coord.dims)]
+    ensemble = next((dim for dim in ENSEMBLE_DIMS if dim in data.dims), "")
+    splits = tuple(dim for dim in (ensemble, "site") if data.sizes.get(dim, 1) > 1)
+    return SeriesOutline({str(name): data[name].attrs.get("units", "") for name in names}, splits)
+
+
+class ExportDialog(QDialog):
+    """It stays open on Save, so that its owner can try the options first and then accept it or show a problem."""
+
+    chosen = Signal(object)  # the `ExportOptions`
+
+    def __init__(self, parent: QWidget, title: str, outline: SeriesOutline, values: dict[str, object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Save: {title}")
+        options = [
+            replace(option, choices=outline.splits) if option.name == "split_by" and outline.splits else option
+            for option in options_of(ExportOptions)
+        ]
+        self.form = Form(options, fold=None)
+        self.form.set_known(Known(outline.columns, next(iter(outline.columns))))
+        self.form.set_absent(() if outline.splits else ("layout", "split_by"))
+        self.form.fields["layout"].set_hint("One below the other")
+        self.form.fields["split_by"].set_hint("one file for all")
+        self.form.set_values(values)
+        self.save_button = button("&Save…", self._choose, "primary")
+        buttons = row(None, button("Cancel", self.reject), self.save_button)
+        self.setLayout(column(ScrollArea(column(self.form, None, margin=4)), buttons, margin=12))
+        self.resize(480, 340)
+
+    def show_problem(self, problem: Failure) -> None:
+        self.form.show_problem(problem)
+
+    def _choose(self) -> None:
+        self.form.commit()
+        if self.form.problems:
+            return
+        try:
+            self.chosen.emit(ExportOptions(**self.form.values()))
+        except ClimguiError as error:
+            self.show_problem(failure_of(error))
