@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import traceback
-from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +56,7 @@ def start(files: list[str], example: str | None) -> int:
         if example:
             window.opener.open_example(example)
         if files:
-            window.opener.open([Path(file) for file in files])
+            window.opener.open_patterns(files)
 
     window.painted.connect(begin)
     signal.signal(signal.SIGINT, lambda *_: window.close())

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 from climgui.core.errors import ClimguiError
 from climgui.core.machine import resource, settings_folder
 from climgui.gui.canvas import ViewWidget
+from climgui.gui.changed_files import ChangedFilesBar
 from climgui.gui.jobs import GarbageCollector
 from climgui.gui.layout import Columns
 from climgui.gui.menus import Menus, WindowParts
@@ -75,6 +76,7 @@ class MainWindow(QMainWindow):
     def _build(self) -> None:
         workspace = self.workspace
         self.banner, self.welcome = Banner(workspace), WelcomePage(self.opener)
+        self.changed_files = ChangedFilesBar(workspace)
         self.plots, self.result_tabs = PanelArea(workspace), ResultTabs(workspace)
         for panel in self.plots.panels.values():
             panel.save_requested.connect(self.saver.save_figure)
@@ -84,7 +86,7 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.columns)
-        self.setCentralWidget(holder(column(self.banner, self._pages, margin=2, spacing=3)))
+        self.setCentralWidget(holder(column(self.banner, self.changed_files, self._pages, margin=2, spacing=3)))
         for signal in (workspace.source_changed, workspace.result_changed, workspace.results_changed):
             signal.connect(self._choose_page)
         self.status = StatusBar(workspace)
@@ -119,7 +121,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._closed:
             return
-        if not self._may_close and self.projects.unsaved:
+        if not self._may_close and self.projects.has_work:
             event.ignore()
             self.projects.when_safe(self.close_unasked)
         elif any(job.must_finish for job in self.workspace.jobs.visible):

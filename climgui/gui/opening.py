@@ -79,6 +79,16 @@ class OpenCommands(QObject):
 
         self._workspace.jobs.start(f"Opening {name_of(tuple(paths))}", partial(open_files, paths, given), done, failed)
 
+    def open_patterns(self, names: Sequence[str]) -> None:
+        """As they come from a shell, which on Windows leaves `*.nc` to the program."""
+
+        def work(_: Progress) -> tuple[Path, ...]:
+            from climgui.io.formats.finding import expand_patterns
+
+            return expand_patterns(names)
+
+        self._workspace.jobs.start("Opening", work, self.open)
+
     def open_recent(self, recent: dict[str, Any]) -> None:
         try:
             reading = ReadOptions(**recent["reading"])
@@ -163,7 +173,7 @@ class OpenCommands(QObject):
             return  # it was removed while its series opened
         earlier = self._workspace.source_from(opened.origin)
         if earlier and earlier.source.variables.keys() == opened.source.variables.keys():
-            opened.params = earlier.params | opened.params
+            opened.params, opened.styles = earlier.params | opened.params, earlier.styles
             opened.ask_for(earlier.shown)
             opened.selection = opened.selection or earlier.selection
         self._workspace.moved_on.emit()

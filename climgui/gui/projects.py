@@ -1,48 +1,43 @@
-"""Projects: saving and restoring the workspace, and guarding unsaved work against quitting and crashes."""
+"""Projects: saving and opening them, and guarding unsaved work against quitting, crashes and other windows."""
 
 from __future__ import annotations
 
-import secrets
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from climgui.analyses import all_analyses, result_type
-from climgui.analyses.extract import EXTRACT
-from climgui.core.errors import ClimguiError
-from climgui.core.figure_style import Styles
-from climgui.core.machine import settings_folder
-from climgui.core.options import Option, options_of
+from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.core.result import Result
-from climgui.data.inputs import Input, as_paths
 from climgui.gui.dialogs import ask, ask_file, ask_folder, ask_target
-from climgui.gui.jobs import LatestRequest, failure_of, ignore
+from climgui.gui.jobs import Job, LatestRequest, ignore
 from climgui.gui.layout import Columns
-from climgui.gui.opening import PROJECT_SUFFIX, RecentFiles
-from climgui.gui.workspace import (
-    OpenResult,
-    OpenSource,
-    SourceOrigin,
-    Workspace,
-    as_tuples,
-    data_of,
-    open_result,
-    open_source,
-)
-from climgui.io.read_options import ReadOptions
+from climgui.gui.opening import RecentFiles
+from climgui.gui.project_state import RestoredProject, Snapshot, SourceState, restore
+from climgui.gui.recovery import Autosave, abandoned_autosave
+from climgui.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from climgui.io.projects import Project
 
-_AUTOSAVE_RESULT_MS, _AUTOSAVE_FORM_MS = 1500, 60_000
-# They mark an option that holds a result or an input, by its position in the project.
-_RESULT, _SOURCE = "result_at", "source_at"
+_AUTOSAVE_RESULT_MS, _AUTOSAVE_FORM_MS, _LOOK_MS = 1500, 60_000, 10_000
+Then = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    """The project's file as this window last opened or saved it."""
+
+    path: Path
+    revision: str | None
+    damaged: tuple[str, ...] = ()  # a sentence for each of its results that would not open
 
 
 class Projects(QObject):
@@ -51,121 +46,307 @@ class Projects(QObject):
     def __init__(self, window: QWidget, workspace: Workspace, layout: Columns, recent: RecentFiles) -> None:
         super().__init__(window)
         self._window, self._workspace, self._layout, self._recent = window, workspace, layout, recent
-        self.path: Path | None = None
+        self._file: ProjectFile | None = None
+        self._revision_on_disk: str | None = None  # at the last look
         self._edits = self._saved_edits = 0
         self._absent: list[SourceState] = []
-        self._recovery, self._offered = RecoveryFile(), list[RecoveryFile]()
-        self._autosaving = LatestRequest(self._workspace.jobs)
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._autosave)
-        self._workspace.results_changed.connect(partial(self._edited, _AUTOSAVE_RESULT_MS))
+        self._saving: Job | None = None
+        self._after_saving: list[Then] = []
+        self._after_jobs: Then | None = None  # quitting or opening, while it waits for runs and saves
+        self._autosave, self._autosave_failed = Autosave(), False
+        self._offered: list[Autosave] = []
+        self._recovered: list[Autosave] = []  # kept until this window's own autosave holds their work
+        self._writing = threading.Lock()  # a save copies from the autosave, which in turn counts on the saved file
+        self._autosaving, self._looking = LatestRequest(workspace.jobs), LatestRequest(workspace.jobs)
+        self._autosave_timer, self._look_timer = QTimer(self, singleShot=True), QTimer(self, interval=_LOOK_MS)
+        self._autosave_timer.timeout.connect(self.autosave)
+        self._look_timer.timeout.connect(self.look_at_files)
+        self._look_timer.start()
+        for signal in (workspace.results_changed, workspace.report_changed):
+            signal.connect(partial(self._edited, _AUTOSAVE_RESULT_MS))
         for signal in (workspace.source_changed, workspace.selection_changed, workspace.params_changed):
             signal.connect(partial(self._edited, _AUTOSAVE_FORM_MS))
-        self._workspace.jobs.changed.connect(self.changed)  # a result may have been saved as a file of its own
+        workspace.reworded.connect(partial(self._edited, _AUTOSAVE_FORM_MS))
+        workspace.jobs.changed.connect(self._follow_jobs)
+        workspace.refused.connect(self._stop_waiting)
+
+    @property
+    def path(self) -> Path | None:
+        return self._file.path if self._file else None
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._file or self._workspace.results or self._workspace.pending)
 
     @property
     def unsaved(self) -> bool:
-        """Outside a project, only results count as work."""
-        worth_keeping = self.path is not None or any(entry.result.path is None for entry in self._workspace.results)
-        return worth_keeping and self._edits != self._saved_edits
+        """As of the last look at the files. Outside a project, only results and their report count as work."""
+        workspace = self._workspace
+        worth_keeping = self._file or any(entry.shown.path is None or workspace.report for entry in workspace.results)
+        return bool(worth_keeping) and self._edits != self._saved_edits
 
-    def when_safe(self, then: Callable[[], object]) -> None:
-        """Before anything that would drop unsaved work."""
-        if not self.unsaved:
+    # Leaving
+
+    def when_safe(self, then: Then) -> None:
+        """Before anything that would drop work. It starts over after each answer, since a run may end meanwhile."""
+        self._workspace.commit_requested.emit()
+        if self.has_work:
+            work, done = self._look()
+            self._workspace.jobs.start("", work, lambda found: (done(found), self._ask_to_leave(then)))
+        else:
             then()
-            return
-        text = f"Save the changes to {self.path.name}?" if self.path else "Save the results in a project?"
-        ask(self._window, "Unsaved work", text, {"&Save": lambda: self.save(then), "&Discard": then})
 
-    def new(self) -> None:
-        self.when_safe(lambda: self._begin(None))
+    def _ask_to_leave(self, then: Then) -> None:
+        jobs, again = self._workspace.jobs, partial(self.when_safe, then)
+        runs = [run.job for run in self._workspace.pending if not run.job.cancelled]
 
-    def save(self, then: Callable[[], object] | None = None) -> None:
-        self._save_to(self.path, then) if self.path else self.save_as(then)
+        def stop() -> None:
+            for job in runs:
+                jobs.cancel(job)
+            again()
 
-    def save_as(self, then: Callable[[], object] | None = None) -> None:
-        def chosen(path: Path) -> None:
-            self._save_to(path if path.suffix == PROJECT_SUFFIX else path.with_name(path.name + PROJECT_SUFFIX), then)
+        if runs:
+            text = f"Still running: {listed(job.title for job in runs)}."
+            ask(self._window, "A run is under way", text, {"&Wait": partial(self._wait, again), "&Stop": stop})
+        elif any(job.must_finish for job in jobs.visible):
+            self._wait(again)
+        elif self.unsaved:
+            text = f"Save the changes to {self.path.name}?" if self.path else "Save the results in a project?"
+            ask(self._window, "Unsaved work", text, {"&Save": partial(self.save, again), "&Discard": then})
+        else:
+            then()
 
+    def _wait(self, then: Then) -> None:
+        self._after_jobs = then
+        self._workspace.told.emit("climgui goes on as soon as the work under way is done.")
+        self._follow_jobs()
+
+    def _stop_waiting(self) -> None:
+        """A run or a save that fails must be seen."""
+        self._after_jobs = None
+
+    def _follow_jobs(self) -> None:
+        if not any(job.must_finish or job.analysis for job in self._workspace.jobs.visible):
+            self.look_at_files()  # a save may have replaced a result's file
+            then, self._after_jobs = self._after_jobs, None
+            if then:
+                then()
+        self.changed.emit()
+
+    def shut_down(self) -> None:
+        self._autosave_timer.stop()
+        self._look_timer.stop()
+        for own in (self._autosave, *self._recovered):
+            own.discard()
+        for each in (self._autosave, *self._offered):
+            each.release()
+
+    # Files that no longer hold what was saved in them
+
+    def look_at_files(self) -> None:
+        if self.has_work:
+            self._looking.request(*self._look(), ignore, interrupt=False)
+
+    def _look(self) -> tuple[Callable[[Progress], Any], Callable[[Any], None]]:
+        """The work and the `done` of a job."""
+        file, saved = self._file, [(e.shown, e.shown.path) for e in self._workspace.results if e.shown.path]
+
+        def work(_: Progress) -> tuple[str | None, list[tuple[Result, Path]]]:
+            from climgui.io.projects import project_revision
+            from climgui.io.results import is_saved
+
+            return file and project_revision(file.path), [pair for pair in saved if not is_saved(pair[0])]
+
+        def done(found: tuple[str | None, list[tuple[Result, Path]]]) -> None:
+            revision, replaced = found
+            for result, path in replaced:
+                if result.path == path:
+                    result.path = None
+                    self._edited(0)
+            if file is self._file and not self._saving and revision != self._revision_on_disk:
+                self._revision_on_disk = revision
+                self._edited(0)
+
+        return work, done
+
+    # Saving
+
+    def save(self, then: Then | None = None) -> None:
+        if self._saving:
+            self._after_saving.append(partial(self.save, then))
+        elif self.path:
+            self._save_to(self.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Then | None = None) -> None:
         name = self.path.stem if self.path else "project"
-        ask_target(self._window, "Save the project", name, {"climgui": "Projects"}, chosen)
+        ask_target(self._window, "Save the project", name, {"climgui": "Projects"}, lambda p: self._save_to(p, then))
 
-    def open(self, path: Path, recovered: RecoveryFile | None = None) -> None:
-        def work(progress: Progress) -> Project:
-            from climgui.io.projects import load_project
+    def _save_to(self, path: Path, then: Then | None) -> None:
+        if self._saving:
+            self._after_saving.append(partial(self._save_to, path, then))
+            return
+        own = self._file if self._file and self._file.path == path else None
+        write = partial(self._write, path, own and own.revision, then)
+        if own and own.damaged:
+            text = "\n".join([*own.damaged, "Saving under this name drops what is left of it for good."])
+            answers = {"Save under &another name…": partial(self.save_as, then), "Save &without it": write}
+            ask(self._window, "A damaged result", text, answers)
+        else:
+            write()
 
-            return load_project(path, result_type, progress)
+    def _write(self, path: Path, expected: str | None, then: Then | None) -> None:
+        """Asks, unless the file still has the `expected` revision. `None` stands for any."""
+        if self._saving:
+            self._after_saving.append(partial(self._save_to, path, then))
+            return
+        self._workspace.commit_requested.emit()
+        edits, snapshot = self._edits, self._snapshot()
 
-        def loaded(project: Project) -> None:
-            self._find_inputs(project, set(), partial(self._restore, path, recovered))
+        def work(progress: Progress) -> str | None:
+            from climgui.io.projects import ProjectChanged, save_project
 
-        self.when_safe(lambda: self._workspace.jobs.start(f"Opening {path.name}", work, loaded))
+            try:
+                with self._writing:
+                    project = snapshot.project()
+                    return save_project(project, path, progress, expected=expected, autosave=self._autosave.path)
+            except ProjectChanged:
+                return None
+
+        def done(revision: str | None) -> None:
+            if revision is None:
+                self._after_saving.clear()
+                self._ask_about_conflict(path, then)
+                return
+            self._file, self._revision_on_disk, self._saved_edits = ProjectFile(path, revision), revision, edits
+            self._recent.remember([path], {})
+            self._workspace.told.emit(f"Saved {path}")
+            self.autosave()
+            if then:
+                self._after_saving.append(then)
+
+        def after() -> None:
+            waiting, self._after_saving, self._saving = self._after_saving, [], None
+            for each in waiting:
+                each()
+
+        self._saving = self._workspace.jobs.start(f"Saving {path.name}", work, done, after=after, must_finish=True)
+
+    def _ask_about_conflict(self, path: Path, then: Then | None) -> None:
+        text = (
+            f"{path.name} was changed by another window or program since it was opened here. "
+            "Replacing it loses those changes."
+        )
+        answers = {
+            "Save under &another name…": partial(self.save_as, then),
+            "&Replace it": partial(self._write, path, None, then),
+        }
+        ask(self._window, "The project has changed", text, answers)
+
+    def _snapshot(self, **more: Any) -> Snapshot:
+        workspace = self._workspace
+        absent = [each for each in self._absent if isinstance(each.origin, tuple) or each.origin in workspace.results]
+        state = {
+            "source": workspace.source and workspace.sources.index(workspace.source),
+            "result": workspace.result and workspace.results.index(workspace.result),
+            "analysis": workspace.analysis,
+            "report": workspace.report,
+            "time": workspace.focus.time,
+            "cluster": workspace.focus.cluster,
+            "controls": workspace.focus.controls,
+            "layout": self._layout.state(),
+            "views": self._layout.panels.chosen_views(),
+        }
+        return Snapshot([*map(SourceState.of, workspace.sources), *absent], workspace.results, state | more)
+
+    # Autosave
+
+    def _edited(self, delay: int) -> None:
+        self._edits += 1
+        self._autosave_within(delay)
+        self.changed.emit()
+
+    def _autosave_within(self, delay: int) -> None:
+        if not self._autosave_timer.isActive() or self._autosave_timer.remainingTime() > delay:
+            self._autosave_timer.start(delay)
+
+    def autosave(self) -> None:
+        """Keep unsaved work against a crash. Where there is none, what was kept is deleted."""
+        file, recovered = self._file, list(self._recovered)
+        # Only an autosave names the project's full path, since it never leaves this computer.
+        where = {"project": str(file.path), "revision": file.revision, "damaged": file.damaged} if file else {}
+        snapshot = self._snapshot(**where) if self.unsaved else None
+
+        def work(progress: Progress) -> None:
+            from climgui.io.projects import autosave_project
+
+            with self._writing:
+                if snapshot:
+                    autosave_project(snapshot.project(), self._autosave.path, progress, file.path if file else None)
+                else:
+                    self._autosave.discard()
+            for each in recovered:
+                each.discard()
+
+        def done(_: None) -> None:
+            self._autosave_failed = False
+            self._recovered = [each for each in self._recovered if each not in recovered]
+
+        if snapshot and not self._autosave.claim():
+            self._autosave_again(f"{self._autosave.path.parent} cannot be written.")
+        else:
+            self._autosaving.request(work, done, self._autosave_again, interrupt=False)
+
+    def _autosave_again(self, failure: str) -> None:
+        """The failure is said once, and not at every try."""
+        if not self._autosave_failed:
+            self._workspace.refused.emit(f"Unsaved work is not being kept against a crash. {failure}")
+        self._autosave_failed = True
+        self._autosave_within(_AUTOSAVE_FORM_MS)
 
     def offer_recovery(self) -> None:
-        if found := _abandoned_recovery_file():
+        if found := abandoned_autosave():
             self._offered.append(found)
             answers = {"&Recover": lambda: self.open(found.path, found), "&Discard": found.discard}
             ask(self._window, "Unsaved work", "climgui was stopped with unsaved work. Recover it?", answers)
 
-    def shut_down(self) -> None:
-        self._timer.stop()
-        self._recovery.discard()
-        for found in (self._recovery, *self._offered):
-            found.release()
+    # Opening
 
-    def _edited(self, delay: int) -> None:
-        self._edits += 1
-        if not self._timer.isActive() or self._timer.remainingTime() > delay:
-            self._timer.start(delay)
-        self.changed.emit()
+    def new(self) -> None:
+        self.when_safe(self._begin)
 
-    def _writer(self, path: Path) -> Callable[[Progress], None]:
-        """Takes the state now, to be written later on a worker."""
-        workspace, results = self._workspace, [entry.result for entry in self._workspace.results]
-        absent = [each for each in self._absent if isinstance(each.origin, tuple) or each.origin in workspace.results]
-        sources = [*map(SourceState.of, workspace.sources), *absent]
-        state = {
-            "results": [{"title": entry.title, "number": entry.number} for entry in workspace.results],
-            "source": workspace.source and workspace.sources.index(workspace.source),
-            "result": workspace.result and workspace.results.index(workspace.result),
-            "analysis": workspace.analysis,
-            "time": workspace.focus.time,
-            "cluster": workspace.focus.cluster,
-            "layout": self._layout.state(),
-            "views": self._layout.panels.chosen_views(),
-            "project": self.path and str(self.path),
-        }
+    def open(self, path: Path, recovered: Autosave | None = None) -> None:
+        """The work in the window is asked about last, when the project is ready to take its place."""
+        path, jobs, before = path.expanduser().absolute(), self._workspace.jobs, self._file
 
-        def write(progress: Progress) -> None:
-            from climgui.io.projects import save_project
+        def load(progress: Progress) -> Project:
+            from climgui.io.projects import load_project
 
-            save_project(_as_project(sources, results, state), path, progress)
+            return load_project(path, result_type, progress)
 
-        return write
+        def found(project: Project) -> None:
+            def ready(restored: RestoredProject) -> None:
+                self.when_safe(partial(take, project, restored))
 
-    def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
-        self._workspace.commit_requested.emit()
-        edits = self._edits
+            jobs.start(f"Opening {path.name}", partial(restore, project), ready)
 
-        def done(_: None) -> None:
-            self.path, self._saved_edits = path, edits
-            self._recent.remember([path], {})
-            self._workspace.told.emit(f"Saved {path}")
-            self._autosave()
-            if then:
-                then()
+        def take(project: Project, restored: RestoredProject) -> None:
+            if self._file is not before and self.path == path and self._revision_on_disk != project.revision:
+                self.open(path)  # it was saved while it opened
+            elif recovered:
+                self._begin(_file_of_autosave(project.state))
+                self._recovered.append(recovered)
+                self._show(restored, project.state)
+                self._edited(0)
+            else:
+                self._begin(ProjectFile(path, project.revision, tuple(restored.damaged)))
+                self._show(restored, project.state)
+                self._saved_edits = self._edits
+                self._recent.remember([path], {})
+                self.changed.emit()
 
-        self._workspace.jobs.start(f"Saving {path.name}", self._writer(path), done, must_finish=True)
-
-    def _autosave(self) -> None:
-        def failed(message: str) -> None:
-            self._workspace.refused.emit(f"Unsaved work is not being kept against a crash. {message}")
-
-        if not self.unsaved:
-            self._autosaving.cancel()
-            self._recovery.discard()
-        elif self._recovery.claim():
-            self._autosaving.request(self._writer(self._recovery.path), ignore, failed, interrupt=False)
+        jobs.start(f"Opening {path.name}", load, lambda project: self._find_inputs(project, set(), found))
 
     def _find_inputs(self, project: Project, skipped: set[Path], then: Callable[[Project], None]) -> None:
         missing = next((path for path in project.missing if path not in skipped), None)
@@ -189,189 +370,45 @@ class Projects(QObject):
         }
         ask(self._window, "Missing input", f"The project's input {missing} is no longer there.", answers)
 
-    def _restore(self, path: Path, recovered: RecoveryFile | None, project: Project) -> None:
-        def done(restored: RestoredProject) -> None:
-            own = project.state.get("project") if recovered else path
-            self._begin(Path(own) if own else None)
-            self._show(restored, project.state)
-            if recovered:
-                self._recovery = recovered
-            else:
-                self._saved_edits = self._edits
-                self._recent.remember([path], {})
-            self.changed.emit()
-
-        self._workspace.jobs.start(f"Opening {path.name}", partial(restore, project), done)
-
-    def _begin(self, path: Path | None) -> None:
+    def _begin(self, file: ProjectFile | None = None) -> None:
         self._workspace.clear()
         self._workspace.moved_on.emit()
-        self.path, self._absent, self._saved_edits = path, [], self._edits
-        self._autosave()
+        self._file, self._revision_on_disk = file, file.revision if file else None
+        self._absent, self._saved_edits = [], self._edits
+        self.autosave()
         self.changed.emit()
 
     def _show(self, restored: RestoredProject, state: dict[str, Any]) -> None:
         workspace, self._absent = self._workspace, restored.absent
         for opened in restored.sources.values():
             workspace.add_source(opened)
-        for entry in restored.results:
+        for entry in restored.results.values():
             workspace.add_result(entry)
         if state.get("source") in restored.sources:
             workspace.choose_source(restored.sources[state["source"]])
         if "result" in state:
-            workspace.choose_result(dict(enumerate(restored.results)).get(state["result"]))
+            workspace.choose_result(restored.results.get(state["result"]))
         if state.get("analysis") in all_analyses():
             workspace.choose_analysis(state["analysis"])
         if state.get("time") is not None:
             workspace.set_time(state["time"])
         workspace.set_cluster(state.get("cluster"))
+        workspace.report = state.get("report", {})
+        self._set_controls(state.get("controls", {}))
         self._layout.restore(state.get("layout", {}))
         self._layout.panels.choose_views(state.get("views", {}))
-        if restored.problems:
-            workspace.refused.emit("\n".join(restored.problems))
+        if problems := [*restored.damaged, *restored.problems]:
+            workspace.refused.emit("\n".join(problems))
+
+    def _set_controls(self, values: dict[str, Any]) -> None:
+        offers = self._workspace.result.offers if self._workspace.result else ()
+        for name, control in {control.name: control for offer in offers for control in offer.controls}.items():
+            if name in values and values[name] != control.default and values[name] in control.values:
+                self._workspace.set_control(name, values[name])
 
 
-@dataclass
-class RestoredProject:
-    sources: dict[int, OpenSource] = field(default_factory=dict)  # by position in the project
-    results: list[OpenResult] = field(default_factory=list)
-    # Sources that would not open. They stay in the project, in case their disk comes back.
-    absent: list[SourceState] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class SourceState:
-    """What a project keeps of a source. `params` holds live values, such as results."""
-
-    origin: SourceOrigin
-    reading: ReadOptions
-    files: tuple[Path, ...]
-    shown: str
-    selection: dict[str, Any]
-    params: dict[str, dict[str, Any]]
-    styles: Styles
-
-    @classmethod
-    def of(cls, opened: OpenSource) -> SourceState:
-        """A copy, which a worker can write while the user goes on."""
-        params = {analysis: dict(values) for analysis, values in opened.params.items()}
-        reading = opened.source.read_options
-        return cls(opened.origin, reading, opened.files, opened.shown, dict(opened.selection), params, opened.styles)
-
-
-def _as_project(sources: list[SourceState], results: list[Result], state: dict[str, Any]) -> Project:
-    """A form's inputs are stored after the open sources, so that they are found in the same way when they move."""
-    from climgui.io.projects import Project, ProjectSource
-
-    def stored(data: Any, reading: ReadOptions, files: tuple[Path, ...] = ()) -> ProjectSource:
-        position = results.index(data) if isinstance(data, Result) else None
-        return ProjectSource(tuple(map(Path, as_paths(data))), reading, files, position)
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return [each for each in map(plain, value) if each is not None]
-        data = value.data if isinstance(value, Input) else value
-        if isinstance(data, Result) and data not in results:  # it was removed
-            return None
-        if isinstance(value, Input):
-            kept.append(stored(data, value.read_options))
-            return {_SOURCE: len(kept) - 1, "selection": value.selection.to_json()}
-        return {_RESULT: results.index(value)} if isinstance(value, Result) else value
-
-    kept = [stored(data_of(source.origin), source.reading, source.files) for source in sources]
-    states = []
-    for source in sources:
-        params = {name: {key: plain(value) for key, value in form.items()} for name, form in source.params.items()}
-        states.append({"shown": source.shown, "selection": source.selection, "params": params, "styles": source.styles})
-    return Project(kept, results, state | {"sources": states})
-
-
-def restore(project: Project, progress: Progress) -> RestoredProject:
-    """Whatever `project.state` lacks keeps its default."""
-    restored, tabs = RestoredProject(problems=list(project.damaged.values())), project.state.get("results")
-    entries: dict[int, OpenResult] = {}
-    for position, saved in project.by_position().items():
-        state = tabs[position] if tabs else {}
-        entries[position] = open_result(saved, state.get("title", ""))
-        entries[position].number = state.get("number", 0)
-    restored.results = list(entries.values())
-    for position, (stored, state) in enumerate(zip(project.sources, _states(project, "sources"), strict=False)):
-        if stored.result in project.damaged:
-            continue
-        origin = stored.paths if stored.result is None else entries[stored.result]
-        shown, selection = state.get("shown", ""), as_tuples(state.get("selection", {}))
-        params = {name: _form_values(project, name, form) for name, form in state.get("params", {}).items()}
-        styles = state.get("styles", {})
-        try:
-            opened = open_source(origin, stored.reading, progress)
-        except ClimguiError as error:
-            restored.absent.append(SourceState(origin, stored.reading, stored.files, shown, selection, params, styles))
-            restored.problems.append(failure_of(error))
-            continue
-        opened.ask_for(shown)
-        opened.selection, opened.params, opened.styles = selection, params, styles
-        restored.sources[position] = opened
-    restored.problems += [f"{path.name} has changed since the project was saved." for path in project.changed]
-    return restored
-
-
-def _states(project: Project, part: str) -> list[dict[str, Any]]:
-    return project.state.get(part) or [{} for _ in getattr(project, part)]
-
-
-def _form_values(project: Project, analysis: str, saved: dict[str, Any]) -> dict[str, Any]:
-    """Only what a saved file may set, which leaves out such things as a network address."""
-
-    def revived(option: Option, value: Any) -> Any:
-        if option.kind == "input" and isinstance(value, str):  # format 1 held a bare path
-            return Input(value)
-        if isinstance(value, list):
-            return tuple(revived(option, each) for each in value)
-        if not isinstance(value, dict):
-            return value
-        if _RESULT in value:
-            return project.by_position().get(value[_RESULT])
-        source = project.sources[value[_SOURCE]]
-        if source.result in project.damaged:
-            return None
-        data = source.paths if source.result is None else project.by_position()[source.result]
-        return Input(data, **source.reading.changed(), **value["selection"])
-
-    known = all_analyses() | {EXTRACT.name: EXTRACT}
-    declared = options_of(known[analysis].params) if analysis in known else ()
-    return as_tuples({o.name: revived(o, saved[o.name]) for o in declared if o.repeated and o.name in saved})
-
-
-class RecoveryFile:
-    """Where unsaved work is kept against a crash. Each running copy has its own file, and holds a lock beside it."""
-
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path or _recovery_folder() / f"{secrets.token_hex(6)}.climgui"
-        self._lock = QLockFile(str(self.path.with_suffix(".lock")))
-        self._lock.setStaleLockTime(0)  # stale only once its process is gone
-
-    def claim(self) -> bool:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError:
-            return False
-        return self._lock.isLocked() or self._lock.tryLock(0)
-
-    def release(self) -> None:
-        self._lock.unlock()
-
-    def discard(self) -> None:
-        """The lock is kept, so that a write that was still under way can be discarded later."""
-        if self._lock.isLocked():
-            self.path.unlink(missing_ok=True)
-
-
-def _abandoned_recovery_file() -> RecoveryFile | None:
-    """The newest file of a copy that no longer runs, claimed."""
-    paths = sorted(_recovery_folder().glob("*.climgui"), key=lambda path: path.stat().st_mtime, reverse=True)
-    return next((found for found in map(RecoveryFile, paths) if found.claim()), None)
-
-
-def _recovery_folder() -> Path:
-    return settings_folder() / "recovery"
+def _file_of_autosave(state: dict[str, Any]) -> ProjectFile | None:
+    """Version 0.1.0 noted no revision, so the first save asks."""
+    if not state.get("project"):
+        return None
+    return ProjectFile(Path(state["project"]), state.get("revision", "unknown"), tuple(state.get("damaged", ())))

@@ -228,6 +228,7 @@ class Workspace(QObject):
     results_changed = Signal()  # the list of them
     reworded = Signal()  # the current one, as its controls make it
     restyled = Signal()  # a figure of a source or a result
+    report_changed = Signal()
     pending_changed = Signal()  # the runs under way
     variables_changed = Signal()  # those that the selection defines
     problem_changed = Signal()
@@ -252,6 +253,7 @@ class Workspace(QObject):
         self.pending: list[PendingRun] = []
         self.awaited: PendingRun | None = None  # the one whose tab is chosen
         self.removals: list[tuple[OpenResult, list[OpenSource]]] = []  # each with its open series; the latest last
+        self.report: dict[str, Any] = {}  # the plan that `core.study.planned_study` reads; replaced, never changed
         self.problem: Failure | None = None  # of the request as it stands
         self._controls: dict[str, dict[str, tuple[Any, Any]]] = {}  # by analysis: each one's value, and its default
         self.analysis = next(iter(all_analyses()))
@@ -518,8 +520,14 @@ class Workspace(QObject):
         self.results_changed.emit()
         self.choose_result(entry)
 
+    def plan_report(self, plan: dict[str, Any]) -> None:
+        if plan != self.report:
+            self.report = plan
+            self.report_changed.emit()
+
     def clear(self) -> None:
         self.jobs.cancel_all()
+        self.report = {}
         self.results, self.pending, self.removals, self.drafted = [], [], [], False
         self._show(None, None)
         for opened in list(self.sources):

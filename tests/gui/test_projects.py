@@ -8,6 +8,13 @@ from tests.gui.driver import wait_until
 from tests.records import write_series
 
 
+def autosave_of(user):
+    user.window.projects.autosave()
+    user.settle()
+    (index,) = settings_folder().glob("recovery/*/project.json")
+    return index.parent
+
+
 @pytest.fixture
 def project(with_result, tmp_path):
     with_result.select(period="2001/2010")
@@ -96,12 +103,12 @@ def test_quitting_asks_about_unsaved_results(with_result, tmp_path):
 
 
 def test_unsaved_work_is_recovered_after_a_crash(with_result, new_user):
-    kept = wait_until(lambda: next(settings_folder().glob("recovery/*.climgui"), None))
+    kept = autosave_of(with_result)
     user = new_user()
     user.window.projects.offer_recovery()
     assert not user.window.findChildren(QMessageBox)  # its owner is still running
 
-    shutil.copy(kept, kept.with_name("crashed.climgui"))
+    shutil.copytree(kept, kept.with_name("crashed.climgui"))
     user.window.projects.offer_recovery()
     user.answer("Recover")
     assert user.result().data.equals(with_result.result().data)
