@@ -10,6 +10,7 @@ from typing import Any
 from climgui import __version__
 from climgui.analyses import all_analyses, analysis_named, result_type
 from climgui.analyses.analysis import Analysis
+from climgui.cf.quantities import describing_inputs
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Option, Options, share_out
 from climgui.core.progress import Progress
@@ -55,6 +56,10 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
         _warn_of_doubts(other, f"{other.source.name}: ", progress.part(0, 0, "Checking"))
     provenance = _stamp(analysis, opened, params)
     numbers = computation.compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
+    if name in all_analyses():
+        infos = source.variables | source.derived
+        used = dict.fromkeys([*selection.var, *infos])  # these first, since only so many are kept
+        numbers.attrs |= describing_inputs({each: infos[each].attrs for each in used if each in infos})
     progress.report(1)
     return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
 

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from climgui.cf.quantities import QUANTITIES
+import numpy as np
+
+from climgui.cf.quantities import QUANTITIES, Attrs, long_name_of, quantity_of
 from climgui.cf.units import same_units
+from climgui.core.views import Colours
 
 
 class FieldConvention(NamedTuple):
@@ -47,3 +50,23 @@ def convention_for(quantity: str) -> FieldConvention:
     """By a key of `QUANTITIES`. Any other text gets plain colours."""
     family = QUANTITIES[quantity].family if quantity in QUANTITIES else ""
     return _CONVENTIONS.get(quantity) or _CONVENTIONS.get(family) or FieldConvention()
+
+
+def colours_of(attrs: Attrs, name: str, values: np.ndarray, quantity: str = "", is_difference: bool = False) -> Colours:
+    """A colour bar for all but the outermost of `values`. Signed values are centred on zero.
+
+    For differences give `quantity`, the key of what they are differences of.
+    """
+    own, label, units = quantity_of(attrs, name), long_name_of(attrs, name), str(attrs.get("units", ""))
+    quantity, values = quantity or own.key, values[np.isfinite(values)]
+    if own.is_direction and not is_difference:
+        return Colours(label, units, "cyclic", (-180, 180) if (values < 0).any() else (0, 360))
+    top = 99 if own.is_water and not is_difference else 99.9  # a few downpours would leave the rest pale
+    low, high = map(float, np.percentile(values, [0.1, top])) if values.size else (0.0, 0.0)
+    if low == high and values.size:
+        low, high = float(values.min()), float(values.max())
+    may_be_signed = convention_for(quantity).is_signed or own.is_difference or own.key in ("other", "power")
+    if is_difference or (may_be_signed and low < 0 < high and min(-low, high) > max(-low, high) / 20):
+        reach = max(-low, high)
+        return Colours(label, units, "diverging", (-reach, reach) if reach else None, quantity=quantity)
+    return Colours(label, units, limits=(low, high) if low < high else None, quantity=quantity)

@@ -6,6 +6,7 @@ asks `quantity_of`.
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,12 +18,15 @@ import numpy as np
 
 from climgui.cf.units import conversion, measures, parse_units, same_units
 from climgui.core.errors import ClimguiError, did_you_mean
+from climgui.core.result import LONG_NAMES
 from climgui.core.views import Axis
 
 if TYPE_CHECKING:
     import xarray as xr
 
 Attrs = Mapping[Any, Any]
+_LONGEST_LABEL = 50
+_QUANTITIES, _MOST_DESCRIBED = "input_quantities", 200
 
 
 @dataclass(frozen=True)
@@ -445,8 +449,51 @@ def units_of(variable: xr.DataArray) -> str:
     return str(variable.attrs.get("units", ""))
 
 
+def long_name_of(variable: xr.DataArray | Attrs, name: str = "") -> str:
+    """For labels: the file's long name if that is short enough, or else the quantity's in place of a code.
+
+    A code stays beside it where it says more, as `ws50` does. Give `name` with bare attributes.
+    """
+    attrs = variable if isinstance(variable, Mapping) else variable.attrs
+    name = name or str(getattr(variable, "name", ""))
+    stated, quantity = " ".join(str(attrs.get("long_name", "")).split()), quantity_of(attrs, name)
+    if stated.startswith(f"{name}, "):  # a step of preparation has added to a bare name
+        return long_name_of({"units": attrs.get("units", "")}, name) + stated.removeprefix(name)
+    if stated not in ("", name) and len(stated) <= _LONGEST_LABEL:
+        return _capitalised(stated)
+    if "formula" in attrs or quantity.key in ("other", "label", "power") or quantity.is_difference:
+        return name
+    words = _words(name)
+    is_worded = _described_by(words) or _PRECIPITATION_WORDS.search(words) or _DIRECTION_WORDS.search(words)
+    if is_worded and re.search(r"[^\W\d]{4}", words):
+        return _capitalised(name.replace("_", " "))
+    if quantity.key == "geopotential":
+        return "Geopotential height" if measures(str(attrs.get("units", "")), "m") else "Geopotential"
+    is_part = quantity.key == "precipitation" and _PART_OF_PRECIPITATION.search(words)
+    is_plain = name.isalpha() and quantity.standard_name and not is_part
+    return _capitalised(quantity.label if is_plain else f"{quantity.label}, {name}")
+
+
+def _capitalised(text: str) -> str:
+    """Only a first word in small letters, so that pH stays."""
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+
 def axis_of(variable: xr.DataArray) -> Axis:
-    return Axis(str(variable.name), units_of(variable))
+    return Axis(long_name_of(variable), units_of(variable))
+
+
+def describing_inputs(variables: Mapping[str, Attrs]) -> dict[str, str]:
+    """The attributes in which a result keeps the long names and quantities of its input's variables, as JSON."""
+    first = list(variables.items())[:_MOST_DESCRIBED]
+    names = {name: long for name, attrs in first if (long := long_name_of(attrs, name)) != name}
+    keys = {name: quantity_of(attrs, name).key for name, attrs in first}
+    return {LONG_NAMES: json.dumps(names), _QUANTITIES: json.dumps(keys)}
+
+
+def input_quantity(result: xr.Dataset, name: str, units: str = "") -> str:
+    """The key of the quantity of a variable that a result was made from. In an older result its name decides."""
+    return json.loads(result.attrs.get(_QUANTITIES, "{}")).get(name) or identify(name, {"units": units}).key
 
 
 def _is_direction(description: str, codes: list[str], units: str, values: np.ndarray | None) -> bool:

@@ -241,6 +241,14 @@ def align(target: TimeAxis, other: TimeAxis) -> np.ndarray:
     return found
 
 
+def nearest_step(times: np.ndarray, time: int | None) -> int:
+    """The position of the nearest of the sorted `times`; the first if there is no `time`."""
+    if time is None:
+        return 0
+    after = min(int(np.searchsorted(times, time)), len(times) - 1)
+    return after - int(after > 0 and time - times[after - 1] < times[after] - time)
+
+
 def sorted_distinct(values: np.ndarray) -> np.ndarray:
     """As `np.unique` for a flat array without NaN. That hashes integers, which is far slower on a long time axis."""
     ordered = np.sort(values)

@@ -17,7 +17,7 @@ COLOUR_MAPS = (*SEQUENTIAL, *DIVERGING, "twilight")
 FORMATS = ("png", "svg", "pdf", "csv")
 PAGE = ("format", "width", "height", "dpi")  # these change the file, and nothing on screen
 # These stay right when a view is turned to another variable, as a title or a range would not.
-_FOR_ANY_SUBJECT = ("hide_title", "letters", "colour_steps", "projection", "centre", *PAGE)
+_FOR_ANY_SUBJECT = ("hide_title", "letters", "colour_steps", "smooth", "projection", "centre", *PAGE)
 _DRAWN = ("format", ("png", "svg", "pdf"))
 _RANGE: dict[str, Any] = {"kind": "numbers", "parts": ("LOW", "HIGH")}
 _TEXT: dict[str, Any] = {"main": True, "section": "Text"}
@@ -74,6 +74,7 @@ class FigureStyle(Options):
         low=0,
         **_MAP,
     )
+    smooth: bool | None = option(None, "Draw a coarse grid as a smooth field. Left out: as it was made.", **_MAP)
     projection: str | None = option(
         None,
         "Equidistant cylindrical, polar stereographic, Lambert conformal or orthographic. Left out: by latitude.",

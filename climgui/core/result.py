@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,9 +19,10 @@ from climgui.core.timestamps import decode_times, encode_times, holds_times
 if TYPE_CHECKING:
     import xarray as xr
 
-    from climgui.core.views import Focus, Offer, View, offer_named
+    from climgui.core.views import Focus, Offer, View
 
 EDITED = "The dataset was changed in Python after the run, so a rerun will not give these numbers."
+LONG_NAMES = "input_long_names"  # the attribute that holds those of its input's variables, as JSON
 _NAME_VARIABLES = ("episode_name", "cluster_name", "regime_name", "type_name")
 _LONGEST_NAME = 80
 
@@ -147,6 +149,8 @@ class Result:
 
         The keywords are those of `FigureStyle`, such as `title` or `projection`. What is not given stays.
         """
+        from climgui.core.views import offer_named  # imports numpy, which the command line's help does without
+
         offer_named(self.offers(), figure)
         styles, (changes,) = self.provenance.figure_styles, share_out(style, "A figure's style", FigureStyle)
         return self.as_seen().with_styles(with_style(styles, figure, style_under(styles, figure).replace(**changes)))
@@ -197,12 +201,11 @@ class Result:
     def coloured_offers(self) -> Sequence[Offer]:
         """Its views, in the colours and styles that the user chose. Whatever draws them asks for these."""
         colours, styles = self.cluster_colours, self.provenance.figure_styles
-        if not (colours or styles):
-            return self.offers()
+        names = json.loads(self.data.attrs.get(LONG_NAMES, "{}"))
 
         def build(offer: Offer, focus: Focus) -> View:
             style = style_under(styles, offer.style_key(focus))
-            return replace(offer.build(focus), cluster_colours=colours, style=style)
+            return replace(offer.build(focus), cluster_colours=colours, style=style, long_names=names)
 
         return [replace(offer, build=partial(build, offer)) for offer in self.offers()]
 

@@ -31,6 +31,7 @@ class Axis:
     log: bool = False
     limits: tuple[float, float] | None = None
     hidden: bool = False
+    yearless: bool = False  # a time axis that stands for any year
     written: str = ""  # by the user, in place of the label and units
 
     @property
@@ -102,9 +103,11 @@ class Rule(Mark):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BaseView:
-    """What the user chose for a view. An analysis leaves these alone."""
+    """What a view is given by its result and its user. An analysis leaves these alone."""
 
     style: FigureStyle = field(default_factory=FigureStyle)  # of a grid, for all its panels
+    # By variable. A title or label that starts with a variable's name is drawn with its long name there.
+    long_names: Mapping[str, str] = field(default_factory=dict)
     cluster_colours: Mapping[int, str] = field(default_factory=dict)  # where they are not the usual ones
     # For each plot, the left, right, bottom and top that are in sight, in its own coordinates; or `None` for all.
     zooms: Sequence[tuple[float, float, float, float] | None] = ()

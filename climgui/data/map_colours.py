@@ -16,7 +16,7 @@ def readable(variable: xr.DataArray) -> tuple[np.ndarray, str]:
     return values, units
 
 
-def centred(label: str, units: str, values: np.ndarray) -> Colours:
+def centred(label: str, units: str, values: np.ndarray, quantity: str = "") -> Colours:
     sizes = np.abs(values[np.isfinite(values)])
     reach = float(f"{np.quantile(sizes, 0.995):.2g}") if sizes.any() else 1.0
-    return Colours(label, units, "diverging", (-reach, reach))
+    return Colours(label, units, "diverging", (-reach, reach), quantity=quantity)

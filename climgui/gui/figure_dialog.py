@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QSizePolicy, QWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.figure_style import FigureStyle
+from climgui.core.formatting import quantity_title
 from climgui.core.options import option_named, options_of
 from climgui.core.progress import Progress
 from climgui.core.views import Chart, Grid, HeatMap, Map, Rose, View
@@ -19,7 +20,7 @@ from climgui.gui.jobs import Failure, Jobs, LatestRequest, failure_of
 from climgui.gui.widgets import ScrollArea, button, column, label, row
 from climgui.io.settings import read_setting, remember_setting
 from climgui.plotting.axes import Ruler
-from climgui.plotting.styling import unused_options
+from climgui.plotting.styling import finished, unused_options
 
 _SIZE, _FORM_WIDTH = QSize(1120, 780), 340
 _CM_PER_INCH = 2.54
@@ -48,7 +49,7 @@ class FigureDialog(QDialog):
         self.form = Form(options_of(FigureStyle))
         self.form.set_values(_last_page() | view.style.changed())
         self.form.set_absent(unused_options(view))
-        for name, text in _own_texts(view).items():
+        for name, text in _own_texts(replace(view, style=FigureStyle())).items():
             self.form.fields[name].set_hint(text)
         self.highlight = QCheckBox("Keep the highlight", self)
         self.highlight.setChecked(True)
@@ -156,12 +157,13 @@ class FigureDialog(QDialog):
 
 def _own_texts(view: View) -> dict[str, str]:
     """What stands in the figure where the user writes nothing."""
+    view = finished(view)
     first = view.views[0] if isinstance(view, Grid) and view.views else view
     texts = {"title": view.title}
     if isinstance(first, Chart | HeatMap):
         texts |= {"x_label": Ruler(first.x).title, "y_label": Ruler(first.y).title}
     if isinstance(first, HeatMap | Map | Rose):
-        texts["colour_label"] = first.colours.label
+        texts["colour_label"] = quantity_title(first.colours.label, first.colours.units)
     return texts
 
 

@@ -17,7 +17,7 @@ from climgui.data.selection import Selection
 from climgui.gui.canvas import ControlBar, Drawing, Pane, ViewChoice, ViewWidget
 from climgui.gui.dialogs import show_dialog
 from climgui.gui.figure_dialog import FigureDialog
-from climgui.gui.source_views import FIELD, SERIES, field_choices, field_of, series_of
+from climgui.gui.source_views import FIELD, SERIES, field_choices, maps_of, series_of
 from climgui.gui.time_bar import TimeBar
 from climgui.gui.widgets import (
     holder,
@@ -51,7 +51,7 @@ class PanelArea(QMainWindow):
         self.controls.chosen.connect(workspace.set_control)
         self._shared: list[Control] = []
         self._kept: dict[str, dict[str, str]] = {}  # by analysis, the view that the user chose in each panel
-        self._own: dict[str, ViewChoice | None] = dict.fromkeys(self.panels)  # not from the result
+        self._own: dict[str, list[ViewChoice]] = {name: [] for name in self.panels}  # not from the result
         self._offers: dict[str, list[ViewChoice]] = {name: [] for name in self.panels}
         self._field_key: Any = None
         self._live_view: View | None = None
@@ -129,30 +129,31 @@ class PanelArea(QMainWindow):
         self._offer(self.chosen_views())
 
     def _take_selection(self) -> None:
-        """A new selection is there to be seen, so it takes the series panel."""
-        self._offer(self.chosen_views() | {"series": SERIES} | ({"map": FIELD} if self._read_source() else {}))
+        """A new selection is there to be seen, so it takes the series panel, and the map if that changes."""
+        chosen, taken = self.chosen_views(), {"series": SERIES} | ({"map": FIELD} if self._read_source() else {})
+        own = [choice.name for choices in self._own.values() for choice in choices]
+        self._offer(chosen | {panel: view for panel, view in taken.items() if chosen[panel] not in own})
 
     def _read_source(self) -> bool:
         """Whether the field is another one than before."""
         opened = self._workspace.source
         key = opened and (opened.defined, opened.shown, field_choices(opened))
-        self._own["series"] = series_of(opened) if opened else None
+        self._own["series"] = series_of(opened) if opened else []
         if key == self._field_key:
             return False
-        self._field_key, self._own["map"] = key, field_of(opened) if opened else None
+        self._field_key, self._own["map"] = key, maps_of(opened) if opened else []
         return True
 
     def _take_result(self, entry: OpenResult | None) -> None:
         offers = entry.offers if entry else ()
         self._offers = {name: [ViewChoice.of(o, entry) for o in offers if o.panel == name] for name in self.panels}
-        self._own["index"] = self._live_view = None
+        self._own["index"], self._live_view = [], None
         self._offer(self._kept.get(entry.result.analysis, {}) if entry else {})
         self._show_live()
 
     def _offer(self, chosen: dict[str, str]) -> None:
         for name, panel in self.panels.items():
-            own = self._own[name]
-            panel.offer([*self._offers[name], *([own] if own else [])], chosen.get(name, ""))
+            panel.offer([*self._offers[name], *self._own[name]], chosen.get(name, ""))
         self._share_controls()
         self._place()
 
@@ -170,7 +171,7 @@ class PanelArea(QMainWindow):
         if view is not self._live_view:
             first, self._live_view = self._live_view is None, view
             self._own["index"] = (
-                ViewChoice(_LIVE, f"{job.title}, live", lambda *_: Drawing(view)) if job and view else None
+                [ViewChoice(_LIVE, f"{job.title}, live", lambda *_: Drawing(view))] if job and view else []
             )
             self._offer(self.chosen_views() | ({"index": _LIVE} if first else {}))
 

@@ -9,10 +9,10 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from climgui.cf.calendars import format_time, parse_time
+from climgui.cf.time_axis import nearest_step
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
 from climgui.gui.jobs import failure_of
-from climgui.gui.source_views import nearest_step
 from climgui.gui.theme import icon
 from climgui.gui.widgets import DropDown, row, switch, tool
 from climgui.gui.workspace import Workspace

@@ -6,6 +6,7 @@ The tick functions give round positions with their labels. `count` is the most t
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,13 @@ class Ruler:
             step = math.ceil((high - low) / length * (SMALL.size + 1))
             ticks = [(position, self.names[position]) for position in shown[-shown.start % step :: step]]
         elif self.axis.calendar:
-            ticks = time_ticks(low, high, count if upright else length / 72, self.axis.calendar)
+            ticks = time_ticks(
+                low, high, count if upright else length / (40 if self.axis.yearless else 72), self.axis.calendar
+            )
+            if self.axis.yearless:
+                ticks = [(time, re.sub(r" ?\d{4}", "", text) or MONTH_NAMES[0]) for time, text in ticks]
+        elif self.axis.limits == (0, 360) and high - low > 180:  # directions
+            ticks = [(angle, f"{angle:g}") for angle in multiples(low, high, 90 if count >= 4 else 180)]
         else:
             ticks = log_ticks(low, high, count) if self.axis.log else number_ticks(low, high, count, whole=self.whole)
         return [(self.sign * position, text) for position, text in ticks]
@@ -67,6 +74,9 @@ class Ruler:
         value = self.value(place)
         if not math.isfinite(value):
             return f"{self.axis.label} missing".strip()
+        if self.axis.calendar and self.axis.yearless:
+            date = to_dates([round(value)], self.axis.calendar)
+            return f"{date.day[0]} {MONTH_NAMES[date.month[0] - 1]}"
         if self.axis.calendar:
             return format_time(round(value), self.axis.calendar)
         text = self.names[round(value)] if 0 <= round(value) < len(self.names) else with_units(value, self.axis.units)

@@ -36,7 +36,7 @@ class MapPlot(Plot):
     alone = False  # on its page
 
     def __init__(self, view: Map, scale: ColourScale, levels: np.ndarray) -> None:
-        view = smoothed(view) if view.smooth and not view.arrows else view
+        view = smoothed(view) if view.smooth else view
         values = np.asarray(view.values)
         self.title, self.cluster = view.title, None if view.cluster is None else int(view.cluster)
         self.x = self.y = Ruler(Axis())
@@ -210,13 +210,25 @@ def smoothed(view: Map) -> Map:
     times = _SMOOTH_SIDE // max(view.values.shape)
     if view.values.ndim != 2 or view.lat.ndim != 1 or times < 2 or not np.isfinite(view.values).all():
         return view
+    if view.contours is not None and not np.isfinite(view.contours).all():
+        return view
+    arrows = view.arrows
+    if arrows:
+        arrows = replace(arrows, east=_nearest(arrows.east, times), north=_nearest(arrows.north, times))
     return replace(
         view,
+        arrows=arrows,
+        stipple=None if view.stipple is None else _nearest(view.stipple, times),
         lat=_refined(view.lat, times, 1),
         lon=_refined(np.unwrap(view.lon, period=360), times, 1),
-        values=_refined(view.values, times, 3),
+        values=_refined(view.values, times, 3).clip(view.values.min(), view.values.max()),
         contours=None if view.contours is None else _refined(view.contours, times, 3),
     )
+
+
+def _nearest(values: np.ndarray, times: int) -> np.ndarray:
+    """As `_refined`, but each point takes the value of its cell."""
+    return values[np.ix_(*(np.rint(np.arange((size - 1) * times + 1) / times).astype(int) for size in values.shape))]
 
 
 def _refined(values: np.ndarray, times: int, degree: int) -> np.ndarray:

@@ -131,8 +131,8 @@ def draw_coastlines(
         across, up = projection.to_plane(-90.0, 0.0)
         x = np.where(np.hypot(x - frame.x(across), y - frame.y(up)) < 1e-6, np.nan, x)
     if over_field:
-        surface.lines(x, y, rgba(LIGHT.paper, 0.45 if shaded else 0.6), 1.8 if small else 2.2)
-    surface.lines(x, y, rgba(ink, 0.65 if shaded or small else 0.9), 0.6 if small else 0.8)
+        surface.lines(x, y, rgba(LIGHT.paper, 0.5), 2 if small else 2.6)
+    surface.lines(x, y, rgba(ink, 0.75 if shaded or small else 0.95), 0.7 if small else 1)
 
 
 def _graticule_step(low: float, high: float, count: float) -> float:

@@ -50,7 +50,7 @@ def save_view(
     check_target(path, inputs)
     with replacing(path, inputs) as temporary:
         if format == "csv":
-            write_numbers(finished(view), temporary)
+            write_numbers(finished(replace(view, long_names={})), temporary)  # columns keep the variables' names
         else:
             from climgui.plotting.paper import render_view  # matplotlib is slow to load
 
@@ -91,7 +91,8 @@ def _along(axis: Axis, values: Any) -> np.ndarray:
     values = np.ravel(values)
     if axis.calendar:
         known = np.isfinite(values)
-        return np.where(known, format_times(np.where(known, values, 0), axis.calendar), "")
+        dates = format_times(np.where(known, values, 0), axis.calendar, clock=False if axis.yearless else None)
+        return np.where(known, [date[5:] for date in dates] if axis.yearless else dates, "")
     if len(axis.categories) and np.isin(values, np.arange(len(axis.categories))).all():
         return np.array(list(map(str, axis.categories)))[values.astype(int)]
     return values

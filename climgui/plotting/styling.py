@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from climgui.cf.field_conventions import convention_for
 from climgui.cf.quantities import QUANTITIES
-from climgui.cf.units import conversion, usual_units
+from climgui.cf.units import conversion, measures, usual_units
 from climgui.core.errors import ClimguiError
 from climgui.core.figure_style import FigureStyle
 from climgui.core.views import Axis, Chart, Colours, Grid, HeatMap, Map, Rose, Table, View
@@ -20,12 +21,15 @@ _ON_A_SCALE = ("sequential", "diverging", "cyclic")
 
 def finished(view: View) -> Any:
     """A view of the same kind. Screen, paper and CSV all start from this."""
-    style = view.style
-    title = "" if style.hide_title else style.title or view.title
+    style, names = view.style, view.long_names
+    title = "" if style.hide_title else style.title or _spelt_out(view.title, names)
     if not isinstance(view, Grid):
-        return _panel(view, style, _lettered(title, style, 0))
-    titles = [*style.panel_title, *(panel.title for panel in view.views[len(style.panel_title) :])]
-    panels = [_panel(panel, style, _lettered(titles[k], style, k)) for k, panel in enumerate(view.views)]
+        return _panel(_with_long_names(view, names), style, _lettered(title, style, 0))
+    titles = [*style.panel_title, *(_spelt_out(each.title, names) for each in view.views[len(style.panel_title) :])]
+    panels = [
+        _panel(_with_long_names(panel, names), style, _lettered(titles[k], style, k))
+        for k, panel in enumerate(view.views)
+    ]
     return replace(view, title=title, views=panels)
 
 
@@ -45,10 +49,22 @@ def unused_options(view: View) -> set[str]:
         "colour_map reverse_colours": set(scales) & {*_ON_A_SCALE, "classes"} or has_rose,
         "colour_range colour_steps": set(scales) & set(_ON_A_SCALE),
         "units": any(panel.colours.quantity for panel in fields),
-        "contour_interval": any(np.ndim(panel.values) == 2 for panel in fields),
+        "contour_interval smooth": any(np.ndim(panel.values) == 2 for panel in fields),
         "projection centre": maps,
     }
     return {name for names, met in needs.items() if not met for name in names.split()}
+
+
+def _spelt_out(text: str, long_names: Mapping[str, str]) -> str:
+    name = text if text in long_names else re.split("[ ,:]", text)[0]
+    return long_names.get(name, name) + text[len(name) :]
+
+
+def _with_long_names(view: Any, long_names: Mapping[str, str]) -> Any:
+    parts = {name: getattr(view, name) for name in ("x", "y", "colours") if long_names and hasattr(view, name)}
+    return replace(
+        view, **{name: replace(part, label=_spelt_out(part.label, long_names)) for name, part in parts.items()}
+    )
 
 
 def _lettered(title: str, style: FigureStyle, position: int) -> str:
@@ -65,6 +81,8 @@ def _panel(view: Chart | HeatMap | Map | Rose | Table, style: FigureStyle, title
     if isinstance(view, Map):
         view = _with_contours(_in_shown_units(view, style.units), style.contour_interval)
         changes |= {"projection": style.projection or view.projection, "centre": style.centre or view.centre}
+        if style.smooth is not None and view.colours.scale in ("sequential", "diverging"):
+            changes["smooth"] = style.smooth
     if isinstance(view, Chart):
         changes |= {"x": _axis(view.x, style.x_label, style.x_range), "y": _axis(view.y, style.y_label, style.y_range)}
     if isinstance(view, HeatMap):
@@ -118,6 +136,8 @@ def _in_shown_units(view: Map, asked: str | None) -> Map:
         raise ClimguiError(f"A map in {colours.units or 'no units'} cannot be shown in {units}. {advice}", "units")
     if colours.scale == "diverging" or QUANTITIES[colours.quantity].is_difference:
         change = change._replace(offset=0)
+    if colours.label.lower() == "geopotential" and measures(units, "m"):
+        colours = replace(colours, label=f"{colours.label} height")
     low, high = change.apply(np.array(colours.limits or (0, 0), float)).tolist()
     values = np.asarray(view.values, np.result_type(view.values, np.float32))
     return replace(

@@ -7,7 +7,7 @@ import xarray as xr
 
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import units_of
+from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.views import Axis, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Table, Tone, View
 from climgui.data.tracks import Tracks, track_name
@@ -127,6 +127,6 @@ def _correction_map(row: xr.Dataset) -> Map:
         lat,
         lon,
         values,
-        Colours(axis.label, axis.units, "diverging"),
+        Colours(axis.label, axis.units, "diverging", quantity=quantity_of(row[row["variable"].item()]).key),
         site_names=sites,
     )

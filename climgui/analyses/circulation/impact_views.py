@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.view_parts import SHARE, capitalised, map_columns, map_title, starred, type_axis
-from climgui.cf.quantities import units_of
+from climgui.cf.quantities import identify, units_of
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Points, Rule, Table
 from climgui.data.map_colours import centred, readable
@@ -18,6 +19,15 @@ MEASURES = {
     "low_odds": "odds of a low extreme",
     "share": "share of the total",
 }
+
+
+def _quantity(anomalies: xr.DataArray) -> str:
+    """What they are anomalies of. Where the result does not say, the name does."""
+    attrs = anomalies.attrs
+    return (
+        attrs.get("of_quantity")
+        or identify(attrs.get("variable", attrs["long_name"]), {"units": units_of(anomalies)}).key
+    )
 
 
 def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", lag: int = 0) -> Grid | Chart:
@@ -53,7 +63,7 @@ def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", la
     colours = (
         Colours(label, units, limits=(0, float(np.nanmax(values, initial=1))))
         if measure == "share"
-        else centred(label, units, values)
+        else centred(label, units, values, _quantity(composite) if measure == "composite" else "")
     )
     lat, lon = data[f"{prefix}lat"].to_numpy(), data[f"{prefix}lon"].to_numpy()
     maps = [
@@ -81,7 +91,7 @@ def _series_chart(
 def lag_map(catalogue: Catalogue, prefix: str) -> HeatMap:
     """For a single series."""
     lagged, lags = catalogue.data[f"{prefix}lagged"], catalogue.data[f"{prefix}lag"].to_numpy()
-    colours = centred("Anomaly", units_of(lagged), lagged.to_numpy())
+    colours = centred("Anomaly", units_of(lagged), lagged.to_numpy(), _quantity(catalogue.data[f"{prefix}composite"]))
     steps = Axis("Time steps after the type's days", categories=list(map(str, lags)))
     title = f"{lagged.attrs['long_name']} ({catalogue.title})"
     return HeatMap(title, steps, type_axis(catalogue), lagged.to_numpy().T, colours, row_clusters=catalogue.types)
@@ -166,7 +176,11 @@ def split_view(catalogue: Catalogue) -> Grid | Chart:
             )
         ]
         return Chart(title, Axis(categories=parts), Axis("Change", units), bars)
-    lat, lon, colours = data["change_lat"].to_numpy(), data["change_lon"].to_numpy(), centred("Change", units, values)
+    lat, lon, colours = (
+        data["change_lat"].to_numpy(),
+        data["change_lon"].to_numpy(),
+        centred("Change", units, values, _quantity(data["change_split"])),
+    )
     maps = [
         Map(part, lat, lon, value, colours, stipple=np.abs(value) > margin)
         for part, value, margin in zip(parts, values, margins, strict=True)

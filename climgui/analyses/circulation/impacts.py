@@ -12,7 +12,7 @@ from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.years import Years, group_means, sums_by_year
 from climgui.cf.calendars import month_numbers, to_dates, to_time
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import quantity_of, units_of
+from climgui.cf.quantities import long_name_of, quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis, align
 from climgui.cf.units import conversion
 from climgui.core.durations import DAY
@@ -60,7 +60,7 @@ def impact_variables(
             numbers = np.where(np.isfinite(numbers), numbers, np.nan).reshape(shape)
             found[name + end] = (dims, numbers, described(long_name + words, units))
 
-    title = str(local.values.attrs.get("long_name") or local.name)
+    title = long_name_of(local.values.attrs, local.name)
     add("composite", _means(year[held], weights[held], anomalies[held]), title, units)
     add("mean", _means(year[held], chosen[held], values[held]), f"Mean of {title}", units)
     quantity = quantity_of(local.values)
@@ -85,7 +85,7 @@ def impact_variables(
             "lagged_significant": (("lag", *dims), significant, flag_attrs),
         }
     data = xr.Dataset(found | place_variables(local.values))
-    data["composite"].attrs["variable"] = local.name
+    data["composite"].attrs |= {"variable": local.name, "of_quantity": quantity.key}
     return data
 
 

@@ -7,6 +7,7 @@ from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.classifier import match_types
 from climgui.analyses.circulation.view_parts import SHARE, map_columns, map_title
 from climgui.cf.calendars import format_time
+from climgui.cf.quantities import input_quantity
 from climgui.core.formatting import typeset_units
 from climgui.core.views import Colours, Grid, Map
 from climgui.data.map_colours import centred, readable
@@ -20,10 +21,10 @@ def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = ""
     variable = catalogue.data.attrs[f"field{field}"]
     if physical:
         values = isobars - readable(catalogue.data[f"mean_field{field}"])[0]
-        colours = centred(f"{variable} less its mean", units, values)
+        colours = centred(f"{variable} less its mean", units, values, input_quantity(catalogue.data, variable, units))
     else:
         values = catalogue.data[f"trial_composite{field}"].to_numpy()
-        colours = centred(f"Standardised {variable}", "1", values)
+        colours = centred(f"{variable}, standardised", "1", values)
     maps = [_map(catalogue, map_title(catalogue, k), values[k], colours, isobars[k], k) for k in range(catalogue.count)]
     lines = f"lines: {typeset_units(units)}" if units else "lines: the field"
     share = "share of days as the strongest" if catalogue.overlaps else "share of days"
@@ -34,7 +35,7 @@ def matched_maps(first: Catalogue, second: Catalogue) -> Grid:
     """Each type of one method beside its match in the other."""
     congruence = first.congruence_with(second)
     ours, theirs = (each.data["trial_composite"].to_numpy() for each in (first, second))
-    colours = centred(f"Standardised {first.data.attrs['field']}", "1", np.concatenate([ours, theirs]))
+    colours = centred(f"{first.data.attrs['field']}, standardised", "1", np.concatenate([ours, theirs]))
     maps = []
     for k, partner in enumerate(match_types(congruence)):
         if partner >= 0:
@@ -50,7 +51,7 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     data, weights = catalogue.data, catalogue.weights[day]
     field = np.tensordot(data["component_loading"].to_numpy()[day], data["component_pattern"].to_numpy(), 1)
     composites, isobars = data["trial_composite"].to_numpy(), readable(data["trial_composite_physical"])[0]
-    colours = centred(f"Standardised {data.attrs['field']}", "1", field)
+    colours = centred(f"{data.attrs['field']}, standardised", "1", field)
     date = format_time(catalogue.times[day], catalogue.calendar)
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
     zero = readable(data["model_zero"])[0] if "model_zero" in data else readable(data["day_mean"])[0][day]

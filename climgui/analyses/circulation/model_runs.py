@@ -16,7 +16,7 @@ from climgui.analyses.circulation.storing import padded
 from climgui.analyses.circulation.years import day_keys, sums_by_year
 from climgui.cf.calendars import to_dates
 from climgui.cf.grids import cell_vectors, same_cells, space_dims
-from climgui.cf.quantities import units_of
+from climgui.cf.quantities import long_name_of, quantity_of, units_of
 from climgui.cf.seasons import season_covered
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
@@ -196,11 +196,15 @@ def _split_change(past: Run, future: Run, name: str | None, progress: Progress) 
             (value, np.hypot(margin, jackknife(lambda *own, other=totals[0]: _parts(*other, *own), *second)[1]))
         )
     value, margin = np.moveaxis(np.array(parts), 1, 0).reshape(2, len(parts), 3, *(before.sizes[dim] for dim in dims))
-    title, units = str(before.attrs.get("long_name") or before.name), units_of(before)
+    title, units = long_name_of(before), units_of(before)
     return xr.Dataset(
         {
             "part": ("part", ["total", "frequency", "within types"]),
-            "split": (("classifier", "part", *dims), value, described(title, units)),
+            "split": (
+                ("classifier", "part", *dims),
+                value,
+                described(title, units) | {"of_quantity": quantity_of(before).key},
+            ),
             "split_margin": (("classifier", "part", *dims), margin, described("Half-width of the 95% interval", units)),
             **place_variables(before),
         }

@@ -11,7 +11,7 @@ from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.error_views import error_offers
 from climgui.analyses.scenarios.score_views import index_offers
 from climgui.cf.calendars import MONTH_NAMES, to_dates
-from climgui.cf.quantities import is_direction, units_of
+from climgui.cf.quantities import input_quantity, is_direction, units_of
 from climgui.cf.time_axis import follows_on
 from climgui.core.durations import DAY, HOUR
 from climgui.core.timestamps import calendar_of
@@ -222,7 +222,8 @@ def _anomaly(result: ScenarioResult, focus: Focus) -> Map:
     means = np.array([field[read & (membership == k)].mean(axis=0) for k in range(result.clusters)])
     limit = float(np.abs(means[np.isfinite(means)]).max(initial=0)) or 1
     attrs = result.data["anomaly"].attrs
-    colours = Colours(f"{attrs['variable']} anomaly", attrs["units"], "diverging", (-limit, limit))
+    quantity = input_quantity(result.data, attrs["variable"], attrs["units"])
+    colours = Colours(f"{attrs['variable']} anomaly", attrs["units"], "diverging", (-limit, limit), quantity=quantity)
     title = f"Cluster {cluster}: its mean, less the mean of all"
     if not read.all():
         title = f"{result.cluster_names[cluster]}, less the weighted mean of the chosen"

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.statistics.showing import MONTHS_AND_YEAR
+from climgui.cf.quantities import input_quantity
 from climgui.core.views import Colours, Control, Focus, Map, Offer, Table
 
 _ENDS = {"": "", "_lower": "lower end of the 90% interval", "_upper": "upper end of the 90% interval"}
@@ -74,13 +75,14 @@ def _map(data: xr.Dataset, end: str, focus: Focus) -> Map:
     label = (
         str(values["variable"].item()) if "variable" in values.coords else _figure(data).replace("_", " ").capitalize()
     )
+    quantity = input_quantity(data, label, units) if "variable" in values.coords else ""
     sites = data["site"].to_numpy().astype(str).tolist() if "site" in data.dims else ()
     return Map(
         f"{words}: {_ENDS[end]}" if end else words,
         data["lat"].to_numpy(),
         data["lon"].to_numpy(),
         values.to_numpy(),
-        Colours(label, units, "diverging" if is_trend else "sequential"),
+        Colours(label, units, "diverging" if is_trend else "sequential", quantity=quantity),
         stipple=stipple,
         site_names=sites,
     )

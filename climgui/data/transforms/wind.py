@@ -1,8 +1,10 @@
 """Wind speed and direction from the components u and v."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -64,6 +66,12 @@ def is_derived_wind(field: Field) -> bool:
     return len(field.inputs) == 2 and field.attrs.get("standard_name") in ("wind_speed", "wind_from_direction")
 
 
+def follows_grid_axes(u_attrs: Mapping[str, Any], lat: np.ndarray | None) -> bool:
+    """On a rotated or projected grid, models give the components along the grid's own axes, unless they say not."""
+    relative = u_attrs.get("GRIB_uvRelativeToGrid", u_attrs.get("standard_name") != "eastward_wind")
+    return bool(relative) and lat is not None and lat.ndim == 2 and len(lat) > 1
+
+
 def _stated_pair(fields: dict[str, Field], stated: str) -> tuple[Field, Field]:
     pair = [fields.get(name.strip()) for name in stated.split(",")]
     if len(pair) != 2 or pair[0] is None or pair[1] is None or not _are_alike(pair[0], pair[1]):
@@ -97,9 +105,7 @@ def _speed(u: Field, v: Field, suffix: str) -> Field:
 
 def _direction(u: Field, v: Field, suffix: str) -> Field:
     grid = u.grid
-    # On a rotated or projected grid, models give the components along the grid's own axes.
-    geographic = not u.attrs.get("GRIB_uvRelativeToGrid", u.attrs.get("standard_name") != "eastward_wind")
-    turned = grid.kind == "curvilinear" and grid.lat is not None and grid.shape[0] > 1 and not geographic
+    turned = grid.kind == "curvilinear" and follows_grid_axes(u.attrs, grid.lat)
     bearings = cache(lambda: bearing_of_y(*grid.positions))
 
     def formula(block: Block, u: Field, v: Field) -> np.ndarray:

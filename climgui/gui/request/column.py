@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from climgui.analyses import all_analyses
 from climgui.cf.calendars import format_time
+from climgui.cf.time_axis import nearest_step
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
 from climgui.gui.opening import OpenCommands
@@ -17,7 +18,6 @@ from climgui.gui.request.analysis import AnalysisPage
 from climgui.gui.request.checking import RequestCheck
 from climgui.gui.request.data import DataPage
 from climgui.gui.request.preparation import PreparationPage
-from climgui.gui.source_views import nearest_step
 from climgui.gui.widgets import (
     ElidedLabel,
     ScrollArea,

@@ -14,10 +14,11 @@ import pandas as pd
 import xarray as xr
 
 from climgui.cf.calendars import NO_TIME, calendar_named, format_times
-from climgui.cf.quantities import axis_of
+from climgui.cf.quantities import units_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.core.timestamps import calendar_of
+from climgui.core.views import Axis
 from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
 from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
@@ -120,7 +121,7 @@ def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
         columns[str(dim)] = list(map(str, format_times(labels, calendar_of(data)) if dim == "time" else labels))
     for variable in shown:
         meanings = variable.attrs.get("flag_meanings", "").split()
-        columns[axis_of(variable).title] = [
+        columns[Axis(str(variable.name), units_of(variable)).title] = [
             "" if np.isnan(value) else meanings[int(value)] if meanings else f"{value:.10g}"
             for value in variable.to_numpy()[places]
         ]

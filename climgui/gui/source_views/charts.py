@@ -1,0 +1,266 @@
+"""Charts of the selection's series: in time, against each other, year by year and by direction."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from climgui.analyses.statistics.climate import sectors_of
+from climgui.analyses.statistics.variables import ValueClasses, is_calm
+from climgui.cf.calendars import to_dates, to_time
+from climgui.cf.field_conventions import colours_of
+from climgui.cf.quantities import axis_of, is_direction, long_name_of, quantity_of, units_of
+from climgui.cf.reports import local_steps
+from climgui.cf.seasons import Season, season_covered
+from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
+from climgui.core.durations import DAY
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted, fixed
+from climgui.core.progress import Progress
+from climgui.core.views import Axis, Chart, Colours, Grid, HeatMap, Lines, Points, Rose, View
+from climgui.data.selection import Selection
+from climgui.data.source import Source
+from climgui.gui.canvas import Drawing
+from climgui.gui.source_views import LATEST
+from climgui.stats.circular import as_degrees, as_vectors
+
+_QUICK_VALUES = 30_000_000  # a pass over more than this waits until the user asks for it
+_NAMED_CURVES, _MOST_VARIABLES = 8, 8
+_MOST_DOTS = 20_000
+_SECTORS, _ROSE_CLASSES = 16, 6
+
+
+class SeriesCharts:
+    """Of one variable at the selected place. On a grid with no point chosen, that is the mean over the box."""
+
+    def __init__(self, source: Source, variable: str, chosen: dict[str, Any], on_grid: bool) -> None:
+        self._source, self._variable = source, variable
+        selection = Selection(**chosen)
+        self._averaged = on_grid and not selection.point
+        # A wind's speed and direction are variables too.
+        self._selection = selection.replace(wind=False, box_mean=self._averaged or selection.box_mean)
+
+    def series(self, progress: Progress) -> Drawing:
+        series = self._read([self._variable], progress)[self._variable]
+        title = f"{long_name_of(series)}{self._place(series)}"
+        return _drawing(Chart(title, self._time_axis, _value_axis(series), _curves(series)), progress)
+
+    def together(self, names: Sequence[str], progress: Progress) -> Drawing:
+        """Single curves of one kind and unit share a panel. Of too many variables, the first of each kind are taken."""
+        infos = self._source.variables | self._source.derived
+        kinds = [infos[name].quantity.family for name in names]
+        taken = sorted(sorted(range(len(names)), key=lambda at: kinds[:at].count(kinds[at]))[:_MOST_VARIABLES])
+        data, panels = self._read([names[at] for at in taken], progress), dict[object, list[xr.DataArray]]()
+        for series in data.data_vars.values():
+            family = quantity_of(series).family
+            shares = series.ndim == 1 and (family != "other" or units_of(series))
+            panels.setdefault((family, units_of(series)) if shares else series.name, []).append(series)
+        if len(names) > _MOST_VARIABLES:
+            progress.note(f"These are {_MOST_VARIABLES} of the variables. Tick those that you want.")
+        first, last = data["time"].to_numpy()[[0, -1]].tolist()
+        time = replace(self._time_axis, limits=(first, last) if last > first else None)
+        title = f"Variables{self._place(data[names[0]])}"
+        return _drawing(Grid(title, [_panel(alike, time) for alike in panels.values()], 1), progress)
+
+    def scatter(self, other: str, progress: Progress) -> Drawing:
+        data, which = _first_series(self._read([self._variable, other], progress))
+        x, y = data[other], data[self._variable]
+        both = np.isfinite(x.to_numpy() + y.to_numpy())
+        across, up = x.to_numpy()[both], y.to_numpy()[both]
+        spans = np.column_stack(TimeAxis.from_times(data["time"].to_numpy(), self._source.calendar).intervals())[both]
+        title = f"{counted(len(up), 'pair')} of values{self._place(y)}{which}"
+        if len(up) > 2 and np.ptp(across) and np.ptp(up) and not (is_direction(x) or is_direction(y)):
+            title += f": r = {fixed(np.corrcoef(across, up)[0, 1], 2)}"
+        points = Points(across, up, spans=spans, size=2.5 if len(up) > 2000 else 5)
+        return _drawing(Chart(title, _value_axis(x), _value_axis(y), [points]), progress)
+
+    def years(self, year: int | str, progress: Progress) -> Drawing:
+        table, title = self._by_year(progress)
+        values, mark = table.values, Points if is_direction(table.series) else Lines
+        marks: list[Lines | Points] = []
+        for row in range(len(values)):
+            x, y = table.row(row)
+            label = f"{table.names[0]} to {table.names[-1]}"
+            faint = Lines(x, y, "faint", label=label, tone="muted")
+            marks.append(faint if mark is Lines else Points(x, y, size=2, label=label, tone="muted"))
+        if len(values) > 1:
+            x, y = table.mean()
+            marks.append(mark(x, y, label="Mean", tone="ink"))
+        held = [int(each) for each, own in zip(table.years, values, strict=True) if np.isfinite(own).any()]
+        if (year := held[-1] if year == LATEST and held else year) in held:
+            row = int(year) - int(table.years[0])
+            marks.append(mark(*table.row(row), label=table.names[row], tone="bad"))
+        return _drawing(Chart(title, table.axis, _value_axis(table.series), marks), progress)
+
+    def calendar(self, progress: Progress) -> Drawing:
+        table, title = self._by_year(progress)
+        first, last = table.years[[0, -1]].tolist()
+        named = table.season.crosses_new_year or len(table.years) < 20
+        rows = Axis(categories=table.names) if named else Axis(limits=(first - 0.5, last + 0.5))
+        colours = colours_of(table.series.attrs, self._variable, table.values)
+        return _drawing(HeatMap(title, table.axis, rows, table.values, colours), progress)
+
+    def rose(self, strength: str, direction: str, progress: Progress) -> Drawing:
+        """Each value counts for the time that it stands for. An anomaly has no strength, so none is taken."""
+        data, which = _first_series(self._read([strength, direction], progress, anomaly=False, detrend=False))
+        values, sector = data[strength].to_numpy().astype(float), sectors_of(data[direction].to_numpy(), _SECTORS)
+        calm = is_calm(values, data[strength].attrs)
+        blowing = np.isfinite(values) & (sector >= 0) & ~calm
+        if not blowing.any():
+            raise ClimguiError(f"No time has both {strength} and {direction}. Choose another place or period.")
+        seconds = np.maximum(local_steps(TimeAxis.from_times(data["time"].to_numpy(), self._source.calendar)), 1)
+        weights = 100 * seconds / seconds[blowing | calm].sum()
+        top = float(np.quantile(values[blowing], 0.99))
+        classes = ValueClasses.spanning(0, top, data[strength].attrs, _ROSE_CLASSES)
+        cell = sector[blowing].astype(int) * classes.count + classes.of(values[blowing])
+        shares = np.bincount(cell, weights[blowing], _SECTORS * classes.count).reshape(_SECTORS, -1)
+        colours = Colours(long_name_of(data[strength]), classes.units, names=tuple(classes.names))
+        title = f"{long_name_of(data[direction])}: share of the time{self._place(data[strength])}{which}"
+        return _drawing(Rose(title, shares, colours, float(weights[calm].sum())), progress)
+
+    @property
+    def _time_axis(self) -> Axis:
+        return Axis(calendar=self._source.calendar)
+
+    def _read(self, names: Sequence[str], progress: Progress, **changes: Any) -> xr.Dataset:
+        source, selection = self._source, self._selection.replace(var=tuple(names), **changes)
+        if not (selection.point or selection.box or selection.site or source.lat is None):
+            whole = selection.replace(box_mean=False, resample=None)
+            if math.prod(source.size_of(whole).values()) > _QUICK_VALUES:
+                raise ClimguiError("Click the map to see the series there, or draw a box.")
+        return source.read(selection, progress)
+
+    def _place(self, series: xr.DataArray) -> str:
+        if self._averaged:
+            return ", mean over the box" if self._selection.box else ", mean over the grid"
+        if "site" in series.coords and not series["site"].ndim:
+            return f" at {series['site'].item()}"
+        if "lat" in series.coords and not series["lat"].ndim:
+            lat, lon = float(series["lat"]), (float(series["lon"]) + 180) % 360 - 180
+            return f" at {abs(lat):.2f}°{'S' if lat < 0 else 'N'}, {abs(lon):.2f}°{'W' if lon < 0 else 'E'}"
+        return ""
+
+    def _by_year(self, progress: Progress) -> tuple[YearTable, str]:
+        """By days, or by months where the step is longer than a day."""
+        selection, calendar = self._selection, self._source.calendar
+        new_step = selection.resample or selection.interpolate
+        frequency = Frequency.parse(new_step) if new_step else self._source.axis.frequency
+        if frequency.months > 1:
+            raise ClimguiError("This view needs a value each month at least. Choose a shorter time step.")
+        step = "1d" if frequency.seconds <= DAY else "month"
+        changes = {} if frequency.period else {"resample": step, "interpolate": None}
+        data, which = _first_series(self._read([self._variable], progress, **changes))
+        series = data[self._variable]
+        times = series["time"].to_numpy()
+        season = Season.parse(selection.season) if selection.season else season_covered(times, calendar)
+        title = f"{long_name_of(series)} by {'day' if step == '1d' else 'month'}{self._place(series)}{which}"
+        return YearTable.of(series, season, calendar, monthly=step == "month"), title
+
+
+@dataclass(frozen=True)
+class YearTable:
+    """A daily or monthly series as (year, part of the season). A season that spans the new year stays in one row."""
+
+    series: xr.DataArray
+    season: Season
+    years: np.ndarray
+    values: np.ndarray
+    middles: np.ndarray  # of the parts, as times on `axis`
+    leap_day: np.ndarray  # (part,) true for a 29 February
+    axis: Axis
+
+    @classmethod
+    def of(cls, series: xr.DataArray, season: Season, calendar: str, monthly: bool) -> YearTable:
+        own = calendar if calendar in ("360_day", "noleap") else "all_leap"  # which has every date of the data's
+        inside, year = season.locate(series["time"].to_numpy(), calendar)
+        dates = to_dates(series["time"].to_numpy()[inside], calendar)
+        start, end = (int(time) for time in season.bounds(1970, own))
+        if monthly:
+            count = (season.last[0] - season.first[0]) % 12 + 1
+            edges, part = (
+                to_time(1970, season.first[0] + np.arange(count + 1), 1, 0, own),
+                dates.month - season.first[0],
+            )
+            part %= 12
+        else:
+            edges = np.arange(start, end + 1, DAY)
+            part = (to_time(1970 + dates.year - year[inside], dates.month, dates.day, 0, own) - start) // DAY
+        years = np.arange(year[inside].min(), year[inside].max() + 1)
+        values = np.full((len(years), len(edges) - 1), np.nan)
+        values[year[inside] - years[0], part] = series.to_numpy()[inside]
+        days = to_dates(edges[:-1], own)
+        leap_day = (days.month == 2) & (days.day == 29) & (own != calendar)
+        axis = Axis(calendar=own, linked=False, yearless=True, limits=(int(edges[0]), int(edges[-1])))
+        return cls(series, season, years, values, (edges[:-1] + edges[1:]) // 2, leap_day, axis)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.season.label(year) for year in self.years.tolist()]
+
+    def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Times and values. A year without 29 February has no gap there."""
+        kept = ~self.leap_day | np.isfinite(self.values[row])
+        return self.middles[kept], self.values[row, kept]
+
+    def mean(self) -> tuple[np.ndarray, np.ndarray]:
+        """Over the years, but not for 29 February, which few of them have."""
+        values = self.values[:, ~self.leap_day]
+        counts = np.isfinite(values).sum(axis=0)
+        if is_direction(self.series):
+            return self.middles[~self.leap_day], as_degrees(np.nansum(as_vectors(values), axis=0))
+        return self.middles[~self.leap_day], np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+
+
+def _drawing(view: View, progress: Progress) -> Drawing:
+    return Drawing(view, " ".join(progress.notes))
+
+
+def _value_axis(series: xr.DataArray) -> Axis:
+    return (
+        replace(axis_of(series), limits=(0, 360))
+        if is_direction(series) and not (series < 0).any()
+        else axis_of(series)
+    )
+
+
+def _first_series(data: xr.Dataset) -> tuple[xr.Dataset, str]:
+    """The first member and site, and words for a title if there were several members."""
+    first = data.isel({dim: 0 for dim in data.dims if dim != "time"})
+    return first, f", member {first['member'].item()}" if "member" in data.dims else ""
+
+
+def _panel(alike: list[xr.DataArray], time: Axis) -> Chart:
+    first = alike[0]
+    y = replace(_value_axis(first), label="")
+    if first.ndim > 1:
+        return Chart(long_name_of(first), time, y, _curves(first))
+    labels = [long_name_of(series) for series in alike]
+    labels = labels if len(set(labels)) == len(labels) else [str(series.name) for series in alike]
+    marks = [
+        replace(_curves(series)[0], label=labels[k], tone=k if alike[1:] else "accent")
+        for k, series in enumerate(alike)
+    ]
+    return Chart("", time, y, marks)
+
+
+def _curves(series: xr.DataArray) -> list[Lines | Points]:
+    times = series["time"].to_numpy()
+    rows = series.transpose(..., "time").to_numpy().reshape(-1, len(times))
+    joined = follows_on(times)
+    if len(rows) == 1 and (is_direction(series) or (len(times) <= _MOST_DOTS and not joined.any())):
+        return [Points(times, rows[0], size=2 if joined.any() else 6)]
+    gaps = np.flatnonzero(~joined)[1:]
+    if gaps.size:
+        times, rows = np.insert(times, gaps, times[gaps]), np.insert(rows, gaps, np.nan, axis=1)
+    if len(rows) == 1:
+        return [Lines(times, rows[0])]
+    others = [str(dim) for dim in series.dims if dim != "time"]
+    if len(others) == 1 and len(rows) <= _NAMED_CURVES:
+        names = [f"member {name}" if others == ["member"] else name for name in series[others[0]].to_numpy()]
+        return [Lines(times, rows[k], label=str(name), tone=k) for k, name in enumerate(names)]
+    return [Lines(times, rows, style="faint", label=" × ".join(f"{series.sizes[dim]:,} {dim}s" for dim in others))]
