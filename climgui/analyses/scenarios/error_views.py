@@ -10,6 +10,7 @@ import numpy as np
 from climgui.analyses.scenarios.channels import curve_values
 from climgui.analyses.scenarios.summary import figure_names, share_of_random
 from climgui.analyses.scenarios.tails import CURVE_ERROR, SIGNS
+from climgui.core.formatting import typeset_units
 from climgui.core.views import Axis, Band, Bars, Chart, Control, Lines, Offer, Points, Rule, Table, Tone, View
 from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
 
@@ -70,7 +71,7 @@ def _signed_errors(result: ScenarioResult, name: str) -> Table:
     )
     columns = {
         "Figure": list(figure_names(result, name).values()),
-        "Units": own["figure_units"].to_numpy(),
+        "Units": list(map(typeset_units, own["figure_units"].to_numpy())),
         f"All {len(result.labels):,}": own["full_figure"].to_numpy(),
         "Error": errors.to_numpy(),
         "At random, ±": by_chance.to_numpy(),

@@ -31,11 +31,12 @@ IMPORTANCE = {
     "joint tails": 2.0,
     "sectors": 2.0,
 }
-PERIOD_IMPORTANCE = IMPORTANCE | {"duration curve": 30.0, "block means": 3.0, "slow curve": 3.0}
+# A few days can follow the duration curve far more closely than random ones do, so there it needs more weight to count.
+PERIOD_IMPORTANCE = IMPORTANCE | {"duration curve": 300.0, "block means": 3.0, "slow curve": 3.0}
 _JOINT_SHARE = 0.15
 _MOST_JOINT_SERIES = 12
 _SECTORS = 8
-_THRESHOLDS = 48
+_THRESHOLDS, _PERIOD_THRESHOLDS = 48, 160
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Fit:
         groups = [
             _standardised(values) * np.sqrt(importance[name] * weight) for name, weight, values in _groups(target)
         ]
-        self.departures = np.hstack(groups)
+        self.departures = np.hstack([np.zeros((len(target), 0)), *groups])
         shortfalls = [np.zeros((len(target), 0))]
         for each in target.series:
             for values in _varying(each, (each.extremes[:, :, [0, -1]] * [[1], [-1]]).reshape(len(target), -1).T):
@@ -83,14 +84,17 @@ class Fit:
 
 def _groups(target: FitTarget) -> Iterator[tuple[str, float, np.ndarray]]:
     """Each group's name, the weight of its variable, and its (scenario[, figure]) values."""
-    yield "mean", 0, np.zeros(len(target))
     blocks = np.equal.outer(target.blocks, np.unique(target.blocks))
     for each in target.series:
         if not each.curve.variance:
             continue
         means = each.values @ (blocks / blocks.sum(axis=0))
         slow = _slow_means(each.values, target.are_periods)
-        yield "duration curve", each.weight, each.curve.departures(_THRESHOLDS)
+        yield (
+            "duration curve",
+            each.weight,
+            each.curve.departures(_PERIOD_THRESHOLDS if target.are_periods else _THRESHOLDS),
+        )
         yield "slow curve", each.weight, replace(each, values=slow).curve.departures(_THRESHOLDS // 4)
         for name, figures in {
             "mean": [each.values.mean(axis=1, dtype=float)],

@@ -10,6 +10,8 @@ from climgui.core.durations import DAY, HOUR
 from climgui.core.timestamps import GREGORIAN, time_attrs
 
 _MEMBERS, _WINTER_YEARS, _WINTER_HOURS = 4, range(1981, 1996), 2160
+# Daily mean temperatures in Paris, winters 2014 to 2023, correlate at 0.80, 0.59 and 0.44 after 1, 2 and 3 days.
+_MEMORY_HOURS = 72
 
 
 def winters() -> xr.Dataset:
@@ -27,13 +29,13 @@ def winters() -> xr.Dataset:
     hours = np.arange(_WINTER_HOURS)
     # Each pattern in space has its own series: the seasonal dip, the day, shared weather and regional weather.
     patterns = [inland, inland, inland, north, east, north * east, hill(45.7, 7.2, 1.5)]
-    shared = 2.6 * _red_noise(random, count, 30) + 0.8 * random.normal(size=(count, 1))
+    shared = 3.1 * _red_noise(random, count, _MEMORY_HOURS) + 0.5 * random.normal(size=(count, 1))
     series = [
         np.broadcast_to(0.9 - 1.5 * np.sin(np.pi * hours / _WINTER_HOURS), (count, _WINTER_HOURS)),
         np.cos(2 * np.pi * (hours - 14) / 24) * 2 * np.exp(0.25 * _red_noise(random, count, 30)),
         shared - 0.05 * np.minimum(shared, 0) ** 2,  # cold spells go further than mild ones
         *(
-            size * (_red_noise(random, count, 36) + 0.4 * random.normal(size=(count, 1)))
+            size * (_red_noise(random, count, _MEMORY_HOURS) + 0.16 * random.normal(size=(count, 1)))
             for size in (1.1, 1.0, 0.6, 0.9)
         ),
     ]

@@ -38,19 +38,33 @@ def test_fidelity_and_within_by_hand():
     )
 
 
-def the_first_three_findings(result):
+def the_first_three_findings(result, best_under_l2=("pca95", "fourier95", "haar95")):
     data = result.data
     best = {
         str(name): str(data.index_by_reference.sel(reference=name).idxmax().item()) for name in data.reference.values
     }
     assert data["within"].idxmin() == "mean"
     assert (best["mlcc"], best["dtw"]) == ("mlcc", "dtw")
-    assert best["l2"] in ("pca95", "fourier95", "haar95")
+    assert best["l2"] in best_under_l2
 
 
-def test_the_published_findings_hold_on_the_example():
+def test_the_example_persists_as_real_winters_do(real_data):
+    def correlations(winters):
+        days = (winters - winters.mean(axis=0)).reshape(-1, 90, 24).mean(axis=2)
+        return [np.mean(days[:, lag:] * days[:, :-lag]) / days.var() for lag in (1, 2, 3)]
+
+    paris = climgui.extract(
+        real_data / "series/open-meteo_paris_hourly_2014-2023.csv", season="DJF", skip_leap_day=True
+    )
+    example = climgui.extract(climgui.example("winters"), point=(49, 2))
+    real, made = (next(iter(each.data.values())).values.reshape(-1, 2160) for each in (paris, example))
+    np.testing.assert_allclose(correlations(made), correlations(real), atol=0.05)
+
+
+def test_all_but_one_of_the_published_findings_hold_on_the_example():
+    """With the persistence of real winters, dtw has the best index under l2, where the paper has a reduction."""
     source = climgui.example("winters")
-    the_first_three_findings(climgui.scenarios(source, point=(49, 2), anomaly_map="none"))
+    the_first_three_findings(climgui.scenarios(source, point=(49, 2), anomaly_map="none"), best_under_l2=("dtw",))
     labels = [f"member {member}, {winter}" for member in (1, 2, 3) for winter in ("1981/82", "1982/83")]
     results = [climgui.scenarios(source, point=(49, 2), mode="space", reference_scenario=label) for label in labels]
     nearer = sum(result["b_nearer"].to_series() for result in results) / len(results)
