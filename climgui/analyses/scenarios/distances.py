@@ -7,6 +7,7 @@ from numbers import Real
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from climgui.analyses.scenarios.params import Pipeline
@@ -20,6 +21,8 @@ _ALWAYS_FITS = 1e6  # bytes: asking the system would take longer than the work
 _QUICK_VALUES = 1_000_000
 _BLOCK_VALUES = 2e7
 _CACHED_VALUES = 80_000
+_TILE = 48  # series on either side of a block of pairs, which then stays in the processor's cache
+_MOST_NARROW_LAGS = 128
 _CLOSE = 0.98  # above this, 1 - c needs double precision
 
 Outcome = TypeVar("Outcome")
@@ -81,7 +84,7 @@ def seconds_needed(shape: tuple[int, ...], pipeline: Pipeline, window: int | Non
     """A rough time on one core for `measure` on series of this shape."""
     count, channels, length = shape
     band = min(2 * window + 1, length) if window is not None else length
-    per_step = {"dtw": (band + 20) * 1e-10, "mlcc": 2.5e-9, "kshape": 4e-9}.get(pipeline.family, 6e-11)
+    per_step = {"dtw": (band + 20) * 6e-11, "mlcc": 2.5e-9, "kshape": 4e-9}.get(pipeline.family, 6e-11)
     return channels * length * (count**2 / 2 * per_step + count * 2e-8)
 
 
@@ -118,7 +121,8 @@ def _correlation_gap(series: np.ndarray, window: int | None, rows: int, progress
     lags = length - 1 if window is None else min(window, length - 1)
     size = fft.next_fast_len(length + lags, real=True)
     norms = np.sqrt(np.einsum("ncs,ncs->n", series, series))
-    double = fft.rfft(series / np.where(norms > 0, norms, 1)[:, None, None], size, norm="ortho")
+    shapes = series / np.where(norms > 0, norms, 1)[:, None, None]
+    double = fft.rfft(shapes, size, norm="ortho")
     single = double.astype(np.complex64)
     batch = max(_CACHED_VALUES // size // 8, 1) * 8
     found = np.ones((rows, count))
@@ -131,11 +135,15 @@ def _correlation_gap(series: np.ndarray, window: int | None, rows: int, progress
         by_lag[:, lags + 1 : size - lags] = -1
         return by_lag.max(axis=1)
 
+    is_narrow = rows >= _TILE and 0 < 8 * lags <= min(length, 8 * _MOST_NARROW_LAGS)
+    if is_narrow:
+        found = _largest_within(shapes, lags, rows, progress.part(0, 0.9))
+
     def work(block: range) -> None:
         for row in block:
             progress.check()
             one = single[row].conj()
-            for start in range(row + 1, count, batch):
+            for start in () if is_narrow else range(row + 1, count, batch):
                 found[row, start : start + batch] = largest(one, single[start : start + batch])
             close = row + 1 + np.flatnonzero(found[row, row + 1 :] > _CLOSE)
             for start in range(0, len(close), batch):
@@ -143,11 +151,49 @@ def _correlation_gap(series: np.ndarray, window: int | None, rows: int, progress
                 found[row, again] = largest(double[row].conj(), double[again])
 
     step = int(np.clip(_BLOCK_VALUES / (count * size * channels), 1, count // 8 + 1))
-    progress.map(work, [range(start, min(start + step, rows)) for start in range(0, rows, step)])
+    part = progress.part(0.9 if is_narrow else 0, 1)
+    part.map(work, [range(start, min(start + step, rows)) for start in range(0, rows, step)])
     gaps = 1 - found
     # Flat series have no shape: they are like each other, and uncorrelated with the rest.
     gaps[(gaps < 1e-14) | np.outer(norms[:rows] == 0, norms == 0)] = 0
     return gaps
+
+
+def _largest_within(series: np.ndarray, lags: int, rows: int, progress: Progress) -> np.ndarray:
+    """(rows, series) the largest sum of products within `lags` steps above the diagonal, and 1 elsewhere.
+
+    `series` is (series, channel, step). A few lags need only short transforms: each piece of one series meets the same
+    piece of the other, widened by the lags. The sum over pieces and the inverse transform are then matrix products.
+    """
+    from scipy import fft
+
+    count, _, length = series.shape
+    size = fft.next_fast_len(2 * lags + max(lags // 2, 16), real=True)
+    piece = size - 2 * lags
+    padded = np.pad(series.astype(np.float32), ((0, 0), (0, 0), (lags, lags + -length % piece)))
+    widened = sliding_window_view(padded, size, axis=2)[:, :, ::piece]
+    own, other = (
+        fft.rfft(pieces, size).reshape(count, -1, size // 2 + 1).transpose(2, 0, 1)
+        for pieces in (widened[..., lags : lags + piece], widened)
+    )
+    other = np.concatenate([other.real, other.imag], axis=2).transpose(0, 2, 1)
+    starts = range(0, count, _TILE)
+    tiles = [np.ascontiguousarray(other[:, :, start : start + _TILE]) for start in starts]
+    units = np.eye(len(own))[:, None] * np.array([1, 1j])[:, None]  # the real and the imaginary part of each frequency
+    inverse = fft.irfft(units.reshape(-1, len(own)), size)[:, : 2 * lags + 1].T.astype(np.float32, order="C")
+    found = np.ones((rows, count))
+
+    def work(start: int) -> None:
+        part = own[:, start : min(start + _TILE, rows)]
+        conjugates = np.block([[part.real, part.imag], [-part.imag, part.real]])
+        for column, tile in zip(starts[start // _TILE :], tiles[start // _TILE :], strict=True):
+            progress.check()
+            by_lag = inverse @ (conjugates @ tile).reshape(inverse.shape[1], -1)
+            found[start : start + _TILE, column : column + _TILE] = by_lag.max(axis=0).reshape(part.shape[1], -1)
+
+    progress.map(work, range(0, rows, _TILE))
+    found[np.tri(rows, count, dtype=bool)] = 1
+    return found
 
 
 def _euclidean(points: np.ndarray, rows: int, progress: Progress) -> np.ndarray:

@@ -6,6 +6,7 @@ Single precision is used wherever it is exact enough.
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,9 @@ _SPIKE = 15  # standard deviations: beside such a cost, single precision would l
 _ROUNDING_SHARE = 5e-6
 _PAD = 1e15
 VECTOR_BYTES = 64
-TILE_ROWS = 4  # rows that advance together, so that most cells never leave the registers
+TILE_ROWS = 8  # rows that advance together, so that most cells never leave the registers
 _REBASE_ROWS = 32
+_GROUP = VECTOR_BYTES // 4  # the lanes in single precision
 
 # Its stubs count the typing context as an argument of the caller's.
 intrinsic: Any = extending.intrinsic
@@ -50,14 +52,12 @@ def squared_dtw(series: np.ndarray, window: int | None, rows: int, progress: Pro
     spiky = 2 * length > _SPIKE**2 and ((highs - lows) / scale > _SPIKE * centred.std(axis=1) + 1e-12).any()
     single_will_do = length <= _LONGEST_SINGLE and not spiky
 
-    row_starts = np.arange(rows + 1) * (2 * count - 1 - np.arange(rows + 1)) // 2
-    size = 16 * int(min(_BLOCK_CELLS / (length * (min(2 * band, length) + 20)), _MOST_BLOCK_PAIRS) / 16 + 1)
+    size = int(min(_BLOCK_CELLS / (length * (min(2 * band, length) + 20)), _MOST_BLOCK_PAIRS) / _GROUP + 1)
     squares = np.zeros((rows, count))
 
-    def work(start: int) -> None:
-        position = np.arange(start, min(start + size, row_starts[-1]))
-        first = np.searchsorted(row_starts, position, side="right") - 1
-        pairs = np.array([first, position - row_starts[first] + first + 1])
+    def work(block: tuple[range, range]) -> None:
+        first, second = np.meshgrid(*block, indexing="ij")
+        pairs = np.array([first[first < second], second[first < second]])
         costs = _costs(single if single_will_do else double, pairs, band, progress)
         # Series that nearly coincide differ by little more than their rounding.
         unsure = rounding[pairs].sum(axis=0) > _ROUNDING_SHARE * np.sqrt(costs)
@@ -65,8 +65,16 @@ def squared_dtw(series: np.ndarray, window: int | None, rows: int, progress: Pro
             costs[unsure] = _costs(double, pairs[:, unsure], band, progress)
         squares[*pairs] = costs * scale**2
 
-    progress.map(work, range(0, row_starts[-1], size))
+    progress.map(work, _blocks(count, rows, size))
     return squares
+
+
+def _blocks(count: int, rows: int, size: int) -> Iterator[tuple[range, range]]:
+    """Up to `size` first series, each against the same few second ones, which so stay in their lanes."""
+    for stop in range(count, 1, -_GROUP):
+        last = min(stop - 1, rows)
+        for start in range(0, last, size):
+            yield range(start, min(start + size, last)), range(max(stop - _GROUP, 0), stop)
 
 
 def _costs(series: np.ndarray, pairs: np.ndarray, band: int, progress: Progress) -> np.ndarray:
@@ -82,7 +90,7 @@ def _costs(series: np.ndarray, pairs: np.ndarray, band: int, progress: Progress)
         part = slice(first, first + batch)
         for start in range(0, length, rows):
             progress.check()
-            advance(series, pairs[:, part].copy(), band, start, min(start + rows, length), scratch, totals[part])
+            advance(series, pairs[:, part].copy(), band, start, min(start + rows, length), scratch, totals[part], -1.0)
     return totals[:count]
 
 
@@ -122,33 +130,72 @@ def _store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def _spread(_: Any, array: Any, row: Any, value: Any) -> Any:
+    """Store one value in every lane."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        lanes = context.get_value_type(_Lanes(array.dtype))(None)
+        for lane in range(lanes.type.count):
+            lanes = builder.insert_element(lanes, args[2], ir.IntType(32)(lane))
+        builder.store(lanes, _row_address(context, builder, array, *args[:2]), align=4)
+
+    return types.void(array, types.intp, array.dtype), build
+
+
+@intrinsic
 def _minus(_: Any, first: Any, second: Any) -> Any:
     return first(first, second), lambda _, builder, __, args: builder.fsub(*args)
 
 
+def _smaller(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+
 @intrinsic
 def _least(_: Any, first: Any, second: Any) -> Any:
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *args), *args)
-
-    return first(first, second), build
+    return first(first, second), lambda _, builder, __, args: _smaller(builder, *args)
 
 
 @intrinsic
-def _cell(_: Any, x: Any, y: Any, diagonal: Any, above: Any, left: Any) -> Any:
-    """(x - y)² plus the least of three costs."""
+def _load_tile(_: Any, array: Any, row: Any, stride: Any) -> Any:
+    """TILE_ROWS rows, `stride` apart."""
+    tile = types.UniTuple(_Lanes(array.dtype), TILE_ROWS)
 
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        vector, bits = args[0].type, x.element.bitwidth
-        best = args[2]
-        for cost in args[3:]:
-            best = builder.select(builder.fcmp_ordered("<", best, cost), best, cost)
-        name = f"llvm.fmuladd.v{vector.count}f{bits}"
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        rows = [builder.add(args[1], builder.mul(args[2], args[2].type(k))) for k in range(TILE_ROWS)]
+        loaded = [builder.load(_row_address(context, builder, array, args[0], row), align=4) for row in rows]
+        return context.make_tuple(builder, tile, loaded)
+
+    return tile(array, types.intp, types.intp), build
+
+
+@intrinsic
+def _column(
+    _: Any, xs: Any, y: Any, minus_one: Any, diagonal: Any, above: Any, lefts: Any, first: Any, last: Any
+) -> Any:
+    """A tile's next column, from the one before in `lefts`: each cell is (x - y)² plus the least of three costs.
+
+    Rows outside `first` to `last` are outside the band, and cost infinitely much.
+    """
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        x_values, y_value, sign, corner, upper, left_values, low, high = args
+        vector, cells = y_value.type, []
+        name = f"llvm.fmuladd.v{vector.count}f{y.element.bitwidth}"
         multiply_add = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector] * 3), name)
-        difference = builder.fsub(*args[:2])
-        return builder.call(multiply_add, [difference, difference, best])
+        for row in range(TILE_ROWS):
+            left = builder.extract_value(left_values, row)
+            difference = builder.call(multiply_add, [y_value, sign, builder.extract_value(x_values, row)])
+            least = _smaller(builder, _smaller(builder, corner, left), upper)
+            cell = builder.call(multiply_add, [difference, difference, least])
+            inside = builder.and_(
+                *(builder.icmp_signed(op, low.type(row), end) for op, end in ((">=", low), ("<=", high)))
+            )
+            corner, upper = left, builder.select(inside, cell, vector([math.inf] * vector.count))
+            cells.append(upper)
+        return context.make_tuple(builder, lefts, cells)
 
-    return x(x, y, diagonal, above, left), build
+    return lefts(xs, y, minus_one, diagonal, above, lefts, types.intp, types.intp), build
 
 
 @kernel
@@ -160,52 +207,57 @@ def advance(
     stop: int,
     scratch: np.ndarray,
     totals: np.ndarray,
+    sign: float,
 ) -> None:
     """Add the cost of rows `start` to `stop` of each pair's table to `totals`.
 
     The length of `series` is a multiple of TILE_ROWS, and `pairs` (2, count) fills whole vectors. `scratch`
     (3, length + 1, lanes) carries the work from one call to the next, so only a single vector of pairs may be split.
+    `sign` is -1. As the compiler cannot know that, x - y stays a multiply-add, and leaves the adders to the minima.
     """
     length, lanes = series.shape[1], scratch.shape[2]
     xs, ys, costs = scratch[0], scratch[1], scratch[2]
     for batch in range(0, pairs.shape[1], lanes):
         if start == 0:
             for side in range(2):
-                for lane in range(lanes):
-                    chosen = pairs[side, batch + lane]
-                    if batch == 0 or chosen != pairs[side, batch + lane - lanes]:
-                        for step in range(length):
-                            scratch[side, step, lane] = series[chosen, step]
+                _fill_lanes(series, pairs[side], batch, scratch[side])
             for lane in range(lanes):
                 costs[0, lane], xs[length, lane] = 0, np.inf
-        never = _load(xs, length)
+        _spread(ys, length, sign)
+        never, minus_one = _load(xs, length), _load(ys, length)
         for j in range(1, length + 1 if start == 0 else 0):
             _store(costs, j, never)
         # costs[j + 1] holds column j of the last finished row.
         for i in range(start, stop, TILE_ROWS):
             first, end = max(i - band, 0), min(i + TILE_ROWS + band, length)
-            x0, x1, x2, x3 = _load(xs, i), _load(xs, i + 1), _load(xs, i + 2), _load(xs, i + 3)
-            left0 = left1 = left2 = left3 = never
+            tile, cells = _load_tile(xs, i, 1), _load_tile(xs, length, 0)
             diagonal = _load(costs, first)
-            for j in range(first, end):
-                y, above = _load(ys, j), _load(costs, j + 1)
-                if i + 3 - band <= j <= i + band:
-                    cell0 = _cell(x0, y, diagonal, left0, above)
-                    cell1 = _cell(x1, y, left0, left1, cell0)
-                    cell2 = _cell(x2, y, left1, left2, cell1)
-                    cell3 = _cell(x3, y, left2, left3, cell2)
-                else:
-                    cell0 = _cell(x0, y, diagonal, left0, above) if abs(i - j) <= band else never
-                    cell1 = _cell(x1, y, left0, left1, cell0) if abs(i + 1 - j) <= band else never
-                    cell2 = _cell(x2, y, left1, left2, cell1) if abs(i + 2 - j) <= band else never
-                    cell3 = _cell(x3, y, left2, left3, cell2) if abs(i + 3 - j) <= band else never
-                _store(costs, j + 1, cell3)
-                diagonal, left0, left1, left2, left3 = above, cell0, cell1, cell2, cell3
+            # All the tile's rows are within the band, but for a few columns at either end.
+            whole_start = min(max(i + TILE_ROWS - 1 - band, first), end)
+            whole_stop = max(min(i + band + 1, end), whole_start)
+            for j in range(first, whole_start):
+                above = _load(costs, j + 1)
+                cells, diagonal = (
+                    _column(tile, _load(ys, j), minus_one, diagonal, above, cells, j - i - band, j - i + band),
+                    above,
+                )
+                _store(costs, j + 1, cells[-1])
+            for j in range(whole_start, whole_stop):
+                above = _load(costs, j + 1)
+                cells, diagonal = _column(tile, _load(ys, j), minus_one, diagonal, above, cells, 0, TILE_ROWS), above
+                _store(costs, j + 1, cells[-1])
+            for j in range(whole_stop, end):
+                above = _load(costs, j + 1)
+                cells, diagonal = (
+                    _column(tile, _load(ys, j), minus_one, diagonal, above, cells, j - i - band, j - i + band),
+                    above,
+                )
+                _store(costs, j + 1, cells[-1])
             _store(costs, 0, never)
             finished = i + TILE_ROWS == length
             if finished or (i + TILE_ROWS) % _REBASE_ROWS == 0:
                 # Moving the row's least cost into double precision keeps rounding from growing with the length.
-                least = left3
+                least = cells[-1]
                 for j in range(end if finished else first, end):
                     least = _least(least, _load(costs, j + 1))
                 for j in range(first, end):
@@ -213,3 +265,20 @@ def advance(
                 _store(ys, length, least)
                 for lane in range(lanes):
                     totals[batch + lane] += ys[length, lane]
+
+
+@kernel
+def _fill_lanes(series: np.ndarray, chosen: np.ndarray, batch: int, target: np.ndarray) -> None:
+    """Put the series from `chosen[batch]` on into the lanes of (step, lane) `target`, unless they are there."""
+    length, lanes = series.shape[1], target.shape[1]
+    are_alike = True
+    for lane in range(lanes):
+        are_alike &= chosen[batch + lane] == chosen[batch]
+    if are_alike:
+        for step in range(length):
+            _spread(target, step, series[chosen[batch], step])
+        return
+    for lane in range(lanes):
+        if batch == 0 or chosen[batch + lane] != chosen[batch + lane - lanes]:
+            for step in range(length):
+                target[step, lane] = series[chosen[batch + lane], step]

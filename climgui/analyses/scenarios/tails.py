@@ -70,31 +70,29 @@ class ScenarioSeries:
         rounding = 1e-9 * np.sqrt(self.curve.variance)
         return np.array([self.values > thresholds[0] + rounding, self.values < thresholds[1] - rounding])
 
-    def figures(self, subsets: list[Subset], truth: Self) -> np.ndarray:
-        """(subset, figure) the `FIGURES` of weighted subsets, by the duration curve and the thresholds of `truth`.
+    def figures(self, subsets: list[Subset], thresholds: np.ndarray) -> np.ndarray:
+        """(subset, figure) the `FIGURES` of weighted subsets, with 0 for the duration curve.
 
         Times are in % of all steps, and the rest in the variable's units.
         """
         extremes, signs = self.extremes[:, :, [0, -1]], np.array([[1], [-1]])
-        own = np.concatenate([extremes, 100 * self.beyond(truth.thresholds()).mean(axis=2).T[:, :, None]], axis=2)
-        found = np.empty((len(subsets), len(FIGURES)))
+        own = np.concatenate([extremes, 100 * self.beyond(thresholds).mean(axis=2).T[:, :, None]], axis=2)
+        found = np.zeros((len(subsets), len(FIGURES)))
         for row, (chosen, weights) in enumerate(subsets):
             means = (weights @ own[chosen].reshape(len(chosen), -1)).reshape(2, -1)
             records = signs * (signs * extremes[chosen]).max(axis=0)
-            found[row, 0] = truth.curve.error(self.values[chosen], weights)
             found[row, 1:] = np.hstack([means, records]).ravel()
         return found
 
     @cached_property
     def full_figures(self) -> np.ndarray:
         """(figure,) of all the scenarios."""
-        found = self.figures([Subset.equal(np.arange(len(self.values)))], self)[0]
-        found[0] = 0
-        return found
+        return self.figures([Subset.equal(np.arange(len(self.values)))], self.thresholds())[0]
 
     def errors(self, subsets: list[Subset], truth: Self | None = None) -> np.ndarray:
         """(subset, figure) each figure less that of all scenarios, or of other scenarios in `truth`."""
         truth = truth or self
-        errors = self.figures(subsets, truth) - truth.full_figures
+        errors = self.figures(subsets, truth.thresholds()) - truth.full_figures
+        errors[:, 0] = [truth.curve.error(self.values[chosen], weights) for chosen, weights in subsets]
         rounding = np.where(IS_TIME, 1e-9, 1e-6 * np.sqrt(truth.curve.variance) + 1e-12 * abs(truth.curve.mean))
         return np.where(np.abs(errors) > rounding, errors, 0)

@@ -181,3 +181,13 @@ def test_one_series_is_at_no_distance_and_the_input_is_untouched(metric):
     series = walks(1, 9)
     assert climgui.pairwise_distances(series, metric).tolist() == [[0]]
     np.testing.assert_array_equal(series, walks(1, 9))
+
+
+@pytest.mark.parametrize(("length", "window"), [(301, 7), (200, 25), (90, 1)])
+def test_a_few_lags_among_many_series_equal_the_plain_sums(length, window):
+    series = np.random.default_rng(0).normal(size=(101, length)).cumsum(axis=1)
+    series[70] = series[3] + 5
+    z = (series - series.mean(axis=1, keepdims=True)) / series.std(axis=1, keepdims=True)
+    by_lag = np.array([z[:, lag:] @ z[:, : length - lag].T / length for lag in range(window + 1)]).max(axis=0)
+    expected = np.sqrt(2 * np.maximum(1 - np.maximum(by_lag, by_lag.T), 0))
+    np.testing.assert_allclose(climgui.pairwise_distances(series, "mlcc", window), expected, 2e-5, 1e-7)
