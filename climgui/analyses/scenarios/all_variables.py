@@ -34,7 +34,8 @@ def all_variables(inputs: Inputs, scenarios: Scenarios, chosen: np.ndarray, prog
     is_complete = scenarios.origin == "columns" or len(names) == len(scenarios.variables)
     if is_complete and not (given.resample or given.anomaly or given.detrend):
         return xr.Dataset()
-    typical, found, times = scenarios.take(chosen), {}, None
+    typical, times = scenarios.take(chosen), None
+    found: dict[str, xr.DataArray] = {}
     if typical.origin in ("years", "members") and all(typical.members):
         selection = selection.replace(member=tuple(dict.fromkeys(typical.members.tolist())))
     for data in _read(inputs, selection, names, progress):

@@ -117,8 +117,9 @@ def curve_values(variables: Mapping[str, xr.DataArray]) -> dict[str, CurveValues
     for name, values in variables.items():
         if is_direction(values):
             continue
-        units, sites = units_of(values), values["site"].to_numpy() if values.ndim > 2 else []
-        if not len(sites):
+        units = units_of(values)
+        sites: list[str] = values["site"].to_numpy().tolist() if values.ndim > 2 else []
+        if not sites:
             curves[name] = CurveValues(name, units, values.to_numpy(), 1)
         if len(sites) > _MOST_SITES or SITE_WEIGHT in values.coords:
             curves[f"{name}, mean of the sites"] = CurveValues(name, units, site_mean(values), 1)

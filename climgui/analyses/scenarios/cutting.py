@@ -106,8 +106,6 @@ def cut(
             progress.note(
                 f'Each of the {origin} is taken as a scenario. Set "Scenarios from" to years if they are not.'
             )
-        elif len(data.data_vars) > 1:
-            progress.note(f"The {len(data.data_vars)} variables are compared together. Choose variables to use fewer.")
     variables, names = _by_member(data, origin)
     members = np.array(names)
     if origin in ("years", "members"):
@@ -402,6 +400,8 @@ def complete_scenarios(
     whole = ~np.asarray(gaps[:, steps].any(axis=1))
     left_out = scenarios.labels[~whole]
     fewest = 1 if many_places else 2
+    if len(scenarios.variables) > 1:
+        progress.note(f"The {len(scenarios.variables)} variables are compared together. Choose variables to use fewer.")
     if whole.sum() < fewest:
         raise _too_few(scenarios, whole, gaps[:, steps], fewest)
     if len(left_out):

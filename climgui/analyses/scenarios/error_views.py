@@ -69,7 +69,7 @@ def _signed_errors(result: ScenarioResult, name: str) -> Table:
         result.errors.sel(curve=name),
         result.random_errors.sel(curve=name),
     )
-    columns = {
+    columns: dict[str, list[str] | np.ndarray] = {
         "Figure": list(figure_names(result, name).values()),
         "Units": list(map(typeset_units, own["figure_units"].to_numpy())),
         f"All {len(result.labels):,}": own["full_figure"].to_numpy(),

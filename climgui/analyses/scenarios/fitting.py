@@ -96,13 +96,14 @@ def _groups(target: FitTarget) -> Iterator[tuple[str, float, np.ndarray]]:
             each.curve.departures(_PERIOD_THRESHOLDS if target.are_periods else _THRESHOLDS),
         )
         yield "slow curve", each.weight, replace(each, values=slow).curve.departures(_THRESHOLDS // 4)
-        for name, figures in {
+        levels: dict[str, Sequence[np.ndarray] | np.ndarray] = {
             "mean": [each.values.mean(axis=1, dtype=float)],
             "block means": [means],
             "peak": each.extremes[:, :, 0].T,
             "short spell": each.extremes[:, :, 1].T,
             "spell": each.extremes[:, :, 2].T,
-        }.items():
+        }
+        for name, figures in levels.items():
             for values in _varying(each, figures):
                 yield name, each.weight, values
         for times in each.beyond(each.thresholds()).sum(axis=2):

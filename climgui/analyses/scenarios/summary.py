@@ -91,8 +91,7 @@ def _trust(result: ScenarioResult) -> Iterator[str]:
         if figure.endswith("time"):  # as a share of that time, which says more than a part of 2%
             scale = 100 / (data["full_figure"].sel(curve=curve, figure=figure).item() or 1)
         error = _amount(scale * errors[figure], unit, signed=figure != CURVE_ERROR)
-        name = names[figure][0].lower() + names[figure][1:]
-        return f"{name} {error} (at random ±{rounded(scale * by_chance[figure], 2)})"
+        return f"{_in_a_sentence(names[figure])} {error} (at random ±{rounded(scale * by_chance[figure], 2)})"
 
     yield f"Error in {curve}: {beside_chance(CURVE_ERROR)}."
     for tail in SIGNS:
@@ -100,11 +99,12 @@ def _trust(result: ScenarioResult) -> Iterator[str]:
             yield f"{tail.capitalize()} tail: {', '.join(map(beside_chance, figures))}."
     records = [figure for figure in names if "record" in figure]
     missed = [
-        f"the {names[figure].lower()} by {_amount(abs(errors[figure]), units[figure])}"
+        f"the {_in_a_sentence(names[figure])} by {_amount(abs(errors[figure]), units[figure])}"
         for figure in records
         if errors[figure]
     ]
-    yield f"They miss {', '.join(missed)}." if missed else "They hold the highest and lowest values and spells of all."
+    held = f"miss {', '.join(missed)}" if missed else "hold the highest and lowest values and spells of all"
+    yield f"In {curve} they {held}. The tables give the other series." if data.sizes["curve"] > 1 else f"They {held}."
     yield from _worse_than_random(result)
     yield from _held_out(result)
     yield from _trends(result)
@@ -113,7 +113,8 @@ def _trust(result: ScenarioResult) -> Iterator[str]:
 def _worse_than_random(result: ScenarioResult) -> Iterator[str]:
     is_worse = (abs(result.errors) > result.random_errors).to_series()
     worse = [
-        f"{figure_names(result, curve)[figure].lower()} ({curve})" for curve, figure in is_worse.index[is_worse][:3]
+        f"{_in_a_sentence(figure_names(result, curve)[figure])} ({curve})"
+        for curve, figure in is_worse.index[is_worse][:3]
     ]
     if worse:
         count, more = is_worse.sum(), ", such as" if is_worse.sum() > len(worse) else ":"
@@ -147,11 +148,11 @@ def _trends(result: ScenarioResult) -> Iterator[str]:
         return
     real = data[["trend", "curve_units"]].isel(curve=(data["trend_p"] < _SIGNIFICANT / data.sizes["curve"]).to_numpy())
     found = [
-        f"{curve} {_amount(slope, units, signed=True)}" for curve, slope, units in real.to_dataframe().itertuples()
+        f"{_amount(slope, units, signed=True)} ({curve})" for curve, slope, units in real.to_dataframe().itertuples()
     ]
     if found:
         yield (
-            f"There is a trend, in ten years: {listed(found, 3)}. The weights stand for the whole period, and not for "
+            f"There is a trend of {listed(found, 3)} in ten years. The weights stand for the whole period, and not for "
             "its end. Remove the trend, or choose a later period."
         )
 
@@ -165,6 +166,10 @@ def _curve_errors(result: ScenarioResult) -> Iterator[str]:
     )
     for (curve, units), error, usual in zip(errors["curve_units"].to_series().items(), chosen, by_chance, strict=True):
         yield f"Error in {curve}: duration curve {_amount(float(error), units)} (at random {rounded(float(usual), 2)})."
+
+
+def _in_a_sentence(name: str) -> str:
+    return name[0].lower() + name[1:]
 
 
 def _amount(value: float, units: str, signed: bool = False) -> str:
