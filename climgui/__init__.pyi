@@ -512,41 +512,69 @@ def analogues(
     with_: Data | Input | Sequence[Data | Input] = (),
     seed: int = 0,
     target: str | None = None,
-    method: Literal["forest", "tree", "nearest"] = "forest",
     horizon: Duration | None = None,
     at: Date | None = None,
+    known: str | Sequence[str] = (),
+    holidays: str | None = None,
+    like: Date | None = None,
+    similarity: Literal["rmse", "correlation", "gradient"] = "rmse",
+    season_window: Duration = "30d",
+    apart: Duration = "7d",
+    composite_file: Data | Input | None = None,
+    composite_var: str | None = None,
+    late_from: Date | None = None,
+    method: Literal["forest", "tree", "nearest"] = "forest",
+    baseline: Literal["network", "ridge"] = "network",
     test_from: Date | None = None,
     every: Duration | None = None,
     history: int | None = None,
-    analogues: int = 100,
+    analogues: int | None = None,
     depth: int = 7,
     trees: int = 8,
     adjust: Literal["auto", "shift", "scale", "none"] = "auto",
     weight: str | Sequence[str] | Mapping[Any, Any] = (),
     **options: Unpack[DataKeywords],
 ) -> AnalogueResult:
-    """Forecast a series from what followed similar situations, and score that on held-out time.
+    """Forecast a series from what followed similar situations, and score that; or find the days with a like map.
 
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.
         progress: To follow or cancel the run, or to limit its cores.
         with_: Add the variables of another file, at the data's times and places.
         seed: The same seed gives the same result.
-        target: The variable to forecast. The forest uses the others as predictors. Left out: the first one
-            selected.
+        target: The variable to forecast, or whose maps are compared. The forest uses the others as predictors. Left
+            out: the first one selected.
+        horizon: How far ahead to look, such as 48h, 3 months or 1y. Left out: 24h, 7 steps for daily data, or 12
+            months.
+        at: The time to forecast from. Left out: the record's end.
+        known: Predictors whose future is known, such as a weather forecast in rows after the target's end or in an
+            added file.
+        holidays: The country whose public holidays count, by its ISO code, such as US, or with a region, such as
+            DE-BY.
+        like: Find the days whose maps are closest to this day's, in place of forecasting a series.
+        similarity: How maps are compared. rmse: by their values. correlation: by their pattern. gradient: by the
+            Teweles-Wobus score of their slopes, which for pressure is the flow.
+        season_window: How far from the day's time of year an analogue may lie. 183d is all year.
+        apart: The least time between an analogue and the day itself, and between two analogues.
+        composite_file: A file with the weather that the analogues brought, on any grid or at a station.
+        composite_var: The variable of that weather, from that file or else from the data. Left out: that file's
+            only one.
+        late_from: Where the late period starts, whose analogues are compared with the early one's. Left out: half
+            way.
         method: forest: tuned to the record. tree: the published 2-means tree. nearest: exact neighbours, as its
             check.
-        horizon: How far ahead to forecast. Left out: 24h, or 7 steps for daily data.
-        at: The time to forecast from. Left out: the record's end.
+        baseline: What moves members to the present. network: a regression and a small network on its residual.
+            ridge: the regression alone, which is quicker.
         test_from: Where the held-out time of the backtest starts. Left out: the last fifth.
-        every: The time between backtest forecasts. Left out: every step.
-        history: How many last values describe a situation. Left out: 10, or a day's worth for the forest. In steps.
-        analogues: The size of the ensemble.
+        every: The time between backtest forecasts. Left out: every step, unless they would take over 200 MB.
+        history: How many last values, or maps, describe a situation. Left out: 10, a day's worth for the forest, or
+            1 map. In steps.
+        analogues: The size of the ensemble. Left out: 100, or 20 maps.
         depth: The depth of the published tree, and of the tree that is drawn.
         trees: More trees find closer analogues, more slowly.
         adjust: How members are moved to the present level. auto: whichever does best in the training period.
-        weight: A fixed weight for a predictor or for level, hour, weekday or season. The recent shape has weight 1,
-            and weights left out are chosen in the training period.
+        weight: A fixed weight for a predictor or for level, hour, weekday, season or holiday. The recent shape has
+            weight 1, and weights left out are chosen in the training period.
         **options: The selection and the read options, which all analyses share.
 
     Returns:
@@ -557,7 +585,15 @@ def analogues(
         quantile_forecast(issue_time, lead, quantile), observed(issue_time, lead): the backtest.
         crps(forecaster, lead): its mean error, beside those of persistence and climatology.
         coverage(interval, lead): the % of observations inside the 50, 80 and 90% intervals.
+        mae, mape, skill(subset, lead): errors of the median, by season and kind of day; the last two in %.
         series(time): the target. lead_time(lead): in hours.
+
+        With `like` it holds the analogues of a map instead:
+
+        analogue_time(member), analogue_score(member), analogue_map(member, space): the closest first.
+        followed_map(lead, space), observed_map(lead, space): their mean later, and what followed the day.
+        composite(period, other space), period_time(period, analogue): the weather of early and late analogues.
+        catalogue_offset(day, rank), catalogue_score(day, rank): the analogues of every day, in days from it.
     """
 
 def statistics(

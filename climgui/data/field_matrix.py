@@ -167,7 +167,7 @@ class GridCells:
         """A variable on the whole grid, with NaN in masked cells."""
         whole = np.full((*values.shape[:-1], int(np.prod(self.shape))), np.nan, values.dtype)
         whole[..., self.index] = values
-        return (*dims, *self.dims), whole.reshape(*values.shape[:-1], *self.shape), attrs
+        return (*dims, *self.dims), whole.reshape((*values.shape[:-1], *self.shape)), attrs
 
 
 @dataclass(frozen=True, eq=False)

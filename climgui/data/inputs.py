@@ -75,6 +75,7 @@ class Forecasting(NamedTuple):
 
     target: str | None = None  # left out, the data's first variable
     known: tuple[str, ...] = ()
+    predictors: tuple[str, ...] = ()  # of other variables nothing is noted
 
 
 def as_paths(data: object) -> tuple[str, ...]:

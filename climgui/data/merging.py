@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -50,30 +51,46 @@ def merged(
     For `forecasting`, each time gets the latest value that is known by then, as a day's mean is once the day ends.
     Variables whose future is known are joined as usual, and their rows after the data's end are kept.
     """
-    names = _free_names(source, others, progress)
-    behind = {name for each in forecasting.known for name in selection.stored_behind(each)} if forecasting else set()
-    foreseen = [{name for name, free in own.items() if free in behind} for own in names]
-    main, deadlines = source.default_variables[0], None
-    if forecasting and others:
-        main = min(selection.stored_behind(forecasting.target or main) & set(source.variables), default=main)
-    step = Frequency.of(source.times_of(main), source.calendar)
-    if forecasting and others:
-        for other, own in zip(others, foreseen, strict=True):
-            source = _reaching(source, other.source.axis, step) if own else source
-        deadlines = Deadlines.of(
-            source.variables[main].interval, replace(source.axis, frequency=step), selection.resample
-        )
+    if not others:
+        return source
+    names, joining = _free_names(source, others, progress), _Joining.of(source, selection, forecasting)
+    for other, free in zip(others, names, strict=True):
+        if joining.foreseen & set(free.values()):
+            source = _reaching(source, other.source.axis, joining.step)
     added: dict[str, Field] = {}
-    for other, free, ahead in zip(others, names, foreseen, strict=True):
+    for other, free in zip(others, names, strict=True):
         name, reading = other.source.name, progress.without_notes()
         try:
-            fields = list(_fields_of(other, source, selection, step, deadlines, ahead, reading))
+            fields = list(_fields_of(other, free, source, selection, joining, reading))
         except ClimguiError as error:
             raise ClimguiError(f"{name}: {error.worded(_flag)}", WITH) from None
         for note in reading.notes:
             progress.note(f"{name}: {note}")
         added |= {free[field.name]: replace(field, name=free[field.name]) for field in fields}
     return source.extended(added) if added else source
+
+
+class _Joining(NamedTuple):
+    """The data's step, and for a forecast what its target covers and which stored variables it asks for."""
+
+    step: Frequency
+    target: Interval | None = None
+    foreseen: frozenset[str] = frozenset()
+    used: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, source: Source, selection: Selection, forecasting: Forecasting | None) -> _Joining:
+        main = source.default_variables[0]
+        if forecasting is None:
+            return cls(Frequency.of(source.times_of(main), source.calendar))
+
+        def behind(*names: str) -> frozenset[str]:
+            return frozenset(name for each in names for name in selection.stored_behind(each))
+
+        target = forecasting.target or main
+        main = min(behind(target) & set(source.variables), default=main)
+        step, used = Frequency.of(source.times_of(main), source.calendar), (*forecasting.known, *forecasting.predictors)
+        return cls(step, source.variables[main].interval, behind(*forecasting.known), behind(target, *used))
 
 
 def _free_names(source: Source, others: Sequence[OpenInput], progress: Progress) -> list[dict[str, str]]:
@@ -106,15 +123,13 @@ def _flag(option: str) -> str:
 
 
 def _fields_of(
-    other: OpenInput,
-    source: Source,
-    selection: Selection,
-    step: Frequency,
-    deadlines: Deadlines | None,
-    foreseen: set[str],
-    progress: Progress,
+    other: OpenInput, free: dict[str, str], source: Source, selection: Selection, joining: _Joining, progress: Progress
 ) -> Iterator[Field]:
-    placed = _near_the_data(other, source, selection)
+    placed, step = _near_the_data(other, source, selection), joining.step
+    deadlines = joining.target and Deadlines.of(
+        joining.target, replace(source.axis, frequency=step), selection.resample
+    )
+    foreseen = {name for name in free if free[name] in joining.foreseen}
     by_step: dict[Selection, list[str]] = {}
     for name in other.source.variables_of(placed):
         one = placed.replace(var=(name,))
@@ -128,7 +143,8 @@ def _fields_of(
         for field in held_fields(data, whole=True)[0].values():
             grid = source.grid if source.grid.kind == "point" and not space_dims(data) else None
             field = on_grid(field, source.grid, WITH) if space_dims(data) else replace(field, grid=grid or field.grid)
-            yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines, progress)
+            noting = progress.without_notes() if deadlines and free[field.name] not in joining.used else progress
+            yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines, noting)
 
 
 def _near_the_data(other: OpenInput, source: Source, selection: Selection) -> Selection:

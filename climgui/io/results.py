@@ -110,6 +110,8 @@ def _from_format_1(made: dict[str, Any]) -> Provenance:
         params = {"search": "quick", "numbering": "separate"} | params
     selection = ({"anomaly_smoothing": "0d"} if made["selection"].get("anomaly") else {}) | made["selection"]
     reading = made["reading"] | {"keep_flagged": True}
+    if made["analysis"] == "analogues":
+        params |= {"baseline": "ridge", "every": params.get("every") or "0min"}
     inputs = [InputRecord.of_files(DATA, files, reading=reading, selection=selection)]
     for role in ("regimes", "saved_types"):
         if earlier := params.pop(role, None):

@@ -1,6 +1,6 @@
-"""The analogue ensemble tree: probabilistic forecasts from what followed similar situations."""
+"""Analogues: probabilistic forecasts from what followed similar situations, and the days with a like map."""
 
-from climgui.analyses.analogues.params import AnalogueParams
+from climgui.analyses.analogues.params import AnalogueParams, forecasting
 from climgui.analyses.analysis import Analysis, Computation
 from climgui.core.result import Result
 
@@ -20,11 +20,12 @@ def _result_type() -> type[Result]:
 ANALYSIS = Analysis(
     name="analogues",
     title="Analogue forecasts",
-    help="Forecast a series from what followed similar situations, and score that on held-out time.",
+    help="Forecast a series from what followed similar situations, and score that; or find the days with a like map.",
     params=AnalogueParams,
     computation=_computation,
     result_type=_result_type,
-    exports=("forecast", "members", "analogues", "backtest", "scores"),
+    exports=("forecast", "members", "analogues", "backtest", "scores", "errors", "catalogue", "composites"),
+    forecasting=forecasting,
     holds="Forecast",
     order=5,
     example="merra2",

@@ -1,21 +1,18 @@
-"""An analogue result: its accessors and exports, and its forecast in words."""
+"""An analogue result: its accessors, exports and next steps."""
 
+import numpy as np
 import xarray as xr
 
-from climgui.analyses.analogues.scores import MEDIAN
-from climgui.analyses.analogues.views import headline_leads, lead_name, offers
-from climgui.cf.calendars import format_time
-from climgui.cf.quantities import units_of
-from climgui.core.durations import HOUR
+from climgui.analyses.analogues import wording
+from climgui.analyses.analogues.field_views import date_of, field_offers
+from climgui.analyses.analogues.views import offers
+from climgui.core.durations import DAY
+from climgui.core.errors import ClimguiError
 from climgui.core.result import Export, NextStep, Result
 from climgui.core.timestamps import calendar_of, decode_times, time_attrs
 from climgui.core.views import Focus, Offer
 
-_ADJUSTMENTS = {
-    "none": "Members were used as observed.",
-    "shift": "Members were shifted to the present situation by a linear regression, and their spread calibrated.",
-    "scale": "Members were scaled to the present situation by a log-linear regression, and their spread calibrated.",
-}
+_ERRORS = ("forecast_count", "mae", "mape", "naive_mae", "skill", "subset_crps", "subset_coverage")
 
 
 class AnalogueResult(Result):
@@ -26,18 +23,31 @@ class AnalogueResult(Result):
     quantile_forecast(issue_time, lead, quantile), observed(issue_time, lead): the backtest.
     crps(forecaster, lead): its mean error, beside those of persistence and climatology.
     coverage(interval, lead): the % of observations inside the 50, 80 and 90% intervals.
+    mae, mape, skill(subset, lead): errors of the median, by season and kind of day; the last two in %.
     series(time): the target. lead_time(lead): in hours.
+
+    With `like` it holds the analogues of a map instead:
+
+    analogue_time(member), analogue_score(member), analogue_map(member, space): the closest first.
+    followed_map(lead, space), observed_map(lead, space): their mean later, and what followed the day.
+    composite(period, other space), period_time(period, analogue): the weather of early and late analogues.
+    catalogue_offset(day, rank), catalogue_score(day, rank): the analogues of every day, in days from it.
     """
 
     @property
+    def is_of_maps(self) -> bool:
+        """Whether it holds the analogues of a map, and no forecast."""
+        return "like_time" in self.data
+
+    @property
     def target(self) -> str:
-        """The name of the variable that is forecast."""
-        return str(self.data["series"].attrs["long_name"])
+        """The name of the variable that is forecast, or whose maps are compared."""
+        return str(self.data.attrs["field"] if self.is_of_maps else self.data["series"].attrs["long_name"])
 
     @property
     def forecast(self) -> xr.DataArray:
         """(lead, quantile) the forecast, with the date of each lead as `valid_time`."""
-        return decode_times(self._dated(self.data[["forecast"]]))["forecast"]
+        return decode_times(self._dated(self._forecasts[["forecast"]]))["forecast"]
 
     @property
     def members(self) -> xr.DataArray:
@@ -47,48 +57,48 @@ class AnalogueResult(Result):
     @property
     def crps(self) -> xr.DataArray:
         """(forecaster, lead) the backtest's error: of the method, of persistence and of climatology."""
-        return self["crps"]
+        return self._forecasts["crps"]
+
+    def title(self) -> str:
+        return f"Maps like {date_of(self.data, self.data['like_time'])}" if self.is_of_maps else ""
 
     def summary(self) -> str:
-        data, calendar = self.data, calendar_of(self.data)
-        units = units_of(data["series"])
-        low, median, high = data["forecast"].to_numpy()[-1, [0, MEDIAN, -1]]
-        start = format_time(int(data["issue_time"][0]), calendar)
-        lines = [
-            f"{self.target}, {lead_name(data, -1)} after {format_time(int(data['forecast_issue_time']), calendar)}: "
-            f"{f'{median:.5g} {units}'.strip()} (90%: {low:.5g} to {high:.5g})",
-            f"Backtest of {data.sizes['issue_time']:,} forecasts from {start}:",
-            "  lead      CRPS  persistence  climatology  in 90%",
-        ]
-        for lead in headline_leads(data):
-            ours, persistence, climatology = data["crps"].to_numpy()[:, lead]
-            scores = f"{ours:8.4g}  {persistence:11.4g}  {climatology:11.4g}"
-            lines.append(f"  {lead_name(data, lead):4}  {scores}  {data['coverage'].to_numpy()[-1, lead]:5.0f}%")
-        return "\n".join(lines)
+        return wording.field_summary(self.data) if self.is_of_maps else wording.forecast_summary(self.data)
 
     def methods(self) -> str:
-        data, params = self.data, self.provenance.params
-        last_values = f"the last {data.attrs['history_steps']} values"
-        weights = zip(data["feature"].to_numpy(), data["feature_weight"].to_numpy(), strict=True)
-        weighted = ", ".join(f"{name} ({weight:g})" for name, weight in weights)
-        search = {
-            "tree": f"the members of the query's node in a tree grown by recursive 2-means on {last_values}, "
-            f"to depth {params['depth']}",
-            "nearest": f"the {params['analogues']} distinct episodes nearest in Euclidean distance over {last_values}",
-            "forest": f"the {params['analogues']} closest distinct episodes among the pooled leaves of "
-            f"{params['trees']} randomised 2-means trees, ranked by the analogue metric of Delle Monache et al. "
-            f"(2013) on the shape of {last_values} (weight 1), {weighted}",
-        }[params["method"]]
-        start = format_time(int(data["issue_time"][0]), calendar_of(data))
-        return (
-            f"Analogue ensemble forecasts of {self.target} were made up to {lead_name(data, -1)} "
-            f"ahead. Each ensemble consisted of {search}. {_ADJUSTMENTS[data.attrs['adjust']]} "
-            f"Analogues came only from before each issue time, and all settings from before {start}. "
-            f"The {data.sizes['issue_time']:,} forecasts from then on were scored by the continuous ranked probability "
-            "score of 19 quantiles, beside persistence and a climatology by month and hour."
-        )
+        describe = wording.field_methods if self.is_of_maps else wording.forecast_methods
+        return describe(self.data, self.provenance.params)
 
     def exports(self) -> list[Export]:
+        return self._map_exports() if self.is_of_maps else self._forecast_exports()
+
+    def _map_exports(self) -> list[Export]:
+        data = self.data
+        exports = [
+            Export("analogues", "Analogue dates", lambda: data[["analogue_time", "analogue_score"]]),
+            Export("catalogue", "The analogues of every day", self._catalogue),
+        ]
+        if "composite" in data:
+            names = ["period_time", "period_score", "period_value"]
+            exports.append(Export("composites", "The weather of early and late analogues", lambda: data[names]))
+        return exports
+
+    def _catalogue(self) -> xr.Dataset:
+        """One row for each day and rank that has an analogue."""
+        data, attrs = self.data, time_attrs(calendar_of(self.data))
+        row, column = np.nonzero(data["catalogue_offset"].notnull().to_numpy())
+        days, scores = data["day"].to_numpy()[row], data["catalogue_score"]
+        times = days + (data["catalogue_offset"].to_numpy()[row, column] * DAY).round().astype(np.int64)
+        return xr.Dataset(
+            {
+                "day": ("pair", days, attrs),
+                "rank": ("pair", column + 1),
+                "analogue_time": ("pair", times, attrs),
+                "score": ("pair", scores.to_numpy()[row, column], scores.attrs),
+            }
+        )
+
+    def _forecast_exports(self) -> list[Export]:
         data = self.data
         offered = {
             "forecast": ("Quantiles of the forecast", lambda: self._dated(_side_by_side(data["forecast"]))),
@@ -100,23 +110,37 @@ class AnalogueResult(Result):
             ),
             "scores": ("CRPS by lead", lambda: data[["crps"]]),
         }
+        if held := [name for name in _ERRORS if name in data]:
+            offered["errors"] = ("MAE, MAPE and skill by season and kind of day", lambda: data[held])
         return [Export(name, *entry) for name, entry in offered.items()]
 
     def next_steps(self, focus: Focus) -> list[NextStep]:
         if focus.time is None:
             return []
-        at = format_time(focus.time, calendar_of(self.data))
-        return [NextStep("Keep the forecast at the cursor", "analogues", {**self.provenance.params, "at": at})]
+        params, cursor = self.provenance.params, date_of(self.data, focus.time)
+        if self.is_of_maps:
+            return [NextStep("Maps like the one at the cursor", "analogues", {**params, "like": cursor})]
+        steps = [NextStep("Keep the forecast at the cursor", "analogues", {**params, "at": cursor})]
+        selection = self.provenance.data.selection
+        if selection.get("point") or selection.get("box"):  # the data are a field
+            field = {"var": (self.target,), "point": None, "box_mean": False, "past_only": False}
+            steps.append(NextStep("Maps like the one at the cursor", "analogues", {**field, "like": cursor}))
+        return steps
 
     def offers(self) -> list[Offer]:
-        return offers(self)
+        return field_offers(self.data) if self.is_of_maps else offers(self)
+
+    @property
+    def _forecasts(self) -> xr.Dataset:
+        if self.is_of_maps:
+            raise ClimguiError("This result holds the analogues of a map, and no forecast. See its analogue_time.")
+        return self.data
 
     def _members(self) -> xr.Dataset:
-        return self._dated(self.data[["member_forecast", "analogue_time"]])
+        return self._dated(self._forecasts[["member_forecast", "analogue_time"]])
 
     def _dated(self, by_lead: xr.Dataset) -> xr.Dataset:
-        ahead = (self.data["lead_time"].to_numpy() * HOUR).round().astype("int64")
-        valid = int(self.data["forecast_issue_time"]) + ahead
+        valid = wording.valid_times(self.data)
         return by_lead.assign_coords(valid_time=("lead", valid, time_attrs(calendar_of(self.data))))
 
 

@@ -9,18 +9,34 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from climgui.analyses.analogues.forecasting import Forecaster, ForestSettings, Outlook
-from climgui.analyses.analogues.library import AnalogueRecord, WindowShape
 from climgui.analyses.analogues.params import AnalogueParams
+from climgui.analyses.analogues.record import AnalogueRecord, WindowShape
 from climgui.analyses.analogues.scores import MEDIAN
 from climgui.cf.calendars import format_time
 from climgui.cf.quantities import units_of
-from climgui.cf.time_axis import follows_on
-from climgui.core.durations import HOUR, format_duration
+from climgui.cf.time_axis import TimeAxis, follows_on
+from climgui.core.durations import HOUR
 from climgui.core.progress import Progress
 from climgui.core.result import Result
-from climgui.core.views import Axis, Band, Bars, Chart, Control, Focus, Lines, Offer, Points, Rule, Table, Tone, View
+from climgui.core.views import (
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Control,
+    Focus,
+    Grid,
+    Lines,
+    Offer,
+    Points,
+    Rule,
+    Table,
+    Tone,
+    View,
+)
 from climgui.stats.distributions import density
 from climgui.stats.runs import with_breaks
 
@@ -44,6 +60,7 @@ class CursorForecast:
             bool(data.attrs["cycles"]),
             weights,
             data["widening"].to_numpy() if "widening" in data else None,
+            data["network_weight"].to_numpy() if "network_weight" in data else None,
         )
         self.forecaster = Forecaster(self.record, windows, params, int(data.attrs["training_steps"]), settings)
         self._run_time = int(data["forecast_issue_time"])
@@ -51,13 +68,13 @@ class CursorForecast:
         self._latest: Outlook | None = None
 
     def at(self, focus: Focus) -> Outlook:
-        possible = self.forecaster.possible_issues()
-        times = self.record.times[possible]
+        possible = self.forecaster.possible_issues
+        times = self.record.issue_times[possible]
         time = focus.time if focus.value(ISSUED) == ISSUED.default else None
         if time is None or time < times[0]:
             time = self._run_time
         position = int(possible[np.searchsorted(times, time, side="right") - 1])
-        with self._lock:
+        with self._lock, threadpool_limits(1, "blas"):
             if self._latest is None or self._latest.position != position:
                 self._latest = self.forecaster.outlook(position, Progress())
             return self._latest
@@ -67,7 +84,7 @@ def offers(result: Result) -> list[Offer]:
     data = result.data
     cursor = _cursors.setdefault(result, CursorForecast(result))
     depth = Control("depth", "Depth", (*range(data.sizes["depth"]), _FULL), _FULL, slider=True)
-    leads = [format_duration(hours * HOUR) for hours in data["lead_time"].to_numpy()]
+    leads = [_span(cursor.record, step + 1) for step in range(data.sizes["lead"])]
     lead = Control("lead", "Lead", leads, leads[-1], slider=True)
 
     def following(name: str, title: str, panel: Any, draw: Callable[..., View], *controls: Control) -> Offer:
@@ -78,14 +95,21 @@ def offers(result: Result) -> list[Offer]:
 
         return Offer(name, title, panel, build, [*controls, ISSUED], ["time"])
 
+    split = [
+        Offer("errors", "Errors by season and day", "index", lambda f: error_table(data, _position(f, lead)), [lead]),
+        Offer("mae", "MAE by lead", "index", lambda _: mae_by_lead(data)),
+    ]
+    known = [following("known", "Known predictors", "series", known_charts)] if cursor.record.known.any() else []
     return [
         following("forecast", "Forecast", "series", fan_chart, depth),
         following("members", "Members", "series", member_chart),
+        *known,
         following("record", "Analogues in the record", "series", record_chart),
         following("tree", "Tree", "map", tree_chart, lead),
         following("centres", "Centres on the path", "map", centre_chart),
         following("nodes", "Distributions on the path", "map", density_chart, lead),
         Offer("crps", "CRPS by lead", "index", lambda _: crps_by_lead(data)),
+        *(split if "mae" in data else []),
         following("dates", "Analogue dates", "index", date_table),
         Offer("depth", "CRPS by depth", "index", lambda _: crps_by_depth(data)),
         Offer("coverage", "Interval coverage", "index", lambda _: coverage_chart(data)),
@@ -111,14 +135,30 @@ def fan_chart(outlook: Outlook, depth: int) -> Chart:
         Band(times, levels[4], levels[-5], 0.35, label="25 to 75%"),
         Lines(times, levels[MEDIAN], "bold", label="Median"),
     ]
-    return _in_time(f"Forecast from {record.date(outlook.position)} ({basis})", outlook, marks)
+    return _in_time(f"Forecast from {record.issue_date(outlook.position)} ({basis})", outlook, marks)
 
 
 def member_chart(outlook: Outlook) -> Chart:
     times, values = _from_present(outlook, outlook.members)
     marks = [Lines(times, values, "faint", label="Members"), Lines(times, values[0], "bold", label="Closest analogue")]
-    date = outlook.model.library.record.date(outlook.position)
+    date = outlook.model.library.record.issue_date(outlook.position)
     return _in_time(f"Members of the forecast from {date}", outlook, marks)
+
+
+def known_charts(outlook: Outlook) -> Grid:
+    """What the forecast was told, beside what its analogues had."""
+    record, windows = outlook.model.library.record, outlook.model.library.windows
+    steps = np.arange(1 - windows.history, windows.horizon + 1)
+    times, charts = record.times[outlook.position + steps], []
+    for row in np.flatnonzero(record.known):
+        name, values = record.predictor_names[row], record.predictors[row]
+        marks: list[Lines | Rule] = [
+            Lines(times, values[outlook.analogues[:, None] + steps], "faint", label="Analogues"),
+            Lines(times, values[outlook.position + steps], "bold", label="As given", tone="ink"),
+            Rule(x=record.times[outlook.position], tone="muted"),
+        ]
+        charts.append(Chart(name, Axis(calendar=record.calendar), Axis(name, record.predictor_units[row]), marks))
+    return Grid(f"Known ahead at {record.issue_date(outlook.position)}", charts, 1)
 
 
 def record_chart(outlook: Outlook) -> Chart:
@@ -129,13 +169,13 @@ def record_chart(outlook: Outlook) -> Chart:
         Points(record.times[found], record.values[found], texts=texts, size=7, label="Analogues"),
         Rule(x=record.times[outlook.position], label="Issue time", tone="ink"),
     ]
-    title = f"Analogues of {record.date(outlook.position)}"
+    title = f"Analogues of {record.issue_date(outlook.position)}"
     return Chart(title, Axis(calendar=record.calendar), Axis(record.name, record.units), marks)
 
 
 def date_table(outlook: Outlook) -> Table:
     record, found, horizon = outlook.model.library.record, outlook.analogues, outlook.members.shape[1]
-    later = f"After {format_duration(horizon * record.step)}"
+    later = f"After {_span(record, horizon)}"
     columns = {
         "Rank": np.arange(1, len(found) + 1),
         "Date": [format_time(time, record.calendar) for time in record.times[found]],
@@ -143,13 +183,13 @@ def date_table(outlook: Outlook) -> Table:
         Axis(later, record.units).title: record.values[found + horizon],
         Axis("Adjusted", record.units).title: outlook.members[:, -1],
     }
-    return Table(f"Analogues of {record.date(outlook.position)}", columns, times=record.times[found])
+    return Table(f"Analogues of {record.issue_date(outlook.position)}", columns, times=record.times[found])
 
 
 def _from_present(outlook: Outlook, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Curves over the leads, each starting from the present value."""
     record = outlook.model.library.record
-    times = record.times[outlook.position] + record.step * np.arange(curves.shape[1] + 1)
+    times = record.axis.later(record.times[outlook.position], np.arange(curves.shape[1] + 1))
     return times, np.hstack([np.full((len(curves), 1), record.values[outlook.position]), curves])
 
 
@@ -180,7 +220,7 @@ def tree_chart(outlook: Outlook, lead: int) -> Chart:
     running = np.concatenate([[0], record.values[positions[nodes.order]].cumsum()])
     centre = (running[nodes.stop] - running[nodes.start]) / (nodes.stop - nodes.start)
     drawn = np.flatnonzero(depth <= _DRAWN_DEPTH)
-    later = format_duration((lead + 1) * record.step)
+    later = _span(record, lead + 1)
 
     def describe(node: int) -> str:
         low, median, high = np.percentile(record.values[positions[nodes.rows(node)] + lead + 1], [5, 50, 95])
@@ -194,7 +234,7 @@ def tree_chart(outlook: Outlook, lead: int) -> Chart:
         Points(depth[drawn], centre[drawn], texts=[describe(node) for node in drawn.tolist()], size=4, tone="muted"),
         Lines(depth[outlook.path], centre[outlook.path], "bold", label="The query's path"),
     ]
-    title = f"The tree's centres, and the path of {record.date(outlook.position)}"
+    title = f"The tree's centres, and the path of {record.issue_date(outlook.position)}"
     return Chart(title, Axis("Depth"), Axis(record.name, record.units), marks)
 
 
@@ -214,17 +254,16 @@ def centre_chart(outlook: Outlook) -> Chart:
 
 def density_chart(outlook: Outlook, lead: int) -> Chart:
     library, nodes, depths = outlook.model.library, outlook.model.tree, _some_depths(outlook)
-    record = library.record
+    record, (centre, scale) = library.record, (each[0, lead] for each in outlook.baseline)
     ensembles = [
-        library.restore(library.residuals[nodes.rows(outlook.path[depth]), lead] + outlook.baseline[0, lead])
-        for depth in depths
+        library.restore(centre + scale * library.residuals[nodes.rows(outlook.path[depth]), lead]) for depth in depths
     ]
     low, high = np.transpose([np.percentile(ensemble, [0.2, 99.8]) for ensemble in ensembles])
     marks = [
         Lines(*density(ensemble, low.min(), high.max()), label=f"Depth {depth}", tone=tone)
         for tone, (depth, ensemble) in enumerate(zip(depths, ensembles, strict=True))
     ]
-    title = f"The ensemble {format_duration((lead + 1) * record.step)} ahead, node by node"
+    title = f"The ensemble {_span(record, lead + 1)} ahead, node by node"
     return Chart(title, Axis(record.name, record.units), Axis("Density"), marks)
 
 
@@ -240,13 +279,36 @@ def headline_leads(data: xr.Dataset) -> list[int]:
 
 
 def lead_name(data: xr.Dataset, lead: int) -> str:
-    return format_duration(round(float(data["lead_time"][lead]) * HOUR))
+    return str(TimeAxis.of(data).frequency.times(int(data["lead"][lead])))
+
+
+def _span(record: AnalogueRecord, steps: int) -> str:
+    return str(record.axis.frequency.times(steps))
 
 
 def crps_by_lead(data: xr.Dataset) -> Chart:
     names = [str(name).capitalize() for name in data["forecaster"].to_numpy()]
     title = f"Error of {data.sizes['issue_time']:,} held-out forecasts (lower is better)"
     return _against_lead(title, data, _crps_axis(data), dict(zip(names, data["crps"].to_numpy(), strict=True)))
+
+
+def mae_by_lead(data: xr.Dataset) -> Chart:
+    naive = data["naive_mae"].attrs["long_name"].partition(" of the ")[2].capitalize()
+    curves = {"Median": data["mae"].to_numpy()[0], naive: data["naive_mae"].to_numpy()[0]}
+    return _against_lead("Mean absolute error (lower is better)", data, Axis("MAE", units_of(data["mae"])), curves)
+
+
+def error_columns(data: xr.Dataset, lead: int) -> dict[str, np.ndarray]:
+    """By their headings, the scores of each season and kind of day."""
+    headings = {"mae": "MAE", "mape": "MAPE", "skill": "Skill", "subset_crps": "CRPS", "subset_coverage": "In 90%"}
+    scores = {Axis(text, units_of(data[name])).title: data[name] for name, text in headings.items() if name in data}
+    return {title: each.to_numpy()[:, lead] for title, each in {"Forecasts": data["forecast_count"], **scores}.items()}
+
+
+def error_table(data: xr.Dataset, lead: int) -> Table:
+    against = data["skill"].attrs["long_name"].removeprefix("MAE ")
+    columns = {"Valid in": data["subset"].to_numpy(), **error_columns(data, lead)}
+    return Table(f"Errors {lead_name(data, lead)} ahead, with {against}", columns)
 
 
 def crps_by_depth(data: xr.Dataset) -> Chart:

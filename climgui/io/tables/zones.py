@@ -14,6 +14,8 @@ from climgui.core.timestamps import GREGORIAN
 from climgui.io.tables.cells import Findings
 from climgui.io.tables.times import RowTimes, offset_seconds
 
+_FIXED_ZONE = r"(?i)(?:utc|gmt)?([+-]\d\d?(?::?\d\d)?)|utc|gmt"
+
 
 def in_utc(
     times: RowTimes, zone: str | None, series: np.ndarray | int, filled: Callable[[], np.ndarray], findings: Findings
@@ -35,13 +37,21 @@ def in_utc(
         return seconds - times.offsets
     assert zone
     findings.notes.append(f"Times are converted from {zone} to UTC.")
-    if fixed := re.fullmatch(r"(?i)(?:utc|gmt)?([+-]\d\d?(?::?\d\d)?)|utc|gmt", zone):
+    if fixed := re.fullmatch(_FIXED_ZONE, zone):
         return seconds - offset_seconds(fixed[1] or "")
     if times.calendar != GREGORIAN:
         raise ClimguiError(
             f"the {times.calendar} calendar has no summer time. Give --time-zone as, say, +01:00.", "time_zone"
         )
     return _from_clock(seconds, _zone_named(zone), series, filled)
+
+
+def on_clocks(seconds: np.ndarray, zone: str) -> np.ndarray:
+    """Times in UTC as the clocks of a zone show them."""
+    if fixed := re.fullmatch(_FIXED_ZONE, zone):
+        return seconds + offset_seconds(fixed[1] or "")
+    local = pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(_zone_named(zone))
+    return local.tz_localize(None).as_unit("s").to_numpy().astype(np.int64)
 
 
 def _zone_named(zone: str) -> zoneinfo.ZoneInfo:

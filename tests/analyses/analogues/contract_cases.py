@@ -2,6 +2,7 @@ import numpy as np
 
 DAY = 86_400
 OPTIONS = {"point": (51, 2), "var": ("temperature", "wind"), "period": "2001/2008", "every": "10d", "analogues": 10}
+MAPS = {"point": None, "var": "temperature", "every": None, "like": "2004-05-06"}
 
 CHANGES = {
     "seed": ({}, 1),
@@ -17,8 +18,19 @@ CHANGES = {
     "trees": ({}, 2),
     "adjust": ({"adjust": "shift"}, "none"),
     "weight": ({}, "wind=3"),
+    "baseline": ({"adjust": "shift"}, "ridge"),
+    "known": ({"at": "2008-06-01"}, "wind"),
+    "holidays": ({}, "DE"),
+    "like": (MAPS, "2005-01-20"),
+    "similarity": (MAPS, "gradient"),
+    "season_window": (MAPS, "10d"),
+    "apart": (MAPS, "40d"),
+    "composite_var": (MAPS, "wind"),
+    "late_from": (MAPS, "2004"),
 }
-ELSEWHERE = {}
+ELSEWHERE = {
+    "composite_file": "analyses/analogues/test_maps.py::test_a_planted_warming_is_found",
+}
 
 
 def check_values(result, data):
