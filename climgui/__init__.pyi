@@ -566,7 +566,7 @@ def analogues(
         baseline: What moves members to the present. network: a regression and a small network on its residual.
             ridge: the regression alone, which is quicker.
         test_from: Where the held-out time of the backtest starts. Left out: the last fifth.
-        every: The time between backtest forecasts. Left out: every step, unless they would take over 200 MB.
+        every: The time between backtest forecasts. Left out: every step, unless they would take over 150 MB.
         history: How many last values, or maps, describe a situation. Left out: 10, a day's worth for the forest, or
             1 map. In steps.
         analogues: The size of the ensemble. Left out: 100, or 20 maps.

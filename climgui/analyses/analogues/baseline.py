@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climgui.analyses.analogues.network import Network, train_network
+from climgui.analyses.analogues.network import ResidualNetwork, train_network
 from climgui.analyses.analogues.record import AnalogueRecord, WindowShape, steps_ahead, windows_before
 from climgui.cf.calendars import year_length
 from climgui.core.durations import DAY
@@ -265,7 +265,7 @@ class NetworkBaseline:
             return train_network(inputs, residuals, held_out, decay, 2 * seed + number, progress.part(0.1, 1)).weights
 
         self.weights = np.array(progress.part(0.1, 0.1).map(train, range(2))) if weights is None else weights
-        self._networks = [Network(inputs.shape[1], ridge.windows.horizon, each) for each in self.weights]
+        self._networks = [ResidualNetwork(inputs.shape[1], ridge.windows.horizon, each) for each in self.weights]
         losses = [each.losses(inputs[held_out], residuals[held_out]) for each in self._networks]
         self._shares = _shares(np.array(losses), _NETWORK_SHARPNESS).astype(np.float32)
         self._drift_from, self._drift = self._follow_errors(positions[held_out][:_DRIFT_SAMPLE])

@@ -19,7 +19,7 @@ _CHECKS = 10  # of the held-out loss, in a whole training
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class ResidualNetwork:
     """Two hidden layers of squareplus units, (x + sqrt(x² + b)) / 2. The corner of a ReLU would let the rounding of
     another unit of measure change the training.
 
@@ -30,7 +30,7 @@ class Network:
     weights: np.ndarray
 
     @classmethod
-    def untrained(cls, inputs: int, leads: int, random: np.random.Generator) -> Network:
+    def untrained(cls, inputs: int, leads: int, random: np.random.Generator) -> ResidualNetwork:
         """Its last layer is zero, so it starts by leaving the regression as it is."""
         sizes = (inputs, *_HIDDEN, 2 * leads)
         network = cls(inputs, leads, np.zeros(sum((rows + 1) * columns for rows, columns in pairwise(sizes)), "f4"))
@@ -70,7 +70,7 @@ class Network:
         by_scale[(output[:, self.leads :] > _LOG_SCALES[1]) & (by_scale < 0)] = 0
         by_scale[(output[:, self.leads :] < _LOG_SCALES[0]) & (by_scale > 0)] = 0
         delta = np.hstack([-np.tanh(z / 2), by_scale]) * np.tile(lead_weights(self.leads) / len(inputs), 2)
-        gradient = Network(self.inputs, self.leads, np.empty_like(self.weights))
+        gradient = ResidualNetwork(self.inputs, self.leads, np.empty_like(self.weights))
         for below, (matrix, _), (of_matrix, of_bias) in zip(
             activations[::-1], self.layers()[::-1], gradient.layers()[::-1], strict=True
         ):
@@ -101,13 +101,13 @@ def lead_weights(leads: int) -> np.ndarray:
 
 def train_network(
     inputs: np.ndarray, targets: np.ndarray, held_out: np.ndarray, decay: float, seed: int, progress: Progress
-) -> Network:
+) -> ResidualNetwork:
     """By AdamW with this weight `decay`, on float32 (row, input) `inputs` and (row, lead) `targets` of about unit size.
 
     The rows where `held_out` is true are not learned. They choose the moment whose weights are kept.
     """
     random = np.random.default_rng(seed)
-    network = Network.untrained(inputs.shape[1], targets.shape[1], random)
+    network = ResidualNetwork.untrained(inputs.shape[1], targets.shape[1], random)
     weights, learned, check = network.weights, np.flatnonzero(~held_out), (inputs[held_out], targets[held_out])
     steps = max(min(_EPOCHS * len(learned), _MOST_SAMPLES) // _BATCH, _CHECKS)
     order = np.concatenate([random.permutation(learned) for _ in range(steps * _BATCH // len(learned) + 1)])
@@ -125,4 +125,4 @@ def train_network(
             progress.report(step / steps)
         if (steps - step) % (steps // _CHECKS) == 0 and (loss := network.loss(*check)) < lowest:
             best, lowest = weights.copy(), loss
-    return Network(network.inputs, network.leads, best)
+    return ResidualNetwork(network.inputs, network.leads, best)

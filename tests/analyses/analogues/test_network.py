@@ -5,15 +5,15 @@ from scipy.integrate import quad
 from scipy.stats import logistic
 
 import climgui
-from climgui.analyses.analogues.network import Network
+from climgui.analyses.analogues.network import ResidualNetwork
 from climgui.core.views import Focus
 
 
 @pytest.fixture
 def case():
     random = np.random.default_rng(0)
-    weights = random.normal(0, 0.1, Network.untrained(3, 2, random).weights.shape)
-    return Network(3, 2, weights), random.normal(size=(20, 3)), random.normal(size=(20, 2))
+    weights = random.normal(0, 0.1, ResidualNetwork.untrained(3, 2, random).weights.shape)
+    return ResidualNetwork(3, 2, weights), random.normal(size=(20, 3)), random.normal(size=(20, 2))
 
 
 def test_the_loss_is_the_crps_of_a_logistic_law(case):
@@ -26,7 +26,7 @@ def test_the_loss_is_the_crps_of_a_logistic_law(case):
 def test_the_gradient_equals_finite_differences(case):
     network, *sample = case
     direction = 1e-8 * np.random.default_rng(1).normal(size=network.weights.shape)
-    up, down = (Network(3, 2, network.weights + sign * direction).loss(*sample) for sign in (1, -1))
+    up, down = (ResidualNetwork(3, 2, network.weights + sign * direction).loss(*sample) for sign in (1, -1))
     assert network.gradient(*sample) @ direction == pytest.approx((up - down) / 2, rel=1e-4, abs=0)
 
 
