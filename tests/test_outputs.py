@@ -124,7 +124,7 @@ import sys, time
 import climgui.io.csv_writer
 from climgui.cli import main
 
-def stall(data, path, progress):
+def stall(data, path, progress, digits):
     path.write_text("half")
     print(flush=True)
     time.sleep(100)

@@ -7,6 +7,7 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
+from climgui.cf.intervals import without_time_bounds
 from climgui.io.cf_form import MEMBERS_FIRST
 from climgui.io.disk_array import FileArray, HeldFile
 from climgui.io.formats.stored import FILE_LOCK
@@ -44,7 +45,8 @@ def read_netcdf(held: HeldFile, start: int, size: int) -> xr.Dataset:
     # Another program may have packed the file since.
     packed = {name: variable for name, variable in variables.items() if _CODING & variable.attrs.keys()}
     variables |= xr.decode_cf(xr.Dataset(packed), decode_times=False, decode_timedelta=False).drop_encoding().variables
-    return xr.Dataset(variables, attrs=attrs).set_coords([name for name in variables if name in coords])
+    data = xr.Dataset(variables, attrs=attrs).set_coords([name for name in variables if name in coords])
+    return without_time_bounds(data)
 
 
 def _offsets(view: memoryview, file: netCDF4.Dataset) -> dict[str, int]:
