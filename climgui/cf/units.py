@@ -248,6 +248,7 @@ def units_in_name(name: str) -> str:
     return ending if ending != name and is_clear and looks_like_units(ending) else ""
 
 
+@lru_cache(maxsize=256)
 def tidy_spelling(units: str) -> str:
     """Units typed in words, such as `degrees Celsius`, as their symbol. Any others come back as they are."""
     return next((usual for spelling, usual in _TYPED.items() if re.fullmatch(spelling, units, re.IGNORECASE)), units)

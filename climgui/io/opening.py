@@ -27,14 +27,16 @@ from climgui.io.layout.fields import Field, Fragment, meanings_of
 from climgui.io.layout.intervals import with_intervals
 from climgui.io.layout.joining import harmonise_times, join
 from climgui.io.layout.times import NoTimeAxis
-from climgui.io.layout.variables import fragments_of, table_fragments
+from climgui.io.layout.variables import fragments_of
 from climgui.io.read_options import ReadOptions
 from climgui.io.synthetic_files import check_unmixed, is_synthetic_file, is_synthetic_table
 
 if TYPE_CHECKING:
-    from climgui.io.tables import TableFile
+    from climgui.io.tables.table_data import TableFile
 
 _MOST_NESTED = 2
+_BATCH_FILES = 200
+_TEXT_SUFFIXES = (".csv", ".txt", ".dat")
 _MOST_NOTES = 30
 _UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
 _NEVER_SO_LOW = ("direction", "precipitation", "label")
@@ -135,14 +137,30 @@ class _Opener:
         fragments, refusals = [], []
         for done, path in enumerate(files):
             part = progress.part(done / len(files), (done + 1) / len(files), "Opening")
+            if done % _BATCH_FILES == 0:
+                batch = self._read_together(files[done : done + _BATCH_FILES])
             try:
-                fragments += self._open(path, part, depth)
+                fragments += self._from_batch(*batch[path]) if path in batch else self._open(path, part, depth)
             except NoTimeAxis as error:
                 refusals.append(error)
                 self._notes.append((path, f"{path.name} is left out, as it holds nothing that varies with time."))
         if not fragments:
             raise refusals[0]
         return self._without_stills(fragments)
+
+    def _read_together(self, files: Sequence[Path]) -> dict[Path, tuple[Origin, TableFile]]:
+        """The small tables among the files that can be parsed in one go."""
+        if len(texts := [path for path in files if path.suffix.lower() in _TEXT_SUFFIXES]) < 2:
+            return {}
+        from climgui.io.tables.batches import read_batch
+
+        origins = {path: Origin.of(path) for path in texts}  # before reading, so that a change meanwhile shows
+        return {path: (origins[path], table) for path, table in read_batch(texts, self._reading).items()}
+
+    def _from_batch(self, origin: Origin, table: TableFile) -> list[Fragment]:
+        self._formats.append("table")
+        self._synthetic[origin.path] = False  # it has neither a sidecar nor a column of source times
+        return self._from_table(origin, table)
 
     def _without_stills(self, fragments: list[Fragment]) -> list[Fragment]:
         """A land mask may state a date too. Beside other files, a variable with no second date is no part of them."""
@@ -201,8 +219,8 @@ class _Opener:
         self._tables.add(origin.path)
         self._notes += [(origin.path, note) for note in table.notes]
         if table.unchanging:
-            self._unchanging += table_fragments(origin, table.unchanging)
-        return _with_times(origin, table_fragments(origin, table.data))
+            self._unchanging += table.unchanging.fragments(origin)
+        return _with_times(origin, table.data.fragments(origin))
 
     def _from_stored(self, origin: Origin, files: list[StoredFile]) -> list[Fragment]:
         groups: dict[str, list[Fragment]] = defaultdict(list)

@@ -306,7 +306,8 @@ def sample_positions(count: int, wanted: int) -> np.ndarray:
 
 def meanings_of(attrs: Mapping[str, Any]) -> dict[float, str]:
     """The word for each code of a label variable; empty for any other."""
-    words = str(attrs.get("flag_meanings", "")).split()
+    if not (words := str(attrs.get("flag_meanings", "")).split()):
+        return {}
     codes = np.ravel(attrs.get("flag_values", np.arange(len(words))))
     is_sound = codes.dtype.kind in "fiu" and len(codes) == len(words) and "flag_masks" not in attrs
     return dict(zip(codes.tolist(), words, strict=True)) if is_sound else {}

@@ -17,6 +17,7 @@ from climgui.io.layout.grid import SpatialGrid
 
 # The calendar with the fewest days comes first, so that joining leaves days out and opens no gaps.
 _PREFERRED = ("360_day", "noleap", "standard", GREGORIAN, "julian", "all_leap")
+_FIRST = np.zeros(1, int)
 
 
 def harmonise_times(fragments: list[Fragment], one_record: bool, notes: list[str]) -> list[Fragment]:
@@ -216,8 +217,10 @@ def _levels(fragment: Fragment, wanted: str) -> tuple[float, ...]:
 
 def _positions(labels: tuple[Any, ...], own: tuple[Any, ...]) -> np.ndarray:
     """Where a fragment stores each label. One that has none stands for the first."""
+    if not labels:
+        return _FIRST
     stored = {label: position for position, label in enumerate(own or labels[:1])}
-    return np.array([stored.get(label, -1) for label in labels] or [0])
+    return np.array([stored.get(label, -1) for label in labels])
 
 
 def _to_units(fragment: Fragment, wanted: str, first: Fragment, notes: list[str]) -> units.Conversion | None:

@@ -10,25 +10,20 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.quantities import is_ecmwf_accumulation
 from climgui.cf.time_axis import Frequency, sorted_distinct, step_of
 from climgui.core.formatting import listed
 from climgui.core.machine import require_memory
-from climgui.core.timestamps import calendar_of
 from climgui.io.cf_form import with_true_units
-from climgui.io.formats.stored import JOINED_FORECASTS, Origin, StoredFile, StoredVariable, slicing
+from climgui.io.formats.stored import JOINED_FORECASTS, StoredFile, StoredVariable
 from climgui.io.layout.fields import Fragment
 from climgui.io.layout.grid import (
     GridFinder,
     SpatialGrid,
     StoredGrid,
     names_sites,
-    point_grid,
-    regular_grid,
-    signed_longitudes,
 )
 from climgui.io.layout.screening import has_flags_among_values, quality_variables, screen_of
 from climgui.io.layout.stated_dates import dated_by_attribute
@@ -226,32 +221,6 @@ def _ecmwf_conventions(name: str, variable: StoredVariable, axis: StoredTimes, f
         return {}
     # Only the Climate Data Store's are ERA5's, which are for one hour each.
     return {"GRIB_stepType": "accum"} if re.search("adaptor|/cache/", history) else {"stamped_at": "end"}
-
-
-def table_fragments(origin: Origin, data: xr.Dataset) -> list[Fragment]:
-    """A table comes already understood, with the dimensions that `Source.read` gives."""
-    lat, lon = (data[name].to_numpy().astype(float) if name in data.coords else None for name in ("lat", "lon"))
-    if "lat" in data.dims and lat is not None and lon is not None:
-        space = regular_grid(lat, lon, ("lat", "lon"))
-    elif "site" in data.dims:
-        sites = tuple(map(str, data["site"].to_numpy()))
-        if lat is None or lon is None or lat.shape != (len(sites),):
-            grid = SpatialGrid("sites", (1, len(sites)), sites=sites)
-        else:
-            grid = SpatialGrid("sites", (1, len(sites)), lat, signed_longitudes(lon), sites)
-        space = StoredGrid.in_order(grid, (None, "site"))
-    else:
-        space = StoredGrid.in_order(point_grid() if lat is None or lon is None else point_grid(lat.item(), lon.item()))
-    times, calendar = data["time"].to_numpy(), calendar_of(data)
-    members = tuple(map(str, data["member"].to_numpy())) if "member" in data.dims else ()
-    fragments = []
-    for name in data.data_vars:
-        column = data.variables[name]  # `data[name]` looks at every other column, and there may be thousands
-        values, dims = column.to_numpy(), tuple(map(str, column.dims))
-        stored = StoredVariable(str(name), dims, values.shape, values.dtype, {}, (1,) * len(dims), slicing(values))
-        fragment = Fragment(str(name), {"units": "", **column.attrs}, origin, stored, space, times, calendar, "time")
-        fragments.append(replace(fragment, member_dim="member", members=members) if "member" in dims else fragment)
-    return fragments
 
 
 class _Station(NamedTuple):

@@ -2,16 +2,18 @@
 
 A file becomes text (`text`, `workbooks`), and the text becomes columns (`layout`, `conventions`, `noaa`); a DataFrame
 has them already (`frames`). The columns then give the times (`time_columns`, `times`, `guessed_dates`, `zones`), the
-sites and members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`).
+sites and members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`). The outcome is a
+`table_data.TableFile`. `batches` parses many small files together.
 """
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 
 from climgui.cf.calendars import NO_TIME, calendar_named, format_times
 from climgui.cf.quantities import units_of
@@ -33,28 +35,25 @@ from climgui.io.tables.conventions import (
 )
 from climgui.io.tables.descriptions import Descriptions, split_description
 from climgui.io.tables.dimensions import assemble, elements_across, find_dimensions, locate
-from climgui.io.tables.frames import frame_columns
 from climgui.io.tables.guessed_dates import question_guesses
 from climgui.io.tables.intervals import with_stated_intervals
 from climgui.io.tables.layout import TableLayout, find_layout, head_lines, read_columns
 from climgui.io.tables.noaa import with_noaa_units
 from climgui.io.tables.quality import with_failures_marked
+from climgui.io.tables.table_data import TableData, TableFile, TableVariable
 from climgui.io.tables.text import load_text
 from climgui.io.tables.time_columns import NoTimeColumn, find_time_columns, without_untimed_rows
 from climgui.io.tables.times import read_times
-from climgui.io.tables.variables import TableVariable, VariableReader
+from climgui.io.tables.variables import VariableReader
 from climgui.io.tables.workbooks import is_workbook, load_sheet
 from climgui.io.tables.zones import in_utc, stated_zone
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
 _PREVIEW_BYTES = 2_000_000
 _PREVIEW_LINES, _PREVIEW_ROWS, _PREVIEW_COLUMNS = 60, 20, 100
-
-
-@dataclass(frozen=True)
-class TableFile:
-    data: xr.Dataset  # as `Source.read` gives it: on `time`, with any of `member`, `site` or `lat, lon`
-    notes: tuple[str, ...]  # what was assumed or left out, in words
-    unchanging: xr.Dataset  # columns of one word throughout, which are labels only beside a file where they vary
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Preview:
 def read_table(path: Path, reading: ReadOptions) -> TableFile:
     """The variables of a text file or workbook, in float64, with what was assumed in reading them."""
     findings = Findings()
-    return _as_table(_read_dataset(Path(path), reading, findings), findings)
+    return _as_table(_read_data(Path(path), reading, findings), findings)
 
 
 def table_from_frame(frame: pd.DataFrame | pd.Series, reading: ReadOptions) -> TableFile:
@@ -79,6 +78,8 @@ def table_from_frame(frame: pd.DataFrame | pd.Series, reading: ReadOptions) -> T
 
     The time is in the index, in a level of it or in columns. `frame.attrs["units"]` may give units by column.
     """
+    from climgui.io.tables.frames import frame_columns
+
     findings = Findings()
     columns, reading = frame_columns(frame, reading, findings)
     try:
@@ -88,21 +89,18 @@ def table_from_frame(frame: pd.DataFrame | pd.Series, reading: ReadOptions) -> T
         raise ClimguiError(f"its index has no dates, and {error} {remedy}", *error.options) from None
 
 
-def _as_table(data: xr.Dataset, findings: Findings) -> TableFile:
-    sole = _unchanging(data)
-    return TableFile(data.drop_vars(sole), tuple(findings.notes), data[sole])
-
-
-def _unchanging(data: xr.Dataset) -> list[str]:
-    return [str(name) for name, variable in data.variables.items() if len(meanings_of(variable.attrs)) == 1]
+def _as_table(data: TableData, findings: Findings) -> TableFile:
+    sole = [name for name, variable in data.variables.items() if len(meanings_of(variable.attrs)) == 1]
+    varying = data.only(name for name in data.variables if name not in sole)
+    return TableFile(varying, tuple(findings.notes), data.only(sole) if sole else None)
 
 
 def preview_table(path: Path, reading: ReadOptions) -> Preview:
     """Reads only the start of a large file."""
     findings, columns, error = Findings(), {}, None
     try:
-        data = _read_dataset(Path(path), reading, findings, _PREVIEW_BYTES)
-        columns = _first_rows(data.drop_vars(_unchanging(data)))
+        data = _as_table(_read_data(Path(path), reading, findings, _PREVIEW_BYTES), findings).data
+        columns = _first_rows(data.only(list(data.variables)[:_PREVIEW_COLUMNS]).to_dataset())
     except ClimguiError as refusal:
         error = refusal.with_traceback(None)
     if findings.partial:
@@ -112,7 +110,7 @@ def preview_table(path: Path, reading: ReadOptions) -> Preview:
 
 
 def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
-    shown = [data[name] for name in list(data.data_vars)[:_PREVIEW_COLUMNS]]
+    shown = list(data.values())
     shape = shown[0].shape
     places = np.unravel_index(np.arange(min(_PREVIEW_ROWS, shown[0].size)), shape)
     columns = {}
@@ -128,7 +126,7 @@ def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
     return columns
 
 
-def _read_dataset(path: Path, reading: ReadOptions, findings: Findings, limit: int | None = None) -> xr.Dataset:
+def _read_data(path: Path, reading: ReadOptions, findings: Findings, limit: int | None = None) -> TableData:
     """With `limit`, only about that many bytes are read."""
     try:
         reading = _with_sidecar(path, reading, findings)
@@ -170,7 +168,7 @@ def _load(
 
 def _interpret(
     columns: list[TableColumn], preamble: list[str], separator: str, reading: ReadOptions, findings: Findings
-) -> xr.Dataset:
+) -> TableData:
     """The steps that a file and a DataFrame share. `preamble` is the text above the table."""
     described = Descriptions(preamble, [column.title for column in columns])
     columns = with_dwd_units(with_dssat_units(with_noaa_units(months_down(columns, findings), findings)))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,8 @@ STAMP = (
     rf"(?:[-/., ]+(?P<last>\d{{1,5}}))?\.?(?:(?:[t_:-]|,? +(?:- )?){CLOCK})?z?(?: - .*|/\d{{4}}-.*)?$"
 )
 COMPACT_STAMP = r"^([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:\.0$|[T :_-]?(\d.*)?$)"
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_STAMP, _COMPACT_STAMP = re.compile(STAMP), re.compile(COMPACT_STAMP)
 _NUMBER = re.compile(r"[-+−(]?(\d+([.,' \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([eEdD][-+]?\d+)?[-)*#%]?")
 _CLOCK_CELL = re.compile(
     r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|[+-]\d\d:?\d\d)?|\d\d? ?[ap]m|\d\d(:\d\d)? - \d\d(:\d\d)?"
@@ -134,6 +136,7 @@ def column_named(columns: list[TableColumn], name: str, option: str) -> TableCol
     raise ClimguiError(f"there is no column {name!r}. Choose from {listed((c.label for c in columns), 40)}.", option)
 
 
+@lru_cache(maxsize=256)
 def plain_name(title: str) -> str:
     """Lower case letters and digits, without accents or anything in brackets."""
     bare = re.sub(r"[(\[（［].*", "", title) or title
@@ -157,9 +160,11 @@ def is_date(cell: str) -> bool:
     """A date that could not be a number."""
     if is_number(cell):
         return False
-    match = re.match(STAMP, cell)
+    if ISO_TIME.fullmatch(cell):
+        return True
+    match = _STAMP.match(cell)
     if not match:
-        return bool(re.match(COMPACT_STAMP, cell) and re.fullmatch(r"(?i)[\dt :_+z-]+", cell))
+        return bool(_COMPACT_STAMP.match(cell) and re.fullmatch(r"(?i)[\dt :_+z-]+", cell))
     if re.match(r"\d+(\.\d+)?[ ,]+\d", cell) and not re.fullmatch(r"\d{4} \d\d \d\d( \d\d:.*)?", cell):
         return False  # numbers side by side
     first, middle = match["first"], match["middle"]
@@ -170,6 +175,7 @@ def names_time(title: str) -> bool:
     return bool(_TIME_NAME.search(plain_name(title)))
 
 
+@lru_cache(maxsize=1024)
 def names_part(title: str, part: str) -> bool:
     return bool(re.fullmatch(rf"(?:local|utc|obs)?(?:{TIME_PARTS[part]})(?:utc|lst|local)?", plain_name(title)))
 
@@ -262,20 +268,19 @@ def read_numbers(
 
 def _plain_numbers(column: TableColumn) -> np.ndarray | None:
     """The quick way, for cells that are all plain numbers or empty."""
+    parsed = column.parsed if pa.types.is_floating(column.parsed.type) else _as_floats(column.parsed)
+    if parsed is None and (parsed := _as_floats(pc.if_else(pc.equal(column.text, ""), None, column.text))) is None:
+        return None
+    values = parsed.to_numpy()
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
-    kind = pa.float32() if column.parsed.type == pa.float32() else pa.float64()
 
-    def blanked() -> pa.ChunkedArray:
-        return pc.if_else(pc.equal(column.text, ""), None, column.text)
-
-    for cells in (lambda: column.parsed, blanked):
-        try:
-            pc.cast(cells()[:100], kind)  # a failing cast is slow, so fail on a few
-            values = pc.cast(cells(), kind).to_numpy()
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            continue
-        return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else np.require(values, None, "W")
-    return None
+def _as_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    try:
+        cells[:100].cast(pa.float64())  # a failing cast is slow, so fail on a few
+        return cells.cast(pa.float64())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
 
 
 def _with_points(cells: pa.Array, column: TableColumn, decimal: DecimalMark) -> pa.Array:

@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import xarray as xr
 
 from climgui.cf.calendars import format_time
 from climgui.cf.time_axis import sorted_distinct
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.core.machine import require_memory
-from climgui.core.timestamps import time_attrs
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import (
     DecimalMark,
@@ -32,7 +30,7 @@ from climgui.io.tables.cells import (
     read_numbers,
 )
 from climgui.io.tables.layout import split_line
-from climgui.io.tables.variables import TableVariable
+from climgui.io.tables.table_data import TableData, TableVariable
 
 _SITE = re.compile(
     r"(station|site|location|buoy|gauge|estacion)s?|.*(station|site|location|buoy|gauge)s?(id|name|no|nr|number|code)|"
@@ -49,8 +47,6 @@ _ANGLE = (
     r"(\d\d?(?:\.\d+)?)['′:]? ?(?:(\d\d?(?:\.\d+)?)[\"″]?)?)?°? ?([NSEW]\b)?"
 )
 _TMY3_STATION = re.compile(r'\d{6},"[^"]*",[A-Z]{2},-?[\d.]+,(-?\d+\.\d+),(-?\d+\.\d+),-?\d')
-
-_POSITION_UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 
 
 @dataclass(frozen=True)
@@ -115,6 +111,11 @@ def find_dimensions(
         _place(keys, {"lat": lat[0], "lon": lon[0]}, seconds, decimal)
     keys.spare = [column for column in dict.fromkeys(keys.spare) if column not in keys.used]
     return keys
+
+
+def may_tell_rows_apart(title: str) -> bool:
+    """Whether a column of numbers under this title could be sites, members or positions, depending on its values."""
+    return any(re.fullmatch(pattern, plain_name(title)) for pattern in (_MEMBER, _SITE, _LATITUDE, _LONGITUDE))
 
 
 def _key(column: TableColumn) -> RowLabels:
@@ -304,10 +305,9 @@ def assemble(
     keys: Dimensions,
     may_average: bool,
     findings: Findings,
-) -> xr.Dataset:
+) -> TableData:
     if not keys.dims and (np.diff(seconds) > 0).all():
         times, dims = seconds, ["time"]
-        arrays = {name: variable.values for name, variable in variables.items()}
     else:
         times, index = np.unique(seconds, return_inverse=True)
         if not keys.dims and not keys.element and (np.diff(seconds) < 0).any():
@@ -326,11 +326,9 @@ def assemble(
         copies = len(cells) - int(np.count_nonzero(np.bincount(cells)))
         if copies and not differing.any() and not keys.element:
             findings.notes.append(f"Merged {counted(copies, 'repeated row')}.")
-    coords: dict[str, tuple] = {"time": ("time", times, time_attrs(calendar))}
-    coords |= {name: (name, key.labels, _POSITION_UNITS.get(name)) for name, key in keys.dims.items()}
-    for name, angles in keys.positions.items():
-        coords[name] = (("site",) * np.ndim(angles), angles, _POSITION_UNITS[name])
-    return xr.Dataset({name: (dims, arrays[name], variable.attrs) for name, variable in variables.items()}, coords)
+        variables = {name: TableVariable(arrays[name], variable.attrs) for name, variable in variables.items()}
+    labels = {name: key.labels for name, key in keys.dims.items()}
+    return TableData(variables, times, calendar, tuple(dims), labels, keys.positions)
 
 
 def _on_cells(

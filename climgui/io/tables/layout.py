@@ -17,6 +17,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import (
+    ISO_TIME,
     Findings,
     TableColumn,
     is_clock,
@@ -33,7 +34,6 @@ _SAMPLE_ROWS = 30
 
 _SAMPLE_CELLS = 60  # of a row; a table of scenarios has thousands
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _DECIMAL = re.compile(r"-?(0\.\d+|\d{1,7}\.(\d{,2}|\d{4,}))")  # not 1.234, which may be a thousand
 
 _RDB_FORMAT = re.compile(r"\d+[sdn]")  # under the header of a USGS table
@@ -92,7 +92,7 @@ def _separator(sample: list[str], lines: list[str], reading: ReadOptions) -> str
     weights = {" ": 0.7, ",": 0.5 if worded and not any("," in line for line in worded) else 1}
 
     def score(mark: str) -> float:
-        rows = [split_line(line[:2000], mark) for line in sample]
+        rows = [split_line(line[:2000], mark) for line in sample if mark in line or mark == " "]
         digits = sum(sum(map(str.isdigit, cell)) for row in rows if len(row) > 1 for cell in row if _is_value(cell))
         return digits * weights.get(mark, 1)
 
@@ -315,12 +315,12 @@ def read_columns(
     as_text = [pa.string()] * len(layout.titles)
     for types in ([] if keep_text else [_likely_types(text[start : start + 200_000], layout)]) + [as_text]:
         try:
-            table = _parse(body, types, layout.separator, skipped)
+            table = parse_rows(body, types, layout.separator, skipped)
             break
         except pa.ArrowInvalid:
             skipped.clear()
     else:
-        table = _parse(_evened(text[start:], layout, skipped, findings), as_text, ",", skipped)
+        table = parse_rows(_evened(text[start:], layout, skipped, findings), as_text, ",", skipped)
     if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
         findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
     described = zip(layout.titles, layout.units, table.columns, strict=True)
@@ -335,14 +335,16 @@ def _likely_types(text: bytes, layout: TableLayout) -> list[pa.DataType]:
     rows = [split_line(line.decode(), layout.separator) for line in lines]
     types = [pa.string()] * len(layout.titles)
     for place, cells in enumerate(zip(*(row for row in rows if len(row) == len(types)), strict=True)):
-        if all(_ISO.fullmatch(cell) for cell in cells):
+        if all(ISO_TIME.fullmatch(cell) for cell in cells):
             types[place] = pa.timestamp("s")
         elif any(_DECIMAL.fullmatch(cell) for cell in cells):
             types[place] = pa.float64()
     return types
 
 
-def _parse(body: pa.Buffer, types: list[pa.DataType], separator: str, skipped: list[str]) -> pa.Table:
+def parse_rows(body: pa.Buffer, types: list[pa.DataType], separator: str, skipped: list[str]) -> pa.Table:
+    """Lines of text among the rows are added to `skipped`. Any other uneven row raises `ArrowInvalid`."""
+
     def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
         if _holds_data(row.text, separator):
             return "error"
@@ -350,9 +352,10 @@ def _parse(body: pa.Buffer, types: list[pa.DataType], separator: str, skipped: l
         return "skip"
 
     names = [str(number) for number in range(len(types))]
+    block = max(1 << 20, 2000 * len(names))
     return pyarrow.csv.read_csv(
         body,
-        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 2000 * len(names))),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=body.size > block),
         pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=on_uneven_row),
         pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
     )

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,12 +27,14 @@ from climgui.io.tables.cells import (
     is_clock,
     is_date,
     is_number,
+    names_part,
     names_time,
     plain_name,
     read_numbers,
     unguarded,
 )
 from climgui.io.tables.descriptions import Descriptions, are_units, split_description, without_factor
+from climgui.io.tables.table_data import TableVariable
 from climgui.io.tables.time_columns import is_compact
 
 _MOST_LABELS = 30
@@ -44,6 +47,11 @@ _BOOKKEEPING = re.compile(
     r"decimal.?(date|year)|time.?decimal|weekday|day.?of.?week|week|time of .*"
 )
 
+_FLAG_OF_OTHER = re.compile(r"(?i)q_?(.+)|(.+?)_?(?:q|ind)")
+_ABOUT_THE_SITE = re.compile(r"(?i:(station[ _]?)?(elevation|altitude))|\w*[a-z]I[Dd]")
+_FROM_BRACKET = re.compile(r"\s*[(\[].*")
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
+
 _RESERVED = ("time", "site", "member", "lat", "lon")
 _BRACKETS = re.compile(r"(.*?\S)[\s_]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _QUALIFIER = re.compile(r"(?i)(?!1 ?\D)\d+ ?(c?m|hpa|mb)( [a-z ]+)?|from")  # a height is no unit
@@ -55,6 +63,8 @@ _LOW_CODES = (
 _HIGH_CODES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 32767)
 _NINETY_NINES = (99, 99.9, 99.99)
 _CODES = np.array([*_LOW_CODES, *_HIGH_CODES, *_NINETY_NINES, *(-code for code in _NINETY_NINES)])
+_VARIABLE_WIND = 990.0
+_SUSPECT_EXTREMES = {*_CODES.tolist(), *_CODES.astype(np.float32).tolist(), _VARIABLE_WIND}
 _MEASURED_BY_BUOYS = ("wave_height", "wave_period", "water_level")
 _MAY_REACH_99 = (
     "direction",
@@ -69,14 +79,7 @@ _MAY_REACH_99 = (
 _FILL = 1e19  # NetCDF's fill values, and 1e20
 
 
-@dataclass(frozen=True)
-class TableVariable:
-    values: np.ndarray  # one for each row
-    attrs: dict[str, object]
-
-
-@dataclass(frozen=True)
-class _Naming:
+class _Naming(NamedTuple):
     name: str
     units: str = ""
     long_name: str = ""
@@ -116,7 +119,8 @@ class VariableReader:
         variables = {}
         for column, naming in namings.items():
             name, factor = naming.name, factors.get(column, naming.factor)
-            naming = replace(naming, units=units.get(name, naming.units), stated_quantity=quantities.get(name, ""))
+            if name in units or name in quantities:
+                naming = naming._replace(units=units.get(name, naming.units), stated_quantity=quantities.get(name, ""))
             if variable := self._variable(column, naming, factor, declared, self.described.of(name)):
                 variable.attrs.update(column.attrs or {})
                 variables[name] = variable
@@ -161,14 +165,15 @@ class VariableReader:
         if np.isnan(values).all():
             self._left_out["as empty"] += [naming.name] if column.title else []
             return None
-        if re.search(r"-1 (for|voor) <", description):  # less than can be measured
+        if description and re.search(r"-1 (for|voor) <", description):  # less than can be measured
             values = np.where(values == -1, 0, values)
         if factor != 1:
             # Dividing gives the nearest double to 12.3, where multiplying by 0.1 may not.
             values = values / round(1 / factor) if factor in (0.1, 0.01, 0.001) else values * factor
             self.findings.notes.append(f"{naming.name} is multiplied by {factor:g}.")
             self._factors.append(f"{naming.name}={factor:g}")
-        naming = replace(naming, units=naming.units or numbers.units)
+        if numbers.units and not naming.units:
+            naming = naming._replace(units=numbers.units)
         attrs = {"units": naming.units, "long_name": naming.long_name, "quantity": naming.quantity(values).key}
         return TableVariable(values, {key: value for key, value in attrs.items() if value})
 
@@ -199,7 +204,7 @@ class VariableReader:
             return None
         points = [label.upper() for label in labels]
         is_compass = set(points) - {"CALM", "VAR", "VRB"} <= set(_COMPASS)
-        if is_compass and (len(labels) > 2 or replace(naming, units="").quantity().is_direction):
+        if is_compass and (len(labels) > 2 or naming._replace(units="").quantity().is_direction):
             self.findings.notes.append(f"{naming.name}: points of the compass are read as degrees.")
             codes = [22.5 * _COMPASS.index(point) if point in _COMPASS else np.nan for point in points]
             attrs: dict[str, object] = {"units": "degrees", "quantity": "direction"}
@@ -227,19 +232,32 @@ class VariableReader:
         ]
 
 
+def may_be_bookkeeping(title: str, names: set[str]) -> bool:
+    """Whether a column of numbers under this title could be flags, identifiers or times, depending on its values."""
+    title = _FROM_BRACKET.sub("", title)
+    is_time = names_time(title) or any(names_part(title, part) for part in TIME_PARTS)
+    return is_time or not title or bool(_flagged_by(title, names) or _ABOUT_THE_SITE.fullmatch(title))
+
+
+def _flagged_by(title: str, names: set[str]) -> str:
+    """The `RR` of `Q_RR`, if it is among the plain names of the columns."""
+    match = _FLAG_OF_OTHER.fullmatch(title)
+    return flagged if match and plain_name(flagged := match[1] or match[2]) in names else ""
+
+
 def _is_bookkeeping(column: TableColumn, names: set[str]) -> bool:
-    title = re.sub(r"\s*[(\[].*", "", column.title)
+    title = _FROM_BRACKET.sub("", column.title)
     if not title:  # row numbers
         return column.number == 1 and column.mostly(str.isdigit) and any(names)
-    flagged = re.fullmatch(r"(?i)q_?(.+)|(.+?)_?(?:q|ind)", title)
-    if flagged and plain_name(flagged[1] or flagged[2]) in names and column.mostly(lambda c: re.fullmatch(r"-?\w+", c)):
-        return len(flagged[1] or flagged[2]) > 1
-    if re.fullmatch(r"(?i:(station[ _]?)?(elevation|altitude))|\w*[a-z]I[Dd]", title):
+    if (flagged := _flagged_by(title, names)) and column.mostly(lambda c: re.fullmatch(r"-?\w+", c)):
+        return len(flagged) > 1
+    if _ABOUT_THE_SITE.fullmatch(title):
         return len(set(column.sample)) <= 1 and len(distinct(column.cells)[0]) <= 1
     is_part = (
         len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and _TIME_PART.fullmatch(plain_name(title))
     )
-    is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.head(2).to_pylist())
+    first_cells = [] if pa.types.is_floating(column.parsed.type) else column.head(2).to_pylist()
+    is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in first_cells)
     is_time = is_time or (names_time(title) and column.mostly(is_compact))
     return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))
 
@@ -251,19 +269,19 @@ def _name_columns(columns: list[TableColumn], described: Descriptions) -> dict[T
     taken, wanted = set(_RESERVED), {naming.name for naming in namings.values()}
     for column, naming in namings.items():
         if spellings[naming.name] > 1:
-            naming = replace(naming, name=_title(column), units=naming.units if looks_like_units(naming.units) else "")
+            naming = naming._replace(name=_title(column), units=naming.units if looks_like_units(naming.units) else "")
         name, copy = naming.name, 1
         while name in taken or (copy > 1 and name in wanted):
             copy += 1
             name = f"{naming.name}_{copy}"
         taken.add(name)
-        namings[column] = replace(naming, name=name)
+        namings[column] = naming._replace(name=name)
     return namings
 
 
 def _title(column: TableColumn) -> str:
     title = unicodedata.normalize("NFC", unguarded(column.label))
-    return " ".join(title.translate(str.maketrans("（）［］", "()[]")).split())
+    return " ".join(title.translate(_WIDE_BRACKETS).split())
 
 
 def _naming(column: TableColumn, described: Descriptions) -> _Naming:
@@ -283,16 +301,20 @@ def _units_within(name: str) -> str:
     return next((text for text in bracketed if are_units(text) and not _QUALIFIER.fullmatch(text)), "")
 
 
+def may_hold_codes(low: float, high: float) -> bool:
+    """Whether a column with these extremes must be searched for codes that stand for no value."""
+    return low in _SUSPECT_EXTREMES or high in _SUSPECT_EXTREMES or max(-low, high) > _FILL
+
+
 def _guessed_codes(values: np.ndarray, naming: _Naming, file_declares: bool) -> list[float]:
     """Codes that lie far outside a column's other values. 999 hPa, 99 % and -99 tenths of a degree are data."""
-    codes = _CODES.astype(values.dtype)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not ({low, high} & {*codes, 990} or max(-low, high) > _FILL):
+    if not may_hold_codes(float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
         return []
+    codes = _CODES.astype(values.dtype)
     extreme = np.unique(values[np.abs(values) >= 99])
     present = sorted([*_CODES[np.isin(codes, extreme)].tolist(), *extreme[np.abs(extreme) > _FILL].tolist()])
-    if 990 in extreme and naming.quantity(values[(values >= 0) & (values < 990)]).is_direction:
-        present.append(990.0)  # a variable wind
+    if _VARIABLE_WIND in extreme and naming.quantity(values[(values >= 0) & (values < _VARIABLE_WIND)]).is_direction:
+        present.append(_VARIABLE_WIND)
     rest = values[np.isfinite(values) & ~np.isin(values, np.array(present, values.dtype))]
     low, high = (rest.min(), rest.max()) if rest.size else (0, 0)
     quantity = naming.quantity()

@@ -45,6 +45,6 @@ def read(tmp_path_factory):
             path = folder / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         table = read_table(path, ReadOptions(**corrections))
-        return Read(table.data, " ".join(table.notes))
+        return Read(table.data.to_dataset(), " ".join(table.notes))
 
     return read

@@ -48,7 +48,7 @@ FRAMES = {
 
 
 def opened(frame, **corrections):
-    return table_from_frame(frame, ReadOptions(**corrections)).data
+    return table_from_frame(frame, ReadOptions(**corrections)).data.to_dataset()
 
 
 @pytest.mark.parametrize("name", FRAMES)

@@ -21,7 +21,8 @@ def test_what_was_assumed_can_be_given_back(tmp_path):
         "factor": ("T=0.1",),
         "missing": ("T=-999",),
     }
-    assert read_table(path, ReadOptions(**preview.assumed)).data.identical(read_table(path, ReadOptions()).data)
+    stated, guessed = (read_table(path, ReadOptions(**given)).data.to_dataset() for given in (preview.assumed, {}))
+    assert stated.identical(guessed)
 
 
 def test_a_failure_still_shows_the_lines_and_assumptions(tmp_path):
