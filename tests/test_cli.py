@@ -37,6 +37,14 @@ def test_help_imports_no_numerical_library(words):
     assert not loaded & {"numpy", "xarray", "pandas", "numba", "PySide6"}
 
 
+def test_info_starts_without_xarray(field, tmp_path):
+    (tmp_path / "a.csv").write_text("time,wind (m/s)\n2020-01-01,1.5\n2020-01-02,2.5\n")
+    for path, unneeded in ((field, {"pandas", "pyarrow", "h5py"}), (tmp_path / "a.csv", set())):
+        loaded = modules_loaded_by("info", path)
+        assert "climgui.data.describe" in loaded
+        assert not loaded & {"xarray", "scipy", "numba", "pint", *unneeded}
+
+
 def test_a_subcommand_loads_no_qt(field):
     loaded = modules_loaded_by("extract", field, "-o", "out.csv")
     assert "xarray" in loaded

@@ -13,8 +13,6 @@ from typing import Any
 from climgui.analyses import analysis_named, result_type
 from climgui.analyses.analysis import Analysis
 from climgui.analyses.run import load, open_source, run
-from climgui.api.repeat import has_numbers_of, rerun
-from climgui.cli.outputs import RequestedOutputs
 from climgui.cli.parser import given_options
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -23,7 +21,6 @@ from climgui.data.inputs import Input, as_paths
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.io.examples import example_path
-from climgui.io.projects import PROJECT_SUFFIX, load_project
 from climgui.io.read_options import ReadOptions
 
 
@@ -36,6 +33,8 @@ def info(arguments: Namespace) -> None:
 
 
 def analyse(name: str, arguments: Namespace) -> None:
+    from climgui.cli.outputs import RequestedOutputs
+
     analysis, requested = analysis_named(name), RequestedOutputs.of(name, arguments)
     options = given_options(arguments, Selection, analysis.params)
     if arguments.example == analysis.example:
@@ -54,6 +53,10 @@ def _files_under_roles(analysis: Analysis[Any], options: dict[str, Any]) -> Iter
 
 
 def repeat(arguments: Namespace) -> None:
+    from climgui.api.repeat import has_numbers_of, rerun
+    from climgui.cli.outputs import RequestedOutputs
+    from climgui.io.projects import PROJECT_SUFFIX, load_project
+
     if Path(arguments.saved).suffix.lower() == PROJECT_SUFFIX:
         project = load_project(arguments.saved, result_type)
         results, damaged = project.by_position(), project.damaged

@@ -11,10 +11,9 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.grids import space_dims
 from climgui.cf.intervals import Interval, interval_of
@@ -29,6 +28,9 @@ from climgui.data.caching import from_cache
 from climgui.data.cells import DIMS, SelectedCells
 from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Block, ComputedField, Field
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Group = tuple[int, int]  # the rows and columns that are averaged into one cell
 
@@ -146,6 +148,8 @@ class LazyDataset:
 
     def load(self, progress: Progress) -> xr.Dataset:
         """The values, laid out as `Source.read` gives them. What would not fit in memory is refused first."""
+        import xarray as xr
+
         self._require_memory()
         loading, count = progress.without_notes(), len(self.variables)
         variables = {}
@@ -260,6 +264,8 @@ def held_fields(dataset: xr.Dataset, whole: bool = False) -> tuple[dict[str, Fie
 
 
 def _is_laid_out(dataset: object) -> bool:
+    import xarray as xr
+
     if not isinstance(dataset, xr.Dataset) or not len(dataset):
         return False
     dims = {"time", *space_dims(dataset)}

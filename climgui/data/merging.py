@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.grids import space_dims
@@ -30,6 +29,9 @@ from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.interpolation import covering, finer_attrs, is_held
 from climgui.io.layout.fields import Block, ComputedField, Field
 from climgui.io.layout.grid import SpatialGrid
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 WITH = "with_"  # the option
 _MARGIN_CELLS = 3

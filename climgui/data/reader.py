@@ -1,11 +1,13 @@
 """Answering a selection from a source's fields: variables, levels, members, cells and times, then its transforms."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.time_axis import Frequency
 from climgui.core.errors import ClimguiError
@@ -21,6 +23,9 @@ from climgui.data.transforms.base import Select, defined, planned
 from climgui.data.transforms.wind import wind_fields
 from climgui.io.layout.fields import Field
 from climgui.io.layout.grid import SpatialGrid
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 # The cell for a point, given the fields on one grid, each with its level.
 _FindCell = Callable[[Sequence[tuple[Field, int]], tuple[float, float]], tuple[int, int]]
@@ -38,7 +43,7 @@ class Reader:
         self._records: dict[tuple[object, ...], SelectedTimes] = {}
 
     @classmethod
-    def of_stored(cls, stored: dict[str, Field], calendar: str, wind_components: str | None) -> "Reader":
+    def of_stored(cls, stored: dict[str, Field], calendar: str, wind_components: str | None) -> Reader:
         numbers = [field for field in stored.values() if field.quantity != "label"] or list(stored.values())
         grids = [field.grid for field in numbers]
         grid = max(dict.fromkeys(grids), key=grids.count)

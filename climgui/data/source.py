@@ -7,10 +7,9 @@ from copy import copy
 from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.intervals import Interval, interval_of
 from climgui.cf.quantities import Quantity, quantity_of
@@ -36,6 +35,9 @@ from climgui.io.layout.fields import Field
 from climgui.io.layout.grid import SpatialGrid
 from climgui.io.opening import Opened, open_files, open_object
 from climgui.io.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _SHOWN_VARIABLES = 30
 _NO_DEFINITIONS: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())

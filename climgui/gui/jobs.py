@@ -37,6 +37,7 @@ def load_libraries() -> None:
     """Every job starts here, because two threads that import one package at once can deadlock."""
     with _IMPORTING:
         import_module("climgui.api")
+        import_module("xarray")  # which the API loads only on first use
 
 
 def load_analysis(name: str) -> None:

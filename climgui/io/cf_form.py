@@ -1,16 +1,20 @@
 """Series and fields in the form that CF and CDO ask for, and the way back."""
 
+from __future__ import annotations
+
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.quantities import quantity_of
 from climgui.cf.standard_names import in_units
 from climgui.cf.udunits import udunits_spelling
 from climgui.cf.units import measures
 from climgui.core.timestamps import holds_times
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 ENSEMBLE_DIMS = ("realisation", "scenario", "member")
 TRUE_UNITS = "climgui_units"  # as the source spells them

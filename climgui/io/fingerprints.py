@@ -6,13 +6,10 @@ from typing import Any
 
 import cftime
 import numpy as np
-import pandas as pd
-import xarray as xr
 
 from climgui.core.errors import ClimguiError
 from climgui.core.provenance import InputFile
 from climgui.io.formats.stored import FILE_LOCK
-from climgui.io.formats.xarray_data import seconds_of_dates
 
 _WHOLE_BYTES = 32 << 20
 _SAMPLES, _SAMPLE_BYTES = 64, 1 << 16
@@ -43,6 +40,11 @@ def file_fingerprint(path: Path) -> InputFile:
 
 def object_fingerprint(held: Any) -> str:
     """Of an xarray or pandas object: its names, attributes and values."""
+    import pandas as pd
+    import xarray as xr
+
+    from climgui.io.formats.xarray_data import seconds_of_dates
+
     digest = hashlib.sha256(repr(held.attrs).encode())
     if isinstance(held, pd.DataFrame | pd.Series):
         digest.update(repr(list(pd.DataFrame(held).columns)).encode())

@@ -1,21 +1,25 @@
 """Datasets to CF NetCDF and back, a block at a time so that a save can be cancelled and need not fit in memory."""
 
+from __future__ import annotations
+
 import errno
 import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import netCDF4
 import numpy as np
-import xarray as xr
 
 from climgui.cf.intervals import TIME_BOUNDS, with_time_bounds
 from climgui.core.progress import Progress
 from climgui.core.timestamps import holds_times
 from climgui.io.formats.netcdf_paths import name_for_writing
 from climgui.io.formats.stored import FILE_LOCK
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _BLOCK_VALUES = 2_000_000
 # Inherited packing would distort the values, and inherited references would point at nothing.

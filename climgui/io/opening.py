@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.quantities import identify, quantity_of
@@ -21,7 +19,6 @@ from climgui.core.progress import Progress
 from climgui.io.formats.finding import format_of, unpacked_files
 from climgui.io.formats.netcdf import open_netcdf
 from climgui.io.formats.stored import Origin, StoredFile
-from climgui.io.formats.xarray_data import open_zarr, stored_dataset
 from climgui.io.layout.ensembles import label_files
 from climgui.io.layout.fields import Field, Fragment, meanings_of
 from climgui.io.layout.intervals import with_intervals
@@ -32,6 +29,9 @@ from climgui.io.read_options import ReadOptions
 from climgui.io.synthetic_files import check_unmixed, is_synthetic_file, is_synthetic_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
     from climgui.io.tables.table_data import TableFile
 
 _MOST_NESTED = 2
@@ -68,6 +68,9 @@ def open_object(
 
     The object is never changed, and a lazy one is not loaded. `name` is what messages call it.
     """
+    import pandas as pd
+    import xarray as xr
+
     if not isinstance(data, xr.Dataset | xr.DataArray | pd.DataFrame | pd.Series):
         raise ClimguiError(
             f"{name or 'The input'} is of type {type(data).__name__}, which has no time axis. Give a file, an xarray "
@@ -197,9 +200,17 @@ class _Opener:
             from climgui.io.formats.grib import open_grib
 
             return self._from_stored(origin, open_grib(origin, progress))
-        return self._from_stored(origin, open_zarr(origin) if kind == "zarr" else open_netcdf(origin))
+        if kind == "zarr":
+            from climgui.io.formats.xarray_data import open_zarr
+
+            return self._from_stored(origin, open_zarr(origin))
+        return self._from_stored(origin, open_netcdf(origin))
 
     def open_xarray(self, origin: Origin, data: xr.Dataset | xr.DataArray) -> list[Fragment]:
+        import xarray as xr
+
+        from climgui.io.formats.xarray_data import stored_dataset
+
         self._formats.append("xarray")
         if isinstance(data, xr.DataArray):
             data = data.to_dataset(name="value" if data.name is None or data.name in data.coords else data.name)

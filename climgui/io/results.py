@@ -1,27 +1,31 @@
 """Saving results with their provenance, and opening them again."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance, digest_of
 from climgui.core.result import Result
 from climgui.io.cf_form import from_cf_form, in_cf_form
-from climgui.io.disk_array import HeldFile
 from climgui.io.formats.netcdf import climgui_record
 from climgui.io.locations import folder_of, inputs_key, located, portable, portable_names, remember
-from climgui.io.netcdf_reader import read_netcdf
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
 from climgui.io.saving import replacing
 from climgui.io.targets import check_targets
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from climgui.io.disk_array import HeldFile
 
 RESULT_FORMAT = 2
 
@@ -63,6 +67,8 @@ def new_record(result: Result, folder: Path | None, **more: Any) -> dict[str, An
 
 
 def load_result(path: str | Path, result_type: ResultTypes) -> Result:
+    from climgui.io.disk_array import HeldFile
+
     path = Path(path).expanduser().absolute()
     try:
         held = HeldFile.open(path)
@@ -74,6 +80,8 @@ def load_result(path: str | Path, result_type: ResultTypes) -> Result:
 
 def read_result(held: HeldFile, start: int, size: int, result_type: ResultTypes) -> Result:
     """The result in `size` bytes of a file, from `start` on. Its inputs have the names that are stored."""
+    from climgui.io.netcdf_reader import read_netcdf
+
     try:
         data = read_netcdf(held, start, size)
         record = _saved_record(held.name, data.attrs)

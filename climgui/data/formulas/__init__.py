@@ -1,6 +1,8 @@
 """Formulas over variables, sites and the calendar. `core.formulas` has their grammar."""
 
-import xarray as xr
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from climgui.core.formulas import Formula, parse_formula
 from climgui.core.progress import Progress
@@ -11,6 +13,9 @@ from climgui.data.formulas.compiler import computed_field, vocabulary
 from climgui.data.formulas.terms import Scope
 from climgui.data.lazy import held_fields
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 __all__ = ["evaluate", "vocabulary"]
 
 
@@ -20,6 +25,8 @@ def evaluate(formula: Formula | str, data: xr.Dataset, progress: Progress | None
     The outcome has members and places where its variables have. A condition is 1 where it holds, 0 where it does not,
     and NaN where one of its values is missing. What was assumed is added to `progress.notes`.
     """
+    import xarray as xr
+
     formula = parse_formula(formula) if isinstance(formula, str) else formula
     progress = progress or Progress()
     used = [name for name in formula.names if name in data.data_vars]

@@ -5,10 +5,9 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-import xarray as xr
 
 from climgui.core.options import Options, option_named
 from climgui.core.progress import Progress
@@ -18,6 +17,9 @@ from climgui.data.lazy import LazyDataset, LazyVariable, VariableList, held_fiel
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes
 from climgui.io.layout.fields import Field
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 # The variables as they are stored and their times, for the selected period or for another one.
 Select = Callable[[str | None, Progress], tuple[Sequence[LazyVariable], SelectedTimes]]

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf.intervals import Bounds, Interval, interval_attrs, interval_of
 from climgui.cf.quantities import quantity_of
@@ -21,6 +20,9 @@ from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.accumulation import Deaccumulate
 from climgui.data.transforms.base import Transform, selection_option, transformed
 from climgui.stats.circular import circular_interpolation
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _VALUES_AT_ONCE = 1_000_000
 

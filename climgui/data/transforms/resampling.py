@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from climgui.cf import calendars, units
 from climgui.cf.calendars import month_numbers
@@ -26,6 +25,9 @@ from climgui.data.transforms.accumulation import Deaccumulate
 from climgui.data.transforms.base import Transform, selection_option, transformed
 from climgui.data.transforms.binning import Binning, Bins, Shares, places_in_time, shares_of
 from climgui.data.transforms.conversion import apply_over_steps
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _USUAL_COVERAGE = 80.0
 _MOST_SERIES_BYTES = 250e6  # of series that are loaded whole, so that each can be judged by its own reports
