@@ -3,7 +3,9 @@ import pytest
 import climgui
 from climgui.cli import main
 from climgui.core.errors import ClimguiError
+from climgui.core.views import Map
 from climgui.io.netcdf_writer import write_netcdf
+from climgui.plotting.styling import finished
 from tests.records import sample_field
 
 
@@ -38,3 +40,15 @@ def test_misspelt_names_are_refused_with_the_nearest(result, tmp_path):
 def test_figures_use_long_names(result, tmp_path):
     texts = [path.read_text(encoding="utf-8") for path in climgui.save_figures(result, tmp_path, "svg")]
     assert any(">Air temperature (°C)<" in text for text in texts) and not any(">tas (" in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("anomaly", "label", "mean"), [(False, "Air temperature", 10), (True, "Air temperature, anomaly", 0)]
+)
+def test_a_results_map_is_in_celsius_and_anomalies_are_not_shifted(anomaly, label, mean):
+    field = sample_field(years=3)[["temperature"]].rename(temperature="tas")
+    field["tas"] = (field["tas"] + 273.15).assign_attrs(units="K")
+    views = climgui.views(climgui.statistics(field, map="mean", anomaly=anomaly)).values()
+    view = finished(next(view for view in views if isinstance(view, Map)))
+    assert (view.colours.label, view.colours.units) == (label, "°C")
+    assert view.values.mean() == pytest.approx(mean, abs=0.5)

@@ -59,7 +59,9 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     if name in all_analyses():
         infos = source.variables | source.derived
         used = dict.fromkeys([*selection.var, *infos])  # these first, since only so many are kept
-        numbers.attrs |= describing_inputs({each: infos[each].attrs for each in used if each in infos})
+        numbers.attrs |= describing_inputs(
+            {each: infos[each].attrs for each in used if each in infos}, selection.anomaly
+        )
     progress.report(1)
     return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
 

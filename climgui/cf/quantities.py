@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
@@ -272,8 +273,14 @@ def identify(name: str, attrs: Attrs, values: np.ndarray | None = None) -> Quant
     found = _narrowest(_candidates(name, [_words(text) for text in texts], units)) or _by_units(units)
     is_spread = re.search(r": (standard_deviation|range)\b", str(attrs.get("cell_methods", "")))
     if is_spread or _DIFFERENCE.search(description) or "difference" in str(attrs.get("units_metadata", "")):
-        return QUANTITIES["temperature_difference" if found.family == "temperature" else "difference"]
+        return difference_of(found)
     return found
+
+
+def difference_of(quantity: Quantity) -> Quantity:
+    """What its anomalies and spreads are."""
+    is_temperature = quantity.family in ("temperature", "temperature_difference")
+    return QUANTITIES["temperature_difference" if is_temperature else "difference"]
 
 
 def quantity_of(variable: xr.DataArray | xr.Variable | Attrs, name: str = "") -> Quantity:
@@ -460,7 +467,7 @@ def long_name_of(variable: xr.DataArray | Attrs, name: str = "") -> str:
     if stated.startswith(f"{name}, "):  # a step of preparation has added to a bare name
         return long_name_of({"units": attrs.get("units", "")}, name) + stated.removeprefix(name)
     if stated not in ("", name) and len(stated) <= _LONGEST_LABEL:
-        return _capitalised(stated)
+        return _capitalised(stated if " " in stated else stated.replace("_", " ").strip() or name)
     if "formula" in attrs or quantity.key in ("other", "label", "power") or quantity.is_difference:
         return name
     words = _words(name)
@@ -483,11 +490,19 @@ def axis_of(variable: xr.DataArray) -> Axis:
     return Axis(long_name_of(variable), units_of(variable))
 
 
-def describing_inputs(variables: Mapping[str, Attrs]) -> dict[str, str]:
+def describing_inputs(variables: Mapping[str, Attrs], as_anomalies: bool) -> dict[str, str]:
     """The attributes in which a result keeps the long names and quantities of its input's variables, as JSON."""
-    first = list(variables.items())[:_MOST_DESCRIBED]
-    names = {name: long for name, attrs in first if (long := long_name_of(attrs, name)) != name}
-    keys = {name: quantity_of(attrs, name).key for name, attrs in first}
+    first = dict(list(variables.items())[:_MOST_DESCRIBED])
+    long_names = {name: long_name_of(attrs, name) for name, attrs in first.items()}
+    uses, names, keys = Counter(long_names.values()), {}, {}
+    for name, long_name in long_names.items():
+        quantity = quantity_of(first[name], name)
+        long_name = f"{long_name}, {name}" if uses[long_name] > 1 else long_name
+        if as_anomalies and not (quantity.is_direction or quantity.is_label):
+            long_name, quantity = f"{long_name}, anomaly", difference_of(quantity)
+        keys[name] = quantity.key
+        if long_name != name:
+            names[name] = long_name
     return {LONG_NAMES: json.dumps(names), _QUANTITIES: json.dumps(keys)}
 
 

@@ -114,7 +114,7 @@ def draw_land(surface: Surface, frame: PlotFrame, projection: Projection, look: 
 def draw_coastlines(
     surface: Surface, frame: PlotFrame, projection: Projection, look: Look, over_field: bool, shaded: bool
 ) -> None:
-    """Over a field the coast is dark with a pale edge on both sides, which shows on any colour and in both themes.
+    """Over a field the coast is dark with a pale edge, which shows on any colour and in both themes.
 
     Under contours the land is `shaded` and there are no borders, so that the kinds of line are told apart.
     """
@@ -130,9 +130,11 @@ def draw_coastlines(
     if curved:  # Antarctica's outline is closed through the pole
         across, up = projection.to_plane(-90.0, 0.0)
         x = np.where(np.hypot(x - frame.x(across), y - frame.y(up)) < 1e-6, np.nan, x)
-    if over_field:
+    if over_field and surface.patience > 1:
         surface.lines(x, y, rgba(LIGHT.paper, 0.5), 2 if small else 2.6)
-    surface.lines(x, y, rgba(ink, 0.75 if shaded or small else 0.95), 0.7 if small else 1)
+    elif over_field:  # on screen a line wider than a pixel is slow
+        surface.lines(x + 0.9, y + 0.9, rgba(LIGHT.paper, 0.7), 1)
+    surface.lines(x, y, rgba(ink, 0.65 if shaded or small else 0.95), 0.7 if small else 0.8 if shaded else 1)
 
 
 def _graticule_step(low: float, high: float, count: float) -> float:

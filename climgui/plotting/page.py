@@ -117,21 +117,32 @@ class Sheet:
         self._heading = Heading(surface, page.title, page.legend, width - 12, 0.25 * (height or _TALL))
         self._top = self._heading.height + 5 if self._heading.height else 0
         self._scale = page.plots[0].scale if page.shares_scale else None
-        self._bar_height = float(np.clip((height or _TALL) - self._top - 50, 40, 260))
-        self._bar = self._scale and ColourBar(surface, self._scale, self._bar_height, 0.2 * width)
-        self._room = width - (self._bar.width + 2 if self._bar else 0)
-        self._right = self._room
+        self._make_bar(float(np.clip((height or _TALL) - self._top - 50, 40, 260)))
         self.slots: list[Slot] = []
         if page.is_grid and page.plots:
             self._arrange(height, may_grow)
+            if self._bar and (length := self._bar_place(math.inf)[1]) < self._bar_height:
+                self._make_bar(length)  # a shorter bar's label may take more lines
+                self._arrange(height, may_grow)
         elif page.plots:
             height = height or self._try(page.plots[0], Slot(Rect(0, 0, width, _TALL))).natural_height()
             self.slots = [Slot(Rect(0, 0, width, height))]
         self.height = max([height or self._top + 20] + [slot.cell.bottom for slot in self.slots])
 
+    def _make_bar(self, height: float) -> None:
+        self._bar_height = height
+        self._bar = self._scale and ColourBar(self._surface, self._scale, height, 0.2 * self._width)
+        self._right = self._room = self._width - (self._bar.width + 2 if self._bar else 0)
+
+    def _bar_place(self, in_sight: float) -> tuple[float, float]:
+        """Its top and its length."""
+        top, bottom = self._top + self.slots[0].least_top + 9, min(self.slots[-1].cell.bottom, in_sight) - 22
+        length = max(30, min(self._bar_height, bottom - top))
+        return (top + bottom - length) / 2, length
+
     def _arrange(self, height: float | None, may_grow: bool) -> None:
         """Give a grid's plots their slots, row by row."""
-        plots = self._page.plots
+        plots, self.slots = self._page.plots, []
         columns = self._column_count(height, may_grow)
         rows = math.ceil(len(plots) / columns)
         shares_x, shares_y = self._page.shared_axes(columns)
@@ -209,9 +220,8 @@ class Sheet:
         """The title, legend and colour bar of a grid. The bar stays in sight while the page scrolls."""
         targets = self._heading.draw(6, self._width - 6, 4, self._look)
         if self._scale:
-            top, bottom = self._top + self.slots[0].least_top + 9, min(self.slots[-1].cell.bottom, in_sight) - 22
-            length = max(30, min(self._bar_height, bottom - top))
-            top = round(scrolled + (top + bottom - length) / 2)
+            top, length = self._bar_place(in_sight)
+            top = round(scrolled + top)
             bar = ColourBar(self._surface, self._scale, length, 0.2 * self._width)
             targets += bar.draw(min(self._right - 4, self._width - bar.width - 2), top, top + length, self._look)
         return targets
