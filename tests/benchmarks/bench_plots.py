@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from climgui.core.timestamps import GREGORIAN
-from climgui.core.views import Axis, Chart, Colours, Grid, Lines, Map, Points
+from climgui.core.views import Arrows, Axis, Chart, Colours, Grid, Lines, Map, Points
 from tests.benchmarks.harness import Row, best_time
 from tests.gui.canvas.pointer import turn_wheel
 
@@ -96,6 +96,9 @@ def maps():
     ours = stepping(lambda n: Map(f"step {n}", lat, lon, fields[n % 4], colours))
     yield Row("step a 721 x 1440 map", ours, target="under 33 ms", unit="ms")
     yield Row("zoom that map", zooming(Map("", lat, lon, fields[0], colours)), target="under 50 ms", unit="ms")
+    arrows = Arrows(fields[0], fields[1], "Wind", "m/s", 1)
+    ours = stepping(lambda n: Map(f"step {n}", lat, lon, fields[n % 4], colours, fields[n % 4], arrows=arrows))
+    yield Row("step that map with contours and arrows", ours, target="under 50 ms", unit="ms")
 
 
 def charts():
