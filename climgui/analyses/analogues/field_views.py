@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.calendars import format_time, format_times
+from climgui.cf.quantities import quantity_of
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY
 from climgui.core.timestamps import calendar_of
@@ -112,7 +113,7 @@ def composite_maps(data: xr.Dataset) -> Grid:
         shown = {date_of(data, data["like_time"]): own, **shown}
     low, high = np.nanpercentile(list(shown.values()), [0.5, 99.5])
     colours = Colours(name, units, limits=(low, high) if high > low else None)
-    if data["composite"].attrs.get("is_difference"):
+    if quantity_of(data["composite"]).is_difference:
         colours = centred(name, units, np.array(list(shown.values())))
     change = means[1] - means[0]
     maps = [Map(title, lat, lon, values, colours) for title, values in shown.items()]

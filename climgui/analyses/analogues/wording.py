@@ -53,9 +53,11 @@ def _answer(data: xr.Dataset, record: AnalogueRecord) -> str:
         interval = f"90%: {rounded(low)} to {rounded(high)}"
         return f"{with_units(median, record.units)} at {date_of(data, valid[lead])} ({interval})"
 
-    answer = f"{record.name}, {lead_name(data, -1)} after {date_of(data, data['forecast_issue_time'])}: {at(-1)}."
+    issued = date_of(data, data["forecast_issue_time"])
+    answer = f"{record.name} is forecast to be {at(-1)}, from what was known at {issued}."
     peak = int(quantiles[:, MEDIAN].argmax())
-    return f"{answer} Its peak before that is {at(peak)}." if 0 < peak < len(valid) - 1 else answer
+    stands_out = np.ptp(quantiles[:, MEDIAN]) > quantiles[peak, MEDIAN + 5] - quantiles[peak, MEDIAN - 5]
+    return f"{answer} Its peak before that is {at(peak)}." if stands_out and 0 < peak < len(valid) - 1 else answer
 
 
 def _trust(data: xr.Dataset, record: AnalogueRecord) -> list[str]:

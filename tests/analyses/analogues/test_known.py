@@ -173,7 +173,7 @@ def test_a_holiday_is_a_day_on_local_clocks():
 def test_monthly_forecasts_are_dated_by_calendar_months():
     result = climgui.analogues(table("MS", "1960", x=noise(601)), horizon="1y")
     assert list(result.forecast["valid_time"].values) == list(pd.date_range("2010-02", periods=12, freq="MS"))
-    assert "1 year after 2010-01-01" in result.summary()
+    assert "at 2011-01-01 (90%" in result.summary()
     assert "last year" in result.summary()
 
 
