@@ -17,7 +17,7 @@ UNUSED_MODULES = [
     *(f"pyarrow.{part}" for part in ("dataset", "parquet", "orc", "substrait", "_substrait", "_orc", "_parquet")),
 ]
 _UNUSED_FILES = re.compile(
-    r"\.(h|hpp|cc|pxd|pxi|pyx|pyi|a|lib|cmake|pc)$|^pyarrow/(include|src|tests)/|^pyarrow/_(dataset|parquet)"
+    r"\.(hpp|cc|pxd|pxi|pyx|pyi|a|lib|cmake|pc)$|^pyarrow/(include|src|tests)/|^pyarrow/_(dataset|parquet)"
     r"|^(eccodeslib|eckitlib)/bin/|^sklearn/datasets/(data|images|descr)/|^matplotlib/mpl-data/sample_data/"
     r"|^tslearn/.*\.npz$|Qt/translations/|PySide6/translations/"
     r"|plugins/(egldeviceintegrations|generic|tls|networkinformation)/|plugins/.*(gtk3|eglfs|vnc|linuxfb|minimalegl)"

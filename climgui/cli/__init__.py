@@ -1,6 +1,8 @@
 """The entry point: no arguments, or only files, open the window; a subcommand loads no Qt at all."""
 
+import atexit
 import difflib
+import gc
 import io
 import multiprocessing
 import os
@@ -27,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stated_bytes(variable)  # refused now, and not in the middle of the work
         with _tidying_when_stopped():
             if words and words[0] in command_names():
+                if argv is None:  # the process is ours
+                    _collect_less_garbage()
                 _run_command(words[0], command_parser(words[0]).parse_intermixed_args(words[1:]))
                 return 0
             return _open_window(words)
@@ -40,6 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"climgui: {explain_failure(error)}", file=sys.stderr)
         return 1
+
+
+def _collect_less_garbage() -> None:
+    """Importing makes many lasting objects, which Python would search over and over, and again on exit."""
+    gc.set_threshold(100_000, 2, 2)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

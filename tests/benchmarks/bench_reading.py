@@ -1,4 +1,4 @@
-"""Listing many files, a click on a large one, reductions in little memory, and stepping the map.
+"""Listing many files, first reads, a click on a large one, reductions in little memory, and stepping the map.
 
 The large file holds 200 hourly winters on 76 x 51 cells, packed and compressed by time step. It and its cache take
 about 9 GB in the temporary folder. `WINTERS=20` gives a quicker, smaller run.
@@ -8,6 +8,7 @@ import os
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import netCDF4
@@ -17,7 +18,7 @@ import xarray as xr
 import climgui
 from climgui.core.progress import Progress
 from climgui.data.selection import Selection
-from tests.benchmarks.harness import Row, best_time
+from tests.benchmarks.harness import Row, best_time, compared
 
 WINTERS = int(os.environ.get("WINTERS", 200))
 WINTER_HOURS = 90 * 24
@@ -51,18 +52,49 @@ def listing(folder):
     yield Row("List 200 NetCDF files", ours, "xarray.open_mfdataset", theirs, "2x")
 
 
+def first_reads(path, case, places, repeats=3):
+    """Opening included."""
+    selections = {
+        "point": (Selection(point=(50, 5)), {"latitude": 50, "longitude": 5, "method": "nearest"}),
+        "box": (Selection(box=(48, 53, 2, 8)), {"latitude": slice(53, 48), "longitude": slice(2, 8)}),
+        "whole field": (Selection(), {}),
+    }
+
+    def ours(place):
+        climgui.open(path).read(selections[place][0])
+
+    def theirs(place):
+        with xr.open_dataset(path, engine="netcdf4") as data:
+            data.t2m.sel(**selections[place][1]).load()
+
+    for place in places:
+        name, target = f"First {place} of {case}", "" if place == "whole field" else "2.5x"
+        yield from compared(name, partial(ours, place), "xarray", partial(theirs, place), target, repeats)
+
+
+def layouts(folder):
+    """Floats with the noise of real fields, chunked as the Climate Data Store and as CMIP's files are."""
+    shape = (1920, 121, 201)
+    values = np.random.default_rng(0).standard_normal(shape, np.float32).cumsum(axis=1).cumsum(axis=2) / 50 + 280
+    axes = {"latitude": np.linspace(70, 35, shape[1]), "longitude": np.linspace(-15, 30, shape[2])}
+    hours = {"time": ("time", np.arange(shape[0]), {"units": "hours since 2000-01-01"})}
+    data = xr.Dataset({"t2m": (("time", *axes), (values * 512).round() / 512, {"units": "K"})}, hours | axes)
+    for case, chunks in {
+        "a file in chunks of 6 MB": (240, 61, 101),
+        "a file in chunks of a step": (1, *shape[1:]),
+    }.items():
+        data.to_netcdf(folder / "layout.nc", encoding={"t2m": {"zlib": True, "complevel": 1, "chunksizes": chunks}})
+        yield from first_reads(folder / "layout.nc", case, ["point", "box", "whole field"])
+
+
 def clicking(folder):
     hours = (np.arange(WINTERS)[:, None] * 8766 + 334 * 24 + np.arange(WINTER_HOURS)).ravel()
     path = write_hours(folder / "winters.nc", hours, (76, 51))
     case = f"{WINTERS} winters"
 
-    def with_xarray():
-        with xr.open_dataset(path) as data:
-            return data.t2m.sel(latitude=50, longitude=5, method="nearest").to_numpy()
-
-    theirs = best_time(with_xarray, 1)
-    first = best_time(lambda: climgui.open(path).read(Selection(point=(50, 5)), Progress()), 1)
-    yield Row(f"First point of {case}, opening included", first, "xarray", theirs, "1x")
+    first = list(first_reads(path, case, ["point", "box"], repeats=1))
+    yield from first
+    theirs = first[0].theirs
     source = climgui.open(path)
     yield Row(f"Build the series cache of {case}", best_time(lambda: source.cache_series("t2m", Progress()), 1))
     points = np.random.default_rng(0).uniform((36, -14), (69, 29), (15, 2))
@@ -86,5 +118,5 @@ def stepping(folder):
 def rows():
     with tempfile.TemporaryDirectory() as name:
         os.environ["CLIMGUI_CACHE"] = name
-        for part in (listing, stepping, clicking):
+        for part in (listing, stepping, layouts, clicking):
             yield from part(Path(name))

@@ -1,4 +1,4 @@
-"""A table of a million rows, from the file to values on a time axis."""
+"""Long, wide and many tables, and a workbook, from the file to values on a time axis."""
 
 import tempfile
 from functools import partial
@@ -10,32 +10,66 @@ import pandas as pd
 import climgui
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables import preview_table
-from tests.benchmarks.harness import Row, best_time
+from tests.benchmarks.harness import Row, best_time, compared
 
-ROWS = 1_000_000
+# What pandas must be told to write and read each.
+STYLES = {
+    "ISO dates": {},
+    "day-first dates and decimal commas": {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"},
+}
 
 
-def write_tables(folder):
-    """Each table's name and path, with what pandas must be told to read it."""
-    values = np.random.default_rng(0).normal([8, 2, 10, 1010], [3, 0.5, 6, 10], (ROWS, 4)).round(2)
-    times = pd.date_range("2000-01-01", periods=ROWS, freq="10min", name="time")
-    frame = pd.DataFrame(values, times, ["wind (m/s)", "hs (m)", "temp (°C)", "pressure (hPa)"])
-    frame.to_csv(folder / "iso.csv")
-    yield "ISO dates", folder / "iso.csv", {}
-    european = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"}
-    frame.to_csv(folder / "european.csv", lineterminator="\r\n", **european)
-    yield "day-first dates and decimal commas", folder / "european.csv", european
+def weather(rows, step="10min"):
+    values = np.random.default_rng(0).normal([8, 2, 10, 1010], [3, 0.5, 6, 10], (rows, 4)).round(2)
+    times = pd.date_range("2000-01-01", periods=rows, freq=step, name="time")
+    return pd.DataFrame(values, times, ["wind (m/s)", "hs (m)", "temp (°C)", "pressure (hPa)"])
+
+
+def beside_read_csv(name, path, target, **told):
+    theirs = partial(pd.read_csv, path, parse_dates=[0], **told)
+    yield from compared(name, partial(climgui.open, path), "pandas.read_csv", theirs, target)
+
+
+def long_tables(folder):
+    frame, path = weather(1_000_000), folder / "long.csv"
+    for style, told in STYLES.items():
+        frame.to_csv(path, lineterminator="\r\n" if told else "\n", **told)
+        yield from beside_read_csv(f"Open a CSV of 1,000,000 rows, {style}", path, "at most 1.5x its time", **told)
+    yield Row("Preview that CSV", best_time(partial(preview_table, path, ReadOptions())))
+
+
+def wide_table(folder):
+    hours, path = pd.date_range("2030-01-01", periods=720, freq="h", name="time"), folder / "wide.csv"
+    pd.DataFrame(np.random.default_rng(0).normal(5, 2, (720, 5000)).round(2), hours).add_prefix("s").to_csv(path)
+    yield from beside_read_csv("Open a CSV of 5,000 columns and 720 rows", path, "1x")
+
+
+def small_tables(folder):
+    def loop(paths, told):
+        pd.concat([pd.read_csv(path, parse_dates=[0], index_col=0, **told) for path in paths])
+
+    frame = weather(2000 * 24, "h")
+    for style, told in STYLES.items():
+        (days := folder / style).mkdir()
+        paths = [days / f"{day:04}.csv" for day in range(2000)]
+        for day, path in enumerate(paths):
+            frame[24 * day : 24 * day + 24].to_csv(path, **told)
+        # Alone, a day such as 01.02.2000 does not tell the order of its date.
+        ours = partial(climgui.open, days, **({"date_order": "dmy"} if told else {}))
+        name = f"Open a folder of 2,000 small tables, {style}"
+        yield from compared(
+            name, ours, "a loop over pandas", partial(loop, paths, told), "2x", repeats=1 if told else 2
+        )
+
+
+def workbook(folder):
+    weather(300_000).to_excel(path := folder / "book.xlsx", engine="xlsxwriter")
+    theirs = partial(pd.read_excel, path, engine="openpyxl")
+    name = "Open a workbook of 300,000 rows"
+    yield from compared(name, partial(climgui.open, path), "pandas with openpyxl", theirs, "3x", repeats=1)
 
 
 def rows():
-    with tempfile.TemporaryDirectory() as folder:
-        for name, path, told in write_tables(Path(folder)):
-            ours = best_time(partial(climgui.open, path))
-            theirs = best_time(partial(pd.read_csv, path, parse_dates=[0], **told))
-            yield Row(f"Open a CSV of 1,000,000 rows, {name}", ours, "pandas.read_csv", theirs, "at most 1.5x its time")
-        yield Row("Preview that CSV", best_time(partial(preview_table, path, ReadOptions())))
-        hours = pd.date_range("2030-01-01", periods=720, freq="h", name="time")
-        wide = pd.DataFrame(np.random.default_rng(0).normal(5, 2, (720, 5000)).round(2), hours).add_prefix("s")
-        wide.to_csv(path)
-        ours, theirs = best_time(partial(climgui.open, path)), best_time(partial(pd.read_csv, path, parse_dates=[0]))
-        yield Row("Open a CSV of 5,000 columns and 720 rows", ours, "pandas.read_csv", theirs)
+    with tempfile.TemporaryDirectory() as name:
+        for part in (long_tables, wide_table, small_tables, workbook):
+            yield from part(Path(name))

@@ -34,6 +34,24 @@ def best_time(work, repeats=3):
     return min(times)
 
 
+def compared(name, ours, peer, theirs, target="", repeats=3):
+    """A row of the time waited, and one of the CPU time of all threads and children, which a busy machine keeps."""
+
+    def costs(work):
+        start, used = time.perf_counter(), _cpu_time()
+        work()
+        return time.perf_counter() - start, _cpu_time() - used
+
+    runs = [(*costs(ours), *costs(theirs)) for _ in range(repeats)]
+    wall, cpu, their_wall, their_cpu = map(min, zip(*runs, strict=True))
+    yield Row(name, wall, peer, their_wall, target)
+    yield Row("The same in CPU time", cpu, peer, their_cpu)
+
+
+def _cpu_time():
+    return time.process_time() + os.times().children_user + os.times().children_system
+
+
 def command_cost(*words):
     """The seconds and peak gigabytes of one climgui command.
 

@@ -3,11 +3,12 @@
 import codecs
 import gzip
 import io
+import itertools
 import re
 import zlib
-from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import charset_normalizer
 
@@ -37,48 +38,68 @@ def require_room(size: int) -> None:
 
 def load_text(path: Path, reading: ReadOptions, findings: Findings, limit: int | None) -> bytes:
     """The whole text, or with `limit` the whole lines in about that many bytes."""
-    blocks = _stored_blocks(path, findings, limit)
-    encoding = findings.assumed["encoding"] = reading.encoding or _encoding_of(blocks, findings)
-    text = io.BytesIO()
+    stored = _stored_bytes(path, findings, limit)
+    encoding = findings.assumed["encoding"] = reading.encoding or _encoding_of(stored, findings)
     try:
         "".encode(encoding)  # some codecs are not for text
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
-        while blocks:  # one at a time, so that other threads can run
-            piece = decoder.decode(blocks.popleft(), final=not blocks)
-            text.write(piece.replace("\ufeff", "").replace("\x1a", "").encode())
+        text = stored if _needs_no_change(stored, encoding) else _recoded(stored, encoding)
     except (LookupError, UnicodeError):
         raise ClimguiError(
             f"it cannot be read as {encoding!r}. Give an --encoding such as cp1252.", "encoding"
         ) from None
-    return text.getvalue().rpartition(b"\n")[0] + b"\n" if findings.partial else text.getvalue()
+    return text.rpartition(b"\n")[0] + b"\n" if findings.partial else text
 
 
-def _stored_blocks(path: Path, findings: Findings, limit: int | None) -> deque[bytes]:
-    """Each ends with a line, and so with a whole character."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+def _stored_bytes(path: Path, findings: Findings, limit: int | None) -> bytes:
+    is_packed = path.suffix.lower() == ".gz"
     if limit is None:
         require_room(path.stat().st_size)
-    blocks: deque[bytes] = deque()
+        if not is_packed:
+            return path.read_bytes()
+    opener: Any = gzip.open if is_packed else open
+    blocks: list[bytes] = []
     try:
         with opener(path, "rb") as file:
-            while block := file.read(_BLOCK) + file.readline(_BLOCK):
+            for block in _blocks(file):
                 if limit is not None and len(blocks) * _BLOCK >= limit:
                     findings.partial = True
                     break
-                blocks.append(block + file.read(len(block) % 2 if b"\0" in block else 0))  # UTF-16 has two bytes for LF
+                blocks.append(block)
                 if len(blocks) % 256 == 0:  # a compressed file shows its size only now
                     require_room(file.tell())
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise ClimguiError("the compressed file is damaged or cut short. Download it again.") from None
-    return blocks
+    return b"".join(blocks)
 
 
-def _encoding_of(blocks: deque[bytes], findings: Findings) -> str:
-    start = blocks[0] if blocks else b""
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Each ends with a line, and so with a whole character. Other threads can run between them."""
+    while block := file.read(_BLOCK) + file.readline(_BLOCK):
+        yield block + file.read(len(block) % 2 if b"\0" in block else 0)  # UTF-16 has two bytes for LF
+
+
+def _needs_no_change(stored: bytes, encoding: str) -> bool:
+    """Most files need none, which saves copying them."""
+    if codecs.lookup(encoding).name not in ("ascii", "utf-8") or b"\r" in stored or b"\x1a" in stored:
+        return False
+    return all(block.isascii() or _recoded(block, encoding) == block for block in _blocks(io.BytesIO(stored)))
+
+
+def _recoded(stored: bytes, encoding: str) -> bytes:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+    text = io.BytesIO()
+    for block in itertools.chain(_blocks(io.BytesIO(stored)), [b""]):
+        piece = decoder.decode(block, final=not block)
+        text.write(piece.replace("\ufeff", "").replace("\x1a", "").encode())
+    return text.getvalue()
+
+
+def _encoding_of(stored: bytes, findings: Findings) -> str:
+    start = next(_blocks(io.BytesIO(stored)), b"")
     for signature, kind in _FOREIGN.items():
         if re.match(signature, start):
             raise ClimguiError(f"it is {kind}, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr.")
-    sample = next((block for block in blocks if not block.isascii()), start)
+    sample = next((block for block in _blocks(io.BytesIO(stored)) if not block.isascii()), start)
     # A table is no prose, so how well it reads says little: by that alone, °C is a Chinese character. The library
     # does not even try the others unless such bytes are rare, hence the spaces.
     thinned = sample.ljust(50 * (len(sample) - len(sample.decode("ascii", "ignore"))))
