@@ -47,14 +47,12 @@ class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, outline: SeriesOutline, values: dict[str, object]) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Save: {title}")
-        options = [
-            replace(option, choices=outline.splits) if option.name == "split_by" and outline.splits else option
-            for option in options_of(ExportOptions)
-        ]
-        self.form = Form(options, fold=None)
+        options = {option.name: option for option in options_of(ExportOptions)}
+        options["layout"] = replace(options["layout"], default="long", optional=False)
+        options["split_by"] = replace(options["split_by"], choices=outline.splits or options["split_by"].choices)
+        self.form = Form(list(options.values()), fold=None)
         self.form.set_known(Known(outline.columns, next(iter(outline.columns))))
         self.form.set_absent(() if outline.splits else ("layout", "split_by"))
-        self.form.fields["layout"].set_hint("One below the other")
         self.form.fields["split_by"].set_hint("one file for all")
         self.form.set_values(values)
         self.save_button = button("&Save…", self._choose, "primary")

@@ -90,11 +90,16 @@ class Projects(QObject):
     def when_safe(self, then: Then) -> None:
         """Before anything that would drop work. It starts over after each answer, since a run may end meanwhile."""
         self._workspace.commit_requested.emit()
-        if self.has_work:
-            work, done = self._look()
-            self._workspace.jobs.start("", work, lambda found: (done(found), self._ask_to_leave(then)))
-        else:
+        if not self.has_work:
             then()
+            return
+        work, note = self._look()
+
+        def done(found: Any) -> None:
+            note(found)
+            self._ask_to_leave(then)
+
+        self._workspace.jobs.start("", work, done)
 
     def _ask_to_leave(self, then: Then) -> None:
         jobs, again = self._workspace.jobs, partial(self.when_safe, then)

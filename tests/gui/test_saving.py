@@ -48,7 +48,7 @@ def test_a_foreign_sidecar_is_asked_about(with_result, tmp_path):
 def test_series_are_laid_out_in_a_form_and_all_tables_make_a_workbook(user, series_file, tmp_path):
     user.open(series_file)
     result = user.run("generate", years=2, realisations=2)
-    (tmp_path / "weather-2.csv").write_text("mine")
+    (tmp_path / "weather-1.csv").write_text("mine")
     user.choose(user.answer_column.save_button, "")
     dialog = user.dialog(ExportDialog)
     user.fill(dialog.form, split_by=["realisation"], column=["time=datetime", "wnid=windspeed"], digits=3)
@@ -57,9 +57,9 @@ def test_series_are_laid_out_in_a_form_and_all_tables_make_a_workbook(user, seri
     assert "Did you mean wind" in dialog.form.rows["column"].problem.text() and not flaws_in(dialog)
     user.lay_out(column=["time=datetime", "wind=windspeed"])
     user.give_path(tmp_path / "weather")
-    assert user.dialog(QMessageBox).text().startswith("weather-2.csv exists")
+    assert user.dialog(QMessageBox).text().startswith("weather-1.csv exists")
     user.answer("Replace")
-    table = pd.read_csv(tmp_path / "weather-2.csv")
+    table = pd.read_csv(tmp_path / "weather-1.csv")
     assert list(table) == ["datetime", "windspeed"] and "and 1 more" in user.news
     expected = result.data["wind"].isel(realisation=1).values.ravel()
     np.testing.assert_allclose(table["windspeed"], [float(f"{value:.3g}") for value in expected], rtol=1e-6)
@@ -69,7 +69,7 @@ def test_series_are_laid_out_in_a_form_and_all_tables_make_a_workbook(user, seri
     kinds = user.dialog(QFileDialog)
     kinds.selectNameFilter(next(kind for kind in kinds.nameFilters() if "Excel" in kind))
     user.give_path(tmp_path / "weather")
-    assert list(pd.read_excel(tmp_path / "weather-1.xlsx")) == ["datetime", "windspeed"]
+    assert list(pd.read_excel(tmp_path / "weather-1.xlsx", engine="openpyxl")) == ["datetime", "windspeed"]
     book = openpyxl.load_workbook(user.export("All tables", tmp_path / "tables.xlsx"))
     assert book.sheetnames == [*(export.name for export in result.exports()), "About"]
 
