@@ -160,7 +160,7 @@ class Projects(QObject):
             from climgui.io.projects import project_revision
             from climgui.io.results import is_saved
 
-            return file and project_revision(file.path), [pair for pair in saved if not is_saved(pair[0])]
+            return project_revision(file.path) if file else None, [pair for pair in saved if not is_saved(pair[0])]
 
         def done(found: tuple[str | None, list[tuple[Result, Path]]]) -> None:
             revision, replaced = found
@@ -193,7 +193,7 @@ class Projects(QObject):
             self._after_saving.append(partial(self._save_to, path, then))
             return
         own = self._file if self._file and self._file.path == path else None
-        write = partial(self._write, path, own and own.revision, then)
+        write = partial(self._write, path, own.revision if own else None, then)
         if own and own.damaged:
             text = "\n".join([*own.damaged, "Saving under this name drops what is left of it for good."])
             answers = {"Save under &another name…": partial(self.save_as, then), "Save &without it": write}
