@@ -157,7 +157,7 @@ def test_columns_that_are_different_quantities_are_compared_together(tmp_path):
 
 def test_columns_are_scenarios_however_their_unit_is_spelt(tmp_path):
     path = write_years(tmp_path / "a.nc", **{f"s{k}": noise(3, 365, seed=k) for k in (1, 2, 3)})
-    assert labels(climgui.scenarios(path, units={"s2": "kelvin"}, **QUICK)) == ["s1", "s2", "s3"]
+    assert labels(climgui.scenarios(path, units={"s2": "Celsius"}, **QUICK)) == ["s1", "s2", "s3"]
     with pytest.raises(ClimguiError, match="their units differ"):
         climgui.scenarios(path, units={"s2": "m/s"}, scenarios_from="columns")
 

@@ -163,3 +163,12 @@ def test_scenarios_from_columns_feed_the_generator():
     assert "generate" in [step.analysis for step in result.next_steps(climgui.Focus())]
     for cluster, level in enumerate((0, 20)):
         assert abs(climgui.generate(table, regimes=result, regime=cluster, years=2)["value"] - level).max() < 8
+
+
+def test_real_winters_of_load_keep_their_extremes(real_data):
+    result = climgui.scenarios(real_data / "series/PJME_hourly.csv", season="DJF", **QUICK)
+    winters, random = result["PJME_MW"].to_numpy().astype(float), np.random.default_rng(0)
+    draws = [random.choice(len(winters), result.clusters, replace=False) for _ in range(30)]
+    by_chance = pd.DataFrame([plain_errors(winters, rows, 336) for rows in draws]).abs().mean()
+    ours = pd.Series(plain_errors(winters, result.typical[result.membership], 336))
+    assert (ours.abs() / by_chance)[["duration curve", "high peak", "high spell", "high time"]].mean() < 0.5
