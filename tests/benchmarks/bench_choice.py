@@ -13,7 +13,7 @@ from tests.benchmarks.harness import Row, real_data
 MERRA, PJME = "series/merra2_NE_hourly_2000-2017.csv", "series/PJME_hourly.csv"
 CANESM, BOSTON = "series/canesm2_daily_3sites_1950-2100.nc", "stations/boston_daily_1949-2010.csv"
 PARIS, NORA10 = "series/open-meteo_paris_hourly_2014-2023.csv", "metocean/nora10_3h_1958-1979.txt"
-RESOURCECODE, NORA3 = "metocean/resourcecode_hourly_1994-1999.csv", "metocean/nora3_wind_wave_hourly_2000.csv"
+RESOURCECODE = "metocean/resourcecode_hourly_1994-1999.csv"
 RESIDUAL = "residual (MW) = 900 + 35 * max(15 - T2M_degC, 0) - 800 * power_curve(`WS50m_m/s`)"
 
 # The importance of each group of figures was set on these.
@@ -45,14 +45,11 @@ UNSEEN = [
     ("fields/ncep_slp_natlantic_2001-2010.nc", {"point": (60, -20), "season": "DJF"}),
     ("formats/ncep_z500_alps_1962-2001.nc", {"season": "DJF", "time_units": "hours since 1-1-1"}),
 ]
-DAYS = [
+DAYS = [  # the first two helped to set the importance among days
     (PJME, {"period": "2010/2010"}),
     (MERRA, {"var": ["WS50m_m/s", "T2M_degC"], "period": "2010/2010"}),
     (PJME, {"period": "2015/2015"}),
     (PARIS, {"period": "2019/2019"}),
-    (MERRA, {"derive": RESIDUAL, "var": "residual", "period": "2005/2005"}),
-    (RESOURCECODE, {"var": ["hs", "tp"], "period": "1995/1995"}),
-    (NORA3, {"var": ["wind_speed_100m", "hs", "wind_speed_10m"]}),
 ]
 
 

@@ -62,6 +62,7 @@ def test_an_analyst_chooses_winters(user, real_data, tmp_path):
 
     chosen = pd.read_csv(user.export("", tmp_path / "winters.csv"))
     assert any(name.startswith("weight") for name in chosen)
+    user.show("index", "Ranking of pipelines")
     ranking = pd.read_csv(user.save_figure("index", tmp_path / "ranking.csv"))
     assert "dtw" in ranking.to_string()
 

@@ -189,7 +189,7 @@ class TailAnalysis:
 
     def _refusal_of_record(self) -> str:
         if self.kind == "scenarios":
-            return "typical scenarios are no random sample of years, and lack the extremes. Use the whole record"
+            return "typical scenarios are no random sample of years. Use the whole record"
         if (years := self.steps.years_covered[-1]) >= FEWEST_YEARS - (1 - WHOLE):
             return ""
         days = np.broadcast_to(self.steps.seconds, len(self.steps)).sum() / DAY
