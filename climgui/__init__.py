@@ -26,7 +26,9 @@ _API = {
     "Input": "data.inputs.Input",
     "Progress": "core.progress.Progress",
     "Result": "core.result.Result",
+    "Section": "core.study.Section",
     "Source": "data.source.Source",
+    "Study": "core.study.Study",
 }
 
 

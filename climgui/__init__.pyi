@@ -29,6 +29,8 @@ from climgui.core.errors import DataWarning as DataWarning
 from climgui.core.figure_style import FigureStyle as FigureStyle
 from climgui.core.progress import Progress as Progress
 from climgui.core.result import Result as Result
+from climgui.core.study import Section as Section
+from climgui.core.study import Study as Study
 from climgui.core.views import Focus as Focus
 from climgui.data.inputs import Data, FilePath
 from climgui.data.inputs import Input as Input

@@ -41,8 +41,8 @@ def option_rows(owner):
         yield f"{declared.typed_flag} {metavar(declared)}".strip(), explain(declared) + limits
 
 
-def output_rows(title="output"):
-    group = next(group for group in command_parser("rerun")._action_groups if group.title == title)
+def output_rows(title="output", command="rerun"):
+    group = next(group for group in command_parser(command)._action_groups if group.title == title)
     for action in group._group_actions:
         value = action.metavar or "|".join(action.choices or ())
         yield " ".join([action.option_strings[0], *([value] if isinstance(value, str) else value)]).strip(), action.help
@@ -60,6 +60,7 @@ def reference():
         lines += [f"## climgui {name}", "", analysis.help, "", *table("Option", option_rows(analysis.params))]
     sections = {
         "Other commands": table("Command", ((f"climgui {name}", text) for name, text in OTHER_COMMANDS.items())),
+        "climgui report": table("Option", output_rows("report", "report")),
         "Selection and preparation": table("Option", option_rows(Selection)),
         "Formulas": table("Name or function", vocabulary().items()),
         "Corrections to how files are read": table("Option", option_rows(ReadOptions)),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from climgui.core.options import Option, Options, option, options_of
@@ -15,6 +16,7 @@ from climgui.data.selection import Selection
 if TYPE_CHECKING:
     import xarray as xr
 
+    from climgui.core.views import Offer
     from climgui.data.inputs import Inputs
     from climgui.data.source import Source
 
@@ -59,6 +61,8 @@ class Analysis(Generic[P]):
     result_type: Callable[[], type[Result]]
     holds: str = ""  # a word for its results, on their tabs; left empty, its name
     exports: tuple[str, ...] = ()  # the names of all that its results may offer, so that a wrong one is refused early
+    # The views that a report shows unless others are chosen, by name or pattern, each with a sentence for its caption.
+    main_views: Mapping[str, str] = field(default_factory=dict)
     order: int = 0  # in menus
     example: str = ""  # the example that shows it, and the options that suit that example
     example_options: Mapping[str, Any] = field(default_factory=dict)
@@ -66,6 +70,14 @@ class Analysis(Generic[P]):
     notice: Callable[[Mapping[str, Any]], str | None] = lambda values: None
     # For a run that forecasts, and so must not be given a value before its time.
     forecasting: Callable[[Selection, P], Forecasting | None] = lambda selection, params: None
+
+    def main_among(self, offers: Sequence[Offer]) -> list[str]:
+        """The names of the views that a report shows by default. With none of `main_views`, the first few."""
+        names = [offer.name for offer in offers]
+        return [name for name in names if self.explanation_of(name)] or names[:3]
+
+    def explanation_of(self, view: str) -> str:
+        return next((text for pattern, text in self.main_views.items() if fnmatchcase(view, pattern)), "")
 
     @property
     def roles(self) -> tuple[Option, ...]:

@@ -4,19 +4,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from climgui.analyses import analysis_named
 from climgui.core.errors import ClimguiError
 from climgui.core.figure_style import FigureStyle, style_under
 from climgui.core.options import share_out
 from climgui.core.progress import Progress
 from climgui.core.provenance import digest_of
 from climgui.core.result import Result
+from climgui.core.study import Section, Study
 from climgui.core.views import Focus, View, offer_named
 from climgui.io.export_options import ExportOptions
 from climgui.io.exports import save_data
 from climgui.io.figure_folders import FigureFolder
 from climgui.io.locations import folder_of
-from climgui.io.targets import DATA_SUFFIXES, check_targets, data_target
+from climgui.io.results import new_record
+from climgui.io.saving import replacing
+from climgui.io.sidecars import sidecar_path, write_sidecar
+from climgui.io.targets import check_targets, data_target, with_sidecars
 
 
 def summary(result: Result) -> str:
@@ -110,23 +113,54 @@ def save_figures(
     return paths
 
 
-def save_report(result: Result, path: str | Path, progress: Progress | None = None, *, overwrite: bool = False) -> None:
-    """Save one self-contained HTML page: summary, figures, tables, settings and methods.
+def save_report(
+    result: Result | Study | Sequence[Result | Section],
+    path: str | Path,
+    progress: Progress | None = None,
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Save a report: the answers, then figures and tables with captions, trust, methods, references and credits.
 
-    With `overwrite`, a file is replaced even if climgui did not write it.
+    Args:
+        result: One result, of which every view is shown; several, with their main views; or a `Study`.
+        path: Ends in `.html` for one self-contained page, `.pdf`, or `.xlsx` for the report's tables.
+        progress: To follow or cancel the save.
+        overwrite: Replace a file even if climgui did not write it. An input is never replaced.
     """
-    from climgui.api.scripts import as_command
-    from climgui.plotting.report import write_report
+    from climgui.api.study import compose
 
-    path, result = report_target(path), result.as_seen()
-    check_targets([path], result.provenance.paths(), overwrite)
-    command = as_command(result, folder=folder_of(path))
-    title, texts = analysis_named(result.analysis).title, {"summary": result.summary(), "methods": result.methods()}
-    write_report(result, title, result.coloured_offers(), path, progress or Progress(), command=command, **texts)
+    if isinstance(result, Study):
+        study = result
+    else:
+        study = Study([result], all_figures=True) if isinstance(result, Result) else Study(result)
+    path, progress = report_target(path), progress or Progress()
+    results, suffix = [section.result for section in study.sections()], path.suffix.lower()
+    inputs = [name for each in results for name in (*each.provenance.paths(), *filter(None, [each.path]))]
+    check_targets(with_sidecars([path]), inputs, overwrite)
+    document = compose(study, folder_of(path), progress.part(0, 0.7), draws=suffix != ".xlsx")
+    progress.check()
+    if suffix == ".xlsx":
+        from climgui.plotting.report_workbook import write_tables
+
+        first, *others = (new_record(each, folder_of(path)) for each in results)
+        with replacing(sidecar_path(path)) as beside, replacing(path, inputs) as temporary:
+            write_tables(document, temporary, progress.part(0.7, 1))
+            write_sidecar(first | {"others": others}, temporary, beside)
+    elif suffix == ".pdf":
+        from climgui.plotting.report_pdf import write_pdf
+
+        with replacing(path, inputs) as temporary:
+            write_pdf(document, temporary, progress.part(0.7, 1))
+    else:
+        from climgui.plotting.report import write_html
+
+        with replacing(path, inputs) as temporary:
+            write_html(document, temporary)
 
 
 def report_target(name: str | Path) -> Path:
     path = Path(name).expanduser()
-    if path.suffix.lower() in (*DATA_SUFFIXES, ".json"):
-        raise ClimguiError(f"{path.name}: a report is a web page. End the name in .html.")
+    if path.suffix.lower() in (".nc", ".csv", ".json", ".climgui", ".doc", ".docx", ".odt"):
+        raise ClimguiError(f"{path.name} names no kind of report. End it in .html or .pdf, or .xlsx for the tables.")
     return path

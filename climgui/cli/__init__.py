@@ -81,6 +81,10 @@ def _run_command(name: str, arguments: Namespace) -> None:
         from climgui.cli import doctor
 
         return doctor.doctor() if name == "doctor" else doctor.cache(arguments.clear)
+    if name == "report":
+        from climgui.cli.study import report
+
+        return report(arguments)
     from climgui.cli import commands
 
     if name == "info":

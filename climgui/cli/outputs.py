@@ -60,7 +60,7 @@ class RequestedOutputs:
             raise ClimguiError("A layout, a split or columns are given, and no file to save. Add -o OUT.csv.")
         paths = [path for path in expand_patterns(given) if path.exists()]
         inputs, tables = data_files(paths), [path for _, path in self.data]
-        files = [*with_sidecars(tables), *filter(None, [self.report])]
+        files = with_sidecars([*tables, *filter(None, [self.report])])
         check_targets(files, inputs, self.overwrite)
         if self.figures:
             check_distinct([*files, self.figures])

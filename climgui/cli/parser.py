@@ -23,6 +23,7 @@ OTHER_COMMANDS = {
     "info": "Show what the files hold, and what was assumed.",
     EXTRACT.name: EXTRACT.help,
     "rerun": "Repeat a saved result, or every result of a project.",
+    "report": "Write one report across saved results, or those of a project.",
     "doctor": "Check the install, R included, and say what is missing.",
     "cache": "Show the cache's folder and size, or clear it.",
 }
@@ -70,6 +71,9 @@ def command_parser(name: str) -> Parser:
         return parser
     if name == "cache":
         parser.add_argument("--clear", action="store_true", help="Delete everything in the cache.")
+        return parser
+    if name == "report":
+        _add_report(parser)
         return parser
     if name == "rerun":
         parser.usage = "%(prog)s RESULT.nc|PROJECT [options]"
@@ -147,8 +151,27 @@ def _add_outputs(parser: Parser, name: str) -> None:
         "--export", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help="One part of the result."
     )
     group.add_argument("--figures", metavar="DIR", help="Save every figure in this folder.")
-    group.add_argument("--report", metavar="OUT.html", help="Save a self-contained report.")
+    group.add_argument("--report", metavar="OUT.html", help="Save a self-contained report, as .html or .pdf.")
     _add_figure_style(parser)
+
+
+def _add_report(parser: Parser) -> None:
+    parser.usage = "%(prog)s RESULT.nc...|PROJECT -o OUT [options]"
+    parser.add_argument("saved", nargs="+", metavar="RESULT.nc|PROJECT", help="Results, in the report's order.")
+    add = parser.add_argument_group("report").add_argument
+    kinds = "The report as .html or .pdf, or its tables as .xlsx. Repeatable."
+    add("-o", "--output", action="append", required=True, metavar="OUT", help=kinds)
+    add("--title", metavar="TEXT", help="The report's title.")
+    add("--author", metavar="TEXT", help="Who it is by.")
+    add("--text", metavar="TEXT", help="The introduction.")
+    add("--text-file", metavar="FILE", help="Take the introduction from this text file.")
+    of_one: dict[str, Any] = {"nargs": 2, "action": "append", "default": []}
+    add("--heading", metavar=("N", "TEXT"), help="The heading of the Nth result, from 1.", **of_one)
+    add("--comment", metavar=("N", "TEXT"), help="Your own text about the Nth result.", **of_one)
+    add("--show", metavar=("N", "NAME,..."), help="Its figures and tables. Left out: the main ones.", **of_one)
+    add("--all-figures", action="store_true", help="Add every other figure and table, as an appendix.")
+    add("--overwrite", action="store_true", help="Replace files even if climgui did not write them.")
+    add("--quiet", action="store_true", help="Print nothing but errors.")
 
 
 def _add_figure_style(parser: Parser) -> None:

@@ -38,6 +38,11 @@ class InputRecord:
     reading: dict[str, Any] = field(default_factory=dict)  # the read options that were not defaults
     selection: dict[str, Any] = field(default_factory=dict)  # likewise
     synthetic: bool = False  # its files hold generated weather
+    # For reports, which may be written without the files. Earlier releases kept none of these.
+    place: str = ""
+    period: str = ""
+    long_names: dict[str, str] = field(default_factory=dict)  # by selected variable
+    credits: dict[str, str] = field(default_factory=dict)  # the files' institution, licence and so on
 
     @classmethod
     def of_files(cls, role: str, files: tuple[InputFile, ...], **options: Any) -> InputRecord:

@@ -230,6 +230,7 @@ class Control:
     values: Sequence[Any]
     default: Any
     slider: bool = False
+    subjects: bool = False  # its values are variables or sites, and a report shows each of them
 
 
 @dataclass(frozen=True)

@@ -122,9 +122,11 @@ def no_series(subject: str, analysis: str) -> ClimguiError:
 
 def record_source(role: str, source: Source, selection: Selection) -> InputRecord:
     """A source as provenance keeps it. This reads files or values to take their fingerprint."""
+    from climgui.data.coverage import coverage
     from climgui.io.fingerprints import file_fingerprint, object_fingerprint
 
     options: dict[str, Any] = {"reading": source.read_options.to_json(), "selection": selection.to_json()}
+    options |= coverage(source, selection) | {"credits": dict(source.credits)}
     if source.result:
         return record_result(role, source.result, **options)
     if source.held is not None:

@@ -76,6 +76,7 @@ class Source:
     result: Result | None = None  # whose series this is
     formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr", "table", "xarray" and "pandas"
     synthetic: bool  # its files hold generated weather
+    credits: Mapping[str, str]  # what its files say of their institution, licence and so on
     read_options: ReadOptions
     notes: tuple[str, ...]  # what was assumed
     variables: dict[str, VariableInfo]
@@ -95,6 +96,7 @@ class Source:
         """Use `from_files` or `from_memory`."""
         self.name, self.read_options, self.synthetic = name, read_options, opened.synthetic
         self.formats, self.notes, self.calendar = opened.formats, opened.notes, opened.calendar
+        self.credits = opened.credits
         self._undefined, self._definitions = self, _NO_DEFINITIONS
         self._last_defined: Source | None = None
         self._take(Reader.of_stored(opened.fields, self.calendar, read_options.wind_components))

@@ -149,7 +149,7 @@ class Menus:
             self._opener.with_source_of(entry, partial(self._runner.reuse_settings, entry))
 
         def compare(entry: OpenResult) -> None:
-            show_dialog(CompareDialog(window, workspace, entry, self._theme.dark), modal=False)
+            show_dialog(CompareDialog(window, workspace, entry, saver, self._theme.dark), modal=False)
 
         add("&Save the whole result…", saver.save_whole, "Ctrl+E")
         add("Save all &figures…", saver.save_figures)
@@ -160,7 +160,7 @@ class Menus:
         menu.addSeparator()
         add("Re&run", self._runner.rerun, "Ctrl+Shift+R")
         add("Put its se&ttings in the forms", reuse)
-        add("Compare side &by side…", compare)
+        add("Compare &with another…", compare)
         menu.addSeparator()
         add("Re&name", lambda _: self._parts.answer.heading.edit(), "F2")
         add("Re&move", workspace.remove_result)

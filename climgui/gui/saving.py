@@ -14,12 +14,14 @@ import climgui
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.core.result import Export, Result
+from climgui.core.study import Study
 from climgui.core.views import View
 from climgui.data.inputs import Input, as_paths
 from climgui.gui.dialogs import ask_folder, ask_target, ask_to_replace, show_dialog
 from climgui.gui.export_dialog import ExportDialog, SeriesOutline, outline_of
 from climgui.gui.figure_dialog import FiguresDialog
 from climgui.gui.jobs import LatestRequest
+from climgui.gui.report_dialog import ReportDialog
 from climgui.gui.workspace import ADDED, OpenResult, Workspace
 from climgui.io.export_options import ExportOptions
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 _DATA = {"csv": "CSV table", "xlsx": "Excel workbook", "nc": "NetCDF"}
 _SHELL_NAMES = {"posix": "bash or zsh", "cmd": "cmd", "powershell": "PowerShell"}
+_REPORTS = {"pdf": "PDF", "html": "Web page", "xlsx": "Excel workbook"}
 
 
 class SaveCommands:
@@ -134,11 +137,16 @@ class SaveCommands:
         ask_target(self._window, "Save data", name, kinds, chosen, confirm=False)
 
     def save_report(self, entry: OpenResult) -> None:
-        def write(path: Path, progress: Progress) -> None:
-            climgui.save_report(entry.shown, path, progress, overwrite=True)
+        def choose_file(study: Study, format: str) -> None:
+            def write(path: Path, progress: Progress) -> None:
+                climgui.save_report(study, path, progress, overwrite=True)
 
-        name = f"{entry.result.analysis}-report"
-        ask_target(self._window, "Save the report", name, {"html": "Web page"}, lambda path: self._save(path, write))
+            name, kinds = study.title[:60] or "report", {format: _REPORTS[format]}
+            ask_target(self._window, "Save the report", name, kinds, lambda path: self._save(path, write))
+
+        dialog = ReportDialog(self._window, self._workspace, entry)
+        dialog.save_requested.connect(choose_file)
+        show_dialog(dialog)
 
     def save_figure(self, view: View, name: str, cluster: int | None) -> None:
         """In the view's own style, which names the format."""

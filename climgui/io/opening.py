@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from climgui.cf.units import SPEED, TEMPERATURE, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
+from climgui.io.credits import credits_in
 from climgui.io.formats.finding import format_of, unpacked_files
 from climgui.io.formats.netcdf import open_netcdf
 from climgui.io.formats.stored import Origin, StoredFile
@@ -51,6 +52,7 @@ class Opened:
     notes: tuple[str, ...]  # what was assumed or left out
     formats: tuple[str, ...]  # each once, of "netcdf", "grib", "zarr", "table", "xarray" and "pandas"
     synthetic: bool = False  # generated weather
+    credits: Mapping[str, str] = field(default_factory=dict)  # as `credits_in` gives them
 
 
 def open_files(
@@ -96,6 +98,7 @@ class _Opener:
         self._notes: list[tuple[Path, str]] = []
         self._formats: list[str] = []
         self._synthetic: dict[Path, bool] = {}
+        self._attrs: list[Mapping[str, Any]] = []
 
     def finish(self, fragments: list[Fragment]) -> Opened:
         """Identify the variables and join their fragments."""
@@ -114,7 +117,8 @@ class _Opener:
             notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."]
         formats = tuple(dict.fromkeys(self._formats))
         synthetic = any(self._synthetic.values())
-        return Opened(fields, fragments[0].calendar, (*notes, *dict.fromkeys(joining)), formats, synthetic)
+        all_notes = (*notes, *dict.fromkeys(joining))
+        return Opened(fields, fragments[0].calendar, all_notes, formats, synthetic, credits_in(self._attrs))
 
     def _about_files(self) -> list[str]:
         """A note that is about one file among several names it."""
@@ -244,6 +248,7 @@ class _Opener:
             self._notes += [(origin.path, note) for note in file.notes]
         fragments = _with_times(origin, _named_by_group(groups))
         self._synthetic[origin.path] = any(map(is_synthetic_file, files))
+        self._attrs += [file.attrs for file in files]
         return fragments
 
 

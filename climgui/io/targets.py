@@ -44,6 +44,9 @@ def written_by_climgui(path: Path) -> bool:
             return climgui_record(path) is not None
         case ".csv" | ".xlsx":
             return record_of_table(path) is not None
+        case ".pdf":
+            content = path.read_bytes()  # comments and signatures are appended, each with an end of its own
+            return b"/Creator (climgui " in content and content.count(b"\n%%EOF") == 1
         case ".json":
             return read_sidecar(path) is not None
     with path.open("rb") as file:

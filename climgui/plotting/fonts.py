@@ -23,6 +23,16 @@ def families_for(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([OWN_FAMILY, *filter(None, map(_family_with, text))]))
 
 
+def font_files(text: str, *more: str) -> dict[tuple[str, bool], tuple[str, int]]:
+    """By family and boldness, the file and the position in it of each font that `text` needs, and of `more`."""
+    wanted = [(OWN_FAMILY, True), *((family, False) for family in (*families_for(text), *more))]
+    found = {
+        (family, bold): fontManager.findfont(FontProperties(family=[family], weight="bold" if bold else "normal"))
+        for family, bold in wanted
+    }
+    return {key: (file.path, file.face_index) for key, file in found.items()}
+
+
 @cache
 def has_postscript_outlines(family: str) -> bool:
     """Such a font cannot be embedded in a PDF as TrueType."""

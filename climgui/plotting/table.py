@@ -106,8 +106,8 @@ class TableSheet:
         texts = [[column.text(row) for row in range(self._shown)] for column in columns]
         sizes = [self._measure(column.title, cells, room) for column, cells in zip(columns, texts, strict=True)]
         blocks = []
-        for group in _side_by_side([least for least, _ in sizes], room + _GAP):
-            widths = _share_width([sizes[n] for n in group], room + _GAP)
+        for group in side_by_side([least for least, _ in sizes], room + _GAP):
+            widths = share_width([sizes[n] for n in group], room + _GAP)
             rows = [self._wrap([columns[n].title for n in group], widths, _HEAD)]
             rows += [self._wrap(row, widths, SMALL) for row in zip(*(texts[n] for n in group), strict=True)]
             blocks.append(_ColumnBlock([columns[n] for n in group], widths, rows))
@@ -160,7 +160,7 @@ class TableSheet:
             left += width
 
 
-def _side_by_side(widths: list[float], room: float) -> list[list[int]]:
+def side_by_side(widths: list[float], room: float) -> list[list[int]]:
     """The columns of each block. Every block starts with the table's first column."""
     groups: list[list[int]] = []
     for number, width in enumerate(widths):
@@ -170,7 +170,7 @@ def _side_by_side(widths: list[float], room: float) -> list[list[int]]:
     return groups
 
 
-def _share_width(sizes: list[tuple[float, float]], room: float) -> list[float]:
+def share_width(sizes: list[tuple[float, float]], room: float) -> list[float]:
     """Each column's least width, then as much as there is of what it wants, then an equal share of the rest."""
     spare, short = room - sum(least for least, _ in sizes), sum(wanted - least for least, wanted in sizes)
     extra = max(0, spare - short) / len(sizes)

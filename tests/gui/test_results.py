@@ -47,6 +47,7 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     user.menu("Result", "Compare")
     dialog = user.dialog(CompareDialog)
     assert dialog.differences.text() == "They differ in clusters: 3 | 4"
+    user.pick(dialog.way, "Side by side")
     user.pick(dialog.left.pane.chooser, "Durations")
     user.settle()
     assert [len(side.pane.canvas.view.marks[0].heights) for side in (dialog.left, dialog.right)] == [3, 4]

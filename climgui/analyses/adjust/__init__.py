@@ -27,6 +27,12 @@ ANALYSIS = Analysis(
     holds="Adjusted",
     exports=("series", "quantiles", "change", "skill"),
     order=7,
+    main_views={
+        "quantiles": "The model's quantiles against the observed ones, before and after adjustment",
+        "change": "The change at each quantile, before and after adjustment",
+        "cycle": "Observed, and in the model before and after adjustment",
+        "skill": "Before and after adjustment",
+    },
     example="model-run",
     example_options={"var": ("temperature",), "observed": "station_temperature", "method": "delta"},
 )

@@ -22,7 +22,8 @@ _LOOKS: dict[str, tuple[str, Tone]] = {
 
 def offers(data: xr.Dataset) -> list[Offer]:
     names, labels = (list(map(str, data[dim].to_numpy())) for dim in ("variable", "series"))
-    variable, series = Control("variable", "Variable", names, names[0]), Control("series", "Series", labels, labels[0])
+    variable = Control("variable", "Variable", names, names[0], subjects=True)
+    series = Control("series", "Series", labels, labels[0])
     controls = [control for control in (variable, series) if len(control.values) > 1]
 
     def of_one(draw: Callable[[xr.Dataset], View]) -> Callable[[Focus], View]:

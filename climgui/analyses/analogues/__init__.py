@@ -28,6 +28,12 @@ ANALYSIS = Analysis(
     forecasting=forecasting,
     holds="Forecast",
     order=5,
+    main_views={
+        "forecast": "The range of what followed the most similar moments in the record",
+        "dates": "The most similar moments in the record, and what followed them",
+        "crps": "The continuous ranked probability score by lead time, beside simple forecasts",
+        "coverage": "A sound interval holds as many observations as its name says",
+    },
     example="merra2",
     example_options={"var": ("temperature",), "every": "5h"},
 )

@@ -30,6 +30,12 @@ ANALYSIS = Analysis(
     ),
     holds="Types",
     order=4,
+    main_views={
+        "departures*": "The mean field on the days of each type, as its departure from the mean of all days",
+        "*composites": "The mean anomaly on the days of each type",
+        "table": "How common each type is, and how well it holds",
+        "months": "The share of each month's days that fall to each type",
+    },
     example="pressure",
     example_options={"types": 8},
 )

@@ -40,6 +40,12 @@ ANALYSIS = Analysis(
     holds="Weather",
     order=3,
     notice=_notice,
+    main_views={
+        "checks": "Statistics of the generated weather beside those of the record",
+        "densities": "The distribution of each variable in the generated weather and in the record",
+        "seasonal-cycle": "The mean of each month in the generated weather and in the record",
+        "return-levels": "Each year's highest value against its return period, generated and observed",
+    },
     example="merra2",
     example_options={"years": 30},
 )

@@ -45,8 +45,8 @@ Panel = Literal["series", "index"]
 def offers(data: xr.Dataset) -> list[Offer]:
     names = data["series_name"].to_numpy().tolist()
     linear = [names[series] for series in linear_series(data)]
-    any_series = Control("generated", "Variable", names, names[0])
-    any_linear = Control("generated", "Variable", linear, linear[0]) if linear else None
+    any_series = Control("generated", "Variable", names, names[0], subjects=True)
+    any_linear = Control("generated", "Variable", linear, linear[0], subjects=True) if linear else None
 
     def of_all(name: str, title: str, panel: Panel, build: Callable[[xr.Dataset], View]) -> Offer:
         return Offer(name, title, panel, lambda _: build(data))

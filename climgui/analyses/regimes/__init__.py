@@ -26,6 +26,12 @@ ANALYSIS = Analysis(
     result_type=_result_type,
     exports=("catalogue", "spells", "regimes", "labels"),
     order=2,
+    main_views={
+        "regimes": "Each regime's share of the time, and the means while it lasts",
+        "variable-densities": "How the variable's values are distributed while each regime lasts",
+        "months": "The share of the time in each regime, by month",
+        "map": "Each pie gives the share of the time that a point spends in each regime",
+    },
     example="polar-sea",
     example_options={"target": "hs"},
     notice=lambda values: (

@@ -43,9 +43,9 @@ _MOST_SPELLS = 200
 
 def offers(result: RegimeResult) -> list[Offer]:
     data, sites, predictors = result.data, result.sites, result.predictors
-    site = Control("site", "Site", sites, sites[0])
-    stored = Control("variable", "Variable", data["series_variable"].to_numpy().tolist(), result.target)
-    variable = Control("variable", "Variable", list(result.variables), result.target)
+    site = Control("site", "Site", sites, sites[0], subjects=True)
+    stored = Control("variable", "Variable", data["series_variable"].to_numpy().tolist(), result.target, subjects=True)
+    variable = Control("variable", "Variable", list(result.variables), result.target, subjects=True)
     predictor = Control("predictor", "Predictor", predictors, predictors[_weightiest(result, 1)[0]])
     by_site = [site] if len(sites) > 1 else []
     of_variable = partial(variable_densities, result, variable)

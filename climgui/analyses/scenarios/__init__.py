@@ -29,6 +29,12 @@ ANALYSIS = Analysis(
         *("regions", "best", "nearer", "group-a", "group-b"),
     ),
     order=1,
+    main_views={
+        "duration-curve": "The share of the time that each value is exceeded, in the weighted choice and in all "
+        "scenarios",
+        "errors": "How far the weighted choice is from all scenarios, beside the error of a random choice",
+        "chosen": "A weight is the share of all scenarios that the chosen one stands for",
+    },
     example="winters",
     example_options={"point": (49.0, 2.0)},
 )

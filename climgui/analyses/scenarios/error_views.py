@@ -31,7 +31,7 @@ def error_offers(result: ScenarioResult) -> list[Offer]:
     if "curve" not in result.data.dims:
         return []
     names = result.data["curve"].to_numpy().tolist()
-    control = Control("curve", "Series", names, names[0])
+    control = Control("curve", "Series", names, names[0], subjects=True)
 
     def offer(
         name: str, title: str, panel: Literal["series", "index"], build: Callable[[ScenarioResult, str], View]

@@ -69,7 +69,7 @@ def _clustering_offers(result: ScenarioResult) -> list[Offer]:
 
 def _series_offers(result: ScenarioResult) -> list[Offer]:
     names = list(result.variables)
-    control = Control("variable", "Variable", names, names[0])
+    control = Control("variable", "Variable", names, names[0], subjects=True)
     controls = [control] if len(names) > 1 else []
 
     def one(focus: Focus) -> Chart:

@@ -43,5 +43,19 @@ ANALYSIS = Analysis(
         "event-seasons",
     ),
     order=6,
+    main_views={
+        "return-levels": "The level that is passed once in each return period on average, from the law fitted "
+        "to the record's extremes",
+        "return-level-table": "Each level is passed once in that many years on average",
+        "windows": "The share of all times at which a long enough spell within the limits starts, by month",
+        "window-table": "Half of all waits for a window are shorter than P50, and nine in ten shorter than P90",
+        "waits": "The wait for the next window, by the month in which it begins",
+        "campaign": "How long the work takes, with the waits for weather",
+        "event-times": "When the events happened",
+        "event-frequency": "How often the event's condition holds",
+        "seasonal-cycle": "The mean of each variable by month, and the spread of its values",
+        "roses": "A longer petal is a commoner direction, and colours are classes of strength",
+        "map": "The statistic in each cell",
+    },
     example="polar-sea",
 )

@@ -33,7 +33,7 @@ def controls(data: xr.Dataset) -> list[Control]:
         defaults = {"return_period": values[-1], "percent": values[-1], "quantile": 0.9}
         if dim == "tail":
             defaults[dim] = (str(data["variable_tails"][0].item()).split() or values)[0]
-        found.append(Control(dim, labels[dim], values, defaults.get(dim, values[0])))
+        found.append(Control(dim, labels[dim], values, defaults.get(dim, values[0]), subjects=dim == "variable"))
     return [*found, Control("month", "Month", MONTHS_AND_YEAR, "Year")] if "month" in dims else found
 
 

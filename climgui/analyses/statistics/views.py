@@ -103,7 +103,10 @@ def _controls(data: xr.Dataset, kind: _ViewKind) -> dict[str, Control]:
         choices["month"] = ["Year", *MONTHS_AND_YEAR[:-1]]
     if kind.of == "events" and "source" in data.dims:
         choices["source"] = [source.label for source in shown_sources(data)]
-    return {name: Control(name, name.capitalize(), values, values[0]) for name, values in choices.items()}
+    return {
+        name: Control(name, name.capitalize(), values, values[0], subjects=name != "month")
+        for name, values in choices.items()
+    }
 
 
 def _build(data: xr.Dataset, kind: _ViewKind, controls: dict[str, Control], focus: Focus) -> View:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import re
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -13,6 +12,7 @@ from PySide6.QtGui import QTextDocument, QTextOption
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from climgui.core.result import NextStep
+from climgui.core.summaries import parts_of, table_cells
 from climgui.gui.dialogs import TextDialog, show_dialog
 from climgui.gui.opening import OpenCommands
 from climgui.gui.results.clusters import ClusterList
@@ -144,18 +144,6 @@ def _take_step(
     show_data(entry, partial(runner.take_step, entry, step, extra))
 
 
-def parts_of(summary: str) -> tuple[str, list[str], list[str]]:
-    """The answer, the points of trust, and the lines of detail. Aligned tables count as detail wherever they stand."""
-    paragraphs = [paragraph.splitlines() for paragraph in re.split(r"\n\s*\n", summary.strip("\n"))]
-    if len(paragraphs) == 1:
-        return "".join(paragraphs[0][:1]), [], paragraphs[0][1:]
-    answer, trust, *rest = paragraphs
-    details = [line for paragraph in rest for line in (*paragraph, "")]
-    if any(re.search(r"\S {2,}\S", line) for line in trust):
-        trust, details = [], [*trust, "", *details]
-    return "\n".join(answer), [line.strip().removeprefix("- ") for line in trust], details
-
-
 def _rich_label(text: str = "") -> QLabel:
     made = label(wrap=True)
     made.setTextFormat(Qt.TextFormat.RichText)
@@ -181,8 +169,7 @@ def _fill_details(place: QVBoxLayout, lines: list[str]) -> None:
 
 def _table(lines: list[str]) -> QWidget:
     """One that is too wide for the column opens beside it."""
-    cells = [re.split(" {2,}", html.escape(line.strip())) for line in lines]
-    cells[0] = [""] * (max(map(len, cells)) - len(cells[0])) + cells[0]  # a heading may leave out its corner
+    cells = table_cells(list(map(html.escape, lines)))
     rows = ("".join(f"<td>{cell}</td>" for cell in each) for each in cells)
     text = f"<style>td {{ padding: 0 6px 1px 0 }}</style><table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
     document = QTextDocument(documentMargin=0)

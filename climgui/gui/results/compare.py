@@ -1,25 +1,32 @@
-"""Two results side by side."""
+"""Two results side by side, overlaid, or as their difference."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
-from climgui.core.views import Focus
-from climgui.gui.canvas import Pane, ViewChoice
-from climgui.gui.dialogs import fixed_text
+from climgui.core.progress import Progress
+from climgui.core.views import Control, Focus, Offer
+from climgui.gui.canvas import Drawing, Pane, ViewChoice
+from climgui.gui.dialogs import fixed_text, show_dialog
+from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.jobs import Jobs
+from climgui.gui.saving import SaveCommands
 from climgui.gui.widgets import (
     DropDown,
     button,
     column,
+    holder,
     label,
     row,
 )
 from climgui.gui.workspace import OpenResult, Workspace
+
+_NAMES = ("A", "B")
+_WAYS = {"overlay": "Overlaid", "difference": "Difference: B less A", "beside": "Side by side"}
 
 
 def _settings(entry: OpenResult) -> dict[str, str]:
@@ -36,7 +43,7 @@ class ComparedResult(QWidget):
         self.results.fill([each.name for each in entries], entries.index(entry))
         self.summary.setFixedHeight(120)
         self.pane.canvas.set_dark(dark)
-        self.setLayout(column(row(self.results, self.pane.chooser), self.pane, self.summary))
+        self.setLayout(column(self.pane.chooser, self.pane, self.summary))
         self.results.activated.connect(self._show)
         self.pane.control_set.connect(lambda name, value: self._look(controls={**self._focus.controls, name: value}))
         self.pane.canvas.time_clicked.connect(lambda time: self._look(time=int(time)))
@@ -61,27 +68,117 @@ class ComparedResult(QWidget):
         self.pane.set_focus(self._focus)
 
 
-class CompareDialog(QDialog):
-    """Two results side by side, with the settings in which they differ."""
+def _shared_controls(first: Offer, second: Offer) -> list[Control]:
+    """With the values that both have. Where the runs differ in one, as in a threshold, each keeps its own."""
+    theirs, found = {control.name: control for control in second.controls}, []
+    for control in first.controls:
+        other = theirs.get(control.name)
+        if other and (control.subjects or control.default == other.default):
+            values = [value for value in control.values if value in other.values]
+            if values:
+                found.append(
+                    replace(control, values=values, default=control.default if control.default in values else values[0])
+                )
+    return found
 
-    def __init__(self, parent: QWidget, workspace: Workspace, entry: OpenResult, dark: bool) -> None:
+
+def _compared(first: Offer, second: Offer, way: str, names: tuple[str, str]) -> ViewChoice:
+    controls = _shared_controls(first, second)
+
+    def draw(focus: Focus, _: Progress) -> Drawing:
+        from climgui.plotting import comparison
+
+        shared = replace(focus, controls={control.name: focus.value(control) for control in controls})
+        combine = comparison.overlay if way == "overlay" else comparison.difference
+        try:
+            view = combine(first.build(shared), second.build(shared), _NAMES)
+        except comparison.Incomparable as error:
+            return Drawing(None, str(error))
+        # A saved figure must say what A and B are.
+        return Drawing(replace(view, title=f"{view.title}. A: {names[0]}. B: {names[1]}"))
+
+    return ViewChoice(first.name, first.title, draw, controls)
+
+
+class CompareDialog(QDialog):
+    """Two results, in a view that both have, with the settings in which they differ."""
+
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, entry: OpenResult, saver: SaveCommands, dark: bool
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Compare results")
+        self._jobs, self._saver, self._focus = workspace.jobs, saver, Focus()
         entries = list(workspace.results)
         others = [other for other in entries if other is not entry] or [entry]
         alike = [other for other in others if other.result.analysis == entry.result.analysis] or others
         pair = sorted([alike[-1], entry], key=entries.index)
         self.left, self.right = (ComparedResult(workspace.jobs, entries, each, dark) for each in pair)
+        self.way, self.pane = DropDown("Show"), Pane(workspace.jobs, "View")
+        self.way.fill(list(_WAYS.values()), 0 if self._shared_offers() else list(_WAYS).index("beside"))
+        self.pane.canvas.set_dark(dark)
         self.differences = label(role="notice", wrap=True)
-        footer = row(self.differences, button("Close", self.reject), spacing=10)
-        footer.setStretch(0, 1)
-        self.setLayout(column(row(self.left, self.right, spacing=10), footer, margin=10))
-        self.resize(1280, 660)
+        self.save_button = button("&Save the figure…", self._save, "primary")
+        self._lay_out()
         for side, other in ((self.left, self.right), (self.right, self.left)):
-            side.changed.connect(self._tell_differences)
+            side.changed.connect(self._show)
             side.pane.chosen.connect(other.pane.choose)
+            side.pane.chosen.connect(self.pane.choose)
+            self.pane.chosen.connect(side.pane.choose)
             self.finished.connect(side.pane.stop)
+        self.finished.connect(self.pane.stop)
+        self.way.activated.connect(self._show)
+        self.pane.control_set.connect(self._set_control)
+        self.pane.drawn.connect(self._offer_saving)
+        self._show()
+
+    def _lay_out(self) -> None:
+        self._pages = QStackedWidget()
+        self._pages.addWidget(holder(column(self.pane.chooser, self.pane)))
+        self._pages.addWidget(holder(row(self.left, self.right, spacing=10)))
+        header = row(
+            label("A", "heading"), self.left.results, label("B", "heading"), self.right.results, self.way, spacing=8
+        )
+        for position, stretch in ((1, 2), (3, 2), (4, 1)):
+            header.setStretch(position, stretch)
+        footer = row(self.differences, button("Close", self.reject), self.save_button, spacing=10)
+        footer.setStretch(0, 1)
+        self.setLayout(column(header, self._pages, footer, margin=10))
+        self.resize(QSize(1280, 700).boundedTo(self.screen().availableSize() * 0.92))
+
+    @property
+    def _way(self) -> str:
+        return list(_WAYS)[self.way.currentIndex()]
+
+    def _shared_offers(self) -> list[tuple[Offer, Offer]]:
+        first, second = self.left.entry, self.right.entry
+        theirs = {offer.name: offer for offer in second.offers if first.result.analysis == second.result.analysis}
+        return [(offer, theirs[offer.name]) for offer in first.offers if offer.name in theirs]
+
+    def _show(self) -> None:
+        self._pages.setCurrentIndex(int(self._way == "beside"))
+        if self._way != "beside":
+            names = self.left.entry.name, self.right.entry.name
+            choices = [_compared(first, second, self._way, names) for first, second in self._shared_offers()]
+            self.pane.offer(choices, self.pane.chosen_name or self.left.pane.chosen_name)
+            if not choices:
+                self.pane.message.setText("These results have no view in common. Look at them side by side.")
+        self._offer_saving()
         self._tell_differences()
+
+    def _set_control(self, name: str, value: Any) -> None:
+        self._focus = replace(self._focus, controls={**self._focus.controls, name: value})
+        self.pane.set_focus(self._focus)
+
+    def _offer_saving(self) -> None:
+        self.save_button.setEnabled(self._way != "beside" and self.pane.canvas.view is not None)
+
+    def _save(self) -> None:
+        if view := self.pane.canvas.as_shown():
+            name, dialog = f"{self.pane.chosen_name}-{self._way}", FigureDialog(self, self._jobs, view, None, True)
+            dialog.apply_button.hide()  # a comparison keeps no style
+            dialog.save_requested.connect(lambda styled, cluster: self._saver.save_figure(styled, name, cluster))
+            show_dialog(dialog)
 
     def _tell_differences(self) -> None:
         left, right = _settings(self.left.entry), _settings(self.right.entry)

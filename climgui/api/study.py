@@ -1,0 +1,247 @@
+"""From a study to its report: what is said, in which order, and with which figures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import count, groupby, islice, product
+from math import prod
+from pathlib import Path
+
+from climgui.analyses import analysis_named
+from climgui.analyses.references import cited_in
+from climgui.api.scripts import as_command
+from climgui.core.errors import ClimguiError
+from climgui.core.options import options_of
+from climgui.core.progress import Progress
+from climgui.core.provenance import InputRecord, Provenance
+from climgui.core.study import Section, Study
+from climgui.core.summaries import parts_of, table_cells
+from climgui.core.views import Focus, Offer, Table, View, offer_named
+from climgui.data.selection import Selection
+from climgui.io.read_options import ReadOptions
+from climgui.plotting.captions import caption, data_in_words, period_of, place_of
+from climgui.plotting.document import (
+    TEXT_WIDTH,
+    Bullets,
+    Document,
+    Facts,
+    Paragraph,
+    ReportBlock,
+    ReportFigure,
+    ReportHeading,
+    ReportTable,
+)
+
+_MOST_SUBJECTS = 24  # figures of one view
+_LEAST_DPI, _MOST_DPI = 200, 600
+Blocks = Iterator[ReportBlock]
+
+
+@dataclass(frozen=True)
+class _Chapter:
+    """A section with its words and views settled."""
+
+    section: Section
+    title: str
+    answer: str
+    trust: list[str]
+    details: list[str]
+    chosen: list[Offer]
+    others: list[Offer]
+
+    @classmethod
+    def of(cls, section: Section, all_figures: bool) -> _Chapter:
+        result = section.result.as_seen()
+        analysis, offers = analysis_named(result.analysis), result.coloured_offers()
+        title = section.title or result.title() or analysis.title
+        names = analysis.main_among(offers) if section.figures is None else section.figures
+        try:
+            chosen = [offer_named(offers, name) for name in dict.fromkeys([names] if isinstance(names, str) else names)]
+        except ClimguiError as error:
+            raise error.about(title) from None
+        others = [offer for offer in offers if all_figures and offer not in chosen]
+        return cls(replace(section, result=result), title, *parts_of(result.summary()), chosen, others)
+
+    @property
+    def made(self) -> Provenance:
+        return self.section.result.provenance
+
+
+def compose(study: Study, folder: Path, progress: Progress, draws: bool = True) -> Document:
+    """`folder` is where the report will lie. Without `draws` figures are left out, and tables keep their numbers."""
+    chapters = [_Chapter.of(section, study.all_figures) for section in study.sections()]
+    title = study.title or (chapters[0].title if len(chapters) == 1 else "Climate study")
+    if chapters[1:]:
+        chapters = [replace(chapter, title=f"Part {k}: {chapter.title}") for k, chapter in enumerate(chapters, 1)]
+    writer = _ReportWriter(chapters, folder, progress, draws)
+    today = date.today()
+    return Document(
+        title, study.author, f"{today.day} {today:%B %Y}", list(writer.summary()), list(writer.body(study.text))
+    )
+
+
+class _ReportWriter:
+    def __init__(self, chapters: list[_Chapter], folder: Path, progress: Progress, draws: bool) -> None:
+        self._chapters, self._folder, self._progress, self._draws = chapters, folder, progress, draws
+        self._figures, self._tables, self._done = count(1), count(1), count()
+        self._shown_tables: set[tuple[str, str]] = set()  # by chapter and title, so that the details repeat none
+        self._views = sum(len(chapter.others) + sum(len(_subjects(o)) for o in chapter.chosen) for chapter in chapters)
+
+    def summary(self) -> Blocks:
+        yield ReportHeading("Summary")
+        for chapter in self._chapters:
+            yield from self._subheading(chapter)
+            yield Paragraph(chapter.answer, "answer")
+            yield Paragraph(f"Data: {data_in_words(chapter.made.data)}.", "aside")
+
+    def body(self, introduction: str) -> Blocks:
+        yield from _part("Introduction", _paragraphs(introduction))
+        for chapter in self._chapters:
+            yield from self._findings(chapter)
+        yield from _part("How far to trust it", self._for_each(_trust))
+        yield from _part("Methods", self._for_each(lambda chapter: _paragraphs(chapter.section.result.methods())))
+        cited = cited_in(" ".join(chapter.section.result.methods() for chapter in self._chapters))
+        yield from _part("References", map(Paragraph, cited))
+        yield from _part("Data and credits", _credits([chapter.made for chapter in self._chapters]))
+        yield from _part("Appendix: further figures", self._for_each(self._further_views), new_page=True)
+        yield from _part("Appendix: details and settings", self._for_each(self._details), new_page=True)
+
+    def _subheading(self, chapter: _Chapter) -> Blocks:
+        if self._chapters[1:]:
+            yield ReportHeading(chapter.title, 2)
+
+    def _for_each(self, blocks_of: Callable[[_Chapter], Iterable[ReportBlock]]) -> Blocks:
+        for chapter in self._chapters:
+            if blocks := list(blocks_of(chapter)):
+                yield from self._subheading(chapter)
+                yield from blocks
+
+    def _findings(self, chapter: _Chapter) -> Blocks:
+        several = len(self._chapters) > 1
+        yield ReportHeading(chapter.title if several else "Results")
+        yield Paragraph(chapter.answer, "answer")
+        yield from _paragraphs(chapter.section.text)
+        for offer in chapter.chosen:
+            subjects = _subjects(offer)
+            for focus in subjects:
+                yield from self._view(chapter, offer, focus)
+            if (every := prod(len(each.values) for each in offer.controls if each.subjects)) > len(subjects):
+                yield Paragraph(f"{offer.title}: the first {len(subjects)} of {every:,} are shown.", "aside")
+
+    def _further_views(self, chapter: _Chapter) -> Blocks:
+        for offer in chapter.others:
+            yield from self._view(chapter, offer, Focus())
+
+    def _view(self, chapter: _Chapter, offer: Offer, focus: Focus) -> Blocks:
+        self._progress.report(next(self._done) / self._views, "Drawing figures")
+        view = offer.build(focus)
+        explanation = analysis_named(chapter.made.analysis).explanation_of(offer.name)
+        text = caption(view, offer, focus, chapter.made, explanation)
+        if isinstance(view, Table):
+            self._shown_tables.add((chapter.title, view.title))
+            subjects = [str(value) for value in focus.controls.values()]
+            yield ReportTable(next(self._tables), ", ".join([offer.title, *subjects]), text, view)
+        elif self._draws:
+            yield _figure(next(self._figures), text, view)
+
+    def _details(self, chapter: _Chapter) -> Blocks:
+        lines = chapter.details
+        groups = [(indented, list(group)) for indented, group in groupby(lines, lambda line: line.startswith(" "))]
+        heading = ""
+        for position, (indented, own) in enumerate(groups):
+            if indented:
+                yield from self._summary_table(chapter, heading.removesuffix(":") or "Details", own)
+            else:
+                heading = own.pop() if groups[position + 1 :] and own[-1].endswith(":") else ""
+                yield from _paragraphs("\n".join(own))
+        yield Facts(_settings(chapter.made))
+        yield Paragraph("To repeat this run:", "aside")
+        yield Paragraph(as_command(chapter.section.result, folder=self._folder), "code")
+
+    def _summary_table(self, chapter: _Chapter, heading: str, lines: list[str]) -> Blocks:
+        if (chapter.title, heading) in self._shown_tables:
+            return
+        titles, *rows = table_cells(lines)
+        if len(titles) < 2 or len(set(titles)) < len(titles) or any(len(row) != len(titles) for row in rows):
+            yield Paragraph("\n".join([heading, *lines]), "code")  # a blank cell leaves the others' columns in doubt
+            return
+        table = Table(heading, {title: [row[at] for row in rows] for at, title in enumerate(titles)})
+        text = f"{heading}. Data: {data_in_words(chapter.made.data)}."
+        yield ReportTable(next(self._tables), heading, text, table)
+
+
+def _part(heading: str, blocks: Iterable[ReportBlock], new_page: bool = False) -> Blocks:
+    if blocks := list(blocks):
+        yield ReportHeading(heading, new_page=new_page)
+        yield from blocks
+
+
+def _paragraphs(text: str) -> Blocks:
+    for is_blank, lines in groupby(text.splitlines(), lambda line: not line.strip()):
+        if not is_blank:
+            yield Paragraph("\n".join(lines))
+
+
+def _subjects(offer: Offer) -> list[Focus]:
+    """One for each variable and site that the view can be turned to."""
+    controls = [control for control in offer.controls if control.subjects]
+    turns = islice(product(*(control.values for control in controls)), _MOST_SUBJECTS)
+    return [Focus(controls={each.name: value for each, value in zip(controls, turn, strict=True)}) for turn in turns]
+
+
+def _figure(number: int, text: str, view: View) -> ReportFigure:
+    """In the user's style, made smaller if it is wider than the page. Its title stands in the caption."""
+    from climgui.plotting.paper import render_view
+
+    style = view.style
+    width = min(style.width, TEXT_WIDTH)
+    height = style.height and max(style.height * width / style.width, 2)
+    dpi = min(max(style.dpi, _LEAST_DPI), _MOST_DPI)
+    png = render_view(view, "png", width=width, height=height, dpi=dpi, hide_title=True)
+    return ReportFigure(number, text, png, width)
+
+
+def _trust(chapter: _Chapter) -> Blocks:
+    if chapter.trust:
+        yield Bullets(chapter.trust)
+    if notes := chapter.section.result.notes:
+        yield Paragraph("What was assumed or left out:")
+        yield Bullets(notes)
+
+
+def _settings(made: Provenance) -> list[tuple[str, str]]:
+    """Those that are set and had a part in the run, under the labels that the window gives them."""
+    own = options_of(analysis_named(made.analysis).params)
+    values = {option.name: option.default for option in own} | made.params
+    idle = {option.name.replace("_", " ") for option in own if not option.applies(values)}
+    labels = {o.name.replace("_", " "): o.label for o in (*options_of(Selection), *options_of(ReadOptions), *own)}
+    rows = (row for row in made.settings() if row[0] not in idle and row[1] != "not set")
+    return [(labels.get(name, name.capitalize()), text) for name, text in rows]
+
+
+def _first_inputs(made: Provenance) -> Iterator[InputRecord]:
+    """The files and objects that went in, through the results that it builds on too."""
+    for record in made.inputs:
+        yield from _first_inputs(record.result) if record.result else [record]
+
+
+def _credits(runs: Sequence[Provenance]) -> Blocks:
+    inputs: dict[str, list[InputRecord]] = {}
+    for record in (record for made in runs for record in _first_inputs(made)):
+        inputs.setdefault(record.fingerprint, []).append(record)
+    for records in inputs.values():
+        yield ReportHeading(records[0].name, 2)
+        used = {
+            "Variables": ", ".join(dict.fromkeys(name for record in records for name in record.long_names)),
+            "Place": "\n".join(dict.fromkeys(filter(None, map(place_of, records)))),
+            "Period": "\n".join(dict.fromkeys(filter(None, map(period_of, records)))),
+        }
+        credits = next((record.credits for record in records if record.credits), {})
+        yield Facts([row for row in (credits | used).items() if row[1]] + [("Fingerprint", records[0].fingerprint)])
+        if "Licence" not in credits:
+            yield Paragraph("No licence is recorded with these data.", "aside")
+    yield ReportHeading("Software", 2)
+    versions = ", ".join(dict.fromkeys(made.version for made in runs))
+    yield Paragraph(f"Computed with climgui {versions}. Coastlines and borders on maps are Natural Earth's.")

@@ -1,0 +1,58 @@
+"""What every comparison shares: the checks that two things are alike, and the subtraction."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import typeset_units
+from climgui.core.views import (
+    Axis,
+    Colours,
+    View,
+)
+
+Names = tuple[str, str]  # of the two results, in a few letters
+T = TypeVar("T")
+DEGREES = ("degree", "degrees", "deg", "°", "degree_true", "degrees_true")
+BY_NAME = "clusters matched by name"
+
+
+class Incomparable(ClimguiError):
+    """The two views have nothing in common to overlay or subtract."""
+
+
+def shared_title(first: View, second: View) -> str:
+    return first.title if first.title == second.title else f"{first.title} | {second.title}"
+
+
+def without_figures(title: str) -> str:
+    return re.sub(r"[:,]? \(?[\d.]+%\)?", "", title)
+
+
+def check_units(one: Axis | Colours, two: Axis | Colours) -> None:
+    if typeset_units(one.units) != typeset_units(two.units):
+        raise Incomparable(
+            f"One result is in {one.units or 'no stated units'} and the other in {two.units or 'no stated units'}. "
+            "Convert one of them, and run it again."
+        )
+
+
+def less(second: Any, first: Any, units: str) -> np.ndarray:
+    """Directions differ by the shorter way round."""
+    change = np.asarray(second, float) - np.asarray(first, float)
+    return (change + 180) % 360 - 180 if units in DEGREES else change
+
+
+def keyed(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, T]:
+    """Items with one key are told apart by their order."""
+    seen, found = Counter[Hashable](), dict[Hashable, T]()
+    for item in items:
+        seen[key(item)] += 1
+        found[key(item), seen[key(item)]] = item
+    return found

@@ -1,0 +1,330 @@
+"""A report as A4 pages, with its fonts embedded. It needs no display and no other program."""
+
+from __future__ import annotations
+
+import io
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fpdf import FPDF, FontFace
+from fpdf.outline import OutlineSection
+from PIL import Image
+
+from climgui import __version__
+from climgui.core.progress import Progress
+from climgui.plotting.document import (
+    TEXT_WIDTH,
+    Bullets,
+    Document,
+    Facts,
+    Paragraph,
+    ReportBlock,
+    ReportFigure,
+    ReportHeading,
+    ReportTable,
+)
+from climgui.plotting.fonts import OWN_FAMILY, font_files
+from climgui.plotting.surface import printable
+from climgui.plotting.table import share_width, side_by_side
+
+_MOST_ROWS = 120
+_WIDTH, _MARGIN, _TALLEST_FIGURE, _PADDING = TEXT_WIDTH * 10, 20, 200, 1.2  # millimetres
+_BODY, _SMALL, _TABLE_SIZES = 9.5, 8.3, (8, 7.3, 6.6)  # points
+_LEAST_SCALE = 0.8
+_LINE = 0.5  # millimetres a point of text
+_INK, _MUTED, _ACCENT, _RULE, _TINT = "#1c2128", "#4d555f", "#24598f", "#b9c0c9", "#f1f4f8"
+_HEADINGS = {1: (13, _ACCENT, 7), 2: (10, _INK, 3.5)}  # by level: size, colour and the space above
+_MONO = "DejaVu Sans Mono"
+# Shaping is slow, and only these need it: combining accents, and the scripts from Hebrew to those of South-East Asia.
+_SHAPED = re.compile("[\u0300-\u036f\u0590-\u1cff\ua800-\uabff\ufb1d-\ufeff\U00010800-\U0001efff]")
+
+logging.getLogger("fontTools.subset").setLevel(logging.ERROR)  # it tells of each table that it drops
+
+
+def write_pdf(document: Document, path: Path, progress: Progress) -> None:
+    pages = _Pages(document)
+    pages.cover()
+    for done, block in enumerate(document.body):
+        progress.report(done / len(document.body), "Laying out pages")
+        pages.add(block, document.body[done + 1 : done + 5])
+    path.write_bytes(pages.output())
+
+
+def _lines(text: str) -> str:
+    return "\n".join(map(printable, text.splitlines()))
+
+
+def _letters(document: Document) -> str:
+    """Every letter that the pages will hold."""
+    texts = [document.title, document.byline, "•■"]
+    for block in (*document.summary, *document.body):
+        match block:
+            case ReportHeading() | Paragraph():
+                texts.append(block.text)
+            case Bullets():
+                texts += block.points
+            case Facts():
+                texts += (text for row in block.rows for text in row)
+            case ReportFigure():
+                texts.append(block.caption)
+            case ReportTable():
+                texts += (block.caption, *(column.title for column in block.columns))
+                texts += (cell for row in block.rows(_MOST_ROWS) for cell in row.cells)
+    return "".join(sorted(set(printable("".join(texts)))))
+
+
+class _Pages(FPDF):
+    def __init__(self, document: Document) -> None:
+        super().__init__(format="A4")
+        self._document = document
+        self.alias_nb_pages(None)  # or "{nb}" in the user's text becomes a number
+        self.set_margins(_MARGIN, _MARGIN)
+        self.set_auto_page_break(True, _MARGIN)
+        self.c_margin = 0
+        self.set_title(printable(document.title))
+        self.set_author(printable(document.author))
+        self.set_creator(f"climgui {__version__}")
+        self._add_fonts(_letters(document))
+
+    def _add_fonts(self, letters: str) -> None:
+        files = font_files(letters, _MONO)
+        for (family, bold), (file, index) in files.items():
+            self.add_font(family, "B" if bold else "", file, collection_font_number=index)
+        self.set_fallback_fonts([family for family, bold in files if not bold and family != _MONO], exact_match=False)
+        self.set_text_shaping(bool(_SHAPED.search(letters)))
+
+    def _use(self, size: float, colour: str = _INK, bold: bool = False, family: str = OWN_FAMILY) -> None:
+        self.set_font(family, "B" if bold else "", size)
+        self.set_text_color(colour)
+
+    def _write(self, text: str, width: float = 0, **options: Any) -> Any:
+        height = self.font_size_pt * _LINE
+        return self.multi_cell(width, height, _lines(text), align="L", new_x="LMARGIN", new_y="NEXT", **options)
+
+    def _height(self, text: str, width: float = 0) -> float:
+        return float(self._write(text, width, dry_run=True, output="HEIGHT"))
+
+    def _keep_together(self, height: float) -> None:
+        if self.will_page_break(height) and self.y > self.t_margin + 1:
+            self.add_page()
+
+    def footer(self) -> None:
+        self.set_y(-13)
+        self._use(7.5, _MUTED)
+        title = printable(self._document.title)
+        self.cell(_WIDTH - 15, 4, title if len(title) <= 55 else title[:54] + "…")
+        self.cell(15, 4, str(self.page_no()), align="R")
+
+    def cover(self) -> None:
+        """The title, the answers, and the contents, which end the page."""
+        self.add_page()
+        self._use(18, bold=True)
+        self._write(self._document.title)
+        self._use(_BODY, _MUTED)
+        self._write(self._document.byline)
+        for block in self._document.summary:
+            self.add(block)
+        headings = [block for block in self._document.body if isinstance(block, ReportHeading) and block.level == 1]
+        self._use(_BODY)
+        height = 16 + sum(self._height(heading.text, _WIDTH - 15) + 1 for heading in headings)
+        self._keep_together(height)
+        self.insert_toc_placeholder(self._contents, allow_extra_pages=height > self.eph)
+
+    def _contents(self, _: FPDF, outline: list[OutlineSection]) -> None:
+        self.ln(7)
+        self._use(10, bold=True)
+        self._write("Contents")
+        self.ln(1.5)
+        self._use(_BODY)
+        for part in [part for part in outline if part.level == 0][1:]:  # the summary is above
+            link = self.add_link(page=part.page_number)
+            self.set_x(_MARGIN + _WIDTH - 15)
+            self.cell(15, _BODY * _LINE, str(part.page_number), align="R", link=link, new_x="LMARGIN")
+            self._write(part.name, _WIDTH - 15, link=link)
+            self.ln(1)
+
+    def add(self, block: ReportBlock, following: Sequence[ReportBlock] = ()) -> None:
+        match block:
+            case ReportHeading():
+                self._heading(block, following)
+            case Paragraph():
+                self._paragraph(block)
+            case Bullets():
+                self._bullets(block.points)
+            case Facts():
+                self._facts(block.rows)
+            case ReportFigure():
+                self._figure(block)
+            case ReportTable():
+                self._table(block)
+
+    def _least_room(self, blocks: Iterable[ReportBlock]) -> float:
+        """What must follow a heading on its page."""
+        room = 0.0
+        for block in blocks:
+            if isinstance(block, ReportFigure):
+                return room + self._figure_room(block)
+            if isinstance(block, ReportTable):
+                return room + self._table_room(block)
+            if isinstance(block, Paragraph) and block.role == "answer":
+                self._use(_BODY + 0.5)
+                room += self._height(block.text, _WIDTH - 6) + 7
+            elif isinstance(block, ReportHeading):
+                room += 12
+            else:
+                return room + 18
+        return room
+
+    def _heading(self, heading: ReportHeading, following: Sequence[ReportBlock]) -> None:
+        size, colour, above = _HEADINGS[heading.level]
+        self._keep_together(self.eph if heading.new_page else above + 10 + self._least_room(following))
+        if self.y > self.t_margin + 1:
+            self.ln(above)
+        self.start_section(printable(heading.text), heading.level - 1)
+        self._use(size, colour, bold=True)
+        self._write(heading.text)
+        if heading.level == 1:
+            self._rule()
+        self.ln(2 if heading.level == 1 else 1)
+
+    def _rule(self) -> None:
+        self.set_draw_color(_RULE)
+        self.line(_MARGIN, self.y, _MARGIN + _WIDTH, self.y)
+
+    def _paragraph(self, paragraph: Paragraph) -> None:
+        size = {"body": _BODY, "answer": _BODY + 0.5, "aside": _SMALL, "code": 7.5}[paragraph.role]
+        family = _MONO if paragraph.role == "code" else OWN_FAMILY
+        self._use(size, _MUTED if paragraph.role == "aside" else _INK, family=family)
+        if paragraph.role in ("answer", "code"):
+            self._keep_together(min(self._height(paragraph.text, _WIDTH - 6) + 6, 60))
+            self.set_fill_color(_TINT)
+            self._write(paragraph.text, fill=True, padding=(2.5, 3))
+        else:
+            self._write(paragraph.text)
+        self.ln(2)
+
+    def _bullets(self, points: Sequence[str]) -> None:
+        self._use(_BODY)
+        for point in points:
+            self._keep_together(10)
+            self.cell(5, _BODY * _LINE, "•")
+            self._write(point)
+            self.ln(1)
+        self.ln(1)
+
+    def _facts(self, rows: Sequence[tuple[str, str]]) -> None:
+        for name, text in rows:
+            self._use(_SMALL, _MUTED)
+            self._keep_together(max(self._height(name, 38), 9))
+            top, page = self.y, self.page
+            self._write(name, 38)
+            below = self.y
+            self.set_xy(_MARGIN + 40, top)
+            self._use(_SMALL)
+            self._write(text)
+            self.set_y(max(self.y, below if self.page == page else 0) + 0.6)
+        self.ln(2)
+
+    def _caption(self, name: str, text: str) -> None:
+        self._use(_SMALL, bold=True)
+        self.write(_SMALL * _LINE, f"{name}. ")
+        self._use(_SMALL, _MUTED)
+        self.write(_SMALL * _LINE, printable(text))
+        self.ln()
+
+    def _caption_height(self, text: str) -> float:
+        self._use(_SMALL)
+        return self._height(f"Figure 0000. {text}")
+
+    def _figure_room(self, figure: ReportFigure) -> float:
+        """At the least size that it may be given to fill a page."""
+        return _size_of(figure)[1] * _LEAST_SCALE + self._caption_height(figure.caption) + 4
+
+    def _figure(self, figure: ReportFigure) -> None:
+        self._keep_together(self._figure_room(figure))
+        self.ln(2)
+        width, height = _size_of(figure)
+        room = self.page_break_trigger - self.y - self._caption_height(figure.caption) - 1.5
+        scale = min(max(room / height, _LEAST_SCALE), 1)
+        width, height = width * scale, height * scale
+        picture = Image.open(io.BytesIO(figure.png)).convert("RGB")
+        self.image(picture, _MARGIN + (_WIDTH - width) / 2, w=width, h=height)
+        self.ln(1)
+        self._caption(f"Figure {figure.number}", figure.caption)
+        self.ln(4)
+
+    def _table_room(self, table: ReportTable) -> float:
+        """A short table stays on one page."""
+        return self._caption_height(table.caption) + 14 + 5.6 * (table.length if table.length <= 16 else 4)
+
+    def _table(self, table: ReportTable) -> None:
+        self._keep_together(self._table_room(table))
+        self.ln(2)
+        self._caption(f"Table {table.number}", table.caption)
+        self.ln(1)
+        columns, rows = table.columns, table.rows(_MOST_ROWS)
+        rows = [replace(row, cells=[*map(_unbroken, row.cells)]) for row in rows]
+        texts = [[column.title for column in columns], *([*row.cells] for row in rows)]
+        size, least, wanted = self._measure(texts)
+        self._use(size)
+        self.set_draw_color(_RULE)
+        for group in side_by_side(least, _WIDTH):
+            style: dict[str, Any] = {
+                "col_widths": share_width([(least[n], max(least[n], wanted[n])) for n in group], _WIDTH),
+                "text_align": ["R" if n and columns[n].is_numeric else "L" for n in group],
+                "headings_style": FontFace(emphasis="B", fill_color=_TINT),
+            }
+            self.set_fill_color("#ffffff")
+            with self.table(
+                borders_layout="HORIZONTAL_LINES", line_height=size * 0.45, padding=(0.9, _PADDING), **style
+            ) as grid:
+                grid.row([texts[0][n] for n in group])
+                for row in rows:
+                    line = grid.row(style=FontFace(color=row.ink))
+                    for n in group:
+                        chip = FontFace(fill_color=_pale(row.chip)) if row.chip and not n else None
+                        line.cell(row.cells[n], style=chip)
+            self.ln(3)
+        if table.length > len(rows):
+            self._paragraph(Paragraph(f"The first {len(rows)} of {table.length:,} rows.", "aside"))
+        self.ln(2)
+
+    def _measure(self, texts: list[list[str]]) -> tuple[float, list[float], list[float]]:
+        """The size of text at which the columns fit, and each one's width with its text wrapped and unwrapped."""
+        least, wanted = [], []
+        for title, *cells in zip(*texts, strict=True):
+            self._use(1)
+            body = self._widest(cells)
+            words = self._widest(word for cell in cells for word in cell.split(" "))
+            self._use(1, bold=True)
+            least.append(max(words, self._widest(title.split()), min(body, 2.2)))
+            wanted.append(max(body, self._widest([title])))
+        edges = 2 * _PADDING + 0.3
+        size = next(
+            (size for size in _TABLE_SIZES if sum(least) * size + len(least) * edges <= _WIDTH), _TABLE_SIZES[1]
+        )
+        least = [min(width * size + edges, _WIDTH / 2) for width in least]
+        return size, least, [width * size + edges for width in wanted]
+
+    def _widest(self, texts: Iterable[str]) -> float:
+        return max(map(self.get_string_width, sorted(set(texts), key=len)[-6:]), default=0)
+
+
+def _unbroken(cell: str) -> str:
+    """An interval stays on one line."""
+    return re.sub(r"(?<=\d) to (?=\S+\))", "\u00a0to\u00a0", cell)
+
+
+def _size_of(figure: ReportFigure) -> tuple[float, float]:
+    across, down = Image.open(io.BytesIO(figure.png)).size
+    width = min(figure.width * 10, _TALLEST_FIGURE * across / down)
+    return width, width * down / across
+
+
+def _pale(colour: str) -> tuple[int, int, int]:
+    red, green, blue = (round(255 - 0.4 * (255 - level)) for level in bytes.fromhex(colour[1:7]))
+    return red, green, blue

@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from climgui.core.views import Axis, Band, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Table
+from climgui.plotting.comparison import Incomparable, difference, overlay
+from climgui.plotting.paper import render_view
+
+NAMES = ("A", "B")
+LAT, LON = np.array([40.0, 45, 50]), np.array([0.0, 5, 10])
+NORTH, EAST = np.meshgrid(LAT, LON, indexing="ij")
+
+
+def curve(x, y, units="m", **axis):
+    x, y = np.array(x, float), np.array(y, float)
+    return Chart("T", Axis("x", **axis), Axis("y", units), [Band(x, y - 1, y + 1), Lines(x, y)])
+
+
+def bars(categories, heights):
+    return Chart("T", Axis(categories=categories), Axis("y"), [Bars(np.array(heights, float))])
+
+
+def field(values, lat=LAT, units="hPa", **more):
+    return Map("T", lat, LON, values, Colours("Pressure", units, quantity="pressure"), **more)
+
+
+def test_overlaid_charts_tell_the_results_apart():
+    both = overlay(curve([0, 1], [1, 2]), curve([0, 2], [5, 6]), NAMES)
+    lines = [mark for mark in both.marks if isinstance(mark, Lines)]
+    assert [(line.label, line.tone, line.y.tolist()) for line in lines] == [("A", 0, [1, 2]), ("B", 1, [5, 6])]
+    assert render_view(both, "png", dpi=30)
+
+
+def test_curves_are_subtracted_only_where_both_have_values():
+    change = difference(curve([0, 1, 2, 3], [1, 1, 1, 1]), curve([0, 2], [2, 6]), NAMES)
+    np.testing.assert_array_equal(change.marks[-1].y, [1, 3, 5, np.nan])
+    assert not any(isinstance(mark, Band) for mark in change.marks)
+    dated = difference(curve([0, 1, 2], [1] * 3, calendar="noleap"), curve([0, 2], [2, 6], calendar="noleap"), NAMES)
+    np.testing.assert_array_equal(dated.marks[-1].y, [1, np.nan, 5])
+
+
+def test_directions_differ_by_the_shorter_way():
+    assert difference(curve([0], [350], "degree"), curve([0], [10], "degree"), NAMES).marks[-1].y == [20]
+
+
+def test_bars_are_matched_by_category():
+    change = difference(bars(["Dec", "Jan"], [1, 2]), bars(["Jan", "Feb", "Dec"], [20, 30, 10]), NAMES)
+    assert change.x.categories == ["Dec", "Jan", "Feb"]
+    np.testing.assert_array_equal(change.marks[-1].heights, [9, 18, np.nan])
+
+
+def test_maps_are_subtracted_on_their_shared_cells_in_one_unit():
+    change = difference(field(1000 + NORTH), field(100 * (1007 + NORTH), LAT + 5, "Pa"), NAMES)
+    assert change.lat.tolist() == [45, 50] and (change.colours.units, change.colours.scale) == ("hPa", "diverging")
+    np.testing.assert_allclose(change.values, np.full((2, 3), 2))
+    np.testing.assert_array_equal(overlay(field(NORTH), field(EAST), NAMES).contours, EAST)
+
+
+def test_maps_of_clusters_are_matched_by_pattern_and_not_by_number():
+    first = Grid("T", [field(NORTH, cluster=0), field(EAST, cluster=1)])
+    second = Grid("T", [field(EAST + 2, cluster=0), field(NORTH + 1, cluster=1)])
+    assert [np.unique(panel.values).tolist() for panel in difference(first, second, NAMES).views] == [[1], [2]]
+
+
+def test_tables_are_matched_by_the_names_of_their_rows():
+    first = Table("T", {"Month": ["Jan", "Feb"], "Wait": ["9.1 (4.4 to 14.1)", "−6.1 (−7 to 9.5)*"], "Ok": ["a", "b"]})
+    second = Table("T", {"Month": ["Mar", "Feb", "Jan"], "Wait": [1.0, 2.0, 10.0], "Ok": ["c", "d", "e"]})
+    assert difference(first, second, NAMES).columns == {"Month": ["Jan", "Feb"], "Wait": [0.9, 8.1]}
+    both = overlay(first, second, NAMES).columns
+    assert (both["Month"], both["A: Ok"], both["B: Ok"]) == (["Jan", "Feb", "Mar"], ["a", "b", None], ["e", "d", "c"])
+
+
+HEAT = HeatMap("T", Axis(categories=["a"]), Axis(), np.ones((1, 1)), Colours())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (curve([0], [1], "m"), curve([0], [1], "ft")),
+        (curve([0, 1], [1, 1]), curve([5, 6], [1, 1])),
+        (field(NORTH), field(NORTH, LAT + 1)),
+        (HEAT, replace(HEAT, x=Axis(categories=["b"]))),
+        (HEAT, curve([0], [1])),
+        (Table("T", {"Date": ["1990"], "x": [1]}), Table("T", {"Date": ["1991"], "x": [1]})),
+        tuple(Table("T", {"Of": ["t"], "Units": [units], "x": [1]}) for units in ("K", "degF")),
+    ],
+)
+def test_unlike_things_are_never_subtracted(first, second):
+    with pytest.raises(Incomparable):
+        difference(first, second, NAMES)
