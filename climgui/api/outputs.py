@@ -136,7 +136,8 @@ def save_report(
         study = Study([result], all_figures=True) if isinstance(result, Result) else Study(result)
     path, progress = report_target(path), progress or Progress()
     results, suffix = [section.result for section in study.sections()], path.suffix.lower()
-    inputs = [name for each in results for name in (*each.provenance.paths(), *filter(None, [each.path]))]
+    inputs = [name for each in results for name in each.provenance.paths()]
+    inputs += [str(each.path) for each in results if each.path]
     check_targets(with_sidecars([path]), inputs, overwrite)
     document = compose(study, folder_of(path), progress.part(0, 0.7), draws=suffix != ".xlsx")
     progress.check()

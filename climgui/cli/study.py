@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from climgui.analyses import result_type
 from climgui.analyses.run import load
@@ -69,6 +70,6 @@ def _as_typed(sections: list[Section], arguments: Namespace) -> list[Section]:
                 raise ClimguiError(
                     f"There is no result {number!r} for its {flag}. Give its position, from 1 to {len(sections)}."
                 )
-            value = [name.strip() for name in text.split(",") if name.strip()] if field == "figures" else text
+            value: Any = [name.strip() for name in text.split(",") if name.strip()] if field == "figures" else text
             sections[int(number) - 1] = replace(sections[int(number) - 1], **{field: value})
     return sections

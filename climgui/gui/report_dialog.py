@@ -145,7 +145,8 @@ def _text_box(text: str) -> QPlainTextEdit:
 
 
 def _tick_list(name: str) -> QListWidget:
-    listing = QListWidget(wordWrap=True)
+    listing = QListWidget()
+    listing.setWordWrap(True)
     listing.setAccessibleName(name)
     listing.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return listing

@@ -81,7 +81,7 @@ class _Pages(FPDF):
     def __init__(self, document: Document) -> None:
         super().__init__(format="A4")
         self._document = document
-        self.alias_nb_pages(None)  # or "{nb}" in the user's text becomes a number
+        self.alias_nb_pages("")  # or "{nb}" in the user's text becomes a number
         self.set_margins(_MARGIN, _MARGIN)
         self.set_auto_page_break(True, _MARGIN)
         self.c_margin = 0

@@ -40,7 +40,7 @@ def test_a_report_is_planned_in_a_dialog_and_kept_in_the_project(with_result, ne
     user.give_path(tmp_path / "window.pdf")
     assert main(["report", str(project), "-o", str(tmp_path / "command.html")]) == 0
     for text in map(text_of, (tmp_path / "window.pdf", tmp_path / "command.html")):
-        assert all(expected in text for expected in ("Berth 7", "Four is enough.", ". Duration", "4 regimes"))
+        assert all(expected in text for expected in ("Berth 7", "Four is enough.", "Length of a spell", "4 regimes"))
         assert "3 regimes" not in text
 
 

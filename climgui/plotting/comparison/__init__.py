@@ -114,7 +114,7 @@ def _paired_panels(first: Grid, second: Grid) -> list[tuple[Any, Any]]:
 
 def _subject_of(panel: Any) -> Hashable:
     labels = (panel.x.label, panel.y.label) if isinstance(panel, Chart) else ()
-    return type(panel), without_figures(panel.title), labels
+    return type(panel).__name__, without_figures(panel.title), labels
 
 
 def _correlation(first: Any, second: Any) -> float:
