@@ -54,12 +54,9 @@ def small_tables(folder):
         paths = [days / f"{day:04}.csv" for day in range(2000)]
         for day, path in enumerate(paths):
             frame[24 * day : 24 * day + 24].to_csv(path, **told)
-        # Alone, a day such as 01.02.2000 does not tell the order of its date.
-        ours = partial(climgui.open, days, **({"date_order": "dmy"} if told else {}))
+        ours = partial(climgui.open, days)
         name = f"Open a folder of 2,000 small tables, {style}"
-        yield from compared(
-            name, ours, "a loop over pandas", partial(loop, paths, told), "2x", repeats=1 if told else 2
-        )
+        yield from compared(name, ours, "a loop over pandas", partial(loop, paths, told), "2x", repeats=2)
 
 
 def workbook(folder):

@@ -293,8 +293,12 @@ def _date(
     findings.assumed["date_order"] = order
     if not reading.date_order:
         findings.guessed.add("date_order")
-    findings.notes.append(f"Dates such as {column.sample[0]} are read {_ORDER_WORDS[order]}.")
+    findings.notes.append(about_order(column.sample[0], order))
     return candidates[order]  # type: ignore[return-value]
+
+
+def about_order(first_date: str, order: str) -> str:
+    return f"Dates such as {first_date} are read {_ORDER_WORDS[order]}."
 
 
 def _full_years(year: np.ndarray, reading: ReadOptions, findings: Findings) -> np.ndarray:

@@ -41,10 +41,10 @@ def write_days(folder, last=ROWS, header="time,temp (degC),wind (m/s),dp", endin
     return paths
 
 
-def batch_like_single_reads(paths):
-    batch = read_batch(paths, ReadOptions())
+def batch_like_single_reads(paths, **given):
+    batch = read_batch(paths, ReadOptions(**given))
     for path, table in batch.items():
-        alone = read_table(path, ReadOptions())
+        alone = read_table(path, ReadOptions(**given))
         assert table.data.to_dataset().identical(alone.data.to_dataset())
         assert (table.notes, table.unchanging) == (alone.notes, alone.unchanging)
     return list(batch)
@@ -66,6 +66,27 @@ def test_a_file_that_needs_a_rule_is_read_alone(tmp_path, case):
 @pytest.mark.parametrize("titles", ["a,lat,lon", "a,b,elevation", "a,b,number", "a,rr,q_rr", "a,b,station", "a,b,hour"])
 def test_columns_whose_meaning_depends_on_their_values(tmp_path, titles):
     batch_like_single_reads(write_days(tmp_path, ["00:00,1.5,3,7", "01:00,2.5,3,7"], f"time,{titles}"))
+
+
+@pytest.mark.parametrize(
+    ("separator", "decimal", "dates", "given", "is_taken"),
+    [
+        (";", ",", "%d.%m.%Y %H:%M", {}, True),
+        (";", ".", "%Y-%m-%dT%H:%M:%S", {}, True),
+        ("\t", ".", "%m/%d/%Y %H:%M", {"date_order": "mdy"}, True),
+        (",", ".", "%d-%m-%Y %H:%M", {"date_order": "dmy"}, True),
+        (",", ".", "%d/%m/%Y %H:%M", {}, False),
+        (",", ".", "%m.%d.%Y %H:%M", {}, False),
+        ("\t", ",", "%Y-%m-%d %H:%M", {}, False),
+    ],
+)
+def test_other_styles_of_writing(tmp_path, separator, decimal, dates, given, is_taken):
+    values = np.random.default_rng(0).normal(5, 3, (60, 2)).round(3)
+    frame = pd.DataFrame(values, pd.date_range("2020-01-13", periods=60, freq="4h", name="time"), ["x", "hs (m)"])
+    paths = [tmp_path / f"{day}.csv" for day in range(10)]
+    for day, path in enumerate(paths):
+        frame[6 * day : 6 * day + 6].to_csv(path, sep=separator, decimal=decimal, date_format=dates)
+    assert batch_like_single_reads(paths, **given) == (paths if is_taken else [])
 
 
 def test_a_folder_opens_as_without_batches(tmp_path, monkeypatch):
