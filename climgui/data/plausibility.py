@@ -5,8 +5,9 @@ It is judged on a sample, which for a table or a small file is all of it.
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ class Doubt(NamedTuple):
 
 
 def doubts_about(
-    field: Field, others: Iterable[Field], progress: Progress, extremes: Sequence[float] = ()
+    field: Field, others: Collection[Field], progress: Progress, extremes: Sequence[float] = ()
 ) -> list[Doubt]:
     """What looks wrong in a field, alone or beside its like among `others`. `extremes` are known further values."""
     quantity = _quantity(field)
@@ -64,12 +65,8 @@ def doubts_about(
     sample = lru_cache(lambda each: read_whole(each, block, progress).ravel())
     if found := _beyond_its_quantity(field, sample(field), extremes):
         return [found]
-    likes = [each for each in others if _is_like(each, field)]
-    return [
-        doubt
-        for other in [each for each in likes if each is not field][:_MOST_LIKES]
-        for doubt in _between(field, other, likes, sample)
-    ]
+    likes = (each for each in others if each is not field and _is_like(each, field))  # a table may have thousands
+    return [doubt for other in islice(likes, _MOST_LIKES) for doubt in _between(field, other, others, sample)]
 
 
 def stored_behind(fields: Iterable[Field]) -> Iterator[Field]:
@@ -169,7 +166,9 @@ def _is_like(other: Field, field: Field) -> bool:
     )
 
 
-def _between(field: Field, other: Field, likes: list[Field], sample: Callable[[Field], np.ndarray]) -> Iterator[Doubt]:
+def _between(
+    field: Field, other: Field, known: Collection[Field], sample: Callable[[Field], np.ndarray]
+) -> Iterator[Doubt]:
     for first, second in ((field, other), (other, field)):
         if _may_share_scale(first, second) and _is_tenfold(first, sample(first), sample(second)):
             yield _in_tenths(f"{first.name} follows {second.name}, but is about ten times as large.", first)
@@ -177,7 +176,7 @@ def _between(field: Field, other: Field, likes: list[Field], sample: Callable[[F
     for first, second in ((field, other), (other, field)):
         keys = _quantity(first).key, _quantity(second).key
         order = next((order for order in _ORDERS if order[:2] == keys), None)
-        if order and _belong_together(first, second, likes):
+        if order and _belong_together(first, second, known):
             yield from _out_of_order(order, first, second, sample)
 
 
@@ -199,12 +198,12 @@ def _is_tenfold(field: Field, values: np.ndarray, others: np.ndarray) -> bool:
     return bool(4 < size < 25 and 5 < values.std() / others.std() < 20 and np.corrcoef(values, others)[0, 1] > 0.7)
 
 
-def _belong_together(first: Field, second: Field, likes: list[Field]) -> bool:
+def _belong_together(first: Field, second: Field, known: Collection[Field]) -> bool:
     """A wind at 100 m may exceed the gust at 10 m, and one sensor's mean another's maximum."""
     numbers = [re.findall(r"\d+", each.name) for each in (first, second)]
     if all(numbers):
         return numbers[0] == numbers[1]
-    keys = [_quantity(each).key for each in likes]
+    keys = [_quantity(each).key for each in known if _is_like(each, first)]
     return all(keys.count(_quantity(each).key) == 1 for each in (first, second))
 
 

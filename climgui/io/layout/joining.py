@@ -39,6 +39,8 @@ def harmonise_times(fragments: list[Fragment], one_record: bool, notes: list[str
         )
     else:
         period = None
+    if used == {calendar} and not period:
+        return fragments
     moved = {key: _moved(each, calendar, period) if mixed or period else each.times for key, each in distinct.items()}
     if mixed or period:  # the bounds would no longer fit
         fragments = [replace(fragment, bounds=None) for fragment in fragments]
