@@ -51,7 +51,7 @@ class Backtest:
             del model
         scores, ranks = (np.sum(parts, axis=0) for parts in zip(*outcomes, strict=True))
         scored = np.maximum(ranks.sum(axis=1), 1)
-        return self._variables(scores / scored, 100 * ranks / scored[:, None], by_depth) | self._errors()
+        return self._variables(scores / scored, 100 * (ranks / scored[:, None]), by_depth) | self._errors()
 
     def _stages(self) -> Iterator[tuple[int, int, int]]:
         """Where each library ends, and the range of issues it serves.

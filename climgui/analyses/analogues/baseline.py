@@ -300,9 +300,8 @@ class NetworkBaseline:
     def _as_trained(self, positions: np.ndarray) -> tuple[np.ndarray, Expectation]:
         features, (centre, _) = self.ridge.describe(positions)
         inputs = self._standardised(self.ridge.network_inputs(positions, centre))
-        shift, scale = sum(
-            share * np.array(each.predict(inputs)) for share, each in zip(self._shares, self._networks, strict=True)
-        )
+        outcomes = np.array([each.predict(inputs) for each in self._networks])
+        shift, scale = (self._shares[:, None, None] * outcomes).sum(axis=0)
         return features, Expectation(centre + self._usual_error * shift, self._usual_error * scale)
 
     def _sample(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from climgui.stats.runs import run_ages
 
 _QUERIES_AT_ONCE = 256
 _CHUNK = 64
+_MOST_STEPS_SQUARED = 6000  # for a matrix of all steps by all
 _STRUCK = np.float32(1e38)  # finite, so that the kernel may assume all values are
 
 
@@ -33,6 +34,7 @@ class MapDistance:
     similarity: str
     rows: np.ndarray  # (step, column) float32
     spread: float = 1.0
+    products: np.ndarray | None = None  # (step, step) of all rows, which by symmetry take half the work
 
     @classmethod
     def of(cls, similarity: str, field: FieldMatrix, on_grid: np.ndarray) -> MapDistance:
@@ -55,10 +57,14 @@ class MapDistance:
 
     def between(self, queries: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         """(query, candidate), lower for closer maps."""
-        others = self.rows if len(candidates) == len(self.rows) else self.rows[candidates]
+        chosen = slice(None) if len(candidates) == len(self.rows) else candidates
         if self.similarity == "gradient":
-            return _gradient_scores(self.rows[queries], others)
-        distances = (-2 * self.rows[queries]) @ others.T
+            return _gradient_scores(self.rows[queries], self.rows[chosen])
+        if self.products is None:
+            distances = self.rows[queries] @ self.rows[chosen].T
+        else:
+            distances = np.ascontiguousarray(self.products[queries][:, chosen])
+        distances *= -2
         distances += self._squares[candidates]
         distances += self._squares[queries, None]
         return distances
@@ -98,17 +104,23 @@ class MapSearch:
         scores."""
         order = np.lexsort((self._day[queries], self._clock[queries]))  # so that a block shares its candidates
         blocks = np.array_split(order, len(order) // _QUERIES_AT_ONCE + 1)
-        parts = progress.map(lambda block: self._find(queries[block], candidates), blocks)
+        distance, rows = self.distance, self.distance.rows
+        share = len(queries) / len(rows) * 2 * self.window / year_length(self.axis.calendar)  # of all pairs
+        if share * self.length > 0.6 and len(rows) <= _MOST_STEPS_SQUARED and distance.similarity != "gradient":
+            distance = replace(distance, products=rows @ rows.T)
+        parts = progress.map(lambda block: self._find(distance, queries[block], candidates), blocks)
         found, distances = (np.concatenate(each)[np.argsort(order)] for each in zip(*parts, strict=True))
         return found, self.distance.score(distances / self.length)
 
-    def _find(self, queries: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _find(
+        self, distance: MapDistance, queries: np.ndarray, candidates: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         alike = self._alike(queries, candidates)
         if not (needed := alike.any(axis=0)).all():
             candidates, alike = candidates[needed], np.ascontiguousarray(alike[:, needed])
-        distances = self.distance.between(queries, candidates)
+        distances = distance.between(queries, candidates)
         for back in range(1, self.length):
-            distances += self.distance.between(queries - back, candidates - back)
+            distances += distance.between(queries - back, candidates - back)
         times = self.axis.times
         found, lowest = _closest(distances, alike, times[queries], times[candidates], max(self.apart, 1), self.count)
         return np.append(candidates, -1)[found], np.where(found < 0, np.nan, lowest)
@@ -176,7 +188,7 @@ def _closest(
                 for place in range(len(part)):
                     low = part[place] if part[place] < low else low
                 least[chunk] = low
-            chunk = np.argmin(least)
+            chunk = int(np.argmin(least))
             if least[chunk] == _STRUCK:
                 break
             column = chunk * _CHUNK

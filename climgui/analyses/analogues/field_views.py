@@ -154,7 +154,7 @@ def component_chart(data: xr.Dataset) -> Chart:
 def record_chart(data: xr.Dataset) -> Chart:
     (scores, axis), times = readable_scores(data["analogue_score"]), data["analogue_time"].to_numpy()
     texts = [f"Analogue {rank}: {date_of(data, time)}" for rank, time in enumerate(times, 1)]
-    marks = [
+    marks: list[Points | Rule] = [
         Points(times, scores, texts=texts, size=7, label="Analogues"),
         Rule(x=int(data["like_time"]), label="The day", tone="ink"),
     ]
@@ -189,7 +189,7 @@ def date_table(data: xr.Dataset, focus: Focus) -> Table:
     scores, axis = readable_scores(data["catalogue_score"][row])
     offsets = data["catalogue_offset"].to_numpy()[row]
     times = days[row] + (offsets[np.isfinite(offsets)] * DAY).round().astype(np.int64)
-    columns = {
+    columns: dict[str, np.ndarray | list[str]] = {
         "Rank": np.arange(1, len(times) + 1),
         "Date": [date_of(data, time) for time in times],
         axis.title: scores[: len(times)],

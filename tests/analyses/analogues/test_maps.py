@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from scipy.signal import lfilter
+from sklearn.neighbors import NearestNeighbors
 
 import climgui
 from climgui.core.errors import ClimguiError
@@ -62,6 +63,14 @@ def test_the_analogues_equal_a_brute_force_search(similarity, length):
         own = data.indexes["time"][day]
         offsets = (brute_force(data, day, similarity, length, 12)[0] - own).days
         assert list(result["catalogue_offset"].sel(day=own).values) == list(offsets)
+
+
+def test_a_search_of_the_whole_year_finds_what_scikit_learn_finds():
+    data = field(500)
+    result = climgui.analogues(data, like="2001-06-01", season_window="183d", apart="0d", analogues=5)
+    rows = (data - data.mean("time")).to_numpy() * np.sqrt(np.cos(np.radians(LAT)))[:, None]
+    nearest = NearestNeighbors(n_neighbors=5).fit(rows.reshape(500, -1)).kneighbors()[1]
+    np.testing.assert_array_equal(result["catalogue_offset"], nearest - np.arange(500)[:, None])
 
 
 def test_what_followed_is_the_mean_of_the_later_maps_and_never_the_days_own_future():

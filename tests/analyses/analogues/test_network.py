@@ -31,10 +31,10 @@ def test_the_gradient_equals_finite_differences(case):
 
 
 def test_the_network_learns_what_a_regression_cannot_and_is_saved_with_the_result(tmp_path):
-    x, shocks = np.zeros(8000), np.random.default_rng(0).normal(0, 0.3, 8000)
+    x, shocks = np.zeros(24_000), np.random.default_rng(0).normal(0, 0.3, 24_000)
     for step in range(6, len(x)):
         x[step] = np.sin(2 * x[step - 6]) + shocks[step]
-    series = pd.Series(x, pd.date_range("2001", periods=len(x), freq="D"), name="x")
+    series = pd.Series(x, pd.date_range("1950", periods=len(x), freq="D"), name="x")
     ours, ridge = (
         climgui.analogues(series, horizon="2d", adjust="shift", baseline=each) for each in ("network", "ridge")
     )
