@@ -66,9 +66,11 @@ def test_the_mean_anomaly_and_differences_of_the_selection(user, weather):
     user.workspace.show_variable("t2m")
     late, early = (t2m.sel(time=years).convert_calendar("noleap") for years in (slice("2003", None), slice("2002")))
     same(look(user, "map", "Difference").values, late.mean("time") - early.mean("time"), atol=1e-9)
+    user.workspace.select({"period": "2001/2004"})
+    user.settle()
     user.pick(user.panels["map"].pane.chooser, "Anomaly")
     user.settle()
-    assert "Choose a period" in user.panels["map"].pane.message.text()
+    assert "Choose a shorter period" in user.panels["map"].pane.message.text()
 
     user.workspace.select({"period": "2003-07/2003-07"})
     julys = t2m[t2m["time.month"] == 7].groupby("time.year").mean()

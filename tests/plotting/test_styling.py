@@ -116,6 +116,13 @@ def test_each_projection_draws_any_grid(name, projection):
     assert render_view(VIEWS[name], "png", projection=projection, dpi=30, contour_interval=5, colour_steps=5)
 
 
+def test_a_zoomed_map_is_saved_as_the_part_in_sight():
+    plot = page_of(field_map()).plots[0]
+    left, right, bottom, top = plot.home
+    zoom = (left - 50, (left + right) / 2, bottom + 5, top - 5)  # a panel also shows the land beside the data
+    assert page_of(field_map(zooms=[zoom])).plots[0].home == (left, *zoom[1:])
+
+
 class Tracing(Paper):
     def lines(self, x, y, *rest, **more):
         self.last = (x, y) if len(x) else getattr(self, "last", None)

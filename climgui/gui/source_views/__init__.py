@@ -89,11 +89,14 @@ def maps_of(opened: OpenSource) -> list[ViewChoice]:
         return found
     alike = [name for name in _companions(opened) if opened.variables[name].quantity.family == info.quantity.family]
     alike = [name for name in alike if conversion(opened.variables[name].units, info.units)]
-    less = Control("data-less", "Less", [FIRST_HALF, OTHER_YEARS, *alike], FIRST_HALF)
+    has_period = bool(chosen.get("period"))  # without one, there is no other part of the record to set it against
+    less = Control("data-less", "Less", [FIRST_HALF, *([OTHER_YEARS] if has_period else []), *alike], FIRST_HALF)
+    means = [("data-mean", "Mean of the selection", lambda *given: maps().mean(*given))]
+    if has_period:
+        means.append(("data-anomaly", "Anomaly of the selection", lambda *given: maps().anomaly(*given)))
     return [
         *found,
-        _choice(opened, "data-mean", "Mean of the selection", lambda *given: maps().mean(*given), layers),
-        _choice(opened, "data-anomaly", "Anomaly of the selection", lambda *given: maps().anomaly(*given), layers),
+        *(_choice(opened, *each, layers) for each in means),
         _choice(
             opened, "data-difference", "Difference", lambda *given: maps().difference(*given), [less, *layers], [less]
         ),

@@ -42,6 +42,7 @@ class SeriesCharts:
         self._source, self._variable = source, variable
         selection = Selection(**chosen)
         self._averaged = on_grid and not selection.point
+        self._is_placed = selection.point or selection.box or selection.site or selection.box_mean or source.lat is None
         # A wind's speed and direction are variables too.
         self._selection = selection.replace(wind=False, box_mean=self._averaged or selection.box_mean)
 
@@ -129,7 +130,7 @@ class SeriesCharts:
 
     def _read(self, names: Sequence[str], progress: Progress, **changes: Any) -> xr.Dataset:
         source, selection = self._source, self._selection.replace(var=tuple(names), **changes)
-        if not (selection.point or selection.box or selection.site or source.lat is None):
+        if not self._is_placed:
             whole = selection.replace(box_mean=False, resample=None)
             if math.prod(source.size_of(whole).values()) > _QUICK_VALUES:
                 raise ClimguiError("Click the map to see the series there, or draw a box.")

@@ -66,7 +66,7 @@ class FieldMaps:
         record, times, chosen = self._in_record(progress)
         base = self._period(times, self._selection.base_period if self._selection.anomaly else None)
         if len(base) == len(chosen) and (base == chosen).all():
-            raise ClimguiError("Choose a period, to see how it departs from the whole record.")
+            raise ClimguiError("All the record is selected. Choose a shorter period, to see how it departs.")
         title = f"{self._span(chosen)}, less the same days of {self._years(base)}"
         return self._contrast(title, record, chosen, base, contours, arrows, progress)
 
@@ -74,7 +74,7 @@ class FieldMaps:
         if less == OTHER_YEARS:
             record, times, chosen = self._in_record(progress)
             if not len(others := times[~np.isin(times, chosen)]):
-                raise ClimguiError("All the record is selected. Choose a period.")
+                raise ClimguiError("All the record is selected. Choose a shorter period.")
             title = f"{self._span(chosen)}, less the same days of the other years"
             return self._contrast(title, record, chosen, others, contours, arrows, progress)
         selection = self._selection.replace(anomaly=False)
