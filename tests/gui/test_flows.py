@@ -25,7 +25,7 @@ def generate_from_a_regime(user, tmp_path):
     assert table["time"].str[:4].nunique() == 10
     page = pypdf.PdfReader(user.save_figure("series", tmp_path / "density.pdf", width=12)).pages[0]
     assert float(page.mediabox.width) == pytest.approx(12 / 2.54 * 72, rel=0.01)
-    assert "hs" in page.extract_text()
+    assert "Significant wave height" in page.extract_text()
 
 
 def test_regimes_to_weather_on_a_real_hindcast(user, real_data, tmp_path):
