@@ -138,7 +138,7 @@ class _ReportWriter:
         self._progress.report(next(self._done) / self._views, "Drawing figures")
         view = offer.build(focus)
         explanation = analysis_named(chapter.made.analysis).explanation_of(offer.name)
-        text = caption(view, offer, focus, chapter.made, explanation)
+        text = caption(view, offer, focus, chapter.section.result, explanation)
         if isinstance(view, Table):
             self._shown_tables.add((chapter.title, view.title))
             subjects = [str(value) for value in focus.controls.values()]
@@ -157,8 +157,7 @@ class _ReportWriter:
                 heading = own.pop() if groups[position + 1 :] and own[-1].endswith(":") else ""
                 yield from _paragraphs("\n".join(own))
         yield Facts(_settings(chapter.made))
-        yield Paragraph("To repeat this run:", "aside")
-        yield Paragraph(as_command(chapter.section.result, folder=self._folder), "code")
+        yield Paragraph(f"To repeat this run:\n{as_command(chapter.section.result, folder=self._folder)}", "code")
 
     def _summary_table(self, chapter: _Chapter, heading: str, lines: list[str]) -> Blocks:
         if (chapter.title, heading) in self._shown_tables:

@@ -74,6 +74,7 @@ class ReportDialog(QDialog):
         results = column(label("Results", "heading"), self.results)
         hint = label("Each is shown for every variable, in the style that you gave it.", "muted", wrap=True)
         section = column(part, label("Figures and tables", "heading"), self.figures, hint)
+        section.setStretch(2, 1)
         middle = row(results, section, spacing=14)
         middle.setStretch(0, 2)
         middle.setStretch(1, 3)

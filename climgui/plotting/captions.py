@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 
 from climgui.core.formatting import listed, quantity_title
-from climgui.core.provenance import InputRecord, Provenance
+from climgui.core.provenance import InputRecord
+from climgui.core.result import Result
 from climgui.core.views import Axis, Chart, Focus, Grid, HeatMap, Map, Offer, Rose, View
 from climgui.data.coverage import chosen_place
 
 _MOST_VARIABLES = 4
 
 
-def caption(view: View, offer: Offer, focus: Focus, made: Provenance, explanation: str = "") -> str:
+def caption(view: View, offer: Offer, focus: Focus, result: Result, explanation: str = "") -> str:
     """Without an `explanation` of what is shown, the view's axes give one."""
-    record = made.data
+    record = result.provenance.data
     title, choices, site, names_variable = view.style.title or view.title or offer.title, [], "", False
     for control in offer.controls:
         value = focus.value(control)
@@ -27,9 +28,20 @@ def caption(view: View, offer: Offer, focus: Focus, made: Provenance, explanatio
         elif text not in title or control.slider:
             choices.append(f"{control.label}: {text}")
     data = data_in_words(record, site, with_variables=not names_variable)
-    others = [f"With {data_in_words(other)}" for other in made.inputs[1:] if not other.result or other.long_names]
+    others = [f"With {data_in_words(other)}" for other in _other_inputs(result, offer)]
     sentences = [title, explanation or _shown(view), *choices, f"Data: {data}", *others]
     return " ".join(map(_sentence, filter(None, sentences)))
+
+
+def _other_inputs(result: Result, offer: Offer) -> list[InputRecord]:
+    """The data beside the main ones. Those that have views under their own name count only for these."""
+
+    def is_named(record: InputRecord, title: str) -> bool:
+        return any(name and name in title for name in record.long_names.values())
+
+    others = [record for record in result.provenance.inputs[1:] if record.long_names or not record.result]
+    titles = [each.title for each in result.offers()] if others else []
+    return [each for each in others if is_named(each, offer.title) or not any(is_named(each, t) for t in titles)]
 
 
 def data_in_words(record: InputRecord, site: str = "", with_variables: bool = True) -> str:

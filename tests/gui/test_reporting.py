@@ -47,6 +47,10 @@ def test_a_report_is_planned_in_a_dialog_and_kept_in_the_project(with_result, ne
 def test_a_difference_is_shown_and_saved(with_result, tmp_path):
     user = with_result
     user.run(clusters=4)
+    for entry in user.workspace.results:
+        user.workspace.relabel(entry, lambda result: result.renamed(dict(enumerate("abc"))))
+    user.workspace.relabel(user.workspace.result, lambda result: result.renamed({3: "d"}))
+    user.settle()
     user.menu("Result", "Compare")
     dialog = user.dialog(CompareDialog)
     user.pick(dialog.pane.chooser, "Durations")

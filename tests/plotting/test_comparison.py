@@ -71,6 +71,16 @@ def test_tables_are_matched_by_the_names_of_their_rows():
     assert (both["Month"], both["A: Ok"], both["B: Ok"]) == (["Jan", "Feb", "Mar"], ["a", "b", None], ["e", "d", "c"])
 
 
+def test_named_clusters_are_matched_by_name_and_numbered_ones_not_at_all():
+    def shares(names, values):
+        return HeatMap("T", Axis(), Axis(categories=names), np.c_[values], Colours(), row_clusters=np.arange(2))
+
+    change = difference(shares(["West", "East"], [1, 2]), shares(["East", "West"], [20, 10]), NAMES)
+    assert (change.y.categories, change.values.tolist()) == (["West", "East"], [[9], [18]])
+    with pytest.raises(Incomparable, match="same name"):
+        difference(shares(["0", "1"], [1, 2]), shares(["0", "1"], [20, 10]), NAMES)
+
+
 HEAT = HeatMap("T", Axis(categories=["a"]), Axis(), np.ones((1, 1)), Colours())
 
 

@@ -158,7 +158,7 @@ class CompareDialog(QDialog):
     def _show(self) -> None:
         self._pages.setCurrentIndex(int(self._way == "beside"))
         if self._way != "beside":
-            names = self.left.entry.name, self.right.entry.name
+            names = self.left.entry.title, self.right.entry.title
             choices = [_compared(first, second, self._way, names) for first, second in self._shared_offers()]
             self.pane.offer(choices, self.pane.chosen_name or self.left.pane.chosen_name)
             if not choices:

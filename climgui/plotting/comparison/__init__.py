@@ -5,7 +5,8 @@ Nothing is subtracted unless it is in the same units, at the same place on an ax
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import re
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -27,10 +28,10 @@ from climgui.core.views import (
 from climgui.plotting.comparison.charts import chart_difference, charts_together
 from climgui.plotting.comparison.maps import on_shared_cells, takes_contours
 from climgui.plotting.comparison.matching import (
-    BY_NAME,
     Incomparable,
     Names,
     check_units,
+    difference_label,
     keyed,
     less,
     shared_title,
@@ -61,17 +62,19 @@ def difference(first: View, second: View, names: Names) -> View:
     """The second less the first, wherever both have a value. Intervals are left out: they do not subtract."""
     first, second = _plain(first, second)
     title = f"{shared_title(first, second)}: {names[1]} less {names[0]}"
+    if any(re.fullmatch(r"([^\W\d]+ )?\d+", str(name)) for name in _cluster_names(first)):
+        raise Incomparable(
+            "Cluster 0 of one run need not be cluster 0 of the other. "
+            "Give matching clusters the same name, and they are subtracted by name."
+        )
     if isinstance(first, Table):
         return table_difference(first, second, title)
     if not isinstance(first, Grid):
-        title += f" ({BY_NAME})" if _has_clusters(first) else ""
         return replace(_subtracted(first, second), title=title)
     pairs = _paired_panels(first, second)
     panels = [replace(_subtracted(one, two), title=_panel_title(one, two, names)) for one, two in pairs]
     if _are_cluster_maps(first):
         title += " (clusters matched by pattern)"
-    elif any(map(_has_clusters, first.views)):
-        title += f" ({BY_NAME})"
     return Grid(title, _one_scale(panels), first.columns)
 
 
@@ -88,10 +91,21 @@ def _panel_title(first: View, second: View, names: Names) -> str:
     return f"{names[1]} {without_figures(second.title)} less {names[0]} {without_figures(first.title)}"
 
 
-def _has_clusters(view: View) -> bool:
-    if isinstance(view, Chart):
-        return any(mark.cluster is not None or getattr(mark, "clusters", None) is not None for mark in view.marks)
-    return getattr(view, "row_clusters", None) is not None or getattr(view, "cluster", None) is not None
+def _cluster_names(view: Any) -> list[str]:
+    """Of those that label its series, bars or rows."""
+    match view:
+        case Grid():
+            return [name for panel in view.views for name in _cluster_names(panel)]
+        case Chart():
+            by_bar = any(isinstance(mark, Bars) and mark.clusters is not None for mark in view.marks)
+            labels = [mark.label for mark in view.marks if mark.cluster is not None and mark.label]
+            return [*labels, *(view.x.categories if by_bar else ())]
+        case HeatMap():
+            axes = ((view.y, view.row_clusters), (view.x, view.column_clusters))
+            return [name for axis, clusters in axes if clusters is not None for name in axis.categories]
+        case Table() if view.clusters is not None:
+            return list(map(str, next(iter(view.columns.values()))))
+    return []
 
 
 def _are_cluster_maps(grid: Grid) -> bool:
@@ -106,15 +120,21 @@ def _paired_panels(first: Grid, second: Grid) -> list[tuple[Any, Any]]:
         likeness = np.array([[_correlation(one, two) for two in second.views] for one in first.views])
         rows, columns = linear_sum_assignment(likeness, maximize=True)
         return [(first.views[row], second.views[column]) for row, column in zip(rows, columns, strict=True)]
-    ours, theirs = (keyed(grid.views, _subject_of) for grid in (first, second))
+    ours, theirs = (keyed(grid.views, _subject_of(first, second)) for grid in (first, second))
     if pairs := [(panel, theirs[key]) for key, panel in ours.items() if key in theirs]:
         return pairs
     raise Incomparable("The two figures have no panel in common. Look at them side by side.")
 
 
-def _subject_of(panel: Any) -> Hashable:
-    labels = (panel.x.label, panel.y.label) if isinstance(panel, Chart) else ()
-    return type(panel).__name__, without_figures(panel.title), labels
+def _subject_of(*grids: Grid) -> Callable[[Any], Hashable]:
+    """A chart is known by its axes' labels. Its title may hold numbers, so it counts only where those are alike."""
+
+    def labels(panel: Any) -> tuple[str, ...]:
+        return (panel.x.label, panel.y.label) if isinstance(panel, Chart) else (type(panel).__name__,)
+
+    if all(len({*map(labels, grid.views)}) == len(grid.views) > 1 for grid in grids):
+        return labels
+    return lambda panel: (*labels(panel), without_figures(panel.title))
 
 
 def _correlation(first: Any, second: Any) -> float:
@@ -149,7 +169,8 @@ def _overlaid(first: Any, second: Any, names: Names) -> list[Any]:
         check_units(first.colours, second.colours)
         colours = replace(first.colours, label=f"{names[0]}: {first.colours.label}")
         lines = Axis(f"{names[1]}: {second.colours.label}", second.colours.units)
-        title = " and ".join(dict.fromkeys(without_figures(each.title) for each in (first, second)))
+        one, two = without_figures(first.title), without_figures(second.title)
+        title = one if one == two else f"{names[0]} {one}, {names[1]} {two}"
         shown = replace(first, title=title, colours=colours, stipple=None, arrows=None)
         return [replace(shown, contours=second.values, contour_axis=lines, contour_interval=None)]
     pair = zip((first, second), names, strict=True)
@@ -164,19 +185,27 @@ def _subtracted(first: Any, second: Any) -> Any:
     if {first.colours.scale, second.colours.scale} - {"sequential", "diverging", "cyclic"}:
         raise Incomparable("The colours are classes, which cannot be subtracted. Overlay them instead.")
     check_units(first.colours, second.colours)
-    label, units = f"Difference in {first.colours.label}".removesuffix(" in "), first.colours.units
+    label, units = difference_label(first.colours.label), first.colours.units
     colours = Colours(label, units, "diverging", quantity=first.colours.quantity, keeps_units=True)
     if isinstance(first, Map):
         first, second = on_shared_cells(first, second)
         change = less(second.values, first.values, units)
         return Map(first.title, first.lat, first.lon, change, colours, site_names=first.site_names, smooth=first.smooth)
-    if np.shape(first.values) != np.shape(second.values) or _cells_of(first) != _cells_of(second):
+    y, *rows = _shared_positions(first.y, second.y, len(first.values), len(second.values))
+    x, *columns = _shared_positions(first.x, second.x, first.values.shape[1], second.values.shape[1])
+    one, two = first.values[np.ix_(rows[0], columns[0])], second.values[np.ix_(rows[1], columns[1])]
+    return HeatMap(first.title, x, y, less(two, one, units), colours, first.annotate)
+
+
+def _shared_positions(one: Axis, two: Axis, ours: int, theirs: int) -> tuple[Axis, list[int], list[int]]:
+    """The rows or columns that two heat maps share, and their positions in each. `ours` and `theirs` count them."""
+    names = [name for name in one.categories if name in list(two.categories)]
+    if names and len(set(names)) == len(names):
+        first, second = ([list(axis.categories).index(name) for name in names] for axis in (one, two))
+        return replace(one, categories=names), first, second
+    if (list(one.categories), one.limits, one.units, ours) != (list(two.categories), two.limits, two.units, theirs):
         raise Incomparable("The two results have different rows or columns here. Overlay them instead.")
-    return replace(first, values=less(second.values, first.values, units), colours=colours)
-
-
-def _cells_of(view: HeatMap) -> list[Any]:
-    return [(list(axis.categories), axis.limits, axis.units) for axis in (view.x, view.y)]
+    return one, [*range(ours)], [*range(ours)]
 
 
 def _rose_difference(first: Rose, second: Rose) -> Chart:

@@ -22,6 +22,7 @@ from climgui.plotting.comparison.matching import (
     Incomparable,
     Names,
     check_units,
+    difference_label,
     keyed,
     less,
     without_figures,
@@ -116,8 +117,8 @@ def chart_difference(first: Chart, second: Chart) -> Chart:
     if not (changes := [mark for mark in found if mark]):
         raise Incomparable("The two charts have no series in common over the same range. Overlay them instead.")
     same = first.y.label == second.y.label
-    label = f"Difference in {first.y.label}" if same else f"{second.y.label} less {first.y.label}"
-    return Chart(first.title, x, Axis(label.removesuffix(" in "), first.y.units), [Rule(y=0, tone="muted"), *changes])
+    label = difference_label(first.y.label) if same else f"{second.y.label} less {first.y.label}"
+    return Chart(first.title, x, Axis(label, first.y.units), [Rule(y=0, tone="muted"), *changes])
 
 
 def _mark_difference(one: Any, two: Any, axis: Axis, units: str) -> Any:

@@ -20,7 +20,6 @@ from climgui.core.views import (
 Names = tuple[str, str]  # of the two results, in a few letters
 T = TypeVar("T")
 DEGREES = ("degree", "degrees", "deg", "°", "degree_true", "degrees_true")
-BY_NAME = "clusters matched by name"
 
 
 class Incomparable(ClimguiError):
@@ -33,6 +32,13 @@ def shared_title(first: View, second: View) -> str:
 
 def without_figures(title: str) -> str:
     return re.sub(r"[:,]? \(?[\d.]+%\)?", "", title)
+
+
+def difference_label(label: str) -> str:
+    """A name such as Hs keeps its capital."""
+    word = label.partition(" ")[0]
+    lowered = label[0].lower() + label[1:] if len(word) > 3 and word.istitle() else label
+    return f"Difference in {lowered}" if label else "Difference"
 
 
 def check_units(one: Axis | Colours, two: Axis | Colours) -> None:

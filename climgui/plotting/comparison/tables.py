@@ -10,7 +10,6 @@ from climgui.core.views import (
     Table,
 )
 from climgui.plotting.comparison.matching import (
-    BY_NAME,
     Incomparable,
     Names,
     check_units,
@@ -54,7 +53,7 @@ def tables_together(first: Table, second: Table, names: Names) -> Table:
         for table, at, name in zip((first, second), places, names, strict=True):
             if heading not in keys and any(column.name == heading for column in columns_of(table)):
                 columns[f"{name}: {heading}"] = _cells(table, heading, at)
-    return Table(shared_title(first, second) + ("" if first.clusters is None else f" ({BY_NAME})"), columns)
+    return Table(shared_title(first, second), columns)
 
 
 def table_difference(first: Table, second: Table, title: str) -> Table:
@@ -75,4 +74,4 @@ def table_difference(first: Table, second: Table, title: str) -> Table:
             count += 1
     if not count:
         raise Incomparable("The two tables have no numbers in common. Overlay them instead.")
-    return Table(title + ("" if first.clusters is None else f" ({BY_NAME})"), columns)
+    return Table(f"{title}, values only", columns)
