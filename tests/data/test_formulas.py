@@ -214,3 +214,56 @@ def test_any_text_gives_values_or_a_refusal(words):
         assert evaluate(parse_formula(" ".join(words)), data).shape == (30,)
     except ClimguiError as error:
         assert error.options == ("derive",)
+
+
+def mast():
+    columns = {"ws (knots)": 20.0, "t (K)": 280.0, "wind_direction": 60.0, "wave_direction (deg)": 300.0}
+    return pd.DataFrame(columns, TIMES[:4])
+
+
+def test_an_outcome_in_known_units_is_converted_to_those_stated():
+    new = climgui.extract(mast(), derive=["hub (m/s) = wind_at(ws, 10, 100)", "rise (degC) = t - lag(t, 1)"])
+    assert new["hub"].to_numpy() == pytest.approx(20 * 1852 / 3600 * 10 ** (1 / 7))
+    assert new["rise"][1] == 0
+    with pytest.raises(FormulaError, match="is in K, but degC is stated"):
+        climgui.extract(mast(), derive=["warm (degC) = max(t, 275)"])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "cos(wind_direction)",
+        "cos(wave_direction)",
+        "-cos(wave_direction - wind_direction)",
+        "cos(radians(wind_direction))",
+        "cos(wave_direction * pi / 180)",
+        "sin(wind_direction - 30)",
+    ],
+)
+def test_an_angle_in_degrees_is_turned_to_radians_once(formula):
+    assert derived(mast(), formula).to_numpy() == pytest.approx(0.5)
+
+
+def test_a_direction_that_a_formula_put_in_radians_stays_so():
+    new = climgui.extract(mast(), derive=["dir = wind_direction * pi / 180", "north = cos(dir)"])
+    assert new["north"].to_numpy() == pytest.approx(0.5)
+
+
+def test_a_turned_direction_is_averaged_on_the_circle():
+    data = pd.DataFrame({"wind_direction": [170.0, 200.0] * 2}, TIMES[:4])
+    assert derived(data, "(wind_direction - 180) % 360", resample="2h").to_numpy() == pytest.approx(5)
+
+
+def test_a_multiple_of_knots_is_not_taken_for_metres_a_second():
+    with pytest.raises(FormulaError, match="a multiple of a value in knots"):
+        derived(mast(), "power_curve(ws * 1.4)")
+    assert derived(mast(), 'power_curve(convert(ws, "m/s") * 1.4)').to_numpy() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "advice"),
+    [("ln(ws)", "Write log"), ("IF(ws > 2, 1, 0)", "Write where"), ("ws < 1.5m", "without units")],
+)
+def test_habits_from_elsewhere_are_told_what_to_write(formula, advice):
+    with pytest.raises(FormulaError, match=advice):
+        derived(mast(), formula)

@@ -14,6 +14,7 @@ from climgui.data.formulas.terms import Operand, Unfit, combined
 
 _CONDITION = {"units": "1", "quantity": "other"}
 _OF_ONE_VARIABLE = ("long_name", "standard_name", "formula", "flag_values", "flag_meanings", "summed")
+_ANGLE_UNITS = {"degrees": "degree", **dict.fromkeys(("radians", "asin", "acos", "atan", "atan2"), "rad")}
 _LARGEST_WARMING = 30  # a temperature that is shifted by more has been put into other units
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
@@ -49,7 +50,21 @@ def operate(sign: str, terms: Sequence[Operand]) -> Operand:
         alike(terms)
     if sign in (*COMPARISONS, "and", "or", "not"):
         return combined(_as_condition(_OPERATORS[sign]), terms, _CONDITION)
+    if sign == "%" and terms[1].constant == 360 and _is_in_degrees(terms[0]):
+        return combined(np.mod, terms, {"units": terms[0].units, "quantity": "direction"})
     return combined(_OPERATORS[sign], terms, _sum_attrs(sign, *terms) if sign in "+-" else _scaled_attrs(sign, *terms))
+
+
+def calculate(name: str, terms: Sequence[Operand]) -> Operand:
+    """One of `MATHEMATICS`."""
+    if name in ("sin", "cos", "tan") and _is_in_degrees(terms[0]):
+        terms = [combined(np.radians, terms)]
+    units = alike(terms).get("units") if name in ("abs", "hypot", "floor", "ceil") else _ANGLE_UNITS.get(name)
+    return combined(MATHEMATICS[name], terms, {"units": units} if units else {})
+
+
+def _is_in_degrees(term: Operand) -> bool:
+    return bool(term.units) and same_units(term.units, "degree")
 
 
 def _as_condition(test: Callable[..., Any]) -> Callable[..., np.ndarray]:

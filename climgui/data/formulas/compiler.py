@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -19,9 +20,9 @@ from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.errors import ClimguiError, did_you_mean
 from climgui.core.formatting import listed
 from climgui.core.formulas import Formula, FormulaError, FormulaNode, as_written
-from climgui.data.formulas.arithmetic import MATHEMATICS, alike, operate
-from climgui.data.formulas.functions import FUNCTIONS, of_times, position
-from climgui.data.formulas.terms import Operand, Scope, Unfit, combined
+from climgui.data.formulas.arithmetic import MATHEMATICS, calculate, operate
+from climgui.data.formulas.functions import FUNCTIONS, convert, of_times, position
+from climgui.data.formulas.terms import Operand, Scope, Unfit
 from climgui.data.formulas.windows import Span
 from climgui.io.layout.fields import ComputedField
 
@@ -41,6 +42,19 @@ CALENDAR: dict[str, tuple[str, Callable[[np.ndarray, str], np.ndarray]]] = {
     "month": ("1 to 12.", lambda times, calendar: calendars.to_dates(times, calendar).month),
     "year": ("The year.", lambda times, calendar: calendars.to_dates(times, calendar).year),
 }
+_INSTEAD = {  # of what spreadsheets and other languages have
+    "ln": "log(x), which is the natural logarithm",
+    **dict.fromkeys(("if", "ifelse"), "where(condition, then, otherwise)"),
+    "mod": "x % y",
+    **dict.fromkeys(("pow", "power"), "x ^ y"),
+    **dict.fromkeys(("mean", "average"), "running_mean(x, 24h) over time, or site_mean(x) over sites"),
+}
+_MATHEMATICS_HELP = {
+    "log": "The natural logarithm.",
+    **dict.fromkeys(("sin", "cos", "tan"), "Of radians. A direction or another angle in degrees is converted."),
+    **dict.fromkeys(("asin", "acos", "atan"), "In radians."),
+    "atan2": "The angle in radians whose tangent is x / y. Wind comes from degrees(atan2(-u, -v)) % 360.",
+}
 _NUMBERS = {"pi": math.pi, "nan": math.nan}
 
 
@@ -50,7 +64,8 @@ def vocabulary() -> dict[str, str]:
     words |= {"lat": "The latitude.", "lon": "The longitude.", "pi": "π.", "nan": "A missing value."}
     words |= {_usage(name): str(function.__doc__) for name, function in FUNCTIONS.items()}
     return words | {
-        f"{name}({', '.join('xy'[: each.nin])})": "As in mathematics." for name, each in MATHEMATICS.items()
+        f"{name}({', '.join('xy'[: each.nin])})": _MATHEMATICS_HELP.get(name, "As in mathematics.")
+        for name, each in MATHEMATICS.items()
     }
 
 
@@ -69,6 +84,7 @@ def computed_field(formula: Formula, scope: Scope, name: str, units: str | None 
     """The variable `name`. Without `units` it has those that follow from the formula, if any do."""
     term = _Compiler(formula, scope).term(formula.tree)
     try:
+        term = _in_stated_units(scope, term, units) if units else term
         if not len(scope.steps_of(term)):
             raise Unfit(f"{listed(each.name for each in term.fields)} have no time in common.")
         attrs = _attrs(term, name, units) | {"long_name": name, "formula": formula.text}
@@ -76,6 +92,19 @@ def computed_field(formula: Formula, scope: Scope, name: str, units: str | None 
         return scope.field_of(term, name, attrs | interval_attrs(_interval(term, attrs, frequency), frequency))
     except Unfit as error:
         raise formula.refusal(formula.tree, str(error)) from None
+
+
+def _in_stated_units(scope: Scope, term: Operand, units: str) -> Operand:
+    """An outcome whose units are known is converted, since a new label alone would make its numbers wrong."""
+    change = conversion(term.units, units) if term.units else None
+    if not change or change.step_power or change.month_power or same_units(term.units, units):
+        return term
+    if change.offset and not term.quantity.is_difference:  # as max(t - 18, 0), which may be either
+        raise Unfit(
+            f"the outcome is in {term.units}, but {units} is stated. For a temperature, write "
+            f'convert(x, "{units}"). For a difference, state {term.units}.'
+        )
+    return convert(scope, term, units)
 
 
 def _attrs(term: Operand, name: str, units: str | None) -> dict[str, Any]:
@@ -143,6 +172,8 @@ class _Compiler:
             return position(scope, name)
         if name in _NUMBERS:
             return Operand.of_number(_NUMBERS[name])
+        if re.fullmatch(r"[\d.]+[^\W\d]+", name) and not any(each.startswith(name) for each in scope.known):
+            raise Unfit("write a number without units, in those of its variable, and a product with *.")
         names = [as_written(each) for each in scope.known]
         awkward = next((each for each in names if each.startswith(f"`{name}")), None)
         near = did_you_mean(awkward or name, [*names, *CALENDAR])
@@ -153,11 +184,10 @@ class _Compiler:
         if name in MATHEMATICS:
             if len(node.parts) != MATHEMATICS[name].nin:
                 raise Unfit(f"{name} takes {MATHEMATICS[name].nin} and is given {len(node.parts)} values.")
-            terms = [self.term(part) for part in node.parts]
-            units = alike(terms).get("units") if name in ("abs", "hypot", "floor", "ceil") else None
-            return combined(MATHEMATICS[name], terms, {"units": units} if units else {})
+            return calculate(name, [self.term(part) for part in node.parts])
         if name not in FUNCTIONS:
-            raise Unfit(f"there is no function {node.word}.{did_you_mean(name, [*FUNCTIONS, *MATHEMATICS])}")
+            near = f" Write {_INSTEAD[name]}." if name in _INSTEAD else did_you_mean(name, [*FUNCTIONS, *MATHEMATICS])
+            raise Unfit(f"there is no function {node.word}.{near}")
         return self._call(name, node.parts)
 
     def _call(self, name: str, parts: tuple[FormulaNode, ...]) -> Operand:

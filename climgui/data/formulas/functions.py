@@ -11,7 +11,7 @@ import numpy as np
 
 from climgui.cf import calendars, sun
 from climgui.cf.intervals import Interval, interval_of
-from climgui.cf.units import conversion
+from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import did_you_mean
 from climgui.core.formatting import listed
@@ -112,6 +112,12 @@ def _in(scope: Scope, x: Operand, units: str) -> Operand:
     """A function's argument in the units that its formula is written in."""
     if x.units:
         return convert(scope, x, units)
+    before = x.attrs.get("scaled", {}).get("units")
+    if before and not same_units(before, units) and (change := conversion(before, units)) and not change.step_power:
+        raise Unfit(
+            f"it needs {units}, and is given a multiple of a value in {before}, whose units cannot be told. "
+            f'Convert first, as in convert(x, "{units}") * 1.1.'
+        )
     if x.fields:
         scope.notes.append(
             f"{listed(each.name for each in x.fields)}: with no units known, a formula takes it as {units}."
@@ -329,4 +335,4 @@ def position(scope: Scope, axis: str) -> Operand:
     degrees = np.broadcast_to(grid.positions[axis == "lon"], grid.shape)
     if grid.size == 1:
         return replace(Operand.of_number(degrees.item()), attrs={"units": "degree"})
-    return Operand(lambda block: degrees[np.ix_(block.rows, block.columns)][None, None], grid=grid)
+    return Operand(lambda block: degrees[np.ix_(block.rows, block.columns)][None, None], {"units": "degree"}, grid=grid)

@@ -49,7 +49,10 @@ class Operand:
                 block = block._replace(rows=FIRST, columns=FIRST)
             return from_cache(source, block).read(block)
 
-        attrs = source.attrs | {"quantity": quantity_of(source.attrs, source.name).key}
+        quantity = quantity_of(source.attrs, source.name)
+        attrs = source.attrs | {"quantity": quantity.key}
+        if quantity.is_direction and not attrs.get("units") and "formula" not in attrs:
+            attrs["units"] = "degree"  # as every stored direction is taken to be
         return cls(read, attrs, (source,), source.grid, size=getattr(source, "operations", 1))
 
     @property
