@@ -704,7 +704,8 @@ def adjust(
         observed: In place of a reference: the variable of the data themselves that holds the observations.
         historical: The same model's run for the years of the observations. Left out: the data in those years.
         method: delta keeps the model's change at each quantile. plain gives equal values the same correction in any
-            year, as suits a hindcast. auto: delta if a historical run is given.
+            year, as suits a hindcast. auto: plain only where the data follow the observed weather, and no
+            historical run is given.
         correction: Whether corrections and changes are differences or ratios. auto: ratios for what is bounded only
             by zero.
         window: The part of the year that each correction is fitted on. Left out: 31d, and longer for under ten

@@ -76,7 +76,7 @@ def compute(inputs: Inputs, params: AdjustParams, progress: Progress) -> xr.Data
     )
     if taken := set(outcome) & {*figures.variables, *figures.dims}:
         raise ClimguiError(f"The result needs the name {taken.pop()} itself. Give that variable another.", "rename")
-    return outcome.assign(figures.data_vars).assign_attrs(method="delta" if params.keeps_change else "plain")
+    return outcome.assign(figures.data_vars).assign_attrs(method="delta" if settings[0].keeps_change else "plain")
 
 
 def _place_means(values: np.ndarray) -> np.ndarray:

@@ -46,13 +46,14 @@ class MappingSettings:
         ratio = only_a_floor if params.correction == "auto" else params.correction == "ratio"
         if ratio and not only_a_floor and (not quantity.has_true_zero or (calibration.model.values < 0).any()):
             raise ClimguiError(f"{variable.name} has no floor at zero, so its ratios mean nothing.", "correction")
-        years = _years_shared(calibration, params)
+        years = _years_shared(calibration)
         typical = np.median(years[years > 0])
         window = params.window or ("31d" if typical >= 9.9 else "91d" if typical >= 2.9 else "year")
         days = 366 if window == "year" else parse_duration(window) / DAY
         days = max(days, 3 * calibration.model.axis.step / DAY)
         has_dry_steps = ratio and quantity.key in ("precipitation", "new_snow")
-        return cls(params.keeps_change, ratio, has_dry_steps, days, params.quantiles, bounds, params.seed, years)
+        keeps_change = calibration.keeps_change
+        return cls(keeps_change, ratio, has_dry_steps, days, params.quantiles, bounds, params.seed, years)
 
     def fitted(self, reference: SeasonalSeries, historical: SeasonalSeries, stream: int) -> QuantileMapping:
         random = np.random.default_rng([self.seed, stream]) if self.has_dry_steps else None
@@ -60,7 +61,7 @@ class MappingSettings:
         return QuantileMapping(reference, historical, windows, self.quantiles, self.ratio, random)
 
 
-def _years_shared(calibration: Calibration, params: AdjustParams) -> np.ndarray:
+def _years_shared(calibration: Calibration) -> np.ndarray:
     """(place,) in years of the months that the model has; 0 for a place with too few."""
     name, model = calibration.variable.name, calibration.model.axis
     months = np.unique(to_dates(model.times, model.calendar).month)
@@ -70,7 +71,7 @@ def _years_shared(calibration: Calibration, params: AdjustParams) -> np.ndarray:
         counts = np.isfinite(each.take(np.isin(own, months)).values).sum(axis=1).min(axis=0)
         years = np.minimum(years, counts * each.axis.step / (year_length(each.axis.calendar) * len(months) / 12))
         covered &= set(own)
-    least = LEAST_YEARS["delta" if params.keeps_change else "plain"]
+    least = LEAST_YEARS["delta" if calibration.keeps_change else "plain"]
     if np.max(years) < least:
         raise ClimguiError(
             f"{name}: the model and the reference share values for {np.max(years) * len(months) / 12 * 365:,.0f} days, "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
 from climgui.cf.units import conversion, same_units
+from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
@@ -25,7 +27,12 @@ from climgui.data.merging import at_place_of, at_step_of
 from climgui.data.regridding import on_grid
 from climgui.data.selection import Selection
 from climgui.data.transforms import Convert
+from climgui.io.layout.fields import sample_positions
 from climgui.io.layout.grid import point_grid
+from climgui.stats.climatology import group_sums
+
+_LEAST_HINDCAST_CORRELATION = 0.3
+_PLACES_CORRELATED = 25
 
 
 class TimedValues(NamedTuple):
@@ -54,6 +61,7 @@ class Calibration:
     model: TimedValues
     historical: TimedValues
     reference: TimedValues
+    keeps_change: bool
 
 
 def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[xr.Dataset, list[Calibration]]:
@@ -75,15 +83,51 @@ def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[x
         raise ClimguiError("The reference is one series, and the data have several sites. Choose its --site.", "site")
     historical = _historical_run(inputs, tuple(pairs), data, reference, progress)
     reference = _at_places(reference, data, role, progress)
+    keeps_change = params.method == "delta" or (params.method == "auto" and params.historical is not None)
+    if params.method == "auto" and not keeps_change:
+        keeps_change = _runs_free([(historical[name], reference[own]) for name, own in pairs.items()], role, progress)
     calibrations = []
     for name, theirs in pairs.items():
         model, run = (
             _in_units(each[name], reference[theirs], role == "observed", progress) for each in (data, historical)
         )
         _check_members(model, run, reference[theirs])
-        shared = _shared_period(_timed(run), _timed(reference[theirs]), not params.keeps_change, role)
-        calibrations.append(Calibration(model, theirs, _timed(model), *shared))
+        past, observed = _shared_period(_timed(run), _timed(reference[theirs]), not keeps_change, role)
+        calibrations.append(Calibration(model, theirs, _timed(model), past, observed, keeps_change))
     return data, calibrations
+
+
+def _runs_free(pairs: list[tuple[xr.DataArray, xr.DataArray]], role: str, progress: Progress) -> bool:
+    """Whether the model has weather of its own, as a climate run has, in all pairs of its and the observed variable."""
+    shared = [_shared_period(_first_member(run), _first_member(observed), True, role) for run, observed in pairs]
+    if all(np.ptp(run.axis.times) < 365 * DAY for run, _ in shared):
+        progress.note("Under a year is shared, which is too little to keep a change. The data are taken as a hindcast.")
+        return False
+    best = np.fmax.reduce([_weather_correlation(*each) for each in shared])
+    if not best >= _LEAST_HINDCAST_CORRELATION:
+        progress.note(
+            f"The data do not follow the observed weather (correlation {best:z.2f}), so they are taken for a climate "
+            "run, whose change is kept."
+        )
+        return True
+    progress.note(f"The data follow the observed weather (correlation {best:.2f}), and are calibrated as a hindcast.")
+    return False
+
+
+def _first_member(variable: xr.DataArray) -> TimedValues:
+    timed = _timed(variable)
+    return timed._replace(values=timed.values[:1])
+
+
+def _weather_correlation(run: TimedValues, reference: TimedValues) -> float:
+    """Of paired values' departures from the mean of their half-month and hour, by its median over the places."""
+    groups = (run.season * 24).astype(int) * 24 + run.axis.times % DAY // HOUR
+    places = np.flatnonzero(np.isfinite(run.values[0]).any(axis=0))
+    places = places[sample_positions(len(places), _PLACES_CORRELATED)]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of groups with no value
+        both = (each.values[0][:, places].astype(float) for each in (run, reference))
+        a, b = (each - np.divide(*group_sums(groups, each, 24 * 24))[groups] for each in both)
+        return float(np.nanmedian(np.nansum(a * b, 0) / np.sqrt(np.nansum(a * a, 0) * np.nansum(b * b, 0))))
 
 
 def _pairs(data: xr.Dataset, given: OpenInput, role: str) -> dict[str, str]:

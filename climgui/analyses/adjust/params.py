@@ -31,7 +31,8 @@ class AdjustParams(Params):
     method: str = option(
         "auto",
         "delta keeps the model's change at each quantile. plain gives equal values the same correction in any year, "
-        "as suits a hindcast. auto: delta if a historical run is given.",
+        "as suits a hindcast. auto: plain only where the data follow the observed weather, and no historical run is "
+        "given.",
         choices=("auto", "delta", "plain"),
         titles={"auto": "By the inputs", "delta": "Keep the model's change", "plain": "Calibrate a hindcast"},
         main=True,
@@ -55,7 +56,3 @@ class AdjustParams(Params):
             raise ClimguiError("Both --reference and --observed are given. Choose one.", "reference", "observed")
         if self.window not in (None, "year") and parse_duration(str(self.window)) < 7 * DAY:
             raise ClimguiError(f"--window is {self.window}, but it must be at least 7d.", "window")
-
-    @property
-    def keeps_change(self) -> bool:
-        return self.method == "delta" or (self.method == "auto" and self.historical is not None)

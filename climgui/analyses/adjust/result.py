@@ -102,5 +102,6 @@ def _trust(name: str, row: xr.Dataset) -> list[str]:
         for season, (before, after) in zip(change["season"].to_numpy(), change.to_numpy().T, strict=True)
     ]
     if kept:
-        lines.append(f"{name}: by {row['change_period'].item()} its 99th percentile changes by {' and '.join(kept)}.")
+        span = f"between the observed years and {row['change_period'].item()}"
+        lines.append(f"{name}: {span}, its 99th percentile changes by {' and '.join(kept)}.")
     return lines

@@ -159,3 +159,14 @@ def test_members_sites_and_grids_each_meet_their_own_reference():
 def test_refusals_give_the_numbers(options, words):
     with pytest.raises(ClimguiError, match=words):
         climgui.adjust(temperature(1981, 1), **options)
+
+
+def test_by_default_a_climate_run_keeps_its_change_and_a_hindcast_is_calibrated():
+    observed, run = temperature(1981, 1), temperature(1981, 2, spread=6, years=120)
+    run["tas"] += 4 * (run["time"].dt.year > 2040)
+    result = climgui.adjust(run, reference=observed)
+    change = result["tas"].sel(time=slice("2071", None)).mean() - result["tas"].sel(time=slice(None, "2010")).mean()
+    assert float(change) == pytest.approx(4, abs=0.3)  # plain mapping halves it
+    hindcast = temperature(1981, 1, spread=6) + temperature(1981, 3, bias=-10, swing=0)
+    hindcast["tas"].attrs["units"] = "degC"
+    assert climgui.adjust(hindcast, reference=observed).data.attrs["method"] == "plain"
