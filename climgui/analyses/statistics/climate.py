@@ -19,7 +19,9 @@ FEWEST_TREND_YEARS = 10
 def values_of(record: SiteRecord, variable: DescribedVariable) -> tuple[RecordSteps, np.ndarray]:
     """The steps at which a variable is known, and its values. A running mean is dated by its first step."""
     data = record.read([variable.name])
-    steps, (values,) = record.observed(data, data[variable.name].variable)
+    values = record.classified(data, flattened(data[variable.name].variable, data))
+    known = ~np.isnan(values)
+    steps, values = record.steps_of(data).where(known), values if known.all() else values[known]
     if not variable.running or len(steps) < 2:
         return steps, values
     count = steps_in(format_duration(variable.running), steps.clock.step, "running")
@@ -94,7 +96,7 @@ def directions_at(record: SiteRecord, variable: DescribedVariable, count: int) -
     """The `sectors_of` a variable's direction, at the steps of `values_of`."""
     assert variable.direction is not None
     data = record.read([variable.name, variable.direction])
-    known = ~np.isnan(flattened(data[variable.name].variable, data))
+    known = ~np.isnan(record.classified(data, flattened(data[variable.name].variable, data)))
     return sectors_of(flattened(data[variable.direction].variable, data), count)[known]
 
 

@@ -48,7 +48,7 @@ MOST_VARIABLES = 60
 
 
 def select(source: Source, selection: Selection, params: StatisticsParams) -> Selection:
-    """Its variables are those to describe. Directions, ice and what formulas name are read beside them."""
+    """Its variables are those to describe, then any directions that were named. What else they need is read too."""
     known = attrs_of(source)
     _check_names(known, params)
     chosen = source.variables_of(selection)
@@ -74,7 +74,8 @@ def select(source: Source, selection: Selection, params: StatisticsParams) -> Se
             )
     if params.regimes is not None:
         _episodes(params, source)
-    return selection.replace(var=tuple(names))
+    directions = [name for name in chosen if name not in names] if selection.var else []
+    return selection.replace(var=(*names, *directions))
 
 
 def _unasked_variables(source: Source, chosen: Sequence[str], params: StatisticsParams) -> list[str]:
@@ -153,7 +154,7 @@ def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.
     records = [[each.at(site) for each in (main, *others)] for site in sites]
     if params.regimes is not None:
         for site, own in zip(sites, records, strict=True):
-            own += cluster_records(own[0], source, _episodes(params, source), site)
+            own += cluster_records(own[0], source, _episodes(params, source), site, progress)
     count, found = len(sites) * len(records[0]), []
     for done, record in enumerate(each for own in records for each in own):
         found.append(site_figures(plan, record, progress.part(done / count, (done + 1) / count)))

@@ -41,7 +41,7 @@ def first_comparison(event: Formula, record: SiteRecord) -> tuple[Formula, Formu
 def events(plan: StatisticsPlan, record: SiteRecord, progress: Progress, *, catalogue: bool = True) -> Figures:
     assert plan.event is not None
     data, params = data_for([plan.event], record), plan.params
-    holds = flattened(formula_values(plan.event, data, progress, condition=True), data)
+    holds = record.classified(data, flattened(formula_values(plan.event, data, progress, condition=True), data))
     known = ~np.isnan(holds)
     steps, holds = record.steps_of(data).where(known), holds[known] > 0
     least, apart = (

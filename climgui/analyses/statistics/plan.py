@@ -88,7 +88,8 @@ def plan_for(
 ) -> StatisticsPlan:
     """The questions, from the first of `records` at all its places. It has no tables yet."""
     main = records[0]
-    attrs = {name: main.read([name])[name].attrs for name in described}
+    names = [name for name in described if not quantity_of(main.variables[name], name).is_direction]
+    attrs = {name: main.read([name])[name].attrs for name in names}
     variables = described_variables(attrs, directions_of(described, main.variables, params), params)
     spans = [_years_of(record) for record in records]
     years = np.unique(np.concatenate([np.arange(first - 1, last + 1) for first, last in spans]))

@@ -32,6 +32,7 @@ from climgui.io.read_options import ReadOptions
 Reading = Callable[[Sequence[str]], xr.Dataset]
 RecordKind = Literal["record", "synthetic", "scenarios"]
 _UNRELATED = 0.2  # a correlation between members below this is chance, or what is left of the seasons
+_UNSORTED = -2  # the label of a time that the clusters do not reach
 _PLACE = ("point", "box", "site", "box_mean")
 _PREPARATION = ("season", "resample", "resample_by", "resample_coverage", "anomaly", "anomaly_smoothing", "detrend")
 
@@ -47,7 +48,7 @@ class SiteRecord:
     weights: Mapping[str, float] = field(default_factory=dict)  # by member; all alike if empty
     evidence: float = 1  # as in `stats.sampling`
     behind: SiteRecord | None = None  # the record that a synthetic series was drawn from
-    labels: Callable[[xr.Dataset], np.ndarray] | None = None  # (step,) the cluster of each
+    labels: Callable[[xr.Dataset], np.ndarray] | None = None  # (step,) the cluster of each, or -1, or `_UNSORTED`
     cluster: int = -1
     steps_cache: dict[tuple[int, ...], RecordSteps] = field(default_factory=dict)
 
@@ -83,6 +84,10 @@ class SiteRecord:
             self.steps_cache[key] = RecordSteps.of(TimeAxis.of(data), weights, self.evidence)
         steps = self.steps_cache[key]
         return replace(steps, counted=self.labels(data) == self.cluster) if self.labels else steps
+
+    def classified(self, data: xr.Dataset, values: np.ndarray) -> np.ndarray:
+        """(step,) `values`, missing where the clusters do not reach: such time must not lower a cluster's rates."""
+        return np.where(self.labels(data) == _UNSORTED, np.nan, values) if self.labels else values
 
     def observed(self, data: xr.Dataset, *variables: xr.Variable) -> tuple[RecordSteps, list[np.ndarray]]:
         """The steps at which all `variables` of `data` have a value, and those values, member after member."""
@@ -266,7 +271,9 @@ def _restated(record: SiteRecord, names: Mapping[str, str], units: Mapping[str, 
     return replace(record, variables=variables, read=read, behind=behind)
 
 
-def cluster_records(record: SiteRecord, source: Source, episodes: Episodes, site: str) -> list[SiteRecord]:
+def cluster_records(
+    record: SiteRecord, source: Source, episodes: Episodes, site: str, progress: Progress
+) -> list[SiteRecord]:
     """The record once for each cluster. A synthetic step is in the cluster of the step that it was drawn from."""
     known = set() if episodes.track is None else set(episodes.track.tolist())
 
@@ -285,13 +292,17 @@ def cluster_records(record: SiteRecord, source: Source, episodes: Episodes, site
                     "regimes",
                 )
             own = episodes.on_track(track) if track else episodes
-            found.append(own.label_at(in_calendar(times, axis.calendar, episodes.calendar)).astype(np.int16))
+            times = in_calendar(times, axis.calendar, episodes.calendar)
+            reached = replace(own, label=np.zeros_like(own.label)).label_at(times) == 0
+            found.append(np.where(reached, own.label_at(times), _UNSORTED).astype(np.int16))
         return np.concatenate(found)
 
-    if (labels(record.outline()) < 0).all():
+    if ((every := labels(record.outline())) < 0).all():
         raise ClimguiError(
             f"The clusters cover none of the dates of {record.label}. Give clusters of its dates.", "regimes"
         )
+    if (reach := np.mean(every != _UNSORTED)) < 0.99:
+        progress.note(f"The clusters reach {reach:.0%} of {record.label}, and their figures are of that time alone.")
     return [
         replace(record, label=name, labels=labels, cluster=cluster, behind=None)
         for cluster, name in enumerate(episodes.names)

@@ -155,6 +155,7 @@ def _about_extremes(sources: Sequence[ShownSource]) -> Iterator[str]:
                 poor.append(subject)
             if (first := first or name) == name:  # the others' are in the tables
                 yield from _doubts(source, subject)
+            yield from _already_passed(source, subject)
     if poor:
         yield f"The law fits {listed(poor, 4)} poorly. See the diagnostics."
     for refusal, subjects in refused.items():
@@ -171,10 +172,7 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
         yield f"The series is too short to count a {periods[-1]:g}-year level. Generate {10 * periods[-1]:,g} years."
     if not fit.has("fit_shape"):
         return
-    sign, seen = 1 if source["tail"] == "high" else -1, float(fit["extreme_value"][0])
-    if periods[-1] > 2 * source["record_years"] and sign * (seen - source["return_level"][-1]) > 0:
-        highest = with_units(seen, str(source["variable_units"]))
-        yield f"The record already passes the {periods[-1]:g}-year level of {subject}, with {highest}."
+    is_high = source["tail"] == "high"
     other = extreme_views.other_fit(source).narrowed(curve_period=periods[-1])
     if (
         other["fitted_level"] < source["return_level_lower"][-1]
@@ -182,10 +180,20 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
     ):
         level = interval_text(other.interval("fitted_level"))
         yield f"From {other['fitted_to']} the {periods[-1]:g}-year level of {subject} is {level}, outside the interval."
-    annual = source.narrowed(annual_statistic="maximum" if sign > 0 else "minimum") if source.has("trend") else None
+    annual = source.narrowed(annual_statistic="maximum" if is_high else "minimum") if source.has("trend") else None
     if annual and annual["trend_p_value"] < _CLEAR_TREND:
         trend = interval_text(annual.interval("trend"))
         yield f"The annual extremes of {subject} have a trend of {trend} a decade, which the levels leave out."
+
+
+def _already_passed(source: ShownSource, subject: str) -> Iterator[str]:
+    period, fit = source["return_period"][-1], extreme_views.chosen_fit(source)
+    if not (fit.has("fit_shape") and fit.has("extreme_value")) or period <= 2 * source["record_years"]:
+        return
+    sign, seen = 1 if source["tail"] == "high" else -1, float(fit["extreme_value"][0])
+    if sign * (seen - source["return_level"][-1]) > 0:
+        highest = with_units(seen, str(source["variable_units"]))
+        yield f"The record already passes the {period:g}-year level of {subject}, with {highest}."
 
 
 def _about_waits(source: ShownSource) -> Iterator[str]:

@@ -96,8 +96,9 @@ def suited_variables(variables: Mapping[str, Attrs]) -> list[str]:
 
 
 def directions_of(names: Sequence[str], variables: Mapping[str, Attrs], params: StatisticsParams) -> dict[str, str]:
-    given = dict(params.entries("rose"))
-    found = {name: given.get(name) or direction_for(name, variables) for name in names}
+    """The direction of each of `names` that has one. A direction that is itself among them goes before the others."""
+    given, named = dict(params.entries("rose")), {name: variables[name] for name in names}
+    found = {name: given.get(name) or direction_for(name, named) or direction_for(name, variables) for name in names}
     return {name: direction for name, direction in found.items() if direction}
 
 

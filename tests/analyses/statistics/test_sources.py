@@ -122,3 +122,28 @@ def test_a_long_record_that_waits_on_disk_gives_the_same_figures(monkeypatch):
     )
     xr.testing.assert_equal(climgui.statistics(members, event="hs > 4").data, held)
     reading.SiteReader._on_disk.assert_called_once()
+
+
+def test_time_that_the_clusters_do_not_reach_does_not_lower_their_rates():
+    frame = sea(12, "1D")[["hs"]]
+    part = frame.iloc[: len(frame) // 2]
+    clusters = climgui.regimes(sea(12, "1D").iloc[: len(part)], var=["hs", "wind"], method="kmeans", clusters=2)
+    whole, own = (climgui.statistics(each, regimes=clusters, event="hs > 3") for each in (frame, part))
+    assert any("The clusters reach 50%" in note for note in whole.notes)
+    for name in ("overall_event_frequency", "return_level"):
+        np.testing.assert_allclose(whole[name][1:], own[name][1:], rtol=0.01)
+
+
+def test_a_direction_that_is_named_is_the_one_in_the_rose():
+    frame = sea(1)[["hs"]].assign(W10=5.0, W100=7.0, D10=180.0, D100=210.0, DIRP=90.0, DIRM=270.0)
+    result = climgui.statistics(frame, derive=["hub = wind_at(W100, 100, 140)"], var=["hs", "hub", "DIRM", "D100"])
+    assert result["variable"].to_numpy().tolist() == ["hs", "hub"]
+    sectors = climgui.views(result)["sectors"].columns
+    rows = zip(sectors["Variable"], sectors["Sector"], sectors["Time (%)"], strict=True)
+    assert [row[:2] for row in rows if str(row[2]).startswith("100")] == [("hs", "270°"), ("hub", "210°")]
+
+
+def test_a_level_that_the_record_has_passed_is_told_of_for_every_variable():
+    frame = sea(20, "1D")[["hs", "wind"]]
+    frame.iloc[100, 1] = 2 * frame["wind"].max()
+    assert "already passes the 100-year level of high wind" in climgui.statistics(frame).summary()
