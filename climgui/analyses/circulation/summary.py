@@ -22,7 +22,10 @@ def summary(data: xr.Dataset) -> str:
     every = catalogues(data)
     first = every[0]
     answer = " ".join([_types_sentence(first), *_further_answers(first, every)])
-    trust = "\n".join([*_noise_lines(data), *_stability_lines(first), *_fit_lines(first), *_test_lines(first)])
+    of_types = [*_noise_lines(data), *_stability_lines(first)]
+    if "reference_frequency" in data and METHODS[first.method].fitted:
+        of_types.insert(0, "The tests of noise, stability and held-out years are of the days that gave the types.")
+    trust = "\n".join([*of_types, *_fit_lines(first), *_test_lines(first)])
     table = method_table(every)
     columns = [[heading, *map(str, cells)] for heading, cells in table.columns.items()]
     widths = [max(map(len, column)) for column in columns]

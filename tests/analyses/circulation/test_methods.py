@@ -177,3 +177,9 @@ def test_a_map_point_does_not_stop_a_run_and_days_show_as_a_calendar():
     result = climgui.circulation(planted(), **QUICK, method="kmeans", point=(50, 0), name={1: "South"})
     calendar = climgui.views(result)["calendar"]
     assert np.array_equal(calendar.values.ravel(), labels(730)) and calendar.colours.names[1] == "South"
+
+
+def test_new_days_are_not_credited_with_the_tests_of_the_saved_types():
+    found = climgui.circulation(planted(), **QUICK, method="kmeans")
+    assert "days that gave the types" not in found.summary()
+    assert "days that gave the types" in climgui.circulation(planted(400), saved_types=found).summary()
