@@ -130,3 +130,12 @@ def test_a_formula_takes_running_totals_as_amounts_per_step():
     for options in ({}, {"deaccumulate": True}):
         result = climgui.extract(totals, derive="twice (mm) = 2 * tp", var="twice", resample="1d", **options)
         np.testing.assert_allclose(result["twice"], [48, 48, 48])
+
+
+def test_interpolation_completes_the_last_day_of_a_period():
+    data = table("3h", 24, "2021-01-01", hs_in_m=np.arange(24.0) * 0.3)
+    np.testing.assert_allclose(
+        climgui.extract(data, interpolate="1h", period="2021-01-02")["hs"], np.arange(24, 48) / 10
+    )
+    until_noon = climgui.extract(data, interpolate="1h", period="2021-01-01/2021-01-01T12:00")
+    np.testing.assert_allclose(until_noon["hs"], np.arange(13) / 10)

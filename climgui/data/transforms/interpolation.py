@@ -55,6 +55,8 @@ class Interpolate(Transform):
         require_memory(100 * len(coarse) * (coarse.step // step), "The new time axis", "Choose a longer step.")
         reaches = {each.interval if is_held(each.attrs) else None for each in data.variables}
         times = sorted_distinct(np.concatenate([_times_within(coarse, step, reach) for reach in reaches]))
+        if not (coarse.has_own_lengths or coarse.frequency.months) and None in reaches:
+            coarse, times = _to_ends_of_days(coarse, times, data.variables[0].field.times, step)
         fine = SelectedTimes(times, coarse.calendar, Frequency(step), np.arange(len(times)))
         return data.map(lambda variable: self._refined(variable, coarse, fine), axis=fine)
 
@@ -120,6 +122,18 @@ def _times_within(coarse: TimeAxis, step: int, held: Interval | None) -> np.ndar
     first, last = -(-starts // step), -(-ends // step)
     counts = last - first
     return step * (np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum()))
+
+
+def _to_ends_of_days(
+    coarse: SelectedTimes, times: np.ndarray, stored: np.ndarray, step: int
+) -> tuple[SelectedTimes, np.ndarray]:
+    """Both axes, so that a period's or season's last day is whole where the source has the step that follows it."""
+    wider = coarse.with_next_steps(stored)
+    between = _times_within(wider, step, None)
+    before = np.searchsorted(wider.times, between, side="right") - 1
+    last, following = wider.times[before], wider.times[np.minimum(before + 1, len(wider) - 1)]
+    ends_a_day = np.isin(last, coarse.times) & (between // DAY == last // DAY) & (following // DAY > last // DAY)
+    return wider, sorted_distinct(np.concatenate([times, between[ends_a_day]]))
 
 
 def _linear(values: np.ndarray, coarse: TimeAxis, times: np.ndarray, circular: bool, progress: Progress) -> np.ndarray:
