@@ -124,7 +124,7 @@ class Walk:
         if dialog := self.dialog():
             self.answer(dialog)
         else:
-            self.any_of(self.looking() if self.random.random() < 0.86 else self.working() + self.keeping())()
+            self.any_of(self.looking() if self.random.random() < 0.9 else self.working() + self.keeping())()
         if self.random.random() < 0.2:
             QApplication.processEvents()
 
