@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
-from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.data.inputs import as_paths
 from climgui.gui.jobs import LatestRequest, ignore
 from climgui.gui.widgets import button, label, row
-from climgui.gui.workspace import OpenSource, Workspace, open_source
+from climgui.gui.workspace import OpenSource, Workspace, files_of, open_source
 
 if TYPE_CHECKING:
     from climgui.io.formats.stored import Origin
@@ -96,14 +95,11 @@ def _added_paths(opened: OpenSource) -> list[Path]:
 
 def _changed_files(opened: OpenSource, added: Sequence[Path], seen: _FilesSeen) -> list[Path]:
     """A file that is gone is left out, since it cannot be read again. Added files join `seen` at their first look."""
-    from climgui.io.formats.finding import data_files
     from climgui.io.formats.stored import Origin
 
-    changed, files = [], list(opened.source.files)
+    changed = []
     seen |= zip(opened.source.files, opened.source.origins, strict=False)
-    with suppress(ClimguiError, OSError):
-        files += data_files(added) if added else []
-    for path in files:
+    for path in (*opened.source.files, *files_of(added)):
         with suppress(OSError):
             now = Origin.of(path)
             if seen.setdefault(path, now) != now:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,7 @@ from climgui.core.progress import Progress
 from climgui.core.result import Result
 from climgui.data.inputs import Input, as_paths
 from climgui.gui.jobs import failure_of
-from climgui.gui.workspace import OpenResult, OpenSource, SourceOrigin, as_tuples, open_result, open_source
+from climgui.gui.workspace import OpenResult, OpenSource, SourceOrigin, as_tuples, files_of, open_result, open_source
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ class Snapshot:
             return None
         if option.kind == "result" and position is not None:
             return {_RESULT: position}
-        kept.append(ProjectSource(paths, given.read_options, _files_of(paths), position))
+        kept.append(ProjectSource(paths, given.read_options, files_of(paths), position))
         if option.kind == "result":
             return {_FILE: len(kept) - 1}
         return {_SOURCE: len(kept) - 1, "selection": given.selection.to_json()}
@@ -105,15 +104,6 @@ class Snapshot:
         same = [at for at, result in versions if result is data]
         same += [at for at, result in versions if result.provenance.fingerprint == data.provenance.fingerprint]
         return same[0] if same else None
-
-
-def _files_of(paths: tuple[Path, ...]) -> tuple[Path, ...]:
-    """Their fingerprints are kept, by which a change is noticed."""
-    from climgui.io.formats.finding import data_files
-
-    with suppress(ClimguiError):
-        return tuple(data_files(paths))
-    return ()
 
 
 def _kept_options(analysis: str) -> list[Option]:

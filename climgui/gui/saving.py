@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 import climgui
-from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.core.result import Export, Result
 from climgui.core.study import Study
@@ -22,7 +22,7 @@ from climgui.gui.export_dialog import ExportDialog, SeriesOutline, outline_of
 from climgui.gui.figure_dialog import FiguresDialog
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.report_dialog import ReportDialog
-from climgui.gui.workspace import ADDED, OpenResult, Workspace
+from climgui.gui.workspace import ADDED, OpenResult, Workspace, files_of
 from climgui.io.export_options import ExportOptions
 
 if TYPE_CHECKING:
@@ -163,10 +163,12 @@ class SaveCommands:
 
     def save_figures(self, entry: OpenResult) -> None:
         """Into a new folder, so that nothing is overwritten unasked."""
-        focus = self._workspace.focus
+        focus, inputs = self._workspace.focus, self._inputs()
 
         def choose_folder(page: dict[str, Any]) -> None:
             def write(folder: Path, progress: Progress) -> None:
+                if page["format"] == "csv":
+                    inputs.keep_out_of_folders([folder / "figure.csv"])
                 climgui.save_figures(entry.shown, folder, progress=progress, focus=focus, **page)
 
             def chosen(parent: Path) -> None:
@@ -208,15 +210,11 @@ class SaveCommands:
         """`write` gives its files, where they may be others than `path`."""
         inputs = self._inputs()
 
-        def work(progress: Progress) -> list[Path]:
+        def work(progress: Progress) -> str:
             inputs.protect([path])
-            return write(path, progress) or [path]
+            return ". ".join([f"Saved {listed(write(path, progress) or [path], 1)}", *progress.notes])
 
-        def done(files: list[Path]) -> None:
-            more = f" and {len(files) - 1:,} more" if files[1:] else ""
-            self._workspace.told.emit(f"Saved {files[0]}{more}")
-
-        self._workspace.jobs.start(f"Saving {path.name}", work, done, must_finish=True)
+        self._workspace.jobs.start(f"Saving {path.name}", work, self._workspace.told.emit, must_finish=True)
 
 
 @dataclass(frozen=True)
@@ -228,20 +226,19 @@ class WindowInputs:
 
     def protect(self, targets: Sequence[Path]) -> None:
         """Refuse a target that is an input, or that would be read as a part of one."""
-        from climgui.io.formats.finding import data_files
         from climgui.io.saving import check_target
-        from climgui.io.targets import DATA_SUFFIXES, check_outside_records
+        from climgui.io.targets import DATA_SUFFIXES
 
-        files, data = list(self.files), [path for path in targets if path.suffix.lower() in DATA_SUFFIXES]
-        for given in self.records:
-            try:
-                own = data_files(given)
-            except ClimguiError:  # gone, or empty
-                own = [path for path in given if not path.is_dir()]
-            check_outside_records(data, given, own)
-            files += own
+        self.keep_out_of_folders([path for path in targets if path.suffix.lower() in DATA_SUFFIXES])
+        files = {*self.files, *(file for given in self.records for file in files_of(given))}
         for path in targets:
-            check_target(path, dict.fromkeys(files))
+            check_target(path, files)
+
+    def keep_out_of_folders(self, data: Sequence[Path]) -> None:
+        from climgui.io.targets import check_outside_records
+
+        for given in self.records:
+            check_outside_records(data, given, files_of(given))
 
 
 def _unused_name(folder: Path) -> Path:

@@ -6,6 +6,7 @@ The window imports its modules before the first paint, so they import the heavy 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -120,6 +121,17 @@ def name_of(origin: SourceOrigin) -> str:
 def data_of(origin: SourceOrigin) -> tuple[str, ...] | Result:
     """As options and the layers below the window take it."""
     return origin.result if isinstance(origin, OpenResult) else tuple(map(str, origin))
+
+
+def files_of(paths: Sequence[Path]) -> tuple[Path, ...]:
+    """The data files that files and folders stand for, as far as they are still there. This lists the folders."""
+    from climgui.io.formats.finding import data_files
+
+    files: list[Path] = []
+    for path in paths:
+        with suppress(ClimguiError, OSError):
+            files += data_files([path])
+    return tuple(files)
 
 
 def units_by_name(source: Source) -> dict[str, str]:
