@@ -316,11 +316,17 @@ def generate(
     annual: bool = True,
     tails: bool = True,
     smooth: bool = True,
+    split_sample: bool = False,
+    climate_of: int | None = None,
+    change_from: Data | Input | None = None,
+    change_base: Period | None = None,
+    change_future: Period | None = None,
     shift: str | Sequence[str] | Mapping[Any, Any] = (),
     mean_factor: str | Sequence[str] | Mapping[Any, Any] = (),
     variability_factor: str | Sequence[str] | Mapping[Any, Any] = (),
     dry_spell_factor: str | float | Sequence[str | float] | Mapping[Any, Any] = (),
     wet_spell_factor: str | float | Sequence[str | float] | Mapping[Any, Any] = (),
+    ramp: str | Sequence[str] | Mapping[Any, Any] = (),
     window_limit: str | Sequence[str] = (),
     window_length: Duration = "12h",
     **options: Unpack[DataKeywords],
@@ -346,12 +352,21 @@ def generate(
         annual: Make seasons and years vary as much as the record's.
         tails: Let extremes pass the record's, under a generalised Pareto tail.
         smooth: Even out what differs at a join: the values, their time of year, and the tide.
-        shift: Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers.
+        split_sample: Also fit the generator to the first half of the record, and judge it against the second.
+        climate_of: Bring a record that has a trend to the level of this year. Left out: its mean climate.
+        change_from: A climate model's run or ensemble. Its change between two periods is taken by site, season and
+            quantile.
+        change_base: START/END of the model's years that the record stands for. Left out: the record's years.
+        change_future: START/END of the model's years to generate for, such as 2041/2070.
+        shift: Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, tmax@Oslo=1 at one site, or twelve
+            numbers.
         mean_factor: Multiply a variable, such as precip:DJF=1.1. Written like a shift.
         variability_factor: Multiply a variable's standard deviation and keep its mean, such as precip=1.2. Written
             like a shift.
         dry_spell_factor: Multiply the length of the driver's dry or low spells: 1.2, JJA=1.2, or twelve numbers.
         wet_spell_factor: Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers.
+        ramp: Let shifts and factors grow over the synthetic years, from none in the first to all in the last:
+            2025/2060, or tmax=2025/2060 for one variable.
         window_limit: A limit that a weather window keeps, such as hs<1.5 or t2m>0. Left out: waves under 1.5 m,
             wind under 12 m/s and ice under 15%, or else the driver's dry or low state.
         window_length: How long a weather window must last.
@@ -366,7 +381,10 @@ def generate(
         - `observed_X` and `synthetic_X(spread, ...)` for each statistic X, such as `mean(series)` and
           `quantile(series, probability)` in `series_units`, or `window_cycle(calendar_month)` in %. `spread` is the
           samples' 5th percentile, the whole run, and their 95th percentile.
-        - `check_verdict(check)`, with `check_observed`, `check_synthetic` and `check_tolerance` in `check_units`.
+          `margin_X` is the 90% margin for the record's shortness, and `expected_X` is of the changed record.
+        - `check_verdict(check)`, with `check_observed`, `check_synthetic` and `check_tolerance` in `check_units`, and
+          the use that it bears on as `check_use`. A split-sample test has the same under `split_`.
+        - `trend_slope(trend)` per decade with `trend_margin`, in `trend_units`, for each `trend_name`.
         - Under a climate change, `change_name(change)`, with `change_asked`, `change_delivered` and its standard error
           `change_error` in `change_units`.
     """

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 # A "number" cell may hold several, with commas between them.
-CellKind = Literal["text", "number", "variable", "months", "choice", "duration", "formula", "cluster"]
+CellKind = Literal["text", "number", "variable", "site", "months", "choice", "duration", "formula", "cluster"]
 
 
 @dataclass(frozen=True)

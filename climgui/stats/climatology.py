@@ -142,6 +142,22 @@ def gaussian_smoothing(width: float, parts: int) -> Smoothing:
     return smooth
 
 
+def local_line(years: np.ndarray, values: np.ndarray, at: np.ndarray, reach: float) -> np.ndarray:
+    """(at, ...) the level of (year, ...) `values` by LOESS: a line through the nearest years, with tricube weights.
+
+    They are those within `reach` years. Towards an end the window keeps its length and leans inwards. Missing values
+    are passed over, and with fewer than three the level is NaN.
+    """
+    apart = years - at[:, None]
+    radius = np.maximum(reach, 2 * reach - np.minimum(at - years[0], years[-1] - at))[:, None]
+    weights = np.maximum(1 - np.abs(apart / radius) ** 3, 0) ** 3
+    known, terms = np.isfinite(values), np.nan_to_num(values)
+    total, first, second = (np.tensordot(weights * apart**power, known, 1) for power in range(3))
+    sums, moments = (np.tensordot(weights * apart**power, terms, 1) for power in range(2))
+    enough = np.tensordot((weights > 0).astype(float), known, 1) >= 3
+    return (second * sums - first * moments) / np.where(enough, total * second - first**2, np.nan)
+
+
 def group_sums(groups: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The sums of (row, series) `values` over `groups` numbered from 0 up to `count`, and how many values each has.
 

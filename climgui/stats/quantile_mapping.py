@@ -110,6 +110,30 @@ class QuantileMapping:
         return series._replace(values=np.where(values <= 0, trace * (1 + noise), values * (1 + 1e-5 * (noise - 0.5))))
 
 
+def quantile_changes(
+    series: SeasonalSeries,
+    base: SeasonalSeries,
+    future: SeasonalSeries,
+    windows: MovingWindows,
+    count: int,
+    ratio: bool,
+) -> np.ndarray:
+    """(time,) for each value of one series, at the quantile q of its time of year: future(q) − base(q), or their ratio.
+
+    `base` and `future` are the members of a model, whose quantiles are averaged. Where base(q) is near 0, the ratio
+    is that of the means. The levels and windows are those of `QuantileMapping`.
+    """
+    levels = (np.arange(count) + 0.5) / count
+    before, after = (windows.quantiles(each, levels).mean(axis=0, keepdims=True) for each in (base, future))
+    change = after - before
+    if ratio:
+        small = before < _DRIZZLE * before.mean(axis=-1, keepdims=True)
+        before, after = (np.where(small, each.mean(axis=-1, keepdims=True), each) for each in (before, after))
+        change = np.divide(after, before, out=np.ones_like(before), where=before != 0)
+    values, own = np.ascontiguousarray(series.values, float), windows.quantiles(series, levels)
+    return (_mapped(values, series.season, own, np.zeros_like(own), change, 0, np.ones(1), np.zeros(1)) - values)[0]
+
+
 def _mean(values: np.ndarray) -> np.ndarray:
     """(series,) and above 0."""
     means = np.nansum(values, axis=1, dtype=float) / np.maximum(np.isfinite(values).sum(axis=1), 1)

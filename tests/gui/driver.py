@@ -152,7 +152,7 @@ class Driver:
             ):
                 if cell.kind == "choice":
                     self.pick(widget, cell.choices[text])
-                else:
+                elif text or cell.kind != "site":  # which is hidden where the data have only one
                     self.type(getattr(widget, "line", widget), text, enter=False)
                     if cell.kind == "formula":
                         widget.names.hide()

@@ -167,7 +167,7 @@ def test_the_typing_covers_every_editor_of_text_that_the_forms_have(qtbot):
 def test_a_shift_that_is_typed_and_left_warms_the_series_and_is_stated(user, series_file):
     user.open(series_file)
     plain = user.run("generate", years=2)
-    type_into(user, user.request.analysis.form.fields["shift"], [None, None, "2"])
+    type_into(user, user.request.analysis.form.fields["shift"], [None, None, None, "2"])
     user.click(user.request.run_button)
     warmed = user.result()
     assert float((warmed["temperature"] - plain["temperature"]).mean()) == pytest.approx(2, abs=0.05)

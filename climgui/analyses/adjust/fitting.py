@@ -14,6 +14,7 @@ from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
+from climgui.data.matching import has_only_a_floor
 from climgui.stats.quantile_mapping import MovingWindows, QuantileMapping, SeasonalSeries
 
 LEAST_YEARS = {
@@ -41,8 +42,7 @@ class MappingSettings:
         variable = calibration.variable
         quantity = quantity_of(variable)
         bounds = quantity.bounds_in(units_of(variable))
-        # Shares of the sky or of saturation have a ceiling as real as their floor.
-        only_a_floor = bounds[0] == 0 and quantity.units not in ("%", "1")
+        only_a_floor = has_only_a_floor(quantity, units_of(variable))
         ratio = only_a_floor if params.correction == "auto" else params.correction == "ratio"
         if ratio and not only_a_floor and (not quantity.has_true_zero or (calibration.model.values < 0).any()):
             raise ClimguiError(f"{variable.name} has no floor at zero, so its ratios mean nothing.", "correction")

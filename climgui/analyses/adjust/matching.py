@@ -12,23 +12,18 @@ import xarray as xr
 from climgui.analyses.adjust.params import AdjustParams
 from climgui.cf.calendars import format_time, year_fraction
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import quantity_of, units_of
+from climgui.cf.quantities import units_of
 from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
 from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
-from climgui.data.blocks import read_whole
-from climgui.data.cells import SelectedCells
 from climgui.data.inputs import Inputs, OpenInput
-from climgui.data.lazy import held_fields
-from climgui.data.merging import at_place_of, at_step_of
-from climgui.data.regridding import on_grid
+from climgui.data.matching import at_places, counterparts, offered_by, read_like
 from climgui.data.selection import Selection
 from climgui.data.transforms import Convert
 from climgui.io.layout.fields import sample_positions
-from climgui.io.layout.grid import point_grid
 from climgui.stats.climatology import group_sums
 
 _LEAST_HINDCAST_CORRELATION = 0.3
@@ -78,11 +73,11 @@ def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[x
     reference = _read_like(given, tuple(dict.fromkeys(pairs.values())), data, selection, role, progress)
     if len(space_dims(data)) == 2 and len(space_dims(reference)) < 2:
         progress.note("The model is taken at the cells nearest to the reference's places.")
-        data = _at_places(data, reference, role, progress)
+        data = at_places(data, reference, role, progress)
     elif space_dims(data) and not space_dims(reference):
         raise ClimguiError("The reference is one series, and the data have several sites. Choose its --site.", "site")
     historical = _historical_run(inputs, tuple(pairs), data, reference, progress)
-    reference = _at_places(reference, data, role, progress)
+    reference = at_places(reference, data, role, progress)
     keeps_change = params.method == "delta" or (params.method == "auto" and params.historical is not None)
     if params.method == "auto" and not keeps_change:
         keeps_change = _runs_free([(historical[name], reference[own]) for name, own in pairs.items()], role, progress)
@@ -131,26 +126,14 @@ def _weather_correlation(run: TimedValues, reference: TimedValues) -> float:
 
 
 def _pairs(data: xr.Dataset, given: OpenInput, role: str) -> dict[str, str]:
-    """The reference's variable for each of the model's: of the same name, or else the only one of that quantity."""
-    offered = given.source.variables | given.source.derived
-    chosen = given.source.variables_of(given.selection) if given.selection.var else tuple(offered)
-    theirs = {name: offered[name].quantity.key for name in chosen}
-    ours = {str(name): quantity_of(variable).key for name, variable in data.items()}
-    ours = {name: key for name, key in ours.items() if key not in ("direction", "label")}
-    pairs = {name: other for name in ours for other in theirs if other.casefold() == name.casefold()}
-    for name, key in ours.items():
-        alike = [other for other, own in theirs.items() if own == key and other not in pairs.values()]
-        if name not in pairs and len(alike) == 1 and list(ours.values()).count(key) == 1 and key != "other":
-            pairs[name] = alike[0]
-    if not pairs and len(ours) == len(theirs) == 1:
-        pairs = dict(zip(ours, theirs, strict=True))
+    pairs = counterparts(data, given)
     if not pairs:
         raise ClimguiError(
-            f"None of {listed(data, 8)} has a counterpart among the reference's {listed(theirs, 8)}. Choose one "
-            "variable of each, or rename them alike. Directions are not adjusted.",
+            f"None of {listed(data, 8)} has a counterpart among the reference's {listed(offered_by(given), 8)}. "
+            "Choose one variable of each, or rename them alike. Directions are not adjusted.",
             role,
         )
-    return {name: pairs[name] for name in ours if name in pairs}
+    return pairs
 
 
 def _read_like(
@@ -158,11 +141,7 @@ def _read_like(
 ) -> xr.Dataset:
     """Another input at the model's step and, if it has no place of its own, at the model's."""
     step = TimeAxis.of(data).frequency
-    selection = at_place_of(given.source, given.selection.replace(var=names), like, SelectedCells.of(data))
-    own = progress.without_notes()
-    read = given.source.read(at_step_of(given.source, selection, step), own)
-    for note in own.notes:
-        progress.note(f"{role.capitalize()}: {note}")
+    read = read_like(given, names, data, like, step, role.capitalize(), progress)
     if _is_coarser(theirs := TimeAxis.of(read).frequency, step):
         longer = theirs.period if theirs.months else theirs
         raise ClimguiError(
@@ -195,27 +174,7 @@ def _historical_run(
             run = data  # for the refusal that gives both periods
     else:
         return data
-    return _at_places(run, data, "historical", progress)
-
-
-def _at_places(data: xr.Dataset, like: xr.Dataset, role: str, progress: Progress) -> xr.Dataset:
-    """Each place takes its nearest cell, since a mean of cells would have milder extremes."""
-    cells = SelectedCells.of(like)
-    if not (space_dims(data) or cells.dims):
-        return data
-    fields, own = held_fields(data, whole=True)
-    if own.grid.matches(cells.grid):
-        return data
-    placed = not cells.dims and "lat" in cells.coords
-    grid, variables = point_grid(float(like["lat"]), float(like["lon"])) if placed else cells.grid, {}
-    for name, field in fields.items():
-        moved = on_grid(field, grid, role, nearest=True)
-        values = read_whole(moved, moved.whole(), progress)
-        dims = (*(("member",) if field.members else ()), "time", *cells.dims)
-        shape = (*values.shape[not field.members : 2], *cells.sizes.values())
-        variables[name] = xr.Variable(dims, values.reshape(shape), data[name].attrs)
-    kept = {name: data[name].variable for name in ("time", "member") if name in data.coords}
-    return xr.Dataset(variables, kept | {name: like[name].variable for name in cells.coords})
+    return at_places(run, data, "historical", progress)
 
 
 def _in_units(variable: xr.DataArray, reference: xr.DataArray, is_own: bool, progress: Progress) -> xr.DataArray:

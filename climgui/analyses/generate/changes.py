@@ -1,10 +1,11 @@
-"""Climate changes by month, read from the options."""
+"""Climate changes by site and month, and their ramps, read from the options."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from climgui.stats.runs import follows_among
 SPELL_OPTIONS = ("dry_spell_factor", "wet_spell_factor")
 _SUREST_END = 0.98  # the highest probability that a spell ends with a day
 
+Shares = dict[int, np.ndarray]  # for each column with a ramp, the (day,) share of its change that has come
+
 
 @dataclass(frozen=True, eq=False)
 class ClimateChanges:
@@ -27,10 +30,26 @@ class ClimateChanges:
     variability_factor: np.ndarray  # (month, column)
     dry_spell_factor: np.ndarray  # (month,)
     wet_spell_factor: np.ndarray  # (month,)
+    ramps: dict[int, tuple[int, int]] = field(
+        default_factory=dict
+    )  # by column: the year without, and the first with all
 
     @classmethod
     def of(cls, params: GenerateParams, record: GeneratorRecord) -> ClimateChanges:
-        return cls(*(_table(params, option, record) for option in CHANGE_OPTIONS))
+        shift, mean, variability, dry, wet = (_table(params, option, record) for option in CHANGE_OPTIONS)
+        changes, ramps = cls(shift, mean, variability, dry, wet), ramps_by_variable(params)
+        names = {n: record.columns[n].variable for n in np.flatnonzero(changes.changed_columns).tolist()}
+        if changes.changes_spells and record.driver.variable in ramps:
+            raise ClimguiError(
+                f"The spells of {record.driver.variable} change at once, so it can have no ramp. Leave one out.", "ramp"
+            )
+        return replace(
+            changes, ramps={n: ramp for n, name in names.items() if (ramp := ramps.get(name, ramps.get("")))}
+        )
+
+    def shares(self, years: np.ndarray) -> Shares:
+        """At (day,) `years`, such as 2030.5. A ramp runs between the middles of its first and last year."""
+        return {n: np.clip((years - 0.5 - first) / (last - first), 0, 1) for n, (first, last) in self.ramps.items()}
 
     def check_spells(self, record: GeneratorRecord) -> None:
         for state, option in enumerate(SPELL_OPTIONS):
@@ -109,15 +128,37 @@ def months_in_words(months: np.ndarray) -> str:
     return "" if len(months) == 12 else " in " + ", ".join(MONTH_NAMES[month] for month in months)
 
 
-def named_variable(subject: str, names: Collection[str]) -> tuple[str, str]:
-    """The variable and the months of NAME or NAME:MONTHS."""
-    name, months = subject, ""
-    if name not in names and ":" in name:
+def named_variable(subject: str, names: Collection[str]) -> tuple[str, str, str]:
+    """The variable, the site and the months of NAME[@SITE][:MONTHS]."""
+    name, site, months = subject, "", ""
+    if name not in names and re.search(r":\s*\w+$", name):
         name, months = (part.strip() for part in name.rsplit(":", 1))
+    if name not in names and "@" in name:
+        name, site = (part.strip() for part in name.split("@", 1))
     if name not in names:
-        form = f"NAME=NUMBER or NAME:JJA=NUMBER, with one of {listed(dict.fromkeys(names))}"
+        form = f"NAME=NUMBER or NAME@SITE:JJA=NUMBER, with one of {listed(dict.fromkeys(names))}"
         raise ClimguiError(f"which names no generated variable. Write it as {form}.")
-    return name, months
+    return name, site, months
+
+
+def ramps_by_variable(params: GenerateParams) -> dict[str, tuple[int, int]]:
+    """The first and last year of each. That of all other variables has no name."""
+    ramps, last_year = {}, params.start_year + params.years - 1
+    for entry, (name, text) in zip(params.ramp, params.entries("ramp"), strict=True):
+        years = re.fullmatch(r"(\d{1,6})\s*/\s*(\d{1,6})", text)
+        if not years or int(years[1]) >= int(years[2]):
+            raise ClimguiError(f"ramp is {entry!r}, but needs a year and then a later one, such as 2025/2060.", "ramp")
+        if int(years[1]) >= last_year:
+            raise ClimguiError(
+                f"The ramp begins in {years[1]}, and the series run from {params.start_year} to {last_year}. Give a "
+                "later start year, or more years.",
+                "ramp",
+                "start_year",
+            )
+        if not name and (params.dry_spell_factor or params.wet_spell_factor):
+            raise ClimguiError("Spell factors cannot ramp. Name the variables whose changes should.", "ramp")
+        ramps[name] = int(years[1]), int(years[2])
+    return ramps
 
 
 def changed_variables(params: GenerateParams, names: Collection[str]) -> set[str]:
@@ -129,6 +170,11 @@ def changed_variables(params: GenerateParams, names: Collection[str]) -> set[str
                 changed.add(named_variable(subject, names)[0])
             except ClimguiError as error:
                 raise ClimguiError(f"{option} is {entry!r}, {error}", option) from None
+    for name in ramps_by_variable(params):
+        if not (name in changed if name else changed):
+            raise ClimguiError(
+                f"{name or 'Every variable'} has a ramp, but no shift or factor for it to bring in. Give one.", "ramp"
+            )
     return changed
 
 
@@ -147,15 +193,22 @@ def _table(params: GenerateParams, option: str, record: GeneratorRecord) -> np.n
 
 
 def _columns_and_months(subject: str, option: str, record: GeneratorRecord) -> tuple[list[int], str]:
-    """From NAME or NAME:MONTHS."""
+    """From NAME[@SITE][:MONTHS]."""
     names = [column.variable for column in record.columns]
-    name, months = named_variable(subject, names)
+    name, site, months = named_variable(subject, names)
     column = record.columns[names.index(name)]
     if option == "shift" and column.kind == "precipitation":
         raise ClimguiError(f"which would leave no dry day. Give {name} a mean_factor.")
     if option != "shift" and column.is_direction:
         raise ClimguiError(f"but {name} is a direction. Turn it with a shift.")
-    return [position for position, each in enumerate(names) if each == name], months
+    own = [position for position, each in enumerate(names) if each == name]
+    if not site:
+        return own, months
+    sites = {record.columns[position].site_name: position for position in own}
+    if site not in sites:
+        known = f"Give one of {listed(sites, 8)}" if any(sites) else "Leave the site out, since there is only one"
+        raise ClimguiError(f"but {name} has no site {site}. {known}.")
+    return [sites[site]], months
 
 
 def _months(text: str) -> np.ndarray:

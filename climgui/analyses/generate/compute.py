@@ -5,25 +5,33 @@ cover the timeline in every realisation. It draws only from `record.usable` step
 spell factors, and takes its randomness from `params.seed`. Other changes, limits, rounding and storage are done for it.
 """
 
+import math
+from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate import clusters
 from climgui.analyses.generate.changes import ClimateChanges, changed_variables
-from climgui.analyses.generate.delivered import delivered_changes
+from climgui.analyses.generate.climate import TargetClimate
+from climgui.analyses.generate.delivered import change_checks, change_variables, delivered_changes
 from climgui.analyses.generate.delivery import AppliedChanges
+from climgui.analyses.generate.derived import Definition, DerivedVariables, definitions, made_of
 from climgui.analyses.generate.gaps import usable_record
 from climgui.analyses.generate.params import GenerateParams
-from climgui.analyses.generate.record import GeneratorRecord, check_size, prepare
+from climgui.analyses.generate.record import MOST_COLUMNS, GeneratorRecord, check_size, prepare
 from climgui.analyses.generate.season import SyntheticTimeline, timeline_for
 from climgui.analyses.generate.series import SOURCE_VARIABLES, SyntheticSeries, check_disk
 from climgui.analyses.generate.spells import tuned_spells
-from climgui.analyses.generate.statistics import WeatherWindow
-from climgui.analyses.generate.validation import validate
+from climgui.analyses.generate.split_sample import halves, span_of, trial_params
+from climgui.analyses.generate.validation.comparison import ValidationBasis
+from climgui.analyses.generate.validation.dataset import held_out_checks, validate
+from climgui.analyses.generate.validation.windows import WeatherWindow
 from climgui.analyses.window_limits import limit_formula, variables_in
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
@@ -41,7 +49,8 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         selection = clusters.at_place_of(params.regimes, source, selection)
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
-    changed_variables(params, selection.var or source.default_variables)
+    names = selection.var or source.default_variables
+    changed_variables(params, [*names, *made_of(definitions(source, selection, names), names)])
     is_narrowed = selection.changed().keys() & {*clusters.PLACE_OPTIONS, "coarsen"}
     if source.lat is not None and source.lon is not None and not is_narrowed:
         cells = source.lat.size * (source.lon.size if source.lat.ndim == 1 and not source.sites else 1)
@@ -50,20 +59,21 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
 
 
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:
-    data = cells_as_sites(inputs.data)
-    # An exported series that is read back holds these, and they are not weather.
-    data = data.drop_vars([*SOURCE_VARIABLES, "realisation"], errors="ignore")
+    data, defined = _with_ingredients(inputs, params, progress)
     if params.regimes is not None:
-        data = clusters.as_clustered(data, params.regimes)
         clusters.note_other_record(params.regimes, inputs, data, progress)
         if params.regime is not None:
             data = clusters.pool_sites(data, params.regimes, progress)
-    record = prepare(data, params, progress)
-    record = usable_record(record, _asked_for(data, inputs.selection, params), progress)
-    data = data.drop_vars(data.data_vars.keys() - {column.variable for column in record.columns})
-    if params.regimes is not None:
-        record = clusters.with_clusters(record, data, params.regimes, params.regime, progress)
-    changes, window = ClimateChanges.of(params, record), WeatherWindow.of(record, data, params, progress)
+    observed = _prepared(data, _asked_for(data, inputs.selection, params), params, progress)
+    data = data.drop_vars(data.data_vars.keys() - {column.variable for column in observed.columns})
+    changes, window = ClimateChanges.of(params, observed), WeatherWindow.of(observed, data, params, progress)
+    climate = TargetClimate(inputs, data, observed, params, progress)
+    changing = climate.changed_variables | changed_variables(params, list(map(str, data)))
+    derived = DerivedVariables.fit(observed, data, inputs.source, defined, changing, progress)
+    record, split = derived.in_record(climate.record), {}
+    if params.split_sample:
+        split = _split_sample(data, derived, window, params, progress.part(0, 0.3, "Testing on half of the record"))
+        progress = progress.part(0.3, 1)
     changes.check_spells(record)
     trial = None
     if changes.changes_spells and params.engine == "native":
@@ -71,28 +81,98 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     applied = AppliedChanges.fit(record, changes, params.tails, trial, progress)
     del trial
     ends = (0.7, 0.7) if record.cluster is None else (0.5, 0.7)
-    series = _generate(record, data, applied, params, progress.part(0, ends[0], "Generating"))
+    series = _generate(record, data, applied, params, progress.part(0, ends[0], "Generating"), changes)
+    derived.in_series(series, progress)
     generic = None
     if record.cluster is not None:
         generic = _generic(
             record, data, replace(applied, columns={}), params, progress.part(*ends, "Generating from the whole record")
         )
-    result = series.to_dataset()
-    validation = validate(series, generic, window, changes, progress.part(0.7, 1, "Validating"))
-    validation.update(delivered_changes(series, changes, applied, progress))
-    taken = {*validation.variables, *validation.dims}
-    renamed = {name: f"{name}_" for name in series.names if name in taken}
-    result = result.rename(renamed)
-    result.update(validation)
-    result["series_variable"] = "series", [renamed.get(name, name) for name in validation["series_variable"].values]
-    return result.assign_attrs(
-        validation.attrs,
+    progress = progress.part(0.7, 1, "Validating")
+    run_shares = changes.shares(series.timeline.decimal_years) if changes.ramps else {}
+    expected = derived.in_record(applied.changed_record(series.timeline.season, run_shares))
+    basis = ValidationBasis(observed, expected, applied.limits, window, changes.changes_spells, bool(changes.ramps))
+    delivered = [*climate.delivered(series, changes), *delivered_changes(series, changes, applied, progress)]
+    validation = validate(series, basis, generic, change_checks(delivered), progress)
+    validation.update(change_variables(delivered) | climate.trend.variables() | split)
+    return _with_validation(series, validation).assign_attrs(
+        climate.attrs(),
         driver=record.driver.variable,
         record_years=_years_of(record, series.timeline),
         states="low and high" if record.dry_threshold is None else "dry and wet",
         limits="; ".join(applied.limits.in_words()),
         season="" if series.timeline.season.is_whole_year else str(series.timeline.season),
     )
+
+
+def _with_ingredients(
+    inputs: Inputs, params: GenerateParams, progress: Progress
+) -> tuple[xr.Dataset, dict[str, Definition]]:
+    """The selected data and what their derived variables are made of, with the definitions of those to work out."""
+    source, selection = inputs.source, inputs.selection
+    # An exported series that is read back holds these, and they are not weather.
+    data = cells_as_sites(inputs.data).drop_vars([*SOURCE_VARIABLES, "realisation"], errors="ignore")
+    names = list(map(str, data))
+    defined = definitions(source, selection, names)
+    changed = changed_variables(params, [*names, *made_of(defined, names)])
+    for name in changed & defined.keys():
+        if also := sorted(changed.intersection(made_of(defined, [name]))):
+            raise ClimguiError(
+                f"{name} is worked out from {listed(also)}, and both are given a change. Put that of {name} into its "
+                "formula.",
+                "derive",
+            )
+        del defined[name]
+    defined = {name: each for name, each in defined.items() if name in (*names, *made_of(defined, names))}
+    if lacking := tuple(name for name in made_of(defined, names) if name not in data):
+        size = source.size_of(selection.replace(var=lacking))
+        count = len(lacking) * math.prod(count for dim, count in size.items() if dim not in ("time", "member"))
+        if count > MOST_COLUMNS and not changed.intersection(lacking):
+            progress.note(f"{listed(defined)} is copied from the record: it is made of {count:,} series, too many.")
+            return _without_formulas(data, ()), {}
+        check_size(count)
+        more = cells_as_sites(source.read(selection.replace(var=lacking), progress.without_notes().part(0, 0)))
+        data = xr.merge([data, more], compat="override", join="outer", combine_attrs="override")
+        progress.note(f"Generated too, since formulas need them: {listed(lacking)}.")
+    return _without_formulas(data, defined), defined
+
+
+def _without_formulas(data: xr.Dataset, kept: Collection[str]) -> xr.Dataset:
+    """A variable that is copied no longer has the values of its formula."""
+    data = data.copy()
+    for name in data.data_vars.keys() - kept:
+        data[name].attrs.pop("formula", None)
+    return data
+
+
+def _prepared(data: xr.Dataset, asked: set[str], params: GenerateParams, progress: Progress) -> GeneratorRecord:
+    record = usable_record(prepare(data, params, progress), asked, progress)
+    if params.regimes is None:
+        return record
+    return clusters.with_clusters(record, data, params.regimes, params.regime, progress)
+
+
+def _split_sample(
+    data: xr.Dataset, derived: DerivedVariables, window: WeatherWindow, params: GenerateParams, progress: Progress
+) -> dict[str, Any]:
+    """The result's `split_` variables."""
+    quiet, params = progress.without_notes(), replace(params, driver=derived.record.driver.variable)
+    first, second = halves(data, derived.record, lambda half: _prepared(half, set(map(str, data)), params, quiet))
+    params = trial_params(params, first)
+    applied = AppliedChanges.fit(first, ClimateChanges.of(params, first), params.tails, None, quiet)
+    series = _generate(first, data, applied, params, quiet.part(0, 0.6))
+    DerivedVariables.fit(first, data, derived.source, derived.defined, (), quiet).in_series(series, quiet)
+    checks = held_out_checks(series, ValidationBasis(second, second, applied.limits, window), quiet.part(0.6, 1))
+    return checks | {"split_years": ("split_half", np.array([span_of(first), span_of(second)]))}
+
+
+def _with_validation(series: SyntheticSeries, validation: xr.Dataset) -> xr.Dataset:
+    """A variable whose name the validation needs gets an underscore after it."""
+    renamed = {name: f"{name}_" for name in series.names if name in {*validation.variables, *validation.dims}}
+    result = series.to_dataset().rename(renamed)
+    result.update(validation)
+    result["series_variable"] = "series", [renamed.get(name, name) for name in validation["series_variable"].values]
+    return result.assign_attrs(validation.attrs)
 
 
 def _asked_for(data: xr.Dataset, selection: Selection, params: GenerateParams) -> set[str]:
@@ -110,7 +190,12 @@ def _years_of(record: GeneratorRecord, timeline: SyntheticTimeline) -> float:
 
 
 def _generate(
-    record: GeneratorRecord, data: xr.Dataset, applied: AppliedChanges, params: GenerateParams, progress: Progress
+    record: GeneratorRecord,
+    data: xr.Dataset,
+    applied: AppliedChanges,
+    params: GenerateParams,
+    progress: Progress,
+    changes: ClimateChanges | None = None,
 ) -> SyntheticSeries:
     if params.engine == "weathergen":
         from climgui.analyses.generate.weathergen import simulate
@@ -120,7 +205,12 @@ def _generate(
     check_disk(record, params)
     timeline = timeline_for(record, params, progress)
     series = SyntheticSeries(record, timeline, params.realisations, data)
-    series.fill(simulate(record, timeline, params, progress), applied.finish)
+
+    def finish(values: np.ndarray, positions: np.ndarray, days: slice) -> None:
+        shares = changes.shares(timeline.decimal_years[days]) if changes and changes.ramps else {}
+        applied.finish(values, positions, timeline.year_day[days], shares)
+
+    series.fill(simulate(record, timeline, params, progress), finish)
     return series
 
 

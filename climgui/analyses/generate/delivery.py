@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from climgui.analyses.generate.changes import ClimateChanges, month_groups, months_in_words, spell_weights
+from climgui.analyses.generate.changes import ClimateChanges, Shares, month_groups, months_in_words, spell_weights
 from climgui.analyses.generate.limits import PhysicalLimits
 from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.analyses.generate.season import GeneratedSeason
@@ -78,12 +78,14 @@ class AppliedChanges:
             _tune(applied, asked, sample, tuned, progress)
         return applied
 
-    def finish(self, values: np.ndarray, positions: np.ndarray, year_day: np.ndarray) -> None:
+    def finish(
+        self, values: np.ndarray, positions: np.ndarray, year_day: np.ndarray, shares: Shares | None = None
+    ) -> None:
         """Change and limit (step, column) `values` of whole days in place. They were drawn from `positions`."""
-        self.change(values, year_day, bounded=True)
+        self.change(values, year_day, shares or {}, bounded=True)
         self.limits.enforce(values, positions, year_day)
 
-    def change(self, values: np.ndarray, year_day: np.ndarray, *, bounded: bool) -> None:
+    def change(self, values: np.ndarray, year_day: np.ndarray, shares: Shares, *, bounded: bool) -> None:
         if not self.columns:
             return
         record = self.record
@@ -92,12 +94,26 @@ class AppliedChanges:
             days = record.by_day(values[:, position])
             moved = change.apply(days, fixed.get(position), month, year_day)
             if bounded and not change.column.is_direction:
-                floor, ceiling = self.limits.bounds(position, year_day)
-                width = np.minimum(np.maximum(change.width, 2 * np.abs(moved - days)), (ceiling - floor) / 3)
-                moved = _short_of(days, moved, ceiling, width)
-                if not change.column.skewed or (change.shift < 0).any():
-                    moved = -_short_of(-days, -moved, -floor, width)
+                above_floor = change.column.skewed and not (change.shift < 0).any()
+                moved = self.limits.softened(position, days, moved, year_day, change.width, above_floor)
+            if position in shares:
+                moved = days + shares[position][:, None] * (moved - days)
             values[:, position] = moved.ravel()
+
+    def changed_record(self, season: GeneratedSeason, run_shares: Shares) -> GeneratorRecord:
+        """The record as the series should come out. Its years take in turn the `run_shares` of equal parts of a run."""
+        record = self.record
+        if not self.columns:
+            return record
+        _, year = np.unique(season.locate(record.days)[0], return_inverse=True)
+        parts = np.arange(year.max() + 2) / (year.max() + 1)
+        shares = {}
+        for position, own in run_shares.items():
+            totals = np.interp(parts * len(own), np.arange(len(own) + 1), np.append(0, own.cumsum()))
+            shares[position] = (np.diff(totals) / np.diff(parts) / len(own))[year]
+        values, year_day = record.values.copy(), GeneratedSeason.whole(record.calendar).locate(record.days)[1]
+        self.finish(values, np.arange(len(values)), year_day, shares)
+        return replace(record, values=np.where(np.isnan(record.values), np.nan, values))
 
     def fixed_parts(self, values: np.ndarray) -> dict[int, np.ndarray]:
         """Of a driver that is rain, the (day, step) part up to the dry threshold, so that no day changes its state."""
@@ -107,15 +123,6 @@ class AppliedChanges:
         days = record.by_day(values[:, record.drivers])
         share = np.minimum(record.state_threshold[0] / np.maximum(days.mean(axis=(1, 2)), 1e-300), 1)
         return {position: days[:, :, n] * share[:, None] for n, position in enumerate(record.drivers.tolist())}
-
-
-def _short_of(old: np.ndarray, new: np.ndarray, ceiling: np.ndarray | float, width: np.ndarray) -> np.ndarray:
-    """`new`, but a rise slows within `width` of the ceiling in proportion to the room left, and never reaches it."""
-    if not np.isfinite(ceiling).all():
-        return new
-    start = np.maximum(old, ceiling - width)
-    slowed = ceiling - (ceiling - start) * np.exp(-np.maximum(new - start, 0) / np.maximum(width, 1e-100))
-    return np.where(new > start, slowed, new)
 
 
 def _as_asked(record: GeneratorRecord, asked: ClimateChanges, position: int) -> ColumnChange:
@@ -229,7 +236,7 @@ def _tune(
             if limited:
                 applied.finish(values, sample.positions, sample.year_day)
             else:
-                applied.change(values, sample.year_day, bounded=False)
+                applied.change(values, sample.year_day, {}, bounded=False)
             errors = {n: targets[n].errors(sample, record.by_day(values[:, n]), pooling[n]) for n in tuned}
             worst = max(_miss(targets[n], pooling[n], *errors[n]).max() for n in tuned)
             if worst < 0.02 or turn == _ROUNDS - 1:

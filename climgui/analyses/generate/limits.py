@@ -71,6 +71,18 @@ class PhysicalLimits:
             return solar.floor, solar.floor + solar.ceiling[year_day]
         return self.ranges[position]
 
+    def softened(
+        self, position: int, old: np.ndarray, new: np.ndarray, year_day: np.ndarray, width: float, above_floor: bool
+    ) -> np.ndarray:
+        """A column's `new` (day, step) values, with their change from `old` fading at least `width` before a bound.
+
+        A change by factors stays `above_floor` by itself.
+        """
+        floor, ceiling = self.bounds(position, year_day)
+        zone = np.minimum(np.maximum(width, 2 * np.abs(new - old)), (ceiling - floor) / 3)
+        new = _short_of(old, new, ceiling, zone)
+        return new if above_floor else -_short_of(-old, -new, -floor, zone)
+
     def enforce(self, values: np.ndarray, positions: np.ndarray, year_day: np.ndarray) -> None:
         """Mend `values`, (step, column) of whole days, in place. They were drawn from the record's `positions`."""
         columns = self.columns
@@ -132,6 +144,15 @@ class PhysicalLimits:
             rules.append("no wave steeper than the record's steepest")
         rules += [f"{name[height]} under full {name[ice]} within the record's" for ice, height, *_ in self.ice]
         return list(dict.fromkeys(rules))
+
+
+def _short_of(old: np.ndarray, new: np.ndarray, ceiling: np.ndarray | float, width: np.ndarray) -> np.ndarray:
+    """`new`, but a rise slows within `width` of the ceiling in proportion to the room left, and never reaches it."""
+    if not np.isfinite(ceiling).all():
+        return new
+    start = np.maximum(old, ceiling - width)
+    slowed = ceiling - (ceiling - start) * np.exp(-np.maximum(new - start, 0) / np.maximum(width, 1e-100))
+    return np.where(new > start, slowed, new)
 
 
 def _range(column: RecordColumn, values: np.ndarray) -> tuple[float, float]:

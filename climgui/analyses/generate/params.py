@@ -8,12 +8,16 @@ from climgui.core.errors import ClimguiError
 from climgui.core.options import option
 from climgui.core.result import Result
 from climgui.core.rows import LIMIT, VARIABLE, Cell
+from climgui.data.inputs import Input
 
 CHANGE_OPTIONS = ("shift", "mean_factor", "variability_factor", "dry_spell_factor", "wet_spell_factor")
 _MONTHS, _FACTOR = Cell("Months", "months", ":", empty="all year"), Cell("Factor", "number", "=")
 _CHANGE: dict[str, Any] = {"kind": "entries", "section": "Change the climate"}
-_BY_VARIABLE = _CHANGE | {"parts": ("VAR[:MONTHS]", "X"), "row": (VARIABLE, _MONTHS, _FACTOR)}
-_SHIFT = _BY_VARIABLE | {"row": (VARIABLE, _MONTHS, Cell("Add", "number", "=", in_units=True))}
+_WHERE = (VARIABLE, Cell("Site", "site", "@", empty="all sites"), _MONTHS)
+_BY_VARIABLE = _CHANGE | {"parts": ("VAR[@SITE][:MONTHS]", "X"), "row": (*_WHERE, _FACTOR)}
+_SHIFT = _BY_VARIABLE | {"row": (*_WHERE, Cell("Add", "number", "=", in_units=True))}
+_RAMP = (Cell("Variable", "variable", empty="all"), Cell("None in", "number", "="), Cell("All by", "number", "/"))
+_MODEL: dict[str, Any] = {"section": "Take a change from a climate model"}
 _BY_MONTHS = _CHANGE | {"parts": ("MONTHS", "X"), "name_optional": True, "row": (_MONTHS, _FACTOR)}
 _NATIVE = ("engine", ("native",))
 
@@ -78,9 +82,43 @@ class GenerateParams(Params):
         label="Smooth joins",
         off="Leave the joins between copied stretches as they are, jumps included.",
     )
+    split_sample: bool = option(
+        False,
+        "Also fit the generator to the first half of the record, and judge it against the second.",
+        label="Split-sample test",
+    )
+    climate_of: int | None = option(
+        None,
+        "Bring a record that has a trend to the level of this year. Left out: its mean climate.",
+        label="Climate of the year",
+        low=1,
+        high=9999,
+        main=True,
+    )
+    change_from: Input | None = option(
+        None,
+        "A climate model's run or ensemble. Its change between two periods is taken by site, season and quantile.",
+        label="Model run",
+        kind="input",
+        **_MODEL,
+    )
+    change_base: str | None = option(
+        None,
+        "START/END of the model's years that the record stands for. Left out: the record's years.",
+        label="Base period",
+        kind="period",
+        **_MODEL,
+    )
+    change_future: str | None = option(
+        None,
+        "START/END of the model's years to generate for, such as 2041/2070.",
+        label="Future period",
+        kind="period",
+        **_MODEL,
+    )
     shift: tuple[str, ...] = option(
         (),
-        "Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, or tmax= and twelve numbers.",
+        "Add to a variable: tmax=2 all year, tmax:JJA=3 in some months, tmax@Oslo=1 at one site, or twelve numbers.",
         **_SHIFT,
     )
     mean_factor: tuple[str, ...] = option(
@@ -97,6 +135,15 @@ class GenerateParams(Params):
     wet_spell_factor: tuple[str, ...] = option(
         (), "Multiply the length of the driver's wet or high spells: 1.2, JJA=1.2, or twelve numbers.", **_BY_MONTHS
     )
+    ramp: tuple[str, ...] = option(
+        (),
+        "Let shifts and factors grow over the synthetic years, from none in the first to all in the last: 2025/2060, "
+        "or tmax=2025/2060 for one variable.",
+        parts=("VAR", "FIRST/LAST"),
+        name_optional=True,
+        row=_RAMP,
+        **_CHANGE,
+    )
     window_limit: tuple[str, ...] = option(
         (),
         "A limit that a weather window keeps, such as hs<1.5 or t2m>0. "
@@ -109,6 +156,13 @@ class GenerateParams(Params):
     )
 
     def check(self) -> None:
+        if self.change_from and not self.change_future:
+            raise ClimguiError(
+                "A model run is given, but not the years to generate for. Give --change-future, as in 2041/2070.",
+                "change_future",
+            )
+        if not self.change_from and (self.change_base or self.change_future):
+            raise ClimguiError("Periods are given, but no model run. Give it as --change-from.", "change_from")
         if self.regime is not None and self.regimes is None:
             raise ClimguiError(
                 f"regime is {self.regime}, but no clusters are given. "

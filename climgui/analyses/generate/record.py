@@ -78,6 +78,11 @@ class RecordColumn:
         return str(self.attrs.get("units", ""))
 
     @property
+    def site_name(self) -> str:
+        """Empty where there are no sites."""
+        return self.name.removeprefix(self.variable).removeprefix(" at ")
+
+    @property
     def kind(self) -> str:
         """Empty for a quantity that is known by its values alone."""
         return _KINDS.get(self.quantity.family, "")

@@ -1,6 +1,5 @@
 """A generated result: the series, the checks, and words."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +7,14 @@ import xarray as xr
 
 from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
 from climgui.analyses.generate.series import SOURCE_VARIABLES
-from climgui.analyses.generate.validation import DIFFERS
+from climgui.analyses.generate.verdicts import Fitness, fitness
 from climgui.analyses.generate.views import offers
+from climgui.analyses.generate.wording import change_lines, fitness_in_words, trend_lines, verdict_lines
 from climgui.analyses.window_limits import limit_formula
 from climgui.cf.time_axis import step_of
 from climgui.core.durations import format_duration
-from climgui.core.formatting import counted
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import counted, listed, rounded
 from climgui.core.options import options_of
 from climgui.core.result import Export, NextStep, Result
 from climgui.core.views import Focus, Offer
@@ -30,7 +31,10 @@ class GenerateResult(Result):
     - `observed_X` and `synthetic_X(spread, ...)` for each statistic X, such as `mean(series)` and
       `quantile(series, probability)` in `series_units`, or `window_cycle(calendar_month)` in %. `spread` is the
       samples' 5th percentile, the whole run, and their 95th percentile.
-    - `check_verdict(check)`, with `check_observed`, `check_synthetic` and `check_tolerance` in `check_units`.
+      `margin_X` is the 90% margin for the record's shortness, and `expected_X` is of the changed record.
+    - `check_verdict(check)`, with `check_observed`, `check_synthetic` and `check_tolerance` in `check_units`, and
+      the use that it bears on as `check_use`. A split-sample test has the same under `split_`.
+    - `trend_slope(trend)` per decade with `trend_margin`, in `trend_units`, for each `trend_name`.
     - Under a climate change, `change_name(change)`, with `change_asked`, `change_delivered` and its standard error
       `change_error` in `change_units`.
     """
@@ -50,8 +54,23 @@ class GenerateResult(Result):
         return self.data[self.variables]
 
     def checks(self) -> xr.Dataset:
-        """On `(check)`: `statistic`, `subject`, `observed`, `synthetic`, `tolerance`, `verdict` and `units`."""
-        names = {name: str(name).removeprefix("check_") for name in self.data if self.data[name].dims == ("check",)}
+        """On `(check)`: `statistic`, `subject`, `observed`, `synthetic`, `tolerance`, `error`, `verdict` and `use`."""
+        return self._checks("check")
+
+    def split_sample(self) -> xr.Dataset:
+        """As `checks`, on `(split)`, for a generator fitted to the record's first half against its second."""
+        if "split_verdict" not in self.data:
+            raise ClimguiError("This run made no split-sample test. Generate again with it.", "split_sample")
+        return self._checks("split")
+
+    def fitness(self) -> Fitness:
+        """The uses that the series are `fit` and `unfit` for, and those left `undecided` or `unchecked`."""
+        if "check_use" not in self.data:
+            raise ClimguiError("This result is from a release with too few checks to tell. Run it again.")
+        return fitness(self.data)
+
+    def _checks(self, dim: str) -> xr.Dataset:
+        names = {name: str(name).removeprefix(f"{dim}_") for name in self.data if self.data[name].dims == (dim,)}
         checks = self.data[list(names)].rename(names)
         numbers = {name: each for name, each in checks.items() if "units_in" in each.attrs}
         return checks.assign({name: each.assign_attrs(units_in="units") for name, each in numbers.items()})
@@ -64,10 +83,12 @@ class GenerateResult(Result):
         return table.assign_coords(month=range(1, 13)).assign_attrs(weather_window=data.attrs["weather_window"])
 
     def exports(self) -> Sequence[Export]:
+        split = [Export("split-sample", "The split-sample test's checks", self.split_sample)]
         return [
             Export("series", "The synthetic series", lambda: self.data[self._along_time()]),
             Export("checks", "The validation's checks", self.checks),
             Export("windows", "Weather windows by month", self.windows),
+            *(split if "split_verdict" in self.data else ()),
         ]
 
     def offers(self) -> Sequence[Offer]:
@@ -80,44 +101,41 @@ class GenerateResult(Result):
         return [NextStep("Statistics of these series", "statistics", options, on_series=True)]
 
     def summary(self) -> str:
-        data = self.data
-        verdicts = data["check_verdict"].to_numpy().tolist()
-        counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
-        lines = [
-            f"{self._extent()}, {self._origin()}.",
-            *self._changes_in_words(),
-            f"Engine {self._settings()['engine']}, driver {self.driver}. "
-            f"Copied stretches last {float(data['stretch_mean']):.1f} days on average.",
-            f"{len(verdicts)} checks: {counts.replace('holds', 'hold').replace('differs', 'differ')}.",
-        ]
-        for row in [row for row, verdict in enumerate(verdicts) if verdict == DIFFERS][:_LISTED]:
-            statistic, subject, observed, synthetic = (
-                data[f"check_{field}"][row].item() for field in ("statistic", "subject", "observed", "synthetic")
+        data, settings = self.data, self._settings()
+        answer = [f"{self._extent()}, {self._origin()}.", self._climate(), fitness_in_words(data)]
+        changes = list(change_lines(data))
+        trust = [*verdict_lines(data), *(verdict_lines(data, "split") if "split_verdict" in data else ())]
+        if data.attrs.get("unchanged"):
+            trust.append(f"The model has no counterpart of {data.attrs['unchanged']}, which keep the record's climate.")
+        # A long list of changes is folded away whole. Any that is not delivered stands among the checks above.
+        shown = changes if len(changes) <= _LISTED else []
+        trust += [*shown, *trend_lines(data, settings["climate_of"] is not None)]
+        if "record_years" in data.attrs:
+            trust.append(
+                f"It rests on {rounded(data.attrs['record_years'], 2)} years of record. A longer run is no further "
+                "evidence, and rarer extremes follow a fitted tail."
             )
-            against = f" against {observed:.4g} observed" if observed == observed else ""
-            lines.append(f"  {statistic}, {subject}: {synthetic:.4g}{against}")
+        detail = [
+            *changes[len(shown) :],
+            f"Engine {settings['engine']}, driver {self.driver}. "
+            f"Copied stretches last {float(data['stretch_mean']):.1f} days on average.",
+        ]
         if "generic_distance" in data:
-            lines.append(
+            detail.append(
                 f"Wasserstein distance of {data['series_name'][0].item()} from the cluster's real data: "
                 f"{float(data['synthetic_distance'][0]):.3g}, against {float(data['generic_distance'][0]):.3g} "
                 "for a generic series."
             )
-        return "\n".join(lines)
+        return "\n\n".join([" ".join(filter(None, answer)), "\n".join(trust), "\n".join(detail)])
 
-    def _changes_in_words(self) -> list[str]:
-        """Each change as asked, beside what the series show against the record, and its standard error."""
-        if "change_name" not in self.data:
-            return []
-        lines = []
-        fields = (self.data[f"change_{field}"].to_numpy() for field in ("name", "asked", "delivered", "error", "units"))
-        for name, asked, delivered, error, units in zip(*fields, strict=True):
-            request = f"asked {asked:g}" if asked == asked else "not asked for, but follows from the spells"
-            within = f" ± {error:.2g}" if error == error else ""
-            lines.append(
-                f"{name}: {request}, delivered {delivered:.3f}{within}{'' if units == '1' else f' {units}'}".rstrip()
-                + "."
-            )
-        return lines
+    def _climate(self) -> str:
+        """Which climate the series stand for, with the shifts and factors."""
+        climate, changes = self.data.attrs.get("climate", "the record's climate"), self._manual_changes()
+        return f"It stands for {climate}{f', changed by {listed(changes, _LISTED)}' if changes else ''}."
+
+    def _manual_changes(self) -> list[str]:
+        settings = self._settings()
+        return [f"{name.replace('_', ' ')} {entry}" for name in (*CHANGE_OPTIONS, "ramp") for entry in settings[name]]
 
     def methods(self) -> str:
         attrs, settings = self.data.attrs, self._settings()
@@ -129,10 +147,21 @@ class GenerateResult(Result):
             )
         else:
             sentences += self._native_methods()
-        if changes := [f"{name.replace('_', ' ')} {entry}" for name in CHANGE_OPTIONS for entry in settings[name]]:
-            sentences.append(f"Climate changes: {'; '.join(changes)}.")
+        if settings["climate_of"] is not None:
+            sentences.append(
+                f"Variables with a significant trend were first brought to the level of {settings['climate_of']}, by "
+                "local linear regression of each season's means over 42 years."
+            )
+        if settings["change_future"]:
+            sentences.append(
+                "The model's change was given to the record by quantile delta mapping (Cannon, Sobie and Murdock "
+                "2015), by site and time of year, with the number of wet days changed apart from their amounts."
+            )
+        sentences.append(self._climate().replace("It stands", "The series stand"))
         if attrs["limits"]:
             sentences.append(f"Limits learnt from the record were kept: {attrs['limits']}.")
+        if derived := [name for name in self.variables if "formula" in self.data[name].attrs]:
+            sentences.append(f"Worked out by formula from the generated variables: {listed(derived)}.")
         sentences.append(f"The series were validated against the record on {int(attrs['detailed_years']):,} years.")
         return " ".join(sentences)
 

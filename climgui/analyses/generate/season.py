@@ -104,6 +104,11 @@ class SyntheticTimeline:
         return (self.season_day + self.season.first) % self.season.year_days
 
     @cached_property
+    def decimal_years(self) -> np.ndarray:
+        """Each day's date, such as 2030.5."""
+        return to_dates(self.days, self.season.calendar).year + (self.year_day + 0.5) / self.season.year_days
+
+    @cached_property
     def coverage(self) -> np.ndarray:
         """(day of the season,) the share of years that hold it."""
         day = np.arange(self.season.length)

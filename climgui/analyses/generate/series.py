@@ -20,8 +20,8 @@ from climgui.io.disk_array import DiskArray, require_disk
 SOURCE_VARIABLES = ("source_time", "source_member", "source_cluster")
 IN_MEMORY = 200e6  # bytes
 MOST_WORKERS = 6  # each holds a few blocks of the series, so more would cost memory and wait for the disk
-# Takes (step, column) values of whole days, the record's row behind each step, and each day's place in the year.
-Finish = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+# Takes (step, column) values of whole days, the record's row behind each step, and the days in the timeline.
+Finish = Callable[[np.ndarray, np.ndarray, slice], None]
 _DIMS = ("realisation", "time", "site")
 
 
@@ -75,23 +75,24 @@ class SyntheticSeries:
         columns = self.record.columns
         for segment in segments:
             first, count = (steps // self.timeline.steps_per_day for steps in (segment.start, len(segment.values)))
-            finish(segment.values, segment.positions, self.timeline.year_day[first : first + count])
+            finish(segment.values, segment.positions, slice(first, first + count))
             for name, values in self.sources.items():
-                self._write(name, segment, values[segment.positions])
+                self.write(name, segment.realisation, segment.start, values[segment.positions])
             for name in self.names:
                 own = [position for position, column in enumerate(columns) if column.variable == name]
                 values = segment.values[:, own[0]]
                 if "site" in self.data[name].dims:
                     values = np.full((len(values), self.data.sizes["site"]), np.nan, self._dtype(name))
                     values[:, [columns[position].site for position in own]] = segment.values[:, own[0] : own[-1] + 1]
-                self._write(name, segment, values)
+                self.write(name, segment.realisation, segment.start, values)
 
-    def _write(self, name: str, segment: SeriesSegment, values: np.ndarray) -> None:
+    def write(self, name: str, realisation: int, start: int, values: np.ndarray) -> None:
+        """(step[, site]) `values` from the step `start`."""
         array = self._arrays[name]
         if isinstance(array, DiskArray):
-            array.write((segment.realisation, segment.start, 0)[: len(array.shape)], values)
+            array.write((realisation, start, 0)[: len(array.shape)], values)
         else:
-            array[segment.realisation, segment.start : segment.start + len(values)] = values
+            array[realisation, start : start + len(values)] = values
 
     def variable(self, name: str) -> xr.Variable:
         array = self._arrays[name]

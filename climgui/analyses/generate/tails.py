@@ -12,9 +12,9 @@ from climgui.analyses.generate.record import RecordColumn
 TAIL_SHARE = 0.01
 CORRELATION = 0.95  # between the normal scores of an extreme before and after
 _FEWEST_EXCESSES = 30
-_LIGHTEST, _HEAVIEST = -0.4, 0.25  # shapes
+_LIGHTEST, HEAVIEST = -0.4, 0.25  # shapes
 # No heavier than exponential, however much one storm stands out in a short record.
-_LIGHT_TAILED = ("wind_speed", "wave_height", "temperature", "pressure")
+LIGHT_TAILED = ("wind_speed", "wave_height", "temperature", "pressure")
 _SCORES = np.linspace(-5, 7, 241)
 _LOG_SURVIVAL = np.log([math.erfc(score / math.sqrt(2)) / 2 for score in _SCORES])
 
@@ -28,7 +28,7 @@ class ParetoTail:
     excesses: np.ndarray  # at _SCORES
 
     @classmethod
-    def fit(cls, values: np.ndarray, sign: int, heaviest: float = _HEAVIEST) -> ParetoTail | None:
+    def fit(cls, values: np.ndarray, sign: int, heaviest: float = HEAVIEST) -> ParetoTail | None:
         count = max(int(TAIL_SHARE * len(values)), _FEWEST_EXCESSES)
         if count > len(values) / 10:
             return None
@@ -47,7 +47,7 @@ class ParetoTail:
         values.flat[extreme] = self.sign * (self.threshold + np.interp(score, _SCORES, self.excesses))
 
 
-def fit_pareto(excess: np.ndarray, heaviest: float = _HEAVIEST) -> tuple[float, float]:
+def fit_pareto(excess: np.ndarray, heaviest: float = HEAVIEST) -> tuple[float, float]:
     """Shape and scale from ascending excesses by L-moments, which keeps their mean."""
     mean = excess.mean()
     spread = np.mean(excess * np.linspace(-1, 1, len(excess)))
@@ -63,5 +63,5 @@ def tails_of(column: RecordColumn, values: np.ndarray) -> list[ParetoTail]:
     if not column.has_level or column.saturates or column.kind == "wave period":
         return []
     bounded = {1: np.isfinite(column.ceiling), -1: column.skewed or values.min() - column.floor < values.std()}
-    heaviest = 0.0 if column.quantity.family in _LIGHT_TAILED else _HEAVIEST
+    heaviest = 0.0 if column.quantity.family in LIGHT_TAILED else HEAVIEST
     return [tail for sign in bounded if not bounded[sign] and (tail := ParetoTail.fit(values, sign, heaviest))]

@@ -37,7 +37,7 @@ class RecordWeather:
         """The tide is only moved in a `smooth` series, and winds are only turned in one that is `adjusted` at all."""
         cycles: dict[int, SolarCeiling | Tide] = dict(Tide.of_columns(record)) if smooth else {}
         cycles |= {n: ceiling for n in range(len(record.columns)) if (ceiling := SolarCeiling.of(record, n))}
-        pairs = [pair for pair in _wind_pairs(record) if adjusted and not cycles.keys() & pair]
+        pairs = [pair for pair in wind_columns(record) if adjusted and not cycles.keys() & pair]
         if not cycles and not pairs:
             return cls(record, cycles, [])
         columns, series, winds = list(record.columns), list(record.values.T), []
@@ -48,7 +48,7 @@ class RecordWeather:
         for east, north in pairs:
             scale = float(columns[north].in_units_of(columns[east], np.ones(1))[0])
             winds.append(WindColumns(east, north, len(columns), len(columns) + 1, scale))
-            columns += _polar_columns(columns[east])
+            columns += polar_columns(columns[east])
             series += [np.hypot(series[east], scale * series[north]), bearing(series[east], scale * series[north])]
         return cls(replace(record, values=np.column_stack(series), columns=tuple(columns)), cycles, winds)
 
@@ -58,7 +58,8 @@ def bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(east, north))
 
 
-def _wind_pairs(record: GeneratorRecord) -> list[tuple[int, int]]:
+def wind_columns(record: GeneratorRecord) -> list[tuple[int, int]]:
+    """The positions of each wind's eastward and northward component, at every site."""
     places = {(column.variable, column.site): n for n, column in enumerate(record.columns) if not column.coded}
     return [
         (position, places[north, site])
@@ -68,7 +69,8 @@ def _wind_pairs(record: GeneratorRecord) -> list[tuple[int, int]]:
     ]
 
 
-def _polar_columns(east: RecordColumn) -> list[RecordColumn]:
+def polar_columns(east: RecordColumn) -> list[RecordColumn]:
+    """The speed and the direction of a wind."""
     plain = replace(east, saturates=False, intermittent=False, decimals=None)
     return [
         replace(plain, quantity=QUANTITIES["wind_speed"], floor=0.0, ceiling=np.inf, skewed=True),

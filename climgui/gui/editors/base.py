@@ -27,6 +27,7 @@ class Known:
     clusters: Sequence[str] = ()
     cursor: Callable[[], str] | None = None  # gives the time under the cursor
     functions: Mapping[str, str] = field(default_factory=dict)  # of formulas: how each is written, and its help
+    sites: Sequence[str] = ()
 
 
 def as_text(value: Any) -> str:

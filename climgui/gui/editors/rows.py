@@ -22,8 +22,8 @@ _MONTHS = {
     **{season: season for season in ("DJF", "MAM", "JJA", "SON", "ONDJFM", "AMJJAS")},
     **{month: month for month in ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]},
 }
-_LISTED = ("variable", "months", "choice", "cluster")
-_STRETCH = {"variable": 7, "cluster": 7, "text": 7, "months": 6, "choice": 6, "duration": 5, "number": 4}
+_LISTED = ("variable", "site", "months", "choice", "cluster")
+_STRETCH = {"variable": 7, "site": 7, "cluster": 7, "text": 7, "months": 6, "choice": 6, "duration": 5, "number": 4}
 _UNITS_WIDTH = 44
 FORMULA = (Cell("Formula", "formula"),)
 
@@ -74,7 +74,7 @@ class CellRow(QWidget):
     def set_value(self, value: str) -> None:
         for widget, text in zip(self.cells, split_cells(self.declared, value), strict=True):
             widget.set_value(text)
-        self._show_units()
+        self._fit_to_data()
 
     def start(self) -> None:
         """Fill in what is likely, and go to the first cell that is left."""
@@ -83,7 +83,7 @@ class CellRow(QWidget):
                 widget.set_value(
                     self._written(self._known.shown) if cell.kind == "variable" else next(iter(cell.choices))
                 )
-        self._show_units()
+        self._fit_to_data()
         left = [
             widget for cell, widget in zip(self.declared, self.cells, strict=True) if not (cell.empty or widget.value())
         ]
@@ -98,7 +98,7 @@ class CellRow(QWidget):
                 widget.set_known(known)
             elif isinstance(widget, TypingDropDown):
                 widget.suggest(_choices_of(cell, known, self._written))
-        self._show_units()
+        self._fit_to_data()
 
     def mark(self, problem: Failure | None, alone: bool) -> None:
         """Mark the cells at fault. Where they cannot be told, a row that is `alone` is marked whole."""
@@ -110,10 +110,13 @@ class CellRow(QWidget):
             set_state(widget, "wrong", at in faults or bool(problem and alone and not faults))
 
     def _follow(self) -> None:
-        self._show_units()
+        self._fit_to_data()
         self.edited.emit()
 
-    def _show_units(self) -> None:
+    def _fit_to_data(self) -> None:
+        for cell, widget in zip(self.declared, self.cells, strict=True):
+            if cell.kind == "site":
+                widget.setVisible(len(self._known.sites) > 1 or bool(widget.value()))
         variable = next(
             (text for cell, text in zip(self.declared, self.texts, strict=True) if cell.kind == "variable"), ""
         )
@@ -235,6 +238,7 @@ def _choices_of(cell: Cell, known: Known, written: Callable[[str], str]) -> dict
     from_data = {
         "variable": {name: written(name) for name in known.variables},
         "cluster": {name: str(number) for number, name in enumerate(known.clusters)},
+        "site": {name: name for name in known.sites},
         "months": _MONTHS,
     }
     own = {shown: text for text, shown in cell.choices.items()}

@@ -132,7 +132,11 @@ class RequestColumn(QWidget):
             self.headings[title].summary.setText(page.summary() if opened else "")
         if opened:
             known = Known(
-                units_by_name(opened.defined), opened.shown, cursor=self._cursor_time, functions=self._check.functions
+                units_by_name(opened.defined),
+                opened.shown,
+                cursor=self._cursor_time,
+                functions=self._check.functions,
+                sites=opened.defined.sites,
             )
             for form in self._forms().values():
                 form.set_known(known, self._check.findings.by_role)

@@ -21,11 +21,18 @@ CHANGES = {
     "variability_factor": ({}, "temperature=1.2"),
     "dry_spell_factor": ({}, "1.5"),
     "wet_spell_factor": ({}, "JJA=1.5"),
+    "ramp": ({"shift": "temperature=2"}, "2001/2004"),
     "window_limit": ({}, "wind<4"),
     "window_length": ({}, "3d"),
 }
 
 ELSEWHERE = {
+    "split_sample": "analyses/generate/test_validation.py::test_only_a_steady_record_passes_the_split_sample",
+    "climate_of": "analyses/generate/test_trend.py::test_a_year_is_generated_at_its_own_level_in_each_season",
+    **dict.fromkeys(
+        ("change_from", "change_base", "change_future"),
+        "analyses/generate/test_model_change.py::test_the_change_comes_by_site_season_and_quantile",
+    ),
     "regimes": "analyses/generate/test_clusters.py::test_switching_keeps_seasonal_shares_and_durations",
     "regime": "analyses/generate/test_clusters.py::test_one_cluster_gives_its_distribution",
     "engine": "rbridge/test_weathergen.py::test_without_the_package_the_run_and_the_form_say_what_is_missing",

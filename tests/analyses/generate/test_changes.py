@@ -2,10 +2,11 @@ import re
 
 import numpy as np
 import pytest
+import xarray as xr
 from pytest import approx
 
 import climgui
-from climgui.analyses.generate import delivery
+from climgui.analyses.generate import delivery, native
 from climgui.analyses.generate.delivery import AppliedChanges
 from climgui.core.errors import ClimguiError
 from tests.analyses.generate.made_records import anomalies, mean_run, station, table
@@ -61,6 +62,11 @@ def test_spell_factors_scale_the_mean_spells(run, usual, dry, wet):
         ({"shift": "tmax:summer=1"}, "names no months"),
         ({"shift": "precip=1"}, "mean_factor"),
         ({"mean_factor": "precip=-10"}, "above 0"),
+        ({"shift": "tmax@Oslo=1"}, "only one"),
+        ({"shift": "tmax=1", "ramp": "2060/2030"}, "then a later one"),
+        ({"shift": "tmax=1", "ramp": "2300/2400"}, "run from 2001 to 2150"),
+        ({"shift": "tmax=1", "ramp": "tmin=2010/2030"}, "no shift or factor"),
+        ({"shift": "tmax=1", "dry_spell_factor": 1.2, "ramp": "2010/2030"}, "cannot ramp"),
         ({"dry_spell_factor": "long"}, "needs one number"),
     ],
 )
@@ -90,8 +96,54 @@ def test_changes_given_together_are_all_delivered_and_reported(station_file):
 def test_a_change_that_is_not_delivered_shows(run, monkeypatch):
     monkeypatch.setattr(AppliedChanges, "finish", lambda *arguments: None)
     monkeypatch.setattr(delivery, "_tune", lambda *arguments: None)
-    found = delivered(run(mean_factor="precip=1.2", variability_factor="tmax=1.2"))
-    assert list(found.values()) == approx([1, 1], abs=0.04)
+    result = run(mean_factor="precip=1.2", variability_factor="tmax=1.2")
+    assert list(delivered(result).values()) == approx([1, 1], abs=0.04)
+    assert result.fitness().unfit["the changed climate"] == ["precip", "tmax"]
+
+
+def test_a_changed_series_is_judged_against_the_changed_record_and_can_fail(run, monkeypatch):
+    changes = {"shift": ["tmax=4", "tmin=4"], "variability_factor": "precip=1.2"}
+    result = run(**changes)
+    assert not result.fitness().unfit
+    assert float(result["expected_mean"][1] - result["observed_mean"][1]) == approx(4, abs=0.01)
+    simulate = native.simulate
+
+    def flattened(*arguments):
+        for segment in simulate(*arguments):
+            segment.values[:, 1:] = 0.8 * segment.values[:, 1:] + 2
+            yield segment
+
+    monkeypatch.setattr(native, "simulate", flattened)
+    assert run(**changes).fitness().unfit["averages"] == ["tmax", "tmin"]
+
+
+def test_under_other_spells_nothing_is_vouched_for_that_they_change(run):
+    found = run(dry_spell_factor=1.3).fitness()
+    assert found.fit == ["the changed climate"]
+    assert {"averages", "extremes"} <= set(found.unchecked)
+
+
+def test_a_change_can_differ_by_site():
+    data = xr.concat([station(10)[["tmax"]] + offset for offset in (0, 1, 2)], "site").assign_coords(site=list("abc"))
+    usual, result = (climgui.generate(data, years=60, shift=each) for each in ((), ["tmax=1", "tmax@b:JJA=3"]))
+    change = (result.dataset["tmax"] - usual.dataset["tmax"])[0].groupby("time.season").mean()
+    assert change.sel(season=["DJF", "JJA"]).to_numpy() == approx(np.array([[1, 1, 1], [1, 3, 1]]), abs=0.02)
+    assert delivered(result)["Shift of tmax at b in Jun, Jul, Aug"] == approx(3, abs=0.5)
+    assert "Shift of tmax at a, c" in delivered(result)
+    with pytest.raises(ClimguiError, match=r"no site d\. Give one of a, b, c"):
+        climgui.generate(data, shift="tmax@d=1")
+
+
+def test_a_ramp_brings_a_change_in_over_the_years(run, usual):
+    result = run(shift=["tmax=6", "tmin=-1"], mean_factor="precip=1.4", ramp=["2020/2120", "precip=2001/2150"])
+    made = table(result.data)
+    ours, theirs = (each.groupby(each.index.year).mean() for each in (made, usual))
+    years = [2010, 2045, 2070, 2140]
+    assert (ours.tmax - theirs.tmax)[years].to_numpy() == approx([0, 1.5, 3, 6], abs=0.02)
+    assert (ours.precip / theirs.precip)[years].to_numpy() == approx(1 + 0.4 * (np.array(years) - 2001) / 149, abs=0.02)
+    assert not result.fitness().unfit
+    asked = dict(zip(result["change_name"].to_numpy(), result["change_asked"].to_numpy(), strict=True))
+    assert asked["Shift of tmax, on average over its ramp"] == approx((ours.tmax - theirs.tmax).mean(), abs=0.02)
 
 
 def test_a_change_towards_a_bound_is_delivered_without_a_pile_up_or_else_refused():

@@ -1,21 +1,25 @@
 import numpy as np
 import pytest
+import xarray as xr
 from pytest import approx
 
 import climgui
 from climgui.analyses.generate import native
 from climgui.analyses.generate.series import SeriesSegment
+from climgui.core.errors import ClimguiError
 from tests.analyses.generate.made_records import (
     annual_deviation,
     anomalies,
     copied_days,
     mean_run,
+    red_noise,
     saved,
     sea,
     station,
     table,
     window_shares,
 )
+from tests.records import time_axis
 
 
 def verdicts(result):
@@ -101,3 +105,52 @@ def test_each_check_has_the_units_of_its_statistic(sea_file):
     checks = climgui.generate(sea_file, years=3).checks().to_dataframe().set_index(["statistic", "subject"])["units"]
     wanted = {("Mean", "hs"): "m", ("Mean", "wind"): "m/s", ("Autocorrelation at 24 h", "hs"): "1"}
     assert {row: checks[row] for row in wanted} == wanted
+
+
+def test_storms_waits_and_lasting_extremes_equal_a_separate_calculation(sea_file):
+    data = climgui.generate(sea_file, years=20, window_limit=["hs<2", "wind<=9"], window_length="9h").data
+    sides = (lambda name: data[f"observed_{name}"], lambda name: data[f"synthetic_{name}"][1])
+    for side, weather in zip(sides, (table(sea()), table(data)), strict=True):
+        wind, years = weather.wind, weather.index.year
+        stormy = wind > float(data["event_threshold"][2, 0])
+        assert float(side("event_duration")[2, 0]) == approx(3 * mean_run(stormy), rel=0.01)
+        assert float(side("event_rate")[2, 0]) == approx(2920 * stormy.mean() / mean_run(stormy), rel=0.01)
+        assert float(side("fast_change")[2]) == approx(wind.diff().abs().quantile(0.99), rel=0.01)
+        assert float(side("annual_minimum")[2]) == approx(wind.groupby(years).min().mean())
+        lasting = wind.resample("D").mean().rolling(5).mean().shift(-4)
+        assert float(side("multi_day_maximum")[2]) == approx(lasting.groupby(lasting.index.year).max().mean())
+        summers = wind[wind.index.month.isin([6, 7, 8])]
+        assert float(side("season_deviation")[2, 2]) == approx(summers.groupby(summers.index.year).mean().std())
+        opens = ((weather.hs < 2) & (wind <= 9)).rolling(3).min().shift(-2) == 1
+        waits = weather.index.to_series().where(opens).bfill() - weather.index.to_series()
+        hours = waits.dt.total_seconds().groupby(weather.index.month).mean() / 3600
+        assert side("waiting_time").to_numpy() == approx(hours.to_numpy())
+
+
+def test_the_margin_of_a_short_record_holds_the_truth_nine_times_in_ten():
+    random, inside = np.random.default_rng(3), []
+    for _ in range(2):
+        noise = {f"x{n}": ("time", red_noise(random, 2922, 0.9), {"units": "MW"}) for n in range(60)}
+        data = climgui.generate(xr.Dataset(noise, {"time": time_axis(2922)}), years=1, annual=False).data
+        inside += (np.abs(data["observed_mean"]) < data["margin_mean"]).to_numpy().tolist()
+    assert 0.82 < np.mean(inside) < 0.97
+
+
+def test_only_a_steady_record_passes_the_split_sample():
+    data = station()[["precip", "tmax"]]
+    steady = climgui.generate(data, years=10, split_sample=True)
+    assert "differs" not in steady.split_sample()["verdict"]
+    assert steady["split_years"].to_numpy().tolist() == ["1971 to 1990", "1991 to 2010"]
+    data["tmax"][7305:] += 2.5
+    stepped = climgui.generate(data, years=10, split_sample=True)
+    mean = stepped.split_sample().to_dataframe().set_index(["statistic", "subject"]).loc["Mean", "tmax"]
+    assert mean.verdict == "differs"
+    assert (mean.synthetic, mean.observed) == approx([half.mean() for half in np.split(data.tmax.values, 2)], abs=0.2)
+    assert "fails the split-sample test for averages" in stepped.summary().split("\n")[0]
+    with pytest.raises(ClimguiError, match="needs 4 years"):
+        climgui.generate(station(3), split_sample=True)
+
+
+def test_every_variable_has_a_figure_of_its_own(sea_file):
+    titles = [view.title for view in climgui.views(climgui.generate(sea_file, years=3)).values()]
+    assert [name for name in sea() if f"{name}: the series against the record" not in titles] == []

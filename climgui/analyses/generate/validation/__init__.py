@@ -1,0 +1,1 @@
+"""The synthetic series set against the record: statistics of both, and a verdict on each."""
