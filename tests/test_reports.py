@@ -98,6 +98,13 @@ def test_users_text_stays_text(early, tmp_path, suffix):
         assert all(link.startswith(("#", "data:image/png")) for link in Parsed(path).links)
 
 
+def test_a_pdf_is_refused_rather_than_lose_letters(early, tmp_path, monkeypatch):
+    monkeypatch.setattr("climgui.plotting.fonts._family_with", lambda letter: None if letter == "波" else "DejaVu Sans")
+    with pytest.raises(ClimguiError, match=r"波.*web page"):
+        climgui.save_report(Study([Section(early, figures=[])], "波"), tmp_path / "a.pdf")
+    assert not list(tmp_path.iterdir())
+
+
 def test_text_longer_than_a_page_is_kept_whole(early, tmp_path):
     words = [f"w{k}x" for k in range(1200)]
     study = Study([Section(early, "x" * 300, figures=[]), Section(early, figures=[])], text=" ".join(words))

@@ -46,7 +46,7 @@ class Study:
     all_figures: bool = False
 
     def sections(self) -> list[Section]:
-        given = self.results if isinstance(self.results, list | tuple) else [self.results]
+        given: Sequence[Any] = self.results if isinstance(self.results, list | tuple) else [self.results]
         if not given:
             raise ClimguiError("The report has no results. Choose at least one.")
         sections = [each if isinstance(each, Section) else Section(each) for each in given]

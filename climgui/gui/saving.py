@@ -141,8 +141,17 @@ class SaveCommands:
             def write(path: Path, progress: Progress) -> None:
                 climgui.save_report(study, path, progress, overwrite=True)
 
+            def chosen(path: Path) -> None:
+                def existing(_: Progress) -> list[Path]:
+                    from climgui.io.targets import files_at_risk
+
+                    return files_at_risk([path])
+
+                save = partial(self._save, path, write)
+                self._workspace.jobs.start("", existing, lambda files: ask_to_replace(self._window, files, save))
+
             name, kinds = study.title[:60] or "report", {format: _REPORTS[format]}
-            ask_target(self._window, "Save the report", name, kinds, lambda path: self._save(path, write))
+            ask_target(self._window, "Save the report", name, kinds, chosen, confirm=False)
 
         dialog = ReportDialog(self._window, self._workspace, entry)
         dialog.save_requested.connect(choose_file)

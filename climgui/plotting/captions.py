@@ -25,7 +25,7 @@ def caption(view: View, offer: Offer, focus: Focus, result: Result, explanation:
         elif control.subjects:
             choices.append(f"{control.label}: {_with_long_names(text, record)}")
             names_variable = True
-        elif text not in title or control.slider:
+        elif control.slider or not (text in title or "time" in offer.follows):  # a report has no cursor
             choices.append(f"{control.label}: {text}")
     data = data_in_words(record, site, with_variables=not names_variable)
     others = [f"With {data_in_words(other)}" for other in _other_inputs(result, offer)]

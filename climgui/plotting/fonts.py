@@ -23,6 +23,11 @@ def families_for(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([OWN_FAMILY, *filter(None, map(_family_with, text))]))
 
 
+def letters_without_font(text: str) -> list[str]:
+    """Of its letters and digits. Signs and marks are left out, as text can be read without them."""
+    return [letter for letter in dict.fromkeys(text) if letter.isalnum() and not _family_with(letter)]
+
+
 def font_files(text: str, *more: str) -> dict[tuple[str, bool], tuple[str, int]]:
     """By family and boldness, the file and the position in it of each font that `text` needs, and of `more`."""
     wanted = [(OWN_FAMILY, True), *((family, False) for family in (*families_for(text), *more))]

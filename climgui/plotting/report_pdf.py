@@ -15,6 +15,8 @@ from fpdf.outline import OutlineSection
 from PIL import Image
 
 from climgui import __version__
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.plotting.document import (
     TEXT_WIDTH,
@@ -27,7 +29,7 @@ from climgui.plotting.document import (
     ReportHeading,
     ReportTable,
 )
-from climgui.plotting.fonts import OWN_FAMILY, font_files
+from climgui.plotting.fonts import OWN_FAMILY, font_files, letters_without_font
 from climgui.plotting.surface import printable
 from climgui.plotting.table import share_width, side_by_side
 
@@ -46,7 +48,13 @@ logging.getLogger("fontTools.subset").setLevel(logging.ERROR)  # it tells of eac
 
 
 def write_pdf(document: Document, path: Path, progress: Progress) -> None:
-    pages = _Pages(document)
+    letters = _letters(document)
+    if lacking := letters_without_font(letters):
+        raise ClimguiError(
+            f"No font on this system has {listed(map(repr, lacking), 8)}, so the PDF would lose text. "
+            "Install a font for that script, or save the report as a web page."
+        )
+    pages = _Pages(document, letters)
     pages.cover()
     for done, block in enumerate(document.body):
         progress.report(done / len(document.body), "Laying out pages")
@@ -78,7 +86,7 @@ def _letters(document: Document) -> str:
 
 
 class _Pages(FPDF):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, letters: str) -> None:
         super().__init__(format="A4")
         self._document = document
         self.alias_nb_pages("")  # or "{nb}" in the user's text becomes a number
@@ -88,7 +96,7 @@ class _Pages(FPDF):
         self.set_title(printable(document.title))
         self.set_author(printable(document.author))
         self.set_creator(f"climgui {__version__}")
-        self._add_fonts(_letters(document))
+        self._add_fonts(letters)
 
     def _add_fonts(self, letters: str) -> None:
         files = font_files(letters, _MONO)

@@ -30,7 +30,6 @@ ANALYSIS = Analysis(
     order=5,
     main_views={
         "forecast": "The range of what followed the most similar moments in the record",
-        "dates": "The most similar moments in the record, and what followed them",
         "crps": "The continuous ranked probability score by lead time, beside simple forecasts",
         "coverage": "A sound interval holds as many observations as its name says",
     },

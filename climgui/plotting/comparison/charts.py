@@ -110,7 +110,7 @@ def chart_difference(first: Chart, second: Chart) -> Chart:
     if first.y.calendar or len(first.y.categories) or first.y.hidden:
         raise Incomparable("The chart's heights are no numbers to subtract. Overlay it instead.")
     ours, theirs = (
-        keyed((m for m in own if isinstance(m, Lines | Bars | Points)), lambda mark: (type(mark), mark.label))
+        keyed((m for m in own if isinstance(m, Lines | Bars | Points)), lambda mark: (type(mark).__name__, mark.label))
         for own in marks
     )
     found = (_mark_difference(mark, theirs[key], x, first.y.units) for key, mark in ours.items() if key in theirs)
