@@ -343,7 +343,7 @@ def no_collection_on_workers():
     gc.enable()
 
 
-@pytest.mark.parametrize("seed", map(int, os.environ.get("WALKS", "0").split()))
+@pytest.mark.parametrize("seed", [int(seed) for seed in os.environ.get("WALKS", "0").split()])
 def test_a_random_walk_meets_no_internal_error_and_loses_no_result(no_collection_on_workers, new_user, tmp_path, seed):
     walk = Walk(new_user, tmp_path, seed)
     for _ in range(STEPS):
