@@ -16,7 +16,8 @@ slimming = runpy.run_path(str(here / "slimming.py"))
 datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
 datas.append((root / "climgui/plotting/*.jinja", "climgui/plotting"))
 # These load their parts, or the ecCodes library, by name.
-for package in filter(find_spec, ("attr", "eccodes", "gribapi", "eccodeslib", "eckitlib", "numcodecs", "zarr")):
+by_name = ("attr", "eccodes", "gribapi", "eccodeslib", "eckitlib", "holidays", "numcodecs", "zarr")
+for package in filter(find_spec, by_name):
     found = collect_all(package, include_py_files=False, filter_submodules=lambda name: ".test" not in name)
     for gathered, more in zip((datas, binaries, modules), found):
         gathered += more
