@@ -127,7 +127,7 @@ def _streams(stored: Any, batch: Batch) -> tuple[bytes, ...]:
 def _copy(inflated: np.ndarray, spans: tuple[_Span, ...], part: np.ndarray) -> None:
     """Put the wanted values of a batch in their place in a slab."""
     count = len(spans)
-    wanted = inflated[(..., *(span.within for span in spans))]
+    wanted = inflated[(slice(None),) * (count + 1) + tuple(span.within for span in spans)]
     # (plane, chunks along the first dimension, within them, chunks along the second, ...)
     planes = wanted.transpose(count, *(axis for dim in range(count) for axis in (dim, count + 1 + dim)))
     target = part.view(inflated.dtype).reshape(*part.shape, -1)[tuple(span.target for span in spans)]

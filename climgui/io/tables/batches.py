@@ -82,7 +82,7 @@ def read_batch(paths: Sequence[Path], reading: ReadOptions) -> dict[Path, TableF
         header, _, body = _small_text(path).partition(b"\n")
         if body:
             by_header[header][path] = body
-    tables = {}
+    tables: dict[Path, TableFile] = {}
     for header, bodies in by_header.items():
         if len(bodies) >= _LEAST_FILES:
             with suppress(ClimguiError, pa.ArrowInvalid):
