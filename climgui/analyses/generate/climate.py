@@ -61,7 +61,7 @@ class TargetClimate:
         """`climate` completes "the series stand for". `unchanged` names what a model's change does not reach."""
         climate = f"the climate of {self.trend.span}"
         if self.year is not None:
-            climate = f"the climate of {self.year}, by the trend of {self.trend.span}"
+            climate = f"the climate of {self.year} (by the trend of {self.trend.span})"
         if not self.model:
             return {"climate": climate}
         run = self.model.run

@@ -12,8 +12,8 @@ import xarray as xr
 from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import season_of
+from climgui.analyses.generate.trend import record_years
 from climgui.analyses.generate.validation.comparison import DETAILED_VALUES, WANTED_SAMPLES
-from climgui.cf.calendars import format_time
 from climgui.core.errors import ClimguiError
 
 _FEWEST_YEARS = 4
@@ -58,5 +58,5 @@ def trial_params(params: GenerateParams, half: GeneratorRecord) -> GenerateParam
 
 
 def span_of(record: GeneratorRecord) -> str:
-    first, last = (format_time(time, record.calendar)[:4] for time in (record.days.min(), record.days.max()))
+    first, last = record_years(record)
     return f"{first} to {last}"

@@ -26,7 +26,7 @@ WINDOWS = "weather windows"
 NEW_WEATHER = "new sequences of weather"
 CLIMATE = "the changed climate"
 USES = (ANY_USE, CLIMATE, AVERAGES, CYCLES, YEARS, EXTREMES, SPELLS, RATES, JOINT, WINDOWS, NEW_WEATHER)
-_NEED_YEARS = (YEARS, EXTREMES)
+_FEWEST_YEARS = 2.9  # of record, for its weather windows to be more than those of one season
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,15 @@ def fitness(data: xr.Dataset, prefix: str = "check") -> Fitness:
         data[f"{prefix}_{field}"].to_numpy() for field in ("verdict", "use", "series", "tolerance", "error")
     )
     blunt = (verdict == CHANCE) & ~(error <= tolerance)
+    too_short = [] if "observed_annual_maximum" in data else [YEARS, EXTREMES]
+    if data.attrs.get("record_years", np.inf) < _FEWEST_YEARS:
+        too_short.append(WINDOWS)
     found = Fitness([], {}, [], [])
     for name in USES:
         own = use == name
         if (faults := own & (verdict == DIFFERS)).any():
             found.unfit[name] = [each for each in dict.fromkeys(series[faults].tolist()) if each]
-        elif (own & (verdict == UNJUDGED)).any() or (name in _NEED_YEARS and "observed_annual_maximum" not in data):
+        elif (own & (verdict == UNJUDGED)).any() or name in too_short:
             found.unchecked.append(name)
         elif np.any(own & blunt):
             found.undecided.append(name)

@@ -293,7 +293,7 @@ def _spread(x: np.ndarray, spread: np.ndarray) -> list[Band | Lines]:
 def _record_band(x: np.ndarray, sides: _Sides, floor: float = -np.inf) -> list[Band]:
     known = np.isfinite(sides.expected + sides.margin + x)
     low, high = (np.maximum(sides.expected + sign * sides.margin, floor)[known] for sign in (-1, 1))
-    return [Band(x[known], low, high, label="90% for the record's length", tone="muted")] if known.any() else []
+    return [Band(x[known], low, high, label="Record's 90% interval", tone="muted")] if known.any() else []
 
 
 def _against(x: np.ndarray, sides: _Sides, floor: float = -np.inf) -> list[Band | Lines]:
@@ -444,7 +444,7 @@ def return_levels(data: xr.Dataset, series: int, low: bool = False) -> Chart:
     marks: list[Band | Lines | Points] = [*_spread(periods[known], spread[:, known])]
     if f"{name}_interval" in data and np.isfinite(ends := data[f"{name}_interval"][:, series].to_numpy()).all():
         shown = periods <= max(periods[known].max(initial=0), data.sizes["observed_year"] + 1)
-        marks.insert(0, Band(periods[shown], *ends[:, shown], label="90% for the record's length", tone="muted"))
+        marks.insert(0, Band(periods[shown], *ends[:, shown], label="Record's 90% interval", tone="muted"))
     shown_sides: list[tuple[str, str, Tone]] = [("observed", "Observed", "ink")]
     if f"expected_{name}" in data:
         shown_sides = [("observed", "Observed", "muted"), ("expected", sides.label, "ink")]

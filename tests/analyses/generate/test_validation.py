@@ -152,5 +152,10 @@ def test_only_a_steady_record_passes_the_split_sample():
 
 
 def test_every_variable_has_a_figure_of_its_own(sea_file):
-    titles = [view.title for view in climgui.views(climgui.generate(sea_file, years=3)).values()]
-    assert [name for name in sea() if f"{name}: the series against the record" not in titles] == []
+    views = climgui.views(climgui.generate(sea_file, years=3))
+    assert [name.split("-")[-1] for name in views if name.startswith("variable-")] == list(sea())
+
+
+def test_a_short_record_vouches_for_little():
+    found = climgui.generate(station(2), years=100).fitness()
+    assert not {"variation between years", "extremes", "weather windows"} & set(found.fit)
