@@ -146,7 +146,7 @@ def _fields_of(
             grid = source.grid if source.grid.kind == "point" and not space_dims(data) else None
             field = on_grid(field, source.grid, WITH) if space_dims(data) else replace(field, grid=grid or field.grid)
             noting = progress.without_notes() if deadlines and free[field.name] not in joining.used else progress
-            yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines, noting)
+            yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines or None, noting)
 
 
 def _near_the_data(other: OpenInput, source: Source, selection: Selection) -> Selection:

@@ -258,7 +258,8 @@ def _with_network(
         library = AnalogueLibrary(baseline, learned, Progress(workers=1))
         return trials.run(library, settings.weights, _CALIBRATION_TRIALS)
 
-    alone, together = progress.part(0.85, 1).map(tried, (ridge, network))
+    baselines: list[RidgeBaseline | NetworkBaseline] = [ridge, network]
+    alone, together = progress.part(0.85, 1).map(tried, baselines)
     if _mean_crps(*together) >= _mean_crps(*alone):
         return settings
     return replace(settings, widening=_widening(*together, aim=90.5), network=network.weights)
