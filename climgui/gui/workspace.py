@@ -58,7 +58,7 @@ class OpenResult:
 
     @property
     def name(self) -> str:
-        return f"{self.number}. {self.title}"
+        return f"{self.number}: {self.title}"
 
     @property
     def styles(self) -> Styles:

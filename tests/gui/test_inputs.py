@@ -52,7 +52,7 @@ def other_file(tmp_path):
 
 def test_generated_series_are_analysed_kept_in_a_project_and_rerun(with_series, new_user, tmp_path):
     user, generated = with_series, with_series.workspace.results[0].result
-    assert user.window.request.data.sources.currentText() == "Series of 1. Weather, 6 years"
+    assert user.window.request.data.sources.currentText() == "Series of 1: Weather, 6 years"
     np.testing.assert_allclose(user.view("series").marks[0].y, generated.data["temperature"].values.ravel())
     user.select(season="JJA")
     found = user.run("regimes", target="wind", clusters=3)
@@ -61,7 +61,7 @@ def test_generated_series_are_analysed_kept_in_a_project_and_rerun(with_series, 
 
     later = new_user()
     later.open(save_project(user, tmp_path / "chain.climgui"))
-    assert [opened.name for opened in later.workspace.sources] == ["series.nc", "Series of 1. Weather, 6 years"]
+    assert [opened.name for opened in later.workspace.sources] == ["series.nc", "Series of 1: Weather, 6 years"]
     assert later.workspace.source is later.workspace.sources[1]
     assert later.run().data.equals(found.data)
     later.menu("Result", "Rerun")
@@ -75,7 +75,7 @@ def test_closed_series_open_again_for_their_result_until_their_own_is_removed(wi
     user.workspace.choose_result(user.workspace.results[1])
     user.menu("Result", "Put its settings")
     user.settle()
-    assert user.workspace.source.name == "Series of 1. Weather, 6 years"
+    assert user.workspace.source.name == "Series of 1: Weather, 6 years"
 
     user.workspace.remove_result(user.workspace.results[0])
     assert [opened.name for opened in user.workspace.sources] == ["series.nc"]
@@ -144,7 +144,7 @@ def test_open_data_and_series_are_offered_as_an_input(with_series, field_file, s
     user.open(field_file)
     editor = input_editor(user, "index_file")
     names = [editor.box.itemText(row) for row in range(1, editor.box.count())]
-    assert names == ["Series of 1. Weather, 6 years", "series.nc", "field.nc"]
+    assert names == ["Series of 1: Weather, 6 years", "series.nc", "field.nc"]
     user.pick(editor.box, "series.nc")
     assert editor.value().data == (str(series_file),)
     user.pick(editor.box, "Series of")

@@ -88,7 +88,7 @@ def test_clusters_from_offers_only_what_is_accepted(with_result, tmp_path):
     user.run("generate", years=2)
     box = user.request.analysis.form.fields["regimes"].box
     assert [box.itemText(row) for row in range(1, box.count())] == [user.workspace.results[0].name]
-    user.pick(box, "1.")
+    user.pick(box, "1:")
     user.fill(user.request.analysis.form, regime=user.workspace.results[0].clusters[2][0])
     assert user.run().provenance.params["regime"] == 2
 

@@ -59,7 +59,7 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     assert user.window.request.analysis.form.values()["clusters"] == 3
     user.menu("Result", "Rename")
     user.type(user.window.answer.heading.line, "R&D")
-    assert user.window.result_tabs.tabText(1) == "1. R&&D"
+    assert user.window.result_tabs.tabText(1) == "1: R&&D"
     user.menu("Result", "Remove")
     assert user.result().provenance.params["clusters"] == 4 and len(user.workspace.results) == 1
     user.click(user.window.status.undo_button)
