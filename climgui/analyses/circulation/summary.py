@@ -9,6 +9,7 @@ from climgui.analyses.circulation.catalogue import Catalogue, catalogues
 from climgui.analyses.circulation.method_views import method_table
 from climgui.analyses.circulation.methods import METHODS, implementation
 from climgui.analyses.circulation.stored_names import field_suffixes, other_prefixes
+from climgui.analyses.circulation.view_parts import capitalised
 from climgui.cf.grids import format_position
 from climgui.cf.quantities import units_of
 from climgui.core.durations import DAY
@@ -66,7 +67,8 @@ def _further_answers(first: Catalogue, every: list[Catalogue]) -> Iterator[str]:
                 with_units(float(f"{abs(composite[k]):.2g}"), units_of(composite)),
                 "above" if composite[k] > 0 else "below",
             )
-            yield f"{first.names[k]} brings {composite.attrs['long_name']} furthest from normal: {size} {side} it."
+            name = capitalised(composite.attrs["long_name"])
+            yield f"{name} is furthest from normal under {first.names[k]}: {size} {side} it."
     if "frequency_difference" in data:
         values, margins = data["frequency_difference"].to_numpy(), data["frequency_difference_margin"].to_numpy()
         for label, value, margin in zip(data["difference"].to_numpy(), values, margins, strict=True):
@@ -89,6 +91,8 @@ def _noise_lines(data: xr.Dataset) -> Iterator[str]:
     )
     if own["beats_noise"]:
         yield f"The days cluster more than red noise of the same spectrum: {figures}."
+    elif own["tested_variance"] > noise.max():
+        yield f"The days' lead over red noise of the same spectrum is too small to be evidence of regimes: {figures}."
     else:
         yield (
             f"The days cluster no more clearly than red noise of the same spectrum ({figures}). "

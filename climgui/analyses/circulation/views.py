@@ -97,11 +97,12 @@ def _add_impacts(menu: _CatalogueOffers, prefix: str) -> None:
     def anomalies(shown: Catalogue, focus: Focus) -> View:
         return impact_views.other_view(shown, prefix, lag=focus.value(lag))
 
-    menu.add(f"{start}composites", f"Composites of {name}", "map", anomalies, lag, slider=False)
+    panel = "series" if composite.ndim == 2 else "map"  # a station's bars leave the types' maps in view
+    menu.add(f"{start}composites", f"Composites of {name}", panel, anomalies, lag, slider=False)
     for measure, words in impact_views.MEASURES.items():
         if measure != "composite" and prefix + measure in data:
             view = partial(impact_views.other_view, prefix=prefix, measure=measure)
-            menu.add_plain(start + measure.replace("_", "-"), f"{name}: {words}", "map", view, False)
+            menu.add_plain(start + measure.replace("_", "-"), f"{name}: {words}", panel, view, False)
     if composite.ndim == 2:
         menu.add_plain(
             f"{start}table", f"Table of {name}", "index", partial(impact_views.impact_table, prefix=prefix), False
@@ -141,7 +142,7 @@ def _add_series(menu: _CatalogueOffers) -> None:
         menu.member,
         follows=cluster,
     )
-    add("calendar", "Calendar", "series", lambda c, _: time_views.calendar(c), menu.member)
+    add("calendar", "Calendar of the types", "series", lambda c, _: time_views.calendar(c), menu.member)
     add("years", "Frequency by year", "series", lambda c, f: time_views.by_year(c, f.cluster), follows=cluster)
 
 

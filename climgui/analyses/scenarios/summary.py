@@ -91,6 +91,8 @@ def _trust(result: ScenarioResult) -> Iterator[str]:
         if figure.endswith("time"):  # as a share of that time, which says more than a part of 2%
             scale = 100 / (data["full_figure"].sel(curve=curve, figure=figure).item() or 1)
         error = _amount(scale * errors[figure], unit, signed=figure != CURVE_ERROR)
+        if figure.endswith("time"):
+            error += " in relative terms"
         return f"{_in_a_sentence(names[figure])} {error} (at random ±{rounded(scale * by_chance[figure], 2)})"
 
     yield f"Error in {curve}: {beside_chance(CURVE_ERROR)}."
