@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 from climgui.cf.calendars import format_time, parse_time
 from climgui.cf.time_axis import nearest_step
 from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
 from climgui.core.timestamps import GREGORIAN
-from climgui.gui.jobs import failure_of
+from climgui.gui.jobs import LatestRequest, failure_of
 from climgui.gui.theme import icon
 from climgui.gui.widgets import DropDown, row, switch, tool
 from climgui.gui.workspace import Workspace
@@ -21,11 +22,14 @@ _FRAME_RATES = (2, 5, 10, 30)
 
 
 class TimeBar(QWidget):
+    """The slider runs over the selected period and season. A typed date may be any of the record's."""
+
     def __init__(self, workspace: Workspace, is_drawing: Callable[[], bool]) -> None:
         super().__init__()
         self.setVisible(False)
         self._workspace, self._is_drawing = workspace, is_drawing
         self._times, self._calendar = np.empty(0, np.int64), GREGORIAN
+        self._selected, self._selecting = self._times, LatestRequest(workspace.jobs)
         self.play = switch("play", "Play through time")
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Time")
@@ -46,9 +50,10 @@ class TimeBar(QWidget):
         self._timer.timeout.connect(self._advance)
         self.play.toggled.connect(self._play)
         self.rate.activated.connect(lambda: self._play(self.play.isChecked()))
-        self.slider.valueChanged.connect(lambda step: workspace.set_time(int(self._times[step])))
+        self.slider.valueChanged.connect(lambda step: workspace.set_time(int(self._selected[step])))
         self.date.editingFinished.connect(self._go_to_date)
         workspace.source_changed.connect(self._take_source)
+        workspace.selection_changed.connect(self._take_selection)
         workspace.focus_changed.connect(self._follow)
 
     def step(self, steps: int) -> None:
@@ -59,18 +64,41 @@ class TimeBar(QWidget):
         self.play.setChecked(False)
         self._times = opened.source.times if opened else self._times[:0].copy()
         self._calendar = opened.source.calendar if opened else GREGORIAN
-        with QSignalBlocker(self.slider):
-            self.slider.setMaximum(max(len(self._times) - 1, 0))
-            self.slider.setPageStep(max(len(self._times) // 50, 1))
         self.setVisible(len(self._times) > 1)
+        self._slide_over(self._times)
+        self._take_selection()
+
+    def _take_selection(self) -> None:
+        opened, times, calendar = self._workspace.source, self._times, self._calendar
+        when = {name: opened.selection[name] for name in ("period", "season") if opened and name in opened.selection}
+        if not when:
+            self._selecting.cancel()
+            self._slide_over(times)
+            return
+
+        def work(progress: Progress) -> np.ndarray:
+            from climgui.data.selection import Selection
+            from climgui.data.timeline import SelectedTimes, select_times
+
+            record = SelectedTimes.of_steps(times, np.arange(len(times)), calendar)
+            return select_times(record, Selection(**when), progress).times
+
+        self._selecting.request(work, self._slide_over, lambda _: self._slide_over(times))  # the form says why
+
+    def _slide_over(self, times: np.ndarray) -> None:
+        self._selected = times
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(max(len(times) - 1, 0))
+            self.slider.setPageStep(max(len(times) // 50, 1))
         self._follow()
 
     def _follow(self) -> None:
         if len(self._times):
-            step = nearest_step(self._times, self._workspace.focus.time)
+            time = self._workspace.focus.time
             with QSignalBlocker(self.slider):
-                self.slider.setValue(step)
-            self.date.setText(format_time(self._times[step], self._calendar))
+                self.slider.setValue(nearest_step(self._selected, time))
+            shown = self._selected[0] if time is None else self._times[nearest_step(self._times, time)]
+            self.date.setText(format_time(shown, self._calendar))
 
     def _go_to_date(self) -> None:
         if self.date.isModified() and len(self._times):

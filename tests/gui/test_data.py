@@ -149,3 +149,16 @@ def test_the_selection_is_saved_but_never_over_an_input(user, series_file, tmp_p
     user.give_path(series_file)
     assert "never overwritten" in user.take_refusal()
     assert series_file.read_bytes() == before
+
+
+def test_the_time_slider_runs_over_the_selection(user, field_file):
+    user.open(field_file)
+    bar, steps = user.window.plots.time_bar, sample_field().sizes["time"]
+    user.select(season="JJA")
+    user.settle()
+    assert bar.date.text() in user.view("map").title and "-06-01" in bar.date.text()
+    bar.slider.setValue(bar.slider.maximum())
+    assert "-08-31" in bar.date.text() and bar.date.text() in user.view("map").title
+    user.select(season="")
+    user.settle()
+    assert bar.slider.maximum() == steps - 1 and "-08-31" in bar.date.text()

@@ -48,10 +48,12 @@ class FieldMaps:
 
     def at(self, time: int | None, contours: str, arrows: str, progress: Progress) -> Drawing:
         """Colours, contour interval and arrow length are the same at all times, so that frames can be compared."""
-        selection, time = self._selection, int(self._source.times[0] if time is None else time)
+        selection, field = self._selection, self._field(self._variable, self._selection)
+        if time is None:
+            time = int((field.times(progress) if selection.period or selection.season else self._source.times)[0])
         if (contours, arrows) not in self._stepping:
             self._stepping[contours, arrows] = self._scaled(selection, lambda f: f.sample(progress), contours, arrows)
-        model, field = self._stepping[contours, arrows], self._field(self._variable, selection)
+        model = self._stepping[contours, arrows]
         stamp = field.at(time, progress)[0]
         view = self._filled(model, selection, lambda f: f.at(time, progress)[1], contours, arrows)
         return Drawing(replace(view, title=self._step_in_words(stamp) + self._layer), " ".join(field.notes))
