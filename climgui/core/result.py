@@ -212,6 +212,10 @@ class Result:
     def next_steps(self, focus: Focus) -> Sequence[NextStep]:
         return ()
 
+    def series_name(self) -> str:
+        """What its `series` are called as data, until they are saved under a name."""
+        return f"the {self.analysis} result"
+
     def series(self) -> xr.Dataset | None:
         """The series or fields that another analysis can take as its data, if it has any. No value is copied."""
         return None

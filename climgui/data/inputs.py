@@ -106,7 +106,7 @@ def _series_of(result: Result, read_options: ReadOptions, progress: Progress) ->
 
     if (series := result.series()) is None:
         raise no_series(result.path.name if result.path else "That", result.analysis)
-    name = result.path.name if result.path else f"the {result.analysis} result"
+    name = result.path.name if result.path else result.series_name()
     source = Source.from_memory(series, read_options, name, progress)
     # The provenance of an edited result would not give these numbers again.
     source.result = None if EDITED in result.notes else result

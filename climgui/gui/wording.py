@@ -91,7 +91,8 @@ def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, 
     names = [name for name in settings if earlier is not None and settings[name] != earlier.get(name)]
     if not result.title():
         declared = sorted(options_of(analysis.params), key=lambda option: option.kind != "cluster")
-        names += [*stated_options(made.analysis), *(o.name for o in declared if o.main), "season", "site", "point"]
+        usual = [*stated_options(made.analysis), *(o.name for o in declared if o.main), "season", "site", "point"]
+        names += [name for name in usual if len(settings.get(name, "")) <= _PHRASE_LENGTH]  # it heads a report too
         names = [name for name in names if name not in ("var", "target")]
     results = [role.name for role in analysis.roles if role.kind == "result"]
     phrases = [settings[name] for name in dict.fromkeys(names) if name in settings and name not in results]

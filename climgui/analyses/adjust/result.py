@@ -24,6 +24,9 @@ class AdjustResult(Result):
     mean_correction(variable[, space]): for every place.
     """
 
+    def series_name(self) -> str:
+        return "the adjusted series"
+
     def series(self) -> xr.Dataset:
         return self.data[[name for name, variable in self.data.items() if "time" in variable.dims]]
 

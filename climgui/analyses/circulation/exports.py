@@ -23,7 +23,7 @@ def exports(data: xr.Dataset) -> list[Export]:
     ]
     for prefix in other_prefixes(data):
         title = f"Composites of {data[f'{prefix}composite'].attrs['long_name']}"
-        found.append(Export(f"{prefix[:-1]}-composites", title, partial(_without_prefix, data, prefix)))
+        found.append(Export(f"{prefix[:-1]}-composites", title, partial(_other_composites, data, prefix)))
     if "run_frequency" in data:
         found.append(
             Export("model-frequency", "Frequencies, bias and change", lambda: _by_method(data, _model_frequency))
@@ -48,6 +48,14 @@ def _dated_catalogue(data: xr.Dataset) -> xr.Dataset:
         if each.short_names != tuple(map(str, each.types)):
             names[f"{each.method}_name"] = (dims, np.array([*each.names, ""])[each.labels].reshape(shape))
     return xr.Dataset(columns | names, {dim: data[dim].variable for dim in data["label"].dims[1:]})
+
+
+def _other_composites(data: xr.Dataset, prefix: str) -> xr.Dataset:
+    """A table of a few series gets the types' names. Maps stay numbers only, for programs that read no text."""
+    composites = _without_prefix(data, prefix)
+    if "lat" in composites:
+        return composites
+    return composites.assign(_by_method(data, lambda each: xr.Dataset({"name": ("type", list(each.names))})))
 
 
 def _without_prefix(data: xr.Dataset, prefix: str) -> xr.Dataset:

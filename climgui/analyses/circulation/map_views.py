@@ -21,7 +21,8 @@ def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = ""
     variable = catalogue.data.attrs[f"field{field}"]
     if physical:
         values = isobars - readable(catalogue.data[f"mean_field{field}"])[0]
-        colours = centred(f"{variable} less its mean", units, values, input_quantity(catalogue.data, variable, units))
+        label = variable if variable.endswith(", anomaly") else f"{variable} less its mean"
+        colours = centred(label, units, values, input_quantity(catalogue.data, variable, units))
     else:
         values = catalogue.data[f"trial_composite{field}"].to_numpy()
         colours = centred(f"{variable}, standardised", "1", values)

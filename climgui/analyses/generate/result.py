@@ -49,6 +49,9 @@ class GenerateResult(Result):
         """The variable that set the states and led the annual model."""
         return str(self.data.attrs["driver"])
 
+    def series_name(self) -> str:
+        return "the generated series"
+
     def series(self) -> xr.Dataset:
         """The synthetic weather, on `(realisation, time[, site])`, without the record of where it was drawn from."""
         return self.data[self.variables]

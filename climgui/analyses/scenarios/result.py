@@ -169,6 +169,9 @@ class ScenarioResult(Result):
                 variables[name] = xr.DataArray(values.to_numpy(), sites, ("scenario", "step", *sites), attrs=attrs)
         return variables, self.data["export_time"].to_numpy()
 
+    def series_name(self) -> str:
+        return "the chosen scenarios"
+
     def series(self) -> xr.Dataset | None:
         """`chosen_values` as members, each with its `weight`, all on the dates of the first.
 

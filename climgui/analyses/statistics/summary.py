@@ -90,7 +90,17 @@ def _windows(sources: Sequence[ShownSource]) -> str:
         longest = np.nanargmax(waits[0])
         wait, units = in_hours_or_days(waits[:, longest])
         text += f"; the P90 wait reaches {interval_text(wait, 0, units)} in {MONTH_NAMES[longest]}"
-    return f"{text}."
+    return f"{text}.{_in_the_others(sources, 'window_share', 'The share is', 0, '%')}"
+
+
+def _in_the_others(sources: Sequence[ShownSource], name: str, lead: str, decimals: int | None, units: str) -> str:
+    """A sentence with the whole year's figure in the compared data or the clusters, if there are any."""
+    others = [
+        f"{interval_text(each.interval(f'overall_{name}'), decimals, units)} in {each.label}"
+        for each in sources[1:]
+        if each.has(name)
+    ]
+    return f" {lead} {listed(others, 3)}." if others else ""
 
 
 def _campaign(sources: Sequence[ShownSource]) -> str:
@@ -114,13 +124,14 @@ def _events(sources: Sequence[ShownSource]) -> str:
         span = f"from {lengths.min():.0f} to {lengths.max():.0f}"
         return f"The ice season ({attrs['event']}) lasts {lengths.mean():.0f} days on average, {span}."
     text = f"There {'is' if count == 1 else 'are'} {counted(count, 'event')} of {attrs['event']}"
+    others = _in_the_others(sources, "event_frequency", "The number a year is", None, "")
     if not count:
-        return f"{text}."
+        return f"{text}.{others}"
     if first.has("event_frequency"):
         text += f", or {interval_text(first.interval('overall_event_frequency'))} a year"
     length, units = in_hours_or_days(first["event_hours"][0])
     start = format_time(first["event_start"][0], attrs["calendar"])
-    return f"{text}; the severest began on {start} and lasted {rounded(float(length), 3)} {units}."
+    return f"{text}; the severest began on {start} and lasted {rounded(float(length), 3)} {units}.{others}"
 
 
 _ANSWERS = {"extremes": _extremes, "climate": _climate, "windows": _windows, "campaign": _campaign, "events": _events}

@@ -28,6 +28,9 @@ def test_a_compared_record_is_matched_by_quantity_and_converted():
     assert any("has no wind" in note for note in result.notes)
     assert len(set(result.events()["source"].to_numpy())) == 2
     assert "Difference" in climgui.views(result)["monthly"].columns
+    answer = result.summary().split("\n\n")[0]
+    assert f"The share is {float(result['overall_window_share'][1]):.0f}%" in answer
+    assert "The number a year is" in answer
 
 
 @pytest.fixture(scope="module")
