@@ -237,6 +237,13 @@ class Driver:
         row = next(page.form.rows[name] for page in self.request.pages.values() if name in page.form.rows)
         return "" if row.problem.isHidden() else row.problem.text()
 
+    def start_on(self, analysis):
+        self.pick(self.request.analysis.chooser, all_analyses()[analysis].title)
+        self.settle()
+
+    def add_input(self, role, choice):
+        self.choose(self.request.analysis.form.fields[role].add_button, choice)
+
     def start(self, analysis=None, **values):
         dock = self.window.request.analysis
         if analysis:
@@ -255,6 +262,13 @@ class Driver:
 
     def highlight(self, cluster):
         self.click(self.answer_column.clusters.rows[cluster], QPoint(60, 8))
+        self.settle()
+
+    def rename(self, cluster, name):
+        label = self.answer_column.clusters.rows[cluster].name
+        self.window.activateWindow()
+        QTest.mouseDClick(label, LEFT)
+        self.type(label.line, name)
         self.settle()
 
     def take_step(self, start, **numbers):
