@@ -95,6 +95,8 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     delivered = [*climate.delivered(series, changes), *delivered_changes(series, changes, applied, progress)]
     validation = validate(series, basis, generic, change_checks(delivered), progress)
     validation.update(change_variables(delivered) | climate.trend.variables() | split)
+    if params.regimes is not None and "cluster_colour" in params.regimes.data and "cluster_name" in validation:
+        validation["cluster_colour"] = validation["cluster_name"].dims, params.regimes.data["cluster_colour"].to_numpy()
     return _with_validation(series, validation).assign_attrs(
         climate.attrs(),
         driver=record.driver.variable,

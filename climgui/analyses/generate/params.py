@@ -150,9 +150,14 @@ class GenerateParams(Params):
         "Left out: waves under 1.5 m, wind under 12 m/s and ice under 15%, or else the driver's dry or low state.",
         label="Weather window limits",
         row=LIMIT,
+        section="Weather windows",
     )
     window_length: str = option(
-        "12h", "How long a weather window must last.", label="Weather window length", kind="duration"
+        "12h",
+        "How long a weather window must last.",
+        label="Weather window length",
+        kind="duration",
+        section="Weather windows",
     )
 
     def check(self) -> None:

@@ -11,6 +11,7 @@ from climgui.analyses.statistics.showing import (
     MONTH_AXIS,
     ShownSource,
     difference_column,
+    from_season_start,
     interval_text,
     interval_texts,
     rows_where,
@@ -51,7 +52,7 @@ def seasonal_cycles(sources: Sources) -> Grid:
         y = Axis(f"{own[0]['variable']}{' a month' if name == 'total' else ''}", str(own[0][units]))
         if name == "total" and len(sources) == 1:  # the panels then share one legend
             marks = [replace(mark, label="") for mark in marks]
-        panels.append(Chart(str(own[0]["variable_title"]), MONTH_AXIS, y, marks))
+        panels.append(from_season_start(Chart(str(own[0]["variable_title"]), MONTH_AXIS, y, marks)))
     return Grid("Seasonal cycle", panels, 2)
 
 

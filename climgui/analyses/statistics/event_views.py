@@ -10,6 +10,7 @@ from climgui.analyses.statistics.showing import (
     MONTH_AXIS,
     ShownSource,
     difference_column,
+    from_season_start,
     in_hours_or_days,
     interval_texts,
     rows_where,
@@ -75,7 +76,8 @@ def return_periods(sources: Sources) -> Chart:
 
 def monthly_share(sources: Sources) -> Chart:
     marks = [mark for each in sources for mark in each.curve(np.arange(12), each.interval("event_share"), "Share")]
-    return Chart(f"Time in events: {sources[0].data.attrs['event']}", MONTH_AXIS, Axis("Time", "%"), marks)
+    title = f"Time in events: {sources[0].data.attrs['event']}"
+    return from_season_start(Chart(title, MONTH_AXIS, Axis("Time", "%"), marks))
 
 
 def frequency_table(sources: Sources) -> Table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -12,7 +12,7 @@ import xarray as xr
 
 from climgui.cf.calendars import MONTH_NAMES
 from climgui.core.formatting import decimals_for, fixed, quantity_title, typeset_units
-from climgui.core.views import Axis, Band, Lines, Points, Table
+from climgui.core.views import Axis, Band, Chart, Lines, Points, Table
 
 MONTH_AXIS = Axis(categories=MONTH_NAMES)
 MONTHS_AND_YEAR = (*MONTH_NAMES, "Year")
@@ -92,6 +92,27 @@ def shown_sources(data: xr.Dataset) -> list[ShownSource]:
         )
         for at, label in enumerate(labels)
     ]
+
+
+def from_season_start(chart: Chart) -> Chart:
+    """A chart on `MONTH_AXIS` cut to the season that it holds, so that a winter's December comes before its January."""
+    marks = [mark for mark in chart.marks if isinstance(mark, Lines | Points | Band)]
+    held = np.zeros(12, bool)
+    for mark in marks:
+        values = mark.low if isinstance(mark, Band) else mark.y
+        held[mark.x[np.isfinite(np.atleast_2d(values)).any(axis=0)]] = True
+    starts = np.flatnonzero(held & ~np.roll(held, 1))
+    if len(starts) != 1:
+        return chart
+    months = (starts[0] + np.arange(held.sum())) % 12
+
+    def cut(mark: Lines | Points | Band) -> Lines | Points | Band:
+        x, kept = np.nonzero(mark.x == months[:, None])
+        if isinstance(mark, Band):
+            return replace(mark, x=x, low=mark.low[kept], high=mark.high[kept])
+        return replace(mark, x=x, y=mark.y[..., kept])
+
+    return replace(chart, x=Axis(categories=[MONTH_NAMES[month] for month in months]), marks=list(map(cut, marks)))
 
 
 def each_tail(sources: Sequence[ShownSource]) -> Iterator[tuple[str, str, ShownSource]]:

@@ -11,6 +11,7 @@ from climgui.analyses.statistics.showing import (
     MONTHS_AND_YEAR,
     ShownSource,
     difference_column,
+    from_season_start,
     in_hours_or_days,
     interval_texts,
     rows_where,
@@ -29,7 +30,7 @@ def shares(sources: Sources) -> Chart:
         marks += source.curve(months, source.interval("window_share"), "Share", dots=True)
         marks += source.spread("window_share", months)
     axis = Axis("Times at which a window starts", "%", limits=(0, 100))
-    return Chart(f"Weather windows: {window_text(sources[0])}", MONTH_AXIS, axis, marks)
+    return from_season_start(Chart(f"Weather windows: {window_text(sources[0])}", MONTH_AXIS, axis, marks))
 
 
 def _quantile_charts(sources: Sources, name: str, x: Axis, label: str) -> list[Chart]:
@@ -48,7 +49,7 @@ def _quantile_charts(sources: Sources, name: str, x: Axis, label: str) -> list[C
 def waits(sources: Sources) -> Grid:
     return Grid(
         f"Waiting for a window: {window_text(sources[0])}",
-        _quantile_charts(sources, "waiting_time", MONTH_AXIS, "Wait"),
+        list(map(from_season_start, _quantile_charts(sources, "waiting_time", MONTH_AXIS, "Wait"))),
         2,
     )
 

@@ -55,6 +55,13 @@ def test_a_rose_weights_by_time_and_keeps_calms_apart():
     assert float(data["overall_mean"][0]) == approx(0.8 * 8 + 0.2 * 0.2, abs=0.03)
 
 
+def test_a_winter_s_months_are_drawn_in_their_order():
+    result = climgui.statistics(sea(4), season="DJF", window_limit="hs<3")
+    chart = climgui.views(result)["windows"]
+    assert list(chart.x.categories) == ["Dec", "Jan", "Feb"]
+    assert chart.marks[-1].y == approx(result["window_share"].sel(month=[12, 1, 2]))
+
+
 def test_waves_take_the_wind_s_direction_only_when_asked():
     plain, asked = (climgui.statistics(sea(1), rose=rose).data for rose in ((), "hs=wind_direction"))
     assert plain["rose_share"].sel(variable="hs").isnull().all()
