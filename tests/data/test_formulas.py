@@ -121,6 +121,8 @@ def test_sites_are_summed_with_weights_and_a_missing_one_is_not_zero():
     [
         ("a = wind_at(ws, 10, 100)", "m/s", "wind_speed"),
         ("a = (t2m + lag(t2m, 1) + lag(t2m, 2)) / 3", "K", "temperature"),
+        ("a = 1.1 * hs", "m", "wave_height"),
+        ("a = hs / 0.3048", "", "wave_height"),
         ("a = t2m + 2", "K", "temperature"),
         ("a = t2m - lag(t2m, 1d)", "K", "temperature_difference"),
         ("a = t2m - 273.15", "", "other"),

@@ -139,9 +139,11 @@ def _scaled_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
         return {}
     if sign == "/" and right.constant == left.attrs.get("summed"):  # a mean
         return kind_of(left)
-    if not (right if varying[0] is left else left).constant > 0:  # type: ignore[operator]
+    factor = (right if varying[0] is left else left).constant or 0
+    if not factor > 0:
         return {}
-    return {"scaled": varying[0].attrs.get("scaled") or kind_of(varying[0])}
+    factor = varying[0].attrs.get("factor", 1) * (factor if sign == "*" else 1 / factor)
+    return {"scaled": varying[0].attrs.get("scaled") or kind_of(varying[0]), "factor": factor}
 
 
 def _check_possible(terms: Sequence[Operand]) -> None:

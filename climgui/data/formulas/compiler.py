@@ -27,6 +27,7 @@ from climgui.data.formulas.windows import Span
 from climgui.io.layout.fields import ComputedField
 
 MOST_OPERATIONS = 2000  # in one formula, with those that it builds on written out
+_LARGEST_CORRECTION = 1.5  # a factor beyond this is more likely meant to change the units
 _THURSDAY = 3  # 1 January 1970
 
 
@@ -112,6 +113,8 @@ def _attrs(term: Operand, name: str, units: str | None) -> dict[str, Any]:
     attrs = dict(term.attrs.get("scaled", term.attrs))
     attrs.pop("summed", None)
     own = attrs.get("units")
+    if units is None and own and 1 / _LARGEST_CORRECTION <= term.attrs.get("factor", 0) <= _LARGEST_CORRECTION:
+        units = own
     if units and own and not same_units(units, own):
         change = conversion(own, units)
         if not change or change.step_power:
