@@ -57,7 +57,10 @@ def unused_options(view: View) -> set[str]:
 
 def _spelt_out(text: str, long_names: Mapping[str, str]) -> str:
     name = text if text in long_names else re.split("[ ,:]", text)[0]
-    return long_names.get(name, name) + text[len(name) :]
+    spelt, rest = long_names.get(name, name), text[len(name) :]
+    if spelt.endswith(", anomaly"):  # which the label may say too
+        rest = rest.removeprefix(", anomaly")
+    return spelt + rest
 
 
 def _with_long_names(view: Any, long_names: Mapping[str, str]) -> Any:

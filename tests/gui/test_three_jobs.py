@@ -76,7 +76,7 @@ def test_named_types_with_their_rain_as_a_finished_figure(user, real_data, tmp_p
     user.show("map", "The types in physical units")
     user.restyle("map", title="Winter types", letters="a", projection="lambert", contour_interval=4)
     figure = user.save_figure("map", tmp_path / "types.svg").read_text(encoding="utf-8")
-    assert all(text in figure for text in ("Winter types", "(a) NAO+", "(c) Blocking", "hPa"))
+    assert all(text in figure for text in ("Winter types", "(a) NAO+", "(c) Blocking", "pressure, anomaly (hPa)"))
     assert "Blocking*" in user.save_figure("series", tmp_path / "rain.svg").read_text(encoding="utf-8")
 
     days = pd.read_csv(user.export("The dated catalogue", tmp_path / "days.csv"), index_col=0, parse_dates=True)

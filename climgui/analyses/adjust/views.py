@@ -53,9 +53,9 @@ def held_out_skill(row: xr.Dataset) -> tuple[float, float]:
     return float(before), float(after)
 
 
-def _axis(row: xr.Dataset, prefix: str = "") -> Axis:
+def _axis(row: xr.Dataset) -> Axis:
     variable = row[row["variable"].item()]
-    return Axis(f"{prefix}{variable.attrs['long_name']}", units_of(variable))
+    return Axis(variable.attrs["long_name"], units_of(variable))
 
 
 def _titled(title: str, row: xr.Dataset) -> str:
@@ -70,7 +70,9 @@ def _quantile_plot(row: xr.Dataset) -> Chart:
     ]
     equal = Lines(observed, observed, style="dashed", tone="ink")
     title = _titled("Quantiles from 0.1 to 99.9% in the calibration period", row)
-    return Chart(title, _axis(row, "Observed: "), _axis(row, "Model: "), [equal, *marks])
+    axis = _axis(row)
+    title = f"{axis.label}: {title[0].lower()}{title[1:]}"
+    return Chart(title, Axis("Observed", axis.units), Axis("Model", axis.units), [equal, *marks])
 
 
 def _curves(x: np.ndarray, figures: xr.DataArray, dim: str) -> list[Lines]:

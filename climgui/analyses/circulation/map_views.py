@@ -52,7 +52,7 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     data, weights = catalogue.data, catalogue.weights[day]
     field = np.tensordot(data["component_loading"].to_numpy()[day], data["component_pattern"].to_numpy(), 1)
     composites, isobars = data["trial_composite"].to_numpy(), readable(data["trial_composite_physical"])[0]
-    colours = centred(f"{data.attrs['field']}, standardised", "1", field)
+    colours = centred("Standardised", "1", field)
     date = format_time(catalogue.times[day], catalogue.calendar)
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
     zero = readable(data["model_zero"])[0] if "model_zero" in data else readable(data["day_mean"])[0][day]

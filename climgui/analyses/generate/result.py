@@ -115,8 +115,8 @@ class GenerateResult(Result):
         trust += [*shown, *trend_lines(data, settings["climate_of"] is not None)]
         if "record_years" in data.attrs:
             trust.append(
-                f"It rests on {rounded(data.attrs['record_years'], 2)} years of record. A longer run is no further "
-                "evidence, and rarer extremes follow a fitted tail."
+                f"It rests on {rounded(data.attrs['record_years'], 2)} years' worth of days. A longer run is no "
+                "further evidence, and rarer extremes follow a fitted tail."
             )
         detail = [
             *changes[len(shown) :],
