@@ -96,10 +96,12 @@ def test_waiting_times_and_extremes_in_a_report(user, real_data, tmp_path):
     observed = user.run("statistics", **LIFT)
     assert "DIRM" in user.show("index", "Roses").views[0].title
     user.show("series", "Return levels")
-    user.run("regimes", target="HS")
+    regimes = user.run("regimes", target="HS")
     user.start_on("generate")
     user.pick(user.request.analysis.form.fields["regimes"].box, "2:")
-    series = user.run(years=100, **LIFT).series()
+    generated = user.run(years=100, **LIFT)
+    assert generated.cluster_colours == regimes.cluster_colours != {}
+    series = generated.series()
     user.take_step("Statistics of these series")
     user.show("series", "Waiting times")
     waits = pd.read_csv(user.export("Waiting times", tmp_path / "waits.csv"), index_col=["month", "quantile"])
