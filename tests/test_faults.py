@@ -76,6 +76,6 @@ def test_under_a_memory_cap_small_work_runs_and_large_work_is_refused(tmp_path):
 
     write_series(tmp_path / "x.nc", x=np.random.default_rng(0).normal(size=100_000))
     assert capped("--method", "tree", "--every", "100d") == (0, "")
-    status, message = capped("--horizon", "2000d", "-o", "out.nc")
+    status, message = capped("--horizon", "2000d", "--every", "1d", "-o", "out.nc")
     assert status == 1 and "GB of memory, and the limit is" in message
     assert sorted(path.name for path in tmp_path.iterdir()) == ["x.nc"]

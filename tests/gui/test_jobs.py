@@ -71,7 +71,9 @@ def test_closing_in_mid_job_leaves_no_thread(user, series_file):
     for _ in range(2):
         user.start()
     wait_until(lambda: user.workspace.jobs.visible[0].fraction > 0)
-    assert user.window.close()
+    assert not user.window.close()
+    user.answer("Stop")
+    wait_until(lambda: not user.window.isVisible())
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("climgui")]
     assert not user.workspace.results
 

@@ -61,6 +61,7 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:
     data, defined = _with_ingredients(inputs, params, progress)
     if params.regimes is not None:
+        data = clusters.as_clustered(data, params.regimes)
         clusters.note_other_record(params.regimes, inputs, data, progress)
         if params.regime is not None:
             data = clusters.pool_sites(data, params.regimes, progress)

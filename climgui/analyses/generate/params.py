@@ -17,7 +17,7 @@ _WHERE = (VARIABLE, Cell("Site", "site", "@", empty="all sites"), _MONTHS)
 _BY_VARIABLE = _CHANGE | {"parts": ("VAR[@SITE][:MONTHS]", "X"), "row": (*_WHERE, _FACTOR)}
 _SHIFT = _BY_VARIABLE | {"row": (*_WHERE, Cell("Add", "number", "=", in_units=True))}
 _RAMP = (Cell("Variable", "variable", empty="all"), Cell("None in", "number", "="), Cell("All by", "number", "/"))
-_MODEL: dict[str, Any] = {"section": "Take a change from a climate model"}
+_MODEL: dict[str, Any] = {"section": "Change from a climate model"}
 _BY_MONTHS = _CHANGE | {"parts": ("MONTHS", "X"), "name_optional": True, "row": (_MONTHS, _FACTOR)}
 _NATIVE = ("engine", ("native",))
 

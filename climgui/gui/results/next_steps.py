@@ -39,19 +39,27 @@ class NextStepButtons(QWidget):
         self._typed: dict[str, dict[str, object]] = {}
         self._steps: dict[str, NextStep] = {}
         self._subject: tuple[OpenResult | None, int | None] = None, None
+        self._outdated = False  # the steps are still those of an earlier cursor
+        self._clicked: str | None = None  # meanwhile
         workspace.focus_changed.connect(self._follow)
 
     def _follow(self) -> None:
         entry, focus = self._workspace.result, self._workspace.focus
         if (entry, focus.cluster) != self._subject:
-            self._subject = entry, focus.cluster
+            self._subject, self._clicked = (entry, focus.cluster), None
             self.setEnabled(False)  # until the steps are those of this result and cluster
         if entry:
-            result = entry.result
-            self._listing.request(lambda _: result.next_steps(focus), partial(self._show, result.analysis))
+            result, self._outdated = entry.result, True
+            self._listing.request(lambda _: result.next_steps(focus), partial(self._listed, result.analysis))
         else:
             self._listing.cancel()
             self._show("", [])
+
+    def _listed(self, current: str, steps: Sequence[NextStep]) -> None:
+        self._show(current, steps)
+        clicked, self._clicked, self._outdated = self._clicked, None, False
+        if clicked in self._steps:
+            self._take(clicked)
 
     def _show(self, current: str, steps: Sequence[NextStep]) -> None:
         before, self._steps = list(self._steps), {step.label: step for step in steps}
@@ -84,6 +92,9 @@ class NextStepButtons(QWidget):
         self._rows.addWidget(made)
 
     def _take(self, name: str) -> None:
+        if self._outdated:
+            self._clicked = name
+            return
         step = self._steps[name]
         if form := self.forms.get(step.analysis):
             form.commit()
