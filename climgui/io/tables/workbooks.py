@@ -1,5 +1,7 @@
 """A workbook's sheet as comma-separated UTF-8 text."""
 
+from __future__ import annotations
+
 import csv
 import datetime
 import io
@@ -9,15 +11,16 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from typing import TYPE_CHECKING, Any
 
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Findings
 from climgui.io.tables.text import require_room
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 Rows = list[list[Any]]
 
@@ -32,6 +35,8 @@ def is_workbook(path: Path) -> bool:
 
 
 def load_sheet(path: Path, reading: ReadOptions, findings: Findings, only_start: bool) -> bytes:
+    from python_calamine import CalamineError, CalamineWorkbook  # text tables do without it
+
     try:
         with zipfile.ZipFile(path) as archive:
             require_room(sum(part.file_size for part in archive.infolist()) // 2)
@@ -52,6 +57,8 @@ def load_sheet(path: Path, reading: ReadOptions, findings: Findings, only_start:
 
 
 def _chosen(book: CalamineWorkbook, reading: ReadOptions, findings: Findings) -> CalamineSheet:
+    from python_calamine import SheetTypeEnum
+
     titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     load = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
     if not titles:
