@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.cf.quantities import as_fraction, first_variable, quantity_of, units_of, wind_pairs
+from climgui.cf.quantities import ICE_EDGE, as_fraction, first_variable, quantity_of, units_of, wind_pairs
 from climgui.cf.units import conversion, convert, same_units
 from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
@@ -16,7 +16,6 @@ from climgui.data.formulas import evaluate
 
 WIND = "wind"  # in a formula, the speed of u and v, unless a variable has that name
 _AT_SEA = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
-_ICE_EDGE = 0.15  # of complete cover; the usual edge of open water
 _STEPS_AT_ONCE = 1_000_000
 _TIE = 2e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
 
@@ -59,7 +58,7 @@ def default_limits(data: xr.Dataset, progress: Progress) -> list[Formula]:
 def ice_edge(cover: xr.DataArray) -> float:
     """15% in the variable's own numbers, which may be fractions, tenths or per cent."""
     highest = max(float(np.fmax.reduce(cover.to_numpy(), axis=None, initial=0)), 1)
-    return _ICE_EDGE * highest / float(as_fraction(np.array(highest), units_of(cover)))
+    return ICE_EDGE * highest / float(as_fraction(np.array(highest), units_of(cover)))
 
 
 def _in_own_units(value: float, usual: str, variable: xr.DataArray, progress: Progress) -> float:

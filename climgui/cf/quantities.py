@@ -87,6 +87,7 @@ class Quantity:
         return low * change.scale + offset, high * change.scale + offset
 
 
+ICE_EDGE = 0.15  # of complete cover: where open water ends
 _AIR, _POSITIVE = (-120.0, 70.0), (0.0, math.inf)
 _WATER = ("mm/d", "kg m-2", "kg m-2 s-1")
 _TEMP = r"(temp(?!o)|\bt 0 m\b(?! 0))"

@@ -12,7 +12,13 @@ from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 
 SHORTEST_OFF_SEASON = 20  # days of the year without data that make a record seasonal
+SEASONS = ("DJF", "MAM", "JJA", "SON")
 _INITIALS = "JFMAMJJASOND"
+
+
+def season_of(months: np.ndarray) -> np.ndarray:
+    """Each month's position in `SEASONS`. Months count from 0 at any January."""
+    return (months + 1) % 12 // 3
 
 
 @dataclass(frozen=True)

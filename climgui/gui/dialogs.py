@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
 
 from climgui.core.formatting import listed
 from climgui.gui.jobs import Jobs, LatestRequest, Work
@@ -107,15 +107,6 @@ def ask(
         box.setDefaultButton(next(iter(buttons)))
     box.finished.connect(lambda: next((then() for key, then in buttons.items() if key is box.clickedButton()), None))
     show_dialog(box)
-
-
-def ask_text(parent: QWidget, title: str, prompt: str, text: str, then: Callable[[str], object]) -> None:
-    dialog = QInputDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setLabelText(prompt)
-    dialog.setTextValue(text)
-    dialog.textValueSelected.connect(then)
-    show_dialog(dialog)
 
 
 def fixed_text(text: str = "", wrap: bool = False) -> QPlainTextEdit:

@@ -11,14 +11,13 @@ import numpy as np
 from climgui.analyses.adjust.fitting import CLIMATE_YEARS, MappingSettings
 from climgui.analyses.adjust.matching import Calibration, TimedValues
 from climgui.cf.calendars import month_numbers, year_length
-from climgui.cf.seasons import Season
+from climgui.cf.seasons import SEASONS, Season, season_of
 from climgui.cf.time_axis import TimeAxis
 from climgui.stats.climatology import group_sums
 from climgui.stats.quantile_mapping import SeasonalSeries
 
 LEVELS = np.array([0.001, 0.01, 0.02, *np.arange(5, 96, 5) / 100, 0.98, 0.99, 0.999])
 SOURCES = ("reference", "model", "adjusted")
-SEASONS = ("all", "DJF", "MAM", "JJA", "SON")
 _SCORED = (LEVELS >= 0.01) & (LEVELS <= 0.99)
 _LEAST_YEARS_FOR_FOLDS = 3.5
 
@@ -82,7 +81,7 @@ def _by_season(stages: Sequence[np.ndarray], axis: TimeAxis) -> np.ndarray:
     """(series, stage, season, level) quantiles."""
     masks = [
         np.ones(len(axis), bool),
-        *(Season.parse(name).locate(axis.times, axis.calendar)[0] for name in SEASONS[1:]),
+        *(Season.parse(name).locate(axis.times, axis.calendar)[0] for name in SEASONS),
     ]
     return np.array([[_quantiles(values[:, mask]) for mask in masks] for values in stages]).transpose(2, 0, 1, 3)
 
@@ -112,7 +111,7 @@ def _held_out(
         )
     mapped = np.clip(mapped, *fit.bounds)
     # Each fold is scored against its own years. Pooled, the two halves would give back the reference that they swapped.
-    groups = [(each + 1) % 12 // 3 * 2 + own for each, own in zip(months, folds, strict=True)]
+    groups = [season_of(each) * 2 + own for each, own in zip(months, folds, strict=True)]
     errors, biases = [], []
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of series with no value
         for group in np.intersect1d(*groups):

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.adjust.checks import LEVELS, SEASONS, SOURCES, Checks, checked, last_period
+from climgui.analyses.adjust.checks import LEVELS, SOURCES, Checks, checked, last_period
 from climgui.analyses.adjust.fitting import MappingSettings, adjusted
 from climgui.analyses.adjust.matching import Calibration, matched
 from climgui.analyses.adjust.params import AdjustParams
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import first_variable, units_of
+from climgui.cf.seasons import SEASONS
 from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
@@ -141,7 +142,7 @@ def _figures(
         "series": np.array(labels, str),
         "source": np.array(SOURCES),
         "stage": np.array(SOURCES[1:]),
-        "season": np.array(SEASONS),
+        "season": np.array(["all", *SEASONS]),
         "quantile": LEVELS,
         "month": np.arange(1, 13),
     }

@@ -11,13 +11,13 @@ from climgui.analyses.analogues.forecasting import AnalogueModel, Forecaster
 from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import LEVELS, MEDIAN, crps, quantiles_of, ranks_of
 from climgui.cf.calendars import to_dates, year_length
+from climgui.cf.seasons import SEASONS, season_of
 from climgui.core.durations import DAY, HOUR
 from climgui.core.progress import Progress
 from climgui.core.result import described
 from climgui.core.timestamps import time_attrs
 from climgui.data.day_kinds import KIND_NAMES, has_weekdays
 
-_SEASONS = ("DJF", "MAM", "JJA", "SON")
 _INTERVALS = (50, 80, 90)
 _BINS = len(LEVELS) + 1  # between the quantiles, of 5% each
 _BLOCK_VALUES = 2_000_000
@@ -179,8 +179,8 @@ def _subsets(record: AnalogueRecord) -> dict[str, np.ndarray]:
     """By name, which steps belong to each season and kind of day that the time step resolves."""
     subsets = {"all": np.ones(len(record.times), bool)}
     if record.axis.frequency.months <= 3:
-        season = to_dates(record.times, record.calendar).month % 12 // 3
-        subsets |= {name: season == number for number, name in enumerate(_SEASONS)}
+        season = season_of(to_dates(record.times, record.calendar).month - 1)
+        subsets |= {name: season == number for number, name in enumerate(SEASONS)}
     if record.step <= DAY and has_weekdays(record.calendar):
         kinds = record.days.of(record.times)
         subsets |= {name: kinds == number for number, name in enumerate(KIND_NAMES)}

@@ -10,6 +10,7 @@ from climgui.analyses.generate.changed_record import can_change, changed_days, w
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import GeneratedSeason
 from climgui.cf.calendars import to_dates
+from climgui.cf.seasons import season_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
@@ -39,7 +40,7 @@ class RecordTrend:
         self.cycle = self.whole_year.seasonal_means(self.year_day[held], days)
         self.mean, anomalies = days.mean(axis=0), days - self.cycle[self.year_day[held]]
         self.annual = _covered_means(self.year[held], anomalies, len(self.years), 1)[:, 0]
-        season = (record.day_month[held] + 1) // 3 % 4
+        season = season_of(record.day_month[held])
         self._groups = 4 * self.year[held] + season
         self.seasons = _covered_means(self._groups, anomalies, len(self.years), 4)
         self.slope, self.margin, self.p = _tested(self.years, self.annual)
@@ -138,7 +139,7 @@ class RecordTrend:
         middles = (known / 4 + 1 / 24) * length
         weights = np.array([np.interp(np.arange(length), middles, one, period=length) for one in np.eye(len(known))])
         if len(known) == 4:  # so that each season's mean is its level, and not a blend with its neighbours'
-            season = (self.whole_year.month_of(np.arange(length)) + 1) // 3 % 4
+            season = season_of(self.whole_year.month_of(np.arange(length)))
             sums, counts = group_sums(season, weights.T, 4)
             weights = np.linalg.solve((sums / counts).T, weights)
         by_day = levels[:, known] @ weights

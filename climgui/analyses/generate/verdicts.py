@@ -11,7 +11,6 @@ import xarray as xr
 HOLDS, CHANCE, DIFFERS, UNJUDGED = "holds", "within chance", "differs", "not judged"
 CHANGED = "changed as asked"  # only in results of the first release
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-SEASONS = ("DJF", "MAM", "JJA", "SON")
 
 # The uses of a series. Each check bears on one.
 ANY_USE = "any use"

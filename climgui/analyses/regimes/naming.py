@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from climgui.analyses.regimes.record import RegimeRecord
-from climgui.cf.quantities import as_fraction, first_variable
+from climgui.cf.quantities import ICE_EDGE, as_fraction, first_variable
 from climgui.cf.units import convert, measures
 
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
@@ -68,8 +68,8 @@ def _sea_states(record: RegimeRecord, regimes: list[Conditions]) -> list[str]:
 
     def state(regime: Conditions, cover: float) -> str:
         if regime.constant and not regime.mean[record.target] > 0.1 * np.nanmean(record.values[record.target]):
-            return "ice" if cover > 0.15 else "no waves"
-        if cover > 0.15:
+            return "ice" if cover > ICE_EDGE else "no waves"
+        if cover > ICE_EDGE:
             return "ice" if cover > 0.8 else "freeze-melt"
         return _sea_state(record, regime)
 

@@ -27,7 +27,7 @@ from climgui.analyses.window_limits import WIND, formula_values, limits_in_words
 from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of, wind_pairs
-from climgui.cf.seasons import WHOLE_YEAR, season_covered
+from climgui.cf.seasons import SEASONS, WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units
 from climgui.core.durations import HOUR
@@ -279,7 +279,7 @@ def _coords(plan: StatisticsPlan) -> dict[str, Any]:
         "month": np.arange(1, 13),
         "hour": np.arange(24),
         "year": plan.years,
-        "season": list(layout.SEASONS),
+        "season": list(SEASONS),
         "fitted_to": list(layout.METHODS),
         "annual_statistic": list(layout.ANNUAL),
         "start_day": list(layout.START_DAYS),

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from climgui.analyses.statistics.layout import METHODS, SEASONS, Figures, stacked, with_interval, with_spread
+from climgui.analyses.statistics.layout import METHODS, Figures, stacked, with_interval, with_spread
 from climgui.analyses.statistics.plan import StatisticsPlan
 from climgui.analyses.statistics.records import RecordKind
 from climgui.analyses.statistics.steps import WHOLE, RecordSteps, quietest_month
 from climgui.analyses.statistics.variables import DescribedVariable
 from climgui.cf.calendars import format_times
+from climgui.cf.seasons import SEASONS, season_of
 from climgui.core.durations import DAY, parse_duration
 from climgui.core.formatting import counted, with_units
 from climgui.stats import extremes as laws
@@ -109,7 +110,7 @@ class TailAnalysis:
         return figures if self.peaks.refusal or self.kind == "synthetic" else figures | self._scan()
 
     def by_season(self) -> Figures:
-        season = (self.steps.month + 1) % 12 // 3
+        season = season_of(self.steps.month)
         return self._split("season", season, len(SEASONS))
 
     def by_sector(self, sector: np.ndarray) -> Figures:

@@ -12,7 +12,6 @@ from climgui.core.result import described, described_by_row
 Figures = dict[str, np.ndarray]  # by name, on the last of its dimensions
 
 METHODS = ("peaks over a threshold", "annual maxima")
-SEASONS = ("DJF", "MAM", "JJA", "SON")
 ANNUAL = ("mean", "maximum", "minimum")
 PERCENTS = np.array([1.0, 5, 10, 50, 90, 95, 99])
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 0.95])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from climgui.cf.calendars import month_numbers, year_length
-from climgui.cf.quantities import as_fraction, quantity_of
+from climgui.cf.quantities import ICE_EDGE, as_fraction, quantity_of
 from climgui.cf.seasons import Season
 from climgui.core.durations import parse_duration
 from climgui.core.formatting import counted
@@ -19,7 +19,6 @@ from climgui.stats.circular import circular_interpolation
 from climgui.stats.climatology import Climatology, group_sums
 
 _BUNDLE_VALUES = 1_000_000
-_ICE_EDGE = 0.15  # the cover from which a sea counts as frozen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +90,7 @@ def _barred(
             _carry_forward(_by_cell(cover)[where], axis, int(np.ptp(axis.times)), None)
         else:
             _fill(_by_cell(cover)[where], axis, int(np.ptp(axis.times)), False, None)
-    frozen = missing & (cover >= _ICE_EDGE)
+    frozen = missing & (cover >= ICE_EDGE)
     if count := int(frozen.sum()):
         progress.note(f"{variable.name}: {counted(count, 'value')} left missing, as the sea was under ice.")
     return frozen

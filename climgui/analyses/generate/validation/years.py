@@ -11,6 +11,7 @@ from climgui.analyses.generate.season import SyntheticTimeline
 from climgui.analyses.generate.validation.samples import ValidatedSeries, WeatherSample
 from climgui.analyses.generate.validation.statistics import LONGEST_SPELL, TAIL_SIGNS, step_changes
 from climgui.analyses.generate.validation.windows import WeatherWindow
+from climgui.cf.seasons import season_of
 from climgui.core.durations import DAY, HOUR
 from climgui.stats.extremes import empirical_levels
 from climgui.stats.runs import follows_among, running_means
@@ -145,7 +146,7 @@ def _multi_day_means(sample: WeatherSample, sums: np.ndarray) -> np.ndarray:
 
 def _season_means(sample: WeatherSample, sums: np.ndarray, year: np.ndarray) -> np.ndarray:
     """A winter counts in the year in which it ends."""
-    season, apart = (sample.month + 1) // 3 % 4, np.diff(sample.time, prepend=0)
+    season, apart = season_of(sample.month), np.diff(sample.time, prepend=0)
     starts = np.flatnonzero((np.diff(season, prepend=-1) != 0) | (apart <= 0) | (apart > _SEASON_DAYS * DAY))
     lasts, steps = np.append(starts[1:], len(season)) - 1, np.add.reduceat(sample.known.sum(axis=1), starts)
     whole = steps >= _COVERED * _SEASON_DAYS * sample.known.shape[1]
