@@ -1,7 +1,6 @@
-"""Distributions of samples: smooth densities, and quantiles of rows that carry weights."""
+"""Distributions of samples: smooth densities, and quantiles of values that carry weights."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 
 def density(
@@ -11,6 +10,8 @@ def density(
 
     The density is per unit of `values`, and leaves out missing ones. With `circular`, the two ends are one point.
     """
+    from scipy.ndimage import gaussian_filter1d
+
     values = values[np.isfinite(values)]
     counts, edges = np.histogram(values, bins, (low, high))
     width = edges[1] - edges[0]
@@ -21,15 +22,30 @@ def density(
     return edges[:-1] + width / 2, smooth / (max(len(values), 1) * width)
 
 
-def weighted_ecdf(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The values of (row, step) `rows` in rising order, and the share at or below each, with (row,) `weights`."""
-    if (weights == weights[0]).all():
-        return np.sort(rows, axis=None), np.arange(1, rows.size + 1) / rows.size
-    order = np.argsort(rows, axis=None)
-    shares = np.cumsum(weights[order // rows.shape[1]])
-    return rows.ravel()[order], shares / shares[-1]
+def weighted_ecdf(values: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The (row, ...) `values`, none missing, in rising order, and the share at or below each, by (row,) `weights`."""
+    if weights is None or (weights == weights[0]).all():
+        return np.sort(values, axis=None), np.arange(1, values.size + 1) / values.size
+    order = np.argsort(values, axis=None)
+    shares = np.cumsum(weights[order // (values.size // len(values))])
+    return values.ravel()[order], shares / shares[-1]
 
 
 def ecdf_quantiles(values: np.ndarray, shares: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """For each probability, the first of the `values` of `weighted_ecdf` whose share reaches it."""
-    return values[np.minimum(np.searchsorted(shares, probabilities - 1e-11), len(values) - 1)]
+    """For each probability, the first of the `values` of `weighted_ecdf` whose share reaches it. NaN if none does."""
+    ranks = np.searchsorted(shares, probabilities - 1e-11)
+    return np.where(ranks < len(values), values[np.minimum(ranks, len(values) - 1)], np.nan)
+
+
+def weighted_quantiles(values: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each probability, the lowest of (row, ...) `values`, none missing, whose weighted share reaches it."""
+    if weights is not None and (weights != weights[0]).any():
+        return ecdf_quantiles(*weighted_ecdf(values, weights), probabilities)
+    # With equal weights the rank follows from the probability, which saves an array as long as the record.
+    ranks = np.ceil((np.nan_to_num(probabilities) - 1e-11) * values.size).astype(int) - 1
+    return np.where(np.isnan(probabilities), np.nan, np.sort(values, axis=None)[ranks.clip(0, values.size - 1)])
+
+
+def midpoint_levels(count: int) -> np.ndarray:
+    """(count,) the probabilities (j + 1/2) / count, each in the middle of an equal share."""
+    return (np.arange(count) + 0.5) / count

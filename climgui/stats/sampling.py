@@ -73,6 +73,22 @@ def quantile_interval(
     return np.array([levels, at(probabilities - reach), at(probabilities + reach)])
 
 
+def jackknife_error(without: np.ndarray) -> np.ndarray:
+    """(...) the standard error of a statistic, from its (block, ...) values with each block left out in turn.
+
+    It is sqrt((n - 1) variance) of the n values that are finite, and NaN with fewer than `FEWEST_BLOCKS` of them.
+    """
+    known = np.isfinite(without)
+    blocks = np.where(known.sum(axis=0) >= FEWEST_BLOCKS, known.sum(axis=0), np.nan)
+    departures = np.where(known, without - np.sum(without, axis=0, where=known) / blocks, 0)
+    return np.sqrt((blocks - 1) / blocks * (departures**2).sum(axis=0))
+
+
+def jackknife_margin(without: np.ndarray, confidence: float = CONFIDENCE) -> np.ndarray:
+    """(...) half the width of Student's interval round a statistic with that `jackknife_error`."""
+    return jackknife_error(without) * _student(np.isfinite(without).sum(axis=0), confidence)
+
+
 def _ratio(
     sums: np.ndarray, counts: np.ndarray, weights: np.ndarray, evidence: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -86,5 +102,5 @@ def _ratio(
     return ratio, np.sqrt(variance), np.where(held >= FEWEST_BLOCKS, held * evidence, np.nan)
 
 
-def _student(blocks: np.ndarray) -> np.ndarray:
-    return stdtrit(np.where(blocks > FEWEST_BLOCKS - 0.5, blocks - 1, np.nan), (1 + CONFIDENCE) / 2)
+def _student(blocks: np.ndarray, confidence: float = CONFIDENCE) -> np.ndarray:
+    return stdtrit(np.where(blocks > FEWEST_BLOCKS - 0.5, blocks - 1, np.nan), (1 + confidence) / 2)

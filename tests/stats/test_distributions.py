@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from climgui.stats.distributions import density, ecdf_quantiles, weighted_ecdf
+from climgui.stats.distributions import density, ecdf_quantiles, weighted_ecdf, weighted_quantiles
 
 
 def test_the_density_of_a_normal_sample_is_normal():
@@ -15,3 +15,5 @@ def test_weighted_quantiles_equal_those_of_repeated_rows(weights):
     rows, levels = np.random.default_rng(0).normal(size=(3, 41)), np.array([0, 0.01, 0.3, 0.5, 0.95, 1])
     expected = np.quantile(rows.repeat(weights, axis=0), levels, method="inverted_cdf")
     np.testing.assert_array_equal(ecdf_quantiles(*weighted_ecdf(rows, np.array(weights)), levels), expected)
+    np.testing.assert_array_equal(weighted_quantiles(rows, levels, np.array(weights)), expected)
+    np.testing.assert_array_equal(weighted_quantiles(rows.ravel(), levels, np.repeat(weights, 41)), expected)

@@ -4,7 +4,7 @@ from pytest import approx
 from scipy import stats
 from scipy.signal import lfilter
 
-from climgui.stats.sampling import mean_interval, quantile_interval, rate_interval, share_interval
+from climgui.stats.sampling import jackknife_margin, mean_interval, quantile_interval, rate_interval, share_interval
 
 YEARS, STEPS = 15, 120
 BLOCK, EQUAL = np.repeat(np.arange(YEARS), STEPS), np.ones(YEARS)
@@ -47,3 +47,11 @@ def test_repeating_the_years_is_no_evidence():
 def test_two_years_give_no_interval_and_an_event_never_seen_is_not_impossible():
     assert np.isnan(mean_interval(np.array([1.0, 2]), np.ones(2), np.ones(2))).tolist() == [False, True, True]
     assert rate_interval(np.zeros(YEARS), EQUAL, EQUAL) == approx([0, 0, -np.log(0.05) / YEARS])
+
+
+def test_the_jackknife_of_a_mean_is_students_interval_of_the_blocks_that_have_one():
+    values = np.random.default_rng(3).normal(size=9)
+    without = np.full((10, 2), np.nan)
+    without[:9, 0], without[:2, 1] = (values.sum() - values) / 8, [1, 2]
+    expected = stats.t.interval(0.9, 8, scale=stats.sem(values))[1]
+    assert jackknife_margin(without) == approx([expected, np.nan], nan_ok=True)
