@@ -67,6 +67,17 @@ def test_a_type_checker_sees_keywords_and_result_classes(tmp_path):
     assert [line.split(":")[1] for line in said if ": error" in line] == ["5", "6"]
 
 
+def test_the_command_of_a_result_draws_its_finished_figures(field):
+    style = {"title": "-1 °C, it's", "smooth": False, "colour_range": (-2, 2), "panel_title": ["a", "b"], "width": 9}
+    result = climgui.circulation(field, **QUICK_TYPES).restyled("types", **style)
+    run_command(
+        f"{as_command(result)} --figure types --figure-dpi 40".replace("figures figures", "figures f --figure-dpi 10")
+    )
+    (expected,) = climgui.save_figures(result, "own", only="types", dpi=40)
+    assert Path("f", expected.name).read_bytes() == expected.read_bytes()
+    assert "--figure" not in as_command(result.with_styles({}))
+
+
 def test_a_generated_series_is_analysed_unsaved_as_it_is_saved(field):
     series = climgui.generate(field, point=(51, 2), years=6, realisations=2)
     unsaved = climgui.scenarios(series, var="wind", clusters=3, pipeline="l2")

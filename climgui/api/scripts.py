@@ -8,6 +8,8 @@ from typing import Any
 
 from climgui.analyses import analysis_named
 from climgui.api.shells import command_line, users_shell
+from climgui.core.errors import flag_of
+from climgui.core.figure_style import FigureStyle, style_under
 from climgui.core.options import Option, Options, options_of
 from climgui.core.provenance import InputRecord, Provenance
 from climgui.core.result import Result
@@ -18,7 +20,7 @@ from climgui.io.results import holds_result
 
 
 def as_command(result: Result, shell: str | None = None, folder: Path | None = None) -> str:
-    """One line a run. Data that were in memory stand as FILE.
+    """One line a run. Data that were in memory stand as FILE. If figures have styles, it saves the figures too.
 
     Args:
         result: Of any analysis.
@@ -30,6 +32,7 @@ def as_command(result: Result, shell: str | None = None, folder: Path | None = N
     names = (f"{result.analysis}{ending}.nc" for ending in chain([""], map("-{}".format, count(2))))
     output = next(name for name in names if name not in taken)
     commands = _commands(portable(made, folder) if folder else made, output)
+    commands[-1] += _figure_words(result)
     return "\n".join(command_line(words, shell) for words in commands)
 
 
@@ -79,6 +82,16 @@ def _commands(made: Provenance, output: str) -> list[list[str]]:
             for declared, value in _options_of_input(entry):
                 words += _words(declared, role.flag_for(declared.name), value)
     return [*before, [*words, "-o", output]]
+
+
+def _figure_words(result: Result) -> list[str]:
+    styles, words = result.provenance.figure_styles, list[str]()
+    for offer in result.offers() if styles else ():
+        if changed := _changed(FigureStyle, style_under(styles, offer.name).to_json()):
+            words += ["--figure", offer.name]
+        for declared, value in changed:
+            words += _words(declared, flag_of(f"figure_{declared.name}"), value)
+    return ["--figures", "figures", *words] if words else []
 
 
 def _words(declared: Option, flag: str, value: Any) -> list[str]:

@@ -157,7 +157,8 @@ class _ReportWriter:
                 heading = own.pop() if groups[position + 1 :] and own[-1].endswith(":") else ""
                 yield from _paragraphs("\n".join(own))
         yield Facts(_settings(chapter.made))
-        yield Paragraph(f"To repeat this run:\n{as_command(chapter.section.result, folder=self._folder)}", "code")
+        command = as_command(chapter.section.result.with_styles({}), folder=self._folder)
+        yield Paragraph(f"To repeat this run:\n{command}", "code")
 
     def _summary_table(self, chapter: _Chapter, heading: str, lines: list[str]) -> Blocks:
         if (chapter.title, heading) in self._shown_tables:

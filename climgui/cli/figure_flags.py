@@ -21,7 +21,8 @@ class FigureFlag(argparse.Action):
     """Keeps the flags in the order typed. `const` is the option, or None for the figure's name."""
 
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, flag: str | None = None) -> None:
-        vars(namespace).setdefault(_TYPED, []).append((self.const, True if self.nargs == 0 else values))
+        value = not str(flag).startswith("--no-") if self.nargs == 0 else values
+        vars(namespace).setdefault(_TYPED, []).append((self.const, value))
 
 
 def figure_options() -> list[tuple[str, Option]]:

@@ -182,7 +182,8 @@ def _add_figure_style(parser: Parser) -> None:
     group.add_argument("--figure", metavar="NAME", help=scope, **typed)
     for flag, declared in figure_options():
         value: dict[str, Any] = {"nargs": 0} if declared.type is bool else {"metavar": metavar(declared)}
-        group.add_argument(flag, const=declared, help=explain(declared), **typed, **value)
+        flags = [flag, flag.replace("--", "--no-")] if declared.type is bool and declared.optional else [flag]
+        group.add_argument(*flags, const=declared, help=explain(declared), **typed, **value)
 
 
 def _add_options(parser: Parser, title: str, owner: type[Options]) -> None:
