@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from climgui.cf.quantities import QUANTITIES, Attrs, long_name_of, quantity_of
-from climgui.cf.units import same_units
+from climgui.cf.quantities import QUANTITIES, Attrs, long_name_of, quantity_of, units_of
+from climgui.cf.units import conversion, same_units
 from climgui.core.views import Colours
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_OUTERMOST = 0.1  # per cent of the values, at each end, that may lie beyond a colour bar
 
 
 class FieldConvention(NamedTuple):
@@ -52,6 +57,24 @@ def convention_for(quantity: str) -> FieldConvention:
     return _CONVENTIONS.get(quantity) or _CONVENTIONS.get(family) or FieldConvention()
 
 
+def in_map_units(variable: xr.DataArray, quantity: str) -> tuple[np.ndarray, str]:
+    """Values and units for contours, scores and words, such as hPa. `quantity` is a key of `QUANTITIES`.
+
+    Only a change of scale is made, which is right for levels and for differences alike. So kelvins stay.
+    """
+    values, units = variable.to_numpy(), units_of(variable)
+    shown = convention_for(quantity).units_for(units)
+    change = conversion(units, shown) if shown != units else None
+    return (change.apply(values), shown) if change and not (change.offset or change.step_power) else (values, units)
+
+
+def centred_colours(label: str, units: str, values: np.ndarray, quantity: str = "") -> Colours:
+    """A colour bar about zero for all but the outermost of `values`, which are differences of `quantity`."""
+    low, high = _ends(values, 100 - _OUTERMOST)
+    reach = max(-low, high)
+    return Colours(label, units, "diverging", (-reach, reach) if reach else None, quantity=quantity)
+
+
 def colours_of(attrs: Attrs, name: str, values: np.ndarray, quantity: str = "", is_difference: bool = False) -> Colours:
     """A colour bar for all but the outermost of `values`. Signed values are centred on zero.
 
@@ -61,12 +84,17 @@ def colours_of(attrs: Attrs, name: str, values: np.ndarray, quantity: str = "", 
     quantity, values = quantity or own.key, values[np.isfinite(values)]
     if own.is_direction and not is_difference:
         return Colours(label, units, "cyclic", (-180, 180) if (values < 0).any() else (0, 360))
-    top = 99 if own.is_water and not is_difference else 99.9  # a few downpours would leave the rest pale
-    low, high = map(float, np.percentile(values, [0.1, top])) if values.size else (0.0, 0.0)
-    if low == high and values.size:
-        low, high = float(values.min()), float(values.max())
+    low, high = _ends(values, 99 if own.is_water else 100 - _OUTERMOST)  # a few downpours would leave the rest pale
     may_be_signed = convention_for(quantity).is_signed or own.is_difference or own.key in ("other", "power")
     if is_difference or (may_be_signed and low < 0 < high and min(-low, high) > max(-low, high) / 20):
-        reach = max(-low, high)
-        return Colours(label, units, "diverging", (-reach, reach) if reach else None, quantity=quantity)
+        return centred_colours(label, units, values, quantity)
     return Colours(label, units, limits=(low, high) if low < high else None, quantity=quantity)
+
+
+def _ends(values: np.ndarray, top: float) -> tuple[float, float]:
+    """Up to the percentile `top`. Where nearly all values are the same, the few others set the range."""
+    values = values[np.isfinite(values)]
+    if not values.size:
+        return 0.0, 0.0
+    low, high = map(float, np.percentile(values, [_OUTERMOST, top]))
+    return (low, high) if low < high else (float(values.min()), float(values.max()))

@@ -39,6 +39,17 @@ def rounded(value: float, digits: int = 4) -> str:
     return text.rstrip("0").removesuffix(".") if "." in text else text
 
 
+def round_step(size: float, nearest: bool = False) -> float:
+    """The first of 1, 2 and 5 times a power of ten that is at least `size`, or the `nearest` by ratio. 1 for zero."""
+    if not size > 0:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(size))
+    steps = [factor * power for factor in (1, 2, 5, 10)]
+    if nearest:
+        return min(steps, key=lambda step: abs(math.log(step / size)))
+    return next(step for step in steps if step >= size * (1 - 1e-9))
+
+
 def typeset_units(units: str) -> str:
     """`m s-1` as m s⁻¹ and `degC` as °C. Anything else stays as it is."""
     units = re.sub(r"\bdeg(?:rees?)?_?([CF])(?:elsius)?\b", r"°\1", units)

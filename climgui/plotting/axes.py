@@ -13,7 +13,7 @@ import numpy as np
 
 from climgui.cf.calendars import MONTH_NAMES, days_in_month, format_time, to_dates, to_time, year_length
 from climgui.core.durations import DAY, HOUR, MINUTE
-from climgui.core.formatting import fixed, quantity_title, rounded, scientific, with_units
+from climgui.core.formatting import fixed, quantity_title, round_step, rounded, scientific, with_units
 from climgui.core.views import Axis
 from climgui.plotting.surface import LABEL, SMALL, Look, PlotFrame, Rect, Surface, elided, printable, widest, wrap_text
 
@@ -81,12 +81,6 @@ class Ruler:
             return format_time(round(value), self.axis.calendar)
         text = self.names[round(value)] if 0 <= round(value) < len(self.names) else with_units(value, self.axis.units)
         return f"{self.axis.label} {text}".strip()
-
-
-def round_step(least: float) -> float:
-    """The first of 1, 2, 5, 10, 20 ... (times any power of ten) that is at least `least`."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(size * power for size in (1, 2, 5, 10) if size * power >= least * (1 - 1e-9))
 
 
 def degree_step(least: float) -> float:

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import latitude_text, longitude_text, rounded
+from climgui.core.formatting import latitude_text, longitude_text, round_step, rounded
 from climgui.io.coastlines import outlines
-from climgui.plotting.axes import Ticks, degree_step, multiples, round_step
+from climgui.plotting.axes import Ticks, degree_step, multiples
 from climgui.plotting.colours import LIGHT, finite_range, is_light, rgba
 from climgui.plotting.map_grid import IrregularCells, MapGrid, RegularCells, longitude_range, unit_vectors
 from climgui.plotting.projections import Equirectangular, Orthographic, Projection, Ring, wrap_longitude

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from climgui import __version__
+from climgui.plotting.colours import LIGHT
 from climgui.plotting.document import TEXT_WIDTH, Document
 
 _MOST_ROWS = 500
@@ -24,6 +25,6 @@ _TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()
 
 def write_html(document: Document, path: Path) -> None:
     page = _TEMPLATES.get_template("report.html.jinja").render(
-        document=document, version=__version__, most_rows=_MOST_ROWS, text_width=TEXT_WIDTH
+        document=document, version=__version__, most_rows=_MOST_ROWS, text_width=TEXT_WIDTH, theme=LIGHT
     )
     path.write_text(page, encoding="utf-8", errors="replace")

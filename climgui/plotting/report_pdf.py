@@ -18,6 +18,7 @@ from climgui import __version__
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
+from climgui.plotting.colours import LIGHT
 from climgui.plotting.document import (
     TEXT_WIDTH,
     Bullets,
@@ -38,8 +39,8 @@ _WIDTH, _MARGIN, _TALLEST_FIGURE, _PADDING = TEXT_WIDTH * 10, 20, 200, 1.2  # mi
 _BODY, _SMALL, _TABLE_SIZES = 9.5, 8.3, (8, 7.3, 6.6)  # points
 _LEAST_SCALE = 0.8
 _LINE = 0.5  # millimetres a point of text
-_INK, _MUTED, _ACCENT, _RULE, _TINT = "#1c2128", "#4d555f", "#24598f", "#b9c0c9", "#f1f4f8"
-_HEADINGS = {1: (13, _ACCENT, 7), 2: (10, _INK, 3.5)}  # by level: size, colour and the space above
+_MUTED, _RULE, _TINT = "#4d555f", "#b9c0c9", "#f1f4f8"
+_HEADINGS = {1: (13, LIGHT.accent, 7), 2: (10, LIGHT.ink, 3.5)}  # by level: size, colour and the space above
 _MONO = "DejaVu Sans Mono"
 # Shaping is slow, and only these need it: combining accents, and the scripts from Hebrew to those of South-East Asia.
 _SHAPED = re.compile("[\u0300-\u036f\u0590-\u1cff\ua800-\uabff\ufb1d-\ufeff\U00010800-\U0001efff]")
@@ -105,7 +106,7 @@ class _Pages(FPDF):
         self.set_fallback_fonts([family for family, bold in files if not bold and family != _MONO], exact_match=False)
         self.set_text_shaping(bool(_SHAPED.search(letters)))
 
-    def _use(self, size: float, colour: str = _INK, bold: bool = False, family: str = OWN_FAMILY) -> None:
+    def _use(self, size: float, colour: str = LIGHT.ink, bold: bool = False, family: str = OWN_FAMILY) -> None:
         self.set_font(family, "B" if bold else "", size)
         self.set_text_color(colour)
 
@@ -206,7 +207,7 @@ class _Pages(FPDF):
     def _paragraph(self, paragraph: Paragraph) -> None:
         size = {"body": _BODY, "answer": _BODY + 0.5, "aside": _SMALL, "code": 7.5}[paragraph.role]
         family = _MONO if paragraph.role == "code" else OWN_FAMILY
-        self._use(size, _MUTED if paragraph.role == "aside" else _INK, family=family)
+        self._use(size, _MUTED if paragraph.role == "aside" else LIGHT.ink, family=family)
         if paragraph.role in ("answer", "code"):
             self._keep_together(min(self._height(paragraph.text, _WIDTH - 6) + 6, 60))
             self.set_fill_color(_TINT)

@@ -6,12 +6,12 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.calendars import format_time, format_times
-from climgui.cf.quantities import quantity_of
+from climgui.cf.field_conventions import centred_colours, colours_of, in_map_units
+from climgui.cf.quantities import input_quantity, quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY
 from climgui.core.timestamps import calendar_of
-from climgui.core.views import Axis, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Rule, Table
-from climgui.data.map_colours import centred, readable
+from climgui.core.views import Axis, Chart, Control, Focus, Grid, Lines, Map, Offer, Points, Rule, Table
 
 _MAPS_AT_ONCE = 4
 
@@ -53,17 +53,30 @@ def period_names(data: xr.Dataset) -> list[str]:
     return [f"{date_of(data, first)[:7]} to {date_of(data, last)[:7]}" for first, last in ends]
 
 
-def readable_scores(scores: xr.DataArray) -> tuple[np.ndarray, Axis]:
-    values, units = readable(scores)
-    return values, Axis(scores.attrs["long_name"], units)
+def _field_quantity(data: xr.Dataset) -> str:
+    return input_quantity(data, data.attrs["field"], units_of(data["like_map"]))
+
+
+def field_values(data: xr.Dataset, name: str) -> tuple[np.ndarray, str]:
+    """Of a variable that is in the field's units, with the units in which it is shown."""
+    return in_map_units(data[name], _field_quantity(data))
+
+
+def weather_values(data: xr.Dataset, name: str) -> tuple[np.ndarray, str]:
+    """The same for one that is in the composite's units."""
+    return in_map_units(data[name], quantity_of(data["composite"]).key)
+
+
+def readable_scores(data: xr.Dataset, name: str) -> tuple[np.ndarray, Axis]:
+    values, units = field_values(data, name)
+    return values, Axis(data[name].attrs["long_name"], units)
 
 
 def _departure_grid(data: xr.Dataset, title: str, maps: dict[str, np.ndarray], columns: int) -> Grid:
     """Each map as lines, over its departure from the season's mean in colour."""
-    (usual, units), name = readable(data["season_map"]), data.attrs["field"]
-    colours = centred(
-        f"{name} less the season's mean", units, np.array([*maps.values(), readable(data["like_map"])[0]]) - usual
-    )
+    (usual, units), name = field_values(data, "season_map"), data.attrs["field"]
+    departures = np.array([*maps.values(), field_values(data, "like_map")[0]]) - usual
+    colours = centred_colours(f"{name} less the season's mean", units, departures, _field_quantity(data))
     if "lat" not in data.coords:
         sites = Axis(categories=list(map(str, data["site"].to_numpy())))
         lines = [
@@ -88,17 +101,17 @@ def _departure_grid(data: xr.Dataset, title: str, maps: dict[str, np.ndarray], c
 
 
 def analogue_maps(data: xr.Dataset, first: int) -> Grid:
-    values, (scores, axis) = readable(data["analogue_map"])[0], readable_scores(data["analogue_score"])
+    values, (scores, axis) = field_values(data, "analogue_map")[0], readable_scores(data, "analogue_score")
     day = date_of(data, data["like_time"])
-    maps = {day: readable(data["like_map"])[0], f"Mean of {len(values)} analogues": values.mean(axis=0)}
+    maps = {day: field_values(data, "like_map")[0], f"Mean of {len(values)} analogues": values.mean(axis=0)}
     for rank in range(first, min(first + _MAPS_AT_ONCE, len(values))):
         maps[f"{rank + 1}: {date_of(data, data['analogue_time'][rank])} ({scores[rank]:.3g})"] = values[rank]
     return _departure_grid(data, f"{data.attrs['field']} on {day}, and its analogues by {axis.title}", maps, 3)
 
 
 def followed_maps(data: xr.Dataset, lead: int) -> Grid:
-    count, came = int(data["followed_count"][lead]), readable(data["observed_map"])[0][lead]
-    maps = {f"Mean after {count} analogues": readable(data["followed_map"])[0][lead]}
+    count, came = int(data["followed_count"][lead]), field_values(data, "observed_map")[0][lead]
+    maps = {f"Mean after {count} analogues": field_values(data, "followed_map")[0][lead]}
     if np.isfinite(came).any():
         maps[f"After {date_of(data, data['like_time'])}"] = came
     when = f"{later_name(data, lead)} later" if lead else "on the days themselves"
@@ -106,26 +119,23 @@ def followed_maps(data: xr.Dataset, lead: int) -> Grid:
 
 
 def composite_maps(data: xr.Dataset) -> Grid:
-    (means, units), own = readable(data["composite"]), readable(data["composite_observed"])[0]
+    (means, units), own = weather_values(data, "composite"), weather_values(data, "composite_observed")[0]
     name, lat, lon = data["composite"].attrs["long_name"], data["other_lat"].to_numpy(), data["other_lon"].to_numpy()
     shown = {f"Analogues of {period}": mean for period, mean in zip(period_names(data), means, strict=True)}
     if np.isfinite(own).any():
         shown = {date_of(data, data["like_time"]): own, **shown}
-    low, high = np.nanpercentile(list(shown.values()), [0.5, 99.5])
-    colours = Colours(name, units, limits=(low, high) if high > low else None)
-    if quantity_of(data["composite"]).is_difference:
-        colours = centred(name, units, np.array(list(shown.values())))
+    quantity, attrs = quantity_of(data["composite"]), data["composite"].attrs | {"units": units}
+    colours = colours_of(attrs, name, np.array(list(shown.values())), is_difference=quantity.is_difference)
     change = means[1] - means[0]
     maps = [Map(title, lat, lon, values, colours) for title, values in shown.items()]
     stipple = data["composite_significant"].to_numpy() > 0
-    maps.append(
-        Map("Late less early (dots: significant)", lat, lon, change, centred("Change", units, change), stipple=stipple)
-    )
+    changes = centred_colours("Change", units, change, quantity.key)
+    maps.append(Map("Late less early (dots: significant)", lat, lon, change, changes, stipple=stipple))
     return Grid(f"{name} with the {data.sizes['analogue']} closest maps of each period", maps, 2)
 
 
 def period_chart(data: xr.Dataset) -> Chart:
-    (values, units), times = readable(data["period_value"]), data["period_time"].to_numpy()
+    (values, units), times = weather_values(data, "period_value"), data["period_time"].to_numpy()
     ends = np.column_stack([data["period_start"], data["period_end"]])
     marks: list[Lines | Points] = []
     for period, name in enumerate(period_names(data)):
@@ -152,7 +162,7 @@ def component_chart(data: xr.Dataset) -> Chart:
 
 
 def record_chart(data: xr.Dataset) -> Chart:
-    (scores, axis), times = readable_scores(data["analogue_score"]), data["analogue_time"].to_numpy()
+    (scores, axis), times = readable_scores(data, "analogue_score"), data["analogue_time"].to_numpy()
     texts = [f"Analogue {rank}: {date_of(data, time)}" for rank, time in enumerate(times, 1)]
     marks: list[Points | Rule] = [
         Points(times, scores, texts=texts, size=7, label="Analogues"),
@@ -166,7 +176,7 @@ def record_chart(data: xr.Dataset) -> Chart:
 
 def mean_scores(data: xr.Dataset) -> tuple[np.ndarray, Axis]:
     """(day,) over each day's analogues, as many as the day itself has. NaN for a day with fewer."""
-    scores, axis = readable_scores(data["catalogue_score"])
+    scores, axis = readable_scores(data, "catalogue_score")
     return scores[:, : data.sizes["member"]].mean(axis=1), axis
 
 
@@ -186,7 +196,7 @@ def date_table(data: xr.Dataset, focus: Focus) -> Table:
     """Of the catalogue's day that is nearest the cursor."""
     days = data["day"].to_numpy()
     row = int(np.abs(days - (int(data["like_time"]) if focus.time is None else focus.time)).argmin())
-    scores, axis = readable_scores(data["catalogue_score"][row])
+    scores, axis = readable_scores(data.isel(day=row), "catalogue_score")
     offsets = data["catalogue_offset"].to_numpy()[row]
     times = days[row] + (offsets[np.isfinite(offsets)] * DAY).round().astype(np.int64)
     columns: dict[str, np.ndarray | list[str]] = {
@@ -198,7 +208,7 @@ def date_table(data: xr.Dataset, focus: Focus) -> Table:
 
 
 def error_chart(data: xr.Dataset) -> Chart:
-    (errors, units), days = readable(data["rmse"]), data["lead_time"].to_numpy() / 24
+    (errors, units), days = field_values(data, "rmse"), data["lead_time"].to_numpy() / 24
     names = ("Mean after the analogues", "The day's own map", "The season's mean")
     marks = [
         Lines(days, curve, label=name, tone=tone) for tone, (name, curve) in enumerate(zip(names, errors, strict=True))

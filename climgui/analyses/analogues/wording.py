@@ -7,12 +7,19 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.analogues.backtest import naive_name
-from climgui.analyses.analogues.field_views import date_of, later_name, mean_scores, period_names, readable_scores
+from climgui.analyses.analogues.field_views import (
+    date_of,
+    field_values,
+    later_name,
+    mean_scores,
+    period_names,
+    readable_scores,
+    weather_values,
+)
 from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import MEDIAN
 from climgui.analyses.analogues.views import error_columns, headline_leads, lead_name
 from climgui.core.formatting import listed, rounded, with_units
-from climgui.data.map_colours import readable
 
 _ADJUSTMENTS = {
     "none": "Members were used as observed.",
@@ -173,7 +180,7 @@ def forecast_methods(data: xr.Dataset, params: Mapping[str, Any]) -> str:
 
 def field_summary(data: xr.Dataset) -> str:
     (scores, axis), dates = (
-        readable_scores(data["analogue_score"]),
+        readable_scores(data, "analogue_score"),
         [date_of(data, time) for time in data["analogue_time"].to_numpy()],
     )
     answer = (
@@ -182,7 +189,7 @@ def field_summary(data: xr.Dataset) -> str:
     )
     trust = [_how_unusual(data), *_foretelling(data)]
     if "composite" in data:
-        values, units = readable(data["period_value"])
+        values, units = weather_values(data, "period_value")
         name, periods = data["composite"].attrs["long_name"], period_names(data)
         means = " and ".join(
             f"{with_units(mean, units)} in {period}" for mean, period in zip(values.mean(axis=1), periods, strict=True)
@@ -210,7 +217,7 @@ def _how_unusual(data: xr.Dataset) -> str:
 
 
 def _foretelling(data: xr.Dataset) -> list[str]:
-    (ours, _, usual), units = readable(data["rmse"])
+    (ours, _, usual), units = field_values(data, "rmse")
     errors = [with_units(each[0], units) for each in (ours, usual)]
     lines = [f"Their mean map differs from the day's by {errors[0]}, and the season's mean map by {errors[1]}."]
     if not len(known := np.flatnonzero(np.isfinite(ours))[1:]):
@@ -221,7 +228,7 @@ def _foretelling(data: xr.Dataset) -> list[str]:
 
 
 def _about_the_change(data: xr.Dataset) -> list[str]:
-    p_value, (scores, axis) = float(data["period_p_value"]), readable_scores(data["period_score"])
+    p_value, (scores, axis) = float(data["period_p_value"]), readable_scores(data, "period_score")
     verdict = "more than chance explains" if p_value < 0.05 else "within what chance explains"
     if np.isnan(p_value):
         verdict = "from too few years to be tested"

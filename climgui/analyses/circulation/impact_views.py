@@ -7,10 +7,10 @@ import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.view_parts import SHARE, capitalised, map_columns, map_title, starred, type_axis
+from climgui.cf.field_conventions import centred_colours, in_map_units
 from climgui.cf.quantities import identify, units_of
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
 from climgui.core.views import Axis, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Points, Rule, Table
-from climgui.data.map_colours import centred, readable
 
 MEASURES = {
     "composite": "anomaly",
@@ -63,7 +63,7 @@ def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", la
     colours = (
         Colours(label, units, limits=(0, float(np.nanmax(values, initial=1))))
         if measure == "share"
-        else centred(label, units, values, _quantity(composite) if measure == "composite" else "")
+        else centred_colours(label, units, values, _quantity(composite) if measure == "composite" else "")
     )
     lat, lon = data[f"{prefix}lat"].to_numpy(), data[f"{prefix}lon"].to_numpy()
     maps = [
@@ -91,7 +91,9 @@ def _series_chart(
 def lag_map(catalogue: Catalogue, prefix: str) -> HeatMap:
     """For a single series."""
     lagged, lags = catalogue.data[f"{prefix}lagged"], catalogue.data[f"{prefix}lag"].to_numpy()
-    colours = centred("Anomaly", units_of(lagged), lagged.to_numpy(), _quantity(catalogue.data[f"{prefix}composite"]))
+    colours = centred_colours(
+        "Anomaly", units_of(lagged), lagged.to_numpy(), _quantity(catalogue.data[f"{prefix}composite"])
+    )
     steps = Axis("Time steps after the type's days", categories=list(map(str, lags)))
     title = f"{lagged.attrs['long_name']} ({catalogue.title})"
     return HeatMap(title, steps, type_axis(catalogue), lagged.to_numpy().T, colours, row_clusters=catalogue.types)
@@ -164,7 +166,9 @@ def run_bars(catalogue: Catalogue, differences: bool = False) -> Chart:
 
 def split_view(catalogue: Catalogue) -> Grid | Chart:
     data = catalogue.data
-    (values, units), margins = readable(data["change_split"]), readable(data["change_split_margin"])[0]
+    quantity = _quantity(data["change_split"])
+    values, units = in_map_units(data["change_split"], quantity)
+    margins = in_map_units(data["change_split_margin"], quantity)[0]
     parts = ["Total change", "From frequencies", "Within types"]
     title = f"Change in {data['change_split'].attrs['long_name']}, split by type"
     if values.ndim == 1 or "change_lat" not in data:
@@ -179,7 +183,7 @@ def split_view(catalogue: Catalogue) -> Grid | Chart:
     lat, lon, colours = (
         data["change_lat"].to_numpy(),
         data["change_lon"].to_numpy(),
-        centred("Change", units, values, _quantity(data["change_split"])),
+        centred_colours("Change", units, values, quantity),
     )
     maps = [
         Map(part, lat, lon, value, colours, stipple=np.abs(value) > margin)

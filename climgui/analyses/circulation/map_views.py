@@ -7,25 +7,25 @@ from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.classifier import match_types
 from climgui.analyses.circulation.view_parts import SHARE, map_columns, map_title
 from climgui.cf.calendars import format_time
-from climgui.cf.quantities import input_quantity
+from climgui.cf.field_conventions import centred_colours, in_map_units
+from climgui.cf.quantities import input_quantity, units_of
 from climgui.core.formatting import typeset_units
 from climgui.core.views import Colours, Grid, Map
-from climgui.data.map_colours import centred, readable
 
 _MOST_BESIDE_A_DAY = 3
 
 
 def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = "") -> Grid:
     """Isobars over the standardised composites, or over their departures from the mean. `field` is a suffix."""
-    isobars, units = readable(catalogue.data[f"trial_composite_physical{field}"])
+    isobars, units = _physical(catalogue.data, "trial_composite_physical", field)
     variable = catalogue.data.attrs[f"field{field}"]
     if physical:
-        values = isobars - readable(catalogue.data[f"mean_field{field}"])[0]
+        values = isobars - _physical(catalogue.data, "mean_field", field)[0]
         label = variable if variable.endswith(", anomaly") else f"{variable} less its mean"
-        colours = centred(label, units, values, input_quantity(catalogue.data, variable, units))
+        colours = centred_colours(label, units, values, _quantity(catalogue.data, field))
     else:
         values = catalogue.data[f"trial_composite{field}"].to_numpy()
-        colours = centred(f"{variable}, standardised", "1", values)
+        colours = centred_colours(f"{variable}, standardised", "1", values)
     maps = [_map(catalogue, map_title(catalogue, k), values[k], colours, isobars[k], k) for k in range(catalogue.count)]
     lines = f"lines: {typeset_units(units)}" if units else "lines: the field"
     share = "share of days as the strongest" if catalogue.overlaps else "share of days"
@@ -36,7 +36,7 @@ def matched_maps(first: Catalogue, second: Catalogue) -> Grid:
     """Each type of one method beside its match in the other."""
     congruence = first.congruence_with(second)
     ours, theirs = (each.data["trial_composite"].to_numpy() for each in (first, second))
-    colours = centred(f"{first.data.attrs['field']}, standardised", "1", np.concatenate([ours, theirs]))
+    colours = centred_colours(f"{first.data.attrs['field']}, standardised", "1", np.concatenate([ours, theirs]))
     maps = []
     for k, partner in enumerate(match_types(congruence)):
         if partner >= 0:
@@ -51,12 +51,12 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     day = 0 if time is None else int(np.abs(catalogue.times - time).argmin())
     data, weights = catalogue.data, catalogue.weights[day]
     field = np.tensordot(data["component_loading"].to_numpy()[day], data["component_pattern"].to_numpy(), 1)
-    composites, isobars = data["trial_composite"].to_numpy(), readable(data["trial_composite_physical"])[0]
-    colours = centred("Standardised", "1", field)
+    composites, isobars = data["trial_composite"].to_numpy(), _physical(data, "trial_composite_physical")[0]
+    colours = centred_colours("Standardised", "1", field)
     date = format_time(catalogue.times[day], catalogue.calendar)
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
-    zero = readable(data["model_zero"])[0] if "model_zero" in data else readable(data["day_mean"])[0][day]
-    own_isobars = field * readable(data["day_spread"])[0][day] + zero
+    zero = _physical(data, "model_zero")[0] if "model_zero" in data else _physical(data, "day_mean")[0][day]
+    own_isobars = field * _physical(data, "day_spread")[0][day] + zero
     maps = [_map(catalogue, f"The day, from {data.sizes['component']} components", field, colours, own_isobars)]
     maps += [
         _map(catalogue, f"{catalogue.names[k]}: weight {weights[k]:.2f}", composites[k], colours, isobars[k], k)
@@ -78,6 +78,14 @@ def flow_frequency_maps(data: xr.Dataset) -> Grid:
     lat, lon = data["lat"].to_numpy(), data["lon"].to_numpy()
     maps = [Map(name, lat, lon, np.where(values[0] < 0, np.nan, share), colours) for name, share in shares.items()]
     return Grid("Jenkinson-Collison types round every cell, with hybrids under their direction", maps, 4)
+
+
+def _quantity(data: xr.Dataset, field: str) -> str:
+    return input_quantity(data, data.attrs[f"field{field}"], units_of(data[f"trial_composite_physical{field}"]))
+
+
+def _physical(data: xr.Dataset, name: str, field: str = "") -> tuple[np.ndarray, str]:
+    return in_map_units(data[f"{name}{field}"], _quantity(data, field))
 
 
 def _map(

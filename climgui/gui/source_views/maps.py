@@ -16,6 +16,7 @@ from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import conversion, same_units
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import round_step
 from climgui.core.progress import Progress
 from climgui.core.views import Arrows, Axis, Colours, Map
 from climgui.data.prepared_field import PreparedField
@@ -25,7 +26,6 @@ from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.wind import follows_grid_axes
 from climgui.gui.canvas import Drawing
 from climgui.gui.source_views import FIRST_HALF, NONE, OTHER_YEARS
-from climgui.plotting.axes import round_step
 from climgui.plotting.colours import finite_range
 from climgui.stats.circular import circular_difference
 from climgui.stats.climatology import Climatology
