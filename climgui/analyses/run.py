@@ -142,8 +142,7 @@ def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
     try:
         source = open_source(given.data, given.read_options, progress.part(0, 0, "Opening"))
     except ClimguiError as error:
-        # Its advice is about this input's own read options, and not those of the data.
-        raise type(error)(f"{role.name.removesuffix('_')}: {error.worded(role.flag_for)}", role.name) from None
+        raise error.of_input(role.name, role.name.removesuffix("_")) from None
     for note in source.notes:
         progress.note(f"{source.name}: {note}")
     return OpenInput(*with_definitions(source, given.selection), progress)

@@ -7,18 +7,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from climgui.cf.calendars import days_in_month, to_dates, to_time
-from climgui.cf.time_axis import Frequency, sorted_distinct
+from climgui.cf.time_axis import Frequency, TimeAxis, sorted_distinct
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 
 SHORTEST_OFF_SEASON = 20  # days of the year without data that make a record seasonal
 SEASONS = ("DJF", "MAM", "JJA", "SON")
+WHOLE = 0.9  # of a year, a season or a month: with less, its figures would stand for a part of it
+DAY_KEYS = 12 * 31
 _INITIALS = "JFMAMJJASOND"
 
 
 def season_of(months: np.ndarray) -> np.ndarray:
     """Each month's position in `SEASONS`. Months count from 0 at any January."""
     return (months + 1) % 12 // 3
+
+
+def day_keys(axis: TimeAxis) -> np.ndarray:
+    """(time,) the day of the year from 0, in months of 31 days so that every calendar fits. Months give their first."""
+    dates = to_dates(axis.times, axis.calendar)
+    return 31 * (dates.month - 1) + (0 if axis.frequency.months else dates.day - 1)
+
+
+def nearly_whole(counts: np.ndarray, full: np.ndarray | float | None = None) -> np.ndarray:
+    """Which years or seasons count, from the values that each holds as (year, ...) and the number in a `full` one.
+
+    Left out, that is the upper quartile of the years that hold any, so that gaps which all years have cost nothing.
+    """
+    if full is None:
+        ordered, held = np.sort(counts, axis=0), np.count_nonzero(counts, axis=0, keepdims=True)
+        full = np.take_along_axis(ordered, len(counts) - 1 - np.maximum(held - 1, 0) // 4, axis=0)
+    return (counts > 0) & (counts >= WHOLE * full)
 
 
 @dataclass(frozen=True)
@@ -76,19 +95,17 @@ def season_covered(times: np.ndarray, calendar: str) -> Season:
     frequency = Frequency.of(times, calendar)
     if frequency.months > 1 or frequency.spans_a_year or not len(times):
         return WHOLE_YEAR
-    dates = to_dates(sorted_distinct(times // DAY) * DAY, calendar)
-    # Days are counted in months of 31, so that every calendar fits.
-    month_start, between_stamps = 31 * (dates.month - 1), frequency.seconds / DAY
-    days = month_start + dates.day - 1
+    days = day_keys(TimeAxis(sorted_distinct(times // DAY) * DAY, calendar, frequency))
+    between_stamps = frequency.seconds / DAY
     if frequency.months:
-        days, between_stamps = (month_start[:, None] + np.arange(31)).ravel(), 0
+        days, between_stamps = (days[:, None] + np.arange(31)).ravel(), 0
     years_seen = np.bincount(days)
     # Steps such as weeks fall on other dates each year, so there one year is enough.
     usual = np.flatnonzero(years_seen >= (1 if between_stamps > 1 else years_seen.max() / 2))
-    first, length = covered_part(usual, 12 * 31)
-    if 12 * 31 - length + 1 <= SHORTEST_OFF_SEASON + between_stamps:
+    first, length = covered_part(usual, DAY_KEYS)
+    if DAY_KEYS - length + 1 <= SHORTEST_OFF_SEASON + between_stamps:
         return WHOLE_YEAR
-    last = (first + length - 1) % (12 * 31)
+    last = (first + length - 1) % DAY_KEYS
     return Season((first // 31 + 1, first % 31 + 1), (last // 31 + 1, last % 31 + 1))
 
 

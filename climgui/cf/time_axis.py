@@ -174,6 +174,10 @@ class TimeAxis:
         start, end = self.intervals()
         return end - start
 
+    def middles(self) -> np.ndarray:
+        """(time,) the middle of the time that each value covers."""
+        return np.add(*self.intervals()) // 2
+
     def span(self) -> str:
         return " to ".join(format_time(time, self.calendar) for time in self.times[[0, -1]])
 

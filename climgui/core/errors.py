@@ -19,6 +19,10 @@ class ClimguiError(Exception):
         """The same refusal, with the file or input that it concerns in front."""
         return type(self)(f"{subject}: {self}", *self.options)
 
+    def of_input(self, role: str, subject: str) -> "ClimguiError":
+        """The same refusal from the input under `role`: its advice is about that input's own options."""
+        return type(self)(f"{subject}: {self.worded(lambda option: flag_of(option, role))}", role)
+
     def worded(self, word_for: Callable[[str], str]) -> str:
         """The message with each of its options as `word_for` calls it."""
         message = str(self)
@@ -39,7 +43,10 @@ class Cancelled(Exception):
     """The user cancelled the job."""
 
 
-def flag_of(option: str) -> str:
+def flag_of(option: str, role: str = "") -> str:
+    """With a `role`, the flag of that input's own option, such as --composite-level."""
+    if role:
+        option = f"{role.removesuffix('_file').removesuffix('_')}_{option}"
     return "--" + option.removesuffix("_").replace("_", "-")  # with_ is --with
 
 

@@ -60,9 +60,15 @@ def quantity_title(label: str, units: str) -> str:
     return f"{label} ({typeset_units(units)})".strip() if units not in ("", "1") else label.strip()
 
 
+def units_suffix(units: str) -> str:
+    """What follows a number in these units, with its space. A per cent sign has none."""
+    if units in ("", "1"):
+        return ""
+    return units if units == "%" else f" {typeset_units(units)}"
+
+
 def with_units(value: float, units: str) -> str:
-    has_units = units not in ("", "1") and math.isfinite(value)
-    return f"{rounded(value)} {typeset_units(units)}" if has_units else rounded(value)
+    return rounded(value) + units_suffix(units if math.isfinite(value) else "")
 
 
 def latitude_text(lat: float, decimals: int = 2) -> str:

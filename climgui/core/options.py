@@ -64,7 +64,7 @@ class Option:
 
     def flag_for(self, name: str) -> str:
         """For an input under a role, the flag of one of its own options, such as --composite-level."""
-        return flag_of(f"{self.name.removesuffix('_file').removesuffix('_')}_{name}")
+        return flag_of(name, self.name)
 
     def applies(self, values: Mapping[str, Any]) -> bool:
         if self.when is None:

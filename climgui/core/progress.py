@@ -9,6 +9,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from climgui.core.errors import Cancelled, ClimguiError, DataWarning
@@ -86,6 +87,17 @@ class Progress:
         apart = copy.copy(self)
         apart.notes = []
         return apart
+
+    @contextmanager
+    def for_input(self, role: str, subject: str) -> Iterator[Progress]:
+        """For work on the input under `role`. Its notes and refusals get the `subject` in front."""
+        own = self.without_notes()
+        try:
+            yield own
+        except ClimguiError as error:
+            raise error.of_input(role, subject) from None
+        for note in own.notes:
+            self.note(f"{subject}: {note}")
 
     def map(self, work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
         """Run `work` on every block, on all cores. The outcomes come in the blocks' order."""

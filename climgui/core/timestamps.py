@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from climgui.core.errors import ClimguiError
+
 if TYPE_CHECKING:
     import xarray as xr
 
@@ -18,6 +20,14 @@ TIME_UNITS = "seconds since 1970-01-01"
 def time_attrs(calendar: str) -> dict[str, str]:
     """The attributes that mark a variable as holding times."""
     return {"units": TIME_UNITS, "calendar": calendar}
+
+
+def period_ends(period: str, option: str) -> tuple[str, str]:
+    """The texts of START/END. An open end is empty, and a single date is both."""
+    parts = [part.strip() for part in period.split("/")]
+    if len(parts) > 2:
+        raise ClimguiError(f"The period {period!r} has too many slashes. Write it as 1991-01-01/2020-12-31.", option)
+    return parts[0], parts[-1]
 
 
 def holds_times(variable: xr.DataArray | xr.Variable) -> bool:

@@ -2,50 +2,94 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 import xarray as xr
 
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import Quantity, quantity_of
+from climgui.cf.quantities import Attrs, Quantity, quantity_of, units_of
 from climgui.cf.time_axis import Frequency
+from climgui.cf.units import conversion, same_units
+from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.data.blocks import read_whole
 from climgui.data.cells import SelectedCells
 from climgui.data.inputs import OpenInput
 from climgui.data.lazy import held_fields
-from climgui.data.merging import at_place_of, at_step_of
+from climgui.data.placing import at_place_of, at_step_of
 from climgui.data.regridding import on_grid
 from climgui.data.selection import Selection
+from climgui.data.transforms import Convert
 from climgui.io.layout.grid import point_grid
 
+_SAME_SIZE = 1.4  # under the factor between any two usual units, such as 1.6 from mph to km/h
+_SAMPLE = 100_000
 
-def offered_by(given: OpenInput) -> dict[str, str]:
-    """The quantity of each variable that an input offers: those that it selects, or else all."""
+
+def offered_by(given: OpenInput) -> dict[str, Attrs]:
+    """The attributes of each variable that an input offers: those that it selects, or else all."""
     offered = given.source.variables | given.source.derived
     chosen = given.source.variables_of(given.selection) if given.selection.var else tuple(offered)
-    return {name: offered[name].quantity.key for name in chosen}
+    return {name: offered[name].attrs for name in chosen}
 
 
-def counterparts(data: xr.Dataset, given: OpenInput) -> dict[str, str]:
-    """The input's variable for each of the data's: of the same name, or else the only one of that quantity.
+def counterparts(ours: Mapping[Any, Any], theirs: Mapping[str, Attrs]) -> dict[str, str]:
+    """Their variable for each of ours: of the same name, or else the only one of that quantity on both sides.
 
-    Where each side has a single variable, those are a pair. Directions and labels have none.
+    `ours` is a Dataset, or attributes by name. Where each side has a single variable, those are a pair, unless they
+    are known to be of different kinds. Directions and labels have none.
     """
-    theirs = offered_by(given)
-    ours = {str(name): quantity_of(variable).key for name, variable in data.items()}
-    ours = {name: key for name, key in ours.items() if key not in ("direction", "label")}
-    pairs = {name: other for name in ours for other in theirs if other.casefold() == name.casefold()}
-    for name, key in ours.items():
-        alike = [other for other, own in theirs.items() if own == key and other not in pairs.values()]
-        if name not in pairs and len(alike) == 1 and list(ours.values()).count(key) == 1 and key != "other":
+    own, other = ({str(name): quantity_of(each[name], str(name)) for name in each} for each in (ours, theirs))
+    own = {name: quantity for name, quantity in own.items() if not (quantity.is_direction or quantity.is_label)}
+    pairs = {name: theirs for name in own for theirs in other if theirs.casefold() == name.casefold()}
+    for name, quantity in own.items():
+        alike = [each for each in other if other[each] == quantity and each not in pairs.values()]
+        rivals = [each for each in own if own[each] == quantity and each not in pairs]
+        if rivals == [name] and len(alike) == 1 and quantity.key not in ("other", "difference"):
             pairs[name] = alike[0]
-    if not pairs and len(ours) == len(theirs) == 1:
-        pairs = dict(zip(ours, theirs, strict=True))
-    return {name: pairs[name] for name in ours if name in pairs}
+    if not pairs and len(own) == len(other) == 1 and may_be_alike(*own.values(), *other.values()):
+        pairs = dict(zip(own, other, strict=True))
+    return {name: pairs[name] for name in own if name in pairs}
 
 
-def has_only_a_floor(quantity: Quantity, units: str) -> bool:
-    """Whether it is bounded by zero alone, and so changes by ratios. Shares have a ceiling as real as their floor."""
-    return quantity.bounds_in(units)[0] == 0 and quantity.units not in ("%", "1")
+def may_be_alike(ours: Quantity, theirs: Quantity) -> bool:
+    return ours.family == theirs.family or "other" in (ours.key, theirs.key)
+
+
+def changes_by_ratio(quantity: Quantity, units: str, values: np.ndarray) -> bool:
+    """Whether a change or a correction is a factor and not a shift, as it is for what only zero bounds.
+
+    Shares have a ceiling as real as their floor. Where the quantity has no known floor, the `values` must rest on zero.
+    """
+    if quantity.is_difference or not quantity.has_true_zero or {quantity.units, units} & {"%", "1"}:
+        return False
+    if (floor := quantity.bounds_in(units)[0]) > -np.inf:
+        return floor == 0
+    sample = values.ravel()[:: values.size // _SAMPLE | 1]
+    sample = sample[np.isfinite(sample)]
+    return bool(sample.size and np.nanmin(values) >= 0 and np.quantile(sample, 0.01) < sample.std() / 2)
+
+
+def in_units_of(variable: xr.DataArray, like: xr.DataArray, progress: Progress) -> xr.DataArray:
+    """`variable` in the units of its counterpart `like`. Both have time, after any member, as their first dimension.
+
+    Where only one states units, the other is taken to have them, provided that its values are of the same size.
+    """
+    old, new, name = units_of(variable), units_of(like), str(variable.name)
+    if same_units(old, new) or quantity_of(variable).is_direction:
+        return variable.assign_attrs(units=new)
+    if old and new and conversion(old, new):
+        return Convert(units=(f"{name}={new}",)).apply(variable.to_dataset(), progress.without_notes())[name]
+    sizes = [float(np.sqrt(np.nanmean(np.square(each.to_numpy(), dtype=float)))) for each in (variable, like)]
+    if (old and new) or not max(sizes) <= _SAME_SIZE * min(sizes):
+        raise ClimguiError(
+            f"{name} is in {old or 'no stated units'}, and cannot be set beside {like.name} in {new or 'none'}. "
+            "State the true ones among the read options of each."
+        )
+    progress.note(f"Of {name} and its counterpart {like.name} only one has units, so both are taken in {old or new}.")
+    return variable.assign_attrs(units=old or new)
 
 
 def read_like(
@@ -54,19 +98,17 @@ def read_like(
     data: xr.Dataset,
     like: Selection,
     step: Frequency,
+    role: str,
     title: str,
     progress: Progress,
 ) -> xr.Dataset:
     """An input at `step` if it is finer and, if it has no place of its own, where `like` selected the `data`.
 
-    Its notes are passed on under its `title`.
+    Its notes and refusals have its `title` in front.
     """
-    selection = at_place_of(given.source, given.selection.replace(var=names), like, SelectedCells.of(data))
-    own = progress.without_notes()
-    read = given.source.read(at_step_of(given.source, selection, step), own)
-    for note in own.notes:
-        progress.note(f"{title}: {note}")
-    return read
+    with progress.for_input(role, title) as own:
+        selection = at_place_of(given.source, given.selection.replace(var=names), like, SelectedCells.of(data))
+        return given.source.read(at_step_of(given.source, selection, step), own)
 
 
 def at_places(data: xr.Dataset, like: xr.Dataset, role: str, progress: Progress) -> xr.Dataset:

@@ -17,24 +17,22 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.data.availability import Deadlines, known_times, latest_known
-from climgui.data.cells import SelectedCells
 from climgui.data.formulas.terms import Operand
 from climgui.data.formulas.windows import taken
 from climgui.data.inputs import Forecasting, OpenInput
 from climgui.data.lazy import held_fields
+from climgui.data.placing import at_step_of, near_the_data
 from climgui.data.regridding import on_grid
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.data.timeline import SelectedTimes
 from climgui.data.transforms.interpolation import covering, finer_attrs, is_held
 from climgui.io.layout.fields import Block, ComputedField, Field
-from climgui.io.layout.grid import SpatialGrid
 
 if TYPE_CHECKING:
     import xarray as xr
 
 WITH = "with_"  # the option
-_MARGIN_CELLS = 3
 
 
 def merged(
@@ -61,13 +59,8 @@ def merged(
             source = _reaching(source, other.source.axis, joining.step)
     added: dict[str, Field] = {}
     for other, free in zip(others, names, strict=True):
-        name, reading = other.source.name, progress.without_notes()
-        try:
+        with progress.for_input(WITH, other.source.name) as reading:
             fields = list(_fields_of(other, free, source, selection, joining, reading))
-        except ClimguiError as error:
-            raise ClimguiError(f"{name}: {error.worded(_flag)}", WITH) from None
-        for note in reading.notes:
-            progress.note(f"{name}: {note}")
         added |= {free[field.name]: replace(field, name=free[field.name]) for field in fields}
     return source.extended(added) if added else source
 
@@ -102,7 +95,7 @@ def _free_names(source: Source, others: Sequence[OpenInput], progress: Progress)
         try:
             own = {name: name for name in other.source.variables_of(other.selection)}
         except ClimguiError as error:
-            raise ClimguiError(f"{other.source.name}: {error.worded(_flag)}", WITH) from None
+            raise error.of_input(WITH, other.source.name) from None
         for name in own:
             own[name] = next(each for n in count(1) if (each := name if n == 1 else f"{name}_{n}") not in taken)
             taken.add(own[name])
@@ -120,14 +113,10 @@ def _reaching(source: Source, other: TimeAxis, step: Frequency) -> Source:
     return source.lengthened(replace(source.axis, frequency=step).later(source.times[-1], np.arange(1, steps + 1)))
 
 
-def _flag(option: str) -> str:
-    return f"--with-{option.replace('_', '-')}"
-
-
 def _fields_of(
     other: OpenInput, free: dict[str, str], source: Source, selection: Selection, joining: _Joining, progress: Progress
 ) -> Iterator[Field]:
-    placed, step = _near_the_data(other, source, selection), joining.step
+    placed, step = near_the_data(other, source, selection), joining.step
     deadlines = joining.target and Deadlines.of(
         joining.target, replace(source.axis, frequency=step), selection.resample
     )
@@ -147,81 +136,6 @@ def _fields_of(
             field = on_grid(field, source.grid, WITH) if space_dims(data) else replace(field, grid=grid or field.grid)
             noting = progress.without_notes() if deadlines and free[field.name] not in joining.used else progress
             yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines or None, noting)
-
-
-def _near_the_data(other: OpenInput, source: Source, selection: Selection) -> Selection:
-    """Only the part of a field that is round the selected place is read."""
-    grid = source.grid
-    if grid.kind == "point":
-        coords = {} if grid.lat is None else dict(zip(("lat", "lon"), grid.position(0, 0), strict=True))
-        cells = SelectedCells.from_coords((), (1, 1), {name: ((), value) for name, value in coords.items()})
-        return at_place_of(other.source, other.selection, selection, cells)
-    if grid.lat is None or grid.lon is None:
-        return other.selection
-    lat, lon = grid.lat, grid.lon
-    if selection.point and not grid.sites:
-        lat, lon = np.array(selection.point[:1]), np.array(selection.point[1:])
-    elif selection.box:
-        lat, lon = np.array(selection.box[:2]), np.array(selection.box[2:])
-    return _round(other.source, other.selection, lat, lon, _spacing(grid))
-
-
-def at_place_of(source: Source, selection: Selection, like: Selection, cells: SelectedCells) -> Selection:
-    """A `selection` of `source` that has no place of its own, moved to the `cells` that `like` gave of other data."""
-    if _has_place(selection) or source.defining(selection).grid.kind == "point":
-        return selection
-    lat, lon = (cells.coords.get(name, ((), None))[1] for name in ("lat", "lon"))
-    if cells.dims:
-        return selection if lat is None else _round(source, selection, lat, lon, 0)
-    if like.box_mean:
-        return selection.replace(box=like.box, site=like.site if source.sites else (), box_mean=True)
-    if (site := str(cells.coords.get("site", ((), ""))[1])) in source.sites:
-        return selection.replace(site=(site,))
-    if source.lat is None or (like.point is None and lat is None):
-        raise ClimguiError(
-            f"{source.name} holds {source.grid}, and it is not known which belongs to the data's one series. "
-            "Choose a point or a site among its own options."
-        )
-    return selection.replace(point=like.point or (float(lat), float(lon)))
-
-
-def _has_place(selection: Selection) -> bool:
-    return bool(selection.point or selection.box or selection.site or selection.box_mean)
-
-
-def _round(source: Source, selection: Selection, lat: np.ndarray, lon: np.ndarray, spacing: float) -> Selection:
-    """With a box that holds these positions and the cells round them."""
-    if _has_place(selection) or source.grid.kind in ("point", "sites") or source.lat is None:
-        return selection
-    margin = _MARGIN_CELLS * max(spacing, _spacing(source.grid))
-    south, north = max(np.nanmin(lat) - margin, -90), min(np.nanmax(lat) + margin, 90)
-    across = margin / max(np.cos(np.radians(max(abs(south), abs(north)))), 1e-3)
-    west, east = (-180, 180) if np.size(lon) == 2 and lon[0] > lon[1] else (np.nanmin(lon), np.nanmax(lon))
-    return selection.replace(box=(south, north, *((west - across, east + across) if across < 90 else (-180, 180))))
-
-
-def _spacing(grid: SpatialGrid) -> float:
-    """About the size of a cell, in degrees."""
-    if grid.lat is None or grid.lon is None or grid.sites:
-        return 0
-    sides = [float(np.nanmax(each) - np.nanmin(each)) for each in (grid.lat, grid.lon)]
-    return max(sides) / max(np.sqrt(grid.size) - 1, 1)
-
-
-def at_step_of(source: Source, selection: Selection, step: Frequency) -> Selection:
-    """A `selection` that has no step of its own, resampled to `step` if its variables are finer.
-
-    Instants are left for a step under a day, since a mean would have another time and milder extremes.
-    """
-    source = source.defining(selection)
-    names = source.variables_of(selection)
-    own = Frequency.of(source.times_of(names[0]), source.calendar)
-    instants = all((source.variables | source.derived)[name].interval.kind == "instant" for name in names)
-    if selection.resample or selection.interpolate or not 0 < own.seconds < 0.9 * step.seconds:
-        return selection
-    if instants and not step.period and not step.months:
-        return selection
-    return selection.replace(resample=step.period if step.months else str(step))
 
 
 def _on_times(

@@ -4,7 +4,6 @@ It is judged on a sample, which for a table or a small file is all of it.
 """
 
 import math
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.cf.orders import Order, ordered_pairs
 from climgui.cf.quantities import QUANTITIES, Quantity, quantity_of
 from climgui.cf.units import conversion, same_units, usual_units
 from climgui.core.progress import Progress
@@ -27,25 +27,6 @@ _SLACK = 0.02  # of the possible range; a radiometer reads a little below 0 at n
 _HIGHEST_MEANS = {"temperature": 45, "minimum_temperature": 40, "maximum_temperature": 52, "dew_point": 35}
 _HIGHEST_MEANS |= {"wind_speed": 40, "wind_gust": 60, "wave_height": 12}
 _NO_SCALE = ("other", "label", "direction", "sea_temperature", "partial_wave_height", "pressure", "power")
-
-
-class _Order(NamedTuple):
-    """One quantity never exceeds another by more than `margin`, in its own units, but at a `share` of the steps."""
-
-    lower: str
-    higher: str
-    margin: float
-    share: float = 0
-
-
-_ORDERS = (
-    _Order("temperature", "maximum_temperature", 1),
-    _Order("minimum_temperature", "temperature", 1),
-    _Order("minimum_temperature", "maximum_temperature", 1),
-    _Order("dew_point", "temperature", 1, 0.05),
-    _Order("wind_speed", "wind_gust", 1, 0.05),
-    _Order("wave_height", "maximum_wave_height", 0.1, 0.05),
-)
 
 
 class Doubt(NamedTuple):
@@ -173,11 +154,12 @@ def _between(
         if _may_share_scale(first, second) and _is_tenfold(first, sample(first), sample(second)):
             yield _in_tenths(f"{first.name} follows {second.name}, but is about ten times as large.", first)
             return
-    for first, second in ((field, other), (other, field)):
-        keys = _quantity(first).key, _quantity(second).key
-        order = next((order for order in _ORDERS if order[:2] == keys), None)
-        if order and _belong_together(first, second, known):
-            yield from _out_of_order(order, first, second, sample)
+    pair = {each.name: each for each in (field, other)}
+    if not ordered_pairs({name: each.attrs for name, each in pair.items()}):  # the usual case, told cheaply
+        return
+    for lower, higher, order in ordered_pairs({each.name: each.attrs for each in known if _is_like(each, field)}):
+        if {lower, higher} == pair.keys():
+            yield from _out_of_order(order, pair[lower], pair[higher], sample)
 
 
 def _may_share_scale(first: Field, second: Field) -> bool:
@@ -198,16 +180,7 @@ def _is_tenfold(field: Field, values: np.ndarray, others: np.ndarray) -> bool:
     return bool(4 < size < 25 and 5 < values.std() / others.std() < 20 and np.corrcoef(values, others)[0, 1] > 0.7)
 
 
-def _belong_together(first: Field, second: Field, known: Collection[Field]) -> bool:
-    """A wind at 100 m may exceed the gust at 10 m, and one sensor's mean another's maximum."""
-    numbers = [re.findall(r"\d+", each.name) for each in (first, second)]
-    if all(numbers):
-        return numbers[0] == numbers[1]
-    keys = [_quantity(each).key for each in known if _is_like(each, first)]
-    return all(keys.count(_quantity(each).key) == 1 for each in (first, second))
-
-
-def _out_of_order(order: _Order, lower: Field, higher: Field, sample: Callable[[Field], np.ndarray]) -> Iterator[Doubt]:
+def _out_of_order(order: Order, lower: Field, higher: Field, sample: Callable[[Field], np.ndarray]) -> Iterator[Doubt]:
     usual = QUANTITIES[order.lower].units
     changes = [conversion(each.units, usual) for each in (lower, higher)]
     if changes[0] and changes[1]:

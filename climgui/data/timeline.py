@@ -16,7 +16,7 @@ from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
-from climgui.core.timestamps import calendar_of
+from climgui.core.timestamps import calendar_of, period_ends
 from climgui.data.selection import Selection
 
 if TYPE_CHECKING:
@@ -70,11 +70,7 @@ class SelectedTimes(TimeAxis):
 
     def in_period(self, period: str, option: str) -> Self:
         """From START/END. Either end may be left open, and one date stands for all of its year, month or day."""
-        parts = [part.strip() for part in period.split("/")]
-        if len(parts) > 2:
-            raise ClimguiError(
-                f"The period {period!r} has too many slashes. Write it as 1991-01-01/2020-12-31.", option
-            )
+        parts = period_ends(period, option)
         try:
             first = calendars.parse_time(parts[0], self.calendar) if parts[0] else self.times[0]
             last = calendars.parse_time(parts[-1], self.calendar, end=True) if parts[-1] else self.times[-1]

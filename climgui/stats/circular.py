@@ -33,12 +33,6 @@ def circular_mean(degrees: np.ndarray, axis: int | tuple[int, ...] | None = None
     return as_degrees(as_vectors(degrees).mean(axis=axis))
 
 
-def circular_group_means(groups: np.ndarray, degrees: np.ndarray) -> np.ndarray:
-    """(group,) the mean direction of each group. `groups` numbers each of the (row,) `degrees` from 0."""
-    vectors = as_vectors(degrees)
-    return as_degrees(np.bincount(groups, vectors.real) + 1j * np.bincount(groups, vectors.imag))
-
-
 def circular_difference(degrees: np.ndarray | float, origin: np.ndarray | float) -> np.ndarray:
     """`degrees - origin` the short way round, from -180 up to 180."""
     return (np.subtract(degrees, origin) + 180) % 360 - 180

@@ -22,6 +22,11 @@ class SeasonalSeries(NamedTuple):
     season: np.ndarray
 
 
+def middle_levels(count: int) -> np.ndarray:
+    """The probabilities (j + ½) / count, one in the middle of each equal share."""
+    return (np.arange(count) + 0.5) / count
+
+
 @dataclass(frozen=True)
 class MovingWindows:
     width: float  # as a share of the year; 1 for no seasons
@@ -78,7 +83,7 @@ class QuantileMapping:
         random: np.random.Generator | None = None,
     ) -> None:
         self._windows, self._ratio, self._random = windows, ratio, random
-        self._levels = (np.arange(count) + 0.5) / count
+        self._levels = middle_levels(count)
         self._size = _mean(historical.values) if ratio else np.ones(len(historical.values))
         self._least_wet = np.zeros(len(reference.values))
         if random:
@@ -123,7 +128,7 @@ def quantile_changes(
     `base` and `future` are the members of a model, whose quantiles are averaged. Where base(q) is near 0, the ratio
     is that of the means. The levels and windows are those of `QuantileMapping`.
     """
-    levels = (np.arange(count) + 0.5) / count
+    levels = middle_levels(count)
     before, after = (windows.quantiles(each, levels).mean(axis=0, keepdims=True) for each in (base, future))
     change = after - before
     if ratio:

@@ -100,23 +100,3 @@ def phase_surrogate(spectrum: np.ndarray, rows: int, random: np.random.Generator
 
     turns = np.exp(2j * np.pi * random.random((len(spectrum), 1))).astype(spectrum.dtype)
     return irfft(spectrum * turns, rows, axis=0)
-
-
-def trend_test(
-    years: np.ndarray, values: np.ndarray, confidence: float = 0.95
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each column of (year, column) `values`: its slope a year, the half-width of its interval, and p.
-
-    The count of years is reduced by the lag-1 autocorrelation of the residuals, where that is positive.
-    """
-    from scipy.special import stdtrit
-
-    x, y = years - years.mean(), values - values.mean(axis=0)
-    slope = x @ y / (x @ x)
-    residuals = y - np.outer(x, slope)
-    squares = (residuals**2).sum(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        memory = np.maximum((residuals[1:] * residuals[:-1])[np.diff(years) == 1].sum(axis=0) / squares, 0)
-        freedom = np.maximum(len(years) * (1 - memory) / (1 + memory) - 2, 1)
-        error = np.sqrt(squares / freedom / (x @ x))
-        return slope, error * stdtrit(freedom, (1 + confidence) / 2), t_test_p_value(slope / error, freedom)

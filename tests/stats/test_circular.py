@@ -9,7 +9,6 @@ def test_means_equal_scipys():
     degrees = np.random.default_rng(0).uniform(-90, 450, (7, 40))
     expected = circmean(degrees, 360, axis=1)
     assert circular.circular_mean(degrees, axis=1) == pytest.approx(expected)
-    assert circular.circular_group_means(np.repeat(np.arange(7), 40), degrees.ravel()) == pytest.approx(expected)
 
 
 def test_a_mean_crosses_north_and_opposites_have_none():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal, stats
 
-from climgui.stats.significance import YearPermutations, benjamini_hochberg, jackknife, trend_test
+from climgui.stats.significance import YearPermutations, benjamini_hochberg, jackknife
 
 
 def red_noise(shape, seed):
@@ -33,12 +33,3 @@ def test_the_jackknife_of_a_mean_is_students_interval():
 def test_benjamini_hochberg_equals_scipys():
     p = np.random.default_rng(0).random(300) ** 3
     assert np.array_equal(benjamini_hochberg(p, 0.05), stats.false_discovery_control(p) <= 0.05)
-
-
-def test_a_trend_equals_least_squares_unless_its_residuals_persist():
-    years = np.arange(40)
-    values = 0.03 * years[:, None] + np.column_stack([(-1.0) ** years, np.sin(years / 3)])
-    slope, _, p = trend_test(years, values)
-    plain = [stats.linregress(years, column) for column in values.T]
-    assert slope == pytest.approx([fit.slope for fit in plain])
-    assert p[0] == pytest.approx(plain[0].pvalue) and p[1] > 2 * plain[1].pvalue

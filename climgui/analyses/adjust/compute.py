@@ -12,9 +12,10 @@ from climgui.analyses.adjust.fitting import MappingSettings, adjusted
 from climgui.analyses.adjust.matching import Calibration, matched
 from climgui.analyses.adjust.params import AdjustParams
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import first_variable, units_of
+from climgui.cf.orders import ordered_pairs
+from climgui.cf.quantities import units_of
 from climgui.cf.seasons import SEASONS
-from climgui.cf.units import same_units
+from climgui.cf.units import Conversion, conversion
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
@@ -63,7 +64,7 @@ def compute(inputs: Inputs, params: AdjustParams, progress: Progress) -> xr.Data
         checks.append(checked(calibration, own, values, members, tracks.place[sample]))
         corrections.append(_place_means(values) - _place_means(calibration.model.values))
         outcome[variable.name] = variable.copy(data=values.reshape(variable.shape))
-    outcome = _with_ordered_extremes(outcome, progress)
+    outcome = _in_order(outcome, data, {str(each.variable.name) for each in calibrations}, progress)
     for name, variable in outcome.items():
         variable.attrs.pop("formula", None)  # it no longer gives these values
         variable.attrs.setdefault("long_name", name)
@@ -99,17 +100,31 @@ def _note_losses(calibration: Calibration, settings: MappingSettings, values: np
         progress.note(f"{name}: {counted(count, 'value')} set missing, at times of year with too little to fit.")
 
 
-def _with_ordered_extremes(data: xr.Dataset, progress: Progress) -> xr.Dataset:
-    """A day's minimum and maximum are adjusted apart, and may cross."""
-    low, high = (first_variable(data, key) for key in ("minimum_temperature", "maximum_temperature"))
-    if not (
-        low and high and same_units(units_of(data[low]), units_of(data[high])) and data[low].dims == data[high].dims
-    ):
-        return data
-    crossed = data[low] > data[high]
-    if count := int(crossed.sum()):
-        progress.note(f"{low} came out above {high} at {counted(count, 'step')}, where the two are exchanged.")
-    return data.assign({low: data[low].where(~crossed, data[high]), high: data[high].where(~crossed, data[low])})
+def _in_order(data: xr.Dataset, raw: xr.Dataset, adjusted: set[str], progress: Progress) -> xr.Dataset:
+    """Variables are adjusted apart, so a minimum may pass its maximum, or a wind its gust.
+
+    Two adjusted ones are exchanged there, and otherwise the one that was not adjusted gives way. Steps at which the
+    `raw` data already cross are left.
+    """
+    for lower, higher, _ in ordered_pairs(data):
+        changes = [_between(each[lower], each[higher]) for each in (data, raw)]
+        if not (changes[0] and changes[1] and adjusted & {lower, higher}) or data[lower].dims != data[higher].dims:
+            continue
+        low, high = changes[0].apply(data[lower].to_numpy()), data[higher].to_numpy()
+        crossed = (low > high) & ~(changes[1].apply(raw[lower].to_numpy()) > raw[higher].to_numpy())
+        if not crossed.any():
+            continue
+        mended = {lower: (high - changes[0].offset) / changes[0].scale, higher: low}
+        moved = [name for name in mended if name not in adjusted] or list(mended)
+        data = data.assign({name: data[name].where(~crossed, mended[name].astype(data[name].dtype)) for name in moved})
+        remedy = "the two are exchanged" if len(moved) == 2 else f"{moved[0]} gives way"
+        progress.note(f"{lower} came out above {higher} at {counted(int(crossed.sum()), 'step')}, where {remedy}.")
+    return data
+
+
+def _between(first: xr.DataArray, second: xr.DataArray) -> Conversion | None:
+    """From the units of the first to those of the second. Two variables without any are in the same."""
+    return conversion(*(units_of(each) or "1" for each in (first, second)))
 
 
 def _figures(

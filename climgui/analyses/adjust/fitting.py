@@ -14,7 +14,7 @@ from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
-from climgui.data.matching import has_only_a_floor
+from climgui.data.matching import changes_by_ratio
 from climgui.stats.quantile_mapping import MovingWindows, QuantileMapping, SeasonalSeries
 
 LEAST_YEARS = {
@@ -42,7 +42,7 @@ class MappingSettings:
         variable = calibration.variable
         quantity = quantity_of(variable)
         bounds = quantity.bounds_in(units_of(variable))
-        only_a_floor = has_only_a_floor(quantity, units_of(variable))
+        only_a_floor = changes_by_ratio(quantity, units_of(variable), calibration.model.values)
         ratio = only_a_floor if params.correction == "auto" else params.correction == "ratio"
         if ratio and not only_a_floor and (not quantity.has_true_zero or (calibration.model.values < 0).any()):
             raise ClimguiError(f"{variable.name} has no floor at zero, so its ratios mean nothing.", "correction")

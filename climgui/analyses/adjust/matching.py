@@ -12,17 +12,14 @@ import xarray as xr
 from climgui.analyses.adjust.params import AdjustParams
 from climgui.cf.calendars import format_time, year_fraction
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import units_of
 from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
-from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.data.inputs import Inputs, OpenInput
-from climgui.data.matching import at_places, counterparts, offered_by, read_like
+from climgui.data.matching import at_places, counterparts, in_units_of, offered_by, read_like
 from climgui.data.selection import Selection
-from climgui.data.transforms import Convert
 from climgui.io.layout.fields import sample_positions
 from climgui.stats.climatology import group_sums
 
@@ -83,9 +80,7 @@ def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[x
         keeps_change = _runs_free([(historical[name], reference[own]) for name, own in pairs.items()], role, progress)
     calibrations = []
     for name, theirs in pairs.items():
-        model, run = (
-            _in_units(each[name], reference[theirs], role == "observed", progress) for each in (data, historical)
-        )
+        model, run = (in_units_of(each[name], reference[theirs], progress) for each in (data, historical))
         _check_members(model, run, reference[theirs])
         past, observed = _shared_period(_timed(run), _timed(reference[theirs]), not keeps_change, role)
         calibrations.append(Calibration(model, theirs, _timed(model), past, observed, keeps_change))
@@ -126,7 +121,7 @@ def _weather_correlation(run: TimedValues, reference: TimedValues) -> float:
 
 
 def _pairs(data: xr.Dataset, given: OpenInput, role: str) -> dict[str, str]:
-    pairs = counterparts(data, given)
+    pairs = counterparts(data, offered_by(given))
     if not pairs:
         raise ClimguiError(
             f"None of {listed(data, 8)} has a counterpart among the reference's {listed(offered_by(given), 8)}. "
@@ -141,7 +136,7 @@ def _read_like(
 ) -> xr.Dataset:
     """Another input at the model's step and, if it has no place of its own, at the model's."""
     step = TimeAxis.of(data).frequency
-    read = read_like(given, names, data, like, step, role.capitalize(), progress)
+    read = read_like(given, names, data, like, step, role, role.capitalize(), progress)
     if _is_coarser(theirs := TimeAxis.of(read).frequency, step):
         longer = theirs.period if theirs.months else theirs
         raise ClimguiError(
@@ -177,24 +172,6 @@ def _historical_run(
     return at_places(run, data, "historical", progress)
 
 
-def _in_units(variable: xr.DataArray, reference: xr.DataArray, is_own: bool, progress: Progress) -> xr.DataArray:
-    """`is_own` says that the reference is a variable of the data."""
-    old, new, name = units_of(variable), units_of(reference), str(variable.name)
-    if same_units(old, new):
-        return variable.assign_attrs(units=new)
-    if conversion(old, new) is None or not (old and new):
-        found = f"{name} is in {old or 'no stated units'} and the reference's {reference.name} in {new or 'none'}."
-        if not old or is_own:
-            raise ClimguiError(
-                f"{found} State the true ones, as in --units '{reference.name if old else name}=UNITS'.", "units"
-            )
-        raise ClimguiError(
-            f"{found} State the true ones, as in --reference-units '{reference.name}=UNITS'.",
-            "reference",
-        )
-    return Convert(units=(f"{name}={new}",)).apply(variable.to_dataset(), progress.without_notes())[name]
-
-
 def _check_members(model: xr.DataArray, run: xr.DataArray, reference: xr.DataArray) -> None:
     if "member" in reference.dims:
         raise ClimguiError(f"The reference has {reference.sizes['member']} members. Choose one.", "reference")
@@ -209,8 +186,7 @@ def _check_members(model: xr.DataArray, run: xr.DataArray, reference: xr.DataArr
 def _timed(variable: xr.DataArray) -> TimedValues:
     axis = TimeAxis.of(variable)
     values = variable.to_numpy().reshape(variable.sizes.get("member", 1), len(axis), -1)
-    starts, ends = axis.intervals()
-    return TimedValues(values, axis, year_fraction((starts + ends) // 2, axis.calendar))
+    return TimedValues(values, axis, year_fraction(axis.middles(), axis.calendar))
 
 
 def _shared_period(run: TimedValues, reference: TimedValues, paired: bool, role: str) -> tuple[TimedValues, ...]:

@@ -22,7 +22,7 @@ from climgui.core.result import described
 from climgui.core.timestamps import time_attrs
 from climgui.data.field_matrix import GridCells, relative_areas
 from climgui.data.inputs import Inputs
-from climgui.data.merging import at_step_of
+from climgui.data.placing import at_step_of
 from climgui.stats.climatology import group_sums
 from climgui.stats.significance import benjamini_hochberg, t_test_p_value
 

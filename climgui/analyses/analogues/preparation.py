@@ -18,6 +18,7 @@ from climgui.cf.time_axis import TimeAxis, align, step_of
 from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
+from climgui.core.timestamps import period_ends
 from climgui.data.availability import Deadlines, known_times, latest_known
 from climgui.data.day_kinds import DayKinds, public_holidays
 from climgui.data.inputs import Inputs
@@ -153,7 +154,7 @@ def _predictor(readings: _Readings, name: str, deadlines: Deadlines, is_known: b
     """(time,) its values at the target's times: those that hold then if it `is_known`, and else the latest by then."""
     axis, selection, stored = deadlines.axis, readings.selection, readings.stored_axis(name)
     # What is known of the time after a period serves a forecast from its end.
-    changes = {"period": selection.period.partition("/")[0] + "/"} if is_known and selection.period else {}
+    changes = {"period": period_ends(selection.period, "period")[0] + "/"} if is_known and selection.period else {}
     is_coarser = stored.step > 1.1 * axis.step
     if is_coarser and not (is_known and selection.interpolate):
         series = readings.series(name, **_AS_STORED, **changes).dropna("time")

@@ -1,6 +1,5 @@
 """One classifier's types at one threshold, read from a result: their days, frequencies and trends."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,16 +17,14 @@ from climgui.analyses.circulation.classifier import (
 from climgui.analyses.circulation.composites import variance_between
 from climgui.analyses.circulation.methods import METHODS
 from climgui.analyses.circulation.stored_names import field_suffixes
-from climgui.analyses.circulation.years import WHOLE_SHARE, group_means
+from climgui.analyses.circulation.years import group_means
 from climgui.cf.calendars import to_dates
-from climgui.cf.seasons import season_covered
+from climgui.cf.seasons import nearly_whole, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, period_starts
 from climgui.core.durations import DAY
 from climgui.core.timestamps import calendar_of
 from climgui.data.episodes import Episodes
-from climgui.stats.significance import benjamini_hochberg, trend_test
-
-_FEWEST_YEARS = 5
+from climgui.stats.trends import Trends, decadal_trends
 
 
 def given_names(data: xr.Dataset, method: str) -> np.ndarray:
@@ -57,16 +54,6 @@ def _intervals(times: np.ndarray, step: int, calendar: str) -> tuple[np.ndarray,
     start, end = TimeAxis(days, calendar, frequency).intervals()
     end[:-1] = np.minimum(end[:-1], start[1:])  # irregular times must not overlap
     return start, end
-
-
-@dataclass(frozen=True, eq=False)
-class Trends:
-    """Of each type's frequency, in per cent of days a decade."""
-
-    slope: np.ndarray
-    half_width: np.ndarray
-    p_value: np.ndarray
-    significant: np.ndarray
 
 
 class Catalogue:
@@ -185,16 +172,12 @@ class Catalogue:
         """The years that are nearly whole, and each type's per cent of them. A winter counts in the year it began."""
         dates = to_dates(self.times, self.calendar)
         years, days, frequency = group_means(dates.year - (dates.month < self.first_month), self.members)
-        whole = days >= WHOLE_SHARE * days.max()
+        whole = nearly_whole(days)
         return years[whole], 100 * frequency[whole]
 
     def trends(self) -> Trends | None:
-        """`None` with fewer than five whole years."""
-        years, frequency = self.by_year()
-        if len(years) < _FEWEST_YEARS:
-            return None
-        slope, half_width, p = trend_test(years, frequency)
-        return Trends(10 * slope, 10 * half_width, p, benjamini_hochberg(p, float(self.data.attrs["significance"])))
+        """Of each type's frequency, in per cent of days a decade."""
+        return decadal_trends(*self.by_year(), rate=float(self.data.attrs["significance"]))
 
     @cached_property
     def first_month(self) -> int:

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.circulation.years import Years, day_keys
+from climgui.analyses.circulation.years import Years
 from climgui.cf.calendars import format_time
 from climgui.cf.grids import cell_vectors
 from climgui.cf.quantities import quantity_of, units_of
+from climgui.cf.seasons import day_keys
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError

@@ -14,13 +14,13 @@ from climgui.cf.calendars import month_numbers, to_dates, to_time
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import long_name_of, quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis, align
-from climgui.cf.units import conversion
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.result import described
 from climgui.data.inputs import OpenInput
+from climgui.data.thresholds import daily_depth
 from climgui.stats.climatology import group_sums
 from climgui.stats.significance import YearPermutations, benjamini_hochberg, jackknife
 
@@ -147,7 +147,7 @@ def _odds(year: np.ndarray, chosen: np.ndarray, happened: np.ndarray) -> tuple[n
 def _events(local: LocalVariable, days: Days, values: np.ndarray, anomalies: np.ndarray) -> dict[str, np.ndarray]:
     """(row, series) 1 where each of `EVENTS` happened, 0 where it did not, and NaN where that is unknown."""
     is_rain, events = quantity_of(local.values).key == "precipitation", {}
-    if is_rain and days.axis.step == DAY and (wet := _wet_limit(units_of(local.values))) is not None:
+    if is_rain and days.axis.step == DAY and (wet := _wet_limit(local.values)) is not None:
         events["wet"] = values >= np.float32(wet * (1 - 1e-6))
     ranked = values if is_rain else anomalies  # dry days have unequal anomalies
     month = np.resize(to_dates(days.axis.times, days.axis.calendar).month, len(values))
@@ -161,12 +161,12 @@ def _events(local: LocalVariable, days: Days, values: np.ndarray, anomalies: np.
     return {event: np.where(np.isfinite(values), happened, np.float32(np.nan)) for event, happened in events.items()}
 
 
-def _wet_limit(units: str) -> float | None:
-    """1 mm in a day, as an amount or a rate of water."""
-    for stated in ("mm", "mm/d", "kg m-2", "kg m-2 d-1"):
-        if change := conversion(stated, units):
-            return float(change.apply(np.array(_WET), DAY))
-    return None
+def _wet_limit(rain: xr.DataArray) -> float | None:
+    """`None` where its units are not known."""
+    try:
+        return daily_depth(_WET, str(rain.name), units_of(rain), DAY)
+    except ClimguiError:
+        return None
 
 
 def _tests(

@@ -13,11 +13,11 @@ from climgui.analyses.circulation.impacts import FEWEST_YEARS, place_variables, 
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.selecting import TypesField, depends_on_values, like_types
 from climgui.analyses.circulation.storing import padded
-from climgui.analyses.circulation.years import day_keys, sums_by_year
+from climgui.analyses.circulation.years import sums_by_year
 from climgui.cf.calendars import to_dates
 from climgui.cf.grids import cell_vectors, same_cells, space_dims
 from climgui.cf.quantities import long_name_of, quantity_of, units_of
-from climgui.cf.seasons import season_covered
+from climgui.cf.seasons import day_keys, season_covered
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
@@ -62,14 +62,9 @@ def model_variables(
     """Frequencies in the data and in each run, with their differences, at each threshold; and the split change."""
     runs = {"data": observed}
     for at, role in enumerate(role for role in ("historical", "future") if inputs.roles[role]):
-        part = progress.part(0.4 * at, 0.4 * at + 0.4, f"Classifying the {role} run").without_notes()
-        try:
+        classifying = progress.part(0.4 * at, 0.4 * at + 0.4, f"Classifying the {role} run")
+        with classifying.for_input(role, f"The {role} run") as part:
             runs[role], cycles = _classified(inputs, role, days, classifiers, cycles, params, part)
-        except ClimguiError as error:
-            flags = {name: f"--{role}-{name.replace('_', '-')}" for name in error.options}
-            raise ClimguiError(f"The {role} run: {error.worded(flags.__getitem__)}", role) from None
-        for note in part.notes:
-            progress.note(f"The {role} run: {note[0].lower()}{note[1:]}")
     estimates = {role: _frequencies(run, thresholds) for role, run in runs.items()}
     variables = _with_intervals("run_frequency", "run", estimates, "Share of days in the data and each run")
     pairs = {"bias": ("data", "historical"), "change": ("historical", "future")}

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from climgui.analyses.circulation.catalogue import Catalogue, Trends
+from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.classifier import match_types
 from climgui.analyses.circulation.view_parts import SHARE, starred, type_axis
-from climgui.analyses.circulation.years import day_keys, group_means
+from climgui.analyses.circulation.years import group_means
 from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.seasons import DAY_KEYS, day_keys
 from climgui.cf.time_axis import TimeAxis, follows_on
 from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Lines, Points, Rule, Spans
 from climgui.stats.runs import with_breaks
+from climgui.stats.trends import Trends
 
 
 def calendar(catalogue: Catalogue) -> HeatMap:
@@ -17,7 +19,7 @@ def calendar(catalogue: Catalogue) -> HeatMap:
     axis, first = TimeAxis.from_times(catalogue.times, catalogue.calendar), catalogue.first_month
     dates = to_dates(axis.times, axis.calendar)
     years, row = np.unique(dates.year - (dates.month < first), return_inverse=True)
-    since = (day_keys(axis) - 31 * (first - 1)) % 372
+    since = (day_keys(axis) - 31 * (first - 1)) % DAY_KEYS
     keys, column = np.unique(since, return_inverse=True)
     values = np.full((len(years), len(keys)), np.nan)
     values[row, column] = catalogue.labels

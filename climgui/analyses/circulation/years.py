@@ -6,19 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from climgui.cf.calendars import to_dates
-from climgui.cf.seasons import WHOLE_YEAR, season_covered
+from climgui.cf.seasons import DAY_KEYS, WHOLE_YEAR, day_keys, nearly_whole, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY
 from climgui.stats.climatology import group_sums
-
-WHOLE_SHARE = 0.8  # of the times in the fullest year
-_KEYS = 12 * 31
-
-
-def day_keys(axis: TimeAxis) -> np.ndarray:
-    """(time,) the day of the year from 0, in months of 31 days so that every calendar fits. Months give their first."""
-    dates = to_dates(axis.times, axis.calendar)
-    return 31 * (dates.month - 1) + (0 if axis.frequency.months else dates.day - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +25,14 @@ class Years:
         keys, season = day_keys(axis), season_covered(axis.times, axis.calendar)
         first = keys[0] if season == WHOLE_YEAR else 31 * (season.first[0] - 1) + season.first[1] - 1
         year = np.unique(to_dates(axis.times, axis.calendar).year - (keys < first), return_inverse=True)[1]
-        since = (keys - first) % _KEYS
+        since = (keys - first) % DAY_KEYS
         days_a_step = 1 if axis.frequency.months else max(axis.step // DAY, 1)
         place = np.unique(since // days_a_step, return_inverse=True)[1]
-        return cls(year, place, max(round(float(since.max()) / (_KEYS / 4)), 1))
+        return cls(year, place, max(round(float(since.max()) / (DAY_KEYS / 4)), 1))
 
     @cached_property
     def whole(self) -> np.ndarray:
-        """The years that have nearly as many times as the fullest."""
-        counts = np.bincount(self.year)
-        return np.flatnonzero(counts >= WHOLE_SHARE * counts.max())
+        return np.flatnonzero(nearly_whole(np.bincount(self.year)))
 
     def holding(self, present: np.ndarray) -> np.ndarray:
         """The whole years in which at least half of the times are `present`."""

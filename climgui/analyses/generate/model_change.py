@@ -15,19 +15,16 @@ from climgui.analyses.generate.series import SyntheticSeries
 from climgui.analyses.generate.validation.samples import spans_of
 from climgui.analyses.generate.wet_days import WetDayChange
 from climgui.cf.calendars import MONTH_NAMES, year_fraction
-from climgui.cf.quantities import quantity_of, units_of
-from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
-from climgui.data.matching import has_only_a_floor
-from climgui.stats.quantile_mapping import MovingWindows, SeasonalSeries, quantile_changes
+from climgui.stats.quantile_mapping import MovingWindows, SeasonalSeries, middle_levels, quantile_changes
 
 _WINDOW = MovingWindows(31 / 365)
 _SHORT_WINDOW, _SHORT_RECORD = MovingWindows(61 / 365), 3650  # days
 _QUANTILES = 50
-_LEVELS = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+_LEVELS = middle_levels(_QUANTILES)
 _FIGURES = {"mean": None, "1st percentile": 0.01, "99th percentile": 0.99}
 _GROUPS, _MOST_VALUES = 10, 10_000_000
 _OF_CHANGE, _OF_DEVIATION, _OF_RATIO = 0.05, 0.03, 0.03  # tolerances
@@ -58,12 +55,6 @@ class ModelChange:
     def _is_daily(self) -> bool:
         return self.run.step <= DAY
 
-    def _is_ratio(self, column: RecordColumn) -> bool:
-        model = self.run.variable(column.variable)
-        return any(
-            has_only_a_floor(*each) for each in ((quantity_of(model), units_of(model)), (column.quantity, column.units))
-        )
-
     def _series(self, column: RecordColumn) -> list[ModelSeries]:
         periods, variable = self.run.series(column.variable, column.site), self.run.variable(column.variable)
         if not len(periods[0].values):
@@ -76,21 +67,12 @@ class ModelChange:
             raise ClimguiError(
                 f"The model has nothing for {listed(lacking)}. Generate only its season.", ROLE, "season"
             )
-        if self._is_ratio(column) or same_units(units_of(variable), column.units):
-            return periods
-        change = conversion(units_of(variable), column.units) if column.units and units_of(variable) else None
-        if change is None or change.step_power:
-            raise ClimguiError(
-                f"{column.variable} is in {column.units or 'no stated units'} and the model's {variable.name} in "
-                f"{units_of(variable) or 'none'}. State the true ones among the read options of either.",
-                ROLE,
-            )
-        return [each._replace(values=change.scale * each.values) for each in periods]
+        return periods
 
     def _changed(self, position: int) -> np.ndarray:
         """(day, step)"""
         record, periods, column = self.record, self.periods[position], self.record.columns[position]
-        ratio = self._is_ratio(column)
+        ratio = self.run.by_ratio[column.variable]
         if self._is_daily and column.kind == "precipitation":
             return self._changed_rain(position)
         season = year_fraction(record.days - record.days % DAY + DAY // 2, record.calendar)
@@ -173,7 +155,8 @@ class ModelChange:
     def _level_rows(
         self, position: int, days: np.ndarray, month: np.ndarray, weights: np.ndarray, made: list[np.ndarray]
     ) -> Iterator[DeliveredChange]:
-        column, ratio = self.record.columns[position], self._is_ratio(self.record.columns[position])
+        column = self.record.columns[position]
+        ratio = self.run.by_ratio[column.variable]
         compare, like = np.divide if ratio else np.subtract, np.bincount(month, weights, 12)
         for name, probability in _FIGURES.items():
             if probability and (not self._is_daily or (ratio and probability < 0.5)):

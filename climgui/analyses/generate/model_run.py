@@ -15,25 +15,30 @@ from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.trend import record_years
 from climgui.cf.calendars import to_dates, year_fraction
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import Quantity, quantity_of
+from climgui.cf.quantities import first_variable, quantity_of, units_of
 from climgui.cf.time_axis import Frequency, TimeAxis
+from climgui.cf.units import conversion
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
-from climgui.core.options import options_of
 from climgui.core.progress import Progress
+from climgui.core.timestamps import period_ends
 from climgui.data.inputs import OpenInput
-from climgui.data.matching import at_places, counterparts, offered_by, read_like
+from climgui.data.matching import (
+    at_places,
+    changes_by_ratio,
+    counterparts,
+    in_units_of,
+    may_be_alike,
+    offered_by,
+    read_like,
+)
 from climgui.data.selection import Selection
 
 ROLE = "change_from"
 _CLIMATE_YEARS, _FEWEST_YEARS = 30, 10
-# A variable that the model lacks takes the change of one in its group.
-_GROUPS = (
-    ("temperature", "maximum_temperature", "minimum_temperature", "dew_point"),
-    ("wind_speed", "wind_gust"),
-    ("wave_height", "maximum_wave_height", "partial_wave_height"),
-)
+_KIN = ("temperature", "wind_speed", "wave_height")  # families in which one variable may lend another its change
+_APART = ("sea_temperature", "other_temperature")
 
 
 class ModelSeries(NamedTuple):
@@ -48,6 +53,8 @@ class ModelRun:
     pairs: dict[str, str]  # the model's variable for each of the record's
     periods: tuple[xr.Dataset, xr.Dataset]  # base and future
     years: tuple[tuple[int, int], tuple[int, int]]  # the first and last of each
+    by_ratio: dict[str, bool]  # for each of the record's variables
+    scales: dict[str, float]  # what brings the model's differences to that variable's units
 
     @classmethod
     def read(
@@ -77,7 +84,13 @@ class ModelRun:
                     option,
                 )
             years.append((int(dates.year[0]), int(dates.year[-1])))
-        return cls(given.source.name, pairs, (periods[0], periods[1]), (years[0], years[1]))
+        both = {name: (periods[0][own], data[name]) for name, own in pairs.items()}
+        by_ratio = {
+            name: any(changes_by_ratio(quantity_of(each), units_of(each), each.to_numpy()) for each in pair)
+            for name, pair in both.items()
+        }
+        scales = {name: 1.0 if by_ratio[name] else _scale(*pair, progress) for name, pair in both.items()}
+        return cls(given.source.name, pairs, (periods[0], periods[1]), (years[0], years[1]), by_ratio, scales)
 
     @property
     def step(self) -> int:
@@ -92,12 +105,13 @@ class ModelRun:
         return self.periods[0][self.pairs[name]]
 
     def series(self, name: str, site: int) -> list[ModelSeries]:
-        """In each period. Members that lack either are left out."""
+        """In each period, with differences in the units of `name`. Members that lack a period are left out."""
         found = []
         for period in self.periods:
             axis = TimeAxis.of(period)
             values = period[self.pairs[name]].isel(site=site, missing_dims="ignore").to_numpy().astype(float)
-            middles = np.add(*axis.intervals()) // 2
+            values *= self.scales[name]
+            middles = axis.middles()
             month = to_dates(middles, axis.calendar).month - 1
             found.append(ModelSeries(values.reshape(-1, len(axis)), year_fraction(middles, axis.calendar), month))
         held = np.all([np.isfinite(each.values).mean(axis=1) > 0.5 for each in found], axis=0)
@@ -106,18 +120,15 @@ class ModelRun:
 
 def _pairs(given: OpenInput, data: xr.Dataset, record: GeneratorRecord, progress: Progress) -> dict[str, str]:
     names = list(dict.fromkeys(column.variable for column in record.columns if can_change(column)))
-    offered = given.source.variables | given.source.derived
     chosen = offered_by(given)
-    ours = {name: quantity_of(data[name]) for name in names}
-    pairs = {
-        name: own for name, own in counterparts(data[names], given).items() if _alike(ours[name], offered[own].quantity)
-    }
-    for name in (name for name in names if name not in pairs):
-        group = next((group for group in _GROUPS if ours[name].key in group), ())
-        kin = [own for key in (ours[name].key, *group) for own in chosen if chosen[own] == key]
-        if group and kin:
-            pairs[name] = kin[0]
-            progress.note(f"{name} takes the change of the model's {kin[0]}, which is the nearest that it has.")
+    ours, theirs = {name: quantity_of(data[name]) for name in names}, {n: quantity_of(chosen[n], n) for n in chosen}
+    pairs = {n: own for n, own in counterparts(data[names], chosen).items() if may_be_alike(ours[n], theirs[own])}
+    lenders = {own: attrs for own, attrs in chosen.items() if theirs[own].key not in _APART}
+    for name, quantity in ours.items():
+        borrows = name not in pairs and quantity.family in _KIN and quantity.key not in _APART
+        if borrows and (kin := first_variable(lenders, quantity.key, quantity.family)):
+            pairs[name] = kin
+            progress.note(f"{name} takes the change of the model's {kin}, which is the nearest that it has.")
     if not pairs:
         raise ClimguiError(
             f"None of {listed(names or data, 8)} has a counterpart among the model's {listed(chosen, 8)}. Choose one "
@@ -127,8 +138,10 @@ def _pairs(given: OpenInput, data: xr.Dataset, record: GeneratorRecord, progress
     return {name: pairs[name] for name in names if name in pairs}
 
 
-def _alike(ours: Quantity, theirs: Quantity) -> bool:
-    return ours.family == theirs.family or "other" in (ours.key, theirs.key)
+def _scale(model: xr.DataArray, like: xr.DataArray, progress: Progress) -> float:
+    with progress.for_input(ROLE, "The model") as own:
+        change = conversion(units_of(model), units_of(in_units_of(model, like, own)))
+    return change.scale if change else 1.0
 
 
 def _record_period(record: GeneratorRecord, climate_of: int | None, held: np.ndarray) -> str:
@@ -149,7 +162,7 @@ def _record_period(record: GeneratorRecord, climate_of: int | None, held: np.nda
 
 
 def _check_covered(period: str, held: np.ndarray, name: str, option: str) -> None:
-    ends = [int(found[0]) if (found := re.match(r"\d{4}", end.strip())) else None for end in period.split("/")]
+    ends = [int(found[0]) if (found := re.match(r"\d{4}", end)) else None for end in period_ends(period, option)]
     wanted = np.arange(ends[0] or held[0], (ends[-1] or held[-1]) + 1)
     if len(wanted) and np.isin(wanted, held).mean() < 0.9:
         raise ClimguiError(
@@ -163,9 +176,5 @@ def _daily(
     given: OpenInput, names: tuple[str, ...], data: xr.Dataset, like: Selection, progress: Progress
 ) -> xr.Dataset:
     """One series stands for all the record's sites."""
-    try:
-        read = read_like(given, names, data, like, Frequency.of_step(DAY), "Model", progress)
-    except ClimguiError as error:
-        role = next(option for option in options_of(GenerateParams) if option.name == ROLE)
-        raise ClimguiError(f"The model: {error.worded(role.flag_for)}", ROLE) from None
+    read = read_like(given, names, data, like, Frequency.of_step(DAY), ROLE, "The model", progress)
     return at_places(read, data, ROLE, progress) if space_dims(read) else read

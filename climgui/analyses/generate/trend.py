@@ -10,19 +10,19 @@ from climgui.analyses.generate.changed_record import can_change, changed_days, w
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import GeneratedSeason
 from climgui.cf.calendars import to_dates
-from climgui.cf.seasons import season_of
+from climgui.cf.seasons import nearly_whole, season_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.core.result import described, described_by_row
+from climgui.data.matching import changes_by_ratio
 from climgui.stats.climatology import group_sums, local_line
-from climgui.stats.significance import benjamini_hochberg, trend_test
+from climgui.stats.significance import benjamini_hochberg
+from climgui.stats.trends import FALSE_DISCOVERIES, Trends, decadal_trends
 
-FEWEST_YEARS = 10
+_FEWEST_YEARS = 10  # to tell one year's level
 _REACH = 21  # years to either side of the local line, which is then about as steady as a 30-year mean
 _FARTHEST = 10  # years beyond the record
-_FALSE_DISCOVERIES = 0.05
-_COVERED = 0.7  # of the days that the median year or season has
 _RATIOS, _SPREADS = (0.25, 4.0), (0.7, 1.4)
 
 
@@ -43,8 +43,7 @@ class RecordTrend:
         season = season_of(record.day_month[held])
         self._groups = 4 * self.year[held] + season
         self.seasons = _covered_means(self._groups, anomalies, len(self.years), 4)
-        self.slope, self.margin, self.p = _tested(self.years, self.annual)
-        self.significant = benjamini_hochberg(self.p, _FALSE_DISCOVERIES)
+        self.slope, self.margin, self.p, self.significant = _tested(self.years, self.annual)
 
     @property
     def span(self) -> str:
@@ -60,8 +59,8 @@ class RecordTrend:
             return {}
         columns, annual = [self.record.columns[self.positions[row]] for row in rows], self.annual[:, rows]
         numbers = {
-            "slope": (10 * self.slope[rows], "linear trend of the record, per decade"),
-            "margin": (10 * self.margin[rows], "half the width of the trend's 95% interval"),
+            "slope": (self.slope[rows], "linear trend of the record, per decade"),
+            "margin": (self.margin[rows], "half the width of the trend's 95% interval"),
             "mean": (annual + self.mean[rows], "annual mean of the record"),
             "level": (local_line(self.years, annual, self.years, _REACH) + self.mean[rows], "its smoothed level"),
         }
@@ -89,7 +88,7 @@ class RecordTrend:
             own, wanted = self._on_days(levels[:, :, at])
             column = record.columns[position := self.positions[row]]
             change = wanted - own
-            if ratio := column.floor == 0 and (column.skewed or column.quantity.key in ("sunshine", "radiation")):
+            if ratio := changes_by_ratio(column.quantity, column.units, record.values[:, position]):
                 usual = self.cycle[self.year_day, row]
                 change = np.clip(1 + change / np.where(usual + own > 0, usual + own, np.inf), *_RATIOS)
             else:
@@ -108,9 +107,9 @@ class RecordTrend:
         return departures * (np.clip(np.divide(wanted, own, out=np.ones(len(own)), where=own > 0), *_SPREADS) - 1)
 
     def _check(self, year: int) -> None:
-        if not np.isfinite(self.p).any():
+        if np.count_nonzero(np.isfinite(self.annual).all(axis=1)) < _FEWEST_YEARS or not np.isfinite(self.p).any():
             raise ClimguiError(
-                f"The record, {self.span}, is too short to tell the climate of {year}: a trend needs {FEWEST_YEARS} "
+                f"The record, {self.span}, is too short to tell the climate of {year}: a trend needs {_FEWEST_YEARS} "
                 "nearly complete years. Give a longer record, or a shift.",
                 "climate_of",
             )
@@ -124,8 +123,8 @@ class RecordTrend:
 
     def _moving(self) -> list[int]:
         """A variable moves at all its sites if it has a trend in a season, or one of its kind has over the year."""
-        seasonal = np.array([_tested(self.years, self.seasons[:, season])[2] for season in range(4)])
-        found = self.significant | benjamini_hochberg(seasonal, _FALSE_DISCOVERIES).any(axis=0)
+        seasonal = np.array([_tested(self.years, self.seasons[:, season]).p_value for season in range(4)])
+        found = self.significant | benjamini_hochberg(seasonal, FALSE_DISCOVERIES).any(axis=0)
         columns = [self.record.columns[position] for position in self.positions]
         names, kinds = np.array([[column.variable, column.kind or column.variable] for column in columns]).T
         moving = np.isin(names, names[found]) | np.isin(kinds, kinds[self.significant])
@@ -156,13 +155,10 @@ def record_years(record: GeneratorRecord) -> tuple[int, int]:
 def _covered_means(groups: np.ndarray, anomalies: np.ndarray, years: int, parts: int) -> np.ndarray:
     """(year, part, column), NaN where a part has far fewer days than it usually does."""
     sums, counts = (each.reshape(years, parts, -1) for each in group_sums(groups, anomalies, years * parts))
-    usual = np.array([np.median(own[own > 0]) if own.any() else 1 for own in counts[:, :, 0].T])
-    return sums / np.where(counts >= _COVERED * usual[:, None], counts, np.nan)
+    return sums / np.where(nearly_whole(counts), counts, np.nan)
 
 
-def _tested(years: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, ...]:
-    """`trend_test` of (year, column) means, and NaN with too few."""
-    known = np.isfinite(means).all(axis=1)
-    if np.count_nonzero(known) < FEWEST_YEARS:
-        return tuple(np.full((3, means.shape[1]), np.nan))
-    return trend_test(years[known], means[known])
+def _tested(years: np.ndarray, means: np.ndarray) -> Trends:
+    """Of (year, column) means, and NaN with too few."""
+    unknown = np.full(means.shape[1], np.nan)
+    return decadal_trends(years, means) or Trends(unknown, unknown, unknown, unknown > 0)

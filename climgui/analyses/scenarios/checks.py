@@ -8,16 +8,16 @@ import xarray as xr
 from climgui.analyses.scenarios.cutting import Scenarios
 from climgui.analyses.scenarios.fitting import Fit, FitTarget
 from climgui.analyses.scenarios.tails import FIGURES, IS_TIME, ScenarioSeries, Subset
+from climgui.cf.seasons import nearly_whole
 from climgui.core.progress import Progress
 from climgui.core.result import described, described_by_row
-from climgui.stats.significance import trend_test
+from climgui.stats.trends import decadal_trends
 
 FEWEST_TO_SPLIT = 8
 _SPLITS = 3  # each is used both ways
 _DRAWS = 12
 _NUMBERS = (1, 2, 3, 4, 6, 8, 12, 15, 20, 30, 50)
 _EFFORT = 1 / 8  # of the search that the choice itself gets
-_FEWEST_YEARS = 8
 _NONE = np.array([], np.int64)
 
 
@@ -109,14 +109,13 @@ def errors_by_number(
 def trends(series: Sequence[ScenarioSeries], scenarios: Scenarios) -> xr.Dataset:
     """The linear trend of each year's mean over its scenarios. Empty with too few years."""
     years, positions, counts = np.unique(scenarios.years, return_inverse=True, return_counts=True)
-    whole = counts >= (0.9 * counts.max() if scenarios.length else 0)  # part of a year's days has its season's level
-    if whole.sum() < _FEWEST_YEARS:
-        return xr.Dataset()
+    whole = nearly_whole(counts, None if scenarios.length else 0)  # part of a year's days has its season's level
     means = [np.bincount(positions, each.values.mean(axis=1, dtype=float)) / counts for each in series]
-    slope, _, p = trend_test(years[whole], np.transpose(means)[whole])
+    if not (found := decadal_trends(years[whole], np.transpose(means)[whole])):
+        return xr.Dataset()
     variables = {
-        "trend": ("curve", 10 * slope, described_by_row("change of the mean in ten years", "curve_units")),
-        "trend_p": ("curve", p, described("p-value of the trend")),
+        "trend": ("curve", found.slope, described_by_row("change of the mean in ten years", "curve_units")),
+        "trend_p": ("curve", found.p_value, described("p-value of the trend")),
     }
     return xr.Dataset(variables)
 

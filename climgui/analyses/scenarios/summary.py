@@ -14,13 +14,14 @@ from climgui.analyses.scenarios.tails import CURVE_ERROR, SIGNS
 from climgui.cf.time_axis import Frequency, step_of
 from climgui.core.durations import DAY, format_duration
 from climgui.core.formatting import counted, listed, rounded, typeset_units, with_units
+from climgui.stats.significance import benjamini_hochberg
+from climgui.stats.trends import FALSE_DISCOVERIES
 
 if TYPE_CHECKING:
     from climgui.analyses.scenarios.result import ScenarioResult
 
 _MOST_NAMED = 6
 _MOST_SERIES = 12
-_SIGNIFICANT = 0.05
 _SPELL_NAMES = {14 * DAY: "fortnight", 7 * DAY: "week", DAY: "day"}
 
 
@@ -148,7 +149,7 @@ def _trends(result: ScenarioResult) -> Iterator[str]:
     data = result.data
     if "trend" not in data:
         return
-    real = data[["trend", "curve_units"]].isel(curve=(data["trend_p"] < _SIGNIFICANT / data.sizes["curve"]).to_numpy())
+    real = data[["trend", "curve_units"]].isel(curve=benjamini_hochberg(data["trend_p"].to_numpy(), FALSE_DISCOVERIES))
     found = [
         f"{_amount(slope, units, signed=True)} ({curve})" for curve, slope, units in real.to_dataframe().itertuples()
     ]

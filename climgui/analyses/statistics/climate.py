@@ -11,9 +11,7 @@ from climgui.analyses.statistics.variables import DescribedVariable, ValueClasse
 from climgui.core.durations import DAY, HOUR, format_duration, steps_in
 from climgui.stats.runs import running_means
 from climgui.stats.sampling import CONFIDENCE, mean_interval
-from climgui.stats.significance import trend_test
-
-FEWEST_TREND_YEARS = 10
+from climgui.stats.trends import decadal_trends
 
 
 def values_of(record: SiteRecord, variable: DescribedVariable) -> tuple[RecordSteps, np.ndarray]:
@@ -77,11 +75,10 @@ def annual_figures(
     extremes = [function.reduce(steps.by_month(function, counted), axis=1) for function in (np.fmax, np.fmin)]
     by_block = [steps.totals(values)[:, -1] / np.where(seconds > 0, seconds, np.nan), *extremes]
     annual = np.array([steps.on_years(np.where(coverage >= WHOLE, each, np.nan), years) for each in by_block])
-    held = ~np.isnan(annual).any(axis=0)
-    if not trends or held.sum() < FEWEST_TREND_YEARS:
+    if not (trends and (found := decadal_trends(years, annual.T, CONFIDENCE))):
         return {"annual": annual}
-    slope, reach, p = trend_test(years[held], annual.T[held], CONFIDENCE)
-    ends = 10 * np.array([slope, slope - reach, slope + reach])
+    slope, reach, p, _ = found
+    ends = np.array([slope, slope - reach, slope + reach])
     return {"annual": annual, "trend_p_value": p, **with_interval("trend", ends)}
 
 
