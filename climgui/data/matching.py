@@ -26,6 +26,7 @@ from climgui.io.layout.grid import point_grid
 
 _SAME_SIZE = 1.4  # under the factor between any two usual units, such as 1.6 from mph to km/h
 _SAMPLE = 100_000
+_SKEWED = 0.9  # median over mean
 
 
 def offered_by(given: OpenInput) -> dict[str, Attrs]:
@@ -61,7 +62,8 @@ def may_be_alike(ours: Quantity, theirs: Quantity) -> bool:
 def changes_by_ratio(quantity: Quantity, units: str, values: np.ndarray) -> bool:
     """Whether a change or a correction is a factor and not a shift, as it is for what only zero bounds.
 
-    Shares have a ceiling as real as their floor. Where the quantity has no known floor, the `values` must rest on zero.
+    Shares have a ceiling as real as their floor. One with no known floor must have `values` that
+    are never negative and lean towards zero, as a river's discharge does.
     """
     if quantity.is_difference or not quantity.has_true_zero or {quantity.units, units} & {"%", "1"}:
         return False
@@ -69,7 +71,7 @@ def changes_by_ratio(quantity: Quantity, units: str, values: np.ndarray) -> bool
         return floor == 0
     sample = values.ravel()[:: values.size // _SAMPLE | 1]
     sample = sample[np.isfinite(sample)]
-    return bool(sample.size and np.nanmin(values) >= 0 and np.quantile(sample, 0.01) < sample.std() / 2)
+    return bool(sample.size and np.nanmin(values) >= 0 and np.median(sample) < _SKEWED * sample.mean())
 
 
 def in_units_of(variable: xr.DataArray, like: xr.DataArray, progress: Progress) -> xr.DataArray:

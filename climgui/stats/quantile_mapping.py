@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climgui.stats.distributions import midpoint_levels
 from climgui.stats.jit import kernel
 
 _OVERLAP = 6  # windows that hold each day
@@ -20,11 +21,6 @@ _DRIZZLE, _MOST_DRIZZLE_RATIO = 0.1, 2.0  # below this share of the mean, a rati
 class SeasonalSeries(NamedTuple):
     values: np.ndarray
     season: np.ndarray
-
-
-def middle_levels(count: int) -> np.ndarray:
-    """The probabilities (j + ½) / count, one in the middle of each equal share."""
-    return (np.arange(count) + 0.5) / count
 
 
 @dataclass(frozen=True)
@@ -83,7 +79,7 @@ class QuantileMapping:
         random: np.random.Generator | None = None,
     ) -> None:
         self._windows, self._ratio, self._random = windows, ratio, random
-        self._levels = middle_levels(count)
+        self._levels = midpoint_levels(count)
         self._size = _mean(historical.values) if ratio else np.ones(len(historical.values))
         self._least_wet = np.zeros(len(reference.values))
         if random:
@@ -128,7 +124,7 @@ def quantile_changes(
     `base` and `future` are the members of a model, whose quantiles are averaged. Where base(q) is near 0, the ratio
     is that of the means. The levels and windows are those of `QuantileMapping`.
     """
-    levels = middle_levels(count)
+    levels = midpoint_levels(count)
     before, after = (windows.quantiles(each, levels).mean(axis=0, keepdims=True) for each in (base, future))
     change = after - before
     if ratio:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from climgui.stats.sampling import jackknife_margin
+
 _DRAWS = 4999
 _YEARS_TO_PERMUTE = 8  # fewer have too few orders, so their seasons are shifted as well
 _HELD_VALUES = 10_000_000
@@ -83,15 +85,11 @@ def jackknife(statistic: Callable[..., np.ndarray], *by_year: np.ndarray) -> tup
     Each of `by_year` holds sums as (year, ...), and `statistic` takes their totals. Any dependence within a year is
     allowed for. The half-width is NaN with under 3 years.
     """
-    from scipy.special import stdtrit
-
     years, totals = len(by_year[0]), [sums.sum(axis=0, dtype=float) for sums in by_year]
     with np.errstate(divide="ignore", invalid="ignore"):
         value = statistic(*totals)
-        if years < 3:
-            return value, np.full(np.shape(value), np.nan)
         without = [statistic(*(t - sums[y] for t, sums in zip(totals, by_year, strict=True))) for y in range(years)]
-        return value, np.sqrt((years - 1) * np.var(without, axis=0)) * stdtrit(years - 1, 0.975)
+        return value, jackknife_margin(np.array(without), 0.95)
 
 
 def phase_surrogate(spectrum: np.ndarray, rows: int, random: np.random.Generator) -> np.ndarray:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from climgui.cf.calendars import to_dates, to_time
-from climgui.cf.seasons import WHOLE_YEAR, Season, covered_part, season_covered
+from climgui.cf.seasons import WHOLE_YEAR, Season, covered_part, nearly_whole, season_covered
 from climgui.core.durations import DAY, HOUR
 from climgui.core.timestamps import GREGORIAN
 
@@ -38,3 +38,10 @@ def test_a_short_hole_or_one_odd_year_changes_nothing():
 def test_the_covered_part_may_cross_the_new_year():
     assert covered_part(np.array([0, 1, 4, 350, 364]), 365) == (350, 20)
     assert covered_part(np.arange(365), 365) == (0, 365)
+
+
+def test_a_year_is_whole_beside_the_full_ones_and_not_beside_stubs():
+    assert nearly_whole(np.array([30, 365, 30])).tolist() == [False, True, False]
+    counts = np.array([[300, 0], [310, 0], [250, 0], [305, 9]])
+    assert nearly_whole(counts).T.tolist() == [[True, True, False, True], [False, False, False, True]]
+    assert not nearly_whole(np.array([300, 310]), 365).any()

@@ -19,12 +19,14 @@ from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
-from climgui.stats.quantile_mapping import MovingWindows, SeasonalSeries, middle_levels, quantile_changes
+from climgui.stats.distributions import midpoint_levels, weighted_quantiles
+from climgui.stats.quantile_mapping import MovingWindows, SeasonalSeries, quantile_changes
+from climgui.stats.sampling import jackknife_error
 
 _WINDOW = MovingWindows(31 / 365)
 _SHORT_WINDOW, _SHORT_RECORD = MovingWindows(61 / 365), 3650  # days
 _QUANTILES = 50
-_LEVELS = middle_levels(_QUANTILES)
+_LEVELS = midpoint_levels(_QUANTILES)
 _FIGURES = {"mean": None, "1st percentile": 0.01, "99th percentile": 0.99}
 _GROUPS, _MOST_VALUES = 10, 10_000_000
 _OF_CHANGE, _OF_DEVIATION, _OF_RATIO = 0.05, 0.03, 0.03  # tolerances
@@ -189,7 +191,8 @@ class ModelChange:
         self, name: str, column: RecordColumn, asked: float, found: np.ndarray, tolerance: float, units: str
     ) -> DeliveredChange:
         """`found` is of the whole run and then of its parts. One cluster's days need not change as all days do."""
-        error = found[1:].std(ddof=1) / np.sqrt(len(found) - 1) if len(found) > 3 else np.nan
+        parts = found[1:]
+        error = jackknife_error((parts.sum() - parts) / max(len(parts) - 1, 1))
         tolerance = tolerance if self.record.cluster is None else np.nan
         return DeliveredChange(name, float(asked), float(found[0]), float(error), units, float(tolerance), column.name)
 
@@ -212,4 +215,4 @@ def _figure(values: np.ndarray, weights: np.ndarray | None, probability: Probabi
     values, weights = values[known], None if weights is None else weights[known]
     if probability is None:
         return np.asarray(np.average(values, weights=weights))
-    return np.asarray(np.quantile(values, probability, weights=weights, method="inverted_cdf"))
+    return weighted_quantiles(values, np.asarray(probability), weights)

@@ -151,7 +151,7 @@ def test_members_sites_and_grids_each_meet_their_own_reference():
         ({"reference": temperature(1990, 0).isel(time=slice(60))}, "for 60 days.*At least 292"),
         ({"reference": temperature(1990, 0, years=2), "method": "delta"}, "for 730 days.*At least 1,058"),
         ({"reference": temperature(1990, 0).isel(time=days(1990).month > 2)}, "nothing for Jan, Feb"),
-        ({"reference": series(days(1981), "m/s")(np.ones(10957))}, "in degC and the reference's tas in m/s"),
+        ({"reference": series(days(1981), "m/s")(np.ones(10957))}, "in degC, and cannot be set beside tas in m/s"),
         ({"reference": temperature(1981, 0).resample(time="MS").mean()}, "--resample month"),
         ({"reference": temperature(1981, 0), "correction": "ratio"}, "no floor at zero"),
     ],
@@ -170,3 +170,29 @@ def test_by_default_a_climate_run_keeps_its_change_and_a_hindcast_is_calibrated(
     hindcast = temperature(1981, 1, spread=6) + temperature(1981, 3, bias=-10, swing=0)
     hindcast["tas"].attrs["units"] = "degC"
     assert climgui.adjust(hindcast, reference=observed).data.attrs["method"] == "plain"
+
+
+def test_an_adjusted_wind_stays_under_its_gust():
+    times, random = days(2001, 3), np.random.default_rng(0)
+    wind = 8 * random.weibull(2, len(times))
+    model = series(times, "m/s", "ws")(wind).merge(series(times, "km/h", "gust")(3.6 * (wind + 1)))
+    observed = series(times, "m/s", "ws")(1.3 * wind)
+    result = climgui.adjust(model, reference=observed)
+    assert result["ws"].to_numpy() == pytest.approx(1.3 * wind, rel=1e-3)
+    assert result["gust"].to_numpy() == pytest.approx(3.6 * np.maximum(wind + 1, 1.3 * wind), rel=1e-3)
+
+
+def test_a_skewed_variable_of_no_known_floor_is_scaled_and_stays_positive():
+    times, random = days(2001, 3), np.random.default_rng(0)
+    made, flow = series(times, "m3/s", "discharge"), random.lognormal(3, 1, len(times))
+    result = climgui.adjust(made(flow / 4), reference=made(flow / 2), historical=made(flow), window="year")
+    assert np.median(result["discharge"] / flow) == pytest.approx(1 / 8, rel=0.01) and result["discharge"].min() > 0
+
+
+def test_units_that_one_side_lacks_are_taken_from_the_other_only_if_the_sizes_agree():
+    times, heights = days(2001, 3), np.random.default_rng(0).gamma(2, 1, 1095)
+    model = series(times, "", "hs")(heights[: len(times)])
+    metres, feet = (series(times, units, "hs")(model["hs"].to_numpy() * k) for units, k in (("m", 1.1), ("ft", 3.6)))
+    assert climgui.adjust(model, reference=metres)["hs"].attrs["units"] == "m"
+    with pytest.raises(climgui.ClimguiError, match="no stated units, and cannot be set beside hs in ft"):
+        climgui.adjust(model, reference=feet)
