@@ -12,7 +12,7 @@ from climgui.cf.grids import space_dims
 from climgui.cf.quantities import Attrs, Quantity, quantity_of, units_of
 from climgui.cf.time_axis import Frequency
 from climgui.cf.units import conversion, same_units
-from climgui.core.errors import ClimguiError
+from climgui.core.errors import ClimguiError, flag_of
 from climgui.core.progress import Progress
 from climgui.data.blocks import read_whole
 from climgui.data.cells import SelectedCells
@@ -74,10 +74,13 @@ def changes_by_ratio(quantity: Quantity, units: str, values: np.ndarray) -> bool
     return bool(sample.size and np.nanmin(values) >= 0 and np.median(sample) < _SKEWED * sample.mean())
 
 
-def in_units_of(variable: xr.DataArray, like: xr.DataArray, progress: Progress) -> xr.DataArray:
+def in_units_of(
+    variable: xr.DataArray, like: xr.DataArray, progress: Progress, roles: tuple[str, str] = ("", "")
+) -> xr.DataArray:
     """`variable` in the units of its counterpart `like`. Both have time, after any member, as their first dimension.
 
     Where only one states units, the other is taken to have them, provided that its values are of the same size.
+    `roles` are those of the two inputs, and empty for the data.
     """
     old, new, name = units_of(variable), units_of(like), str(variable.name)
     if same_units(old, new) or quantity_of(variable).is_direction:
@@ -86,9 +89,11 @@ def in_units_of(variable: xr.DataArray, like: xr.DataArray, progress: Progress) 
         return Convert(units=(f"{name}={new}",)).apply(variable.to_dataset(), progress.without_notes())[name]
     sizes = [float(np.sqrt(np.nanmean(np.square(each.to_numpy(), dtype=float)))) for each in (variable, like)]
     if (old and new) or not max(sizes) <= _SAME_SIZE * min(sizes):
+        doubted, role = (name, roles[0]) if not old or (new and roles[0]) else (like.name, roles[1])
         raise ClimguiError(
             f"{name} is in {old or 'no stated units'}, and cannot be set beside {like.name} in {new or 'none'}. "
-            "State the true ones among the read options of each."
+            f"State the true ones, as in {flag_of('units', role)} '{doubted}=UNITS'.",
+            role or "units",
         )
     progress.note(f"Of {name} and its counterpart {like.name} only one has units, so both are taken in {old or new}.")
     return variable.assign_attrs(units=old or new)

@@ -78,9 +78,9 @@ def matched(inputs: Inputs, params: AdjustParams, progress: Progress) -> tuple[x
     keeps_change = params.method == "delta" or (params.method == "auto" and params.historical is not None)
     if params.method == "auto" and not keeps_change:
         keeps_change = _runs_free([(historical[name], reference[own]) for name, own in pairs.items()], role, progress)
-    calibrations = []
+    calibrations, roles = [], ("", "" if params.observed else role)
     for name, theirs in pairs.items():
-        model, run = (in_units_of(each[name], reference[theirs], progress) for each in (data, historical))
+        model, run = (in_units_of(each[name], reference[theirs], progress, roles) for each in (data, historical))
         _check_members(model, run, reference[theirs])
         past, observed = _shared_period(_timed(run), _timed(reference[theirs]), not keeps_change, role)
         calibrations.append(Calibration(model, theirs, _timed(model), past, observed, keeps_change))

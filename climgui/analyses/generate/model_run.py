@@ -139,8 +139,7 @@ def _pairs(given: OpenInput, data: xr.Dataset, record: GeneratorRecord, progress
 
 
 def _scale(model: xr.DataArray, like: xr.DataArray, progress: Progress) -> float:
-    with progress.for_input(ROLE, "The model") as own:
-        change = conversion(units_of(model), units_of(in_units_of(model, like, own)))
+    change = conversion(units_of(model), units_of(in_units_of(model, like, progress, (ROLE, ""))))
     return change.scale if change else 1.0
 
 
