@@ -1,5 +1,8 @@
 """Distributions of samples: smooth densities, and quantiles of values that carry weights."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 
@@ -27,7 +30,7 @@ def weighted_ecdf(values: np.ndarray, weights: np.ndarray | None = None) -> tupl
     if weights is None or (weights == weights[0]).all():
         return np.sort(values, axis=None), np.arange(1, values.size + 1) / values.size
     order = np.argsort(values, axis=None)
-    shares = np.cumsum(weights[order // (values.size // len(values))])
+    shares = np.cumsum(weights[order // (values.size // len(values))], dtype=float)
     return values.ravel()[order], shares / shares[-1]
 
 
@@ -37,13 +40,22 @@ def ecdf_quantiles(values: np.ndarray, shares: np.ndarray, probabilities: np.nda
     return np.where(ranks < len(values), values[np.minimum(ranks, len(values) - 1)], np.nan)
 
 
+def quantile_function(values: np.ndarray, weights: np.ndarray | None = None) -> Callable[[np.ndarray], np.ndarray]:
+    """The `weighted_quantiles` as a function of the probabilities, for which the values are sorted once."""
+    if weights is not None and (weights != weights[0]).any():
+        return partial(ecdf_quantiles, *weighted_ecdf(values, weights))
+    ordered = np.sort(values, axis=None)
+
+    def by_rank(probabilities: np.ndarray) -> np.ndarray:  # which needs no shares as long as the record
+        ranks = np.ceil((np.nan_to_num(probabilities) - 1e-11) * len(ordered)).astype(int) - 1
+        return np.where(np.isnan(probabilities), np.nan, ordered[ranks.clip(0, len(ordered) - 1)])
+
+    return by_rank
+
+
 def weighted_quantiles(values: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """For each probability, the lowest of (row, ...) `values`, none missing, whose weighted share reaches it."""
-    if weights is not None and (weights != weights[0]).any():
-        return ecdf_quantiles(*weighted_ecdf(values, weights), probabilities)
-    # With equal weights the rank follows from the probability, which saves an array as long as the record.
-    ranks = np.ceil((np.nan_to_num(probabilities) - 1e-11) * values.size).astype(int) - 1
-    return np.where(np.isnan(probabilities), np.nan, np.sort(values, axis=None)[ranks.clip(0, values.size - 1)])
+    return quantile_function(values, weights)(probabilities)
 
 
 def midpoint_levels(count: int) -> np.ndarray:

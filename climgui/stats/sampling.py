@@ -4,12 +4,14 @@ Steps are not independent, but blocks of them, such as years, nearly are. So eac
 between blocks, as for a cluster sample in a survey. Every function gives the estimate and the lower and upper end of
 its interval along the first axis. The ends are NaN with fewer than `FEWEST_BLOCKS`.
 
-`weights` are (block,). `evidence` is the share of the blocks that count as independent: 0.02 for 1,000 synthetic
-years that were drawn from 20 real ones.
+`weights` are (block,), unless said. `evidence` is the share of the blocks that count as independent: 0.02 for
+1,000 synthetic years that were drawn from 20 real ones.
 """
 
 import numpy as np
 from scipy.special import gammaincinv, stdtrit
+
+from climgui.stats.distributions import quantile_function
 
 CONFIDENCE = 0.9
 FEWEST_BLOCKS = 3
@@ -25,14 +27,19 @@ def mean_interval(sums: np.ndarray, counts: np.ndarray, weights: np.ndarray, evi
 def share_interval(hits: np.ndarray, counts: np.ndarray, weights: np.ndarray, evidence: float = 1) -> np.ndarray:
     """(3, ...) the share, from 0 to 1, of (block, ...) `counts` that are `hits`.
 
-    It has Wilson's interval, for as many independent trials as would scatter as much. What was never or always
-    seen shows no scatter, and its interval has no width.
+    It has Wilson's interval, for as many independent trials as would scatter as much. What was never or always seen
+    shows no scatter. Its trials are taken to be as long as the longest of the other shares', and at most a block.
     """
     share, error, blocks = _ratio(hits, counts, weights, evidence)
+    spread, total = np.abs(share * (1 - share)), np.tensordot(weights, np.broadcast_to(counts, hits.shape), 1)
+    varies = spread > 1e-12
     with np.errstate(divide="ignore", invalid="ignore"):
-        pull = _student(blocks) ** 2 * np.where(share * (1 - share) > 1e-12, error**2 / share / (1 - share), 0)
-        middle, reach = share + pull / 2, np.sqrt(pull * np.abs(share * (1 - share)) + pull**2 / 4)
-    return np.array([share, *np.clip([(middle - reach) / (1 + pull), (middle + reach) / (1 + pull)], 0, 1)])
+        trial = error**2 / spread  # as a share of the total
+        longest = np.fmax.reduce(np.where(varies, trial * total, np.nan), axis=None)
+        pull = _student(blocks) ** 2 * np.where(varies, trial, np.fmin(longest / total, 1 / blocks))
+        middle, reach = share + pull / 2, np.sqrt(pull * spread + pull**2 / 4)
+    lower, upper = np.clip([(middle - reach) / (1 + pull), (middle + reach) / (1 + pull)], 0, 1)
+    return np.array([share, np.minimum(lower, share), np.maximum(upper, share)])
 
 
 def rate_interval(counts: np.ndarray, exposure: np.ndarray, weights: np.ndarray, evidence: float = 1) -> np.ndarray:
@@ -44,33 +51,34 @@ def rate_interval(counts: np.ndarray, exposure: np.ndarray, weights: np.ndarray,
 
 
 def quantile_interval(
-    values: np.ndarray, block: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, evidence: float = 1
+    values: np.ndarray,
+    block: np.ndarray,
+    probabilities: np.ndarray,
+    weights: np.ndarray | None = None,
+    evidence: float = 1,
 ) -> np.ndarray:
     """(3, probability) the quantiles of (step,) `values`, none missing, whose (step,) `block` numbers ascend.
 
-    A quantile is the lowest value whose weighted share reaches the probability. The interval is Woodruff's: that of
-    the share below the quantile, read back through the distribution. So it never passes the record's extremes.
+    A quantile is the lowest value whose share reaches the probability, by (step,) `weights` if there are any. The
+    interval is Woodruff's: that of the share below the quantile, read back through the distribution. An end that would
+    lie beyond the record's extremes is infinite. A quantile that falls on infinite `values` is NaN.
     """
     if not len(values):
         return np.full((3, len(probabilities)), np.nan)
     starts = np.flatnonzero(np.append(True, block[1:] != block[:-1]))
-    counts, own = np.diff(starts, append=len(values)), weights[block[starts]]
-    if (own == own[0]).all():
-        ordered, shares = np.sort(values), None
-    else:
-        order = np.argsort(values)
-        ordered, shares = values[order], np.cumsum(weights[block[order]]) / (own @ counts)
 
-    def at(wanted: np.ndarray) -> np.ndarray:
-        reached = np.nan_to_num(wanted) - 1e-11
-        ranks = np.ceil(reached * len(values)) - 1 if shares is None else np.searchsorted(shares, reached)
-        return np.where(np.isnan(wanted), np.nan, ordered[ranks.clip(0, len(values) - 1).astype(int)])
+    def totals(chosen: np.ndarray) -> np.ndarray:
+        if weights is None:
+            return np.add.reduceat(chosen, starts, dtype=np.int32)
+        return np.add.reduceat(chosen * weights, starts, dtype=float)
 
+    at, highest = quantile_function(values, weights), values.max()
     levels = at(probabilities)
-    below = np.transpose([np.add.reduceat(values <= level, starts, dtype=np.int32) for level in levels])
-    _, error, blocks = _ratio(below, counts[:, None], own, evidence)
-    reach = _student(blocks) * error
-    return np.array([levels, at(probabilities - reach), at(probabilities + reach)])
+    below = np.transpose([totals(values <= level if level < highest else values < level) for level in levels])
+    _, error, blocks = _ratio(below, totals(np.ones(len(values), bool))[:, None], np.ones(len(starts)), evidence)
+    low, high = probabilities - _student(blocks) * error, probabilities + _student(blocks) * error
+    found = np.array([levels, np.where(low < 0, -np.inf, at(low)), np.where(high > 1, np.inf, at(high))], float)
+    return np.where(np.isinf(levels), np.nan, found)
 
 
 def jackknife_error(without: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from climgui.stats.jit import kernel
 from climgui.stats.runs import follows_among, holds_for, unbroken_for
 
 CUT_SHORT = -1  # a wait or a campaign that runs into a gap or the end
+_LEAST_WATCHED = 0.1  # with less, a spell or two would stand for all the long waits
 
 
 def window_starts(
@@ -63,3 +64,40 @@ def _add_task(taken: np.ndarray, waits: np.ndarray, follows: np.ndarray, steps: 
             taken[step] = CUT_SHORT
         else:
             taken[step] += waits[ready] + steps
+
+
+@kernel
+def steps_left(follows: np.ndarray) -> np.ndarray:
+    """(step,) how many steps there are from each, itself included, to the next gap or the end."""
+    left, count = np.empty(len(follows), np.int32), 0
+    for step in range(len(follows) - 1, -1, -1):
+        count += 1
+        left[step] = count
+        if not follows[step]:
+            count = 0
+    return left
+
+
+def kaplan_meier(
+    taken: np.ndarray, watched: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The Kaplan-Meier distribution of (step,) waits or durations, as (step,) lengths and the weight of each.
+
+    One that is `CUT_SHORT` in `taken` is longer than the steps for which it could be `watched`. It hands its weight on
+    to all that are longer still, in proportion, so the sum of the `weights` is kept. A length is infinite where the
+    record cannot tell it: no wait that long was seen to end, or under `_LEAST_WATCHED` of them could have been.
+    """
+    cut = taken == CUT_SHORT
+    lengths, weights = np.where(cut, watched, taken), np.ones(len(taken)) if weights is None else weights
+    told = np.where(watched >= 0, weights, 0)
+    if not told.any():
+        return np.full(len(taken), np.inf), 1.0 * weights
+    lengths, told = np.maximum(lengths, 0), told * (weights.sum() / told.sum())
+    lost, leaving = np.bincount(lengths, told * cut), np.bincount(lengths, told)
+    longer = np.append(np.cumsum(leaving[:0:-1])[::-1], 0)
+    # The share that is still watched after each length. A wait that ends stands for 1 / that share before it.
+    still = np.cumprod(np.divide(longer, longer + lost, out=np.zeros(len(lost)), where=longer > 0))
+    last = int(np.argmax(still < _LEAST_WATCHED))
+    beyond = lengths + cut > last
+    kept = np.where(cut & ~beyond, 0, told / np.append(1, still)[np.minimum(lengths, last)])
+    return np.where(beyond, np.inf, lengths), kept

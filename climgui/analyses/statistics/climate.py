@@ -39,18 +39,23 @@ def monthly_means(steps: RecordSteps, values: np.ndarray, variable: DescribedVar
     return figures
 
 
-def percentiles(steps: RecordSteps, values: np.ndarray) -> Figures:
-    return with_interval("percentile", steps.monthly_quantiles(values, PERCENTS / 100))
+def percentiles(steps: RecordSteps, values: np.ndarray, variable: DescribedVariable) -> Figures:
+    return with_interval("percentile", _closed(steps.monthly_quantiles(values, PERCENTS / 100), variable))
 
 
-def distribution(steps: RecordSteps, values: np.ndarray) -> Figures:
+def _closed(interval: np.ndarray, variable: DescribedVariable) -> np.ndarray:
+    """An open end lies at the quantity's bound, if it has one."""
+    return np.where(np.isinf(interval), interval.clip(*variable.bounds), interval)
+
+
+def distribution(steps: RecordSteps, values: np.ndarray, variable: DescribedVariable) -> Figures:
     """The monthly extremes, the duration curve and the daily cycle."""
     counted = values if steps.counted is None else np.where(steps.counted, values, np.nan)
     figures: Figures = {"coverage": steps.years_covered}
     for name, function in (("minimum", np.fmin), ("maximum", np.fmax)):
         by_month = function.reduce(steps.by_month(function, counted))
         figures[name] = np.append(by_month, function.reduce(by_month))
-    curve = steps.quantiles(values, 1 - EXCEEDANCES / 100)
+    curve = _closed(steps.quantiles(values, 1 - EXCEEDANCES / 100), variable)
     curve[:, np.minimum(EXCEEDANCES, 100 - EXCEEDANCES) / 100 * len(values) < 1] = np.nan
     figures |= with_interval("exceeded_level", curve)
     if steps.clock.step < DAY:

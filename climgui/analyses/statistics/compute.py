@@ -222,8 +222,8 @@ def _variable_figures(
     steps, values = climate.values_of(record, variable)
     if not len(steps):
         return {}
-    figures = climate.monthly_means(steps, values, variable) | climate.percentiles(steps, values)
-    figures |= climate.distribution(steps, values)
+    figures = climate.monthly_means(steps, values, variable) | climate.percentiles(steps, values, variable)
+    figures |= climate.distribution(steps, values, variable)
     if record.kind != "scenarios":
         figures |= climate.annual_figures(steps, values, variable, plan.years, trends=record.kind == "record")
     if sector is not None and plan.roses:

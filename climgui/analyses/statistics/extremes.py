@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -62,6 +62,7 @@ class TailAnalysis:
     steps: RecordSteps
     values: np.ndarray
     sign: int
+    _bootstraps: dict[TailSample, laws.TailLaw] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -92,8 +93,17 @@ class TailAnalysis:
             sample, share = higher, share / 2
         return sample
 
+    @property
+    def chosen(self) -> TailSample:
+        return self.peaks if self.method == _PEAKS else self.maxima
+
+    @cached_property
+    def _unsplit(self) -> TailAnalysis:
+        """Of all the clusters together."""
+        return replace(self, steps=replace(self.steps, counted=None))
+
     def return_levels(self) -> Figures:
-        sample, periods = self.peaks if self.method == _PEAKS else self.maxima, self.plan.periods
+        sample, periods = self.chosen, self.plan.periods
         years = self.steps.years_covered[-1] * self.steps.evidence
         figures: Figures = {
             "refusal": np.array(sample.refusal),
@@ -119,13 +129,20 @@ class TailAnalysis:
     def _split(self, name: str, groups: np.ndarray, count: int) -> Figures:
         if self.peaks.refusal or self.steps.clock.frequency.months:
             return {}
-        found, counted_steps = [], self.steps.counted
+        found, counted_steps, periods = [], self.steps.counted, self.plan.periods
+        ceiling = self._levels(self.peaks if self.chosen.refusal else self.chosen, periods)
+        if self.method != _PEAKS and not self.chosen.refusal:  # the periods at which peaks give the levels of maxima
+            periods = np.where(periods > 1, -1 / np.log1p(-1 / np.maximum(periods, 1 + 1e-9)), np.nan)
         for group in range(count):
             sample = self._peaks(groups == group if counted_steps is None else (groups == group) & counted_steps, 0.5)
             found.append({f"{name}_peaks": np.array(float(len(sample.values)))})
             if not sample.refusal:
-                found[-1] |= with_interval(f"{name}_level", self._levels(sample, self.plan.periods))
+                found[-1] |= with_interval(f"{name}_level", self._capped(self._levels(sample, periods), ceiling))
         return stacked(found)
+
+    def _capped(self, part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        """(3, period) the levels of a part of the record, which cannot be passed more often than in the `whole`."""
+        return np.where(self.sign * part > self.sign * whole, whole, part)
 
     @cached_property
     def _separation(self) -> int:
@@ -210,17 +227,26 @@ class TailAnalysis:
         count = round(len(sample.values) * self.steps.evidence)
         if count < (FEWEST_MAXIMA if sample.threshold is None else FEWEST_PEAKS) / 2:
             return None
-        samples = samples if count < 2000 else _FEW_SAMPLES
-        return laws.bootstrap_laws(sample.law, count, np.random.default_rng(self.plan.params.seed), samples)
+        if sample not in self._bootstraps:
+            random, samples = np.random.default_rng(self.plan.params.seed), samples if count < 2000 else _FEW_SAMPLES
+            self._bootstraps[sample] = laws.bootstrap_laws(sample.law, count, random, samples)
+        return self._bootstraps[sample]
 
     def _levels(self, sample: TailSample, periods: np.ndarray, others: laws.TailLaw | None = None) -> np.ndarray:
-        """(3, period) with their intervals. A synthetic series' levels are counted; the law gives the width."""
+        """(3, period) with their intervals. A synthetic series' levels are counted; the law gives the width.
+
+        A cluster's are capped at those of the whole record.
+        """
         levels, others = sample.law.levels(periods), others or self._laws(sample)
         ends = laws.level_interval(others, periods) if others else np.full((2, len(periods)), np.nan)
         found = np.array([levels, np.minimum(ends[0], levels), np.maximum(ends[1], levels)])
         if self.kind == "synthetic":
             found += laws.empirical_levels(sample.values, periods, sample.rate) - levels
-        return self._turned(found).clip(*self.variable.bounds)
+        found = self._turned(found).clip(*self.variable.bounds)
+        if self.steps.counted is None:
+            return found
+        whole = self._unsplit.maxima if sample.threshold is None else self._unsplit.peaks
+        return found if whole.refusal else self._capped(found, self._unsplit._levels(whole, periods))
 
     def _turned(self, interval: np.ndarray) -> np.ndarray:
         return interval if self.sign > 0 else -interval[[0, 2, 1]]

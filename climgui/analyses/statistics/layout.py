@@ -66,10 +66,10 @@ _LAYOUT = {
     "window_hours": ("", "h", "length of a weather window, in whole steps"),
     "window_share": ("month", "%", "share of times at which a weather window starts"),
     "waiting_time": ("month quantile", "h", "waiting time for a weather window"),
-    "waits_left_out": ("month", "%", "share of the waits that run into a gap or the end"),
+    "waits_cut_short": ("month", "%", "share of the waits that run into a gap or the end"),
     "limit_share": ("limit length month", "%", "share of times at which a window of this limit and length starts"),
     "campaign_duration": ("start_day quantile", "h", "duration of the campaign, waits included"),
-    "campaigns_left_out": ("start_day", "%", "share of the campaigns that run into a gap or the end"),
+    "campaigns_cut_short": ("start_day", "%", "share of the campaigns that run into a gap or the end"),
     "campaign_net_hours": ("", "h", "duration of the campaign with no waits"),
     "event_count": ("", "1", "number of events"),
     "event_frequency": ("month", "1/year", "events that begin"),
@@ -113,7 +113,8 @@ _COMPARED = (
 
 
 def with_interval(name: str, interval: np.ndarray) -> Figures:
-    """From the estimate and the two ends, along the first axis."""
+    """From the estimate and the two ends, along the first axis. An open end becomes NaN."""
+    interval = np.where(np.isinf(interval), np.nan, interval)
     return {name + suffix: np.asarray(each) for suffix, each in zip(("", "_lower", "_upper"), interval, strict=True)}
 
 

@@ -121,7 +121,7 @@ def _of_variable(plan: StatisticsPlan, figure: str, cell: SiteRecord, variable: 
     if figure == "mean":
         return climate.monthly_means(steps, values, variable)
     if figure == "percentile":
-        return climate.percentiles(steps, values)
+        return climate.percentiles(steps, values, variable)
     if figure == "trend":
         return climate.annual_figures(steps, values, variable, plan.years, trends=True)
     tails = {tail: TailAnalysis.of(tail, plan, variable, cell.kind, steps, values) for tail in plan.tails_of(variable)}

@@ -15,7 +15,8 @@ from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.formulas import Formula
 from climgui.core.progress import Progress
 from climgui.stats.runs import holds_for
-from climgui.stats.windows import CUT_SHORT, campaign_steps, waiting_steps, window_starts
+from climgui.stats.sampling import quantile_interval
+from climgui.stats.windows import CUT_SHORT, campaign_steps, kaplan_meier, steps_left, waiting_steps, window_starts
 
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
@@ -46,8 +47,24 @@ def weather_windows(plan: StatisticsPlan, record: SiteRecord, progress: Progress
     if not waits:
         return figures
     waited = waiting_steps(starts, known, steps.clock.follows)
-    hours = steps.monthly_quantiles(waited, QUANTILES, waited != CUT_SHORT) * steps.clock.step / HOUR
-    return figures | with_interval("waiting_time", hours) | {"waits_left_out": steps.shares(waited == CUT_SHORT)[0]}
+    hours = _quantile_hours(steps, waited, steps_left(steps.clock.follows) - length, steps.month, 12)
+    return figures | with_interval("waiting_time", hours) | {"waits_cut_short": steps.shares(waited == CUT_SHORT)[0]}
+
+
+def _quantile_hours(
+    steps: RecordSteps, taken: np.ndarray, watched: np.ndarray, start: np.ndarray, starts: int
+) -> np.ndarray:
+    """(3, start + 1, quantile) of waits or durations, for each class of (step,) `start` and then for all.
+
+    Each class has its own `kaplan_meier`, so that a summer's waits never stand in for an autumn's.
+    """
+    lengths, weights, found = np.zeros(len(steps), np.float32), np.zeros(len(steps), np.float32), []
+    for each in range(starts):
+        own = steps.counted_among(start == each)
+        lengths[own], weights[own] = kaplan_meier(taken[own], watched[own], steps.step_weights(own))
+        found.append(quantile_interval(lengths[own], steps.block[own], QUANTILES, weights[own], steps.evidence))
+    found.append(quantile_interval(lengths, steps.block, QUANTILES, weights, steps.evidence))
+    return np.maximum(np.stack(found, axis=1), 0) * steps.clock.step / HOUR
 
 
 def limit_table(plan: StatisticsPlan, varied: VariedLimit, record: SiteRecord, progress: Progress) -> Figures:
@@ -77,12 +94,13 @@ def campaign(plan: StatisticsPlan, record: SiteRecord, progress: Progress) -> Fi
     tasks = [(holds > 0, length) for holds, length in zip(kept, lengths, strict=True)]
     taken, third = campaign_steps(tasks, np.ones(len(steps), bool), steps.clock.follows), _thirds_of_months(steps)
     done = taken != CUT_SHORT
-    durations = [steps.quantiles(taken, QUANTILES, done & (third == each)) for each in range(len(START_DAYS))]
+    hours = _quantile_hours(steps, taken, steps_left(steps.clock.follows), third, len(START_DAYS))[:, :-1]
+    net_hours = sum(lengths) * steps.clock.step / HOUR
     begun, finished = (steps.block_weights @ steps.class_totals(third, len(START_DAYS), each) for each in (None, done))
     return {
-        **with_interval("campaign_duration", np.stack(durations, axis=1) * steps.clock.step / HOUR),
-        "campaigns_left_out": 100 * (1 - finished / np.where(begun > 0, begun, np.nan)),
-        "campaign_net_hours": np.array(sum(lengths) * steps.clock.step / HOUR),
+        **with_interval("campaign_duration", np.maximum(hours, net_hours)),
+        "campaigns_cut_short": 100 * (1 - finished / np.where(begun > 0, begun, np.nan)),
+        "campaign_net_hours": np.array(net_hours),
     }
 
 

@@ -24,9 +24,9 @@ _EXPORTS = {
     "roses": ("Time by sector and class", ["rose_share", "rose_class_name", "rose_units", "calm_share"]),
     "scatter": ("The scatter table", ["scatter_share"]),
     "windows": ("Weather windows by month", ["window_share"]),
-    "waits": ("Waiting times by month", ["waiting_time", "waits_left_out"]),
+    "waits": ("Waiting times by month", ["waiting_time", "waits_cut_short"]),
     "limit-table": ("Windows by limit, length and month", ["limit_share"]),
-    "campaign": ("The campaign's duration by its start", ["campaign_duration", "campaigns_left_out"]),
+    "campaign": ("The campaign's duration by its start", ["campaign_duration", "campaigns_cut_short"]),
     "events": ("The events, ranked", ["event_hours"]),
     "event-frequency": ("Frequency of events by month", ["event_share", "event_frequency"]),
     "event-seasons": (
@@ -114,7 +114,7 @@ class StatisticsResult(Result):
             sentences.append(
                 f"A weather window starts where {data.attrs['window_limits']} holds for "
                 f"{float(data['window_hours'].max()):g} h. Waits count in the month in which they begin, and those "
-                "that run into a gap or the end were left out."
+                "that run into a gap or the end count for as long as they were seen (Kaplan-Meier)."
             )
         if "event_count" in data:
             lasting = f" for at least {given['event_length']}" if given["event_length"] else ""

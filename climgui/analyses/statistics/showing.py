@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -18,6 +19,8 @@ MONTH_AXIS = Axis(categories=MONTH_NAMES)
 MONTHS_AND_YEAR = (*MONTH_NAMES, "Year")
 FAR = "*"  # marks a return period far beyond the record
 _MOST_BANDS = 3
+_BRACKET = re.compile(r" (to|or) .*\)")
+_OPEN = "Open interval: the record is too short"
 _SOURCE_TONES = ("accent", "bad", "good", "ink", 3, 4, 6, 8)
 
 
@@ -62,9 +65,12 @@ class ShownSource:
     def curve(self, x: np.ndarray, interval: np.ndarray, label: str, dots: bool = False) -> list[Any]:
         """A line in its band. With several sources it takes the source's name for `label`."""
         marks: list[Any] = [Lines(x, interval[0], "bold", label=self.label or label, **self.style)]
-        if self.has_band and np.isfinite(interval[1]).any():
-            name = "" if self.label else "90% interval"
-            marks.insert(0, Band(x, interval[1], interval[2], 0.16, label=name, **self.style))
+        if self.has_band and np.isfinite(interval[1:]).any():
+            name, is_open = "" if self.label else "90% interval", np.isnan(interval[1:]) & np.isfinite(interval[0])
+            lower, upper = np.where(is_open, interval[0], interval[1:])
+            marks.insert(0, Band(x, lower, upper, 0.16, label=name, **self.style))
+            if (at := is_open.any(axis=0)).any():
+                marks.append(Points(x[at], interval[0, at], size=8, label=_OPEN, tone="muted"))
         if dots or np.isfinite(interval[0]).sum() < 3:
             marks.append(Points(x, interval[0], size=4, **self.style))
         return marks
@@ -144,14 +150,17 @@ def decimals_of(values: np.ndarray) -> int:
 def interval_text(
     interval: Sequence[float] | np.ndarray, decimals: int | None = None, units: str = "", lead: str = ""
 ) -> str:
-    """Such as `12.1 m (11.0 to 14.2)`; a dash for no value."""
+    """Such as `12.1 m (11.0 to 14.2)`, or `12.1 m (11.0 or more)` for an open end; a dash for no value."""
     value, lower, upper = interval
     if np.isnan(value):
         return "–"
     decimals = decimals_of(np.asarray(interval)) if decimals is None else decimals
     units = "" if units in ("", "1") else units if units == "%" else f" {typeset_units(units)}"
-    ends = "" if np.isnan(lower) else f" ({lead}{fixed(lower, decimals)} to {fixed(upper, decimals)})"
-    return fixed(value, decimals) + units + ends
+    if np.isnan(lower) and np.isnan(upper):
+        return fixed(value, decimals) + units
+    low, high = fixed(lower, decimals), fixed(upper, decimals)
+    ends = f"{low} or more" if np.isnan(upper) else f"{high} or less" if np.isnan(lower) else f"{low} to {high}"
+    return f"{fixed(value, decimals)}{units} ({lead}{ends})"
 
 
 def interval_texts(intervals: np.ndarray, decimals: int | None = None) -> list[str]:
@@ -175,7 +184,7 @@ def table_of(title: str, parts: Sequence[tuple[ShownSource, Mapping[str, Any]]],
         clusters += [-1 if source.cluster is None else source.cluster] * count
         for name in names:
             table[name] += list(columns.get(name, [""] * count))
-    if not any(isinstance(cell, str) and " to " in cell for cells in table.values() for cell in cells):
+    if not any(isinstance(cell, str) and _BRACKET.search(cell) for cells in table.values() for cell in cells):
         title = title.replace(", with 90% intervals", "")
     if not any(table["Source"]):
         del table["Source"]

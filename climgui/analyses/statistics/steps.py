@@ -17,7 +17,6 @@ from climgui.stats.sampling import mean_interval, quantile_interval, share_inter
 
 WHOLE = 0.9  # the share of a year that must have data for its own figures
 _MEMBERS_APART = 10**7 * DAY  # on the clock, so that nothing runs from one member into the next
-_MOST_REPEATS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,25 +163,28 @@ class RecordSteps:
         edges = np.searchsorted(self.block, np.arange(len(self.block_weights) + 1, dtype=self.block.dtype))
         return ((int(block), slice(*edges[block : block + 2])) for block in np.flatnonzero(np.diff(edges)))
 
+    def step_weights(self, chosen: np.ndarray | slice) -> np.ndarray | None:
+        """(chosen step,) how much each counts, by its member and by how long it lasts. `None` if all count alike."""
+        if len(self.seconds) == 1 and not np.ptp(self.weights):
+            return None
+        return self.block_weights[self.block[chosen]] * np.broadcast_to(self.seconds, len(self))[chosen]
+
+    def counted_among(self, among: np.ndarray | None) -> np.ndarray | slice:
+        """An index of the counted steps that are `among` these."""
+        if self.counted is None:
+            return slice(None) if among is None else among
+        return self.counted if among is None else among & self.counted
+
     def quantiles(self, values: np.ndarray, probabilities: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
         """(3, probability) of the counted (step,) `values` that are `among` these, with their intervals."""
-        if self.counted is not None:
-            among = self.counted if among is None else among & self.counted
-        chosen = slice(None) if among is None else among
-        values, block = values[chosen], self.block[chosen]
-        if len(self.seconds) > 1 and len(values):  # a value counts as often as it lasts
-            unit = max(self.seconds[chosen].min(), self.seconds[chosen].max() / _MOST_REPEATS)
-            repeats = np.rint(self.seconds[chosen] / unit).astype(int)
-            values, block = np.repeat(values, repeats), np.repeat(block, repeats)
-        return quantile_interval(values, block, probabilities, self.block_weights, self.evidence)
+        chosen = self.counted_among(among)
+        weights = self.step_weights(chosen)
+        return quantile_interval(values[chosen], self.block[chosen], probabilities, weights, self.evidence)
 
-    def monthly_quantiles(
-        self, values: np.ndarray, probabilities: np.ndarray, among: np.ndarray | None = None
-    ) -> np.ndarray:
+    def monthly_quantiles(self, values: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """(3, 13, probability) as `quantiles`."""
-        months = (self.month == month if among is None else among & (self.month == month) for month in range(12))
-        found = [self.quantiles(values, probabilities, month) for month in months]
-        return np.stack([*found, self.quantiles(values, probabilities, among)], axis=1)
+        found = [self.quantiles(values, probabilities, self.month == month) for month in range(12)]
+        return np.stack([*found, self.quantiles(values, probabilities)], axis=1)
 
     def member_means(self, sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """(member, ...) the ratio of two `totals` in each member."""

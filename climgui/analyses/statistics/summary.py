@@ -21,7 +21,6 @@ from climgui.core.formatting import counted, listed, rounded, with_units
 from climgui.core.views import Focus, Table
 
 _CLEAR_TREND = 0.05  # a p-value
-_MANY_LEFT_OUT = 10  # % of a month's waits
 _LEAD = "90% interval "
 
 
@@ -90,6 +89,8 @@ def _windows(sources: Sequence[ShownSource]) -> str:
         longest = np.nanargmax(waits[0])
         wait, units = in_hours_or_days(waits[:, longest])
         text += f"; the P90 wait reaches {interval_text(wait, 0, units)} in {MONTH_NAMES[longest]}"
+        if (unknown := _months_without_wait(first)).size:
+            text += f", and cannot be told for {listed((MONTH_NAMES[month] for month in unknown), 3)}"
     return f"{text}.{_in_the_others(sources, 'window_share', 'The share is', 0, '%')}"
 
 
@@ -104,10 +105,10 @@ def _in_the_others(sources: Sequence[ShownSource], name: str, lead: str, decimal
 
 
 def _campaign(sources: Sequence[ShownSource]) -> str:
-    if not (first := sources[0]).has("campaigns_left_out"):
+    if not (first := sources[0]).has("campaigns_cut_short"):
         return ""
-    if not first.has("campaign_duration"):
-        return "The campaign is never finished within the record."
+    if not first.narrowed(quantile=0.9).has("campaign_duration"):
+        return "Too few campaigns are finished within the record's unbroken stretches to tell their P90 duration."
     best = np.nanargmin(first.narrowed(quantile=0.9)["campaign_duration"])
     times, units = in_hours_or_days(first.narrowed(quantile=[0.5, 0.9]).interval("campaign_duration")[:, best])
     middle, high = (interval_text(each, 1, units) for each in times.T)
@@ -208,12 +209,23 @@ def _already_passed(source: ShownSource, subject: str) -> Iterator[str]:
 
 
 def _about_waits(source: ShownSource) -> Iterator[str]:
-    if source.has("waits_left_out") and (months := np.flatnonzero(source["waits_left_out"] > _MANY_LEFT_OUT)).size:
+    if not source.has("waits_cut_short"):
+        return
+    wait, _, upper = source.narrowed(quantile=0.9).interval("waiting_time")
+    if (unknown := _months_without_wait(source)).size:
         yield (
-            f"In {listed(MONTH_NAMES[month] for month in months)}, up to {np.nanmax(source['waits_left_out']):.0f}% "
-            "of the waits run into a gap or the end and are left out. Long waits do so most, so the true ones may be "
-            "longer."
+            f"There is no P90 wait for {listed(MONTH_NAMES[month] for month in unknown)}: too many waits outlast the "
+            "record's unbroken stretches. If its gaps are short, fill them."
         )
+    if source.has("waiting_time_lower") and (months := np.flatnonzero(np.isfinite(wait) & np.isnan(upper))).size:
+        yield f"The record is too short to bound the P90 wait from above in {listed(MONTH_NAMES[n] for n in months)}."
+
+
+def _months_without_wait(source: ShownSource) -> np.ndarray:
+    """From 0, those that have data but no P90."""
+    return np.flatnonzero(
+        np.isnan(source.narrowed(quantile=0.9)["waiting_time"]) & ~np.isnan(source["waits_cut_short"])
+    )
 
 
 def _of_map(data: xr.Dataset) -> str:
@@ -221,10 +233,11 @@ def _of_map(data: xr.Dataset) -> str:
     lower, upper = (map_views.mapped(data, Focus(), end)[0] for end in ("_lower", "_upper"))
     lowest, highest = (with_units(float(each), units) for each in (values.min(), values.max()))
     answer = f"{words}: from {lowest} to {highest} over {counted(int(values.count()), 'place')}."
-    if not lower.notnull().any():
+    if not (lower.notnull() | upper.notnull()).any():
         return f"{answer}\n\nThe record has under three years, so there are no intervals."
-    width = with_units(float((upper - lower).median()), units)
-    trust = f"The 90% interval from the record's length is {width} wide at the median place."
+    width = float((upper - lower).fillna(np.inf).where(values.notnull()).median())
+    extent = f"{with_units(width, units)} wide" if np.isfinite(width) else "open at one end"
+    trust = f"The 90% interval from the record's length is {extent} at the median place."
     return f"{answer}\n\n{trust}\nEach place is worked out alone, with no smoothing."
 
 

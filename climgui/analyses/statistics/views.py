@@ -58,7 +58,7 @@ _WINDOWS = (
 )
 _CAMPAIGN = (
     _ViewKind("campaign", "Campaign", "series", window_views.campaign_chart, "campaign_duration"),
-    _ViewKind("campaign-table", "Campaign", "index", window_views.campaign_table, "campaigns_left_out"),
+    _ViewKind("campaign-table", "Campaign", "index", window_views.campaign_table, "campaigns_cut_short"),
 )
 _EVENTS = (
     _ViewKind("event-times", "Events in time", "series", event_views.timeline, "event_hours", "events"),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from pytest import approx
+from scipy.stats import CensoredData, ecdf
 
 import climgui
 from climgui.analyses.generate import native
@@ -124,7 +125,12 @@ def test_storms_waits_and_lasting_extremes_equal_a_separate_calculation(sea_file
         opens = ((weather.hs < 2) & (wind <= 9)).rolling(3).min().shift(-2) == 1
         waits = weather.index.to_series().where(opens).bfill() - weather.index.to_series()
         hours = waits.dt.total_seconds().groupby(weather.index.month).mean() / 3600
-        assert side("waiting_time").to_numpy() == approx(hours.to_numpy())
+        assert side("waiting_time").to_numpy()[:11] == approx(hours.to_numpy()[:11])
+        # December's last waits run into the end, so its mean is the area under the Kaplan-Meier curve.
+        seen = waits.fillna(weather.index[-3] - weather.index.to_series()).dt.total_seconds() / 3600
+        own = (weather.index.month == 12) & (seen >= 0)
+        longer = ecdf(CensoredData.right_censored(seen[own], waits[own].isna())).sf
+        assert float(side("waiting_time")[11]) == approx(3 * longer.evaluate(np.arange(0, seen.max(), 3)).sum())
 
 
 def test_the_margin_of_a_short_record_holds_the_truth_nine_times_in_ten():

@@ -72,6 +72,19 @@ def test_seasons_and_sectors_find_the_planted_storms():
     assert data["sector_level"].sel(variable="wind").idxmin().item() == 90
 
 
+@pytest.mark.parametrize("method", ["peaks", "maxima"])
+def test_no_season_or_sector_passes_the_overall_level(method):
+    frame = sea(12)
+    frame["t2m"] = 5 - 3 * frame["hs"]
+    data = climgui.statistics(frame, extremes_from=method).data
+    for name in ("season_level", "sector_level"):
+        for end in ("", "_lower", "_upper"):
+            beyond = data[name + end] - data["return_level" + end]
+            assert float(beyond.sel(tail="high").max()) == 0
+            assert not (beyond.sel(tail="low") < 0).any()
+        assert not ((data[f"{name}_lower"] > data[name]) | (data[name] > data[f"{name}_upper"])).any()
+
+
 def test_running_sums_and_means_never_cross_a_gap():
     times = pd.date_range("1981", "2010-12-31")
     random = np.random.default_rng(0)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 import climgui
 from climgui.core.views import Focus
@@ -27,8 +28,14 @@ def by_month(frame, values, figure):
     return values.groupby(values.index.month).apply(figure).reindex(range(1, 13)).to_numpy()
 
 
-def p90(values):
-    return np.quantile(values, 0.9, method="inverted_cdf")
+def p90(taken, known, follows, chosen, length=0):
+    """By scipy's Kaplan-Meier. One that is cut short is longer than its stretch, less the window's `length`."""
+    stretch = pd.Series(np.cumsum(~(np.array(follows) & known & np.roll(known, 1))))
+    watched = stretch.groupby(stretch).cumcount(ascending=False).to_numpy() + 1 - length
+    chosen = chosen & known
+    sample = stats.CensoredData.right_censored(np.where(taken < 0, watched, taken)[chosen], taken[chosen] < 0)
+    cdf = stats.ecdf(sample).cdf
+    return next(iter(cdf.quantiles[cdf.probabilities >= 0.9 - 1e-9]), np.nan)
 
 
 def test_windows_and_waits_equal_a_plain_loop(record):
@@ -37,10 +44,10 @@ def test_windows_and_waits_equal_a_plain_loop(record):
     starts, judged = plain_loops.windows(((frame.hs < 2.2) & (frame.wind <= 11)).tolist(), known, follows, 6)
     assert result["window_share"].to_numpy() == approx(100 * by_month(frame, np.where(judged, starts, np.nan), np.mean))
     waits = np.array(plain_loops.waits(starts, known, follows))
-    hours = by_month(frame, np.where(waits < 0, np.nan, 3 * waits), p90)
+    hours = [3 * p90(waits, known, follows, frame.index.month == month, 6) for month in range(1, 13)]
     assert result["waiting_time"].sel(quantile=0.9).to_numpy() == approx(hours, nan_ok=True)
-    left_out = 100 * by_month(frame, np.where(known, waits < 0, np.nan), np.mean)
-    assert result["waits_left_out"].to_numpy() == approx(left_out)
+    cut_short = 100 * by_month(frame, np.where(known, waits < 0, np.nan), np.mean)
+    assert result["waits_cut_short"].to_numpy() == approx(cut_short)
     limit = float(result["limit"][-1])
     starts, judged = plain_loops.windows(((frame.hs < limit) & (frame.wind <= 11)).tolist(), known, follows, 16)
     assert float(result["overall_limit_share"].sel(length=48)[-1]) == approx(100 * sum(starts) / sum(judged))
@@ -52,8 +59,34 @@ def test_a_campaign_equals_a_plain_loop(record):
     tasks = [((frame.hs < 3).tolist(), 2), (((frame.hs < 2) & (frame.wind < 12)).tolist(), 4)]
     steps = np.array(plain_loops.campaigns(tasks, known, follows))
     for day, chosen in (("1 Oct", frame.index.day <= 10), ("21 Oct", frame.index.day > 20)):
-        expected = 3 * p90(steps[(steps >= 0) & (frame.index.month == 10) & chosen])
-        assert float(result["campaign_duration"].sel(start_day=day, quantile=0.9)) == expected
+        expected = 3 * p90(steps, known, follows, (frame.index.month == 10) & chosen)
+        assert float(result["campaign_duration"].sel(start_day=day, quantile=0.9)) == approx(expected, nan_ok=True)
+
+
+def test_planted_gaps_leave_waits_and_campaigns_as_long_as_they_are():
+    frame = sea(40)[["hs"]]
+    gappy = frame[np.random.default_rng(0).random(len(frame)) > 0.02]
+    asked = {"window_limit": "hs<1.8", "window_length": "1d", "campaign": ["12h=hs<2.5", "1d=hs<2"]}
+    whole, part = (climgui.statistics(each, **asked).data.sel(quantile=0.9) for each in (frame, gappy))
+    assert float(part["overall_waits_cut_short"]) > 20
+    for name in ("overall_waiting_time", "waiting_time", "campaign_duration"):
+        assert float((part[name] / whole[name]).median()) == approx(1, abs=0.05)
+
+
+def test_a_wait_longer_than_the_stretches_gets_no_number_and_the_summary_says_so():
+    frame = sea(20)[["hs"]]
+    result = climgui.statistics(frame[frame.index.day % 6 > 0], window_limit="hs<1.8", window_length="1d")
+    waits = result["waiting_time"].sel(quantile=0.9)
+    assert waits.sel(month=[1, 7]).isnull().to_numpy().tolist() == [True, False]
+    assert "There is no P90 wait for Jan" in result.summary()
+    assert "cannot be told for Jan" in result.summary()
+
+
+def test_a_short_record_leaves_the_upper_end_of_a_wait_open():
+    result = climgui.statistics(sea(4)[["hs"]], window_limit="hs<1.5")
+    assert " or more)" in result.summary()
+    assert "too short to bound the P90 wait" in result.summary()
+    assert any("Open interval" in mark.label for mark in climgui.views(result)["waits"].views[1].marks)
 
 
 def test_events_equal_a_plain_loop_and_a_click_leads_to_them(record):

@@ -19,7 +19,8 @@ from climgui.core.durations import DAY, format_duration, parse_duration
 from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
-from climgui.stats.windows import waiting_steps, window_starts
+from climgui.stats.runs import follows_among
+from climgui.stats.windows import steps_left, waiting_steps, window_starts
 
 _TIE = 1e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
 
@@ -48,7 +49,9 @@ class WeatherWindow:
         )
 
     def openings(self, sample: WeatherSample, columns: Sequence[RecordColumn]) -> tuple[np.ndarray, ...]:
-        """Each (step,): whether a window starts there, whether that can be told, and the steps to wait for one."""
+        """Each (step,): whether a window starts there, whether that can be told, the steps to wait for one, and the
+        longest wait that could be seen from there.
+        """
         first = {each.variable: row for row, each in reversed(list(enumerate(columns))) if each.variable}
         names = variables_in(self.limits, {name: columns[row].attrs for name, row in first.items()})
         members = np.count_nonzero(np.diff(sample.time) <= 0) + 1
@@ -67,7 +70,12 @@ class WeatherWindow:
         holds, follows = kept.to_numpy().ravel(), sample.follows.ravel()
         known = ~np.isnan(holds) & sample.known.ravel()
         starts, judged = window_starts(holds > 0, known, follows, self.steps)
-        return starts, judged, waiting_steps(starts, known, follows)
+        return (
+            starts,
+            judged,
+            waiting_steps(starts, known, follows),
+            steps_left(follows_among(follows, known)) - self.steps,
+        )
 
     def __str__(self) -> str:
         return f"{limits_in_words(self.limits)} for {format_duration(self.steps * self.record.step)}"

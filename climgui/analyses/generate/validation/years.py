@@ -15,7 +15,7 @@ from climgui.cf.seasons import season_of
 from climgui.core.durations import DAY, HOUR
 from climgui.stats.extremes import empirical_levels
 from climgui.stats.runs import follows_among, running_means
-from climgui.stats.windows import CUT_SHORT
+from climgui.stats.windows import kaplan_meier
 
 RETURN_PERIODS = np.array([1.1, 1.5, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
 MULTI_DAY = 5
@@ -23,7 +23,7 @@ FEWEST_YEARS = 3
 _COVERED = 0.9  # of the days of a year or a season, for it to count
 _SEASON_DAYS = 90
 _UNREPEATED = 3  # days within which none may be drawn again
-_MOST_CUT_SHORT = 0.1  # of the waits; the long ones are cut first, so what is left would be too short
+_MOST_UNTOLD = 0.05  # of the waits; they are the longest, so the mean of the rest would be too short
 _PRECISION = 1e-5  # relative, of a stored value
 
 
@@ -43,8 +43,8 @@ class AnnualFigures:
     steps: np.ndarray  # (year, month)
     windows: np.ndarray  # (year, month) steps at which a weather window opens
     chances: np.ndarray  # (year, month) steps at which one could
-    waits: np.ndarray  # (year, month) steps whose wait for a window is not cut short
-    waited: np.ndarray  # (year, month) the sum of those waits, in hours
+    waits: np.ndarray  # (year, month) the weight of the waits whose length can be told, in steps
+    waited: np.ndarray  # (year, month) the weighted sum of those waits, in hours
 
     @classmethod
     def of(
@@ -63,7 +63,8 @@ class AnnualFigures:
             return np.bincount(12 * year + sample.month, days, 12 * len(starts)).reshape(-1, 12)
 
         sums, steps, edges = sample.values.sum(axis=2), by_month(known), starts * known.shape[1]
-        opens, judged, waits = window.openings(sample, chosen.columns)
+        opens, judged, *seen = window.openings(sample, chosen.columns)
+        waits, weights = _told_waits(sample, *seen)
         changes = (
             step_changes(*each) * sample.follows.ravel() for each in zip(sample.values, chosen.columns, strict=True)
         )
@@ -81,8 +82,8 @@ class AnnualFigures:
             steps,
             by_month(opens),
             by_month(judged),
-            by_month(waits != CUT_SHORT),
-            by_month(np.maximum(waits, 0)) * timeline.step / HOUR,
+            by_month(weights),
+            by_month(weights * waits) * timeline.step / HOUR,
         )
 
     @classmethod
@@ -100,7 +101,7 @@ class AnnualFigures:
         steps, windows, chances, waits, waited = (
             each.sum(axis=0) for each in (self.steps, self.windows, self.chances, self.waits, self.waited)
         )
-        whole = waits >= (1 - _MOST_CUT_SHORT) * steps
+        whole = waits >= (1 - _MOST_UNTOLD) * steps
         extreme, multi_day = (_means(each[self.covered]) * TAIL_SIGNS for each in (self.extreme, self.multi_day))
         return {
             "window_cycle": 100 * windows / chances,
@@ -115,6 +116,15 @@ class AnnualFigures:
             "return_level": _return_levels(self.extreme[self.covered, :, 0]),
             "low_return_level": -_return_levels(self.extreme[self.covered, :, 1]),
         }
+
+
+def _told_waits(sample: WeatherSample, waits: np.ndarray, watched: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each (step,): the wait and its weight in the month's `kaplan_meier`, both 0 where its length cannot be told."""
+    lengths, weights = np.zeros((2, len(waits)))
+    for month in range(12):
+        own = np.flatnonzero(sample.known & (sample.month == month)[:, None])
+        lengths[own], weights[own] = kaplan_meier(waits[own], watched[own])
+    return np.where(np.isinf(lengths), 0, lengths), np.where(np.isinf(lengths), 0, weights)
 
 
 def _means(yearly: np.ndarray) -> np.ndarray:
