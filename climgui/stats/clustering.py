@@ -249,12 +249,14 @@ def k_medoids(
     medoids = random_medoids(np.arange(count), clusters, pinned, random)
     labels, nearest, second = np.zeros(count, np.int64), np.zeros(count), np.full(count, np.inf)
     _nearest_two(distances, medoids, 0, 0, labels, nearest, second)
-    step, swaps = _BLOCK_DISTANCES // count + 1, int(clusters > len(pinned))
-    while swaps:
-        swaps = 0
-        for start in range(0, count, step):
-            progress.check()
-            swaps += _swap(distances, medoids, len(pinned), start, min(start + step, count), labels, nearest, second)
+    step, start = _BLOCK_DISTANCES // count + 1, 0
+    untried = count if clusters > len(pinned) else 0  # since the last swap
+    while untried:
+        progress.check()
+        stop = min(start + min(step, untried), count)
+        last = _swap(distances, medoids, len(pinned), start, stop, labels, nearest, second)
+        untried = untried - (stop - start) if last < 0 else count - (stop - last)
+        start = stop % count
     labels[medoids] = np.arange(clusters)  # two pins may be twins
     return medoids, labels
 
@@ -300,17 +302,17 @@ def _swap(
     nearest: np.ndarray,
     second: np.ndarray,
 ) -> int:
-    """Try each candidate in place of every free medoid at once, and make each swap that pays."""
-    swaps = 0
-    loss = np.empty(len(medoids))
+    """Try each candidate in place of every free medoid at once, and make each swap that pays.
+
+    Gives the last candidate that was swapped in, or -1.
+    """
+    last, loss, losses = -1, np.empty(len(medoids)), np.empty(len(labels))
     for candidate in range(start, stop):
         for cluster in range(len(medoids)):
             loss[cluster] = 0
-        gain = 0.0
+        gain = _gain(distances[candidate], nearest, second, losses)
         for point in range(len(labels)):
-            distance = distances[candidate, point]
-            gain += max(nearest[point] - distance, 0.0)
-            loss[labels[point]] += max(min(distance, second[point]) - nearest[point], 0.0)
+            loss[np.uint64(labels[point])] += losses[point]  # an unsigned index needs no check for wrapping
         best = pinned
         for cluster in range(pinned, len(medoids)):
             if loss[cluster] < loss[best]:
@@ -318,8 +320,19 @@ def _swap(
         if loss[best] < gain * (1 - 1e-10):
             old, medoids[best] = medoids[best], candidate
             _nearest_two(distances, medoids, old, candidate, labels, nearest, second)
-            swaps += 1
-    return swaps
+            last = candidate
+    return last
+
+
+@kernel(fastmath={"reassoc", "nsz", "nnan"})
+def _gain(distances: np.ndarray, nearest: np.ndarray, second: np.ndarray, losses: np.ndarray) -> float:
+    """What a further medoid at these (point,) `distances` saves. Fills what each point loses if its own then goes."""
+    for point in range(len(distances)):
+        losses[point] = max(min(distances[point], second[point]) - nearest[point], 0.0)
+    gain = 0.0
+    for point in range(len(distances)):
+        gain += max(nearest[point] - distances[point], 0.0)
+    return gain
 
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:

@@ -61,16 +61,18 @@ def held_out_errors(target: FitTarget, clusters: int, groups: np.ndarray, seed: 
     two groups in a row either half gets one, so that both have all seasons.
     """
 
-    def one_way(job: tuple[int, int]) -> np.ndarray:
-        tosses = np.random.default_rng([seed, job[0]]).integers(2, size=groups.max() // 2 + 1)
-        is_seen = (groups + tosses[groups // 2]) % 2 == job[1]
-        seen, unseen = target.take(is_seen), target.take(~is_seen)
+    def one_way(seen: FitTarget, unseen: FitTarget, random: np.random.Generator) -> np.ndarray:
         everyone, size = np.arange(len(seen)), min(clusters, len(seen))
         subsets = [Fit(seen).choose(size, everyone, _NONE, _EFFORT, seed, progress), Subset.equal(everyone)]
-        subsets += random_subsets(len(seen), size, _DRAWS, np.random.default_rng([seed, *job]))
+        subsets += random_subsets(len(seen), size, _DRAWS, random)
         return np.array([own.errors(subsets, other) for own, other in zip(seen.series, unseen.series, strict=True)])
 
-    errors = np.stack(progress.map(one_way, [(split, way) for split in range(_SPLITS) for way in (0, 1)]), axis=1)
+    def both_ways(split: int) -> list[np.ndarray]:
+        tosses = np.random.default_rng([seed, split]).integers(2, size=groups.max() // 2 + 1)
+        halves = [target.take((groups + tosses[groups // 2]) % 2 == way) for way in (0, 1)]
+        return [one_way(halves[way], halves[1 - way], np.random.default_rng([seed, split, way])) for way in (0, 1)]
+
+    errors = np.concatenate(progress.map(both_ways, range(_SPLITS))).swapaxes(0, 1)
     dims = ("curve", "split", "figure")
     return xr.Dataset(
         {

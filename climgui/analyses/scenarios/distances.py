@@ -21,7 +21,7 @@ _ALWAYS_FITS = 1e6  # bytes: asking the system would take longer than the work
 _QUICK_VALUES = 1_000_000
 _BLOCK_VALUES = 2e7
 _CACHED_VALUES = 80_000
-_TILE = 48  # series on either side of a block of pairs, which then stays in the processor's cache
+_TILE = 32  # series on either side of a block of pairs, which then stays in the processor's cache
 _MOST_NARROW_LAGS = 128
 _CLOSE = 0.98  # above this, 1 - c needs double precision
 
@@ -164,34 +164,42 @@ def _largest_within(series: np.ndarray, lags: int, rows: int, progress: Progress
 
     `series` is (series, channel, step). A few lags need only short transforms: each piece of one series meets the same
     piece of the other, widened by the lags. The sum over pieces and the inverse transform are then matrix products.
+    The lags +l and -l share a cosine sum C and a sine sum S, and the larger of the two is C + |S|.
     """
     from scipy import fft
 
     count, _, length = series.shape
-    size = fft.next_fast_len(2 * lags + max(lags // 2, 16), real=True)
-    piece = size - 2 * lags
-    padded = np.pad(series.astype(np.float32), ((0, 0), (0, 0), (lags, lags + -length % piece)))
-    widened = sliding_window_view(padded, size, axis=2)[:, :, ::piece]
-    own, other = (
-        fft.rfft(pieces, size).reshape(count, -1, size // 2 + 1).transpose(2, 0, 1)
-        for pieces in (widened[..., lags : lags + piece], widened)
-    )
-    other = np.concatenate([other.real, other.imag], axis=2).transpose(0, 2, 1)
+    size = fft.next_fast_len(2 * lags + max(4 * lags // 3, 16), real=True)
+    piece, frequencies = size - 2 * lags, size // 2 + 1
     starts = range(0, count, _TILE)
-    tiles = [np.ascontiguousarray(other[:, :, start : start + _TILE]) for start in starts]
-    units = np.eye(len(own))[:, None] * np.array([1, 1j])[:, None]  # the real and the imaginary part of each frequency
-    inverse = fft.irfft(units.reshape(-1, len(own)), size)[:, : 2 * lags + 1].T.astype(np.float32, order="C")
+
+    def spectra(start: int) -> tuple[np.ndarray, np.ndarray]:
+        """(frequency, series, piece) of the pieces, and (frequency, 2 piece, series) of the widened, as reals."""
+        tile = series[start : start + _TILE].astype(np.float32)
+        padded = np.pad(tile, ((0, 0), (0, 0), (lags, lags + -length % piece)))
+        widened = sliding_window_view(padded, size, axis=2)[:, :, ::piece]
+        alone = widened.copy()
+        alone[..., :lags] = alone[..., lags + piece :] = 0
+        own, other = (fft.rfft(pieces).reshape(len(tile), -1, frequencies) for pieces in (alone, widened))
+        return own.transpose(2, 0, 1), np.concatenate([other.real, other.imag], axis=1).T.copy()
+
+    tiles = progress.part(0, 0.1).map(spectra, starts)
+    cosines, sines = (
+        fft.irfft(unit * np.eye(frequencies), size)[:, : lags + 1].T.astype(np.float32, order="C") for unit in (1, 1j)
+    )
     found = np.ones((rows, count))
 
     def work(start: int) -> None:
-        part = own[:, start : min(start + _TILE, rows)]
-        conjugates = np.block([[part.real, part.imag], [-part.imag, part.real]])
-        for column, tile in zip(starts[start // _TILE :], tiles[start // _TILE :], strict=True):
+        own = tiles[start // _TILE][0][:, : rows - start]
+        real, imaginary = np.block([own.real, own.imag]).copy(), np.block([-own.imag, own.real]).copy()
+        for column, (_, other) in zip(starts[start // _TILE :], tiles[start // _TILE :], strict=True):
             progress.check()
-            by_lag = inverse @ (conjugates @ tile).reshape(inverse.shape[1], -1)
-            found[start : start + _TILE, column : column + _TILE] = by_lag.max(axis=0).reshape(part.shape[1], -1)
+            by_lag = sines @ (imaginary @ other).reshape(frequencies, -1)
+            np.abs(by_lag, out=by_lag)
+            by_lag += cosines @ (real @ other).reshape(frequencies, -1)
+            found[start : start + _TILE, column : column + _TILE] = by_lag.max(axis=0).reshape(own.shape[1], -1)
 
-    progress.map(work, range(0, rows, _TILE))
+    progress.part(0.1, 1).map(work, range(0, rows, _TILE))
     found[np.tri(rows, count, dtype=bool)] = 1
     return found
 

@@ -171,17 +171,22 @@ def _load_tile(_: Any, array: Any, row: Any, stride: Any) -> Any:
 
 @intrinsic
 def _column(
-    _: Any, xs: Any, y: Any, minus_one: Any, diagonal: Any, above: Any, lefts: Any, first: Any, last: Any
+    _: Any, xs: Any, ys: Any, costs: Any, j: Any, minus_one: Any, diagonal: Any, lefts: Any, first: Any, last: Any
 ) -> Any:
-    """A tile's next column, from the one before in `lefts`: each cell is (x - y)² plus the least of three costs.
+    """Column `j` of a tile, from the one before in `lefts`: each cell is (x - y)² plus the least of three costs.
 
+    Its last cell takes the place in `costs` of the one above it, which is returned as the next column's `diagonal`.
     Rows outside `first` to `last` are outside the band, and cost infinitely much.
     """
+    outcome = types.Tuple([lefts, diagonal])
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        x_values, y_value, sign, corner, upper, left_values, low, high = args
+        x_values, y_values, cost_values, column, sign, corner, left_values, low, high = args
+        y_value = builder.load(_row_address(context, builder, ys, y_values, column), align=4)
+        place = _row_address(context, builder, costs, cost_values, builder.add(column, column.type(1)))
+        above = upper = builder.load(place, align=4)
         vector, cells = y_value.type, []
-        name = f"llvm.fmuladd.v{vector.count}f{y.element.bitwidth}"
+        name = f"llvm.fmuladd.v{vector.count}f{ys.dtype.bitwidth}"
         multiply_add = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector] * 3), name)
         for row in range(TILE_ROWS):
             left = builder.extract_value(left_values, row)
@@ -193,9 +198,10 @@ def _column(
             )
             corner, upper = left, builder.select(inside, cell, vector([math.inf] * vector.count))
             cells.append(upper)
-        return context.make_tuple(builder, lefts, cells)
+        builder.store(upper, place, align=4)
+        return context.make_tuple(builder, outcome, [context.make_tuple(builder, lefts, cells), above])
 
-    return lefts(xs, y, minus_one, diagonal, above, lefts, types.intp, types.intp), build
+    return outcome(xs, ys, costs, types.intp, minus_one, diagonal, lefts, types.intp, types.intp), build
 
 
 @kernel
@@ -231,35 +237,33 @@ def advance(
         for i in range(start, stop, TILE_ROWS):
             first, end = max(i - band, 0), min(i + TILE_ROWS + band, length)
             tile, cells = _load_tile(xs, i, 1), _load_tile(xs, length, 0)
-            diagonal = _load(costs, first)
+            corner = _load(costs, first)
             # All the tile's rows are within the band, but for a few columns at either end.
             whole_start = min(max(i + TILE_ROWS - 1 - band, first), end)
             whole_stop = max(min(i + band + 1, end), whole_start)
-            for j in range(first, whole_start):
-                above = _load(costs, j + 1)
-                cells, diagonal = (
-                    _column(tile, _load(ys, j), minus_one, diagonal, above, cells, j - i - band, j - i + band),
-                    above,
-                )
-                _store(costs, j + 1, cells[-1])
+            # Away from the table's borders those ends are triangles, which the compiler unrolls.
+            has_triangles = whole_start - first == end - whole_stop == TILE_ROWS - 1 and 2 * band >= TILE_ROWS
+            if has_triangles:
+                for k in range(TILE_ROWS - 1):
+                    cells, corner = _column(tile, ys, costs, first + k, minus_one, corner, cells, 0, k)
+            else:
+                for j in range(first, whole_start):
+                    cells, corner = _column(tile, ys, costs, j, minus_one, corner, cells, j - i - band, j - i + band)
             for j in range(whole_start, whole_stop):
-                above = _load(costs, j + 1)
-                cells, diagonal = _column(tile, _load(ys, j), minus_one, diagonal, above, cells, 0, TILE_ROWS), above
-                _store(costs, j + 1, cells[-1])
-            for j in range(whole_stop, end):
-                above = _load(costs, j + 1)
-                cells, diagonal = (
-                    _column(tile, _load(ys, j), minus_one, diagonal, above, cells, j - i - band, j - i + band),
-                    above,
-                )
-                _store(costs, j + 1, cells[-1])
+                cells, corner = _column(tile, ys, costs, j, minus_one, corner, cells, 0, TILE_ROWS)
+            if has_triangles:
+                for k in range(TILE_ROWS - 1):
+                    cells, corner = _column(tile, ys, costs, whole_stop + k, minus_one, corner, cells, k + 1, TILE_ROWS)
+            else:
+                for j in range(whole_stop, end):
+                    cells, corner = _column(tile, ys, costs, j, minus_one, corner, cells, j - i - band, j - i + band)
             _store(costs, 0, never)
             finished = i + TILE_ROWS == length
             if finished or (i + TILE_ROWS) % _REBASE_ROWS == 0:
                 # Moving the row's least cost into double precision keeps rounding from growing with the length.
                 least = cells[-1]
-                for j in range(end if finished else first, end):
-                    least = _least(least, _load(costs, j + 1))
+                for j in range(0 if finished else (end - first + 1) // 2):  # from both ends, for a shorter chain
+                    least = _least(least, _least(_load(costs, first + j + 1), _load(costs, end - j)))
                 for j in range(first, end):
                     _store(costs, j + 1, _minus(_load(costs, j + 1), least))
                 _store(ys, length, least)

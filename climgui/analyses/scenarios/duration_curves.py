@@ -1,5 +1,6 @@
 """How well a weighted subset keeps the distribution of all values, and the subset that keeps it best."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from climgui.analyses.scenarios.membership import closest_first, squared_distanc
 from climgui.core.progress import Progress
 from climgui.stats.clustering import random_medoids
 from climgui.stats.distributions import ecdf_quantiles, weighted_ecdf
+from climgui.stats.jit import kernel
 
 QUANTILES = {
     "minimum": 0,
@@ -20,6 +22,7 @@ QUANTILES = {
     "maximum": 1,
 }
 STATISTICS = ("mean", "standard deviation", *QUANTILES, "duration-curve error")
+_LEVELS = np.array(list(QUANTILES.values()))
 _THRESHOLDS = 160
 _STARTS = 12
 
@@ -29,11 +32,11 @@ class DurationCurve:
 
     def __init__(self, values: np.ndarray, weight: float = 1) -> None:
         self.mean = float(values.mean(dtype=float))
-        self.rows = np.sort(values, axis=1).astype(float) - self.mean
-        self.pooled = np.sort(self.rows, axis=None)
+        self.rows = np.subtract(np.sort(values, axis=1), self.mean, dtype=float)
+        self.pooled = np.subtract(np.sort(values, axis=None), self.mean, dtype=float)
         self.variance = float(self.pooled @ self.pooled) / self.pooled.size
         self.importance = weight / (self.variance or 1)
-        self._integral = np.concatenate([[0], np.cumsum(self.pooled)])
+        self._integral = _running_sums(self.pooled)
 
     def statistics(self, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """`STATISTICS` of the `chosen` scenarios under these weights, in the variable's units.
@@ -41,29 +44,21 @@ class DurationCurve:
         The error is the root mean square difference between their sorted values and those of all scenarios.
         """
         values, shares = weighted_ecdf(self.rows[chosen], weights)
-        widths = np.diff(shares, prepend=0)
-        mean = widths @ values
-        spread = np.sqrt(max(widths @ values**2 - mean**2, 0))
-        quantiles = self.mean + ecdf_quantiles(values, shares, np.array(list(QUANTILES.values())))
-        return np.array([self.mean + mean, spread, *quantiles, self._error(values, shares)])
+        mean, square, product = _curve_integrals(values, 0.0, shares, self.pooled, self._integral)
+        quantiles = self.mean + ecdf_quantiles(values, shares, _LEVELS)
+        return np.array([self.mean + mean, np.sqrt(max(square - mean**2, 0)), *quantiles, self._error(square, product)])
 
     def error(self, rows: np.ndarray, weights: np.ndarray) -> float:
         """The duration-curve error of any weighted (scenario, step) values."""
         values, shares = weighted_ecdf(rows, weights)
-        return self._error(values.astype(float) - self.mean, shares)
+        return self._error(*_curve_integrals(values, self.mean, shares, self.pooled, self._integral)[1:])
 
-    def _error(self, values: np.ndarray, shares: np.ndarray) -> float:
-        # The full curve's integral over each of the subset's steps gives the error without touching all values.
-        edges = np.concatenate([[0], shares])
-        position = edges * self.pooled.size
-        whole = np.minimum(position.astype(np.int64), self.pooled.size - 1)
-        integrals = np.diff(self._integral[whole] + (position - whole) * self.pooled[whole])
-        square = np.diff(edges) @ values**2 + self.variance - 2 * (integrals @ values) / self.pooled.size
-        return float(np.sqrt(max(square, 0)))
+    def _error(self, square: float, product: float) -> float:
+        return math.sqrt(max(square + self.variance - 2 * product, 0))
 
     def full_statistics(self) -> np.ndarray:
         shares = np.arange(1, self.pooled.size + 1) / self.pooled.size
-        quantiles = self.mean + ecdf_quantiles(self.pooled, shares, np.array(list(QUANTILES.values())))
+        quantiles = self.mean + ecdf_quantiles(self.pooled, shares, _LEVELS)
         return np.array([self.mean, np.sqrt(self.variance), *quantiles, 0])
 
     def departures(self, thresholds: int = _THRESHOLDS) -> np.ndarray:
@@ -75,10 +70,53 @@ class DurationCurve:
         ranks = np.unique(np.round((1 - np.cos(angles)) / 2 * (self.pooled.size - 1)).astype(np.int64))
         edges = self.pooled[ranks]
         middles = (edges[1:] + edges[:-1]) / 2
-        below = np.array([row.searchsorted(middles) for row in self.rows]) / self.rows.shape[1]
+        below = _counts_below(self.rows, middles) / self.rows.shape[1]
         return (
             (below - below.mean(axis=0)) * np.diff(edges) * np.sqrt(self.importance * self.pooled.size / np.diff(ranks))
         )
+
+
+@kernel
+def _running_sums(values: np.ndarray) -> np.ndarray:
+    """(value + 1,) the sum of the values before each position."""
+    sums, total = np.zeros(len(values) + 1), 0.0
+    for at in range(len(values)):
+        total += values[at]
+        sums[at + 1] = total
+    return sums
+
+
+@kernel
+def _counts_below(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """(row, threshold) how many values lie below each. The (row, step) `rows` and the `thresholds` both rise."""
+    counts = np.empty((len(rows), len(thresholds)))
+    for row in range(len(rows)):
+        below = 0
+        for at in range(len(thresholds)):
+            while below < rows.shape[1] and rows[row, below] < thresholds[at]:
+                below += 1
+            counts[row, at] = below
+    return counts
+
+
+@kernel
+def _curve_integrals(
+    values: np.ndarray, centre: float, shares: np.ndarray, pooled: np.ndarray, integral: np.ndarray
+) -> tuple[float, float, float]:
+    """The means of q, q² and q × Q. q is the curve of `weighted_ecdf` less `centre`, and Q that of `pooled`.
+
+    Q's `integral` over each of q's steps gives the last without touching all of its values.
+    """
+    mean = square = product = edge = before = 0.0
+    for at in range(len(values)):
+        value, position = values[at] - centre, shares[at] * len(pooled)
+        whole = min(int(position), len(pooled) - 1)
+        reached = integral[whole] + (position - whole) * pooled[whole]
+        mean += (shares[at] - edge) * value
+        square += (shares[at] - edge) * value * value
+        product += (reached - before) * value
+        edge, before = shares[at], reached
+    return mean, square, product / len(pooled)
 
 
 def subset_statistics(
@@ -157,22 +195,41 @@ def _descend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Make the best move until none helps: some weight to another chosen scenario, or all of it to a new one."""
     norms = np.einsum("nm,nm->n", departures, departures)
-    products = departures @ departures[chosen].T
-    barred = ~np.isin(np.arange(len(departures)), candidates)
+    products = departures[chosen] @ departures.T
+    takers = np.union1d(candidates, chosen)
     while True:
         progress.check()
-        pull = products @ counts
-        slope = pull[:, None] - pull[chosen]
-        curvature = np.maximum(norms[:, None] + norms[chosen] - 2 * products, 1e-12 * norms.max() + 1e-300)
-        moved = np.tile(counts.astype(float), (len(departures), 1))
-        moved[:, :pinned] = moved[barred] = 0
-        moved[chosen] = np.clip(np.round(-slope[chosen] / curvature[chosen]), 0, counts - 1)
-        change = moved * (2 * slope + moved * curvature)
-        taker, giver = np.unravel_index(change.argmin(), change.shape)
-        if change[taker, giver] >= -1e-9 * norms.max():
+        change, taker, giver, moved = _best_move(products, counts @ products, norms, takers, chosen, counts, pinned)
+        if change >= -1e-9 * norms.max():
             return chosen, counts
         if taker in chosen:
-            counts[chosen == taker] += int(moved[taker, giver])
-            counts[giver] -= int(moved[taker, giver])
+            counts[chosen == taker] += moved
+            counts[giver] -= moved
         else:
-            chosen[giver], products[:, giver] = taker, departures @ departures[taker]
+            chosen[giver], products[giver] = taker, departures @ departures[taker]
+
+
+@kernel
+def _best_move(
+    products: np.ndarray,
+    pull: np.ndarray,
+    norms: np.ndarray,
+    takers: np.ndarray,
+    chosen: np.ndarray,
+    counts: np.ndarray,
+    pinned: int,
+) -> tuple[float, int, int, int]:
+    """The change in the squared error, the scenario that takes, the place in `chosen` that gives, and how many."""
+    best, flattest = (0.0, 0, 0, 0), 1e-12 * norms.max() + 1e-300
+    for taker in takers:
+        is_chosen = False
+        for each in chosen:
+            is_chosen |= each == taker
+        for giver in range(0 if is_chosen else pinned, len(chosen)):
+            slope = pull[taker] - pull[chosen[giver]]
+            curvature = max(norms[taker] + norms[chosen[giver]] - 2 * products[giver, taker], flattest)
+            moved = min(max(np.rint(-slope / curvature), 0), counts[giver] - 1) if is_chosen else counts[giver]
+            change = moved * (2 * slope + moved * curvature)
+            if change < best[0]:
+                best = (change, taker, giver, int(moved))
+    return best

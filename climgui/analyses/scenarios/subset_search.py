@@ -33,7 +33,8 @@ def best_subset(
         holders = candidates[shortfalls[candidates].argmin(axis=0)]
         candidates = np.union1d(holders, random.permutation(candidates)[:room])
     rows = np.union1d(candidates, pinned)
-    gram, shortfalls = vectors[rows] @ vectors[rows].T, np.ascontiguousarray(shortfalls[rows])
+    vectors, shortfalls = vectors[rows], np.ascontiguousarray(shortfalls[rows])
+    gram = vectors @ vectors.T
     kicks = int(np.clip(_BLOCK_MOVES / (size * (len(rows) + size)), 1, _KICKS))
     best = (np.inf, pinned, pinned)
     for _ in range(max(round(effort * _STARTS), 1)):
@@ -81,22 +82,26 @@ def _descend(
 ) -> float:
     """Move counts and swap rows until neither helps. Gives the cost."""
     pull, others = np.zeros(len(gram)), np.empty(shortfalls.shape[1])  # pull: each row's product with the sum
-    swapped = True
+    costs, swapped = np.empty(len(gram)), True
     while swapped:
         _move_counts(gram, chosen, counts)
         pull[:] = 0
         for place in range(len(chosen)):
+            times, products = counts[place], gram[chosen[place]]
             for row in range(len(gram)):
-                pull[row] += counts[place] * gram[chosen[place], row]
+                pull[row] += times * products[row]
         swapped = False
         for place in range(pinned, len(chosen)):
             old, times = chosen[place], counts[place]
             _least_shortfalls(shortfalls, chosen, place, others)
             new, least = old, _shortfall_with(shortfalls, old, others)
-            for row in range(len(gram)):
-                cost = times * (2 * (pull[row] - pull[old]) + times * (norms[row] + norms[old] - 2 * gram[old, row]))
-                if cost < least - _TIED:
-                    cost += _shortfall_with(shortfalls, row, others)
+            products, own_pull, own_norm, hopeful = gram[old], pull[old], norms[old], 0
+            for row in range(len(gram)):  # free of branches, and so vectorised
+                costs[row] = times * (2 * (pull[row] - own_pull) + times * (norms[row] + own_norm - 2 * products[row]))
+                hopeful += (costs[row] < least - _TIED) & (row != old)
+            for row in range(len(gram) if hopeful else 0):
+                if costs[row] < least - _TIED:
+                    cost = costs[row] + _shortfall_with(shortfalls, row, others)
                     if cost < least - _TIED and not _holds(chosen, row):
                         new, least = row, cost
             if new != old:

@@ -17,6 +17,7 @@ CURVE_ERROR = "duration curve"
 KINDS = ("peak", "spell", "time", "record peak", "record spell")
 FIGURES = (CURVE_ERROR, *(f"{tail} {kind}" for tail in SIGNS for kind in KINDS))
 IS_TIME = np.array([name.endswith("time") for name in FIGURES])
+_CACHED_VALUES = 50_000  # a block of so many stays in the processor's cache
 _SPELLS = (14 * DAY, 3 * DAY, DAY)
 
 
@@ -47,9 +48,13 @@ class ScenarioSeries:
 
     @classmethod
     def of(cls, values: np.ndarray, weight: float, follows: np.ndarray, spell: int) -> Self:
-        means = [values, *(running_means(values, follows, steps) for steps in (max(spell // 4, 1), spell))]
-        extremes = [[extreme.reduce(each, axis=1) for each in means] for extreme in (np.fmax, np.fmin)]
-        return cls(values, weight, np.array(extremes, float).transpose(2, 0, 1))
+        def extremes(block: np.ndarray) -> np.ndarray:
+            means = [block, *(running_means(block, follows, steps) for steps in (max(spell // 4, 1), spell))]
+            found = [[extreme.reduce(each, axis=1) for each in means] for extreme in (np.fmax, np.fmin)]
+            return np.array(found, float).transpose(2, 0, 1)
+
+        blocks = np.array_split(values, min(values.size // _CACHED_VALUES + 1, len(values)))
+        return cls(values, weight, np.concatenate([extremes(block) for block in blocks]))
 
     def take(self, scenarios: np.ndarray) -> Self:
         return replace(self, values=self.values[scenarios], extremes=self.extremes[scenarios])
@@ -76,13 +81,13 @@ class ScenarioSeries:
         Times are in % of all steps, and the rest in the variable's units.
         """
         extremes, signs = self.extremes[:, :, [0, -1]], np.array([[1], [-1]])
-        own = np.concatenate([extremes, 100 * self.beyond(thresholds).mean(axis=2).T[:, :, None]], axis=2)
-        found = np.zeros((len(subsets), len(FIGURES)))
-        for row, (chosen, weights) in enumerate(subsets):
-            means = (weights @ own[chosen].reshape(len(chosen), -1)).reshape(2, -1)
-            records = signs * (signs * extremes[chosen]).max(axis=0)
-            found[row, 1:] = np.hstack([means, records]).ravel()
-        return found
+        times = 100 * (np.count_nonzero(self.beyond(thresholds), axis=2) / self.values.shape[1])
+        own = np.concatenate([extremes, times.T[:, :, None]], axis=2).reshape(len(extremes), -1)
+        chosen, weights = (np.concatenate(parts) for parts in zip(*subsets, strict=True))
+        starts = np.cumsum([0, *(len(subset.chosen) for subset in subsets[:-1])])
+        means = np.add.reduceat(weights[:, None] * own[chosen], starts).reshape(len(subsets), 2, -1)
+        records = signs * np.maximum.reduceat(signs * extremes[chosen], starts)
+        return np.column_stack([np.zeros(len(subsets)), np.dstack([means, records]).reshape(len(subsets), -1)])
 
     @cached_property
     def full_figures(self) -> np.ndarray:
