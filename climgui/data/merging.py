@@ -13,6 +13,7 @@ from climgui.cf.calendars import NO_TIME
 from climgui.cf.grids import space_dims
 from climgui.cf.intervals import Interval, interval_attrs
 from climgui.cf.time_axis import Frequency, TimeAxis, align, times_in
+from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
@@ -117,9 +118,8 @@ def _fields_of(
     other: OpenInput, free: dict[str, str], source: Source, selection: Selection, joining: _Joining, progress: Progress
 ) -> Iterator[Field]:
     placed, step = near_the_data(other, source, selection), joining.step
-    deadlines = joining.target and Deadlines.of(
-        joining.target, replace(source.axis, frequency=step), selection.resample
-    )
+    ours = _beside(other.source, source, selection, step)
+    deadlines = joining.target and Deadlines.of(joining.target, ours, selection.resample)
     foreseen = {name for name in free if free[name] in joining.foreseen}
     by_step: dict[Selection, list[str]] = {}
     for name in other.source.variables_of(placed):
@@ -135,13 +135,27 @@ def _fields_of(
             grid = source.grid if source.grid.kind == "point" and not space_dims(data) else None
             field = on_grid(field, source.grid, WITH) if space_dims(data) else replace(field, grid=grid or field.grid)
             noting = progress.without_notes() if deadlines and free[field.name] not in joining.used else progress
-            yield _on_times(field, data, source, step, None if field.name in foreseen else deadlines or None, noting)
+            yield _on_times(field, data, source, ours, None if field.name in foreseen else deadlines or None, noting)
+
+
+def _beside(other: Source, source: Source, selection: Selection, step: Frequency) -> TimeAxis:
+    """The data's times as the `other` counts them. A table's dates are local, so hours in UTC go back to their clocks.
+
+    Not so where the hours become days again, which then take the table's values unmixed.
+    """
+    ours, zone = replace(source.axis, frequency=step), source.read_options.time_zone
+    has_dates = other.axis.step >= DAY > step.seconds and set(other.formats) <= {"table", "pandas"}
+    if not (zone and has_dates) or (selection.resample and Frequency.parse(selection.resample).seconds >= DAY):
+        return ours
+    from climgui.io.tables.zones import on_clocks
+
+    return replace(ours, times=on_clocks(ours.times, zone))
 
 
 def _on_times(
-    field: Field, data: xr.Dataset, source: Source, step: Frequency, deadlines: Deadlines | None, progress: Progress
+    field: Field, data: xr.Dataset, source: Source, ours: TimeAxis, deadlines: Deadlines | None, progress: Progress
 ) -> Field:
-    theirs, ours = SelectedTimes.of(data), replace(source.axis, frequency=step)
+    theirs, step = SelectedTimes.of(data), ours.frequency
     shares, attrs = np.ones(len(ours)), field.attrs
     if theirs.step > 1.1 * ours.step > 0 and is_held(attrs):
         times = times_in(ours, theirs.calendar, None)

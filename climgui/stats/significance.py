@@ -6,6 +6,7 @@ import numpy as np
 
 from climgui.stats.sampling import jackknife_margin
 
+FEWEST_TREND_YEARS = 5
 _DRAWS = 4999
 _YEARS_TO_PERMUTE = 8  # fewer have too few orders, so their seasons are shifted as well
 _HELD_VALUES = 10_000_000
@@ -31,6 +32,7 @@ class YearPermutations:
     Under the null hypothesis any year of one series might as well have come with any year of the other, so the
     years are paired at random. With under 8 years, each season of the other is also shifted round itself by a random
     number of steps. `year` and `place` are (row,), both counted from 0, and the places make up so many `seasons`.
+    A trend in both would go against the null hypothesis by itself, so each loses its linear trend first.
     """
 
     def __init__(self, year: np.ndarray, place: np.ndarray, seasons: int, random: np.random.Generator) -> None:
@@ -62,7 +64,7 @@ class YearPermutations:
         The result is NaN where no pairing changes the sum.
         """
         years = self._shape[0]
-        first, second = (self._by_place(np.nan_to_num(each)) for each in (weights, values))
+        first, second = (self._by_place(self._detrended(each)) for each in (weights, values))
         pairs = np.array([first[own].T @ second[other] for own, other in self._pairings])
         pairs = pairs.reshape(-1, years, weights.shape[1], years, values.shape[1]).swapaxes(2, 3)
         sums = self._draws @ pairs.reshape(self._draws.shape[1], -1)
@@ -71,6 +73,14 @@ class YearPermutations:
         tail = np.minimum((sums >= sums[0] - tie).sum(axis=0), (sums <= sums[0] + tie).sum(axis=0))
         p = np.where(reach > 1e-5 * np.abs(sums[0]), np.minimum(2 * tail / len(sums), 1), np.nan)
         return p.reshape(weights.shape[1], values.shape[1])
+
+    def _detrended(self, rows: np.ndarray) -> np.ndarray:
+        """(row, column) with 0 for missing."""
+        if self._shape[0] < FEWEST_TREND_YEARS:
+            return np.nan_to_num(rows)
+        known, rows = np.isfinite(rows), np.nan_to_num(rows)
+        year = (self._cells[0] - self._cells[0].mean()).astype(np.float32)
+        return rows - known * np.outer(year, year @ rows / np.maximum(year**2 @ known, 1))
 
     def _by_place(self, rows: np.ndarray) -> np.ndarray:
         """(place, year and column), with 0 where there is no row."""

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climgui.stats.significance import benjamini_hochberg, t_test_p_value
+from climgui.stats.significance import FEWEST_TREND_YEARS, benjamini_hochberg, t_test_p_value
 
-FEWEST_TREND_YEARS = 5
 FALSE_DISCOVERIES = 0.05
 
 

@@ -9,6 +9,10 @@ import climgui
 from climgui.api.scripts import as_command
 from climgui.cli import main
 from climgui.core.errors import ClimguiError
+from climgui.core.progress import Progress
+from climgui.data.inputs import Forecasting, OpenInput
+from climgui.data.merging import merged
+from climgui.data.selection import Selection
 
 
 def table(step, periods, start="2021-01-01", **columns):
@@ -139,3 +143,20 @@ def test_interpolation_completes_the_last_day_of_a_period():
     )
     until_noon = climgui.extract(data, interpolate="1h", period="2021-01-01/2021-01-01T12:00")
     np.testing.assert_allclose(until_noon["hs"], np.arange(13) / 10)
+
+
+def test_a_daily_table_goes_with_the_local_days_of_zoned_hours():
+    hours, daily = table("h", 96, load=np.arange(96.0)), table("D", 4, temp_in_degC=[1.0, 2, 3, 4])
+    zoned = climgui.open(hours, time_zone="America/New_York")
+    np.testing.assert_array_equal(climgui.extract(zoned, with_=daily)["temp"], np.repeat([1, 2, 3, 4], 24))
+    np.testing.assert_array_equal(climgui.extract(zoned, with_=daily, resample="1d")["temp"], [2, 3, 4])
+
+
+def test_a_forecast_gets_a_days_mean_only_once_the_local_day_has_ended():
+    random = np.random.default_rng(0)
+    hours, daily = table("h", 2400, load=random.normal(size=2400)), table("D", 100, temp_in_degC=np.arange(100.0))
+    zoned = climgui.open(hours, time_zone="-05:00")
+    other = OpenInput(climgui.open(daily), Selection(), Progress())
+    joined = merged(zoned, Selection(), [other], Progress(), Forecasting(predictors=("temp",)))
+    np.testing.assert_array_equal(joined.read(Selection(var=("temp",)))["temp"].dropna("time")[:25], [0] * 24 + [1])
+    assert joined.times_of("temp")[0] % 86400 == 5 * 3600

@@ -33,3 +33,12 @@ def test_the_jackknife_of_a_mean_is_students_interval():
 def test_benjamini_hochberg_equals_scipys():
     p = np.random.default_rng(0).random(300) ** 3
     assert np.array_equal(benjamini_hochberg(p, 0.05), stats.false_discovery_control(p) <= 0.05)
+
+
+def test_two_series_that_only_share_a_trend_do_not_go_together():
+    random, (year, place) = np.random.default_rng(0), np.divmod(np.arange(30 * 90), 90)
+    days = (random.random((len(year), 1)) < 0.1 + 0.01 * year[:, None]).astype(np.float32)
+    warming = random.normal(size=(len(year), 400)) + 0.05 * (year[:, None] - year.mean())
+    test = YearPermutations(year, place, 1, random)
+    assert np.mean(test.p_values(days, warming) < 0.05) < 0.08
+    assert np.mean(test.p_values(days, warming + 0.2 * (days - days.mean())) < 0.05) > 0.95
