@@ -19,11 +19,12 @@ from climgui.core.figure_style import FigureStyle, style_under
 from climgui.core.progress import Progress
 from climgui.core.views import Chart, Control, Focus, Offer, Table, View
 from climgui.gui.jobs import Jobs, LatestRequest
+from climgui.gui.open_results import OpenResult
+from climgui.gui.open_sources import OpenSource
 from climgui.gui.plot_view import PlotView
 from climgui.gui.screen import Box
 from climgui.gui.table_view import TableView
 from climgui.gui.widgets import DropDown, ElidedLabel, clear_layout, column, label, row, show_text, text_width
-from climgui.gui.workspace import OpenResult, OpenSource
 from climgui.plotting.colours import DARK, LIGHT
 from climgui.plotting.page import page_of
 

@@ -15,8 +15,9 @@ from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.data.inputs import as_paths
 from climgui.gui.jobs import LatestRequest, ignore
+from climgui.gui.open_sources import OpenSource, files_of, open_source
 from climgui.gui.widgets import button, label, row
-from climgui.gui.workspace import OpenSource, Workspace, files_of, open_source
+from climgui.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from climgui.io.formats.stored import Origin

@@ -15,8 +15,8 @@ from climgui.gui.dialogs import fixed_text
 from climgui.gui.editors.base import Known, as_text
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Jobs, LatestRequest, failure_of
+from climgui.gui.open_sources import OpenSource, SourceOrigin, name_of, open_source, units_by_name
 from climgui.gui.widgets import DropDown, ScrollArea, button, column, holder, label, row, show_text
-from climgui.gui.workspace import OpenSource, SourceOrigin, name_of, open_source, units_by_name
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:

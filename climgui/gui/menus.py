@@ -16,6 +16,8 @@ from climgui.core.machine import cache_folder, settings_folder
 from climgui.core.progress import Progress
 from climgui.gui.dialogs import TextDialog, ask, ask_folder, show_dialog
 from climgui.gui.layout import Columns
+from climgui.gui.open_results import OpenResult
+from climgui.gui.open_sources import name_of
 from climgui.gui.opening import OpenCommands
 from climgui.gui.projects import Projects
 from climgui.gui.request.column import RequestColumn
@@ -25,7 +27,7 @@ from climgui.gui.running import RunCommands
 from climgui.gui.saving import SaveCommands
 from climgui.gui.theme import THEMES, ThemeSetting
 from climgui.gui.widgets import button, column, escape_mnemonics, label, row, tool
-from climgui.gui.workspace import OpenResult, Workspace, name_of
+from climgui.gui.workspace import Workspace
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting, write_setting
 

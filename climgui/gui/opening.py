@@ -18,18 +18,10 @@ from climgui.core.machine import resource
 from climgui.core.progress import Progress
 from climgui.gui.dialogs import ask_files, ask_folder, show_dialog
 from climgui.gui.importing import ImportDialog
+from climgui.gui.open_results import OpenResult, open_result
+from climgui.gui.open_sources import OpenSource, SourceOrigin, as_tuples, name_of, open_source, split_options
 from climgui.gui.widgets import WrappingButton, button, clear_layout, column, holder, label, link, row
-from climgui.gui.workspace import (
-    OpenResult,
-    OpenSource,
-    SourceOrigin,
-    Workspace,
-    as_tuples,
-    name_of,
-    open_result,
-    open_source,
-    split_options,
-)
+from climgui.gui.workspace import Workspace
 from climgui.io.examples import EXAMPLES
 from climgui.io.read_options import ReadOptions
 from climgui.io.settings import read_setting, remember_setting

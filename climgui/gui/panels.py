@@ -17,6 +17,7 @@ from climgui.data.selection import Selection
 from climgui.gui.canvas import ControlBar, Drawing, Pane, ViewChoice, ViewWidget
 from climgui.gui.dialogs import show_dialog
 from climgui.gui.figure_dialog import FigureDialog
+from climgui.gui.open_results import OpenResult
 from climgui.gui.source_views import FIELD, SERIES, field_choices, maps_of, series_of
 from climgui.gui.time_bar import TimeBar
 from climgui.gui.widgets import (
@@ -28,7 +29,7 @@ from climgui.gui.widgets import (
     switch,
     tool,
 )
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import Workspace
 
 _LIVE = "live"
 _LIVE_MS = 250

@@ -16,7 +16,10 @@ from climgui.core.progress import Progress
 from climgui.core.result import Result
 from climgui.data.inputs import Input, as_paths
 from climgui.gui.jobs import failure_of
-from climgui.gui.workspace import OpenResult, OpenSource, SourceOrigin, as_tuples, files_of, open_result, open_source
+from climgui.gui.layout import Columns
+from climgui.gui.open_results import OpenResult, open_result
+from climgui.gui.open_sources import OpenSource, SourceOrigin, as_tuples, files_of, open_source
+from climgui.gui.workspace import Workspace
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -112,6 +115,23 @@ def _kept_options(analysis: str) -> list[Option]:
     return [option for option in options_of(known[analysis].params) if option.repeated] if analysis in known else []
 
 
+def snapshot_of(workspace: Workspace, layout: Columns, absent: Sequence[SourceState], more: dict[str, Any]) -> Snapshot:
+    """`absent` are the sources that would not open, and `more` is added to the state."""
+    absent = [each for each in absent if isinstance(each.origin, tuple) or each.origin in workspace.results]
+    state = {
+        "source": workspace.source and workspace.sources.index(workspace.source),
+        "result": workspace.result and workspace.results.index(workspace.result),
+        "analysis": workspace.analysis,
+        "report": workspace.report,
+        "time": workspace.focus.time,
+        "cluster": workspace.focus.cluster,
+        "controls": workspace.focus.controls,
+        "layout": layout.state(),
+        "views": layout.panels.chosen_views(),
+    }
+    return Snapshot([*map(SourceState.of, workspace.sources), *absent], workspace.results, state | more)
+
+
 @dataclass
 class RestoredProject:
     sources: dict[int, OpenSource] = field(default_factory=dict)  # by position in the project
@@ -182,3 +202,32 @@ def _form_values(
     lists = [option.name for option in _kept_options(analysis) if option.many and option.kind == "input"]
     # Format 1 held one input where there may now be several.
     return values | {name: (values[name],) for name in lists if isinstance(values.get(name), Input)}
+
+
+def show_project(workspace: Workspace, layout: Columns, restored: RestoredProject, state: dict[str, Any]) -> None:
+    for opened in restored.sources.values():
+        workspace.add_source(opened)
+    for entry in restored.results.values():
+        workspace.add_result(entry)
+    if state.get("source") in restored.sources:
+        workspace.choose_source(restored.sources[state["source"]])
+    if "result" in state:
+        workspace.choose_result(restored.results.get(state["result"]))
+    if state.get("analysis") in all_analyses():
+        workspace.choose_analysis(state["analysis"])
+    if state.get("time") is not None:
+        workspace.set_time(state["time"])
+    workspace.set_cluster(state.get("cluster"))
+    workspace.report = state.get("report", {})
+    _set_controls(workspace, state.get("controls", {}))
+    layout.restore(state.get("layout", {}))
+    layout.panels.choose_views(state.get("views", {}))
+    if problems := [*restored.damaged, *restored.problems]:
+        workspace.refused.emit("\n".join(problems))
+
+
+def _set_controls(workspace: Workspace, values: dict[str, Any]) -> None:
+    offers = workspace.result.offers if workspace.result else ()
+    for name, control in {control.name: control for offer in offers for control in offer.controls}.items():
+        if name in values and values[name] != control.default and values[name] in control.values:
+            workspace.set_control(name, values[name])

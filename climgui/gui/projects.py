@@ -1,8 +1,7 @@
-"""Projects: saving and opening them, and guarding unsaved work against quitting, crashes and other windows."""
+"""Projects: saving and opening them, and guarding unsaved work against quitting and other windows."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from climgui.analyses import all_analyses, result_type
+from climgui.analyses import result_type
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.core.result import Result
@@ -20,8 +19,8 @@ from climgui.gui.dialogs import ask, ask_file, ask_folder, ask_target
 from climgui.gui.jobs import Job, LatestRequest, ignore
 from climgui.gui.layout import Columns
 from climgui.gui.opening import RecentFiles
-from climgui.gui.project_state import RestoredProject, Snapshot, SourceState, restore
-from climgui.gui.recovery import Autosave, abandoned_autosave
+from climgui.gui.project_state import RestoredProject, Snapshot, SourceState, restore, show_project, snapshot_of
+from climgui.gui.recovery import Autosave, Recovery, UnsavedWork
 from climgui.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -53,13 +52,8 @@ class Projects(QObject):
         self._saving: Job | None = None
         self._after_saving: list[Then] = []
         self._after_jobs: Then | None = None  # quitting or opening, while it waits for runs and saves
-        self._autosave, self._autosave_failed = Autosave(), False
-        self._offered: list[Autosave] = []
-        self._recovered: list[Autosave] = []  # kept until this window's own autosave holds their work
-        self._writing = threading.Lock()  # a save copies from the autosave, which in turn counts on the saved file
-        self._autosaving, self._looking = LatestRequest(workspace.jobs), LatestRequest(workspace.jobs)
-        self._autosave_timer, self._look_timer = QTimer(self, singleShot=True), QTimer(self, interval=_LOOK_MS)
-        self._autosave_timer.timeout.connect(self.autosave)
+        self.recovery = Recovery(window, workspace, self._unsaved_work)
+        self._looking, self._look_timer = LatestRequest(workspace.jobs), QTimer(self, interval=_LOOK_MS)
         self._look_timer.timeout.connect(self.look_at_files)
         self._look_timer.start()
         for signal in (workspace.results_changed, workspace.report_changed):
@@ -139,12 +133,8 @@ class Projects(QObject):
         self.changed.emit()
 
     def shut_down(self) -> None:
-        self._autosave_timer.stop()
         self._look_timer.stop()
-        for own in (self._autosave, *self._recovered):
-            own.discard()
-        for each in (self._autosave, *self._offered):
-            each.release()
+        self.recovery.shut_down()
 
     # Files that no longer hold what was saved in them
 
@@ -213,9 +203,11 @@ class Projects(QObject):
             from climgui.io.projects import ProjectChanged, save_project
 
             try:
-                with self._writing:
+                with self.recovery.writing:
                     project = snapshot.project()
-                    return save_project(project, path, progress, expected=expected, autosave=self._autosave.path)
+                    return save_project(
+                        project, path, progress, expected=expected, autosave=self.recovery.autosave.path
+                    )
             except ProjectChanged:
                 return None
 
@@ -227,7 +219,7 @@ class Projects(QObject):
             self._file, self._revision_on_disk, self._saved_edits = ProjectFile(path, revision), revision, edits
             self._recent.remember([path], {})
             self._workspace.told.emit(f"Saved {path}")
-            self.autosave()
+            self.recovery.keep()
             if then:
                 self._after_saving.append(then)
 
@@ -250,71 +242,25 @@ class Projects(QObject):
         ask(self._window, "The project has changed", text, answers)
 
     def _snapshot(self, **more: Any) -> Snapshot:
-        workspace = self._workspace
-        absent = [each for each in self._absent if isinstance(each.origin, tuple) or each.origin in workspace.results]
-        state = {
-            "source": workspace.source and workspace.sources.index(workspace.source),
-            "result": workspace.result and workspace.results.index(workspace.result),
-            "analysis": workspace.analysis,
-            "report": workspace.report,
-            "time": workspace.focus.time,
-            "cluster": workspace.focus.cluster,
-            "controls": workspace.focus.controls,
-            "layout": self._layout.state(),
-            "views": self._layout.panels.chosen_views(),
-        }
-        return Snapshot([*map(SourceState.of, workspace.sources), *absent], workspace.results, state | more)
+        return snapshot_of(self._workspace, self._layout, self._absent, more)
 
-    # Autosave
+    # Unsaved work
 
     def _edited(self, delay: int) -> None:
         self._edits += 1
-        self._autosave_within(delay)
+        self.recovery.keep_within(delay)
         self.changed.emit()
 
-    def _autosave_within(self, delay: int) -> None:
-        if not self._autosave_timer.isActive() or self._autosave_timer.remainingTime() > delay:
-            self._autosave_timer.start(delay)
-
-    def autosave(self) -> None:
-        """Keep unsaved work against a crash. Where there is none, what was kept is deleted."""
-        file, recovered = self._file, list(self._recovered)
+    def _unsaved_work(self) -> UnsavedWork | None:
+        if not self.unsaved:
+            return None
+        file = self._file
         # Only an autosave names the project's full path, since it never leaves this computer.
         where = {"project": str(file.path), "revision": file.revision, "damaged": file.damaged} if file else {}
-        snapshot = self._snapshot(**where) if self.unsaved else None
-
-        def work(progress: Progress) -> None:
-            from climgui.io.projects import autosave_project
-
-            with self._writing:
-                if snapshot:
-                    autosave_project(snapshot.project(), self._autosave.path, progress, file.path if file else None)
-                else:
-                    self._autosave.discard()
-            for each in recovered:
-                each.discard()
-
-        def done(_: None) -> None:
-            self._autosave_failed = False
-            self._recovered = [each for each in self._recovered if each not in recovered]
-
-        if snapshot and not self._autosave.claim():
-            self._autosave_again(f"{self._autosave.path.parent} cannot be written.")
-        else:
-            self._autosaving.request(work, done, self._autosave_again, interrupt=False)
-
-    def _autosave_again(self, failure: str) -> None:
-        """The failure is said once, and not at every try."""
-        if not self._autosave_failed:
-            self._workspace.refused.emit(f"Unsaved work is not being kept against a crash. {failure}")
-        self._autosave_failed = True
-        self._autosave_within(_AUTOSAVE_FORM_MS)
+        return UnsavedWork(self._snapshot(**where), self.path)
 
     def offer_recovery(self) -> None:
-        if found := abandoned_autosave():
-            self._offered.append(found)
-            answers = {"&Recover": lambda: self.open(found.path, found), "&Discard": found.discard}
-            ask(self._window, "Unsaved work", "climgui was stopped with unsaved work. Recover it?", answers)
+        self.recovery.offer(lambda found: self.open(found.path, found))
 
     # Opening
 
@@ -341,7 +287,7 @@ class Projects(QObject):
                 self.open(path)  # it was saved while it opened
             elif recovered:
                 self._begin(_file_of_autosave(project.state))
-                self._recovered.append(recovered)
+                self.recovery.recovered.append(recovered)
                 self._show(restored, project.state)
                 self._edited(0)
             else:
@@ -380,36 +326,12 @@ class Projects(QObject):
         self._workspace.moved_on.emit()
         self._file, self._revision_on_disk = file, file.revision if file else None
         self._absent, self._saved_edits = [], self._edits
-        self.autosave()
+        self.recovery.keep()
         self.changed.emit()
 
     def _show(self, restored: RestoredProject, state: dict[str, Any]) -> None:
-        workspace, self._absent = self._workspace, restored.absent
-        for opened in restored.sources.values():
-            workspace.add_source(opened)
-        for entry in restored.results.values():
-            workspace.add_result(entry)
-        if state.get("source") in restored.sources:
-            workspace.choose_source(restored.sources[state["source"]])
-        if "result" in state:
-            workspace.choose_result(restored.results.get(state["result"]))
-        if state.get("analysis") in all_analyses():
-            workspace.choose_analysis(state["analysis"])
-        if state.get("time") is not None:
-            workspace.set_time(state["time"])
-        workspace.set_cluster(state.get("cluster"))
-        workspace.report = state.get("report", {})
-        self._set_controls(state.get("controls", {}))
-        self._layout.restore(state.get("layout", {}))
-        self._layout.panels.choose_views(state.get("views", {}))
-        if problems := [*restored.damaged, *restored.problems]:
-            workspace.refused.emit("\n".join(problems))
-
-    def _set_controls(self, values: dict[str, Any]) -> None:
-        offers = self._workspace.result.offers if self._workspace.result else ()
-        for name, control in {control.name: control for offer in offers for control in offer.controls}.items():
-            if name in values and values[name] != control.default and values[name] in control.values:
-                self._workspace.set_control(name, values[name])
+        self._absent = restored.absent
+        show_project(self._workspace, self._layout, restored, state)
 
 
 def _file_of_autosave(state: dict[str, Any]) -> ProjectFile | None:

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
 
 from climgui.analyses import analysis_named
 from climgui.core.study import Study, plan_key, planned_study
+from climgui.gui.open_results import OpenResult
 from climgui.gui.widgets import button, column, label, row, show_text
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import Workspace
 
 _SIZE = QSize(860, 640)
 _NAME = Qt.ItemDataRole.UserRole

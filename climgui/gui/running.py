@@ -9,7 +9,9 @@ from typing import Any
 from climgui.analyses import all_analyses
 from climgui.core.progress import Progress
 from climgui.core.result import NextStep
-from climgui.gui.workspace import ADDED, OpenResult, Workspace, data_of, open_result, split_options
+from climgui.gui.open_results import OpenResult, open_result
+from climgui.gui.open_sources import ADDED, data_of, split_options
+from climgui.gui.workspace import Workspace
 
 
 class RunCommands:

@@ -21,8 +21,10 @@ from climgui.gui.dialogs import ask_folder, ask_target, ask_to_replace, show_dia
 from climgui.gui.export_dialog import ExportDialog, SeriesOutline, outline_of
 from climgui.gui.figure_dialog import FiguresDialog
 from climgui.gui.jobs import LatestRequest
+from climgui.gui.open_results import OpenResult
+from climgui.gui.open_sources import ADDED, files_of
 from climgui.gui.report_dialog import ReportDialog
-from climgui.gui.workspace import ADDED, OpenResult, Workspace, files_of
+from climgui.gui.workspace import Workspace
 from climgui.io.export_options import ExportOptions
 
 if TYPE_CHECKING:

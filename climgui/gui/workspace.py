@@ -5,87 +5,31 @@ The window imports its modules before the first paint, so they import the heavy 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from climgui.analyses import all_analyses
-from climgui.analyses.extract import EXTRACT
 from climgui.core.errors import ClimguiError
-from climgui.core.figure_style import FigureStyle, Styles, with_style
-from climgui.core.options import options_of
+from climgui.core.figure_style import FigureStyle, with_style
 from climgui.core.progress import Progress
 from climgui.core.provenance import InputRecord
-from climgui.core.result import Export, Result
-from climgui.core.views import Focus, Offer
+from climgui.core.result import Result
+from climgui.core.views import Focus
 from climgui.data.inputs import Input
-from climgui.data.selection import Selection
 from climgui.gui.jobs import Failure, Job, Jobs, LatestRequest, failure_of, ignore
+from climgui.gui.open_results import OpenResult, open_result
+from climgui.gui.open_sources import ADDED, OpenSource, SourceOrigin, data_of, paths_of
 from climgui.gui.wording import settings_in_words, title_of
-from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from climgui.data.source import Source, VariableInfo
+    from climgui.data.source import Source
 
-_PLACES = ("point", "box", "site")
-DEFINING = ("derive", "rename")
-ADDED = "with_"  # the option that adds other files' variables
 _REMOVALS_KEPT = 10
-
-
-@dataclass(eq=False)
-class OpenResult:
-    """A result with all that the window shows of it, worked out beforehand on a worker."""
-
-    result: Result
-    shown: Result  # as the controls of its views make it: what is worded, and what is saved
-    title: str
-    summary: str
-    offers: Sequence[Offer]
-    exports: Sequence[Export]
-    clusters: Sequence[tuple[str, float]]  # the name of each, and its share
-    has_series: bool
-    fingerprint: str
-    settings: dict[str, str] = field(default_factory=dict)  # in words, by option
-    number: int = 0
-    seen: bool = False
-
-    @property
-    def name(self) -> str:
-        return f"{self.number}: {self.title}"
-
-    @property
-    def styles(self) -> Styles:
-        return self.result.provenance.figure_styles
-
-    def take_words(self, other: OpenResult) -> None:
-        self.shown, self.summary, self.exports, self.clusters = (
-            other.result,
-            other.summary,
-            other.exports,
-            other.clusters,
-        )
-
-
-def open_result(result: Result, title: str = "") -> OpenResult:
-    """Without a title, it gets one when it joins the workspace."""
-    return OpenResult(
-        result,
-        result,
-        title,
-        result.summary(),
-        result.coloured_offers(),
-        result.exports(),
-        _clusters(result),
-        has_series=result.series() is not None,
-        fingerprint=result.provenance.fingerprint,
-    )
 
 
 @dataclass(eq=False)
@@ -96,140 +40,6 @@ class PendingRun:
     source: OpenSource | None
     before: OpenResult | None  # what was shown, to go back to if nothing comes of it
     job: Job = field(init=False)
-
-
-def _clusters(result: Result) -> list[tuple[str, float]]:
-    from climgui.data.episodes import Episodes
-
-    if "episode_label" not in result.data:
-        return []
-    episodes = Episodes.of(result.data)
-    labelled = episodes.label >= 0
-    time = np.bincount(episodes.label[labelled], (episodes.end - episodes.start)[labelled], len(episodes.names))
-    return list(zip(episodes.names, time / max((episodes.end - episodes.start).sum(), 1), strict=True))
-
-
-SourceOrigin = tuple[Path, ...] | OpenResult  # files or folders, or the result whose series a source is
-
-
-def name_of(origin: SourceOrigin) -> str:
-    if isinstance(origin, OpenResult):
-        return f"Series of {origin.name}"
-    return origin[0].name + (f" and {len(origin) - 1} more" if len(origin) > 1 else "")
-
-
-def data_of(origin: SourceOrigin) -> tuple[str, ...] | Result:
-    """As options and the layers below the window take it."""
-    return origin.result if isinstance(origin, OpenResult) else tuple(map(str, origin))
-
-
-def files_of(paths: Sequence[Path]) -> tuple[Path, ...]:
-    """The data files that files and folders stand for, as far as they are still there. This lists the folders."""
-    from climgui.io.formats.finding import data_files
-
-    files: list[Path] = []
-    for path in paths:
-        with suppress(ClimguiError, OSError):
-            files += data_files([path])
-    return tuple(files)
-
-
-def units_by_name(source: Source) -> dict[str, str]:
-    return {name: info.units for name, info in (source.variables | source.derived).items()}
-
-
-@dataclass(eq=False)
-class OpenSource:
-    """A source with what the user has set for it. Options are held as typed, and only where they are not defaults."""
-
-    source: Source
-    origin: SourceOrigin
-    shown: str  # the variable on the map and in the series
-    selection: dict[str, Any] = field(default_factory=dict)
-    params: dict[str, dict[str, Any]] = field(default_factory=dict)  # by analysis
-    styles: Styles = field(default_factory=dict)  # of its own views
-    defined: Source = field(init=False)  # with the variables that the selection adds, as last checked
-
-    def __post_init__(self) -> None:
-        self.defined = self.source
-        self.merging_notes: Sequence[str] = ()  # what was assumed in adding other files
-        self.awaited_variable = ""  # to be shown once it is defined
-
-    @property
-    def name(self) -> str:
-        return name_of(self.origin)
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return () if isinstance(self.origin, OpenResult) else self.origin
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        """The file of a saved result counts too, where it was opened as data."""
-        return self.source.files or self.paths
-
-    @property
-    def variables(self) -> dict[str, VariableInfo]:
-        return self.defined.variables | self.defined.derived
-
-    @property
-    def added(self) -> tuple[Input, ...]:
-        """They go with every analysis, and are held as the options of an extract."""
-        return self.params.get(EXTRACT.name, {}).get(ADDED, ())
-
-    @added.setter
-    def added(self, inputs: Sequence[Input]) -> None:
-        self.params[EXTRACT.name] = {ADDED: tuple(inputs)}
-
-    def ask_for(self, variable: str) -> None:
-        """Show it now if it is there, and in any case once the selection's own variables are known."""
-        self.awaited_variable = variable
-        if variable in self.variables:
-            self.shown = variable
-
-    def options_for(self, analysis: str) -> dict[str, Any]:
-        """What a run is given. A field that the form has hidden must not act unseen."""
-        declared = options_of(all_analyses()[analysis].params)
-        values = {option.name: option.default for option in declared} | self.params.get(analysis, {})
-        values[ADDED] = self.added
-        return self.selection | {option.name: values[option.name] for option in declared if option.applies(values)}
-
-    @property
-    def on_grid(self) -> bool:
-        """Cells that lie in no rows, as on a reduced grid, come as sites without names."""
-        dims = self.variables[self.shown].dims
-        return "lat" in dims or "y" in dims or ("site" in dims and not self.source.sites)
-
-    @cached_property
-    def site_positions(self) -> dict[str, tuple[float, float]]:
-        lat, lon = self.source.lat, self.source.lon
-        if lat is None or lon is None or lat.shape != (len(self.source.sites),):
-            return {}
-        return dict(zip(self.source.sites, zip(lat.tolist(), lon.tolist(), strict=True), strict=True))
-
-    def made(self, result: Result) -> bool:
-        """Whether these are the result's data, read in the same way."""
-        record, source = result.provenance.data, self.source
-        if source.result:
-            same_data = source.result.provenance.fingerprint == record.fingerprint
-        else:
-            same_data = _paths_of(record) == source.files
-        # A result of format 1 keeps flagged values, and still belongs to the source that its project opens.
-        reading = ReadOptions(**record.reading).replace(keep_flagged=source.read_options.keep_flagged)
-        return same_data and reading == source.read_options
-
-
-def open_source(origin: SourceOrigin, reading: ReadOptions, progress: Progress) -> OpenSource:
-    from climgui.analyses import run
-
-    if not isinstance(origin, OpenResult):
-        origin = tuple(path.expanduser().absolute() for path in origin)
-    source = run.open_source(data_of(origin), reading, progress)
-    return OpenSource(source, origin, source.default_variables[0])
-
-
-def _paths_of(record: InputRecord) -> tuple[Path, ...]:
-    return tuple(Path(file.path) for file in record.files)
 
 
 class Workspace(QObject):
@@ -316,7 +126,7 @@ class Workspace(QObject):
         for entry in self.results:
             if entry.result.provenance.fingerprint == record.fingerprint:
                 return entry
-        if paths := (Path(record.saved_at),) if record.saved_at else _paths_of(record):
+        if paths := (Path(record.saved_at),) if record.saved_at else paths_of(record):
             return paths
         remedy = "Rerun still works." if record.result else "It was in Python's memory. Open a file that holds it."
         self.refused.emit(f"This result builds on {record.name}, which is gone. {remedy}")
@@ -357,15 +167,9 @@ class Workspace(QObject):
             self.problem_changed.emit()
 
     def select(self, changes: Mapping[str, Any]) -> None:
-        """A new place replaces the one before, of whatever kind."""
-        if not self.source:
-            return
-        changes = dict(changes)
-        self.source.added = changes.pop(ADDED, self.source.added)
-        moved = any(changes.get(place) for place in _PLACES)
-        kept = {name: value for name, value in self.source.selection.items() if not (moved and name in _PLACES)}
-        self.source.selection = kept | changes
-        self.selection_changed.emit()
+        if self.source:
+            self.source.select(changes)
+            self.selection_changed.emit()
 
     def fill_forms(self, analysis: str, params: Mapping[str, Any], selection: Mapping[str, Any]) -> None:
         self.commit_requested.emit()
@@ -490,8 +294,8 @@ class Workspace(QObject):
         self.jobs.start("", lambda _: open_result(result), done)
 
     def _put_in_forms(self, before: Result, after: Result) -> None:
-        for values in (values for opened in self.sources for values in opened.params.values()):
-            values |= {name: _with_result(value, before, after) for name, value in values.items()}
+        for opened in self.sources:
+            opened.replace_result(before, after)
 
     def restyle(self, owner: OpenResult | OpenSource, key: str, style: FigureStyle) -> None:
         """A result keeps its figures' styles in itself, so that whatever saves or reports it has them."""
@@ -559,7 +363,7 @@ class Workspace(QObject):
 
     def set_control(self, name: str, value: Any) -> None:
         if entry := self.result:
-            self._controls.setdefault(entry.result.analysis, {})[name] = value, _defaults_of(entry).get(name)
+            self._controls.setdefault(entry.result.analysis, {})[name] = value, entry.control_defaults.get(name)
         self._set_focus(replace(self.focus, controls={**self.focus.controls, name: value}))
         self._word_as_shown()
 
@@ -584,7 +388,7 @@ class Workspace(QObject):
 
     def _kept_controls(self, entry: OpenResult) -> dict[str, Any]:
         """As the user left them for this analysis, but for those whose default the run has changed."""
-        defaults, kept = _defaults_of(entry), self._controls.get(entry.result.analysis, {})
+        defaults, kept = entry.control_defaults, self._controls.get(entry.result.analysis, {})
         return {name: value for name, (value, default) in kept.items() if defaults.get(name) == default}
 
     def _set_focus(self, focus: Focus) -> None:
@@ -624,28 +428,3 @@ class Workspace(QObject):
                 self.jobs.cancel(job)
             work = partial(opened.defined.cache_series, variable, level=level)
             self._caching[opened] = (opened.defined, variable, level), self.jobs.start("", work, failed=ignore)
-
-
-def _defaults_of(entry: OpenResult) -> dict[str, Any]:
-    return {control.name: control.default for offer in entry.offers for control in offer.controls}
-
-
-def _with_result(value: Any, before: Result, after: Result) -> Any:
-    """An option's value with one result in the place of another."""
-    if isinstance(value, tuple):
-        return tuple(_with_result(each, before, after) for each in value)
-    if isinstance(value, Input) and value.data is before:
-        return Input(after, **value.options)
-    return after if value is before else value
-
-
-def as_tuples(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Options that have been through JSON, as the forms hold them."""
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
-
-
-def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """An analysis's parameters, and the selection."""
-    options = as_tuples(options)
-    selection = {o.name: options[o.name] for o in options_of(Selection) if o.name in options}
-    return {name: value for name, value in options.items() if name not in selection}, selection

@@ -77,7 +77,7 @@ def delays_until(condition):
 
 
 def while_jobs_run(window, folder):
-    from climgui.gui.workspace import split_options
+    from climgui.gui.open_sources import split_options
     from tests.benchmarks.workloads import WORKLOADS
 
     workspace, jobs, cancels = window.workspace, window.workspace.jobs, []

@@ -14,14 +14,14 @@ import climgui
 from climgui.analyses import all_analyses, result_type
 from climgui.core.machine import settings_folder
 from climgui.data.inputs import Input
-from climgui.gui.workspace import open_result
+from climgui.gui.open_results import open_result
 from climgui.io.projects import load_project
 from tests.gui.driver import wait_until
 from tests.records import write_series
 
 
 def autosave_of(user):
-    user.window.projects.autosave()
+    user.window.projects.recovery.keep()
     user.settle()
     (index,) = settings_folder().glob("recovery/*/project.json")
     return index.parent
@@ -183,7 +183,7 @@ def test_autosave_writes_a_result_once_and_goes_on_after_a_failure(with_result, 
     written = file.stat().st_ino, file.stat().st_mtime_ns
     (folder / "project.json").unlink()
     (folder / "project.json").mkdir()
-    monkeypatch.setattr("climgui.gui.projects._AUTOSAVE_FORM_MS", 50)
+    monkeypatch.setattr("climgui.gui.recovery._RETRY_MS", 50)
     user.workspace.rename_result(user.workspace.result, "Storms")
     wait_until(lambda: user.refusals)
     assert "not being kept" in user.take_refusal()

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMe
 import climgui
 from climgui.analyses import all_analyses, result_type
 from climgui.core.machine import settings_folder
-from climgui.gui.workspace import open_result
+from climgui.gui.open_results import open_result
 from climgui.io.netcdf_writer import write_netcdf
 from climgui.io.projects import load_project
 from tests.gui.driver import LEFT, wait_until

@@ -11,8 +11,8 @@ import climgui
 from climgui.cli import main
 from climgui.core.machine import settings_folder
 from climgui.gui.figure_dialog import FiguresDialog
+from climgui.gui.open_results import open_result
 from climgui.gui.results.compare import CompareDialog
-from climgui.gui.workspace import open_result
 from climgui.io.settings import read_setting
 from tests.gui.driver import LEFT
 

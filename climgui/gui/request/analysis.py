@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 from climgui.analyses import all_analyses
 from climgui.core.options import options_of
 from climgui.gui.forms import Form
+from climgui.gui.open_sources import ADDED
 from climgui.gui.request.checking import RequestCheck
 from climgui.gui.request.inputs import link_inputs, offer_inputs
 from climgui.gui.widgets import DropDown, column, label
-from climgui.gui.workspace import ADDED, Workspace
+from climgui.gui.workspace import Workspace
 
 
 class AnalysisPage(QWidget):

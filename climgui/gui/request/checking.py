@@ -18,7 +18,9 @@ from climgui.data.inputs import Input, OpenInput
 from climgui.data.selection import Selection
 from climgui.gui.editors.base import Known
 from climgui.gui.jobs import Failure, LatestRequest, failure_of, load_analysis
-from climgui.gui.workspace import ADDED, DEFINING, OpenResult, OpenSource, Workspace, split_options, units_by_name
+from climgui.gui.open_results import OpenResult
+from climgui.gui.open_sources import ADDED, DEFINING, OpenSource, split_options, units_by_name
+from climgui.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from climgui.data.source import Source

@@ -13,6 +13,7 @@ from climgui.cf.calendars import format_time
 from climgui.cf.time_axis import nearest_step
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
+from climgui.gui.open_sources import units_by_name
 from climgui.gui.opening import OpenCommands
 from climgui.gui.request.analysis import AnalysisPage
 from climgui.gui.request.checking import RequestCheck
@@ -30,7 +31,7 @@ from climgui.gui.widgets import (
     show_text,
     tab_through,
 )
-from climgui.gui.workspace import Workspace, units_by_name
+from climgui.gui.workspace import Workspace
 
 _LEAST_WIDTH = 320
 _MOST_CHARACTERS = 400

@@ -20,11 +20,13 @@ from climgui.core.timestamps import GREGORIAN
 from climgui.gui.dialogs import TextDialog, show_dialog
 from climgui.gui.editors.lists import NAME, CheckList
 from climgui.gui.jobs import LatestRequest
+from climgui.gui.open_results import OpenResult
+from climgui.gui.open_sources import ADDED, OpenSource, name_of, units_by_name
 from climgui.gui.opening import OpenCommands
 from climgui.gui.request.inputs import CHOOSING, SelectionForm, link_inputs, offer_inputs
 from climgui.gui.widgets import DropDown, Fold, breakable, button, column, holder, label, row, show_text, tip, tool
 from climgui.gui.wording import options_in_words
-from climgui.gui.workspace import ADDED, OpenResult, OpenSource, Workspace, name_of, units_by_name
+from climgui.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from climgui.data.source import Source

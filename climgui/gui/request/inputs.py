@@ -16,17 +16,10 @@ from climgui.gui.editors.base import Known, as_text
 from climgui.gui.editors.roles import InputEditor, InputsEditor
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Jobs, LatestRequest, failure_of
+from climgui.gui.open_results import open_result
+from climgui.gui.open_sources import OpenSource, SourceOrigin, data_of, name_of, open_source, units_by_name
 from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
-from climgui.gui.workspace import (
-    OpenSource,
-    SourceOrigin,
-    Workspace,
-    data_of,
-    name_of,
-    open_result,
-    open_source,
-    units_by_name,
-)
+from climgui.gui.workspace import Workspace
 from climgui.io.read_options import ReadOptions
 
 _HINTS = {"site": "all", "member": "all", "season": "whole year", "var": "all"}

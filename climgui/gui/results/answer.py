@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QVBoxLayout, Q
 from climgui.core.result import NextStep
 from climgui.core.summaries import parts_of, table_cells
 from climgui.gui.dialogs import TextDialog, show_dialog
+from climgui.gui.open_results import OpenResult
 from climgui.gui.opening import OpenCommands
 from climgui.gui.results.clusters import ClusterList
 from climgui.gui.results.next_steps import NextStepButtons
@@ -37,7 +38,7 @@ from climgui.gui.widgets import (
     tool,
 )
 from climgui.gui.wording import stated_options
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import Workspace
 
 _LEAST_WIDTH, _MARGIN = 280, 10
 _TEXT_WIDTH = _LEAST_WIDTH - 2 * _MARGIN - 12  # beside a scroll bar

@@ -9,9 +9,10 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QColorDialog, QFrame, QMenu, QToolButton, QWidget
 
 from climgui.gui.dialogs import show_dialog
+from climgui.gui.open_results import OpenResult
 from climgui.gui.results.renaming import RenamableLabel
 from climgui.gui.widgets import clear_layout, column, label, row, set_state, tip
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import Workspace
 from climgui.plotting.colours import CLUSTER_COLOURS, cluster_colour
 
 _HELP = "Click to highlight, and double-click to rename."

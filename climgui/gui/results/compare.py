@@ -14,6 +14,7 @@ from climgui.gui.canvas import Drawing, Pane, ViewChoice
 from climgui.gui.dialogs import fixed_text, show_dialog
 from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.jobs import Jobs
+from climgui.gui.open_results import OpenResult
 from climgui.gui.saving import SaveCommands
 from climgui.gui.widgets import (
     DropDown,
@@ -23,7 +24,7 @@ from climgui.gui.widgets import (
     label,
     row,
 )
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import Workspace
 
 _NAMES = ("A", "B")
 _WAYS = {"overlay": "Overlaid", "difference": "Difference: B less A", "beside": "Side by side"}

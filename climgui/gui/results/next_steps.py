@@ -14,13 +14,14 @@ from climgui.core.options import Option, options_of
 from climgui.core.result import NextStep
 from climgui.gui.forms import Form
 from climgui.gui.jobs import LatestRequest
+from climgui.gui.open_results import OpenResult
 from climgui.gui.widgets import (
     WrappingButton,
     clear_layout,
     column,
     label,
 )
-from climgui.gui.workspace import OpenResult, Workspace
+from climgui.gui.workspace import Workspace
 
 
 class NextStepButtons(QWidget):

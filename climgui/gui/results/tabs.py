@@ -9,9 +9,10 @@ from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMenu, QTabBar
 
+from climgui.gui.open_results import OpenResult
 from climgui.gui.theme import icon
 from climgui.gui.widgets import escape_mnemonics, tip, tool
-from climgui.gui.workspace import OpenResult, PendingRun, Workspace
+from climgui.gui.workspace import PendingRun, Workspace
 
 _LEAST_WIDTH = 150
 

@@ -15,7 +15,7 @@ from climgui.core.figure_style import style_key
 from climgui.core.progress import Progress
 from climgui.core.views import Control, Focus
 from climgui.gui.canvas import Drawing, ViewChoice
-from climgui.gui.workspace import DEFINING, OpenSource
+from climgui.gui.open_sources import DEFINING, OpenSource
 
 FIELD, SERIES = "data-field", "data-series"
 NONE, LATEST, FIRST_HALF, OTHER_YEARS = "none", "latest", "its first half", "the other years"
