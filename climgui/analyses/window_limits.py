@@ -13,6 +13,7 @@ from climgui.cf.units import conversion, convert, same_units
 from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
 from climgui.data.formulas import evaluate
+from climgui.data.thresholds import units_or_usual
 
 WIND = "wind"  # in a formula, the speed of u and v, unless a variable has that name
 _AT_SEA = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
@@ -62,9 +63,8 @@ def ice_edge(cover: xr.DataArray) -> float:
 
 
 def _in_own_units(value: float, usual: str, variable: xr.DataArray, progress: Progress) -> float:
-    if not (units := units_of(variable)):
-        progress.note(f"{variable.name} has no units, and is taken to be in {usual} for the weather windows.")
-    if not units or same_units(units, usual):
+    units = units_or_usual(str(variable.name), units_of(variable), usual, "the weather windows", progress)
+    if same_units(units, usual):
         return value
     return convert(value, usual, units, str(variable.name)) * (1 - _TIE)
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from climgui.analyses.statistics.layout import EXCEEDANCES, PERCENTS, Figures, with_interval, with_spread
 from climgui.analyses.statistics.records import SiteRecord, flattened
-from climgui.analyses.statistics.steps import WHOLE, RecordSteps
+from climgui.analyses.statistics.steps import RecordSteps
 from climgui.analyses.statistics.variables import DescribedVariable, ValueClasses, is_calm
+from climgui.cf.seasons import WHOLE
 from climgui.core.durations import DAY, HOUR, format_duration, steps_in
 from climgui.stats.runs import running_means
 from climgui.stats.sampling import CONFIDENCE, mean_interval
@@ -29,23 +30,24 @@ def values_of(record: SiteRecord, variable: DescribedVariable) -> tuple[RecordSt
 
 def monthly_means(steps: RecordSteps, values: np.ndarray, variable: DescribedVariable) -> Figures:
     sums, seconds = steps.totals(values), steps.totals()
-    means = mean_interval(sums, seconds, steps.block_weights, steps.evidence).clip(*variable.bounds)
+    means = _bounded(mean_interval(sums, seconds, steps.block_weights, steps.evidence), variable)
     figures = with_interval("mean", means) | with_spread("mean", steps.member_means(sums, seconds))
     if variable.is_amount and not variable.running:
         totals = mean_interval(sums / steps.clock.step, steps.coverage(), steps.block_weights, steps.evidence)
         if steps.years_covered[-1] < 2:  # the months that it has make no year
             totals[:, -1] = np.nan
-        figures |= with_interval("total", totals.clip(*variable.bounds))
+        figures |= with_interval("total", _bounded(totals, variable))
     return figures
 
 
 def percentiles(steps: RecordSteps, values: np.ndarray, variable: DescribedVariable) -> Figures:
-    return with_interval("percentile", _closed(steps.monthly_quantiles(values, PERCENTS / 100), variable))
+    return with_interval("percentile", _bounded(steps.monthly_quantiles(values, PERCENTS / 100), variable))
 
 
-def _closed(interval: np.ndarray, variable: DescribedVariable) -> np.ndarray:
-    """An open end lies at the quantity's bound, if it has one."""
-    return np.where(np.isinf(interval), interval.clip(*variable.bounds), interval)
+def _bounded(interval: np.ndarray, variable: DescribedVariable) -> np.ndarray:
+    """No end, open or not, passes the quantity's bounds. A figure that does so itself stays as the data give it."""
+    low, high = variable.bounds
+    return interval.clip(np.where(interval[0] < low, -np.inf, low), np.where(interval[0] > high, np.inf, high))
 
 
 def distribution(steps: RecordSteps, values: np.ndarray, variable: DescribedVariable) -> Figures:
@@ -55,7 +57,7 @@ def distribution(steps: RecordSteps, values: np.ndarray, variable: DescribedVari
     for name, function in (("minimum", np.fmin), ("maximum", np.fmax)):
         by_month = function.reduce(steps.by_month(function, counted))
         figures[name] = np.append(by_month, function.reduce(by_month))
-    curve = _closed(steps.quantiles(values, 1 - EXCEEDANCES / 100), variable)
+    curve = _bounded(steps.quantiles(values, 1 - EXCEEDANCES / 100), variable)
     curve[:, np.minimum(EXCEEDANCES, 100 - EXCEEDANCES) / 100 * len(values) < 1] = np.nan
     figures |= with_interval("exceeded_level", curve)
     if steps.clock.step < DAY:
@@ -82,9 +84,9 @@ def annual_figures(
     annual = np.array([steps.on_years(np.where(coverage >= WHOLE, each, np.nan), years) for each in by_block])
     if not (trends and (found := decadal_trends(years, annual.T, CONFIDENCE))):
         return {"annual": annual}
-    slope, reach, p, _ = found
+    slope, reach, p, significant = found
     ends = np.array([slope, slope - reach, slope + reach])
-    return {"annual": annual, "trend_p_value": p, **with_interval("trend", ends)}
+    return {"annual": annual, "trend_p_value": p, "has_trend": significant, **with_interval("trend", ends)}
 
 
 def sectors_of(degrees: np.ndarray, count: int) -> np.ndarray:

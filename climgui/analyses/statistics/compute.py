@@ -9,14 +9,17 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.statistics import climate, layout, operability
+from climgui.analyses.statistics.clusters import cluster_records
+from climgui.analyses.statistics.comparing import compared_record, record_near
 from climgui.analyses.statistics.events import events, first_comparison
 from climgui.analyses.statistics.extremes import TailAnalysis, with_intervals_of
 from climgui.analyses.statistics.layout import CATALOGUE, Figures, as_dataset, attrs_for, stacked
 from climgui.analyses.statistics.maps import figure_maps
+from climgui.analyses.statistics.origins import record_of
 from climgui.analyses.statistics.params import StatisticsParams
 from climgui.analyses.statistics.plan import StatisticsPlan, needed_variables, plan_for, with_tables
 from climgui.analyses.statistics.reading import frequency_of
-from climgui.analyses.statistics.records import SiteRecord, attrs_of, cluster_records, compared_record, record_of
+from climgui.analyses.statistics.records import SiteRecord, attrs_of
 from climgui.analyses.statistics.variables import (
     TAILS,
     DescribedVariable,
@@ -117,11 +120,20 @@ def _episodes(params: StatisticsParams, source: Source) -> Episodes:
         raise ClimguiError(str(error), "regimes") from None
 
 
+def _has_many_places(source: Source, selection: Selection) -> bool:
+    sizes = _place_sizes(source, selection)
+    return len(sizes) == 2 or math.prod(sizes.values()) > MOST_SITES
+
+
+def _place_sizes(source: Source, selection: Selection) -> dict[str, int]:
+    return {dim: size for dim, size in source.size_of(selection).items() if dim not in ("time", "member")}
+
+
 def _is_map(source: Source, selection: Selection, params: StatisticsParams) -> bool:
-    sizes = {dim: size for dim, size in source.size_of(selection).items() if dim not in ("time", "member")}
-    places, is_asked = math.prod(sizes.values()), params.map != "auto" or bool(params.scheduler)
-    if not (is_asked or len(sizes) == 2 or places > MOST_SITES):
+    """Many places are mapped, unless data to compare say which of them are meant."""
+    if params.map == "auto" and not params.scheduler and (params.compare or not _has_many_places(source, selection)):
         return False
+    places = math.prod((sizes := _place_sizes(source, selection)).values())
     if not sizes or source.grid_of(selection.var[0])[0] is None:
         found = f"The {places:,} sites state no positions" if sizes else "The selection is one place"
         remedy = f"Choose at most {MOST_SITES} sites, and no map." if sizes else "Select several, or ask for no map."
@@ -144,7 +156,10 @@ def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.
         progress.note(f"The figures, return levels included, hold only for {selection.season or dates}.")
     if _is_map(source, selection, params):
         return _map(source, selection, needed, params, progress)
-    main = record_of(source, selection, needed, progress)
+    if _has_many_places(source, selection):
+        main = record_near(inputs.roles["compare"][0], source, selection, needed, MOST_SITES, progress)
+    else:
+        main = record_of(source, selection, needed, progress)
     others = [compared_record(other, selection, main, progress) for other in inputs.roles["compare"]]
     plan = with_tables(plan_for([main, *others], selection.var, params, progress), [main, *others])
     first = main.outline()

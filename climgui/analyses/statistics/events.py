@@ -9,9 +9,10 @@ from climgui.analyses.statistics.layout import Figures, with_interval
 from climgui.analyses.statistics.operability import data_for
 from climgui.analyses.statistics.plan import StatisticsPlan
 from climgui.analyses.statistics.records import SiteRecord, flattened
-from climgui.analyses.statistics.steps import WHOLE, RecordSteps, quietest_month, with_year
+from climgui.analyses.statistics.steps import RecordSteps, quietest_month, with_year
 from climgui.analyses.window_limits import formula_values, variables_in
 from climgui.cf.calendars import format_times, to_time
+from climgui.cf.seasons import WHOLE
 from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.formulas import Formula, FormulaNode
 from climgui.core.progress import Progress

@@ -10,10 +10,10 @@ import numpy as np
 from climgui.analyses.statistics.layout import METHODS, Figures, stacked, with_interval, with_spread
 from climgui.analyses.statistics.plan import StatisticsPlan
 from climgui.analyses.statistics.records import RecordKind
-from climgui.analyses.statistics.steps import WHOLE, RecordSteps, quietest_month
+from climgui.analyses.statistics.steps import RecordSteps, quietest_month
 from climgui.analyses.statistics.variables import DescribedVariable
 from climgui.cf.calendars import format_times
-from climgui.cf.seasons import SEASONS, season_of
+from climgui.cf.seasons import SEASONS, WHOLE, season_of
 from climgui.core.durations import DAY, parse_duration
 from climgui.core.formatting import counted, with_units
 from climgui.stats import extremes as laws

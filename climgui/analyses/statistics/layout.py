@@ -34,6 +34,7 @@ _LAYOUT = {
     "annual": ("variable annual_statistic year", _OWN, "the year's mean (total for an amount), maximum and minimum"),
     "trend": ("variable annual_statistic", "trend_units", "linear trend"),
     "trend_p_value": ("variable annual_statistic", "1", "p-value of the trend"),
+    "has_trend": ("variable annual_statistic", "1", "whether the trend is significant, at 5% false discoveries"),
     "rose_share": ("variable sector rose_class", "%", "share of the time in the sector and class"),
     "sector_share": ("variable sector", "%", "share of the time in the sector"),
     "calm_share": ("variable", "%", "share of the time that is calm"),

@@ -8,6 +8,8 @@ import xarray as xr
 from climgui.analyses.statistics.showing import MONTHS_AND_YEAR
 from climgui.cf.quantities import input_quantity
 from climgui.core.views import Colours, Control, Focus, Map, Offer, Table
+from climgui.stats.significance import benjamini_hochberg
+from climgui.stats.trends import FALSE_DISCOVERIES
 
 _ENDS = {"": "", "_lower": "lower end of the 90% interval", "_upper": "upper end of the 90% interval"}
 _UNITS_IN = "units_in"
@@ -70,8 +72,9 @@ def _map(data: xr.Dataset, end: str, focus: Focus) -> Map:
     values, words, units = mapped(data, focus, end)
     is_trend, stipple = _figure(data) == "trend", None
     if is_trend and not end:
-        lower, upper = (mapped(data, focus, each)[0].to_numpy() for each in ("_lower", "_upper"))
-        words, stipple = f"{words}; dotted where its 90% interval leaves out zero", lower * upper > 0
+        p = mapped(data, focus, "_p_value")[0].to_numpy()
+        words = f"{words}; dotted where significant, at {FALSE_DISCOVERIES:.0%} false discoveries"
+        stipple = benjamini_hochberg(p.ravel(), FALSE_DISCOVERIES).reshape(p.shape)
     label = (
         str(values["variable"].item()) if "variable" in values.coords else _figure(data).replace("_", " ").capitalize()
     )

@@ -12,9 +12,10 @@ from climgui.analyses.statistics.events import events
 from climgui.analyses.statistics.extremes import FEWEST_YEARS, TailAnalysis
 from climgui.analyses.statistics.layout import Figures, stacked
 from climgui.analyses.statistics.operability import weather_windows
+from climgui.analyses.statistics.origins import independence
 from climgui.analyses.statistics.params import StatisticsParams
 from climgui.analyses.statistics.plan import StatisticsPlan, plan_for
-from climgui.analyses.statistics.records import SiteRecord, independence
+from climgui.analyses.statistics.records import SiteRecord
 from climgui.analyses.statistics.variables import TAILS, DescribedVariable
 from climgui.cf.grids import space_dims
 from climgui.core.errors import ClimguiError
@@ -23,7 +24,7 @@ from climgui.data.selection import Selection
 from climgui.data.source import Source
 
 _BLOCK_CELLS, _BLOCK_VALUES = 24, 1_000_000
-_NOT_MAPPED = ("annual", "refusal")
+_NOT_MAPPED = ("annual", "refusal", "has_trend")
 
 
 def figure_maps(

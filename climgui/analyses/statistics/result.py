@@ -18,7 +18,7 @@ _EXPORTS = {
     "monthly": ("Means and extremes by month", ["mean", "total", "minimum", "maximum", "coverage"]),
     "percentiles": ("Percentiles by month", ["percentile"]),
     "annual": ("Each whole year", ["annual"]),
-    "trends": ("Trends", ["trend", "trend_p_value"]),
+    "trends": ("Trends", ["trend", "trend_p_value", "has_trend"]),
     "season-levels": ("Return levels by season", ["season_level", "season_peaks", "beyond_record"]),
     "sector-levels": ("Return levels by sector", ["sector_level", "sector_peaks", "beyond_record"]),
     "roses": ("Time by sector and class", ["rose_share", "rose_class_name", "rose_units", "calm_share"]),

@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.calendars import MONTH_NAMES
-from climgui.core.formatting import decimals_for, fixed, quantity_title, typeset_units
+from climgui.core.formatting import decimals_for, fixed, quantity_title, units_suffix
 from climgui.core.views import Axis, Band, Chart, Lines, Points, Table
 
 MONTH_AXIS = Axis(categories=MONTH_NAMES)
@@ -155,7 +155,7 @@ def interval_text(
     if np.isnan(value):
         return "–"
     decimals = decimals_of(np.asarray(interval)) if decimals is None else decimals
-    units = "" if units in ("", "1") else units if units == "%" else f" {typeset_units(units)}"
+    units = units_suffix(units)
     if np.isnan(lower) and np.isnan(upper):
         return fixed(value, decimals) + units
     low, high = fixed(lower, decimals), fixed(upper, decimals)

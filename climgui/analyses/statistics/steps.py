@@ -15,7 +15,6 @@ from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY
 from climgui.stats.sampling import mean_interval, quantile_interval, share_interval
 
-WHOLE = 0.9  # the share of a year that must have data for its own figures
 _MEMBERS_APART = 10**7 * DAY  # on the clock, so that nothing runs from one member into the next
 
 

@@ -18,9 +18,9 @@ from climgui.analyses.statistics.showing import (
 from climgui.analyses.statistics.views import at_site
 from climgui.cf.calendars import MONTH_NAMES, format_time
 from climgui.core.formatting import counted, listed, rounded, with_units
+from climgui.core.summaries import table_lines
 from climgui.core.views import Focus, Table
 
-_CLEAR_TREND = 0.05  # a p-value
 _LEAD = "90% interval "
 
 
@@ -193,7 +193,7 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
         level = interval_text(other.interval("fitted_level"))
         yield f"From {other['fitted_to']} the {periods[-1]:g}-year level of {subject} is {level}, outside the interval."
     annual = source.narrowed(annual_statistic="maximum" if is_high else "minimum") if source.has("trend") else None
-    if annual and annual["trend_p_value"] < _CLEAR_TREND:
+    if annual and annual["has_trend"]:
         trend = interval_text(annual.interval("trend"))
         yield f"The annual extremes of {subject} have a trend of {trend} a decade, which the levels leave out."
 
@@ -242,13 +242,8 @@ def _of_map(data: xr.Dataset) -> str:
 
 
 def _as_text(table: Table) -> str:
-    columns = [
-        [
-            name,
-            *(cell if isinstance(cell, str) else "–" if np.isnan(cell) else rounded(float(cell), 3) for cell in cells),
-        ]
-        for name, cells in table.columns.items()
-    ]
-    widths = [max(map(len, column)) for column in columns]
-    rows = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True))
-    return "\n".join([f"{table.title}:", *rows])
+    def text(cell: str | float) -> str:
+        return cell if isinstance(cell, str) else "" if np.isnan(cell) else rounded(float(cell), 3)
+
+    lines = table_lines({name: map(text, cells) for name, cells in table.columns.items()})
+    return "\n".join([f"{table.title}:", *lines])

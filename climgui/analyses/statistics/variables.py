@@ -15,6 +15,7 @@ from climgui.cf.intervals import interval_of
 from climgui.cf.quantities import Attrs, Quantity, direction_for, first_variable, quantity_of, wind_pairs
 from climgui.cf.units import amount_units, conversion
 from climgui.core.durations import format_duration, parse_duration
+from climgui.core.formatting import round_step
 
 MOST_BY_DEFAULT = 8
 TAILS = ("high", "low")
@@ -134,7 +135,7 @@ class ValueClasses:
         """From `low` to `high`, in the variable's own units."""
         units, scale, offset = _usual_units(attrs)
         low, high = (float(f"{end * scale + offset:.5g}") for end in (low, high))
-        width = round_number((high - low) / about)
+        width = round_step((high - low) / about, nearest=True)
         first = math.floor(low / width + _TIE)
         return cls(units, scale, offset, first * width, width, math.floor(high / width + _TIE) - first + 1)
 
@@ -156,14 +157,6 @@ def is_calm(values: np.ndarray, attrs: Attrs) -> np.ndarray:
     if quantity_of(attrs).family == "wind_speed":
         return values < _CALM_WIND * (1 - _TIE) / _usual_units(attrs)[1]
     return values == 0 if quantity_of(attrs).bounds[0] == 0 else np.zeros(len(values), bool)
-
-
-def round_number(size: float) -> float:
-    """The nearest of 1, 2 and 5 times a power of ten; 1 for a size of zero."""
-    if not size > 0:
-        return 1.0
-    power = 10.0 ** math.floor(math.log10(size))
-    return power * min((1, 2, 5, 10), key=lambda factor: abs(math.log(factor * power / size)))
 
 
 def _usual_units(attrs: Mapping[Any, Any]) -> tuple[str, float, float]:

@@ -103,7 +103,11 @@ def test_defaults_take_one_variable_of_each_quantity(real_data):
         ({"rose": "hs=tp"}, "tp is not a direction", "rose"),
         ({"running": "10h"}, "multiple of the step", "running"),
         ({"map": "mean"}, "one place", "map"),
-        ({"compare": site(pd.date_range("2001", periods=9), rain=np.arange(9.0))}, "has none of hs", "compare"),
+        (
+            {"compare": site(pd.date_range("2001", periods=9), rain=np.arange(9.0))},
+            "None of hs, .* has one counterpart",
+            "compare",
+        ),
     ],
 )
 def test_bad_options_are_refused_by_name(options, words, option):

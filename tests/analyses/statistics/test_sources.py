@@ -33,6 +33,55 @@ def test_a_compared_record_is_matched_by_quantity_and_converted():
     assert "The number a year is" in answer
 
 
+def placed(names, lats, factors):
+    """Sites on the meridian of 3°E, whose waves are those of one record times these factors."""
+    hs = sea(2, "1D")["hs"].to_xarray() * xr.DataArray(list(factors), dims="site")
+    coords = {"site": list(names), "lat": ("site", list(lats)), "lon": ("site", [3.0] * len(lats))}
+    return hs.assign_attrs(units="m").to_dataset(name="hs").assign_coords(coords)
+
+
+def factors_of(result):
+    return result["overall_mean"].sel(variable="hs").to_numpy() / sea(2, "1D")["hs"].mean()
+
+
+def test_compared_sites_pair_by_name_or_else_by_position():
+    data = placed("ABC", [60.0, 61, 62], [1, 2, 3])
+    by_position = climgui.statistics(data, compare=placed(["b2", "b1"], [62.001, 60.001], [1.3, 1.1]), event="hs>9")
+    assert factors_of(by_position) == approx(np.array([[1, 1.1], [2, np.nan], [3, 1.3]]), nan_ok=True)
+    assert climgui.views(by_position)
+    by_name = climgui.statistics(data, compare=placed("CBA", [60.0, 61, 62], [1.3, 1.2, 1.1]))
+    assert factors_of(by_name)[:, 1] == approx([1.1, 1.2, 1.3])
+    buoy = climgui.statistics(data, compare=placed(["b"], [61.001], [1.2]))
+    assert factors_of(buoy)[:, 1] == approx([np.nan, 1.2, np.nan], nan_ok=True)
+    assert buoy.summary()
+    assert climgui.views(buoy)
+    one = climgui.statistics(data, site="C", compare=placed(["b2", "b1"], [62.001, 60.001], [1.3, 1.1]))
+    assert factors_of(one) == approx([3, 1.3])
+    with pytest.raises(climgui.ClimguiError, match="nowhere near"):
+        climgui.statistics(data, compare=placed("xy", [10.0, 11], [1, 1]))
+
+
+def test_a_grid_is_taken_at_the_buoys_and_the_reverse():
+    rows = placed("ABC", [60.0, 61, 62], [1, 2, 3]).swap_dims(site="lat").drop_vars(["site", "lon"])
+    grid, buoys = rows.expand_dims(lon=[2.0, 3, 4]), placed("xy", [61.9, 60.2], [1.3, 1.1])
+    assert factors_of(climgui.statistics(grid, compare=buoys)) == approx(np.array([[3, 1.3], [1, 1.1]]))
+    assert factors_of(climgui.statistics(grid, compare=buoys.isel(site=[0]))) == approx([3, 1.3])
+    assert factors_of(climgui.statistics(buoys, compare=grid)) == approx(np.array([[1.3, 3], [1.1, 1]]))
+    with pytest.raises(climgui.ClimguiError, match="Choose a point"):
+        climgui.statistics(grid, compare=grid)
+
+
+def test_compared_data_take_a_longer_step_and_units_are_not_guessed():
+    frame = sea(2)[["hs"]]
+    daily = climgui.statistics(frame.resample("1D").mean(), compare=frame)
+    assert float(daily["overall_maximum"][0, 1]) == approx(float(daily["overall_maximum"][0, 0]))
+    feet = frame.rename(columns={"hs": "value"}) / 0.3048
+    feet.attrs = {}
+    with pytest.raises(climgui.ClimguiError, match="--compare-units 'value=UNITS'"):
+        climgui.statistics(frame, compare=feet)
+    assert factors_of(climgui.statistics(sea(2, "1D")[["hs"]], compare=feet * 0.3048))[1] == approx(1, abs=0.1)
+
+
 @pytest.fixture(scope="module")
 def record(tmp_path_factory):
     path = tmp_path_factory.mktemp("sea") / "sea.nc"
