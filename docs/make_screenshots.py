@@ -86,7 +86,7 @@ def take_screenshots(folder, theme):
     if data := os.environ.get("CLIMGUI_TEST_DATA"):
         tours.append(studies(user, Path(data).resolve()))
     for name in (name for tour in tours for name in tour):
-        user.settle()
+        user.wait_for_paint()
         window.grab().save(str(folder / f"{name}.png"))
     window.close_unasked()
     QApplication.processEvents()

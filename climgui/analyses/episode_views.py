@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
-from climgui.core.durations import DAY
+from climgui.cf.calendars import to_dates, to_time
+from climgui.core.durations import DAY, MONTH_NAMES
 from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Offer
 from climgui.data.episodes import Episodes
 

@@ -13,7 +13,6 @@ from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
 
 NO_TIME = np.iinfo(np.int64).min  # a time that was never written, or that a calendar lacks
-MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 _ALIASES = {"gregorian": "standard", "365_day": "noleap", "no_leap": "noleap", "366_day": "all_leap"}
 _YEAR_DAYS = {

@@ -5,6 +5,7 @@ import re
 from climgui.core.errors import ClimguiError
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
+MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 _UNITS = {
     **dict.fromkeys(("s", "sec", "second", "seconds"), 1),

@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 
 from climgui.core.durations import format_duration, parse_duration, parse_months
 from climgui.core.errors import ClimguiError, did_you_mean, flag_of
-from climgui.core.rows import Cell
+from climgui.core.rows import Row
 
 # "entries" are written NAME=VALUE. An "input" is data under a role, and a "result" an earlier result under one.
 # A "cluster" is the number of one of that result's clusters.
@@ -40,11 +40,14 @@ class Option:
     parts: tuple[str, ...] = ()  # the name of each number, as in LAT,LON, or of an entry's sides, as in NAME=UNITS
     name_optional: bool = False  # an entry may be a value alone
     free_text: bool = False  # an entry's value may hold an equals sign, and so its name may not
-    row: tuple[Cell, ...] = ()  # the form edits each value as a row of these, so that nobody types its syntax
+    row: Row = ()  # the form edits each value as a row of these cells, so that nobody types its syntax
+    # Rows by name. A value takes the first that it fits. If the option takes one value, they follow its choices.
+    rows: Mapping[str, Row] = dataclasses.field(default_factory=dict, hash=False)
     titles: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False)  # of the choices, for the form
     of: str = ""  # the role whose variables or clusters these are, if not the data's
     main: bool = False  # shown first in the form; the rest is folded away
     section: str = ""  # the heading that the form puts it under
+    carried: bool = False  # the window keeps it in step between the forms that have it, and on a result's series
     in_form: bool = True  # false where the window has a way of its own
     when: tuple[str, tuple[Any, ...]] | None = None  # matters only while that field has one of these values
     repeated: bool = True  # false for what a saved file must not decide on a rerun, such as a network address

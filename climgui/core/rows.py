@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from climgui.core.durations import MONTH_NAMES
+
 # A "number" cell may hold several, with commas between them.
 CellKind = Literal["text", "number", "variable", "site", "months", "choice", "duration", "formula", "cluster"]
 
@@ -18,12 +20,27 @@ class Cell:
     empty: str = ""  # what leaving it empty means, such as "all year"; without this it must be filled in
     choices: Mapping[str, str] = field(default_factory=dict, hash=False)  # as written, and as shown
     in_units: bool = False  # a number in the units of the row's variable
+    word: str = ""  # shown before it, on a line of its own, such as "from"
+    start: str = ""  # what a new row holds in it
+    pattern: str = ""  # a regular expression for its text, where that tells one form of row from another
+
+
+Row = tuple[Cell, ...]
 
 
 VARIABLE = Cell("Variable", "variable")
 COMPARISON = Cell("Comparison", "choice", choices={"<": "below", "<=": "at most", ">": "above", ">=": "at least"})
 LIMIT = (VARIABLE, COMPARISON, Cell("Limit", "number", in_units=True))
 WEIGHT = (VARIABLE, Cell("Weight", "number", "="))
+FORMULA = (Cell("Formula", "formula"),)
+_MONTHS = {f"{number:02}": name for number, name in enumerate(MONTH_NAMES, 1)}
+_DAYS = {f"{day:02}": str(day) for day in range(1, 32)}
+DATE_RANGE = (
+    Cell("First month", "choice", choices=_MONTHS, word="from", start="01"),
+    Cell("First day", "choice", "-", choices=_DAYS, start="01"),
+    Cell("Last month", "choice", "/", choices=_MONTHS, word="to", start="12"),
+    Cell("Last day", "choice", "-", choices=_DAYS, start="31"),
+)
 
 
 def join_cells(row: Sequence[Cell], texts: Sequence[str]) -> str:
@@ -36,14 +53,21 @@ def join_cells(row: Sequence[Cell], texts: Sequence[str]) -> str:
 
 def split_cells(row: Sequence[Cell], value: str) -> tuple[str, ...]:
     """The text of each cell. A value of another form is put whole in the first, so that none of it is lost."""
-    pattern = "".join(_pattern(cell, all(other.empty for other in row[:at])) for at, cell in enumerate(row))
-    if match := re.fullmatch(pattern, value.strip(), re.DOTALL):
+    if match := match_cells(row, value):
         return tuple((text or "").strip() for text in match.groups())
     return (value, *("" for _ in row[1:]))
 
 
+def match_cells(row: Sequence[Cell], value: str) -> re.Match[str] | None:
+    """With a group for each cell, if the value has this row's form."""
+    pattern = "".join(_pattern(cell, all(other.empty for other in row[:at])) for at, cell in enumerate(row))
+    return re.fullmatch(pattern, value.strip(), re.DOTALL)
+
+
 def _pattern(cell: Cell, may_lead: bool) -> str:
-    if cell.kind == "choice":
+    if cell.pattern:
+        text = cell.pattern
+    elif cell.kind == "choice":
         text = "|".join(map(re.escape, sorted(cell.choices, key=len, reverse=True)))
     elif cell.kind in ("text", "formula") and not cell.after:
         text = ".*?"

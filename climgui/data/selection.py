@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Any
 from climgui.core.errors import ClimguiError
 from climgui.core.formulas import name_and_units, parse_formula
 from climgui.core.options import Options, option
-from climgui.core.rows import VARIABLE, Cell
+from climgui.core.rows import DATE_RANGE, VARIABLE, Cell
 
 if TYPE_CHECKING:
     from climgui.data.transforms import Transform
+
+
+_SEASONS = {"DJF": "Dec–Feb", "MAM": "Mar–May", "JJA": "Jun–Aug", "SON": "Sep–Nov"}
+_SEASONS |= {"NDJFM": "Nov–Mar", "ONDJFM": "Oct–Mar", "AMJJAS": "Apr–Sep"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +48,9 @@ class Selection(Options):
     season: str | None = option(
         None,
         "Months by their initials, such as DJF, or dates as 11-15/03-15. Only whole seasons are kept.",
-        choices=("DJF", "MAM", "JJA", "SON", "NDJFM", "ONDJFM", "AMJJAS"),
+        choices=tuple(_SEASONS),
+        titles={initials: f"{initials}: {months}" for initials, months in _SEASONS.items()},
+        rows={"between two dates": DATE_RANGE},
         open_ended=True,
         main=True,
     )

@@ -42,7 +42,11 @@ class FormRow(QWidget):
             whole.insertWidget(1, editor)
         else:
             name.setFixedWidth(_LABEL_WIDTH)
-            whole.insertLayout(0, row(name, editor, spacing=6))
+            line = row(name, editor, spacing=6)
+            if editor.option.rows:  # which may open under its first line
+                name.setFixedHeight(editor.sizeHint().height())
+                line.setAlignment(name, Qt.AlignmentFlag.AlignTop)
+            whole.insertLayout(0, line)
         if name:
             name.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
         self.setLayout(whole)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -115,6 +116,29 @@ class OpenSource:
         kept = {name: value for name, value in self.selection.items() if not (moved and name in _PLACES)}
         self.selection = kept | changes
 
+    def set_params(self, analysis: str, values: Mapping[str, Any]) -> None:
+        """A carried option that this changes, such as a window's limits, changes in every form that has it."""
+        before, self.params[analysis] = self.params.get(analysis, {}), dict(values)
+        changed = [name for name in _carried_by(analysis) if values.get(name) != before.get(name)]
+        for other in all_analyses():
+            for name in _carried_by(other).intersection(changed):
+                self.params[other] = {key: value for key, value in self.params.get(other, {}).items() if key != name}
+                if name in values:
+                    self.params[other][name] = values[name]
+
+    def carried(self, analysis: str) -> dict[str, Any]:
+        """The values of that form's carried options."""
+        return {name: value for name, value in self.params.get(analysis, {}).items() if name in _carried_by(analysis)}
+
+    def carry_from(self, other: OpenSource) -> None:
+        """For the series of a result of `other`. A value that names a variable which they lack stays behind."""
+        lacking = [re.escape(name) for name in other.variables.keys() - self.variables.keys()]
+        named = re.compile(rf"(?<!\w)({'|'.join(lacking)})(?![\w(])")
+        for analysis in other.params:
+            suited = {name: v for name, v in other.carried(analysis).items() if not (lacking and named.search(str(v)))}
+            if suited:
+                self.params[analysis] = suited | self.params.get(analysis, {})
+
     def replace_result(self, before: Result, after: Result) -> None:
         """In the forms that build on it."""
         for values in self.params.values():
@@ -163,6 +187,13 @@ def open_source(origin: SourceOrigin, reading: ReadOptions, progress: Progress) 
 
 def paths_of(record: InputRecord) -> tuple[Path, ...]:
     return tuple(Path(file.path) for file in record.files)
+
+
+def _carried_by(analysis: str) -> set[str]:
+    known = all_analyses()
+    return (
+        {option.name for option in options_of(known[analysis].params) if option.carried} if analysis in known else set()
+    )
 
 
 def _with_result(value: Any, before: Result, after: Result) -> Any:

@@ -164,6 +164,9 @@ class OpenCommands(QObject):
         if isinstance(opened.origin, OpenResult) and opened.origin not in self._workspace.results:
             return  # it was removed while its series opened
         earlier = self._workspace.source_from(opened.origin)
+        if isinstance(opened.origin, OpenResult) and not earlier and (base := self._workspace.source_of(opened.origin)):
+            self._workspace.commit_requested.emit()
+            opened.carry_from(base)
         if earlier and earlier.source.variables.keys() == opened.source.variables.keys():
             opened.params, opened.styles = earlier.params | opened.params, earlier.styles
             opened.ask_for(earlier.shown)

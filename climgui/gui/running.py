@@ -42,7 +42,9 @@ class RunCommands:
             if step.on_series
             else entry.result.provenance.selection | {ADDED: self._workspace.added_to(entry.result)}
         )
-        options = {**prepared, **extra, **step.options}
+        self._workspace.commit_requested.emit()
+        carried = self._workspace.source.carried(step.analysis) if self._workspace.source else {}
+        options = {**prepared, **carried, **extra, **step.options}
         self._workspace.fill_forms(step.analysis, *split_options(options))
         if step.run:
             self.run()

@@ -11,7 +11,7 @@ from climgui.core.formatting import latitude_text, listed, longitude_text
 from climgui.core.options import Option, Options, options_of
 from climgui.core.provenance import Provenance
 from climgui.core.result import Result
-from climgui.core.rows import split_cells
+from climgui.core.rows import match_cells, split_cells
 from climgui.data.selection import Selection
 from climgui.io.read_options import ReadOptions
 
@@ -52,9 +52,12 @@ def _value_in_words(option: Option, value: Any, clusters: Sequence[str]) -> str:
         return str(value).replace("/", "–")
     if option.parts == ("LAT", "LON") and [isinstance(number, int | float) for number in value] == [True, True]:
         return f"{latitude_text(value[0])} {longitude_text(value[1])}"
-    if option.row and option.kind != "formula" and not any(cell.kind == "formula" for cell in option.row):
-        texts = zip(option.row, split_cells(option.row, str(value)), strict=True)
-        return " ".join(cell.choices.get(text, text) for cell, text in texts if text)
+    row = next((each for each in option.rows.values() if match_cells(each, str(value))), option.row)
+    if row and option.kind != "formula" and not any(cell.kind == "formula" for cell in row):
+        texts = zip(row, split_cells(row, str(value)), strict=True)
+        return " ".join(f"{cell.word} {cell.choices.get(text, text)}".strip() for cell, text in texts if text)
+    if option.rows:
+        return str(value)
     if isinstance(value, tuple):
         return ", ".join(f"{each:g}" if isinstance(each, float) else str(each) for each in value)
     return f"{value:g}" if isinstance(value, float) else option.titles.get(value, str(value))

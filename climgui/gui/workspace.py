@@ -180,7 +180,7 @@ class Workspace(QObject):
             if variables and self.source.shown not in variables:
                 self.show_variable(variables[0])
             self.selection_changed.emit()
-            self.source.params[analysis] = params
+            self.source.set_params(analysis, params)
         self.analysis, self.drafted = analysis, False
         self.params_changed.emit()
 
@@ -196,7 +196,7 @@ class Workspace(QObject):
 
     def set_params(self, analysis: str, values: dict[str, Any]) -> None:
         if self.source:
-            self.source.params[analysis] = values
+            self.source.set_params(analysis, values)
             self.params_changed.emit()
 
     # Results

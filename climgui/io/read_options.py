@@ -7,6 +7,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.options import Options, option
 from climgui.core.rows import VARIABLE, Cell
 
+_TIME_UNITS = ("seconds", "minutes", "hours", "days", "YYDDD", "YYYYDDD")
 _ANY_VARIABLE = Cell("Variable", "variable", empty="all")
 _USUAL_INTERVALS = ("instant", "mean start", "mean middle", "mean end", "amount start", "amount end", "running")
 
@@ -14,7 +15,12 @@ _USUAL_INTERVALS = ("instant", "mean start", "mean middle", "mean end", "amount 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
     time_units: str | None = option(
-        None, "The units of a time axis that states none, such as 'hours since 1989-01-01', or YYDDD."
+        None,
+        "The units of a time axis that states none, such as 'hours since 1989-01-01', or YYDDD.",
+        row=(
+            Cell("Counted in", choices={unit: unit for unit in _TIME_UNITS}),
+            Cell("Origin", before=" since ", empty="YYYY-MM-DD", word="since"),
+        ),
     )
     calendar: str | None = option(
         None,
@@ -102,7 +108,11 @@ class ReadOptions(Options):
         label="The files are",
         choices=("auto", "record", "members", "sites"),
     )
-    wind_components: str | None = option(None, "The wind's u and v, as U,V, where their names do not tell.")
+    wind_components: str | None = option(
+        None,
+        "The wind's u and v, as U,V, where their names do not tell.",
+        row=(Cell("Eastward", "variable"), Cell("Northward", "variable", ",")),
+    )
 
     def check(self) -> None:
         if self.century and self.century % 100:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from climgui.cf.calendars import MONTH_NAMES, days_in_month, format_time, to_dates, to_time, year_length
-from climgui.core.durations import DAY, HOUR, MINUTE
+from climgui.cf.calendars import days_in_month, format_time, to_dates, to_time, year_length
+from climgui.core.durations import DAY, HOUR, MINUTE, MONTH_NAMES
 from climgui.core.formatting import fixed, quantity_title, round_step, rounded, scientific, with_units
 from climgui.core.views import Axis
 from climgui.plotting.surface import LABEL, SMALL, Look, PlotFrame, Rect, Surface, elided, printable, widest, wrap_text

@@ -18,12 +18,13 @@ from PySide6.QtWidgets import (
 )
 
 from climgui.analyses import all_analyses
-from climgui.core.rows import split_cells
+from climgui.core.rows import match_cells, split_cells
 from climgui.gui.editors.lists import NAME
 from climgui.gui.editors.plain import PeriodEditor
-from climgui.gui.editors.rows import RowsEditor
+from climgui.gui.editors.rows import ChoiceOrRowEditor, RowsEditor
 from climgui.gui.export_dialog import ExportDialog
 from climgui.gui.figure_dialog import FigureDialog
+from climgui.gui.plot_view import PageView
 from climgui.gui.widgets import Fold
 
 LEFT = Qt.MouseButton.LeftButton
@@ -50,6 +51,13 @@ class Driver:
     def settle(self):
         for _ in range(2):  # widgets made by the last job show on the next turn
             wait_until(lambda: self.workspace.jobs.idle)
+
+    def wait_for_paint(self):
+        """A grid of plots is painted over several turns, so a picture taken sooner may lack its last rows."""
+        self.settle()
+        pages = [page for page in self.window.findChildren(PageView) if page.isVisible()]
+        self.window.grab()
+        wait_until(lambda: not any(page.tiles[number].stale for page in pages for number in page.in_sight()))
 
     def take_refusal(self):
         """The message in the banner. Any that a test does not take fails it."""
@@ -126,6 +134,11 @@ class Driver:
                 self.click(field.box)
             elif isinstance(field, RowsEditor):
                 self._fill_rows(field, value)
+            elif isinstance(field, ChoiceOrRowEditor) and match_cells(field.cells.declared, value):
+                self.pick(field.box, *field.option.rows)
+                self._fill_cells(field.cells, value)
+            elif isinstance(field, ChoiceOrRowEditor):
+                self.type(field.line, value)
             elif isinstance(field, PeriodEditor):
                 for line, end in zip(lines, value.split("/"), strict=True):
                     self.type(line, end)
@@ -146,17 +159,18 @@ class Driver:
             self.click(row.findChild(QToolButton))
         for value in values if field.option.many else [values]:
             if field.option.many:
-                self.click(field.add_button)
-            for cell, widget, text in zip(
-                field.cells, field.rows[-1].cells, split_cells(field.cells, value), strict=True
-            ):
-                if cell.kind == "choice":
-                    self.pick(widget, cell.choices[text])
-                elif text or cell.kind != "site":  # which is hidden where the data have only one
-                    self.type(getattr(widget, "line", widget), text, enter=False)
-                    if cell.kind == "formula":
-                        widget.names.hide()
-            QTest.keyClick(widget, Qt.Key.Key_Return)
+                self.click(field.buttons[field.form_of(value)] if field.option.rows else field.add_button)
+            self._fill_cells(field.rows[-1], value)
+
+    def _fill_cells(self, row, value):
+        for cell, widget, text in zip(row.declared, row.cells, split_cells(row.declared, value), strict=True):
+            if cell.kind == "choice":
+                self.pick(widget, cell.choices[text])
+            elif text or cell.kind != "site":  # which is hidden where the data have only one
+                self.type(getattr(widget, "line", widget), text, enter=False)
+                if cell.kind == "formula":
+                    widget.names.hide()
+        QTest.keyClick(widget, Qt.Key.Key_Return)
 
     def menu(self, *path):
         actions = self.window.menuBar().actions()

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QScrollBar
 from climgui.analyses import all_analyses
 from climgui.data.inputs import Input
 from climgui.gui.editors.roles import InputEditor, InputsEditor
-from climgui.gui.editors.rows import RowsEditor
+from climgui.gui.editors.rows import ChoiceOrRowEditor, RowsEditor
 from climgui.gui.widgets import Fold, ScrollArea, column, holder, label
 from tests.gui.flaws import flaws_in
 
@@ -29,7 +29,10 @@ def lay_out():
 def fill_rows(form, path):
     for field in form.fields.values():
         if isinstance(field, RowsEditor) and field.option.many:
-            field.add_button.click()
+            for button in field.buttons.values():
+                button.click()
+        elif isinstance(field, ChoiceOrRowEditor):
+            field.set_value("11-15/03-15")
         elif isinstance(field, InputEditor | InputsEditor):
             given = Input(path, var="wind", period="2001/2002")
             field.add(given) if field.option.many else field.take(given)

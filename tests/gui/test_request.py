@@ -161,9 +161,41 @@ def test_a_limit_is_a_row_and_can_be_a_formula(user, series_file):
     form = user.request.analysis.form
     limits = form.fields["window_limit"]
     user.fill(form, window_limit=["wind<=6"], window_length="2d")
-    user.click(limits.formula_button)
+    user.click(limits.buttons["Formula"])
     user.type(limits.rows[1].cells[0], "temperature > 2 * wind")
     assert user.run().provenance.params["window_limit"] == ["wind<=6", "temperature > 2 * wind"]
     user.menu("Analysis", "Reset the form")
     user.menu("Result", "Put its settings")
     assert [row.texts for row in limits.rows] == [("wind", "<=", "6"), ("temperature > 2 * wind",)]
+
+
+def test_pins_and_a_season_between_dates_are_picked_and_come_back_as_rows(user, series_file):
+    pins = ["lowest-week:wind", "2003/04", "temperature > 2 and wind > 1"]
+    user.open(series_file)
+    user.select(season="11-15/03-15")
+    made = user.run("scenarios", clusters=4, pin=pins).provenance
+    assert (made.params["pin"], made.selection["season"]) == (pins, "11-15/03-15")
+    assert "from Nov 15 to Mar 15" in user.request.data.summary()
+    user.workspace.fill_forms("scenarios", {}, {"season": "DJF"})
+    season, field = user.request.data.form.fields["season"], user.request.analysis.form.fields["pin"]
+    assert season.cells.isHidden() and not field.rows
+    user.menu("Result", "Put its settings")
+    assert [row.texts for row in field.rows] == [("lowest", "week", "wind"), (pins[1],), (pins[2],)]
+    assert season.cells.texts == ("11", "15", "03", "15") and not season.cells.isHidden()
+
+
+def test_limits_and_events_are_entered_once(user, series_file):
+    user.open(series_file)
+    user.start_on("statistics")
+    user.fill(user.request.analysis.form, window_limit=["wind<6"], window_length="2d", event="wind > 6")
+    user.fill(user.request.analysis.form, campaign=["1d=temperature>0"])
+    user.tick(user.request.data.variables, "wind")
+    params = user.run("generate", years=2, window_length="3d").provenance.params
+    assert (params["window_limit"], params["window_length"]) == (["wind<6"], "3d")
+    assert user.workspace.source.params["statistics"]["window_length"] == "3d"
+    params = user.take_step("Statistics of these series").provenance.params
+    assert (params["window_limit"], params["window_length"], params["event"]) == (["wind<6"], "3d", "wind > 6")
+    assert not params["campaign"]  # the series have no temperature
+    user.fill(user.request.analysis.form, window_limit=[])
+    user.start_on("generate")
+    assert user.request.analysis.form.values() == {"window_length": "3d"}

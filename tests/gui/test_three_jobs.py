@@ -99,7 +99,8 @@ def test_waiting_times_and_extremes_in_a_report(user, real_data, tmp_path):
     regimes = user.run("regimes", target="HS")
     user.start_on("generate")
     user.pick(user.request.analysis.form.fields["regimes"].box, "2:")
-    generated = user.run(years=100, **LIFT)
+    generated = user.run(years=100)
+    assert {name: generated.provenance.params[name] for name in LIFT} == LIFT
     assert generated.cluster_colours == regimes.cluster_colours != {}
     series = generated.series()
     user.take_step("Statistics of these series")

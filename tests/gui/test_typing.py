@@ -11,11 +11,11 @@ from climgui.analyses import all_analyses
 from climgui.analyses.analysis import SharedParams
 from climgui.analyses.extract import EXTRACT
 from climgui.core.options import option, options_of
-from climgui.core.rows import LIMIT, VARIABLE, Cell
+from climgui.core.rows import DATE_RANGE, LIMIT, VARIABLE, Cell
 from climgui.data.selection import Selection
 from climgui.gui.editors import editor_for
 from climgui.gui.editors.lists import ListEditor
-from climgui.gui.editors.rows import RowsEditor
+from climgui.gui.editors.rows import ChoiceOrRowEditor, RowsEditor
 from climgui.io.read_options import ReadOptions
 from tests.gui.driver import LEFT
 from tests.records import write_series
@@ -36,6 +36,7 @@ class EveryKind(SharedParams):
     shift: tuple[str, ...] = option(
         (), "", row=(VARIABLE, Cell("Months", "months", ":", empty="all"), Cell("Add", "number", "="))
     )
+    part: str | None = option(None, "", choices=("DJF",), open_ended=True, rows={"dates": DATE_RANGE})
     event: str | None = option(None, "", kind="formula")
 
 
@@ -52,6 +53,7 @@ TYPED = {
     "names": (["x y"], ["x y"]),
     "limits": ([None, None, "1.5"], ["temperature<1.5"]),
     "shift": (["wind", "JJA", "2"], ["wind:JJA=2"]),
+    "part": (["JFM"], "JFM"),
     "event": (["wind > 3"], "wind > 3"),
     "period": (["2002", "2004"], "2002/2004"),
     "derive": (["gust", "m", "wind * 2"], ["gust (m) = wind * 2"]),
@@ -125,6 +127,8 @@ def type_into(user, field, texts):
     if isinstance(field, ListEditor):
         user.click(field.box)
         boxes = [field.box.entry]
+    elif isinstance(field, ChoiceOrRowEditor):
+        boxes = [field.line]
     else:
         if isinstance(field, RowsEditor) and field.option.many:
             user.click(field.add_button)

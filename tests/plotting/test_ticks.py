@@ -2,7 +2,8 @@ import cftime
 import numpy as np
 import pytest
 
-from climgui.cf.calendars import MONTH_NAMES, parse_time
+from climgui.cf.calendars import parse_time
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import longitude_text, rounded, typeset_units
 from climgui.core.timestamps import GREGORIAN, TIME_UNITS
 from climgui.plotting.axes import log_ticks, number_ticks, time_ticks

@@ -8,9 +8,9 @@ import numpy as np
 
 from climgui.analyses.adjust.matching import Calibration, TimedValues
 from climgui.analyses.adjust.params import AdjustParams
-from climgui.cf.calendars import MONTH_NAMES, to_dates, year_length
+from climgui.cf.calendars import to_dates, year_length
 from climgui.cf.quantities import quantity_of, units_of
-from climgui.core.durations import DAY, parse_duration
+from climgui.core.durations import DAY, MONTH_NAMES, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress

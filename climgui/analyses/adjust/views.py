@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.views import Axis, Chart, Colours, Control, Focus, Grid, Lines, Map, Offer, Points, Table, Tone, View
 from climgui.data.tracks import Tracks, track_name
 from climgui.stats.runs import with_breaks

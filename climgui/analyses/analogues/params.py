@@ -53,6 +53,7 @@ class AnalogueParams(Params):
         None,
         "The country whose public holidays count, by its ISO code, such as US, or with a region, such as DE-BY.",
         label="Holidays of",
+        row=(Cell("Country, such as US"), Cell("Region", before="-", empty="all")),
         main=True,
         when=_FORECAST,
     )

@@ -6,9 +6,10 @@ from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.classifier import match_types
 from climgui.analyses.circulation.view_parts import SHARE, starred, type_axis
 from climgui.analyses.circulation.years import group_means
-from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.seasons import DAY_KEYS, day_keys
 from climgui.cf.time_axis import TimeAxis, follows_on
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.views import Axis, Bars, Chart, Colours, HeatMap, Lines, Points, Rule, Spans
 from climgui.stats.runs import with_breaks
 from climgui.stats.trends import Trends

@@ -11,8 +11,8 @@ import numpy as np
 
 from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
-from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.seasons import Season
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.stats.runs import follows_among

@@ -14,8 +14,8 @@ from climgui.analyses.generate.record import GeneratorRecord, RecordColumn, desc
 from climgui.analyses.generate.series import SyntheticSeries
 from climgui.analyses.generate.validation.samples import spans_of
 from climgui.analyses.generate.wet_days import WetDayChange
-from climgui.cf.calendars import MONTH_NAMES, year_fraction
-from climgui.core.durations import DAY
+from climgui.cf.calendars import year_fraction
+from climgui.core.durations import DAY, MONTH_NAMES
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress

@@ -149,7 +149,9 @@ class GenerateParams(Params):
         "A limit that a weather window keeps, such as hs<1.5 or t2m>0. "
         "Left out: waves under 1.5 m, wind under 12 m/s and ice under 15%, or else the driver's dry or low state.",
         label="Weather window limits",
+        kind="formula",
         row=LIMIT,
+        carried=True,
         section="Weather windows",
     )
     window_length: str = option(
@@ -157,6 +159,7 @@ class GenerateParams(Params):
         "How long a weather window must last.",
         label="Weather window length",
         kind="duration",
+        carried=True,
         section="Weather windows",
     )
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
-from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.seasons import SHORTEST_OFF_SEASON, covered_part
 from climgui.cf.time_axis import follows_on
-from climgui.core.durations import DAY
+from climgui.core.durations import DAY, MONTH_NAMES
 from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.stats.climatology import gaussian_smoothing, seasonal_means

@@ -12,9 +12,10 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate.verdicts import CHANCE, CHANGED, DIFFERS, HOLDS, UNJUDGED, WEEKDAYS, state_names
-from climgui.cf.calendars import MONTH_NAMES, year_length
+from climgui.cf.calendars import year_length
 from climgui.cf.seasons import SEASONS
 from climgui.cf.time_axis import follows_on
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import rounded, typeset_units
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import (

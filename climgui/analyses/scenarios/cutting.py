@@ -10,12 +10,12 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.scenarios.params import FIT, ScenarioParams
-from climgui.cf.calendars import MONTH_NAMES, format_time, format_times, is_leap_day, to_dates
+from climgui.cf.calendars import format_time, format_times, is_leap_day, to_dates
 from climgui.cf.quantities import are_numbered_members, differ_only_in_numbers, quantity_of
 from climgui.cf.seasons import WHOLE_YEAR, Season, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
 from climgui.cf.units import same_units
-from climgui.core.durations import DAY, HOUR, format_duration, parse_duration
+from climgui.core.durations import DAY, HOUR, MONTH_NAMES, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress

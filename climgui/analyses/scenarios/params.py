@@ -7,7 +7,7 @@ from climgui.analyses.analysis import Params
 from climgui.core.durations import parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option
-from climgui.core.rows import WEIGHT, Cell
+from climgui.core.rows import FORMULA, WEIGHT, Cell
 
 STANDARD = ("mean", "l2", "pca95", "fourier95", "haar95", "mlcc", "dtw")
 REFERENCES = ("l2", "mlcc", "dtw", "kshape")
@@ -29,6 +29,17 @@ FIT, DURATION_CURVE = "fit", "duration-curve"
 _TYPICAL = ("mode", ("typical",))
 _ONE_CLUSTERING = ("mode", ("typical", "regions"))
 _CLUSTERING = ("mode", ("typical", "regions", "cells"))
+_EXTREMES = ("highest", "lowest", "coldest", "warmest", "calmest", "windiest", "driest", "wettest")
+_SPANS = ("hour", "day", "week", "fortnight", "month", "mean")
+_PIN_ROWS = {
+    "Extreme": (
+        Cell("Extreme", "choice", choices={word: word for word in _EXTREMES}),
+        Cell("Span", before="-", choices={span: span for span in _SPANS}, start="day"),
+        Cell("Variable", "variable", ":", empty="automatic"),
+    ),
+    "Year": (Cell("Label, as 1986/87 or 2003", pattern="[^<>=≤≥≠:]*"),),
+    "Condition": FORMULA,
+}
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,7 @@ class ScenarioParams(Params):
         label="Always keep",
         choices=("coldest-day", "coldest-fortnight", "lowest-mean", "highest-mean"),
         open_ended=True,
+        rows=_PIN_ROWS,
         main=True,
         when=_TYPICAL,
     )
@@ -144,7 +156,7 @@ class ScenarioParams(Params):
         label="Site weights",
         kind="entries",
         parts=("SITE", "WEIGHT"),
-        row=(Cell("Site"), Cell("Weight", "number", "=")),
+        row=(Cell("Site", "site"), Cell("Weight", "number", "=")),
         low=0,
         section="Weights",
         when=_TYPICAL,

@@ -10,10 +10,10 @@ import numpy as np
 from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.error_views import error_offers
 from climgui.analyses.scenarios.score_views import index_offers
-from climgui.cf.calendars import MONTH_NAMES, to_dates
+from climgui.cf.calendars import to_dates
 from climgui.cf.quantities import input_quantity, is_direction, units_of
 from climgui.cf.time_axis import follows_on
-from climgui.core.durations import DAY, HOUR
+from climgui.core.durations import DAY, HOUR, MONTH_NAMES
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import (
     Axis,

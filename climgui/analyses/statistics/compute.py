@@ -27,13 +27,13 @@ from climgui.analyses.statistics.variables import (
     suited_variables,
 )
 from climgui.analyses.window_limits import WIND, formula_values, limits_in_words, variables_in
-from climgui.cf.calendars import MONTH_NAMES, to_dates, to_time
+from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of, wind_pairs
 from climgui.cf.seasons import SEASONS, WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units
-from climgui.core.durations import HOUR
+from climgui.core.durations import HOUR, MONTH_NAMES
 from climgui.core.errors import ClimguiError, did_you_mean
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.formulas import Formula

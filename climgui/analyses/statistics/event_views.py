@@ -16,7 +16,8 @@ from climgui.analyses.statistics.showing import (
     rows_where,
     table_of,
 )
-from climgui.cf.calendars import MONTH_NAMES, format_times
+from climgui.cf.calendars import format_times
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import quantity_title
 from climgui.core.views import Axis, Chart, Lines, Points, Table
 

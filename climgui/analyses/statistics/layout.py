@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.cf.calendars import MONTH_NAMES
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.result import described, described_by_row
 
 Figures = dict[str, np.ndarray]  # by name, on the last of its dimensions

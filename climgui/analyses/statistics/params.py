@@ -42,21 +42,29 @@ class StatisticsParams(Params):
         label="Weather window limits",
         kind="formula",
         row=LIMIT,
+        carried=True,
         main=True,
     )
     window_length: str = option(
-        "12h", "How long a weather window must last.", label="Weather window length", kind="duration", main=True
+        "12h",
+        "How long a weather window must last.",
+        label="Weather window length",
+        kind="duration",
+        carried=True,
+        main=True,
     )
     event: str | None = option(
         None,
         "A formula that is true during an event, such as 't2m < 0 and wind < 4'. Left out: ice, if there is any.",
         kind="formula",
+        carried=True,
         main=True,
     )
     event_length: str | None = option(
         None,
         "How long the formula must hold to make an event. Left out: one step.",
         label="Least event length",
+        carried=True,
         kind="duration",
         main=True,
     )
@@ -71,7 +79,11 @@ class StatisticsParams(Params):
         main=True,
     )
     event_separation: str | None = option(
-        None, "Events that are less than this apart count as one. Left out: none.", kind="duration", section="Events"
+        None,
+        "Events that are less than this apart count as one. Left out: none.",
+        kind="duration",
+        carried=True,
+        section="Events",
     )
     campaign: tuple[str, ...] = option(
         (),
@@ -81,6 +93,7 @@ class StatisticsParams(Params):
         parts=("LENGTH", "FORMULA"),
         free_text=True,
         row=(Cell("Length", "duration"), Cell("Limits", "formula", "=")),
+        carried=True,
         section="Campaign",
     )
     running: tuple[str, ...] = option(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.cf.calendars import MONTH_NAMES
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import decimals_for, fixed, quantity_title, units_suffix
 from climgui.core.views import Axis, Band, Chart, Lines, Points, Table
 

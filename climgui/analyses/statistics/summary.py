@@ -16,7 +16,8 @@ from climgui.analyses.statistics.showing import (
     window_text,
 )
 from climgui.analyses.statistics.views import at_site
-from climgui.cf.calendars import MONTH_NAMES, format_time
+from climgui.cf.calendars import format_time
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import counted, listed, rounded, with_units
 from climgui.core.summaries import table_lines
 from climgui.core.views import Focus, Table

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from climgui.core.options import Option
 from climgui.gui.editors.base import NARROW, UNSET, Choices, Editor, as_text, titled
-from climgui.gui.widgets import DropDown, TypingDropDown, text_width
+from climgui.gui.widgets import DropDown, TypingDropDown, column, text_width
 
 
 class ChoiceEditor(Editor):
@@ -55,14 +55,14 @@ class ChoiceEditor(Editor):
 class SuggestingEditor(Editor):
     """Any text, with a list of suggestions."""
 
-    def __init__(self, option: Option) -> None:
+    def __init__(self, option: Option, below: QWidget | None = None) -> None:
         self.box = TypingDropDown(option.label)
         self.line = self.box.line
-        super().__init__(option, self.box)
+        super().__init__(option, self.box, layout=column(self.box, below, spacing=3) if below else None)
         self.wide = any(text_width(text) > NARROW for text in titled(option))
         self.set_hint("")
         self.set_choices({})
-        self.box.edited.connect(self.edited)
+        self.box.edited.connect(self._take_choice)
 
     def value(self) -> Any:
         return self.box.value() or None
@@ -75,3 +75,6 @@ class SuggestingEditor(Editor):
 
     def set_hint(self, text: str) -> None:
         self.line.set_hint(text or UNSET)
+
+    def _take_choice(self) -> None:
+        self.edited.emit()

@@ -2,37 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import typeset_units
 from climgui.core.formulas import as_written
 from climgui.core.options import Option
-from climgui.core.rows import Cell, join_cells, split_cells
-from climgui.gui.editors.base import Editor, Known
+from climgui.core.rows import Cell, Row, join_cells, match_cells, split_cells
+from climgui.gui.editors.base import Choices, Editor, Known
+from climgui.gui.editors.choices import SuggestingEditor
 from climgui.gui.editors.formula import FormulaBox
 from climgui.gui.jobs import Failure
-from climgui.gui.widgets import ElidedLabel, Line, TypingDropDown, add_button, column, row, set_state, tool
+from climgui.gui.widgets import ElidedLabel, Line, TypingDropDown, add_button, column, label, row, set_state, tool
 
 _MONTHS = {
     **{season: season for season in ("DJF", "MAM", "JJA", "SON", "ONDJFM", "AMJJAS")},
-    **{month: month for month in ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]},
+    **{month: month for month in MONTH_NAMES},
 }
 _LISTED = ("variable", "site", "months", "choice", "cluster")
 _STRETCH = {"variable": 7, "site": 7, "cluster": 7, "text": 7, "months": 6, "choice": 6, "duration": 5, "number": 4}
-_UNITS_WIDTH = 44
-FORMULA = (Cell("Formula", "formula"),)
+_UNITS_WIDTH, _WORD_WIDTH = 44, 34
 
 
 class TextCell(Line):
     edited = Signal()
 
     def __init__(self, cell: Cell) -> None:
-        super().__init__(cell.label, "such as 12h" if cell.kind == "duration" else cell.label.lower())
+        hint = cell.empty if cell.word and cell.empty else cell.label[0].lower() + cell.label[1:]
+        super().__init__(cell.label, "such as 12h" if cell.kind == "duration" else hint)
         self.editingFinished.connect(self.edited)
 
     def value(self) -> str:
@@ -52,17 +55,19 @@ class CellRow(QWidget):
         self.cells = [_widget_for(cell) for cell in cells]
         self._blank = ("",) * len(cells)  # as the row was offered, which counts for nothing yet
         self._units = ElidedLabel("muted", _UNITS_WIDTH)
-        line, whole = row(spacing=3), column(spacing=3)
-        for cell, widget in zip(cells, self.cells, strict=True):
+        lines = [row(spacing=3)]
+        for at, (cell, widget) in enumerate(zip(cells, self.cells, strict=True)):
             widget.edited.connect(self._follow)
-            if cell.kind == "formula" and len(cells) > 1:
-                whole.addWidget(widget)
-            else:
-                line.addWidget(widget, _STRETCH.get(cell.kind, 1))
+            if at and (cell.word or cell.kind == "formula"):
+                lines.append(row(spacing=3))
+            if cell.word:
+                word = label(cell.word, "muted")
+                word.setMinimumWidth(_WORD_WIDTH)
+                lines[-1].addWidget(word)
+            lines[-1].addWidget(widget, _STRETCH.get(cell.kind, 1))
         for widget in (self._units, *extra):
-            line.addWidget(widget)
-        whole.insertLayout(0, line)
-        self.setLayout(whole)
+            lines[0].addWidget(widget)
+        self.setLayout(column(*lines, spacing=3))
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -79,10 +84,12 @@ class CellRow(QWidget):
     def start(self) -> None:
         """Fill in what is likely, and go to the first cell that is left."""
         for cell, widget in zip(self.declared, self.cells, strict=True):
-            if not cell.empty and cell.kind in ("variable", "choice"):
-                widget.set_value(
-                    self._written(self._known.shown) if cell.kind == "variable" else next(iter(cell.choices))
-                )
+            if cell.start:
+                widget.set_value(cell.start)
+            elif cell.kind == "variable" and not cell.empty:
+                widget.set_value(self._written(self._known.shown))
+            elif cell.kind == "choice" and not cell.empty:
+                widget.set_value(next(iter(cell.choices)))
         self._fit_to_data()
         left = [
             widget for cell, widget in zip(self.declared, self.cells, strict=True) if not (cell.empty or widget.value())
@@ -109,13 +116,22 @@ class CellRow(QWidget):
         for at, widget in enumerate(self.cells):
             set_state(widget, "wrong", at in faults or bool(problem and alone and not faults))
 
+    def unfinished(self) -> str:
+        return next(iter(_faults(self.declared, self.texts).values()), "") if self.value() else ""
+
+    @property
+    def is_being_filled(self) -> bool:
+        """Moving on to the next cell is not yet a mistake."""
+        lacks = any(not (text or cell.empty) for cell, text in zip(self.declared, self.texts, strict=True))
+        return bool(lacks and self.value() and any(cell.hasFocus() for cell in self.cells))
+
     def _follow(self) -> None:
         self._fit_to_data()
         self.edited.emit()
 
     def _fit_to_data(self) -> None:
         for cell, widget in zip(self.declared, self.cells, strict=True):
-            if cell.kind == "site":
+            if cell.kind == "site" and cell.empty:
                 widget.setVisible(len(self._known.sites) > 1 or bool(widget.value()))
         variable = next(
             (text for cell, text in zip(self.declared, self.texts, strict=True) if cell.kind == "variable"), ""
@@ -130,20 +146,17 @@ class CellRow(QWidget):
 class RowsEditor(Editor):
     wide = True
 
-    def __init__(self, option: Option, cells: Sequence[Cell]) -> None:
+    def __init__(self, option: Option, forms: Mapping[str, Row]) -> None:
+        """`forms` are the rows that a value may take, by the name of the button that adds one."""
         self.rows: list[CellRow] = []
-        self.cells, self._known, self._rows = cells, Known(), column(spacing=4)
+        self.forms, self._known, self._rows = forms, Known(), column(spacing=4)
         super().__init__(option, layout=self._rows)
-        self.add_button = add_button(option.label) if option.many else None
-        # Conditions are mostly plain limits, which are rows, and now and then formulas.
-        self._takes_both = option.kind == "formula" and cells != FORMULA
-        self.formula_button = add_button(option.label, "+ Formula") if self._takes_both and option.many else None
-        if self.formula_button:
-            self.formula_button.clicked.connect(lambda: self._add(FORMULA))
-        if self.add_button:
-            self.add_button.clicked.connect(lambda: self._add(cells))
-        else:
-            self._append(cells)
+        self.buttons = {name: add_button(option.label, f"+ {name}") for name in forms if option.many}
+        for name, made in self.buttons.items():
+            made.clicked.connect(partial(self._add, name))
+        self.add_button = next(iter(self.buttons.values()), None)
+        if not option.many:
+            self._append(next(iter(forms.values())))
 
     def value(self) -> Any:
         values = tuple(filter(None, (each.value() for each in self.rows)))
@@ -156,7 +169,7 @@ class RowsEditor(Editor):
         for each in list(self.rows):
             self._drop(each)
         for text in self._entries(value):
-            self._append(self._cells_for(text)).set_value(text)
+            self._append(self.forms[self.form_of(text)]).set_value(text)
 
     def set_known(self, known: Known) -> None:
         self._known = known
@@ -164,11 +177,10 @@ class RowsEditor(Editor):
             each.set_known(known)
 
     def adding_buttons(self) -> list[QWidget]:
-        return [each for each in (self.formula_button, self.add_button) if each]
+        return list(self.buttons.values())
 
     def unfinished(self, value: Any) -> str:
-        faults = (_faults(each.declared, each.texts) for each in self.rows if each.value() in self._entries(value))
-        return next((message for each in faults for message in each.values()), "")
+        return next(filter(None, (each.unfinished() for each in self.rows if each.value() in self._entries(value))), "")
 
     def mark(self, problem: Failure | None) -> None:
         for each in self.rows:
@@ -182,13 +194,17 @@ class RowsEditor(Editor):
     def _entries(self, value: Any) -> Sequence[str]:
         return [value] if isinstance(value, str) else value or ()
 
-    def _cells_for(self, text: str) -> Sequence[Cell]:
-        texts = split_cells(self.cells, text)
-        is_plain = texts[0].isidentifier() and not _faults(self.cells, texts)
-        return FORMULA if self._takes_both and not is_plain else self.cells
+    def form_of(self, text: str) -> str:
+        """The name of the first row that holds this value without a fault, or else of the last."""
+        for name, cells in self.forms.items():
+            texts = split_cells(cells, text)
+            is_plain = self.option.kind != "formula" or re.fullmatch(r"\w+|`[^`]+`", texts[0])
+            if match_cells(cells, text) and is_plain and not _faults(cells, texts):
+                return name
+        return list(self.forms)[-1]
 
-    def _add(self, cells: Sequence[Cell]) -> None:
-        made = self._append(cells)
+    def _add(self, form: str, _checked: bool = False) -> None:
+        made = self._append(self.forms[form])
         made.show()
         made.start()
         if made.value():
@@ -217,9 +233,52 @@ class RowsEditor(Editor):
         each.deleteLater()
 
     def _finish(self, edited: CellRow) -> None:
-        """Moving on to the next cell is not yet a mistake."""
-        lacks = any(not (text or cell.empty) for cell, text in zip(edited.declared, edited.texts, strict=True))
-        if not (lacks and edited.value() and any(cell.hasFocus() for cell in edited.cells)):
+        if not edited.is_being_filled:
+            self.edited.emit()
+
+
+class ChoiceOrRowEditor(SuggestingEditor):
+    """One value from a list, whose last item opens a row for any other, such as a season between two dates."""
+
+    def __init__(self, option: Option) -> None:
+        ((self._other, cells),) = option.rows.items()
+        self.cells = CellRow(cells)
+        self.cells.set_known(Known())
+        super().__init__(option, self.cells)
+        self.cells.hide()
+        self.cells.edited.connect(self._finish)
+
+    def value(self) -> Any:
+        return (self.cells.value() or None) if self._has_row else super().value()
+
+    def set_value(self, value: Any) -> None:
+        has_row = bool(value and match_cells(self.cells.declared, value))
+        super().set_value(self._other if has_row else value)
+        self.cells.set_value(value if has_row else "")
+        self.cells.setVisible(has_row)
+
+    def set_choices(self, choices: Choices) -> None:
+        super().set_choices({**choices, self._other: self._other})
+
+    def unfinished(self, value: Any) -> str:
+        return self.cells.unfinished() if self._has_row and value == self.value() else ""
+
+    def mark(self, problem: Failure | None) -> None:
+        super().mark(None if self._has_row else problem)
+        self.cells.mark(problem, alone=True)
+
+    @property
+    def _has_row(self) -> bool:
+        return self.box.value() == self._other
+
+    def _take_choice(self) -> None:
+        self.cells.setVisible(self._has_row)
+        if self._has_row and not self.cells.value():
+            self.cells.start()
+        self.edited.emit()
+
+    def _finish(self) -> None:
+        if not self.cells.is_being_filled:
             self.edited.emit()
 
 

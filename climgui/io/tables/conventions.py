@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from climgui.cf.calendars import MONTH_NAMES
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import listed
 from climgui.io.tables.cells import Findings, TableColumn, is_date, month_number, names_part
 from climgui.io.tables.layout import split_line

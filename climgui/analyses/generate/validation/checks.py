@@ -14,9 +14,8 @@ from climgui.analyses.generate.validation.comparison import ComparedStatistic, R
 from climgui.analyses.generate.validation.statistics import PROBABILITIES, SECTORS
 from climgui.analyses.generate.validation.years import MULTI_DAY
 from climgui.analyses.generate.verdicts import CHANCE, DIFFERS, HOLDS, UNJUDGED, WEEKDAYS, ValidationCheck
-from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.seasons import SEASONS
-from climgui.core.durations import DAY, HOUR
+from climgui.core.durations import DAY, HOUR, MONTH_NAMES
 
 FALSE_ALARM = 0.002  # the chance that a statistic at the very edge of its tolerance is said to differ
 

@@ -11,8 +11,8 @@ from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.analyses.generate.season import GeneratedSeason, SyntheticTimeline
 from climgui.analyses.generate.series import SyntheticSeries
 from climgui.analyses.generate.weather import polar_columns, wind_columns
-from climgui.cf.calendars import MONTH_NAMES
 from climgui.cf.time_axis import follows_on
+from climgui.core.durations import MONTH_NAMES
 from climgui.core.progress import Progress
 from climgui.stats.runs import follows_among
 
