@@ -6,12 +6,14 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from tests.benchmarks.harness import gigabytes
+from tests.benchmarks.harness import gigabytes, table_row
 
 
 def run_here(name):
-    print(f"\n## {name}\n\n| Case | climgui | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
-    for row in import_module(f"tests.benchmarks.bench_{name}").rows():
+    benchmark = import_module(f"tests.benchmarks.bench_{name}")
+    columns = getattr(benchmark, "COLUMNS", ("Case", "climgui", "Peer", "Ratio", "Target"))
+    print(f"\n## {name}\n\n{table_row(*columns)}\n{'|---' * len(columns)}|", flush=True)
+    for row in benchmark.rows():
         print(row, flush=True)
     peak = gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     print(f"\nPeak memory, peers included: {peak:.2f} GB")

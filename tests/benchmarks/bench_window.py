@@ -76,16 +76,22 @@ def delays_until(condition):
     return np.maximum(1000 * np.diff(ticks) - 5, 0)
 
 
-def while_jobs_run(window, folder):
+def fill_in(window, analysis, path, options):
     from climgui.gui.open_sources import split_options
+
+    window.opener.open([path])
+    delays_until(lambda: window.workspace.jobs.idle)
+    window.workspace.fill_forms(analysis, *split_options(options))
+
+
+def while_jobs_run(window, folder):
     from tests.benchmarks.workloads import WORKLOADS
 
     workspace, jobs, cancels = window.workspace, window.workspace.jobs, []
-    for (analysis, workload), scale in itertools.product(WORKLOADS.items(), (1, 10)):
-        size, path, options = workload(folder, scale)
-        window.opener.open([path])
-        delays_until(lambda: jobs.idle)
-        workspace.fill_forms(analysis, *split_options(options))
+    for (analysis, workload), is_long in itertools.product(WORKLOADS.items(), (False, True)):
+        size = workload.size.tenfold("length") if is_long else workload.size
+        path, options = workload.write(Path(tempfile.mkdtemp(dir=folder)), size)
+        fill_in(window, analysis, path, options)
         started = time.perf_counter()
         window.runner.run()
         delays, drawing = delays_until(lambda: not jobs.visible), delays_until(lambda: jobs.idle)

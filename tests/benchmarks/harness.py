@@ -1,4 +1,7 @@
-"""Timing beside a peer. A benchmark is a module `bench_*.py` here whose `rows()` yields `Row`s."""
+"""Timing beside a peer. A benchmark is a module `bench_*.py` here whose `rows()` yields `Row`s.
+
+One whose table has other columns names them in `COLUMNS`, and yields `table_row`s.
+"""
 
 import os
 import subprocess
@@ -22,6 +25,10 @@ class Row:
             f"{self.peer} {self.theirs:.3g} {self.unit} | {self.theirs / self.ours:.3g}x" if self.theirs else " | "
         )
         return f"| {self.name} | {self.ours:.3g} {self.unit} | {against} | {self.target} |"
+
+
+def table_row(*cells):
+    return f"| {' | '.join(cells)} |"
 
 
 def best_time(work, repeats=3):
