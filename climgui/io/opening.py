@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,9 +39,10 @@ if TYPE_CHECKING:
     from climgui.io.tables.table_data import TableFile
 
 _MOST_NESTED = 2
-_BATCH_FILES = 200
+_BATCH_FILES = 500
 _TEXT_SUFFIXES = (".csv", ".txt", ".dat")
 _MOST_NOTES = 30
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
 _NEVER_SO_LOW = ("direction", "precipitation", "label")
 
@@ -60,7 +64,20 @@ def open_files(
 ) -> Opened:
     """Open files of any format as one record. `formats.finding.data_files` gives the files of a folder."""
     opener = _Opener(read_options or ReadOptions())
-    return opener.finish(opener.open_all(files, progress or Progress()))
+    with _seldom_collecting():
+        return opener.finish(opener.open_all(files, progress or Progress()))
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Thousands of columns or files make many lasting objects, which Python would search for garbage over and over."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if usual[0] != _OBJECTS_BETWEEN_COLLECTIONS:  # or another thread is opening, and will put them back
+            gc.set_threshold(*usual)
 
 
 def open_object(
@@ -143,11 +160,12 @@ class _Opener:
         """Among files that hold a record, those without times are left out: a land mask, a download's notes."""
         fragments, refusals = [], []
         for done, path in enumerate(files):
-            part = progress.part(done / len(files), (done + 1) / len(files), "Opening")
+            part = partial(progress.part, done / len(files), (done + 1) / len(files), "Opening")
             if done % _BATCH_FILES == 0:
+                part().check()
                 batch = self._read_together(files[done : done + _BATCH_FILES])
             try:
-                fragments += self._from_batch(*batch[path]) if path in batch else self._open(path, part, depth)
+                fragments += self._from_batch(*batch[path]) if path in batch else self._open(path, part(), depth)
             except NoTimeAxis as error:
                 refusals.append(error)
                 self._notes.append((path, f"{path.name} is left out, as it holds nothing that varies with time."))
@@ -171,6 +189,8 @@ class _Opener:
 
     def _without_stills(self, fragments: list[Fragment]) -> list[Fragment]:
         """A land mask may state a date too. Beside other files, a variable with no second date is no part of them."""
+        if not any(fragment.is_dated_by_attribute for fragment in fragments):
+            return fragments
         files = defaultdict(set)
         for fragment in fragments:
             files[fragment.name].add(fragment.origin)
@@ -271,7 +291,10 @@ def _named_by_group(groups: dict[str, list[Fragment]]) -> list[Fragment]:
 
 
 def _with_times(origin: Origin, fragments: list[Fragment]) -> list[Fragment]:
-    if not (dated := [fragment for fragment in fragments if (fragment.times != NO_TIME).any()]):
+    dated = [
+        each for each in fragments if len(each.times) and (each.times[0] != NO_TIME or (each.times != NO_TIME).any())
+    ]
+    if not dated:
         raise NoTimeAxis(f"{origin.path.name} holds no numbers that vary with time. Choose another file.")
     return dated
 

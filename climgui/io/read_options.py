@@ -136,6 +136,8 @@ class ReadOptions(Options):
 
     def missing_codes(self, *names: str) -> tuple[str, ...]:
         """Those for a variable that goes by any of these names."""
+        if not self.missing:
+            return ()
         return tuple(code for name, code in self.entries("missing") if name in ("", *names))
 
     def missing_numbers(self, *names: str) -> list[float]:

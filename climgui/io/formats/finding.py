@@ -4,6 +4,7 @@ An archive is unpacked once, into the cache.
 """
 
 import bz2
+import functools
 import glob
 import gzip
 import os
@@ -69,6 +70,7 @@ def expand_patterns(paths: Iterable[str | Path]) -> tuple[Path, ...]:
 def data_files(paths: Sequence[Path]) -> list[Path]:
     """Folders give way to their data files. A file named twice counts once."""
     found: dict[Path, Path] = {}
+    real_folder = functools.cache(Path.resolve)
     for path in paths:
         if not path.exists():
             raise ClimguiError(f"{path} does not exist. Check the name and the folder.")
@@ -77,7 +79,8 @@ def data_files(paths: Sequence[Path]) -> list[Path]:
         if not files:
             raise ClimguiError(f"The folder {path.name} holds no NetCDF, GRIB, Zarr or table files. Choose another.")
         for file in files:
-            found.setdefault(file.resolve(), file)
+            real = file.resolve() if file == path or file.is_symlink() else real_folder(file.parent) / file.name
+            found.setdefault(real, file)
     if len(found) > MOST_FILES:
         raise ClimguiError(f"These are {len(found):,} files, and the limit is {MOST_FILES:,}. Choose fewer.")
     return list(found.values())
@@ -94,9 +97,9 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def _is_data(path: Path) -> bool:
-    if path.is_dir():
-        return is_zarr(path)
-    if not path.is_file() or path.suffix in (".part", ".tmp", ".idx", ".crdownload") or _README.match(path.name):
+    if not path.is_file():
+        return path.is_dir() and is_zarr(path)
+    if path.suffix in (".part", ".tmp", ".idx", ".crdownload") or _README.match(path.name):
         return False
     return bool(_DATA_SUFFIXES.fullmatch(path.suffix.lower())) or _grid_format(_head(path)) is not None
 
@@ -118,7 +121,8 @@ def format_of(path: Path) -> Format:
         return "packed"
     if grid := _grid_format(head):
         return grid
-    foreign = next((kind for start, kind in _FOREIGN.items() if head.lstrip().lower().startswith(start.lower())), None)
+    opening = head.lstrip().lower()
+    foreign = next((kind for start, kind in _FOREIGN.items() if opening.startswith(start.lower())), None)
     foreign = "a tar archive" if head[257:262] == b"ustar" else foreign
     if foreign or _GRID_SUFFIXES.fullmatch(path.suffix.lower()):
         found = foreign or "neither NetCDF nor GRIB, in spite of its name"
@@ -127,7 +131,7 @@ def format_of(path: Path) -> Format:
 
 
 def _head(path: Path) -> bytes:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         return file.read(1024)
 
 

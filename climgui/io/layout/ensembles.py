@@ -45,8 +45,8 @@ def label_files(fragments: list[Fragment], files_are: str, tables: set[Path], no
     ]
 
 
-def _span(fragment: Fragment) -> tuple[int, int]:
-    times = fragment.times[fragment.times != NO_TIME]
+def _span(times: np.ndarray) -> tuple[int, int]:
+    times = times[times != NO_TIME]
     return int(times.min()), int(times.max())
 
 
@@ -58,10 +58,13 @@ def _overlapping(fragments: list[Fragment]) -> Iterator[tuple[Fragment, Fragment
         levels[fragment.name].update(fragment.levels)
     # A sole level or member, which only some files may state, tells nothing apart.
     has_members = len({label for fragment in fragments for label in fragment.members}) > 1
+    axes = {id(fragment.times): fragment.times for fragment in fragments}  # the variables of a file share its times
+    spans = {key: _span(times) for key, times in axes.items()}
     for fragment in fragments:
+        span = spans[id(fragment.times)]
         own_levels = fragment.levels if len(levels[fragment.name]) > 1 else ()
         members = fragment.members if has_members else ()
-        groups[fragment.name, own_levels, members, fragment.space.grid.sites].append((_span(fragment), fragment))
+        groups[fragment.name, own_levels, members, fragment.space.grid.sites].append((span, fragment))
     for group in groups.values():
         group.sort(key=lambda entry: entry[0])
         for (span, first), (next_span, second) in itertools.pairwise(group):

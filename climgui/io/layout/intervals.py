@@ -7,6 +7,7 @@ ECMWF's conventions, `cell_methods`, and last the quantity with its units.
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,15 @@ _GRIB_KINDS = {"accum": "amount", "avg": "mean", "max": "maximum", "min": "minim
 
 
 def with_intervals(fields: dict[str, Field], calendar: str, reading: ReadOptions) -> dict[str, Field]:
-    """The fields, each with its attribute `interval`, and with `bounds` where its values cover different lengths."""
+    """The fields, each with its attribute `interval`, and with `bounds` where its values cover different lengths.
+
+    Their attributes are changed in place.
+    """
     corrections = sorted(reading.entries("interval"), key=lambda entry: bool(entry[0]))
     if unknown := [name for name, _ in corrections if name and name not in fields]:
         raise ClimguiError(str(no_such_variable(unknown[0], list(fields))), "interval")
     axes: dict[int, TimeAxis] = {}  # the variables of a file share their steps
-    decided = {}
+    attrs_of, decided = cache(interval_attrs), {}
     for name, field in fields.items():
         if id(field.steps) not in axes:
             axes[id(field.steps)] = TimeAxis.from_times(field.times[field.steps], calendar)
@@ -38,11 +42,12 @@ def with_intervals(fields: dict[str, Field], calendar: str, reading: ReadOptions
         interval = _described(field, axis)
         if bounds:
             interval = _bounded(interval, bounds, axis, "GRIB_stepType" in field.attrs)
-        for words in (words for target, words in corrections if target in ("", name)):
-            interval = _corrected(interval, words)
-        attrs = {key: value for key, value in field.attrs.items() if key not in ("accumulation", "stamped_at")}
-        attrs |= interval_attrs(interval, axis.frequency)
-        decided[name] = replace(field, attrs=attrs, bounds=bounds if interval.varying else None)
+        for target, words in corrections:
+            interval = _corrected(interval, words) if target in ("", name) else interval
+        for outdated in ("accumulation", "stamped_at"):
+            field.attrs.pop(outdated, None)
+        field.attrs.update(attrs_of(interval, axis.frequency))
+        decided[name] = replace(field, bounds=bounds) if interval.varying else field
     return decided
 
 
@@ -72,20 +77,21 @@ def _described(field: Field, axis: TimeAxis) -> Interval:
         interval = implied_interval(attrs, field.name, frequency)
         if not noted and not time_methods(attrs):
             interval = _from_grib(interval, field, axis)
-    return replace(interval, stamp=attrs.get("stamped_at", interval.stamp))
+    return replace(interval, stamp=attrs["stamped_at"]) if "stamped_at" in attrs else interval
 
 
 def _from_grib(implied: Interval, field: Field, axis: TimeAxis) -> Interval:
     """A step type survives in NetCDF, and its step range does not."""
     attrs = field.attrs
-    kind = _GRIB_KINDS.get(str(attrs.get("GRIB_stepType")), "")
+    if not (kind := _GRIB_KINDS.get(str(attrs.get("GRIB_stepType")))):
+        return implied
     if implied.is_amount and kind == "instant":  # GRIB 1 often calls a forecast's totals so
         kind = "amount"
     if kind == "amount" and is_rate(attrs, field.name, axis.frequency):
         kind = "mean"
     # Daily and monthly statistics keep the step type of the hours that they are made from.
     is_statistic = bool(axis.frequency.months) or (axis.step >= DAY and not (axis.times % DAY).any())
-    if not kind or (kind == "instant" and is_statistic):
+    if kind == "instant" and is_statistic:
         return implied
     if kind == "instant":
         return Interval()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from climgui.cf.time_axis import Frequency, TimeAxis, period_starts, sorted_dist
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
+from climgui.io.formats.stored import Origin
 from climgui.io.layout.fields import Field, Fragment, Segment, label_attrs, meanings_of
 from climgui.io.layout.grid import SpatialGrid
 
@@ -25,7 +27,7 @@ def harmonise_times(fragments: list[Fragment], one_record: bool, notes: list[str
     distinct = {id(fragment.times): fragment for fragment in fragments}  # the variables of a file share its times
     if len(distinct) == 1:
         return fragments
-    known = {key: np.sort(fragment.times[fragment.times != NO_TIME]) for key, fragment in distinct.items()}
+    known = {key: _in_order(fragment.times)[0] for key, fragment in distinct.items()}
     period = _shared_period(fragments, known, one_record)
     used = {fragment.calendar for fragment in fragments}
     calendar = next(name for name in _PREFERRED if name in used)
@@ -55,7 +57,8 @@ def _shared_period(fragments: list[Fragment], known: dict[int, np.ndarray], one_
         interleaved[fragment.name, one_record or fragment.origin].add((id(fragment.times), fragment.calendar))
     periods = set()
     for axes in set(map(frozenset, interleaved.values())):
-        times = sorted_distinct(np.concatenate([known[key] for key, _ in axes]))
+        parts = [known[key] for key, _ in axes]
+        times = parts[0] if len(parts) == 1 else sorted_distinct(np.concatenate(parts))
         if len(times) > 1:
             periods.add(Frequency.of(times, min(calendar for _, calendar in axes)).period)
     return periods.pop() if len(periods) == 1 else None
@@ -97,14 +100,19 @@ def join(fragments: list[Fragment], notes: list[str]) -> dict[str, Field]:
         by_name[fragment.name].append(fragment)
     fields = {}
     for name, own in by_name.items():
-        starts: dict[Any, int] = {}
-        for fragment in own:
-            starts.setdefault(fragment.origin, places[id(fragment.times)][0][0])
-        # Where files overlap, the one that starts first counts, in whatever order they were given.
-        own.sort(key=lambda fragment: (starts[fragment.origin], fragment.path))
+        if len(own) > 1:
+            _sort_by_start(own, places)
         fields[name] = _field(own, grids[name], times, places, members if len(members) > 1 else (), notes)
     _note_repeats(fields, fragments[0].calendar, notes)
     return fields
+
+
+def _sort_by_start(fragments: list[Fragment], places: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
+    """Where files overlap, the one that starts first counts, in whatever order they were given."""
+    starts: dict[Origin, int] = {}
+    for fragment in fragments:
+        starts.setdefault(fragment.origin, int(places[id(fragment.times)][0][0]))
+    fragments.sort(key=lambda fragment: (starts[fragment.origin], fragment.path))
 
 
 def _in_order(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -170,8 +178,9 @@ def _field(
     first = fragments[0]
     with_units = next((fragment for fragment in fragments if fragment.attrs["units"]), first)
     attrs = first.attrs | {key: with_units.attrs[key] for key in ("units", "quantity")}
-    levels = tuple(dict.fromkeys(level for fragment in fragments for level in _levels(fragment, first.level_units)))
-    members = members if any(fragment.members for fragment in fragments) else ()
+    own_levels = [_levels(fragment, first.level_units) for fragment in fragments]
+    levels = tuple(dict.fromkeys(chain.from_iterable(own_levels)))
+    members = members if members and any(fragment.members for fragment in fragments) else ()
     labels, codes = _shared_labels(fragments)
     attrs |= labels
     segments = tuple(
@@ -179,12 +188,12 @@ def _field(
             fragment,
             *places[id(fragment.times)],
             _positions(members, fragment.members),
-            _positions(levels, _levels(fragment, first.level_units)),
+            _positions(levels, own),
             None if fragment.space.grid.sites == grid.sites else _positions(grid.sites, fragment.space.grid.sites),
             _to_units(fragment, attrs["units"], first, notes),
             own_codes,
         )
-        for fragment, own_codes in zip(fragments, codes, strict=True)
+        for fragment, own, own_codes in zip(fragments, own_levels, codes, strict=True)
     )
     dtype = np.result_type(*{fragment.stored.float_type for fragment in fragments})
     return Field(first.name, attrs, grid, dtype, members, levels, first.level_units, times, first.chunks, segments)
@@ -196,7 +205,7 @@ def _shared_labels(fragments: list[Fragment]) -> tuple[dict[str, Any], list[dict
     Each table numbers its own words.
     """
     own = [meanings_of(fragment.attrs) for fragment in fragments]
-    if all(meanings == own[0] for meanings in own):
+    if own.count(own[0]) == len(own):
         return {}, [{}] * len(fragments)
     if not all(own):
         labelled, numeric = fragments[own.index(next(filter(None, own)))], fragments[own.index({})]

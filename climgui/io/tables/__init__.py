@@ -91,8 +91,10 @@ def table_from_frame(frame: pd.DataFrame | pd.Series, reading: ReadOptions) -> T
 
 def _as_table(data: TableData, findings: Findings) -> TableFile:
     sole = [name for name, variable in data.variables.items() if len(meanings_of(variable.attrs)) == 1]
+    if not sole:
+        return TableFile(data, tuple(findings.notes))
     varying = data.only(name for name in data.variables if name not in sole)
-    return TableFile(varying, tuple(findings.notes), data.only(sole) if sole else None)
+    return TableFile(varying, tuple(findings.notes), data.only(sole))
 
 
 def preview_table(path: Path, reading: ReadOptions) -> Preview:

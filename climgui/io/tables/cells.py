@@ -1,5 +1,6 @@
 """A table's columns, and what their cells and titles are: numbers, dates, clock times or names of a time."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -139,6 +140,8 @@ def column_named(columns: list[TableColumn], name: str, option: str) -> TableCol
 @lru_cache(maxsize=256)
 def plain_name(title: str) -> str:
     """Lower case letters and digits, without accents or anything in brackets."""
+    if title.isascii() and title.isalnum():
+        return title.lower()
     bare = re.sub(r"[(\[（［].*", "", title) or title
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", bare).lower())
 
@@ -203,13 +206,14 @@ class DecimalMark:
 @dataclass(frozen=True)
 class Numbers:
     values: np.ndarray
+    extremes: tuple[float, float]  # NaN if all are missing
     unread: tuple[str, ...] = ()  # the distinct cells that are neither numbers nor blank
     unread_count: int = 0
     units: str = ""  # typed beside the numbers
 
     @property
     def is_text(self) -> bool:
-        return self.unread_count > np.isfinite(self.values).sum()
+        return self.unread_count > 0 and self.unread_count > np.isfinite(self.values).sum()
 
 
 def matches(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
@@ -243,10 +247,8 @@ def read_numbers(
     column: TableColumn, decimal: DecimalMark, blanks: tuple[str, ...] = (), trace: bool = False
 ) -> Numbers:
     """`blanks` are further words for a missing value. With `trace`, T is a trace of precipitation."""
-    if (decimal.mark != "," or pa.types.is_floating(column.parsed.type)) and (
-        values := _plain_numbers(column)
-    ) is not None:
-        return Numbers(values)
+    if (decimal.mark != "," or pa.types.is_floating(column.parsed.type)) and (numbers := _plain_numbers(column)):
+        return numbers
     spellings, which = distinct(column.cells)
     spellings = pc.utf8_trim(spellings, ' \t\xa0\0"')
     cleaned = _with_points(
@@ -263,16 +265,24 @@ def read_numbers(
     unread = odd[np.isnan(values[odd])]
     values[np.isinf(values)] = np.nan
     count = int(np.bincount(which, minlength=len(values))[unread].sum()) if unread.size else 0
-    return Numbers(values[which], tuple(spellings.take(unread).to_pylist()), count, units)
+    return Numbers(values[which], _extremes(values), tuple(spellings.take(unread).to_pylist()), count, units)
 
 
-def _plain_numbers(column: TableColumn) -> np.ndarray | None:
+def _plain_numbers(column: TableColumn) -> Numbers | None:
     """The quick way, for cells that are all plain numbers or empty."""
     parsed = column.parsed if pa.types.is_floating(column.parsed.type) else _as_floats(column.parsed)
     if parsed is None and (parsed := _as_floats(pc.if_else(pc.equal(column.text, ""), None, column.text))) is None:
         return None
-    values = parsed.to_numpy()
-    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+    values = parsed.combine_chunks().to_numpy(zero_copy_only=False)
+    low, high = _extremes(values)
+    if math.isinf(low) or math.isinf(high):
+        values = np.where(np.isinf(values), np.nan, values)
+        low, high = _extremes(values)
+    return Numbers(values, (low, high))
+
+
+def _extremes(values: np.ndarray) -> tuple[float, float]:
+    return float(np.fmin.reduce(values, initial=np.nan)), float(np.fmax.reduce(values, initial=np.nan))
 
 
 def _as_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:

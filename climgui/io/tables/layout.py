@@ -335,9 +335,9 @@ def _likely_types(text: bytes, layout: TableLayout) -> list[pa.DataType]:
     rows = [split_line(line.decode(), layout.separator) for line in lines]
     types = [pa.string()] * len(layout.titles)
     for place, cells in enumerate(zip(*(row for row in rows if len(row) == len(types)), strict=True)):
-        if all(ISO_TIME.fullmatch(cell) for cell in cells):
+        if all(map(ISO_TIME.fullmatch, cells)):
             types[place] = pa.timestamp("s")
-        elif any(_DECIMAL.fullmatch(cell) for cell in cells):
+        elif any(map(_DECIMAL.fullmatch, cells)):
             types[place] = pa.float64()
     return types
 
@@ -468,7 +468,7 @@ def split_line(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = line.replace("\t", " ").strip()
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+        return list(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])))
     except csv.Error:
         return [line]
 

@@ -1,5 +1,6 @@
 """Columns to variables: each with its name, units and quantity, NaN for missing values, and labels as codes."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -150,7 +151,7 @@ class VariableReader:
         self, column: TableColumn, naming: _Naming, factor: float, declared: list[float], description: str
     ) -> TableVariable | None:
         given = self.reading.missing_codes(naming.name, column.label)
-        may_hold_traces = column.parsed.type == pa.string() and naming.quantity().key == "precipitation"
+        may_hold_traces = pa.types.is_string(column.parsed.type) and naming.quantity().key == "precipitation"
         numbers = read_numbers(column, self.decimal, given, may_hold_traces)
         if numbers.is_text:
             return self._text_variable(column, naming, numbers)
@@ -159,10 +160,11 @@ class VariableReader:
                 f"{naming.name}: {counted(numbers.unread_count, 'cell')} with text in place of a number, "
                 f"such as {numbers.unread[0][:40]!r}, taken as missing."
             )
-        stated = self.reading.missing_numbers(naming.name, column.label)
-        values = self._without_codes(numbers.values, naming, declared + stated, bool(declared))
-        values = self._without_failed(values, column, naming.name)
-        if np.isnan(values).all():
+        codes = declared + self.reading.missing_numbers(naming.name, column.label)
+        if self.reading.guess_missing and may_hold_codes(*numbers.extremes):
+            codes += _guessed_codes(numbers.values, naming, bool(declared))
+        values = self._without_failed(self._without_codes(numbers.values, naming, codes), column, naming.name)
+        if math.isnan(numbers.extremes[0] if values is numbers.values else np.fmin.reduce(values)):
             self._left_out["as empty"] += [naming.name] if column.title else []
             return None
         if description and re.search(r"-1 (for|voor) <", description):  # less than can be measured
@@ -177,9 +179,7 @@ class VariableReader:
         attrs = {"units": naming.units, "long_name": naming.long_name, "quantity": naming.quantity(values).key}
         return TableVariable(values, {key: value for key, value in attrs.items() if value})
 
-    def _without_codes(self, values: np.ndarray, naming: _Naming, codes: list[float], declared: bool) -> np.ndarray:
-        if self.reading.guess_missing:
-            codes = codes + _guessed_codes(values, naming, declared)
+    def _without_codes(self, values: np.ndarray, naming: _Naming, codes: list[float]) -> np.ndarray:
         for code in codes:
             if (is_code := values == code).any():
                 self._codes[code][naming.name] = int(is_code.sum())
@@ -256,8 +256,9 @@ def _is_bookkeeping(column: TableColumn, names: set[str]) -> bool:
     is_part = (
         len(title) > 2 and title.lower() not in ("min", "ddd", "hours") and _TIME_PART.fullmatch(plain_name(title))
     )
-    first_cells = [] if pa.types.is_floating(column.parsed.type) else column.head(2).to_pylist()
-    is_time = any(is_date(cell.strip()) or is_clock(cell.strip()) for cell in first_cells)
+    is_time = not pa.types.is_floating(column.parsed.type) and any(
+        is_date(cell.strip()) or is_clock(cell.strip()) for cell in column.head(2).to_pylist()
+    )
     is_time = is_time or (names_time(title) and column.mostly(is_compact))
     return bool(is_part or is_time or _BOOKKEEPING.fullmatch(title))
 
@@ -275,17 +276,21 @@ def _name_columns(columns: list[TableColumn], described: Descriptions) -> dict[T
             copy += 1
             name = f"{naming.name}_{copy}"
         taken.add(name)
-        namings[column] = naming._replace(name=name)
+        namings[column] = naming if name == naming.name else naming._replace(name=name)
     return namings
 
 
 def _title(column: TableColumn) -> str:
+    if column.title.isascii() and column.title.isalnum():
+        return column.title
     title = unicodedata.normalize("NFC", unguarded(column.label))
     return " ".join(title.translate(_WIDE_BRACKETS).split())
 
 
 def _naming(column: TableColumn, described: Descriptions) -> _Naming:
     name, units = _title(column), column.units.strip("-")
+    if name.isalnum() and not units and not described.of(name):  # nothing to look for units in
+        return _Naming(name, long_name=column.long_name)
     is_described = split_description(described.of(name))[1]  # G(h) is a name if a line gives its units
     match = None if units or is_described else _BRACKETS.fullmatch(name)
     if match and not _QUALIFIER.fullmatch(match[2] or match[3] or ""):
@@ -308,8 +313,6 @@ def may_hold_codes(low: float, high: float) -> bool:
 
 def _guessed_codes(values: np.ndarray, naming: _Naming, file_declares: bool) -> list[float]:
     """Codes that lie far outside a column's other values. 999 hPa, 99 % and -99 tenths of a degree are data."""
-    if not may_hold_codes(float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
-        return []
     codes = _CODES.astype(values.dtype)
     extreme = np.unique(values[np.abs(values) >= 99])
     present = sorted([*_CODES[np.isin(codes, extreme)].tolist(), *extreme[np.abs(extreme) > _FILL].tolist()])
