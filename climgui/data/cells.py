@@ -257,8 +257,10 @@ def _cell_width(grid: SpatialGrid, cell: tuple[int, int]) -> float:
 
 def _starts_at(field: Field, level: int, cell: tuple[int, int]) -> bool:
     """Whether the first step has a value there, which spares most reads any search."""
-    first = field.whole(level)._replace(steps=field.steps[:1], rows=np.array(cell[:1]), columns=np.array(cell[1:]))
-    return not np.isnan(field.read(first._replace(members=first.members[:1]))).all()
+    # A second chunk costs no more waiting, as another core inflates it, and the read that follows has both.
+    steps = field.steps[:: field.chunks[1]][: 2 if field.chunks[1] > 1 else 1]
+    first = field.whole(level)._replace(steps=steps, rows=np.array(cell[:1]), columns=np.array(cell[1:]))
+    return not np.isnan(field.read(first._replace(members=first.members[:1]))[:, 0]).all()
 
 
 def _wet_cell(

@@ -8,10 +8,11 @@ damage included, is left to the library.
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import deflate
 import numpy as np
@@ -21,6 +22,7 @@ from climgui.io.formats.stored import FILE_LOCK, Slabs
 
 LEAST_BYTES = 2_000_000  # inflated; a smaller read does not repay opening the file a second time
 _BATCH_BYTES = 500_000  # inflated at once, so that they stay in the processor's cache
+_MOST_KEPT_BYTES = 64_000_000
 _MOST_THREADS = 4
 _DEFLATE, _SHUFFLE = 1, 2  # HDF5's numbers for these filters
 
@@ -35,7 +37,14 @@ class _Span(NamedTuple):
     target: slice  # of the slab
 
 
-@dataclass(frozen=True)
+class _Inflated(NamedTuple):
+    """The large chunks of the last read. A map's next step needs them again, as does a point after its probe."""
+
+    of: object
+    batches: dict[Batch, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
 class DeflatedVariable:
     """A variable of numbers as the NetCDF library lists it."""
 
@@ -44,6 +53,7 @@ class DeflatedVariable:
     shape: tuple[int, ...]
     chunks: tuple[int, ...]
     dtype: np.dtype
+    _last: ClassVar[_Inflated] = _Inflated(None, {})  # one for all variables, so that many files take no more memory
 
     @property
     def _chunk_bytes(self) -> int:
@@ -56,27 +66,41 @@ class DeflatedVariable:
         for slab, part in zip(slabs, parts, strict=True):
             for spans in itertools.product(*self._spans(slab)):
                 batches[tuple(span.starts for span in spans)].append((spans, part))
-        if sum(math.prod(map(len, batch)) for batch in batches) * self._chunk_bytes < LEAST_BYTES:
+        size = sum(math.prod(map(len, batch)) for batch in batches) * self._chunk_bytes
+        if size < LEAST_BYTES:
             return None
+        last, kept = self._last, {}
+        known = {batch: each for batch, each in last.batches.items() if batch in batches} if last.of is self else {}
 
-        def fill(batch: Batch, streams: tuple[bytes, ...], shuffled: bool) -> None:
-            inflated = self._inflate(batch, streams, shuffled)
+        def place(batch: Batch, inflated: np.ndarray) -> None:
             for spans, part in batches[batch]:
                 _copy(inflated, spans, part)
+            if size <= _MOST_KEPT_BYTES and self._chunk_bytes > _BATCH_BYTES:
+                kept[batch] = inflated
 
-        import h5py
-
+        for batch, inflated in known.items():
+            place(batch, inflated)
         try:
-            with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "climgui-inflate") as pool:
-                with FILE_LOCK, h5py.File(self.path, "r") as file:  # h5py takes any name, on Windows too
-                    stored = file[self.name]
-                    shuffled = self._is_shuffled(stored)
-                    jobs = [pool.submit(fill, batch, _streams(stored, batch), shuffled) for batch in batches]
-                for job in jobs:
-                    job.result()
+            if new := [batch for batch in batches if batch not in known]:
+                self._inflate_each(new, place)
         except (OSError, RuntimeError, KeyError, ValueError, deflate.DeflateError):  # also for a chunk never written
             return None
+        DeflatedVariable._last = _Inflated(self, kept)
         return parts
+
+    def _inflate_each(self, batches: list[Batch], place: Callable[[Batch, np.ndarray], None]) -> None:
+        import h5py
+
+        def work(batch: Batch, streams: tuple[bytes, ...], shuffled: bool) -> None:
+            place(batch, self._inflate(batch, streams, shuffled))
+
+        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "climgui-inflate") as pool:
+            with FILE_LOCK, h5py.File(self.path, "r") as file:  # h5py takes any name, on Windows too
+                stored = file[self.name]
+                shuffled = self._is_shuffled(stored)
+                jobs = [pool.submit(work, batch, _streams(stored, batch), shuffled) for batch in batches]
+            for job in jobs:
+                job.result()
 
     def _spans(self, slab: tuple[slice, ...]) -> list[list[_Span]]:
         """For each dimension. One span of each makes a batch of at most `_BATCH_BYTES`, or of one chunk."""

@@ -69,3 +69,22 @@ def test_a_damaged_chunk_is_refused(tmp_path):
     path.write_bytes(content)
     with pytest.raises(ClimguiError, match=r"a\.nc is truncated or damaged"):
         open_netcdf(Origin.of(path))[-1].variables["v"].raw()
+
+
+def test_large_chunks_are_inflated_once_for_successive_reads_of_the_same_variable(tmp_path, monkeypatch):
+    values = np.random.default_rng(0).integers(0, 9, (2, 8, 300, 500)).astype("f4")
+    with netCDF4.Dataset(tmp_path / "large.nc", "w") as file:
+        for dim, size in zip("tyx", values.shape[1:], strict=True):
+            file.createDimension(dim, size)
+        for name, own in zip("ab", values, strict=True):
+            file.createVariable(name, "f4", tuple("tyx"), "zlib", 1, chunksizes=(4, 300, 500))[:] = own
+    variables, inflations = open_netcdf(Origin.of(tmp_path / "large.nc"))[0].variables, []
+    inflate = netcdf_chunks.deflate.zlib_decompress
+    monkeypatch.setattr(netcdf_chunks.deflate, "zlib_decompress", lambda *args: inflations.append(1) or inflate(*args))
+
+    for name, own in zip("ab", values, strict=True):
+        for step in (0, 1, 2, 3, 4, 5, 0):
+            frame = variables[name].raw(t=step)
+            np.testing.assert_array_equal(frame, own[step])
+            frame[:] = -1
+    assert len(inflations) == 6
