@@ -182,9 +182,8 @@ def _on_times(
     operand = Operand.of_field(field)
 
     def formula(block: Block) -> np.ndarray:
-        outcome = np.empty(block.shape, field.dtype)
-        outcome[...] = taken(operand, block, found[block.steps]) * shares[block.steps, None, None]
-        return outcome
+        values, own = taken(operand, block, found[block.steps]), shares[block.steps, None, None]
+        return np.broadcast_to(values if (own == 1).all() else values * own, block.shape).astype(field.dtype, "C")
 
     assert isinstance(field, ComputedField)
     return replace(field, attrs=attrs, times=source.times, held_steps=steps, formula=formula, inputs=(), bounds=None)

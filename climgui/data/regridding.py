@@ -83,28 +83,31 @@ def _weighted(
     field: Field, grid: SpatialGrid, weights_for: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 ) -> Field:
     """`weights_for` gives, for numbered places of `grid`, the field's cells that make each and their weights."""
+    from scipy.sparse import csr_array
+
     low, high = quantity_of(field.attrs, field.name).bounds_in(field.units)
 
     @lru_cache(maxsize=4)
-    def plan(rows: bytes, columns: bytes) -> tuple[np.ndarray, ...]:
+    def plan(rows: bytes, columns: bytes) -> tuple[np.ndarray, np.ndarray, csr_array]:
         cells = np.frombuffer(rows, np.intp)[:, None] * grid.shape[1] + np.frombuffer(columns, np.intp)
         neighbours, weights = weights_for(cells.ravel())
         own_rows, own_columns = np.divmod(np.maximum(neighbours, 0), field.grid.shape[1])
         (own_rows, row), (own_columns, column) = (
             np.unique(each, return_inverse=True) for each in (own_rows, own_columns)
         )
-        return own_rows, own_columns, row * len(own_columns) + column, weights.astype(field.dtype)
+        places, used = row * len(own_columns) + column, weights != 0  # a missing cell without weight must not count
+        entries = weights[used].astype(field.dtype), places[used], np.append(0, used.sum(axis=1).cumsum())
+        return own_rows, own_columns, csr_array(entries, (len(places), len(own_rows) * len(own_columns)))
 
     def formula(block: Block) -> np.ndarray:
-        rows, columns, places, weights = plan(*(np.asarray(each, np.intp).tobytes() for each in block[3:]))
-        outcome = np.zeros((*block.shape[:2], len(places)), field.dtype)
+        rows, columns, weights = plan(*(np.asarray(each, np.intp).tobytes() for each in block[3:]))
+        outcome = np.empty((*block.shape[:2], weights.shape[0]), field.dtype)
         at_once = max(BLOCK_VALUES // (len(block.members) * len(rows) * len(columns)), 1)
         for stretch in (slice(first, first + at_once) for first in range(0, len(block.steps), at_once)):
             values = field.read(block._replace(steps=block.steps[stretch], rows=rows, columns=columns))
-            values = values.reshape(*values.shape[:2], -1)
-            for place, weight in zip(places.T, weights.T, strict=True):
-                outcome[:, stretch] += np.where(weight == 0, 0, values[..., place] * weight)
-        # A plane through its neighbours may pass below a calm.
-        return (np.clip(outcome, low, high) if places.shape[1] > 1 else outcome).reshape(block.shape)
+            outcome[:, stretch] = (values.reshape(-1, weights.shape[1]) @ weights.T).reshape(*values.shape[:2], -1)
+        if weights.nnz > weights.shape[0]:  # a plane through its neighbours may pass below a calm
+            np.clip(outcome, low, high, out=outcome)
+        return outcome.reshape(block.shape)
 
     return replace(field, grid=grid, formula=formula, inputs=(), chunks=(1, 1, 1, 1))

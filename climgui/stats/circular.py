@@ -25,7 +25,8 @@ def on_circle(degrees: np.ndarray, dtype: DTypeLike = float, *, rounded: bool = 
     """The same directions from 0 up to, but never at, 360. They are `rounded` to nine decimals."""
     if rounded:
         degrees = degrees.round(_DECIMALS)
-    return (degrees % 360).astype(dtype) % 360  # again, since a value just below 360 may be rounded up to it
+    turned = (degrees - 360 * np.floor(degrees / 360)).astype(dtype)  # several times as fast as `% 360`
+    return turned * (turned < 360)  # a value just below 360 may be rounded up to it
 
 
 def circular_mean(degrees: np.ndarray, axis: int | tuple[int, ...] | None = None) -> np.ndarray:

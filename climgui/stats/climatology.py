@@ -70,8 +70,12 @@ class Climatology:
         held, firsts = np.unique(places[order], return_index=True)
         values, sums = values[order], np.zeros((2, len(self), values.shape[1]))
         if len(order):  # summed pairwise, unlike `group_sums`, so that saved anomalies are repeated to the last bit
-            known = ~np.isnan(values)
-            sums[:, held] = [np.add.reduceat(part, firsts, dtype=float) for part in (np.where(known, values, 0), known)]
+            missing = np.isnan(values)
+            sums[1, held] = np.diff(firsts, append=len(order))[:, None]
+            if missing.any():
+                values[missing] = 0
+                sums[1, held] -= np.add.reduceat(missing, firsts, dtype=float)
+            sums[0, held] = np.add.reduceat(values, firsts, dtype=float)
         totals, counts = map(running_smoothing(self._reach, self._parts), sums)
         means = totals / np.where(counts > 0, counts, np.nan)
         if self._reach:

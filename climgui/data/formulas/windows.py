@@ -64,6 +64,8 @@ def lagged(scope: Scope, term: Operand, span: Span) -> Operand:
 def taken(term: Operand, block: Block, steps: np.ndarray) -> np.ndarray:
     """A term's values at other `steps`, one for each of the block's, which may repeat. Missing where that is -1."""
     held = steps >= 0
+    if held.all() and (np.diff(steps) > 0).all():
+        return term.values(block._replace(steps=steps))
     if not held.any():
         return np.full((1, len(steps), 1, 1), np.nan, np.float32)
     distinct, places = np.unique(np.where(held, steps, steps.max()), return_inverse=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -209,16 +209,24 @@ class Binning:
             bins, totals, counts = self._totals(block)
             if last and last[0][0] == bins[0]:
                 totals[:, :1] = _COMBINE[self.method](totals[:, :1], last[1])
-                counts[:, :1] += last[2]
-            elif last:
+                opening = counts[:, :1] + last[2]
+            else:
+                opening = counts[:, :1]
+                if last:
+                    yield last
+            last = bins[:1], totals[:, :1], opening
+            if len(bins) > 1:
                 yield last
-            yield bins[:-1], totals[:, :-1], counts[:, :-1]
-            last = bins[-1:], totals[:, -1:], counts[:, -1:]
+                yield bins[1:-1], totals[:, 1:-1], counts[:, 1:-1]
+                last = bins[-1:], totals[:, -1:], counts[:, -1:]
         if last:
             yield last
 
     def _totals(self, block: ValueBlock) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The bins that a block reaches, with the total of its values in each and the time that they cover."""
+        """The bins that a block reaches, with the total of its values in each and the time that they cover.
+
+        Where no value is missing, that time is given once for all members and cells.
+        """
         bins, weights = self.shares.bins[block.steps], self.shares.weights[block.steps, None, None]
         factors, combine, values = self.factors[block.steps, None, None], _COMBINE[self.method], block.values
         if self.method == "direction" and not np.iscomplexobj(values):
@@ -233,7 +241,7 @@ class Binning:
             covered = ~block.missing * weights if (weights != 1).any() else ~block.missing
         firsts = np.flatnonzero(np.diff(bins, prepend=-1))
         totals = _by_bin(combine, values, firsts)
-        return bins[firsts], totals, _by_bin(np.add, covered, firsts) + np.zeros(totals.shape)
+        return bins[firsts], totals, _by_bin(np.add, covered, firsts)
 
     def _finished(self, totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
         if self.method in ("mean", "direction"):
@@ -247,5 +255,11 @@ def _by_bin(combine: np.ufunc, block: np.ndarray, firsts: np.ndarray) -> np.ndar
     dtype = np.result_type(block, float)
     if block[:, 0].size < 64:
         return combine.reduceat(block, firsts, axis=1, dtype=dtype)
-    # Across wide blocks `reduceat` is several times slower than this.
-    return np.stack([combine.reduce(part, axis=1, dtype=dtype) for part in np.split(block, firsts[1:], axis=1)], axis=1)
+    # Across wide blocks `reduceat` is several times slower than taking each run of equally long bins at once.
+    edges = np.append(firsts, block.shape[1])
+    runs = [*np.flatnonzero(np.diff(np.diff(edges), prepend=0)), len(firsts)]
+    parts = (
+        block[:, edges[first] : edges[stop]].reshape(len(block), stop - first, -1, *block.shape[2:])
+        for first, stop in pairwise(runs)
+    )
+    return np.concatenate([combine.reduce(part, axis=2, dtype=dtype) for part in parts], axis=1)

@@ -24,7 +24,7 @@ from climgui.stats.circular import circular_interpolation
 if TYPE_CHECKING:
     import xarray as xr
 
-_VALUES_AT_ONCE = 1_000_000
+_VALUES_AT_ONCE = 60_000  # so that they stay in the processor's cache
 
 
 @dataclass(frozen=True, kw_only=True)

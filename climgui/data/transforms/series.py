@@ -114,17 +114,18 @@ def _fill(series: np.ndarray, axis: SelectedTimes, longest: int, circular: bool,
     missing, times, count = np.isnan(series), axis.times, len(axis)
     if not missing.any():
         return 0
-    positions = np.arange(count, dtype=np.int32)[:, None]
-    before = np.maximum.accumulate(np.where(missing, -1, positions))
-    after = np.minimum.accumulate(np.where(missing, count, positions)[::-1])[::-1]
-    at, cell = np.nonzero(missing & (before >= 0) & (after < count))
+    missing &= ~missing.all(axis=0)  # as over land
+    cell, at = np.divmod(np.flatnonzero(missing.T), count)
+    opens = (np.diff(at, prepend=-2) != 1) | (np.diff(cell, prepend=-1) != 0)
+    gap = np.cumsum(opens) - 1
+    before, after = at[opens] - 1, at[np.roll(opens, -1)] + 1  # the steps on either side of each gap
     slack = axis.frequency.slack if axis.frequency.months else 0
-    short = times[after[at, cell]] - times[before[at, cell]] - axis.step <= longest + slack
+    lengths = times.take(after, mode="clip") - times[before] - axis.step
+    is_short = (before >= 0) & (after < count) & (lengths <= longest + slack)
     if barred is not None:
-        so_far = barred.cumsum(axis=0)
-        short &= so_far[after[at, cell] - 1, cell] == so_far[before[at, cell], cell]
-    at, cell = at[short], cell[short]
-    left, right = before[at, cell], after[at, cell]
+        is_short[gap[barred[at, cell]]] = False
+    at, cell, gap = (each[is_short[gap]] for each in (at, cell, gap))
+    left, right = before[gap], after[gap]
     start, end = series[left, cell].astype(np.result_type(series, float)), series[right, cell]
     share = (times[at] - times[left]) / (times[right] - times[left])
     if circular:
@@ -268,6 +269,9 @@ class Detrend(Transform):
 def _least_squares(elapsed: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slope of each of the (time, cell) `series`, and `elapsed` less its mean where that cell has values."""
     known = ~np.isnan(series)
+    if known.all():
+        centred = (elapsed - elapsed.mean())[:, None]
+        return np.einsum("t,tc->c", centred[:, 0], series) / (np.sum(centred**2) or 1), centred
     centred = (elapsed[:, None] - elapsed @ known / np.maximum(known.sum(axis=0), 1)) * known
     spread = np.einsum("tc,tc->c", centred, centred)
     return np.einsum("tc,tc->c", centred, np.where(known, series, 0)) / np.where(spread > 0, spread, 1), centred

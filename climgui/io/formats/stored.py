@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
@@ -140,9 +140,7 @@ class StoredVariable:
 
     def unpack(self, raw: np.ndarray, dtype: np.dtype | type | None = None, exact_zero: bool = False) -> np.ndarray:
         """True values, with NaN for missing ones. With `exact_zero`, the packed number nearest to 0 stands for 0."""
-        missing = np.abs(raw) >= _HUGE if self.dtype.kind == "f" else np.zeros(raw.shape, bool)
-        for fill in self._fills():
-            missing |= raw == fill
+        missing = self._missing(raw)
         raw = self.unsigned(raw)
         if "scale_factor" in self.attrs or "add_offset" in self.attrs:
             scale, offset = np.float64(self.number("scale_factor", 1)), self.number("add_offset", 0)
@@ -151,7 +149,17 @@ class StoredVariable:
                 raw[packed == np.rint(-offset / scale)] = 0
         with np.errstate(over="ignore"):
             values = np.asarray(raw, dtype or self.float_type)
-        return np.where(missing, np.nan, values) if missing.any() else values
+        return values if missing is None else np.where(missing, np.nan, values)
+
+    def _missing(self, raw: np.ndarray) -> np.ndarray | None:
+        """Which values stand for none; `None` if none does. The extremes tell what must be searched for."""
+        if not raw.size:
+            return None
+        low, high = np.fmin.reduce(raw, None), np.fmax.reduce(raw, None)
+        found = [raw == fill for fill in self._fills() if low <= fill <= high]
+        if self.dtype.kind == "f" and max(-low, high) >= _HUGE:
+            found.append(np.abs(raw) >= _HUGE)
+        return reduce(np.logical_or, found) if any(each.any() for each in found) else None
 
     def unsigned(self, raw: np.ndarray) -> np.ndarray:
         """Stored numbers as they are meant, since NetCDF 3 has only signed integers."""
