@@ -10,9 +10,13 @@ suppressPackageStartupMessages({
 
 record <- new.env()
 
-# `days` has one row for each day that may be drawn, with the values of its true previous day.
-set_record <- function(days, states, settings) {
+# `days` has one row for each day that may be drawn, with the state and driver of its true previous day. `starts` and
+# `ends` hold, day by day, the features of the weather just before it and as it ends.
+set_record <- function(days, starts, ends, states, settings) {
   record$days <- as.data.frame(days)
+  record$days$NUMBER <- seq_len(nrow(record$days))
+  record$starts <- matrix(starts, ncol = nrow(record$days))
+  record$ends <- matrix(ends, ncol = nrow(record$days))
   record$states <- states
   record$settings <- settings
   NULL
@@ -21,6 +25,16 @@ set_record <- function(days, states, settings) {
 annual_levels <- function(observed, years, seed) {
   set.seed(seed)
   as.numeric(weathergen::sim_annual_arima(observed, n_year = years)$out)
+}
+
+# The observed years, with repeats, whose days make up a year of this level.
+years_near <- function(level) {
+  weathergen::knn_annual(level, zoo(record$settings$annual), n = 30)
+}
+
+# Those of every year of a long run, one after another.
+pilot_years <- function(years) {
+  unlist(lapply(annual_levels(record$settings$annual, years, 0), years_near))
 }
 
 # Scales a transition matrix until the chain spends the observed share of its time in each state. The previous
@@ -68,20 +82,44 @@ simulate_states <- function(months, previous, days = record$days) {
   as.character(weathergen::mc_simulate(c(months, 1), previous, transitions, record$states))[-1]
 }
 
-# One of `days`: in this state and on this weekday where there is any, and none of the `recent` rows.
-draw_day <- function(days, day_of_year, weekday, state, previous, recent) {
+days_apart <- function(days, day_of_year) {
+  length <- record$settings$year_days
+  abs((days - day_of_year + length / 2) %% length - length / 2)
+}
+
+# Whether a day's true next day is in the `coming` state. A storm at midnight must not lead into a calm day.
+leads_to <- function(days, coming) {
+  days$STATE_NEXT == coming | !record$settings$looks_ahead | is.na(coming)
+}
+
+# The record's own next day if the series is to go on to it, and otherwise NULL.
+next_day <- function(day_of_year, weekday, state, coming, previous, recent) {
+  day <- lapply(record$days, `[`, previous$NUMBER + 1)
+  fits <- day$ROW == previous$ROW + 1 && day$STATE == state && !(day$ROW %in% recent) &&
+    days_apart(day$DAY, day_of_year) <= record$settings$window && (!record$settings$weekly || day$WEEKDAY == weekday)
+  # Unusual weather has no close match, so a storm is not cut.
+  if (isTRUE(fits) && (previous$UNUSUAL || leads_to(day, coming) && runif(1) < record$settings$going_on)) day
+}
+
+# One of `days`: on this weekday, in this state and leading to the next where there is any, and none of the `recent`.
+draw_day <- function(days, day_of_year, weekday, state, coming, previous, recent) {
   allowed <- !(days$ROW %in% recent)
-  for (wanted in list(!record$settings$weekly | days$WEEKDAY == weekday, days$STATE == state)) {
+  for (wanted in list(!record$settings$weekly | days$WEEKDAY == weekday, days$STATE == state, leads_to(days, coming))) {
     if (any(allowed & wanted)) allowed <- allowed & wanted
   }
-  length <- record$settings$year_days
-  rows <- which(allowed)
-  apart <- abs((days$DAY[rows] - day_of_year + length / 2) %% length - length / 2)
-  reach <- max(record$settings$window, sort(apart, partial = min(5, length(rows)))[min(5, length(rows))])
   # The window is chosen here, as the package's seven days are too few for a short record or a cluster.
-  candidates <- slice(days, rows[apart <= reach])
-  candidates$WDAY <- 180
-  weathergen::knn_daily(candidates, 180, candidates$STATE[1], previous$STATE, previous$PRCP, previous$TEMP, 1, 1)
+  rows <- which(allowed)
+  apart <- days_apart(days$DAY[rows], day_of_year)
+  rows <- rows[apart <= max(record$settings$window, sort(apart, partial = min(5, length(rows)))[min(5, length(rows))])]
+  # The package matches on two values. Its temperature is here the distance in all the weather, or winds would jump.
+  gaps <- record$starts[, days$NUMBER[rows], drop = FALSE] - record$ends[, previous$NUMBER]
+  candidates <- list2DF(list(
+    NUMBER = days$NUMBER[rows], STATE = days$STATE[rows], STATE_PREV = days$STATE_PREV[rows],
+    PRCP_PREV = days$PRCP_PREV[rows], TEMP_PREV = sqrt(colSums(gaps^2)), WDAY = rep(180, length(rows))
+  ))
+  # With these deviations the package weighs the two alike.
+  drawn <- weathergen::knn_daily(candidates, 180, candidates$STATE[1], previous$STATE, previous$PRCP, 0, 100, 10)
+  lapply(record$days, `[`, drawn$NUMBER)
 }
 
 # Gives the ROW of the observed day drawn for each day of one year. `recent` are the ROWs just before it, or NULL.
@@ -94,24 +132,17 @@ simulate_year <- function(months, days_of_year, weekdays, level, recent, seed) {
   }
   previous <- days[days$ROW == tail(recent, 1), ]
   rows <- seq_len(nrow(days))
-  if (!is.null(level)) {
-    years <- weathergen::knn_annual(level, zoo(record$settings$annual), n = 30)
-    rows <- unlist(split(rows, days$YEAR)[as.character(years)], use.names = FALSE)
-  }
+  if (!is.null(level)) rows <- unlist(split(rows, days$YEAR)[as.character(years_near(level))], use.names = FALSE)
   # Shuffled, because the package settles ties by row order.
   days <- slice(days, rows[sample.int(length(rows))])
   states <- simulate_states(months, previous$STATE, days)
   drawn <- numeric(length(months))
   for (day in seq_along(months)) {
-    previous <- draw_day(days, days_of_year[day], weekdays[day], states[day], previous, recent)
+    wanted <- list(days_of_year[day], weekdays[day], states[day], states[day + 1], previous, recent)
+    previous <- do.call(next_day, wanted)
+    if (is.null(previous)) previous <- do.call(draw_day, c(list(days), wanted))
     drawn[day] <- previous$ROW
     recent <- tail(c(recent, drawn[day]), record$settings$unrepeated)
   }
   drawn
-}
-
-# The factor, within 10%, that brings each year's mean to its level.
-annual_ratios <- function(means, levels) {
-  years <- seq_along(means)
-  weathergen::adjust_daily_to_annual(means, years, levels, years)$annual_ratios$RATIO
 }

@@ -10,11 +10,11 @@ from scipy.stats import wasserstein_distance
 
 import climgui
 from climgui.analyses import analysis_named
-from climgui.analyses.generate.changes import ClimateChanges
 from climgui.analyses.generate.gaps import usable_record
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import prepare
-from climgui.analyses.generate.season import GeneratedSeason
+from climgui.analyses.generate.season import timeline_for
+from climgui.analyses.generate.synthesis import Synthesis
 from climgui.analyses.generate.weathergen import observed_days
 from climgui.core.errors import ClimguiError
 from climgui.data.episodes import Episodes
@@ -65,10 +65,11 @@ def test_the_chain_delivers_the_spell_factors(real_data, dry, wet):
     params, progress = GenerateParams(dry_spell_factor=dry, wet_spell_factor=wet), climgui.Progress()
     data = climgui.extract(real_data / BOSTON).data
     record = usable_record(prepare(data, params, progress), (), progress)
-    season = GeneratedSeason.whole(record.calendar)
+    synthesis = Synthesis(record, timeline_for(record, params, progress), params, progress)
+    season = synthesis.timeline.season
     with RProcess(progress) as r:
         load_weathergen(r)
-        r.call("set_record", **vars(observed_days(record, season, params, ClimateChanges.of(params, record), progress)))
+        r.call("set_record", **vars(observed_days(synthesis, progress)))
         r.call("set.seed", seed=0)
         states = r.call("simulate_states", months=np.tile(season.month_of(np.arange(365)) + 1, 300), previous="d")
     made, real = np.array(states) == "d", data["PRCP"].to_numpy() <= 0.3

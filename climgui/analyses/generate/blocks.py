@@ -43,13 +43,14 @@ class RecordBlocks:
         wet = np.repeat(record.daily_driver > record.state_threshold[record.day_month], parts)
         label = record.labels[length - 1 :: length] + 1 if record.labels is not None and record.switches else 0 * wet
 
-        ends, starts = _weather_features(record, anomalies, persistence, length, usable)
+        ends, starts = weather_features(record, anomalies, persistence, length, usable)
         # A spell's age keeps long spells as common as they are in the record.
         state, weight = (label, _CLUSTER_AGE_WEIGHT) if record.switches else (wet, _AGE_WEIGHT)
         age = np.log1p(run_ages(follows, state) / parts) * weight
         exits, unled = (np.vstack([weather, age]).astype(np.float32) for weather in (ends, starts))
-        # The day before the clusters begin is in none of them, so it cannot say which may lead here.
-        led = follows & np.roll(usable, 1) if record.switches else follows
+        # What came before the cluster, or the clusters, cannot say what may lead here. Only between daily values,
+        # which are not smoothed in a cluster, is it still the best guide.
+        led = follows & np.roll(usable, 1) if record.switches or record.steps_per_day > 1 else follows
         for features in (exits, unled):
             features[0] += CLASS_GAP * (2 * label + wet)
         entries = np.where(led, np.roll(exits, 1, axis=1), unled)
@@ -70,12 +71,15 @@ class RecordBlocks:
         return np.where(self.follows, np.roll(self.wet, 1), self.wet)
 
 
-def _joinable(record: GeneratorRecord, ends: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """Unusual weather has no close match, so a storm is seldom cut. Daily values have no storm to cut at midnight."""
-    if record.steps_per_day == 1:
-        return np.ones(len(usable))
+def ends_unusually(record: GeneratorRecord, ends: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """(block,) from the (feature, block) weather as each ends. Daily values have no storm to cut at midnight."""
     distance = np.linalg.norm(ends, axis=0)
-    joinable = np.where(distance > np.quantile(distance[usable], 1 - _UNUSUAL), _SELDOM, 1.0)
+    return (distance > np.quantile(distance[usable], 1 - _UNUSUAL)) & (record.steps_per_day > 1)
+
+
+def _joinable(record: GeneratorRecord, ends: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Unusual weather has no close match, so a storm is seldom cut."""
+    joinable = np.where(ends_unusually(record, ends, usable), _SELDOM, 1.0)
     return joinable / joinable[usable].mean()
 
 
@@ -90,7 +94,7 @@ def _parts(record: GeneratorRecord) -> int:
     return choices[-1]
 
 
-def _weather_features(
+def weather_features(
     record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray, length: int, usable: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading principal components of each block's last step, and of its first.

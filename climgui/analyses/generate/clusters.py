@@ -120,6 +120,7 @@ def with_clusters(
         )
     if days < all_days:
         progress.note(f"{subject}: {days:,.0f} of the record's {all_days:,.0f} complete days are drawn from.")
+    record = replace(record, pooled_sites=data.attrs.get("pooled_sites", 1))
     return replace(record, usable=usable, labels=labels, cluster=cluster, cluster_names=episodes.names)
 
 
@@ -142,7 +143,8 @@ def pool_sites(data: xr.Dataset, clusters: Result, progress: Progress) -> xr.Dat
         "all. Select a site for a series of that site."
     )
     pooled = {name: (("member", "time"), tracks.values(each)[kept], each.attrs) for name, each in data.items()}
-    return xr.Dataset(pooled, {"time": data["time"].variable, "member": np.array(names, str)[kept]})
+    coords = {"time": data["time"].variable, "member": np.array(names, str)[kept]}
+    return xr.Dataset(pooled, coords, {"pooled_sites": round(len(kept) / len(tracks.members)) or 1})
 
 
 def _tracks(episodes: Episodes, data: xr.Dataset, progress: Progress) -> list[Episodes]:

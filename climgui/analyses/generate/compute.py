@@ -188,8 +188,9 @@ def _asked_for(data: xr.Dataset, selection: Selection, params: GenerateParams) -
 
 
 def _years_of(record: GeneratorRecord, timeline: SyntheticTimeline) -> float:
-    """How many years, or seasons, the days that are drawn from make."""
-    return float(np.count_nonzero(record.usable) / record.steps_per_day / timeline.coverage.sum())
+    """How many years, or seasons, the days that are drawn from make. Pooled sites share their years."""
+    days = np.count_nonzero(record.usable) / record.steps_per_day
+    return float(days / timeline.coverage.sum() / record.pooled_sites)
 
 
 def _generate(

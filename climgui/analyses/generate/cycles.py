@@ -9,6 +9,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.analyses.generate.season import GeneratedSeason
+from climgui.analyses.generate.soft_range import SoftRange, change_blocks
 from climgui.core.durations import DAY, HOUR
 from climgui.stats.climatology import group_sums
 
@@ -29,7 +30,7 @@ _LESSER = {
 }
 _SPEEDS = np.radians([*_LUNAR.values(), *_LESSER.values()]) / HOUR
 _COARSEST_TIDE = 3 * HOUR
-_TIDAL_SHARE = 0.1  # of a column's variance
+_TIDAL_SHARE, _WEAK_SHARE = 0.1, 0.002  # of a column's variance; the second counts only beside the first
 _TIDE_SAMPLE = 20_000
 
 _WEEKLY_SHARE = 0.03  # of the variance of changes from day to day
@@ -74,6 +75,7 @@ class Tide:
 
     daily: np.ndarray  # (constituent, step of the day) complex amplitudes, for a day that begins at time 0
     codes: np.ndarray | None  # the only values that the column takes, where it is stored so coarsely
+    soft: SoftRange | None  # where the tide is weak, as in a wave period: the column keeps its traits and its extremes
 
     @classmethod
     def of_columns(cls, record: GeneratorRecord) -> dict[int, Tide]:
@@ -87,29 +89,42 @@ class Tide:
             np.linalg.lstsq(np.hstack([np.cos(angles), np.sin(angles)]), values - values.mean(0))[0], 2
         )
         amplitudes = cosines - 1j * sines
-        power = (np.abs(amplitudes[: len(_LUNAR)]) ** 2).sum(axis=0) / 2
-        within_day = np.exp(1j * _SPEEDS[:, None] * np.arange(0, DAY, record.step))
-        return {
-            position: cls(
-                amplitudes[:, position, None] * within_day, np.unique(values[:, position]) if column.coded else None
-            )
-            for position, column in enumerate(record.columns)
-            if power[position] > _TIDAL_SHARE * values[:, position].var() > 0
-            and not (column.is_direction or column.quantity.is_label)
+        share = (
+            (np.abs(amplitudes[: len(_LUNAR)]) ** 2).sum(axis=0) / 2 / np.where(values.var(0), values.var(0), np.inf)
+        )
+        daily = amplitudes.T[:, :, None] * np.exp(1j * _SPEEDS[:, None] * np.arange(0, DAY, record.step))
+        tides = {
+            n: cls(daily[n], np.unique(values[:, n]) if column.coded else None, None)
+            for n, column in enumerate(record.columns)
+            if share[n] > _TIDAL_SHARE and not (column.is_direction or column.quantity.is_label)
         }
+        for n, column in enumerate(record.columns if tides else ()):
+            is_plain = column.has_level and not column.intermittent and "wind" not in column.kind
+            if _WEAK_SHARE < share[n] <= _TIDAL_SHARE and is_plain:
+                tides[n] = cls(daily[n], None, SoftRange.of(record.values[record.complete, n], column.skewed))
+        return tides
 
     def weather_column(self, column: RecordColumn) -> RecordColumn:
+        if self.soft:
+            return column
         unbounded = replace(column, floor=-np.inf, ceiling=np.inf)
         return replace(unbounded, coded=False, skewed=False, saturates=False, intermittent=False)
 
     def removed(self, days: np.ndarray, times: np.ndarray, _year_day: np.ndarray) -> np.ndarray:
-        return days - self._predicted(times)
+        return self._plus(days, -self._predicted(times))
 
     def restored(self, days: np.ndarray, times: np.ndarray, _year_day: np.ndarray) -> np.ndarray:
-        days = days + self._predicted(times)
+        days = self._plus(days, self._predicted(times))
         if self.codes is None:
             return days
         return self.codes[np.searchsorted((self.codes[1:] + self.codes[:-1]) / 2, days)]
+
+    def _plus(self, days: np.ndarray, tide: np.ndarray) -> np.ndarray:
+        if self.soft is None:
+            return days + tide
+        steps = days.reshape(-1, 1).copy()
+        change_blocks(steps, tide.ravel(), np.nan, self.soft)
+        return steps.reshape(days.shape)
 
     def _predicted(self, times: np.ndarray) -> np.ndarray:
         """(day, step) for days that begin at `times`."""

@@ -14,10 +14,13 @@ from climgui.stats.runs import unbroken_for
 
 LONGEST_FADE = 40  # days
 _CLUSTER_FADE = 4 * HOUR  # to either side
+_OF_MEMORY = 1 / 15  # of the steps in which an anomaly decays to 1/e, where that is longer
+_EARLIER = 0.4  # the share of a cluster's fade that comes before the join
 _APPROACH = 12 * HOUR
 _SAMPLE = 50_000
 
 LARGEST_STEP = 1.25  # times the record's
+_FEWEST_STEPS = 300  # within a cluster, for its largest to stand in place of the whole record's
 _LIMITED_SPAN = 3 * HOUR  # changes over this are limited too, where the step is shorter
 
 
@@ -51,10 +54,11 @@ class JoinFade:
         if not column.is_continuous:
             return cls(np.empty(0))
         if record.cluster is not None:
-            # A cluster's days follow days of other clusters. Meeting half-way keeps the series from drifting to those.
-            lead = _CLUSTER_FADE // record.step
-            half = np.arange(lead, 0, -1) / (2 * lead + 1)
-            return cls(np.concatenate([-half[::-1], half]), lead)
+            # Both stretches give way, which keeps the cluster's distribution. A slow variable, such as ice cover, takes
+            # longer over it. Had they met just half-way, rounding would put every odd last digit on the join itself.
+            reach = max(_CLUSTER_FADE // record.step, min(int(_OF_MEMORY / (1 - keeping)), record.steps_per_day - 1))
+            ramp, lead = np.arange(1, 2 * reach + 1) / (2 * reach + 1), round(_EARLIER * 2 * reach)
+            return cls(np.concatenate([-ramp[:lead], 1 - ramp[lead:]]), lead)
         steps = np.arange(1, LONGEST_FADE * record.steps_per_day + 1)
         shares = keeping**steps
         if column.is_direction or column.intermittent or (column.skewed and record.steps_per_day > 1):
@@ -86,9 +90,15 @@ class StepLimit:
     def of(cls, record: GeneratorRecord, position: int) -> StepLimit:
         column, values, largest = record.columns[position], record.values[:, position], {}
         if column.is_continuous and not column.is_direction:
+            follows = record.usable_follows
+            if np.count_nonzero(follows) < _FEWEST_STEPS:
+                follows = record.follows
             for lag in {1, max(_LIMITED_SPAN // record.step, 1)}:
-                changes = np.abs(values[lag:] - values[:-lag])[unbroken_for(record.follows, lag + 1)[:-lag]]
-                largest[lag] = LARGEST_STEP * float(changes.max(initial=0)) or np.inf
+                changes = np.abs(values[lag:] - values[:-lag])[unbroken_for(follows, lag + 1)[:-lag]]
+                most = LARGEST_STEP * float(changes.max(initial=0))
+                if column.decimals is not None:  # or rounding the values would enlarge it
+                    most = np.floor(most * 10**column.decimals) / 10**column.decimals
+                largest[lag] = most or np.inf
         return cls(largest, float(np.nanmean(values)))
 
     def enforce(self, values: np.ndarray, run_starts: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -91,6 +92,12 @@ class SlowComponents:
         sums, counts = group_sums(self.periods.period[self.known], daily[self.known], self.periods.count)
         usual = self.season.length / 4 if self.season.is_whole_year else np.median(counts[counts > 0])
         return self.periods.by_year(sums / np.where(counts >= _COVERED * usual, counts, np.nan))
+
+    def part_means(self, steps: np.ndarray) -> np.ndarray:
+        """(part,) the mean of (step,) values in each season of the year."""
+        part, parts = self.periods.period[self.known] % self.periods.parts, self.periods.parts
+        sums, counts = group_sums(part, self.record.by_day(steps)[self.known].mean(axis=1, keepdims=True), parts)
+        return (sums / np.maximum(counts, 1))[:, 0]
 
     @property
     def annual_means(self) -> np.ndarray:
@@ -212,6 +219,14 @@ def _sum_periods(
         sums[period[step], 1] += record[day, 1]
 
 
+class SideEffect(NamedTuple):
+    """A change of one column's level moves the mean of another, as a stronger wind has larger components."""
+
+    changed: int
+    moved: int
+    sensitivity: np.ndarray  # (part,)
+
+
 @dataclass(eq=False)
 class SeasonLevels:
     """Brings drawn seasons to k (R + a Z). Where years would vary too much, a is negative and damps their own mean."""
@@ -225,9 +240,12 @@ class SeasonLevels:
     strength: np.ndarray  # (column,) a, in units of `deviation`
     gain: np.ndarray  # (part, column) k
     offset: np.ndarray  # (part, column) keeps the mean where a factor is held within its bounds
+    side_effects: Sequence[SideEffect]
 
     @classmethod
-    def fit(cls, slow: SlowComponents, drawn: np.ndarray, sensitivity: np.ndarray) -> SeasonLevels:
+    def fit(
+        cls, slow: SlowComponents, side_effects: Sequence[SideEffect], drawn: np.ndarray, sensitivity: np.ndarray
+    ) -> SeasonLevels:
         """From a pilot run's seasons, as `SeasonSums` gives them."""
         annual = slow.annual_means
         counted = np.flatnonzero(np.isfinite(annual[:, 0]))
@@ -235,7 +253,8 @@ class SeasonLevels:
         variance = _variance(slow.observed)
         deviation = np.sqrt(np.where(np.isnan(variance), drawn.var(axis=0), variance))
         ones, none = np.ones_like(deviation), np.zeros(deviation.shape[1])
-        levels = cls(model, slow.skewed, slow.has_level, deviation, drawn.mean(0), model.loadings, none, ones, 0 * ones)
+        untuned = model.loadings, none, ones, 0 * ones
+        levels = cls(model, slow.skewed, slow.has_level, deviation, drawn.mean(axis=0), *untuned, side_effects)
         factors = model.factors(len(drawn), np.random.default_rng(0))
         factors = (factors - factors.mean(axis=0)) / factors.std(axis=0)
         wanted = slow.annual_variance()
@@ -251,7 +270,8 @@ class SeasonLevels:
 
     def _match_seasons(self, drawn: np.ndarray, sensitivity: np.ndarray, factors: np.ndarray) -> np.ndarray:
         """Correct k for what the ramps and bounds take away. Returns the seasons as they were before that."""
-        made = drawn + sensitivity * _spread(self._changes(drawn, sensitivity, factors), _LEAK)
+        changes = _spread(self._changes(drawn, sensitivity, factors), _LEAK)
+        made = drawn + sensitivity * changes + self._side_effects(changes)
         self.gain = np.clip(self.gain * self.deviation / np.maximum(np.sqrt(_variance(made[1:-1])), 1e-300), *_GAINS)
         return made
 
@@ -284,7 +304,16 @@ class SeasonLevels:
     def _changes(self, drawn: np.ndarray, sensitivity: np.ndarray, factors: np.ndarray) -> np.ndarray:
         own = np.nan_to_num(drawn - self.centre)
         lacking = self.gain * self._with_years(own, self._annual(factors)) - own + self.offset
-        return _as_change(lacking, sensitivity, self.skewed) * self.has_level
+        changes = _as_change(lacking, sensitivity, self.skewed) * self.has_level
+        for _ in range(2 if self.side_effects else 0):
+            changes = _as_change(lacking - self._side_effects(changes), sensitivity, self.skewed) * self.has_level
+        return changes
+
+    def _side_effects(self, changes: np.ndarray) -> np.ndarray:
+        moved = np.zeros_like(changes)
+        for effect in self.side_effects:
+            moved[:, :, effect.moved] += effect.sensitivity * changes[:, :, effect.changed]
+        return moved
 
     def simulate(self, drawn: np.ndarray, sensitivity: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """(period, column) changes of level for these drawn seasons: shares for skewed columns, else shifts.

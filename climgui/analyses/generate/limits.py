@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.cf.units import measures, same_units
 
 _RECORDING_ERRORS = 0.002  # the share of steps that may break an order which still counts as physical
+_ADDS_UP = 0.08  # the share of a sea's energy by which that of its parts may miss it, as rounded heights do
+_MOST_PARTS, _SAMPLE = 4, 5000
 _FULL_ICE = 0.95  # of complete cover
 
 
@@ -26,6 +28,15 @@ class ColumnOrder:
     raises: bool  # whether the upper column gives way, as it does where only the lower has a climate change
 
 
+@dataclass(frozen=True)
+class SeaParts:
+    """Wind sea and swell, whose squared heights add up to that of the total sea as nearly as on the copied step."""
+
+    total: int
+    parts: tuple[int, ...]
+    following: tuple[int, ...]  # the columns that give way: those without a climate change, the parts if possible
+
+
 @dataclass(frozen=True, eq=False)
 class PhysicalLimits:
     record: GeneratorRecord
@@ -35,6 +46,7 @@ class PhysicalLimits:
     orders: list[ColumnOrder]  # in the order in which they are enforced
     steepness: list[tuple[int, int, float]]  # height, period, and the greatest height / period²
     ice: list[tuple[int, int, float, float]]  # ice, height, a cover, and the highest wave at or above that cover
+    seas: list[SeaParts]
 
     @classmethod
     def of(cls, record: GeneratorRecord, changed: np.ndarray) -> PhysicalLimits:
@@ -59,6 +71,7 @@ class PhysicalLimits:
             _orders(columns, series, pairs, changed),
             [limit for limit in steepness if limit[2] > 0],
             ice,
+            _seas(columns, series, changed),
         )
 
     @property
@@ -97,6 +110,8 @@ class PhysicalLimits:
                 np.clip(series, floor, np.ravel(ceiling), out=series)
         for ice, height, cover, highest in self.ice:
             values[(values[:, ice] >= cover) & (values[:, height] > highest), height] = highest
+        for sea in self.seas:
+            self._add_up(values, positions, sea)
         for order in self.orders:
             self._keep_apart(values, positions, order)
         for height, period, steepest in self.steepness:
@@ -105,6 +120,22 @@ class PhysicalLimits:
             if columns[order.upper].kind == "wave period":
                 shortest = columns[order.lower].in_units_of(columns[order.upper], values[:, order.lower])
                 np.maximum(shortest, values[:, order.upper], out=values[:, order.upper])
+
+    def _add_up(self, values: np.ndarray, positions: np.ndarray, sea: SeaParts) -> None:
+        """Bring the parts' energy to the copied step's share of the total's. The largest part takes most of that."""
+        parts, source = list(sea.parts), self.record.values[:, [sea.total, *sea.parts]][positions] ** 2
+        copied, own = source[:, 1:].sum(axis=1), (values[:, parts] ** 2).sum(axis=1)
+        share = np.divide(copied, source[:, 0], out=np.ones(len(own)), where=(source[:, 0] > 0) & (copied > 0))
+        if sea.following == (sea.total,):
+            values[:, sea.total] = np.where(copied > 0, np.sqrt(own / share), values[:, sea.total])
+        else:
+            energy = values[:, list(sea.following)].T ** 2
+            wanted = np.maximum(share * values[:, sea.total] ** 2 - own + energy.sum(axis=0), 0)
+            moved = energy + (wanted - energy.sum(axis=0)) * _shares(energy**2)
+            values[:, list(sea.following)] = np.sqrt(wanted * _shares(np.maximum(moved, energy / 4))).T
+        for position in sea.following:
+            if self.rounded[position]:
+                values[:, position] = values[:, position].round(self.columns[position].decimals or 0)
 
     def _keep_apart(self, values: np.ndarray, positions: np.ndarray, order: ColumnOrder) -> None:
         """A gap g under half its source's, h, becomes h / (2 - g / h): it shrinks ever more slowly, and stays open."""
@@ -139,6 +170,7 @@ class PhysicalLimits:
     def in_words(self) -> list[str]:
         name = [column.variable for column in self.columns]
         rules = [f"{name[order.lower]} ≤ {name[order.upper]}" for order in self.orders]
+        rules += [f"{name[sea.total]}² = {' + '.join(f'{name[n]}²' for n in sea.parts)}" for sea in self.seas]
         rules += [f"{name[position]} within the record's highest at that time of year" for position in self.solar]
         if self.steepness:
             rules.append("no wave steeper than the record's steepest")
@@ -178,6 +210,37 @@ def _orders(
         else:
             lowering.append(ColumnOrder(lower, upper, gap, raises=False))
     return raising + lowering[::-1]
+
+
+def _seas(columns: Sequence[RecordColumn], series: np.ndarray, changed: np.ndarray) -> list[SeaParts]:
+    """At each site, a wave height and the other heights, in the same units, that make it up best."""
+    seas, heights = [], [n for n, column in enumerate(columns) if column.kind == "wave height" and not column.coded]
+    for site in sorted({columns[n].site for n in heights}):
+        own = sorted((n for n in heights if columns[n].site == site), key=lambda n: -series[n].mean())
+        sample = {n: series[n, :: series.shape[1] // _SAMPLE | 1] ** 2 for n in own}
+        sums = (
+            (total, parts)
+            for rank, total in enumerate(own)
+            for count in range(2, _MOST_PARTS + 1)
+            for parts in combinations([n for n in own[rank:] if n != total], count)
+            if all(same_units(columns[n].units, columns[total].units) for n in parts)
+        )
+        misses = {(total, parts): _miss(sample[total], sum(sample[n] for n in parts)) for total, parts in sums}
+        if misses and min(misses.values()) < _ADDS_UP:
+            total, parts = min(misses, key=misses.__getitem__)
+            if not changed[total] and changed[list(parts)].any():
+                seas.append(SeaParts(total, parts, (total,)))
+            else:
+                seas.append(SeaParts(total, parts, tuple(n for n in parts if not changed[n]) or parts))
+    return seas
+
+
+def _shares(parts: np.ndarray) -> np.ndarray:
+    return parts / np.maximum(parts.sum(axis=0), 1e-300)
+
+
+def _miss(energy: np.ndarray, of_parts: np.ndarray | int) -> float:
+    return float(np.abs(of_parts - energy).sum() / max(energy.sum(), 1e-300))
 
 
 def _is_below(lower: RecordColumn, upper: RecordColumn, low: np.ndarray, high: np.ndarray) -> bool:

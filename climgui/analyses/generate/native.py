@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from climgui.analyses.generate.chain import MarkovChain, RecordBlocks
 from climgui.analyses.generate.changes import ClimateChanges
 from climgui.analyses.generate.cycles import has_working_week, weekday
-from climgui.analyses.generate.levels import SeasonLevels, SeasonPeriods
+from climgui.analyses.generate.levels import SeasonPeriods
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.pools import seasonal_pools, with_every_weekday
 from climgui.analyses.generate.record import GeneratorRecord
@@ -50,41 +49,43 @@ class NativeGenerator:
         stretch = parse_duration(params.stretch) / DAY
         if stretch < 1:
             raise ClimguiError(f"stretch is {params.stretch}, but whole days are copied. Give 1d or more.", "stretch")
-        self.synthesis = synthesis = Synthesis(record, timeline, params, progress, own_levels=params.annual)
-        self.blocks = RecordBlocks.of(record, synthesis.anomalies, synthesis.after_a_day)
-        weekly = has_working_week(record)
-        pools = seasonal_pools(record, self.blocks, timeline, ClimateChanges.of(params, record), weekly)
-        if weekly and (by_weekday := with_every_weekday(pools, weekday(record.days), self.blocks.parts)):
-            pools, self.blocks = by_weekday, self.blocks.keeping_weekdays(weekday(record.days))
-            progress.note("The record has a working week, so every day is drawn from the same weekday.")
-        elif weekly:
-            progress.note("The record has a working week, but too few days of some weekdays to keep it.")
-        self.chain = MarkovChain.fit(self.blocks, pools, timeline.season, stretch, progress)
+        self.synthesis = synthesis = Synthesis(record, timeline, params, progress)
+        self.chain = fit_chain(synthesis, stretch, progress)
         self.levels = None
         if synthesis.has_levels:
-            self.season_sums = synthesis.season_sums()
-            self.levels = SeasonLevels.fit(synthesis.slow, *self._pilot())
+            self.levels = synthesis.fit_levels(*pilot_seasons(self.chain, synthesis))
             if periods := " and ".join(f"{period:.1f}" for period in self.levels.model.periods):
                 driver = record.driver.variable
                 progress.note(f"The annual model has significant wavelet components of {driver} near {periods} years.")
 
-    def _pilot(self) -> tuple[np.ndarray, np.ndarray]:
-        """The seasons of a long run without levels, the same for every seed."""
-        season, random = self.timeline.season, np.random.default_rng(0)
-        years = int(np.clip(_PILOT_VALUES // (season.length * len(self.synthesis.series)), *_PILOT_YEARS))
-        first, stop = spans_in_turn(self.timeline.spans, years, 0).T[:, :, None]
-        year, day = np.nonzero((first <= np.arange(season.length)) & (np.arange(season.length) < stop))
-        follows = np.arange(len(day)) > 0 if season.is_whole_year else np.diff(year, prepend=-1) == 0
-        blocks = self.chain.draw(day, follows, (year * season.year_days + day) % 7, random)
-        joins = (np.diff(blocks, prepend=-2) != 1) | ~follows
-        drawn, sensitivity = self.season_sums(blocks, joins, SeasonPeriods.of(season, year, day))
-        return drawn[1:-1], sensitivity[1:-1]  # the first and last winters are not whole
-
     def draw(self, realisation: int) -> RandomDraw:
         random, timeline = np.random.default_rng([self.params.seed, realisation]), self.timeline
         blocks = self.chain.draw(timeline.season_day, timeline.follows, weekday(timeline.days), random)
-        draw = RandomDraw.of(blocks, self.blocks.follows, timeline.follows, random)
-        if self.levels is None:
-            return draw
-        seasons = self.season_sums(blocks, draw.joins, self.synthesis.periods)
-        return replace(draw, levels=self.levels.simulate(*seasons, random))
+        draw = RandomDraw.of(blocks, self.chain.blocks.follows, timeline.follows, random)
+        return self.synthesis.with_levels(draw, self.levels, random)
+
+
+def fit_chain(synthesis: Synthesis, stretch: float, progress: Progress) -> MarkovChain:
+    """`stretch` is the mean number of days between joins."""
+    record, timeline = synthesis.record, synthesis.timeline
+    blocks, weekly = RecordBlocks.of(record, synthesis.anomalies, synthesis.after_a_day), has_working_week(record)
+    pools = seasonal_pools(record, blocks, timeline, ClimateChanges.of(synthesis.params, record), weekly)
+    if weekly and (by_weekday := with_every_weekday(pools, weekday(record.days), blocks.parts)):
+        pools, blocks = by_weekday, blocks.keeping_weekdays(weekday(record.days))
+        progress.note("The record has a working week, so every day is drawn from the same weekday.")
+    elif weekly:
+        progress.note("The record has a working week, but too few days of some weekdays to keep it.")
+    return MarkovChain.fit(blocks, pools, timeline.season, stretch, progress)
+
+
+def pilot_seasons(chain: MarkovChain, synthesis: Synthesis) -> tuple[np.ndarray, np.ndarray]:
+    """The seasons of a long run without levels, as `SeasonSums` gives them. They are the same for every seed."""
+    season, random = synthesis.timeline.season, np.random.default_rng(0)
+    years = int(np.clip(_PILOT_VALUES // (season.length * len(synthesis.series)), *_PILOT_YEARS))
+    first, stop = spans_in_turn(synthesis.timeline.spans, years, 0).T[:, :, None]
+    year, day = np.nonzero((first <= np.arange(season.length)) & (np.arange(season.length) < stop))
+    follows = np.arange(len(day)) > 0 if season.is_whole_year else np.diff(year, prepend=-1) == 0
+    blocks = chain.draw(day, follows, (year * season.year_days + day) % 7, random)
+    joins = (np.diff(blocks, prepend=-2) != 1) | ~follows
+    drawn, sensitivity = synthesis.season_sums(blocks, joins, SeasonPeriods.of(season, year, day))
+    return drawn[1:-1], sensitivity[1:-1]  # the first and last winters are not whole

@@ -124,6 +124,7 @@ class GeneratorRecord:
     cluster: int | None = None  # the only one to draw from
     cluster_names: tuple[str, ...] = ()
     filled: np.ndarray | None = None  # (step,) where a side variable's values are those of a similar day
+    pooled_sites: int = 1  # where members are sites: those have the same weather, and are no further years of record
 
     @property
     def steps_per_day(self) -> int:
@@ -153,6 +154,11 @@ class GeneratorRecord:
         """Whether a step and the row before it are both complete and truly consecutive."""
         same_member = np.diff(self.member, prepend=0) == 0
         return follows_among(follows_on(self.times, self.step) & same_member, self.complete)
+
+    @cached_property
+    def usable_follows(self) -> np.ndarray:
+        """As `follows`, where both are usable: the step into a cluster is no weather of that cluster."""
+        return follows_among(self.follows, self.usable)
 
     @cached_property
     def days(self) -> np.ndarray:

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from climgui.analyses.generate.cycles import Tide
 from climgui.analyses.generate.joins import LONGEST_FADE, JoinFade, StepLimit, persistence
-from climgui.analyses.generate.levels import FEWEST_MODEL_YEARS, SeasonPeriods, SeasonSums, SlowComponents
+from climgui.analyses.generate.levels import (
+    FEWEST_MODEL_YEARS,
+    SeasonLevels,
+    SeasonPeriods,
+    SeasonSums,
+    SideEffect,
+    SlowComponents,
+)
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import SyntheticTimeline
 from climgui.analyses.generate.series import SeriesSegment
 from climgui.analyses.generate.soft_range import SoftRange, change_blocks
 from climgui.analyses.generate.tails import tails_of
-from climgui.analyses.generate.weather import RecordWeather, WindColumns, bearing
+from climgui.analyses.generate.weather import RecordWeather, WindColumns
 from climgui.core.progress import Progress
 
 _SEGMENT_VALUES = 500_000
@@ -44,15 +52,9 @@ class Synthesis:
     """Fitted to a record, it makes the values of any `RandomDraw`."""
 
     def __init__(
-        self,
-        record: GeneratorRecord,
-        timeline: SyntheticTimeline,
-        params: GenerateParams,
-        progress: Progress,
-        *,
-        own_levels: bool,
+        self, record: GeneratorRecord, timeline: SyntheticTimeline, params: GenerateParams, progress: Progress
     ) -> None:
-        """With `own_levels`, the source seasons' levels are taken out, for `SeasonLevels` to put in new ones."""
+        """If it `has_levels`, those of the source seasons are taken out, for `with_levels` to put in new ones."""
         self.record, self.timeline, self.params = record, timeline, params
         self.weather = RecordWeather.of(record, params.smooth, params.smooth or params.tails or params.annual)
         weather = self.weather.record
@@ -63,9 +65,12 @@ class Synthesis:
         self.series = weather.values.T.copy()
         drawn = [series[record.usable] for series in self.series]
         self.ranges = [SoftRange.of(own, column.skewed) for own, column in zip(drawn, weather.columns, strict=True)]
-        self.has_levels = own_levels and record.cluster is None and self._has_years(progress)
+        self.has_levels = params.annual and record.cluster is None and self._has_years(progress)
         if self.has_levels:
             self.slow.remove_levels(self.series, self.ranges)
+            for wind in self.weather.winds:
+                wind.turn(self.series)
+                self.series[[wind.east, wind.north]] = wind.components(*self.series[[wind.speed, wind.direction]])
         progress.check()
         self.tails = [
             tails_of(column, own) if params.tails else [] for column, own in zip(weather.columns, drawn, strict=True)
@@ -106,14 +111,35 @@ class Synthesis:
             anomalies[position] = (days - np.nanmean(days, axis=0)).ravel()
         return anomalies.T
 
+    def fit_levels(self, drawn: np.ndarray, sensitivity: np.ndarray) -> SeasonLevels:
+        """From the seasons of a pilot run, as `season_sums` gives them."""
+        effects, means = [], self.slow.part_means
+        for wind in self.weather.winds:
+            askew = -means(np.sin(2 * np.radians(self.series[wind.direction]))) / 2
+            effects += [
+                SideEffect(wind.speed, wind.east, means(self.series[wind.east])),
+                SideEffect(wind.speed, wind.north, means(self.series[wind.north])),
+                SideEffect(wind.north, wind.east, askew * wind.scale),
+                SideEffect(wind.east, wind.north, askew / wind.scale),
+            ]
+        return SeasonLevels.fit(self.slow, effects, drawn, sensitivity)
+
+    def with_levels(self, draw: RandomDraw, levels: SeasonLevels | None, random: np.random.Generator) -> RandomDraw:
+        if levels is None:
+            return draw
+        return replace(draw, levels=levels.simulate(*self.season_sums(draw.blocks, draw.joins, self.periods), random))
+
+    @cached_property
     def season_sums(self) -> SeasonSums:
         sensitivities = np.array([self.slow.sensitivity(own, n, self.ranges[n]) for n, own in enumerate(self.series)])
+        fades = list(self.fades)
         for wind in self.weather.winds:
+            fades[wind.east] = fades[wind.north] = fades[wind.direction]
             # The speed has a level of its own, so a component moves only by turning the wind.
             across = self.record.by_day(np.cos(np.radians(self.series[wind.direction])) ** 2).mean(axis=1)
             sensitivities[wind.east] *= across
             sensitivities[wind.north] *= 1 - across
-        return SeasonSums.of(self.slow, self.series, sensitivities, self.fades)
+        return SeasonSums.of(self.slow, self.series, sensitivities, fades)
 
     def segment(self, realisation: int, draw: RandomDraw, start: int) -> SeriesSegment:
         """`segment_days` days from the day `start`. Days round them are made too, so that fades cross the ends."""
@@ -123,8 +149,8 @@ class Synthesis:
         span = slice(days.start * parts, days.stop * parts)
         blocks, joins = draw.blocks[span], np.flatnonzero(draw.joins[span][1:]) + 1
         values = self.series.reshape(len(self.series), -1, steps).take(blocks, axis=1)
-        # A stretch with nothing before it in the record is compared with its own first step.
-        before = self.series[:, blocks[joins] * steps - record.follows[blocks[joins] * steps], None].copy()
+        # A stretch with nothing before it in the record, or in its cluster, is compared with its own first step.
+        before = self.series[:, blocks[joins] * steps - record.usable_follows[blocks[joins] * steps], None].copy()
         before[:, ~timeline.follows[days][joins // parts] & (joins % parts == 0)] = np.nan
         changes = self._changes(draw, days, blocks)
         copied = [values[[wind.speed, wind.direction]].reshape(2, -1) for wind in self.weather.winds]
@@ -165,7 +191,7 @@ class Synthesis:
                     values[position], changes[position].copy(), self.slow.anchor[position], self.ranges[position]
                 )
         for wind in self.weather.winds:
-            values[wind.direction] = bearing(values[wind.east], wind.scale * values[wind.north])
+            wind.turn(values)
         for own, tails in zip(values, self.tails, strict=True):
             for tail in tails:
                 tail.perturb(own, shocks)
@@ -190,11 +216,10 @@ class Synthesis:
 
     def _compose(self, values: np.ndarray, wind: WindColumns, speed: np.ndarray, direction: np.ndarray) -> None:
         """Set a wind's components from its joined speed and direction. The arguments are those that were copied."""
-        angles = np.radians([direction, values[wind.direction]])
         in_tail = speed > self.ranges[wind.speed].upper
         speeds = np.array([np.where(in_tail, values[wind.speed], speed), values[wind.speed]])
-        for position, part, scale in ((wind.east, np.sin, 1.0), (wind.north, np.cos, wind.scale)):
-            plain, turned = speeds * part(angles) / scale
+        components = wind.components(speeds, np.array([direction, values[wind.direction]]))
+        for position, (plain, turned) in zip((wind.east, wind.north), components, strict=True):
             # Only a tail takes a component past its extreme, or a gale could blow from a sheltered side.
             change_blocks(plain[:, None], turned - plain, np.nan, self.ranges[position])
             values[position] = np.where(np.abs(plain) < np.abs(turned), plain, turned)

@@ -50,14 +50,17 @@ class Fitness(NamedTuple):
 
 
 def fitness(data: xr.Dataset, prefix: str = "check") -> Fitness:
-    """A use is unfit if one of its checks differs, and undecided if one misses with an error over its tolerance."""
+    """A use is unfit if a check differs, and undecided if one has an error over its tolerance, even if it holds."""
     verdict, use, series, tolerance, error = (
         data[f"{prefix}_{field}"].to_numpy() for field in ("verdict", "use", "series", "tolerance", "error")
     )
-    blunt = (verdict == CHANCE) & ~(error <= tolerance)
-    too_short = [] if "observed_annual_maximum" in data else [YEARS, EXTREMES]
+    blunt = ~(error <= tolerance)
+    lacks_years = [] if "observed_annual_maximum" in data else [YEARS, EXTREMES]
+    too_short = lacks_years
     if data.attrs.get("record_years", np.inf) < _FEWEST_YEARS:
-        too_short.append(WINDOWS)
+        too_short = [*lacks_years, WINDOWS]
+    elif data.attrs.get("annual_years", np.inf) < _FEWEST_YEARS:
+        too_short = []  # it is the run that lacks them
     found = Fitness([], {}, [], [])
     for name in USES:
         own = use == name
@@ -65,7 +68,7 @@ def fitness(data: xr.Dataset, prefix: str = "check") -> Fitness:
             found.unfit[name] = [each for each in dict.fromkeys(series[faults].tolist()) if each]
         elif (own & (verdict == UNJUDGED)).any() or name in too_short:
             found.unchecked.append(name)
-        elif np.any(own & blunt):
+        elif np.any(own & blunt) or name in lacks_years:
             found.undecided.append(name)
         elif own.any() and name not in (ANY_USE, NEW_WEATHER):
             found.fit.append(name)

@@ -25,6 +25,14 @@ class WindColumns:
     direction: int
     scale: float  # from the units of the northward component to those of the eastward
 
+    def turn(self, values: np.ndarray) -> None:
+        """Set the direction from the components, in `values` whose first axis is the column."""
+        values[self.direction] = bearing(values[self.east], self.scale * values[self.north])
+
+    def components(self, speed: np.ndarray, direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        angle = np.radians(direction)
+        return speed * np.sin(angle), speed * np.cos(angle) / self.scale
+
 
 @dataclass(frozen=True, eq=False)
 class RecordWeather:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
 
+from climgui.analyses.generate.blocks import ends_unusually, weather_features
 from climgui.analyses.generate.changes import ClimateChanges
 from climgui.analyses.generate.cycles import has_working_week, weekday
+from climgui.analyses.generate.levels import SeasonLevels
+from climgui.analyses.generate.native import fit_chain, pilot_seasons
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import GeneratedSeason, SyntheticTimeline
@@ -21,9 +24,13 @@ from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.io.settings import read_setting
 from climgui.rbridge import RProcess, load_weathergen
+from climgui.stats.climatology import group_sums
 
 _BLOCK_YEARS = 5  # drawn in turn by one R process; blocks run side by side
 _UNREPEATED = 3  # days within which none is drawn again
+_GOING_ON = 0.8  # the probability of the record's own next day, where it is in the state that was drawn
+_STRETCH = 2.0  # days that the package copies in one piece, on average
+_PILOT_YEARS = 500
 
 _EXTREME_QUANTILE = 0.8
 _FEWEST_DAYS, _FEWEST_YEARS = 25, 8
@@ -55,23 +62,43 @@ class _RProcessPool:
 def simulate(
     record: GeneratorRecord, timeline: SyntheticTimeline, params: GenerateParams, progress: Progress
 ) -> Iterator[SeriesSegment]:
-    changes = ClimateChanges.of(params, record)
-    observed = observed_days(record, timeline.season, params, changes, progress)
-    synthesis = Synthesis(record, timeline, params, progress, own_levels=False)
+    synthesis = Synthesis(record, timeline, params, progress)
+    observed = observed_days(synthesis, progress)
     with ExitStack() as running:
         processes = _RProcessPool(observed, progress, running)
+        seasons = _season_levels(processes, synthesis, progress.without_notes().part(0, 0))
         for number in range(params.realisations):
             share = progress.part(number / params.realisations, (number + 1) / params.realisations)
             random = np.random.default_rng([params.seed, number])
             seeds = random.integers(2**31 - 1, size=params.years + 1).tolist()
-            levels = _annual_levels(processes, params.years, seeds[-1])
-            days = _draw_days(processes, timeline, levels, seeds, share)
+            days = _draw_days(processes, timeline, _annual_levels(processes, params.years, seeds[-1]), seeds, share)
             draw = RandomDraw.of(days, record.follows[:: record.steps_per_day], timeline.follows, random)
-            # Other spells change a year's total, and scaling it back would undo them.
-            if levels and record.driver.kind == "precipitation" and not changes.changes_spells:
-                draw = replace(draw, levels=_annual_ratios(processes, synthesis, days, levels))
+            draw = synthesis.with_levels(draw, seasons, random)
             for start in range(0, len(days), synthesis.segment_days):
                 yield synthesis.segment(number, draw, start)
+
+
+def _season_levels(processes: _RProcessPool, synthesis: Synthesis, progress: Progress) -> SeasonLevels | None:
+    """Their pilot run would take R many minutes, so the built-in chain stands in for it, with as many joins."""
+    if not synthesis.has_levels:
+        return None
+    drawn, sensitivity = pilot_seasons(fit_chain(synthesis, _STRETCH, progress), synthesis)
+    if processes.observed.settings["annual"] is not None:
+        drawn, sensitivity = drawn[:_PILOT_YEARS], sensitivity[:_PILOT_YEARS]
+        with processes.borrow() as r:
+            chosen = np.array(r.call("pilot_years", years=len(drawn)), int).reshape(len(drawn), -1)
+        # The package makes each year of a few observed ones, and their seasons add to the variation.
+        drawn = drawn + _observed_seasons(processes.observed, synthesis)[chosen - 1].mean(axis=1)
+    return synthesis.fit_levels(drawn, sensitivity)
+
+
+def _observed_seasons(observed: ObservedDays, synthesis: Synthesis) -> np.ndarray:
+    """(whole year, part, column) mean anomalies of the days as they are drawn."""
+    rows, year, periods = observed.days["ROW"], observed.days["YEAR"], synthesis.slow.periods
+    season = periods.parts * year + periods.period[rows] % periods.parts
+    sums, counts = group_sums(season, synthesis.season_sums.days[:, rows, 0].T, periods.parts * (year.max() + 1))
+    means = periods.by_year(sums / np.maximum(counts, 1))[1:]
+    return means - means.mean(axis=0)
 
 
 def _annual_levels(processes: _RProcessPool, years: int, seed: int) -> list[float] | None:
@@ -115,50 +142,38 @@ def _draw_days(
     return np.array(drawn, np.int64)
 
 
-def _annual_ratios(processes: _RProcessPool, synthesis: Synthesis, days: np.ndarray, levels: list[float]) -> np.ndarray:
-    """As `RandomDraw.levels`: the share that brings each year's precipitation towards the annual model's."""
-    record, year, periods = synthesis.record, synthesis.timeline.year, synthesis.periods
-    with processes.borrow() as r:
-        ratios = r.call(
-            "annual_ratios", means=np.bincount(year, record.daily_driver[days]) / np.bincount(year), levels=levels
-        )
-    shares = np.zeros((periods.count, len(synthesis.series)))
-    shares[:, record.drivers] = np.take(ratios, np.arange(periods.count) // periods.parts, mode="clip")[:, None] - 1
-    return shares * synthesis.slow.skewed
-
-
 @dataclass(frozen=True)
 class ObservedDays:
     """The arguments of `set_record` in weathergen.R."""
 
     days: dict[str, np.ndarray]
+    starts: np.ndarray
+    ends: np.ndarray
     states: list[str]
     settings: dict[str, Any]
 
 
-def observed_days(
-    record: GeneratorRecord,
-    season: GeneratedSeason,
-    params: GenerateParams,
-    changes: ClimateChanges,
-    progress: Progress,
-) -> ObservedDays:
-    rows = _drawable_days(record)
+def observed_days(synthesis: Synthesis, progress: Progress) -> ObservedDays:
+    record, season, params = synthesis.record, synthesis.timeline.season, synthesis.params
+    rows, changes = _drawable_days(record), ClimateChanges.of(params, record)
     year, day = season.locate(record.days)
     state = _states(record, rows, changes)
-    driver, second = (values / (np.nanstd(values) or 1) for values in _matched_values(record))
+    usable = record.by_day(record.usable).all(axis=1)
+    ends = weather_features(record, synthesis.anomalies, synthesis.after_a_day, record.steps_per_day, usable)[0].T
     weekly = has_working_week(record)
     if weekly:
         progress.note("The record has a working week, so every day is drawn from the same weekday.")
     wanted = params.annual and record.cluster is None
     year, annual = _annual_means(record, year, rows, season) if wanted else (np.zeros_like(year), None)
-    if wanted and annual is None:
-        progress.note(f"The record has under {_FEWEST_YEARS} whole years, so there is no annual model.")
     days = {"ROW": rows, "YEAR": year[rows], "MONTH": record.day_month[rows] + 1, "DAY": day[rows]}
     days["WEEKDAY"] = weekday(record.days[rows])
-    for name, values in {"STATE": state, "PRCP": driver, "TEMP": second}.items():
+    for name, values in {"STATE": state, "PRCP": _matched_driver(record)}.items():
         days |= {name: values[rows], f"{name}_PREV": values[rows - 1]}
+    days["STATE_NEXT"] = np.where(np.isin(rows + 1, rows), np.roll(state, -1)[rows], state[rows])
+    days["UNUSUAL"] = ends_unusually(record, ends.T, usable)[rows]
     settings = {
+        "going_on": _GOING_ON,
+        "looks_ahead": record.steps_per_day > 1 and record.driver.is_continuous,
         "annual": annual,
         "year_days": season.year_days,
         "window": np.clip(_WINDOW_DAYS * (2 if weekly else 1) * season.length / len(rows) / 2, 3, 20),
@@ -169,7 +184,8 @@ def observed_days(
         "dry_spell": changes.dry_spell_factor,
         "wet_spell": changes.wet_spell_factor,
     }
-    return ObservedDays(days, np.unique(state).tolist() if record.switches else ["d", "w", "e"], settings)
+    states = np.unique(state).tolist() if record.switches else ["d", "w", "e"]
+    return ObservedDays(days, ends[rows - 1].ravel(), ends[rows].ravel(), states, settings)
 
 
 def _drawable_days(record: GeneratorRecord) -> np.ndarray:
@@ -206,16 +222,11 @@ def _states(record: GeneratorRecord, rows: np.ndarray, changes: ClimateChanges) 
     return np.where(driver <= low[month], "d", np.where(driver <= high[month], "w", "e"))
 
 
-def _matched_values(record: GeneratorRecord) -> tuple[np.ndarray, np.ndarray]:
-    """Each (day,), as the day ends: the driver, and a temperature or else the next variable that has a level.
-
-    Precipitation is matched by its daily mean.
-    """
-    last = record.by_day(record.values)[:, -1]
-    others = [n for n, column in enumerate(record.columns) if n not in record.drivers and column.has_level]
-    others.sort(key=lambda n: record.columns[n].kind != "temperature")
-    driver = last[:, record.drivers].mean(axis=1) if record.driver.is_continuous else record.daily_driver
-    return driver, last[:, others[0]] if others else np.zeros(len(last))
+def _matched_driver(record: GeneratorRecord) -> np.ndarray:
+    """(day,) in standard deviations, as the day ends. Precipitation is matched by its daily mean."""
+    last = record.by_day(record.values)[:, -1, record.drivers].mean(axis=1)
+    driver = last if record.driver.is_continuous else record.daily_driver
+    return driver / (np.nanstd(driver) or 1)
 
 
 def _annual_means(

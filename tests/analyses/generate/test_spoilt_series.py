@@ -148,7 +148,7 @@ def test_a_spoilt_series_fails(run, name, spoil, checks):
 
 
 def test_rare_windows_are_judged_relative_to_their_share(run):
-    data = judged(run, "hs", lambda x: x * np.where(x.index.month == 1, 0.86, 1))
+    data = judged(run, "hs", lambda x: x * np.where(x.index.month == 1, 0.88, 1))
     observed, synthetic = float(data["observed_window_cycle"][0]), float(data["synthetic_window_cycle"][1, 0])
     assert 2 * observed < synthetic < observed + 3
     assert data["check_verdict"][data["check_statistic"] == "Weather windows (%)"] != "holds"

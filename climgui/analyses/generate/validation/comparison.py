@@ -22,6 +22,7 @@ from climgui.analyses.generate.validation.samples import (
     Span,
     ValidatedSeries,
     WeatherSample,
+    calendar_years,
     observed_sample,
     spans_of,
     synthetic_sample,
@@ -162,14 +163,23 @@ class RecordComparison:
             for name, value in seen.items()
         }
 
-    def _record_blocks(self) -> list[slice]:
+    def _record_blocks(self) -> list[np.ndarray]:
         """The record's days in up to ten blocks of whole years."""
         starts = self.sample.year_starts
         stops, steps = np.append(starts[1:], len(self.sample.year)), np.add.reduceat(self.sample.known.sum(1), starts)
         years = np.flatnonzero(steps > (_WHOLE * np.median(steps[steps > 0]) if self.settings.seasonal else 0))
-        if len(years) < FEWEST_BLOCKS:
+        blocks = self._year_blocks(years)
+        if len(blocks) < FEWEST_BLOCKS:
             return []
-        return [slice(starts[own[0]], stops[own[-1]]) for own in np.array_split(years, min(len(years), _RECORD_BLOCKS))]
+        return [np.concatenate([np.arange(starts[year], stops[year]) for year in own]) for own in blocks]
+
+    def _year_blocks(self, years: np.ndarray) -> list[np.ndarray]:
+        """These of the sample's years in up to ten blocks. One year at several pooled sites is never parted."""
+        names = self.sample.year[self.sample.year_starts[years]]
+        if self.basis.observed.pooled_sites > 1:
+            names = calendar_years(names)
+        distinct = np.unique(names)
+        return [years[np.isin(names, own)] for own in np.array_split(distinct, min(len(distinct), _RECORD_BLOCKS))]
 
     def _settings(self, pooled: WeatherSample) -> StatisticSettings:
         record, ranges = self.basis.observed, []
@@ -200,7 +210,7 @@ class RecordComparison:
         parts = list(pairwise(range(0, len(made) + 1, years)))
         samples = [made[slice(*part)].statistics() for part in parts[:: -(-len(parts) // _MOST_SAMPLES)]]
         held = np.flatnonzero(seen.steps.any(axis=1))
-        blocks = np.array_split(held, min(len(held), _RECORD_BLOCKS))
+        blocks = self._year_blocks(held)
         others = [seen[np.setdiff1d(held, block)].statistics() for block in blocks]
         ours, shares = made.statistics(), (len(samples) * years / len(made), years / self.record_years)
         has_years = min(np.count_nonzero(seen.covered), np.count_nonzero(made.covered)) >= FEWEST_YEARS

@@ -97,6 +97,11 @@ class WeatherSample:
         return np.flatnonzero(np.diff(self.year, prepend=self.year[0] - 1))
 
 
+def calendar_years(years: np.ndarray) -> np.ndarray:
+    """A `WeatherSample`'s years, without what tells its members apart."""
+    return years % _MEMBERS_APART
+
+
 def observed_sample(record: GeneratorRecord, season: GeneratedSeason, chosen: ValidatedSeries) -> WeatherSample:
     """The record's usable steps."""
     year, day = season.locate(record.days)
