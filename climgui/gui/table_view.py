@@ -3,35 +3,41 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence, QPalette, QShortcut
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence, QPalette, QResizeEvent, QShortcut
 from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
-    QVBoxLayout,
     QWidget,
 )
 
 from climgui.core.views import Table
+from climgui.gui import widgets
+from climgui.gui.widgets import ScrollArea, text_width
 from climgui.plotting.surface import Look
-from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone
+from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone, share_width, side_by_side
 
-_WIDEST, _PADDING = 420, 26
+_PADDING, _CHIP, _ANY_HEIGHT = 22, 24, 2**24 - 1
+_BLOCK_ROWS = 14  # of a block that has others below it; further rows scroll
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
-
-
-def _halved(title: str) -> str:
-    spaces = [place for place, letter in enumerate(title) if letter == " "]
-    middle = min(spaces, key=lambda place: abs(2 * place - len(title)), default=0)
-    return f"{title[:middle]}\n{title[middle + 1 :]}" if middle else title
 
 
 class _SpacedCells(QStyledItemDelegate):
@@ -41,6 +47,8 @@ class _SpacedCells(QStyledItemDelegate):
 
 
 class TableView(QWidget):
+    """Columns that do not fit the width continue in a block below, as on paper. Each block repeats the first."""
+
     cluster_clicked = Signal(int)
     time_clicked = Signal(object)
     hovered = Signal(str)
@@ -48,21 +56,24 @@ class TableView(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAutoFillBackground(True)
-        self.model, self.cells = TableModel(self), QTableView(self)
+        self.model, self._stack = TableModel(self), widgets.column(spacing=10)
+        self._selection = QItemSelectionModel(self.model, self)
+        self._bodies: list[int] = []  # the width of each column's text
+        self._header_style = ""
+        self.blocks: list[QTableView] = []
+        self.cells = self._add_block()
         self._title = QLabel(self, textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=5)
         font = self._title.font()
         font.setBold(True)
         self._title.setFont(font)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self._title)
-        layout.addWidget(self.cells)
-        self._set_up_cells()
+        self._area = ScrollArea(self._stack)
+        self.setLayout(widgets.column(self._title, self._area, spacing=0))
 
-    def _set_up_cells(self) -> None:
-        cells, header = self.cells, self.cells.horizontalHeader()
+    def _add_block(self) -> QTableView:
+        cells = QTableView(self)
+        header = cells.horizontalHeader()
         cells.setModel(self.model)
+        cells.setSelectionModel(self._selection)
         cells.setItemDelegate(_SpacedCells(cells))
         cells.setFrameShape(QTableView.Shape.NoFrame)
         cells.setShowGrid(False)
@@ -70,14 +81,19 @@ class TableView(QWidget):
         cells.setAlternatingRowColors(True)
         cells.setMouseTracking(True)
         cells.setTabKeyNavigation(False)
-        cells.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        cells.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         cells.verticalHeader().hide()
         cells.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         cells.verticalHeader().setDefaultSectionSize(cells.fontMetrics().height() + 8)
         header.setHighlightSections(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        cells.setSortingEnabled(True)
+        header.setStyleSheet(self._header_style)
+        header.sortIndicatorChanged.connect(self._sort)
+        cells.verticalScrollBar().valueChanged.connect(self._scroll)
         cells.clicked.connect(self._choose)
         QShortcut(Qt.Key.Key_Return, cells, self._choose_current, context=Qt.ShortcutContext.WidgetShortcut)
         cells.entered.connect(self._hover)
@@ -87,36 +103,69 @@ class TableView(QWidget):
         copy.triggered.connect(self.copy)
         cells.addAction(copy)
         cells.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.blocks.append(cells)
+        self._stack.addWidget(cells)
+        return cells
 
     def show_table(self, table: Table, keep_place: bool) -> None:
-        cells, header = self.cells, self.cells.horizontalHeader()
-        same = keep_place and list(table.columns) == list(self.model.table.columns)
-        scrolled = cells.verticalScrollBar().value() if same else 0
+        model, header = self.model, self.cells.horizontalHeader()
+        same = keep_place and list(table.columns) == list(model.table.columns)
+        scrolled = self.cells.verticalScrollBar().value() if same else 0
         self._title.setText(table.title)
         self._title.setVisible(bool(table.title))
-        self.model.set_table(table)
-        cells.sortByColumn(header.sortIndicatorSection() if same else -1, header.sortIndicatorOrder())
-        cells.verticalScrollBar().setValue(scrolled)
+        model.set_table(table)
+        self._sort(header.sortIndicatorSection() if same else -1, header.sortIndicatorOrder())
+        sample = range(0, len(model.order), len(model.order) // 40 + 1)
+        self._bodies = [max((text_width(each.text(row)) for row in sample), default=0) for each in model.columns]
+        if self._bodies and table.clusters is not None:
+            self._bodies[0] += _CHIP
+        self._fit_columns()
+        self._scroll(scrolled)
+        if not same:
+            self._area.verticalScrollBar().setValue(0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
         self._fit_columns()
 
+    def _sort(self, by: int, order: Qt.SortOrder) -> None:
+        for header in (block.horizontalHeader() for block in self.blocks):
+            with QSignalBlocker(header):
+                header.setSortIndicator(by, order)
+        self.model.sort(by, order)
+
+    def _scroll(self, position: int) -> None:
+        for block in self.blocks:
+            block.verticalScrollBar().setValue(position)
+
     def _fit_columns(self) -> None:
-        """Titles go on two lines when that saves scrolling sideways."""
-        model, measure = self.model, self.cells.fontMetrics().horizontalAdvance
-        sample = range(0, len(model.order), len(model.order) // 40 + 1)
-        bodies = [max((measure(column.text(row)) for row in sample), default=0) for column in model.columns]
-        if bodies and model.table.clusters is not None:
-            bodies[0] += 24
-        if (
-            sum(max(body, measure(title)) + _PADDING for body, title in zip(bodies, model.titles, strict=True))
-            > self.width()
-        ):
-            model.titles = [
-                _halved(t) if measure(t) > body else t for body, t in zip(bodies, model.titles, strict=True)
-            ]
-            model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(bodies) - 1)
-        for number, (body, title) in enumerate(zip(bodies, model.titles, strict=True)):
-            self.cells.setColumnWidth(number, min(_WIDEST, max(body, *map(measure, title.split("\n"))) + _PADDING))
-        self.cells.horizontalHeader().setStretchLastSection(bool(bodies) and not model.columns[-1].is_numeric)
+        model, bar = self.model, self.cells.verticalScrollBar().sizeHint().width()
+        titles, room = [each.title for each in model.columns], self.width() - bar
+        sizes = _column_sizes(titles, self._bodies, room)
+        if sum(least for least, _ in sizes) > room and len(model.order) > _BLOCK_ROWS:
+            room -= bar  # each block then has a scroll bar too
+            sizes = _column_sizes(titles, self._bodies, room)
+        groups = side_by_side([least for least, _ in sizes], room)
+        while len(self.blocks) < len(groups):
+            self._add_block()
+        by_block = [_shared(group, sizes, room) for group in groups]
+        every = {number: width for widths in by_block for number, width in widths.items()}
+        model.set_titles([_wrapped(title, every[number] - _PADDING) for number, title in enumerate(titles)])
+        for block, widths in zip_longest(self.blocks, by_block):
+            block.setVisible(widths is not None)
+            if widths is not None:
+                self._fit_block(block, widths, is_alone=len(groups) == 1)
+
+    def _fit_block(self, block: QTableView, widths: Mapping[int, float], is_alone: bool) -> None:
+        for number in range(self.model.columnCount()):
+            block.setColumnHidden(number, number not in widths)
+            if number in widths:
+                block.setColumnWidth(number, int(widths[number]))
+        rows = min(self.model.rowCount(), _BLOCK_ROWS) * block.verticalHeader().defaultSectionSize()
+        height = block.horizontalHeader().sizeHint().height() + rows + 2
+        block.setMinimumHeight(1 if is_alone else height)
+        block.setMaximumHeight(_ANY_HEIGHT if is_alone else height)
+        self._stack.setAlignment(Qt.AlignmentFlag(0) if is_alone else _Align.AlignTop)
 
     def set_look(self, look: Look) -> None:
         self.model.look, theme, palette, role = look, look.theme, self.palette(), QPalette.ColorRole
@@ -128,11 +177,14 @@ class TableView(QWidget):
             for each in roles:
                 palette.setColor(each, colour)
         self.setPalette(palette)
-        self.cells.horizontalHeader().setStyleSheet(
+        self._area.setStyleSheet(f"#contents {{ background: {theme.paper} }}")
+        self._header_style = (
             f"QHeaderView {{ background: {theme.paper} }} QHeaderView::section {{ background: {theme.paper}; "
             f"color: {theme.label}; padding: 3px 8px; border: none; border-bottom: 1px solid {theme.frame} }}"
         )
-        self.cells.viewport().update()
+        for block in self.blocks:
+            block.horizontalHeader().setStyleSheet(self._header_style)
+            block.viewport().update()
 
     def copy(self) -> None:
         """The selected rows and columns, or the whole table if at most one cell is selected."""
@@ -158,6 +210,33 @@ class TableView(QWidget):
         self.hovered.emit(f"{self.model.columns[index.column()].name}: {index.data()}")
 
 
+def _column_sizes(titles: Sequence[str], bodies: Sequence[int], room: int) -> list[tuple[float, float]]:
+    """For each column its least width, with its title wrapped, and the width that it wants."""
+    sizes: list[tuple[float, float]] = []
+    for title, body in zip(titles, bodies, strict=True):
+        head = max(map(text_width, _wrapped(title, text_width(title) / 2.5).split("\n")))
+        most = room - sizes[0][0] if sizes else room * 0.6
+        sizes.append((min(max(body, head) + _PADDING, most), min(max(body, text_width(title)) + _PADDING, most)))
+    return sizes
+
+
+def _shared(group: Sequence[int], sizes: Sequence[tuple[float, float]], room: int) -> dict[int, float]:
+    """The widths of a block's columns. The first is alike in every block, and none is much wider than it wants."""
+    others = [sizes[n] for n in group[1:]]
+    room_left = min(room - sizes[0][0], sum(wanted + _PADDING / 2 for _, wanted in others))
+    return dict(zip(group, [sizes[0][0], *(share_width(others, room_left) if others else ())], strict=True))
+
+
+def _wrapped(title: str, width: float) -> str:
+    lines: list[str] = []
+    for word in title.split():
+        if lines and text_width(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return "\n".join(lines)
+
+
 class TableModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -170,6 +249,11 @@ class TableModel(QAbstractTableModel):
         self.columns: list[FormattedColumn] = columns_of(table)
         self.titles = [column.title for column in self.columns]
         self.endResetModel()
+
+    def set_titles(self, titles: list[str]) -> None:
+        if titles != self.titles:
+            self.titles = titles
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(titles) - 1)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.order)

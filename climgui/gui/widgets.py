@@ -64,9 +64,9 @@ def show_text(target: QLabel, text: str | None) -> None:
     target.setVisible(bool(text))
 
 
-def breakable(text: str) -> str:
-    """With places to wrap inside words that are wider than a column, such as paths."""
-    return re.sub(r"\S{32,}", lambda word: "\u200b".join(re.findall(r".{1,8}", word[0])), text)
+def breakable(text: str, longest: int = 31) -> str:
+    """With places to wrap inside words of more than `longest` characters, such as paths."""
+    return re.sub(rf"\S{{{longest + 1},}}", lambda word: "\u200b".join(re.findall(r".{1,8}", word[0])), text)
 
 
 def text_width(text: str) -> int:

@@ -4,7 +4,7 @@ from itertools import combinations
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QScrollArea, QTableView, QWidget
 
 from climgui.gui.canvas import ControlWidget
 from climgui.gui.editors.choices import ChoiceEditor
@@ -77,6 +77,8 @@ def _overlaps(widget):
 def _scrolls_sideways(widget):
     if isinstance(widget, QScrollArea) and widget.widget().width() > widget.viewport().width():
         yield f"its contents are {widget.widget().width()} wide, in {widget.viewport().width()}"
+    if isinstance(widget, QTableView) and widget.horizontalHeader().length() > widget.viewport().width():
+        yield f"its columns are {widget.horizontalHeader().length()} wide, in {widget.viewport().width()}"
 
 
 _CHECKS = (_clipped, _overlaps, _scrolls_sideways)

@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from PySide6.QtWidgets import QApplication, QLabel, QScrollBar
 
 from climgui.analyses import all_analyses
+from climgui.core.views import Table
 from climgui.data.inputs import Input
 from climgui.gui.editors.roles import InputEditor, InputsEditor
 from climgui.gui.editors.rows import ChoiceOrRowEditor, RowsEditor
@@ -76,11 +78,48 @@ def test_no_form_or_answer_is_clipped_overlaps_or_scrolls_sideways(user, tmp_pat
     assert not flaws, "\n".join(sorted(set(flaws)))
 
 
+def test_no_form_in_a_dialog_nor_table_is_clipped(user, tmp_path):
+    user.open(shutil.copytree(Path(__file__).parents[1] / "fixtures", tmp_path / "saved") / "project-2.climgui")
+    window, workspace, flaws = user.window, user.workspace, []
+    window.resize(*min(SIZES))
+    for entry in list(workspace.results):
+        workspace.choose_result(entry)
+        for offer in (offer for offer in entry.offers if isinstance(offer.build(workspace.focus), Table)):
+            user.show(offer.panel, offer.title)
+            lay_out()
+            flaws += [f"{offer.title}: {flaw}" for flaw in flaws_in(user.panels[offer.panel])]
+    workspace.choose_result(next(entry for entry in workspace.results if entry.result.analysis == "generate"))
+    user.settle()
+    workspace.add_result(replace(workspace.result, number=0))
+    openers = [
+        lambda: user.press(window.answer, "Report"),
+        lambda: user.press(window.answer, "Figures"),
+        lambda: user.menu("Result", "Compare"),
+        lambda: user.choose(window.answer.save_button, "The synthetic series"),
+        lambda: user.click(user.panels["series"].save_button),
+        lambda: user.press(user.request.data, "How it is read"),
+    ]
+    for open_dialog in openers:
+        user.settle()
+        open_dialog()
+        dialog = user.dialog()
+        user.settle()
+        open_fully(dialog)
+        for theme in ("light", "dark"):
+            window.theme.choose(theme)
+            dialog.resize(dialog.size().boundedTo(window.size()))
+            lay_out()
+            flaws += [f"{dialog.windowTitle()}: {flaw}" for flaw in flaws_in(dialog)]
+            assert dialog.width() <= window.width() and dialog.height() <= window.height(), dialog.windowTitle()
+        dialog.reject()
+    assert not flaws, "\n".join(sorted(set(flaws)))
+
+
 @pytest.mark.skipif(SCALED, reason="this is that run")
 def test_the_same_holds_at_150_per_cent():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=short", __file__, "-k", "no_form"]
     ended = subprocess.run(command, env=os.environ | {"QT_SCALE_FACTOR": "1.5"}, capture_output=True, text=True)
-    assert "1 passed" in ended.stdout, ended.stdout
+    assert "2 passed" in ended.stdout, ended.stdout
 
 
 def test_planted_flaws_are_found(qtbot):

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextDocument, QTextOption
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton, QVBoxLayout
 
 from climgui.core.result import NextStep
 from climgui.core.summaries import parts_of, table_cells
-from climgui.gui.dialogs import TextDialog, show_dialog
 from climgui.gui.open_results import OpenResult
 from climgui.gui.opening import OpenCommands
 from climgui.gui.results.clusters import ClusterList
@@ -35,12 +34,15 @@ from climgui.gui.widgets import (
     row,
     show_text,
     tab_through,
+    text_width,
     tool,
 )
 from climgui.gui.wording import stated_options
 from climgui.gui.workspace import Workspace
+from climgui.plotting.table import side_by_side
 
 _LEAST_WIDTH, _MARGIN = 280, 10
+_CELL_GAP, _LONGEST_WORD = 8, 15
 _TEXT_WIDTH = _LEAST_WIDTH - 2 * _MARGIN - 12  # beside a scroll bar
 
 
@@ -168,20 +170,24 @@ def _fill_details(place: QVBoxLayout, lines: list[str]) -> None:
             place.addWidget(label(breakable(text), wrap=True))
 
 
-def _table(lines: list[str]) -> QWidget:
-    """One that is too wide for the column opens beside it."""
-    cells = table_cells(list(map(html.escape, lines)))
-    rows = ("".join(f"<td>{cell}</td>" for cell in each) for each in cells)
-    text = f"<style>td {{ padding: 0 6px 1px 0 }}</style><table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
-    document = QTextDocument(documentMargin=0)
-    document.setDefaultTextOption(QTextOption())  # wraps between words only, as a label does
-    document.setHtml(text)
-    document.setTextWidth(_TEXT_WIDTH)
-    if document.idealWidth() <= _TEXT_WIDTH:
-        return _rich_label(text)
+def _table(lines: list[str]) -> QLabel:
+    """Columns that do not fit beside the first continue in a block below. Cells wrap between words."""
+    columns = list(zip_longest(*table_cells(lines), fillvalue=""))
+    widths = [_least_width(cells) + _CELL_GAP for cells in columns]
+    blocks = []
+    for group in side_by_side(list(widths), _TEXT_WIDTH):
+        heading, *rows = zip(*(columns[number] for number in group), strict=True)
+        blocks.append(f"<table cellspacing='0'>{_table_row(heading, 'th')}{''.join(map(_table_row, rows))}</table>")
+    style = f"td, th {{ padding: 0 {_CELL_GAP}px 1px 0 }} table {{ margin-bottom: 6px }}"
+    return _rich_label(f"<style>{style} th {{ font-weight: normal; font-style: italic }}</style>{''.join(blocks)}")
 
-    def open_table() -> None:
-        show_dialog(TextDialog(made.window(), "Table", "\n".join(lines)), modal=False)
 
-    made = button("Show the table…", open_table, "link")
-    return made
+def _table_row(cells: Sequence[str], tag: str = "td") -> str:
+    texts = (html.escape(breakable(cell, _LONGEST_WORD)) for cell in cells)
+    return "<tr>" + "".join(f"<{tag} align='left'>{text}</{tag}>" for text in texts) + "</tr>"
+
+
+def _least_width(cells: Sequence[str]) -> float:
+    """The heading, which is first, may wrap at any word; the others only where they are long."""
+    words = max(map(text_width, breakable(" ".join(cells), _LONGEST_WORD).replace("\u200b", " ").split()), default=0)
+    return max(words, min(max(map(text_width, cells[1:]), default=0), _TEXT_WIDTH / 2 - _CELL_GAP))

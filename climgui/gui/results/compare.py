@@ -186,7 +186,7 @@ class CompareDialog(QDialog):
         pairs = {name: (left.get(name) or "not set", right.get(name) or "not set") for name in left | right}
         if left["analysis"] != right["analysis"]:
             pairs = {"analysis": pairs["analysis"]}
-        differing = [f"{name}: {one} | {two}" for name, (one, two) in pairs.items() if one != two]
+        differing = [f"{name} (A: {one}; B: {two})" for name, (one, two) in pairs.items() if one != two]
         self.differences.setText(
-            "They differ in " + ";   ".join(differing) if differing else "Their settings are the same."
+            "They differ in " + ", ".join(differing) + "." if differing else "Their settings are the same."
         )

@@ -13,6 +13,7 @@ from climgui.core.views import Axis, Bars, Colours, Grid, Lines, Map, Points, Ta
 from climgui.gui.canvas import ViewWidget, prepare
 from climgui.plotting.colours import DARK, LIGHT, cluster_colour
 from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, turn_wheel
+from tests.gui.flaws import flaws_in
 from tests.plotting.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -198,3 +199,19 @@ def test_a_table_sorts_copies_and_takes_clicks(widget, heard, qtbot):
     assert (heard["cluster_clicked"], heard["time_clicked"]) == ([5], [2 * DAY])
     cells.actions()[0].trigger()
     assert QGuiApplication.clipboard().text() == f"name\tvalue\nb\t-1.0\n'=1+1\t{np.pi}\n"
+
+
+@pytest.mark.parametrize("rows", [3, 60])
+def test_a_wide_table_goes_on_below_and_sorts_as_one(widget, qtbot, rows):
+    columns = {f"Return level of {years} years (m)": np.arange(rows) * -float(years) for years in range(1, 16)}
+    widget.show_view(Table("Wide", {"name": [f"site {row}" for row in range(rows)], **columns}))
+    for width in (330, 900):
+        widget.resize(width, 400)
+        qtbot.wait(20)
+        blocks = [block for block in widget.table.blocks if block.isVisible()]
+        blocks[-1].sortByColumn(15, Qt.SortOrder.AscendingOrder)
+        qtbot.wait(20)
+        shown = [[number for number in range(16) if not block.isColumnHidden(number)] for block in blocks]
+        assert len(blocks) > 1 and {each[0] for each in shown} == {0} and not flaws_in(widget)
+        assert [number for each in shown for number in each[1:]] == list(range(1, 16))
+        assert blocks[0].model().index(0, 0).data() == f"site {rows - 1}"
