@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from climgui.stats.distributions import weighted_quantiles
 from climgui.stats.jit import kernel
 from climgui.stats.runs import follows_among, holds_for, unbroken_for
 
@@ -85,7 +86,7 @@ def kaplan_meier(
 
     One that is `CUT_SHORT` in `taken` is longer than the steps for which it could be `watched`. It hands its weight on
     to all that are longer still, in proportion, so the sum of the `weights` is kept. A length is infinite where the
-    record cannot tell it: no wait that long was seen to end, or under `_LEAST_WATCHED` of them could have been.
+    record cannot tell it: no wait that long was seen to end, or under `_LEAST_WATCHED` of all are watched so long.
     """
     cut = taken == CUT_SHORT
     lengths, weights = np.where(cut, watched, taken), np.ones(len(taken)) if weights is None else weights
@@ -97,7 +98,7 @@ def kaplan_meier(
     longer = np.append(np.cumsum(leaving[:0:-1])[::-1], 0)
     # The share that is still watched after each length. A wait that ends stands for 1 / that share before it.
     still = np.cumprod(np.divide(longer, longer + lost, out=np.zeros(len(lost)), where=longer > 0))
-    last = int(np.argmax(still < _LEAST_WATCHED))
+    last = min(int(np.argmin(still)), int(weighted_quantiles(watched, np.array(1 - _LEAST_WATCHED), told)))
     beyond = lengths + cut > last
     kept = np.where(cut & ~beyond, 0, told / np.append(1, still)[np.minimum(lengths, last)])
     return np.where(beyond, np.inf, lengths), kept

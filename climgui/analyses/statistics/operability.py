@@ -58,13 +58,20 @@ def _quantile_hours(
 
     Each class has its own `kaplan_meier`, so that a summer's waits never stand in for an autumn's.
     """
-    lengths, weights, found = np.zeros(len(steps), np.float32), np.zeros(len(steps), np.float32), []
+    tallies = []
     for each in range(starts):
         own = steps.counted_among(start == each)
-        lengths[own], weights[own] = kaplan_meier(taken[own], watched[own], steps.step_weights(own))
-        found.append(quantile_interval(lengths[own], steps.block[own], QUANTILES, weights[own], steps.evidence))
-    found.append(quantile_interval(lengths, steps.block, QUANTILES, weights, steps.evidence))
+        tallies.append(_tally(steps.block[own], *kaplan_meier(taken[own], watched[own], steps.step_weights(own))))
+    tallies.append(_tally(*np.hstack(tallies)))
+    found = [quantile_interval(length, block, QUANTILES, weight, steps.evidence) for block, length, weight in tallies]
     return np.maximum(np.stack(found, axis=1), 0) * steps.clock.step / HOUR
+
+
+def _tally(block: np.ndarray, lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(3, pair) each distinct pair of block and length, in order, with its summed weight. They are far fewer."""
+    distinct, rank = np.unique(lengths, return_inverse=True)
+    pairs, pair = np.unique(block.astype(np.int64) * len(distinct) + rank, return_inverse=True)
+    return np.array([pairs // len(distinct), distinct[pairs % len(distinct)], np.bincount(pair, weights)], float)
 
 
 def limit_table(plan: StatisticsPlan, varied: VariedLimit, record: SiteRecord, progress: Progress) -> Figures:

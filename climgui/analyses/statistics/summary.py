@@ -224,9 +224,7 @@ def _about_waits(source: ShownSource) -> Iterator[str]:
 
 def _months_without_wait(source: ShownSource) -> np.ndarray:
     """From 0, those that have data but no P90."""
-    return np.flatnonzero(
-        np.isnan(source.narrowed(quantile=0.9)["waiting_time"]) & ~np.isnan(source["waits_cut_short"])
-    )
+    return np.flatnonzero(np.isnan(source.narrowed(quantile=0.9)["waiting_time"]) & ~np.isnan(source["window_share"]))
 
 
 def _of_map(data: xr.Dataset) -> str:

@@ -52,7 +52,7 @@ class DescribedVariable:
     @property
     def title(self) -> str:
         known = "" if self.quantity.key in ("other", "difference") else self.quantity.label
-        long_name = str(self.attrs.get("long_name") or known)
+        long_name = str(self.attrs.get("long_name") or known).removeprefix(f"{self.name}: ")
         if long_name.lower() in ("", self.name.lower()) or len(long_name) > 40:
             return self.label
         return f"{long_name[0].upper()}{long_name[1:]}, {self.label}"

@@ -154,6 +154,8 @@ def test_clusters_split_every_table(record):
     expected = [float(real["hs"].mean()), *(float(real["hs"][label == cluster].mean()) for cluster in (0, 1))]
     assert result["overall_mean"].sel(variable="hs").to_numpy() == approx(expected)
     assert result["window_share"].sel(month=7).notnull().to_numpy().tolist() == [True, False, False]
+    highs = result["return_level"].sel(tail="high")
+    assert not (highs > highs.isel(source=0)).any()
     views = climgui.views(result.renamed({0: "Mild"}))
     for name in ("monthly", "window-table", "return-level-table", "event-frequency"):
         assert set(views[name].clusters) == {-1, 0, 1}

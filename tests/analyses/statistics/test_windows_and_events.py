@@ -82,6 +82,13 @@ def test_a_wait_longer_than_the_stretches_gets_no_number_and_the_summary_says_so
     assert "cannot be told for Jan" in result.summary()
 
 
+def test_one_long_stretch_does_not_speak_for_a_record_of_short_ones():
+    frame = sea(20)[["hs"]]
+    kept = (frame.index.day % 6 > 0) | (frame.index.year == 2010)
+    waits = climgui.statistics(frame[kept], window_limit="hs<1.8", window_length="1d")["waiting_time"]
+    assert np.isnan(waits.sel(month=1, quantile=0.9))
+
+
 def test_a_short_record_leaves_the_upper_end_of_a_wait_open():
     result = climgui.statistics(sea(4)[["hs"]], window_limit="hs<1.5")
     assert " or more)" in result.summary()
