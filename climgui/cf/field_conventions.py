@@ -47,7 +47,8 @@ _CONVENTIONS = {
     **dict.fromkeys(("wind_speed", "current_speed", "wave_height"), FieldConvention("yellow-purple")),
     **dict.fromkeys(("radiation", "sunshine"), FieldConvention("yellow-red")),
     **dict.fromkeys(("eastward_wind", "northward_wind", "eastward_current", "northward_current"), _SIGNED),
-    **dict.fromkeys(("water_level", "net_radiation", "difference"), _SIGNED),
+    **dict.fromkeys(("water_level", "net_radiation"), _SIGNED),
+    "difference": _SIGNED._replace(shown_as=_PASCAL),  # which an anomaly of pressure is
 }
 
 
