@@ -457,8 +457,8 @@ def circulation(
         climatology: Where types were found in anomalies, the climate that new days and model runs are measured
             from. auto: that of the types for a record under 10 years, else the record's own.
         composite_file: A file with other variables, on any grid, to average over each type's days.
-        composite_var: A variable to average, from those files or else from the input. Left out: each file's only
-            one.
+        composite_var: A variable to average, from those files or else from the input. A file with one variable
+            needs none.
         lag: Also average them this many time steps after each type's days; negative for before.
         index_file: A monthly or daily index, such as the NAO, to correlate with each type's monthly frequency.
         significance: The false discovery rate in the tests of composites, correlations and trends.
@@ -555,7 +555,7 @@ def analogues(
     weight: str | Sequence[str] | Mapping[Any, Any] = (),
     **options: Unpack[DataKeywords],
 ) -> AnalogueResult:
-    """Forecast a series from what followed similar situations, and score that; or find the days with a like map.
+    """Forecast a series from what followed similar situations, and score that; or find days with a similar map.
 
     Args:
         source: Files or folders, an open source, an xarray or pandas object, or a result that has series.

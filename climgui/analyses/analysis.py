@@ -70,6 +70,8 @@ class Analysis(Generic[P]):
     notice: Callable[[Mapping[str, Any]], str | None] = lambda values: None
     # For a run that forecasts, and so must not be given a value before its time.
     forecasting: Callable[[Selection, P], Forecasting | None] = lambda selection, params: None
+    # Refuses what the times of the inputs under roles already rule out, so that the window can say so before Run.
+    check_inputs: Callable[[Inputs, P], None] = lambda inputs, params: None
 
     def main_among(self, offers: Sequence[Offer]) -> list[str]:
         """The names of the views that a report shows by default. With none of `main_views`, the first few."""

@@ -51,6 +51,7 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     computation = analysis.computation()
     selection = computation.select(source, selection, params)
     opened = Inputs(source, selection, reading_progress, roles)
+    analysis.check_inputs(opened, params)
     _warn_of_doubts(opened, "", progress.part(0, 0, "Checking"))
     for other in (each for given_under in roles.values() for each in given_under):
         _warn_of_doubts(other, f"{other.source.name}: ", progress.part(0, 0, "Checking"))
@@ -66,12 +67,20 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
 
 
-def check(name: str, source: Source, options: Mapping[str, Any]) -> None:
-    """Refuse what `run` would refuse before it reads a value. `options` holds the selection and the `Params`."""
+def check(
+    name: str, source: Source, options: Mapping[str, Any], roles: Mapping[str, Sequence[OpenInput]] | None = None
+) -> None:
+    """Refuse what `run` would refuse before it reads a value. `options` holds the selection and the `Params`.
+
+    `roles` are the other inputs, if they have been opened.
+    """
     analysis = analysis_named(name)
     chosen, given = share_out(options, name, Selection, analysis.params)
     params = _params_of(analysis, given)
-    analysis.computation().select(*with_definitions(source, Selection(**chosen)), params)
+    source, selection = with_definitions(source, Selection(**chosen))
+    selection = analysis.computation().select(source, selection, params)
+    if roles:
+        analysis.check_inputs(Inputs(source, selection, Progress(), roles), params)
 
 
 def joined(

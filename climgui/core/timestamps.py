@@ -30,6 +30,16 @@ def period_ends(period: str, option: str) -> tuple[str, str]:
     return parts[0], parts[-1]
 
 
+def period_in_words(period: str) -> str:
+    """Such as "in 2003", "from 1991 to 2020" or "from 2015 on"."""
+    start, end = period_ends(period, "period")
+    if start == end:
+        return f"in {start}"
+    if start:
+        return f"from {start} to {end}" if end else f"from {start} on"
+    return f"up to {end}"
+
+
 def holds_times(variable: xr.DataArray | xr.Variable) -> bool:
     return variable.attrs.get("units") == TIME_UNITS
 

@@ -161,7 +161,7 @@ def _in_box(grid: SpatialGrid, columns: np.ndarray, box: tuple[float, float, flo
     if not len(columns):
         raise ClimguiError(
             f"The box {','.join(f'{edge:g}' for edge in box)} holds none of the data's {grid}. "
-            "Give it as S,N,W,E, and larger than a cell.",
+            "Give its south, north, west and east edges, further apart than a cell.",
             "box",
         )
     if grid.kind == "regular":

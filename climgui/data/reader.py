@@ -16,7 +16,7 @@ from climgui.core.progress import Progress
 from climgui.data.caching import FieldCache
 from climgui.data.cells import NearestCells, SelectedCells, positions_of, select_cells
 from climgui.data.formulas.terms import spread_over
-from climgui.data.lazy import LazyVariable, VariableList
+from climgui.data.lazy import LazyDataset, LazyVariable, VariableList
 from climgui.data.selection import Selection
 from climgui.data.timeline import SelectedTimes, select_times
 from climgui.data.transforms.base import Select, defined, planned
@@ -61,12 +61,12 @@ class Reader:
         known = {**former, **listing.known}
         return _on_one_grid([_named(name, known) for name in dict.fromkeys(listing.chosen)]), known
 
-    def sizes(self, selection: Selection) -> dict[str, int]:
-        """No value is looked at: any cell will do for a point."""
+    def outline(self, selection: Selection) -> LazyDataset:
+        """The shape and times of what `read` would give. No value is looked at: any cell will do for a point."""
         (fields, known), progress = self.chosen(selection), Progress()
         levels = {field: self.level_of(field, selection, progress) for field in fields}
         select = self._select(levels, selection, lambda *_: (0, 0), progress)
-        return planned([each for each in selection.transforms() if each.reshapes], known, select, progress).sizes()
+        return planned([each for each in selection.transforms() if each.reshapes], known, select, progress)
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
         fields, known = self.chosen(selection)

@@ -168,7 +168,7 @@ class Selection(Options):
         if self.box and not -90 <= self.box[0] <= self.box[1] <= 90:
             raise ClimguiError(
                 f"The box runs from latitude {self.box[0]:g} to {self.box[1]:g}. "
-                "Give it as S,N,W,E, with south first and both within ±90.",
+                "Give its south edge first and then its north edge, both within ±90.",
                 "box",
             )
         if self.resample and self.interpolate:

@@ -189,7 +189,11 @@ class Source:
 
     def size_of(self, selection: Selection) -> dict[str, int]:
         """The sizes of the dimensions that `read` would give. No value is read."""
-        return self.defining(selection)._reader.sizes(selection)
+        return self.defining(selection)._reader.outline(selection).sizes()
+
+    def axis_of(self, selection: Selection) -> TimeAxis:
+        """The times that `read` would give. No value is read."""
+        return self.defining(selection)._reader.outline(selection).axis
 
     def variables_of(self, selection: Selection) -> tuple[str, ...]:
         """The variables that `read` would give."""

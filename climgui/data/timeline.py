@@ -16,7 +16,7 @@ from climgui.core.durations import DAY, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, listed
 from climgui.core.progress import Progress
-from climgui.core.timestamps import calendar_of, period_ends
+from climgui.core.timestamps import calendar_of, period_ends, period_in_words
 from climgui.data.selection import Selection
 
 if TYPE_CHECKING:
@@ -77,11 +77,15 @@ class SelectedTimes(TimeAxis):
         except ClimguiError as error:
             raise ClimguiError(str(error), option) from None
         if all(parts) and last < first:
-            raise ClimguiError(f"The period {period} ends before it starts. Give it as START/END.", option)
+            raise ClimguiError(
+                f"The period {period_in_words(period)} ends before it starts. Exchange its ends.", option
+            )
         chosen = self.take(slice(*np.searchsorted(self.times, (first, last + 1))))
         if not len(chosen):
             raise ClimguiError(
-                f"There are no data in {period}: the record runs from {self.span()}. Choose another period.", option
+                f"There are no data {period_in_words(period)}: the record runs from {self.span()}. "
+                "Choose another period.",
+                option,
             )
         return chosen
 

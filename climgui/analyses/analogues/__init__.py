@@ -1,4 +1,4 @@
-"""Analogues: probabilistic forecasts from what followed similar situations, and the days with a like map."""
+"""Analogues: probabilistic forecasts from what followed similar situations, and the days with a similar map."""
 
 from climgui.analyses.analogues.params import AnalogueParams, forecasting
 from climgui.analyses.analysis import Analysis, Computation
@@ -19,8 +19,8 @@ def _result_type() -> type[Result]:
 
 ANALYSIS = Analysis(
     name="analogues",
-    title="Analogue forecasts",
-    help="Forecast a series from what followed similar situations, and score that; or find the days with a like map.",
+    title="Analogues",
+    help="Forecast a series from what followed similar situations, and score that; or find days with a similar map.",
     params=AnalogueParams,
     computation=_computation,
     result_type=_result_type,

@@ -45,8 +45,8 @@ def select(source: Source, selection: Selection, params: AnalogueParams) -> Sele
             option = dim if dim in ("member", "site") else "point"
             remedy = "Choose a point, or a box to average" if option == "point" else f"Choose a {dim}"
             raise ClimguiError(
-                f"Analogues need a single series, but {target} has {size} along {dim}. {remedy}. "
-                "Or compare whole maps with --like.",
+                f"A forecast needs a single series, but {target} has {size} along {dim}. {remedy}. "
+                "To find the days with similar maps, give a date as --like.",
                 option,
                 "like",
             )

@@ -76,7 +76,9 @@ def _departure_grid(data: xr.Dataset, title: str, maps: dict[str, np.ndarray], c
     """Each map as lines, over its departure from the season's mean in colour."""
     (usual, units), name = field_values(data, "season_map"), data.attrs["field"]
     departures = np.array([*maps.values(), field_values(data, "like_map")[0]]) - usual
-    colours = centred_colours(f"{name} less the season's mean", units, departures, _field_quantity(data))
+    colours = centred_colours(
+        f"{name.removesuffix(', anomaly')} less the season's mean", units, departures, _field_quantity(data)
+    )
     if "lat" not in data.coords:
         sites = Axis(categories=list(map(str, data["site"].to_numpy())))
         lines = [

@@ -11,7 +11,7 @@ from climgui.data.selection import Selection
 
 _FOREST = ("method", ("forest",))
 _FORECAST = ("like", (None,))
-_MAPS = "Days with a like map"
+_MAPS = "Days with a similar map"
 _ONLY_IN_FORECASTS = ("known", "holidays", "at", "test_from", "every", "weight")
 _ONLY_FOR_MAPS = ("composite_file", "composite_var", "late_from")
 
@@ -60,7 +60,7 @@ class AnalogueParams(Params):
     like: str | None = option(
         None,
         "Find the days whose maps are closest to this day's, in place of forecasting a series.",
-        label="Maps like that of",
+        label="Maps like this day's",
         kind="date",
         main=True,
     )

@@ -219,7 +219,9 @@ def _how_unusual(data: xr.Dataset) -> str:
 def _foretelling(data: xr.Dataset) -> list[str]:
     (ours, _, usual), units = field_values(data, "rmse")
     errors = [with_units(each[0], units) for each in (ours, usual)]
-    lines = [f"Their mean map differs from the day's by {errors[0]}, and the season's mean map by {errors[1]}."]
+    lines = [
+        f"The analogues' mean map differs from the day's by {errors[0]}, and the season's mean map by {errors[1]}."
+    ]
     if not len(known := np.flatnonzero(np.isfinite(ours))[1:]):
         return lines
     if len(failed := known[ours[known] >= usual[known]]):
@@ -235,7 +237,7 @@ def _about_the_change(data: xr.Dataset) -> list[str]:
     counts = f"p = {rounded(p_value, 2)}, {data.sizes['analogue']} analogues in each"
     lines = [f"The change between the periods is {verdict} ({counts})."]
     early, late = (with_units(each, axis.units) for each in scores.mean(axis=1))
-    return [*lines, f"Their mean {axis.label} is {early} in the early period and {late} in the late one."]
+    return [*lines, f"The analogues' mean {axis.label} is {early} in the early period and {late} in the late one."]
 
 
 def field_methods(data: xr.Dataset, params: Mapping[str, Any]) -> str:

@@ -16,7 +16,7 @@ def exports(data: xr.Dataset) -> list[Export]:
     composites = [f"composite{kind}{end}" for end in field_suffixes(data) for kind in ("", "_physical")]
     found = [
         Export("catalogue", "The dated catalogue", lambda: _dated_catalogue(data)),
-        Export("composites", "The composites", lambda: data[[*composites, "frequency"]]),
+        Export("composites", "The composites", lambda: _with_flags(data[[*composites, "frequency"]], data)),
         Export("types", "Statistics of each type", lambda: _by_method(data, _type_statistics)),
         Export("years", "Frequency by year", lambda: _by_method(data, lambda c: _frequency("year", *c.by_year()))),
         Export("months", "Frequency by month", lambda: _by_method(data, lambda c: _frequency("month", *c.by_month()))),
@@ -52,10 +52,18 @@ def _dated_catalogue(data: xr.Dataset) -> xr.Dataset:
 
 def _other_composites(data: xr.Dataset, prefix: str) -> xr.Dataset:
     """A table of a few series gets the types' names. Maps stay numbers only, for programs that read no text."""
-    composites = _without_prefix(data, prefix)
+    composites = _without_prefix(data, prefix).copy()
+    composites["composite"].attrs["long_name"] = f"Anomaly of {composites['composite'].attrs['long_name']}"
     if "lat" in composites:
-        return composites
+        return _with_flags(composites, data)
     return composites.assign(_by_method(data, lambda each: xr.Dataset({"name": ("type", list(each.names))})))
+
+
+def _with_flags(maps: xr.Dataset, data: xr.Dataset) -> xr.Dataset:
+    """With the first method's names of the types as CF flags."""
+    first = catalogues(data)[0]
+    flags = {"flag_values": first.types, "flag_meanings": " ".join("_".join(name.split()) for name in first.names)}
+    return maps.assign_coords(type=("type", np.arange(maps.sizes["type"]), {"long_name": "Circulation type", **flags}))
 
 
 def _without_prefix(data: xr.Dataset, prefix: str) -> xr.Dataset:

@@ -6,7 +6,15 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
-from climgui.analyses.circulation.view_parts import SHARE, capitalised, map_columns, map_title, starred, type_axis
+from climgui.analyses.circulation.view_parts import (
+    SHARE,
+    capitalised,
+    map_columns,
+    map_title,
+    partly_shared,
+    starred,
+    type_axis,
+)
 from climgui.cf.field_conventions import centred_colours, in_map_units
 from climgui.cf.quantities import identify, units_of
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
@@ -45,9 +53,12 @@ def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", la
             title, lower, upper = f"{title} at lag {lag:+}", np.nan * lower, np.nan * upper
         tested = np.isfinite(data[f"{prefix}p_value"]).any()
         sign = "dots" if f"{prefix}lat" in data and values.ndim > 1 else "*"
-        notes.append(f"{sign}: false discovery rate {100 * data.attrs['significance']:g}%" if tested else "not tested")
+        level = f"significant at a false discovery rate of {100 * data.attrs['significance']:g}%"
+        notes.append(f"{sign}: {level}" if tested else "not tested")
         if catalogue.overlaps:
             notes.append(f"threshold {composite.attrs.get('threshold', catalogue.threshold):g}")
+    if part := partly_shared(composite):
+        notes.insert(0, f"on {part}")
     title += f" by type ({'; '.join([catalogue.title, *notes])})"
     label = MEASURES[measure].capitalize()
     if values.ndim == 1:
@@ -67,7 +78,15 @@ def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", la
     )
     lat, lon = data[f"{prefix}lat"].to_numpy(), data[f"{prefix}lon"].to_numpy()
     maps = [
-        Map(map_title(catalogue, k), lat, lon, values[k], colours, stipple=significant[k], cluster=k)
+        Map(
+            catalogue.names[k] if part else map_title(catalogue, k),
+            lat,
+            lon,
+            values[k],
+            colours,
+            stipple=significant[k],
+            cluster=k,
+        )
         for k in range(catalogue.count)
     ]
     return Grid(title, maps, map_columns(catalogue))

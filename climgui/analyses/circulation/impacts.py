@@ -85,7 +85,7 @@ def impact_variables(
             "lagged_significant": (("lag", *dims), significant, flag_attrs),
         }
     data = xr.Dataset(found | place_variables(local.values))
-    data["composite"].attrs |= {"variable": local.name, "of_quantity": quantity.key}
+    data["composite"].attrs |= {"variable": local.name, "of_quantity": quantity.key, "share_of_days": 100 * held.mean()}
     return data
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.circulation.days import Days
-from climgui.cf.calendars import format_time
+from climgui.cf.calendars import format_time, to_dates
 from climgui.cf.time_axis import TimeAxis, align
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError, did_you_mean
@@ -17,6 +17,7 @@ from climgui.data.inputs import Inputs, OpenInput
 from climgui.data.selection import Selection
 
 _FEWEST_SHARED = 30
+_OWN_CLIMATE, _CLIMATE_YEARS = 3, 30  # a shared period of fewer years would be its own normal, and hide its anomaly
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,14 @@ def _holds(given: OpenInput, name: str) -> bool:
     return name in given.source.variables or name in given.source.derived
 
 
+def check_overlaps(inputs: Inputs) -> None:
+    """Refuse a file of weather that shares too few dates with the selected days."""
+    for role in ("composite_file", "guide_file"):
+        for given in inputs.roles.get(role, ()):
+            axis = inputs.source.axis_of(inputs.selection)
+            shared_dates(given.source.name, axis, given.source.axis, role)
+
+
 def read_local(given: OpenInput, name: str, days: Days, option: str, progress: Progress) -> LocalVariable:
     """A variable over the dates that it shares with the days. An input's own selection stands, as for any input."""
     source, reading = given.source, progress.without_notes()
@@ -88,7 +97,8 @@ def read_local(given: OpenInput, name: str, days: Days, option: str, progress: P
         raise ClimguiError(
             f"{name} holds directions or labels, which have no anomalies. Choose another variable.", option
         )
-    selection = _on_steps_of(days.axis, TimeAxis.from_times(source.times_of(name), source.calendar), name, option)
+    own = TimeAxis.from_times(source.times_of(name), source.calendar)
+    selection = _on_steps_of(days.axis, own, name, option)
     if isinstance(given, Inputs):  # the classified data, whose selection was made for the field
         level = given.selection.level if info.levels else None
         selection = selection.replace(box=given.selection.box, level=level, member=given.selection.member)
@@ -103,7 +113,7 @@ def read_local(given: OpenInput, name: str, days: Days, option: str, progress: P
         selection = selection.replace(**given.selection.changed())
     selection = selection.replace(var=(name,))
     try:
-        anomalies = source.read(selection.replace(anomaly=True), reading)[name]
+        anomalies = source.read(_as_anomalies(selection, days, own), reading)[name]
         values = source.read(selection.replace(anomaly=False, detrend=False), reading)[name]
     except ClimguiError as error:
         raise ClimguiError(f"{name}: {error}", option) from None
@@ -119,6 +129,18 @@ def read_local(given: OpenInput, name: str, days: Days, option: str, progress: P
         f"{name} is taken as anomalies from its seasonal cycle, on {len(shared):,} of {len(days.axis):,} dates."
     )
     return LocalVariable(values, anomalies)
+
+
+def _as_anomalies(selection: Selection, days: Days, own: TimeAxis) -> Selection:
+    """From the climate of the shared years or, where those are few, of the variable's nearest thirty."""
+    found = align(days.axis, own)
+    if selection.base_period or len(days.years.holding(found >= 0)) >= _OWN_CLIMATE:
+        return selection.replace(anomaly=True)
+    earliest, middle, latest = to_dates(
+        [own.times[0], own.times[int(np.median(found[found >= 0]))], own.times[-1]], own.calendar
+    ).year
+    first = max(min(middle - _CLIMATE_YEARS // 2, latest - _CLIMATE_YEARS + 1), earliest)
+    return selection.replace(anomaly=True, base_period=f"{first:04}/{first + _CLIMATE_YEARS - 1:04}")
 
 
 def _on_steps_of(axis: TimeAxis, own: TimeAxis, name: str, option: str) -> Selection:

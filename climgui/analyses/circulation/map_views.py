@@ -20,8 +20,9 @@ def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = ""
     isobars, units = _physical(catalogue.data, "trial_composite_physical", field)
     variable = catalogue.data.attrs[f"field{field}"]
     if physical:
-        values = isobars - _physical(catalogue.data, "mean_field", field)[0]
-        label = variable if variable.endswith(", anomaly") else f"{variable} less its mean"
+        values, label = isobars, variable
+        if not variable.endswith(", anomaly"):
+            values, label = isobars - _physical(catalogue.data, "mean_field", field)[0], f"{variable} less its mean"
         colours = centred_colours(label, units, values, _quantity(catalogue.data, field))
     else:
         values = catalogue.data[f"trial_composite{field}"].to_numpy()
@@ -57,7 +58,7 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
     zero = _physical(data, "model_zero")[0] if "model_zero" in data else _physical(data, "day_mean")[0][day]
     own_isobars = field * _physical(data, "day_spread")[0][day] + zero
-    maps = [_map(catalogue, f"The day, from {data.sizes['component']} components", field, colours, own_isobars)]
+    maps = [_map(catalogue, "The day, smoothed", field, colours, own_isobars)]
     maps += [
         _map(catalogue, f"{catalogue.names[k]}: weight {weights[k]:.2f}", composites[k], colours, isobars[k], k)
         for k in types

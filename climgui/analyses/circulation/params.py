@@ -66,7 +66,7 @@ class CirculationParams(Params):
     )
     composite_var: tuple[str, ...] = option(
         (),
-        "A variable to average, from those files or else from the input. Left out: each file's only one.",
+        "A variable to average, from those files or else from the input. A file with one variable needs none.",
         label="Composite variables",
         kind="variable",
         of="composite_file",

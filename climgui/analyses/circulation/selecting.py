@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from climgui.analyses.circulation.methods.jenkinson import require_room
 from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.stored_names import field_suffixes
 from climgui.cf.quantities import first_variable, quantity_of, units_of
@@ -189,6 +190,9 @@ def _require_suitable(source: Source, selection: Selection, params: CirculationP
             "var",
             "units",
         )
+    lat, lon = source.grid_of(name)
+    assert lat is not None and lon is not None
+    require_room(lat, lon)
     if selection.anomaly:
         raise ClimguiError(
             "Jenkinson-Collison types need the pressure itself, and anomalies are selected. Turn them off.", "anomaly"

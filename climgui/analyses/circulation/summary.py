@@ -9,7 +9,7 @@ from climgui.analyses.circulation.catalogue import Catalogue, catalogues
 from climgui.analyses.circulation.method_views import method_table
 from climgui.analyses.circulation.methods import METHODS, implementation
 from climgui.analyses.circulation.stored_names import field_suffixes, other_prefixes
-from climgui.analyses.circulation.view_parts import capitalised
+from climgui.analyses.circulation.view_parts import capitalised, partly_shared
 from climgui.cf.grids import format_position
 from climgui.cf.quantities import units_of
 from climgui.core.durations import DAY
@@ -92,7 +92,7 @@ def _noise_lines(data: xr.Dataset) -> Iterator[str]:
     if own["beats_noise"]:
         yield f"The days cluster more than red noise of the same spectrum: {figures}."
     elif own["tested_variance"] > noise.max():
-        yield f"The days' lead over red noise of the same spectrum is too small to be evidence of regimes: {figures}."
+        yield f"The days cluster only a little more than red noise, which is no evidence of regimes: {figures}."
     else:
         yield (
             f"The days cluster no more clearly than red noise of the same spectrum ({figures}). "
@@ -138,8 +138,10 @@ def _test_lines(first: Catalogue) -> Iterator[str]:
     for prefix in other_prefixes(data):
         composite, significant = data[f"{prefix}composite"], int(data[f"{prefix}significant"].sum())
         name, tested = composite.attrs["long_name"], int(data[f"{prefix}p_value"].count())
+        if part := partly_shared(composite):
+            yield f"{capitalised(name)} has values on only {part}."
         if not tested:
-            yield f"The composites of {name} are not tested."
+            yield f"The composites of {name} are not tested: that needs three whole years in common."
         elif composite.ndim == 1:
             yield f"In {significant} of {tested} types, {name} differs significantly from normal."
         else:

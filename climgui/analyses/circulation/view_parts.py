@@ -1,8 +1,10 @@
 """Axes, titles and colour bars that several of the views share."""
 
 import numpy as np
+import xarray as xr
 
 from climgui.analyses.circulation.catalogue import Catalogue
+from climgui.cf.seasons import WHOLE
 from climgui.core.views import Axis
 from climgui.stats.som import lattice_shape
 
@@ -12,6 +14,12 @@ SHARE = Axis("Share of days", "%")
 def capitalised(name: str) -> str:
     """A long name at the start of a sentence. A code such as `tg` stays as it is."""
     return name[0].upper() + name[1:] if " " in name else name
+
+
+def partly_shared(composite: xr.DataArray) -> str:
+    """For a variable that lacks many of the types' days, such as "11% of the days". Otherwise empty."""
+    share = composite.attrs.get("share_of_days", 100)
+    return f"{share:.0f}% of the days" if share < 100 * WHOLE else ""
 
 
 def map_title(catalogue: Catalogue, k: int) -> str:

@@ -76,9 +76,13 @@ class _CatalogueOffers:
 
 def offers(data: xr.Dataset) -> list[Offer]:
     menu = _CatalogueOffers(data)
+    is_new = "reference_frequency" not in data  # types that were saved have been seen, so their weather comes first
+    if is_new:
+        _add_maps(menu)
     for prefix in other_prefixes(data):
         _add_impacts(menu, prefix)
-    _add_maps(menu)
+    if not is_new:
+        _add_maps(menu)
     _add_series(menu)
     _add_other_records(menu)
     _add_statistics(menu)

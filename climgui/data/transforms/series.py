@@ -230,10 +230,9 @@ class Anomaly(Transform):
         places, base_places = cycle.places(axis.times), cycle.places(base_axis.times)
         for where in _bundles(values, progress, max(len(base_axis), len(cycle))):
             _by_cell(values)[where] -= cycle.means(base_places, _by_cell(base)[where])[places]
-        years = counted(round(len(base_axis) / len(np.unique(base_places))), "year")
         each = f" for each {cycle.unit}" if len(cycle) > 1 else ""
         smoothed = f"smoothed over {self.smoothing}" if cycle.is_smoothed else "unsmoothed"
-        progress.note(f"Anomalies are from the mean{each} over {base_axis.span()} ({years}), {smoothed}.")
+        progress.note(f"Anomalies are from the mean{each} over {base_axis.span()}, {smoothed}.")
 
 
 @dataclass(frozen=True, kw_only=True)

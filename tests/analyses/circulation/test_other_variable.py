@@ -83,3 +83,13 @@ def test_an_index_goes_with_its_own_type_only(tmp_path):
     assert not classify(planted(3652), tmp_path, method="kmeans", index_file=noise)["index_significant"].any()
     with pytest.raises(ClimguiError, match=r"shares 3 whole years.* needs 5"):
         classify(planted(3652), tmp_path, method="kmeans", index_file=index[:36])
+
+
+def test_a_short_overlap_is_measured_from_the_files_own_climate_and_says_so(tmp_path):
+    """The one shared year is 2 degrees warmer than the nineteen before it."""
+    warmth = 2.0 * (np.arange(7305) >= 6940)
+    station = write_series(tmp_path / "station.nc", start="1982-01-01", t=warmth)
+    result = classify(planted(1095), tmp_path, method="kmeans", composite_file=station)
+    assert result["other_composite"].to_numpy() == pytest.approx(1.9, abs=0.02)
+    assert "only 33% of the days" in result.summary()
+    assert "on 33% of the days" in climgui.views(result)["other-composites"].title

@@ -70,9 +70,23 @@ def describe(params: dict[str, Any], count: int) -> str:
     )
 
 
-def _extent(layer: Layer) -> tuple[float, float, float, float]:
+def require_room(lat: np.ndarray, lon: np.ndarray) -> None:
+    """Refuse a grid on which no centre has room for the 16 points."""
+    south, north, west, east = _extent(lat, lon)
+    if north - south < 19.999 or east - west < 29.999:
+        raise ClimguiError(
+            f"Jenkinson-Collison types need a field of 20° by 30°, and this has {north - south:g}° by "
+            f"{min(east - west, 360):g}°. Give a larger field, or choose another method.",
+            "method",
+        )
+
+
+def _positions(layer: Layer) -> tuple[np.ndarray, np.ndarray]:
+    return layer.frame.cells.coords["lat"].to_numpy(), layer.frame.cells.coords["lon"].to_numpy()
+
+
+def _extent(lat: np.ndarray, lon: np.ndarray) -> tuple[float, float, float, float]:
     """South, north, west and east, with the east up to 360 beyond the west. A field round the globe has no sides."""
-    lat, lon = (layer.frame.cells.coords[name].to_numpy() for name in ("lat", "lon"))
     meridians = np.unique(wrap_longitudes(lon[np.isfinite(lon)]))
     gaps = np.diff(meridians, prepend=meridians[-1] - 360)
     west = meridians[gaps.argmax()]
@@ -81,13 +95,13 @@ def _extent(layer: Layer) -> tuple[float, float, float, float]:
 
 
 def _has_room(layer: Layer, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    south, north, west, east = _extent(layer)
+    south, north, west, east = _extent(*_positions(layer))
     between = np.isinf(west) or within_longitudes(lon, west + 15, east - 15) & (east - west > 29.999)
     return within_latitudes(lat, south + 10, north - 10) & between & (np.abs(lat) >= _NEAREST_EQUATOR)
 
 
 def _centre(layer: Layer, given: tuple[float, float] | None) -> tuple[float, float]:
-    south, north, west, east = _extent(layer)
+    south, north, west, east = _extent(*_positions(layer))
     if given is None and np.isinf(west):
         raise ClimguiError("The field goes round the globe, so it has no middle. Give --centre.", "centre")
     lat, lon = given or ((south + north) / 2, float(wrap_longitudes((west + east) / 2)))
