@@ -38,7 +38,8 @@ def option_rows(owner):
             f"{word} {b:,}" for word, b in (("at least", declared.low), ("at most", declared.high)) if b is not None
         ]
         limits = f" {' and '.join(bounds).capitalize()}." if bounds and declared.kind != "numbers" else ""
-        yield f"{declared.typed_flag} {metavar(declared)}".strip(), explain(declared) + limits
+        field = f"**{declared.label}.** " if declared.in_form else ""
+        yield f"{declared.typed_flag} {metavar(declared)}".strip(), field + explain(declared) + limits
 
 
 def output_rows(title="output", command="rerun"):
@@ -50,9 +51,10 @@ def output_rows(title="output", command="rerun"):
 
 def reference():
     lines = [
+        "<!-- Made by docs/make_reference.py. -->",
         "# Reference",
         "",
-        "Made by `docs/make_reference.py`. Each flag is also a form field and a Python keyword. Durations carry a",
+        "Each flag is also a Python keyword, and the field of the window that is named in bold. Durations carry a",
         "unit, as in `30min`, `72h` or `3d`. The word `none` empties an option that has a default.",
         "",
     ]

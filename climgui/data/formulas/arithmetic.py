@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from climgui.cf.intervals import interval_of
-from climgui.cf.units import conversion, parse_units, same_units
+from climgui.cf.units import conversion, same_units
 from climgui.core.formatting import rounded
 from climgui.core.formulas import COMPARISONS
 from climgui.data.formulas.terms import Operand, Unfit, combined
@@ -111,13 +111,6 @@ def _has_difference(terms: Sequence[Operand]) -> bool:
 
 def _sum_attrs(sign: str, left: Operand, right: Operand) -> dict[str, Any]:
     attrs = alike([left, right])
-    if all(parse_units(term.units) and term.units != "1" for term in (left, right)) and not conversion(
-        left.units, right.units
-    ):
-        raise Unfit(
-            f"one value is in {left.units} and another in {right.units}, which measure different things. "
-            "Give one of them a factor, as in 25 * x, that turns it into the other."
-        )
     if sign == "+" and "quantity" in attrs and left.constant is None and right.constant is None:
         return attrs | {"summed": left.attrs.get("summed", 1) + right.attrs.get("summed", 1)}
     temperatures = [term for term in (left, right) if term.quantity.family == "temperature"]
