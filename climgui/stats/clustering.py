@@ -16,6 +16,7 @@ from climgui.stats.jit import kernel
 _MAX_ROUNDS = 300
 _POLISHED_VALUES = 50_000  # among few rows, moving one moves the centres enough to matter
 _BLOCK_WORK = 200_000_000  # multiplications between two checks for cancel
+_FEW_CODES = 100  # so many labels are counted without sorting
 _BLOCK_DISTANCES = 20_000_000  # the same for k-medoids
 
 
@@ -341,15 +342,20 @@ def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     Written out because scikit-learn's checks cost more than the index, and it is called in loops.
     """
 
-    def pairs_together(labels: np.ndarray) -> float:
-        sizes = np.unique(labels, return_counts=True)[1].astype(float)
+    def as_codes(labels: np.ndarray) -> np.ndarray:
+        are_codes = labels.dtype.kind == "i" and len(labels) and labels.min() >= 0 and labels.max() < _FEW_CODES
+        return labels.astype(np.int64) if are_codes else np.unique(labels, return_inverse=True)[1]
+
+    def pairs_together(codes: np.ndarray) -> float:
+        are_few = codes.max(initial=0) < _FEW_CODES**2
+        sizes = (np.bincount(codes) if are_few else np.unique(codes, return_counts=True)[1]).astype(float)
         return float(sizes @ (sizes - 1)) / 2
 
-    first, second = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    first, second = as_codes(np.asarray(first)), as_codes(np.asarray(second))
     in_first, in_second = pairs_together(first), pairs_together(second)
     expected = in_first * in_second / max(len(first) * (len(first) - 1) / 2, 1)
     room = (in_first + in_second) / 2 - expected
-    return (pairs_together(first * len(second) + second) - expected) / room if room else 1.0
+    return (pairs_together(first * (second.max(initial=0) + 1) + second) - expected) / room if room else 1.0
 
 
 def consensus(runs: Sequence[np.ndarray]) -> float:

@@ -21,8 +21,9 @@ from climgui.analyses.regimes.design import (
 from climgui.analyses.regimes.finding import ChunkedRecord, FoundRegimes, find_regimes
 from climgui.analyses.regimes.params import AUTO, Recipe, RegimeParams
 from climgui.analyses.regimes.profiles import profile_regimes
-from climgui.analyses.regimes.record import RegimeRecord, read_record, select_variables
+from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Regressions, Scaling
+from climgui.analyses.regimes.variables import read_record, select_variables
 from climgui.cf.units import quotient_units
 from climgui.core.durations import HOUR, format_duration, parse_duration
 from climgui.core.errors import ClimguiError

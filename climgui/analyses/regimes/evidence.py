@@ -18,12 +18,15 @@ class RegimeEvidence(NamedTuple):
     verdict: str
     agreement: float = np.nan  # between the halves, at the number of regimes used
     tried: tuple[tuple[int, float, float], ...] = ()  # regimes, held-out gain a chunk over one regime, agreement
+    rival: int = 0  # another number of regimes that the record nearly supports, or 0
 
     def to_variables(self) -> dict[str, Any]:
         variables: dict[str, Any] = {
             "verdict": ((), self.verdict),
             "halves_agreement": ((), self.agreement, described("adjusted Rand index between the record's halves")),
         }
+        if self.rival:
+            variables["rival_regimes"] = ((), self.rival, {"long_name": "another number that is nearly as good"})
         if self.tried:
             count, gain, agreement = map(np.array, zip(*self.tried, strict=True))
             variables |= {
@@ -39,4 +42,5 @@ class RegimeEvidence(NamedTuple):
             return cls("untested")
         names = [name for name in ("tried_regimes", "tried_gain", "tried_agreement") if name in data]
         tried = tuple(zip(*(data[name].to_numpy().tolist() for name in names), strict=True))
-        return cls(str(data["verdict"].item()), float(data["halves_agreement"]), tried)
+        rival = int(data.get("rival_regimes", 0))
+        return cls(str(data["verdict"].item()), float(data["halves_agreement"]), tried, rival)

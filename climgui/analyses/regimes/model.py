@@ -1,5 +1,6 @@
 """Regimes as the states of a switching model: its variables, its fit to a record, and its form in a result."""
 
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +9,11 @@ import xarray as xr
 from climgui.analyses.regimes.design import Chunks, Design
 from climgui.analyses.regimes.evidence import RegimeEvidence
 from climgui.analyses.regimes.lasso import fit_covariance
+from climgui.analyses.regimes.noise import beats_noise, fit_cycle
 from climgui.analyses.regimes.params import Recipe, RegimeParams
 from climgui.analyses.regimes.record import RegimeRecord
 from climgui.analyses.regimes.regressions import Regressions, moments_by_label
+from climgui.analyses.regimes.skew import LOG_OFFSET, SCORES, choose_transform, transformed
 from climgui.analyses.regimes.switching import StatePath, Steps, SwitchingModel, estimate, train, viterbi
 from climgui.analyses.regimes.validation import (
     FEWEST_CHUNKS,
@@ -18,7 +21,6 @@ from climgui.analyses.regimes.validation import (
     SplitHalves,
     choose_count,
     is_significant,
-    surrogate_gain,
 )
 from climgui.cf.calendars import year_length
 from climgui.core.durations import DAY
@@ -28,8 +30,7 @@ from climgui.core.result import described, described_by_row
 _MOST_TERMS = 4
 _MINOR, _LEADING = 0.25, 0.5  # of the weightiest term's coefficients
 _MAGNITUDES = ("wave_height", "wave_period", "wind_speed")
-_LOG_OFFSET = 0.1  # of the mean, added before a logarithm so that 0 has one
-_HARMONICS = np.arange(1, 4)  # of the year and of the day
+_HARMONICS = 3  # of the year and of the day
 _NOTABLE_CYCLE = 0.05  # of a variance
 _CLEARER = 1.25  # regimes are of departures from the cycles only if those gain this many times as much
 _MOST_SAMPLED, _STRETCHES = 48_000, 32  # steps that models are compared on, and the stretches they are taken in
@@ -38,11 +39,12 @@ _FINAL_ROUNDS = 12
 
 
 class Standardisation(NamedTuple):
-    """From the design to the model's variables: (log(1 + value / offset) - centre) / scale - cycle."""
+    """From the design to the model's variables: (transformed value - centre) / scale - cycle."""
 
     terms: np.ndarray  # (term,) positions in the design; the target is last
     given: int  # as in `Steps`
     offset: np.ndarray  # (term,) NaN where no logarithm is taken
+    quantiles: np.ndarray  # (term, score) NaN where no normal scores are taken
     centre: np.ndarray
     scale: np.ndarray
     cycle: np.ndarray  # (term, harmonic) of the seasonal and daily cycles; 0 where they are left in
@@ -60,12 +62,18 @@ class RegimeModel(NamedTuple):
     def to_variables(self, units: np.ndarray) -> dict[str, Any]:
         """`units` are those of the design's terms and the target."""
         own, states, pair = self.standardisation, self.states, ("model_state", "model_pair")
+        is_plain = np.isnan(own.offset) & np.isnan(own.quantiles[:, 0])
         return {
             "model_position": ("model_term", own.terms, described("position among the predictors and the target")),
             "model_given": ((), own.given, described("number of terms without a law of their own")),
             "model_units": ("model_term", units[own.terms]),
-            "model_scale_units": ("model_term", np.where(np.isnan(own.offset), units[own.terms], "1")),
+            "model_scale_units": ("model_term", np.where(is_plain, units[own.terms], "1")),
             "model_offset": ("model_term", own.offset, described_by_row("offset of the logarithm", "model_units")),
+            "model_quantile": (
+                ("model_term", "model_score"),
+                own.quantiles,
+                described_by_row("values at normal scores from -3 to 3", "model_units"),
+            ),
             "model_centre": ("model_term", own.centre, described_by_row("mean", "model_scale_units")),
             "model_scale": ("model_term", own.scale, described_by_row("standard deviation", "model_scale_units")),
             "model_cycle": (("model_term", "harmonic"), own.cycle, described("seasonal and daily cycle taken off")),
@@ -84,7 +92,8 @@ class RegimeModel(NamedTuple):
         terms, offset, centre, scale, cycle, mean, covariance, regime = arrays(
             "position", "offset", "centre", "scale", "cycle", "mean", "covariance", "regime"
         )
-        own = Standardisation(terms, int(data["model_given"]), offset, centre, scale, cycle)
+        quantiles = arrays("quantile")[0] if "model_quantile" in data else np.full((len(terms), len(SCORES)), np.nan)
+        own = Standardisation(terms, int(data["model_given"]), offset, quantiles, centre, scale, cycle)
         return cls(
             own, SwitchingModel(mean, covariance, float(data["model_penalty"]), float(data["model_freedom"])), regime
         )
@@ -124,7 +133,9 @@ def fit_regimes(
         start, evidence = None, RegimeEvidence("short")
     else:
         harmonics = _harmonics(record, times[sampled])
-        start, evidence, cycle = _compare(sample, harmonics, params.clusters, chosen is None, progress.part(0, 0.8))
+        start, evidence, cycle = _compare(
+            sample, harmonics, params.clusters, chosen is None, record.is_of_waves, progress.part(0, 0.8)
+        )
         if cycle is not None:
             steps = _steps(record, design, own := own._replace(cycle=cycle))
     inner = steps if chosen is None else steps.take(rows)
@@ -158,11 +169,11 @@ def with_other_states(
 
 
 def _compare(
-    sample: Sample, harmonics: np.ndarray, asked: int | None, may_remove_cycle: bool, progress: Progress
+    sample: Sample, harmonics: np.ndarray, asked: int | None, may_remove_cycle: bool, of_waves: bool, progress: Progress
 ) -> tuple[SwitchingModel | None, RegimeEvidence, np.ndarray | None]:
     """The model to start from (None for one regime), the evidence, and the cycle if regimes are of departures."""
     values = sample.steps.values
-    cycle = _fit_cycle(values, harmonics)
+    cycle = fit_cycle(values, harmonics)
     departures = sample.with_values(values - cycle @ harmonics)
     halves, anomalies = SplitHalves(sample, progress), SplitHalves(departures, progress)
     baseline = max(halves.trial(1).held_out, anomalies.trial(1).held_out, key=np.sum)
@@ -173,11 +184,12 @@ def _compare(
 
     removes = bool(may_remove_cycle and notable and clarity(anomalies) > _CLEARER * clarity(halves))
     halves = anomalies if removes else halves
-    trial = halves.trial(asked or choose_count(halves, baseline))
+    count, rival = (asked, 0) if asked else choose_count(halves, baseline)
+    trial = halves.trial(count)
     best = trial if trial.regimes > 1 else max(halves.trials.values(), key=lambda tried: tried.held_out.sum())
     gain = best.held_out - baseline
     real = best.regimes > 1 and is_significant(gain)
-    real = real and is_significant(gain - surrogate_gain(departures, best.regimes, progress))
+    real = real and beats_noise(sample, harmonics, best.regimes, of_waves, progress)
     needed = trial.regimes > 1 and (not asked or is_significant(trial.held_out - halves.trial(asked - 1).held_out))
     verdict = "found" if needed and trial.agreed else "unsteady"
     verdict = verdict if real else "none"
@@ -190,14 +202,8 @@ def _compare(
         return None, RegimeEvidence(verdict, np.nan, tried), None
     for _ in range(2 if removes else 0):  # the first cycle took up some of the regimes' own differences in level
         state = viterbi(trial.model, sample.with_values(values - cycle @ harmonics).steps).state
-        cycle = _fit_cycle(values - trial.model.mean[state, len(values) :].T, harmonics)
-    return trial.model, RegimeEvidence(verdict, trial.agreement, tried), cycle if removes else None
-
-
-def _fit_cycle(values: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
-    """(term, harmonic) by least squares. A ridge keeps a yearly cycle that is fitted to some weeks within bounds."""
-    gram = harmonics @ harmonics.T
-    return np.linalg.solve(gram + 1e-4 * gram[0, 0] * np.eye(len(gram)), harmonics @ values.T).T
+        cycle = fit_cycle(values - trial.model.mean[state, len(values) :].T, harmonics)
+    return trial.model, RegimeEvidence(verdict, trial.agreement, tried, rival), cycle if removes else None
 
 
 def _leading_terms(design: Design, fitted: Regressions, rows: np.ndarray, alpha: float) -> list[int]:
@@ -223,39 +229,21 @@ def _standardisation(record: RegimeRecord, design: Design, leading: list[int], r
     terms = np.array([*given, *lawful, len(design.terms)])
     values = np.hstack([track[terms] for track in design.values])[:, rows]
     follows = np.diff(rows) == 1
-    offset = np.array([*[np.nan] * len(given), *(_log_offset(own, follows) for own in values[len(given) :])])
+    offset, quantiles = np.full(len(terms), np.nan), np.full((len(terms), len(SCORES)), np.nan)
+    for at in range(len(given), len(terms)):
+        offset[at], quantiles[at] = choose_transform(values[at], follows)
     if np.isfinite(offset[-1]):  # the target is then a power law of such magnitudes as wind speed
         for at, term in enumerate((design.terms[own] for own in lawful), len(given)):
             if record.quantity(term.factors[0].variable).family in _MAGNITUDES and values[at].min() >= 0:
-                offset[at] = _LOG_OFFSET * values[at].mean() or np.nan
-    values = _logarithms(values, offset)
+                offset[at], quantiles[at] = LOG_OFFSET * values[at].mean() or np.nan, np.nan
+    values = transformed(values, offset, quantiles)
     scale = np.where(np.ptp(values, axis=1) > 0, values.std(axis=1), 1)
-    cycle = np.zeros((len(terms), 1 + 4 * len(_HARMONICS)))
-    return Standardisation(terms, len(given), offset, values.mean(axis=1), scale, cycle)
-
-
-def _log_offset(values: np.ndarray, follows: np.ndarray) -> float:
-    """The offset for a logarithm, or NaN for none. Waves vary more the higher they are, and that is no regime.
-
-    As for a Box-Cox transform, the choice is by the likelihood of the changes from step to step.
-    """
-    moved = follows & (np.diff(values) != 0)
-    if values.min() < 0 or not moved.any():
-        return np.nan
-    offset = _LOG_OFFSET * values.mean()
-    logs = np.log(values + offset)
-    plain, logged = (np.log(np.abs(np.diff(own)[moved]).mean()) for own in (values, logs))
-    return offset if logged + (logs[1:] + logs[:-1])[moved].mean() / 2 < plain else np.nan
-
-
-def _logarithms(values: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    return np.array(
-        [own if np.isnan(add) else np.log1p(np.maximum(own, 0) / add) for own, add in zip(values, offset, strict=True)]
-    )
+    cycle = np.zeros((len(terms), 1 + 4 * _HARMONICS))
+    return Standardisation(terms, len(given), offset, quantiles, values.mean(axis=1), scale, cycle)
 
 
 def _steps(record: RegimeRecord, design: Design, own: Standardisation) -> Steps:
-    values = _logarithms(np.hstack([track[own.terms] for track in design.values]), own.offset)
+    values = transformed(np.hstack([track[own.terms] for track in design.values]), own.offset, own.quantiles)
     values = (values - own.centre[:, None]) / own.scale[:, None]
     if own.cycle.any():
         values -= own.cycle @ _harmonics(record, _times(record, design))
@@ -270,9 +258,10 @@ def _times(record: RegimeRecord, design: Design) -> np.ndarray:
 def _harmonics(record: RegimeRecord, times: np.ndarray) -> np.ndarray:
     """(harmonic, time): a constant, then cosines and sines of the year and of the day."""
     periods = (year_length(record.axis.calendar), DAY)
-    turns = np.array([np.exp(2j * np.pi * (times % period) / period) for period in periods])
+    angles = np.array([2 * np.pi * (times % period) / period for period in periods])
+    turns = np.cos(angles) + 1j * np.sin(angles)
     turns[1] *= record.step < DAY
-    waves = np.vstack([turns**order for order in _HARMONICS])
+    waves = np.vstack(list(accumulate([turns] * _HARMONICS, np.multiply)))
     return np.vstack([np.ones(len(times)), waves.real, waves.imag])
 
 

@@ -11,8 +11,9 @@ from climgui.analyses.regimes.params import Recipe
 from climgui.cf.time_axis import Frequency
 from climgui.cf.units import quotient_units
 from climgui.core.durations import DAY, HOUR
-from climgui.core.formatting import counted, listed
+from climgui.core.formatting import counted, listed, units_suffix
 from climgui.core.result import Export, NextStep, Result
+from climgui.core.summaries import table_lines
 from climgui.core.timestamps import calendar_of, time_attrs
 from climgui.core.views import Focus, Offer
 from climgui.data.episodes import Episodes
@@ -144,7 +145,8 @@ class RegimeResult(Result):
             )
         if evidence.verdict == "found":
             lines.append(
-                "On the half that they were not fitted to, the regimes beat one regime, and by more than on noise."
+                "On the half that they were not fitted to, the regimes beat one regime, and by more than skewed or "
+                "seasonal noise would."
             )
         elif evidence.verdict == "short":
             lines.append(
@@ -163,6 +165,12 @@ class RegimeResult(Result):
             lines.append(f"Adjusted Rand index between seeds: {self.stability:.2f}.")
         else:
             lines.append("Whether the record has more regimes was not tested.")
+        if evidence.rival:
+            fewer, more = sorted([evidence.rival, len(self.names)])
+            lines.append(
+                f"The number is not settled: {more} regimes predict better than {fewer}, but they differ between parts "
+                "of the record. Another seed or period may give either number."
+            )
         if "model_cycle" in data and data["model_cycle"].any():
             lines.append("The regimes are those of departures from the seasonal and daily cycles.")
         if np.isfinite(score := float(data["agreement"])):
@@ -173,19 +181,17 @@ class RegimeResult(Result):
         data, recipe, names = self.data, self.recipe, self.numbered_names
         first = f"Share of the time and mean conditions, from {data.sizes['chunk']:,} chunks"
         first += f" of {_duration(recipe.chunk, recipe.step)}:"
-        variables, units, lines = list(recipe.variables), list(recipe.variables.values()), [first]
-        leading = self.leading_variables(4)
-        table = data["regime_mean"]
-        table = table.where(~(abs(table) < abs(table).max("regime") / 500), 0)  # traces, as of waves under ice
-        for name, share, means in zip(names, data["share"].to_numpy(), table.to_numpy(), strict=True):
-            usual = [
-                f"{variables[at]} {_number(means[at])} {units[at] if units[at] != '1' else ''}".strip()
-                for at in leading
+        means = data["regime_mean"]
+        means = means.where(~(abs(means) < abs(means).max("regime") / 500), 0)  # traces, as of waves under ice
+        shares, variables = data["share"].to_numpy(), list(recipe.variables.items())
+        columns = {"regime": names, "share of time": [f"{share:.0f}%" for share in shares]}
+        for at in self.leading_variables(4):
+            name, units = variables[at]
+            columns[f"mean {name}"] = [
+                _number(mean) + units_suffix(units) if share else ""
+                for mean, share in zip(means.to_numpy()[:, at], shares, strict=True)
             ]
-            lines.append(
-                f"  {name:<{max(map(len, names))}} {share:4.0f}%  {', '.join(usual) if share else ''}".rstrip()
-            )
-        return "\n".join(lines)
+        return "\n".join([first, *table_lines(columns, right=list(columns)[1:])])
 
     def methods(self) -> str:
         data, recipe, params = self.data, self.recipe, self.provenance.params

@@ -1,5 +1,6 @@
 """How many regimes a record has: models are fitted on each half of it, and tried on the other."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ _MOST_REGIMES = 8
 _WORTHWHILE = 0.1  # the share of the gain in likelihood that more regimes must add, unless they are distinct
 _RECOVERED, _DISTINCT = 0.6, 0.96  # Jaccard indices between a regime's steps under one half's model and the other's
 _STANDARD_ERRORS = 3
-_CONFIRMATIONS, _STRETCHES = 4, 24  # further halves, each drawn from so many stretches
+_CONFIRMATIONS, _STRETCHES = 10, 24  # further halves, each drawn from so many stretches
+_SETTLED = 0.85  # their mean adjusted Rand index, under which another draw of them may well refuse the number
 _BATCHES = 40  # stretches of the record, whose scatter gives a gain's standard error
 _KMEANS_STARTS, _TRIAL_ROUNDS, _ROUNDS = 2, 4, 12
 _TRIAL_STEPS, _TRIAL_STRETCH = 6000, 250  # starts are compared on so many steps of a half, in stretches of so many
@@ -126,32 +128,52 @@ class SplitHalves:
             self.trials[count] = self._try(count)
         return self.trials[count]
 
-    def is_confirmed(self, count: int) -> bool:
-        """Whether random halves find the same regimes. Of two partitions that are as likely, one may agree by luck."""
+    def confirmations(self, count: int) -> list[float]:
+        """The adjusted Rand index of random halves' regimes: of two partitions as likely, one may agree by luck.
+
+        Halves are drawn until five in a row agree from the start, two disagree, or there are ten.
+        """
         steps, random = self.sample.steps, np.random.default_rng(self.sample.seed)
         found = viterbi(self.trial(count).model, steps).state
         stretch = np.arange(len(found)) * _STRETCHES // len(found)
+        indices: list[float] = []
         for stream in range(2, 2 + _CONFIRMATIONS):
             half = Half(self.sample.take(np.flatnonzero(random.permutation(_STRETCHES)[stretch] % 2)), stream)
-            if len(half) < count or adjusted_rand(found, viterbi(half.fit(count)[0], steps).state) < AGREED:
-                return False
-        return True
+            indices.append(adjusted_rand(found, viterbi(half.fit(count)[0], steps).state) if len(half) >= count else 0)
+            failures = sum(index < AGREED for index in indices)
+            if failures == 2 or (not failures and 2 * len(indices) == _CONFIRMATIONS):
+                break
+        return indices
+
+    def held_out(self, count: int) -> np.ndarray:
+        """(step,) the log-likelihood under the other half's model: what a trial gives, without its comparisons."""
+
+        def unseen(at: int) -> np.ndarray:
+            return self._unseen(at, self._halves[at].with_likelier_tails(self._halves[at].fit(count)[0]))
+
+        return self._joined(self._progress.part(0, 0).map(unseen, (0, 1)))
 
     def _try(self, count: int) -> Trial:
-        steps, second = self.sample.steps, self.sample.second
-        pool, halves = self._progress.part(0, 0), self._halves
-        models = pool.map(lambda half: half.fit(count)[0], halves)
-        paths = [viterbi(model, steps) for model in models]
-        fit = float(np.where(second, paths[0].likelihood, paths[1].likelihood).sum())
-        held_out = np.empty(len(second))
-        for at, (own, unseen) in enumerate(zip(halves, halves[::-1], strict=True)):
-            model = own.with_likelier_tails(models[at])
-            if model is not models[at]:
-                models[at], paths[at] = model, viterbi(model, steps)
-            held_out[second != at] = viterbi(model, unseen.sample.steps, composite=False).likelihood
+        steps = self.sample.steps
+
+        def with_half(at: int) -> tuple[SwitchingModel, StatePath, np.ndarray, np.ndarray]:
+            heavy = self._halves[at].fit(count)[0]
+            model, path = self._halves[at].with_likelier_tails(heavy), viterbi(heavy, steps)
+            return model, path if model is heavy else viterbi(model, steps), path.likelihood, self._unseen(at, model)
+
+        models, paths, composite, unseen = zip(*self._progress.part(0, 0).map(with_half, (0, 1)), strict=True)
+        fit, held_out = float(np.where(self.sample.second, *composite).sum()), self._joined(unseen)
         one, other = paths[0].state, paths[1].state
         better = int(paths[1].likelihood.sum() > paths[0].likelihood.sum())
         return Trial(count, models[better], held_out, fit, adjusted_rand(one, other), _least_overlap(one, other, count))
+
+    def _unseen(self, at: int, model: SwitchingModel) -> np.ndarray:
+        return viterbi(model, self._halves[1 - at].sample.steps, composite=False).likelihood
+
+    def _joined(self, unseen: Sequence[np.ndarray]) -> np.ndarray:
+        held_out = np.empty(len(self.sample.second))
+        held_out[self.sample.second], held_out[~self.sample.second] = unseen
+        return held_out
 
 
 def _least_overlap(one: np.ndarray, other: np.ndarray, count: int) -> float:
@@ -160,47 +182,38 @@ def _least_overlap(one: np.ndarray, other: np.ndarray, count: int) -> float:
     return float(min(jaccard.max(axis=0).min(), jaccard.max(axis=1).min()))
 
 
-def choose_count(halves: SplitHalves, baseline: np.ndarray) -> int:
-    """The number of regimes with the best held-out likelihood, among those on which the halves agree.
+def choose_count(halves: SplitHalves, baseline: np.ndarray) -> tuple[int, int]:
+    """The number of regimes with the best held-out likelihood, among those on which the halves agree, and its rival.
 
     `baseline` is the (step,) held-out log-likelihood of one regime. Cutting a continuum finer always gains a little,
     so more regimes must add a worthwhile share to the gain, or else each be found again almost step for step.
+    The rival is a number that other random starts and halves might give, or 0 if the choice is settled.
     """
-    chosen, held_out, best, idle = 1, baseline, 0.0, 0
+    chosen, rival, held_out, best, idle = 1, 0, baseline, 0.0, 0
     for count in range(2, min(_MOST_REGIMES, halves.chunks // 2) + 1):
         trial = halves.trial(count)
         gain = (trial.held_out - baseline).sum()
         next_in_line = chosen in (1, count - 1)
         worthwhile = next_in_line and gain > (1 + _WORTHWHILE) * (held_out - baseline).sum()
         distinct = trial.overlap >= _DISTINCT
-        gains = trial.agreed and (worthwhile or distinct) and is_significant(trial.held_out - held_out)
-        if gains and (distinct or chosen == 1 or halves.is_confirmed(count)):
-            chosen, held_out = count, trial.held_out
+        gains = (worthwhile or distinct) and is_significant(trial.held_out - held_out)
+        if gains and trial.agreed and (distinct or chosen == 1):
+            chosen, rival, held_out = count, 0, trial.held_out
+        elif gains and chosen > 1:
+            indices = np.array(halves.confirmations(count) if trial.agreed else [])
+            if trial.agreed and np.count_nonzero(indices < AGREED) < 2:
+                chosen, rival, held_out = count, chosen if indices.mean() < _SETTLED else 0, trial.held_out
+            else:
+                rival = rival or count
         still_looking = chosen == 1 and gain > (1 + _WORTHWHILE) * best
         idle = 0 if chosen == count or still_looking else idle + 1
         best = max(best, gain)
         if idle == 2:
             break
-    return chosen
+    return chosen, rival
 
 
 def is_significant(gain: np.ndarray) -> bool:
     """Whether the mean of a (step,) gain is well above 0, by the method of batch means."""
     means = np.array([batch.mean() for batch in np.array_split(gain, min(_BATCHES, len(gain)))])
     return bool(means.mean() > _STANDARD_ERRORS * means.std(ddof=1) / np.sqrt(len(means)))
-
-
-def surrogate_gain(sample: Sample, count: int, progress: Progress) -> np.ndarray:
-    """The (step,) held-out gain of `count` regimes over one, on Gaussian noise with the sample's spectra.
-
-    Regimes also gain by imitating a memory longer than one step. Noise with random phases shows how much.
-    """
-    from scipy.fft import irfft, next_fast_len, rfft
-
-    values = sample.steps.values
-    length = values.shape[1]
-    padded = next_fast_len(length, real=True)
-    spectrum = rfft(values - values.mean(axis=1, keepdims=True), padded)
-    turn = np.exp(2j * np.pi * np.random.default_rng(sample.seed).random(spectrum.shape[1]))
-    noise = SplitHalves(sample.with_values(irfft(spectrum * turn, padded)[:, :length]), progress)
-    return noise.trial(count).held_out - noise.trial(1).held_out

@@ -11,8 +11,9 @@ import xarray as xr
 from climgui.analyses.cell_work import latitude_bands, workers_at
 from climgui.analyses.scenarios.channels import as_channels
 from climgui.analyses.scenarios.comparison import Comparison, distinct_rows, plan, require_room, with_estimate
-from climgui.analyses.scenarios.cutting import Scenarios, complete_cells, complete_scenarios, cut
+from climgui.analyses.scenarios.cutting import Scenarios, cut
 from climgui.analyses.scenarios.field import map_dims, space_of
+from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios
 from climgui.analyses.scenarios.params import SCORES, ScenarioParams
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress

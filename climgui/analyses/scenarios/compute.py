@@ -20,14 +20,7 @@ from climgui.analyses.scenarios.comparison import (
     window_in_steps,
     with_estimate,
 )
-from climgui.analyses.scenarios.cutting import (
-    Scenarios,
-    complete_cells,
-    complete_scenarios,
-    cut,
-    period_length,
-    read_scenarios,
-)
+from climgui.analyses.scenarios.cutting import Scenarios, cut, period_length
 from climgui.analyses.scenarios.distances import measure
 from climgui.analyses.scenarios.field import (
     anomalies,
@@ -38,6 +31,7 @@ from climgui.analyses.scenarios.field import (
     space_of,
     surroundings,
 )
+from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios, read_scenarios
 from climgui.analyses.scenarios.params import FIT, Pipeline, ScenarioParams
 from climgui.analyses.scenarios.pins import find_pins, peak_periods
 from climgui.cf.quantities import units_of

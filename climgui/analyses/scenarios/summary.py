@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,8 @@ from climgui.analyses.scenarios.params import FIT, SCORES
 from climgui.analyses.scenarios.tails import CURVE_ERROR, SIGNS
 from climgui.cf.time_axis import Frequency, step_of
 from climgui.core.durations import DAY, format_duration
-from climgui.core.formatting import counted, listed, rounded, typeset_units, with_units
+from climgui.core.formatting import counted, listed, rounded, typeset_units, units_suffix, with_units
+from climgui.core.summaries import table_lines
 from climgui.stats.significance import benjamini_hochberg
 from climgui.stats.trends import FALSE_DISCOVERIES
 
@@ -161,7 +162,7 @@ def _trends(result: ScenarioResult) -> Iterator[str]:
 
 
 def _curve_errors(result: ScenarioResult) -> Iterator[str]:
-    """All that results of the first release were checked by."""
+    """For results of format 1, which hold no other errors."""
     errors = result.data.sel(statistic="duration-curve error")
     chosen, by_chance = (
         errors["subset_statistic"].sel(subset=result.chosen_by),
@@ -177,16 +178,14 @@ def _in_a_sentence(name: str) -> str:
 
 def _amount(value: float, units: str, signed: bool = False) -> str:
     number = f"+{rounded(value, 2)}" if signed and value > 0 else rounded(value, 2)
-    if units in ("", "1"):
-        return number
-    return f"{number}%" if units == "%" else f"{number} {typeset_units(units)}"
+    return number + units_suffix(units)
 
 
 def _error_table(result: ScenarioResult, curve: str) -> list[str]:
     own = result.data.sel(curve=curve)
     columns = {
         "figure": list(figure_names(result, curve).values()),
-        "units": [typeset_units(units) or "-" for units in own["figure_units"].to_numpy()],
+        "units": [typeset_units(units) for units in own["figure_units"].to_numpy()],
         "all": [rounded(value) for value in own["full_figure"].to_numpy()],
         "error": [_amount(error, "", signed=True) for error in result.errors.sel(curve=curve).to_numpy()],
         "at random": [f"±{rounded(error, 2)}" for error in result.random_errors.sel(curve=curve).to_numpy()],
@@ -194,7 +193,7 @@ def _error_table(result: ScenarioResult, curve: str) -> list[str]:
     if "held_out_error" in own:
         for title, name in (("held out", "held_out_error"), ("held out at random", "held_out_random_error")):
             columns[title] = [f"±{rounded(error, 2)}" for error in abs(own[name]).mean("split").to_numpy()]
-    return [f"Errors in {curve}, as the chosen less all:", *_table(columns)]
+    return [f"Errors in {curve}, as the chosen less all:", *table_lines(columns)]
 
 
 def _chosen_table(result: ScenarioResult) -> list[str]:
@@ -204,8 +203,8 @@ def _chosen_table(result: ScenarioResult) -> list[str]:
         "weight": [f"{weight:.3f}" for weight in result.weights],
     }
     if "pinned" in result.data and any(pinned := result.data["pinned"].to_numpy().tolist()):
-        columns["pinned"] = [pin or "-" for pin in pinned]
-    return [f"Chosen by {result.chosen_by}, with weights:", *_table(columns)]
+        columns["pinned"] = pinned
+    return [f"Chosen by {result.chosen_by}, with weights:", *table_lines(columns)]
 
 
 def _pipeline_table(result: ScenarioResult) -> list[str]:
@@ -215,7 +214,7 @@ def _pipeline_table(result: ScenarioResult) -> list[str]:
     scores = {score: [f"{value:.3f}" for value in result.data[score].to_numpy()[result.ranking]] for score in SCORES}
     if "subset_error" in result.data:
         scores["error over random"] = [f"{_share(result, name):.2f}" for name in names]
-    return [f"The pipelines, with {result.reference} as reference:", *_table({"pipeline": names, **scores})]
+    return [f"The pipelines, with {result.reference} as reference:", *table_lines({"pipeline": names, **scores})]
 
 
 def _regions(result: ScenarioResult) -> list[list[str]]:
@@ -241,7 +240,7 @@ def _cells(result: ScenarioResult) -> list[list[str]]:
     return [
         [f"{names[order[0]]} is the best pipeline at {wins.max():,} of {scored.sum():,} cells."],
         [f"That is for {result.clusters} clusters, with {result.reference} as reference."],
-        ["The pipelines:", *_table({title: column.tolist() for title, column in columns.items()})],
+        ["The pipelines:", *table_lines(columns)],
     ]
 
 
@@ -255,11 +254,5 @@ def _space(result: ScenarioResult) -> list[list[str]]:
     return [
         [answer],
         [f"Compared were other scenarios (A, {sizes['scenario']:,}) and random places (B, {sizes['cell']:,})."],
-        ["By each distance:", *_table({"distance": list(shares), "B nearer": list(shares.values())})],
+        ["By each distance:", *table_lines({"distance": list(shares), "B nearer": list(shares.values())})],
     ]
-
-
-def _table(columns: Mapping[str, Sequence[str]]) -> list[str]:
-    widths = [max(map(len, [title, *column])) for title, column in columns.items()]
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    return ["".join(f"  {text:<{width}}" for text, width in zip(row, widths, strict=True)).rstrip() for row in rows]

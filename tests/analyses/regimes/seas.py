@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 from scipy.signal import lfilter
+from scipy.special import log_ndtr, ndtr
 
 from climgui.data.episodes import Episodes
 from climgui.io.netcdf_writer import write_netcdf
@@ -68,3 +69,24 @@ def noise_sea(seed, memory=0.0, cycles=False, steps=2 * 8760):
 
 def match(result, truth):
     return adjusted_rand(result.data.label.values, truth[middle_hours(result)])
+
+
+SKEWS = {
+    "lognormal": lambda z: np.exp(z),
+    "lognormal anomaly": lambda z: np.exp(0.7 * z) - 1.3,
+    "Weibull": lambda z: (-log_ndtr(-z)) ** (1 / 1.5),
+    "rain": lambda z: np.maximum(z - 0.5, 0) ** 1.5,
+    "humidity": lambda z: 100 * ndtr(z + 1),
+}
+
+
+def skewed_noise(skew, seed, memory=0.95, seasons="", steps=2 * 8760, year=8766):
+    """One regime: three correlated red noises, of which the target `y` and the predictor `a` are bent by `skew`.
+
+    The seasons are "inside" the bend, or multiply the outcome ("scale").
+    """
+    random, cycle = np.random.default_rng(seed), np.cos(2 * np.pi * np.arange(steps) / year)
+    a, b, own = (red_noise(random, steps, memory) for _ in range(3))
+    shift, scale = 0.7 * cycle * (seasons == "inside"), 1 + 0.4 * cycle * (seasons == "scale")
+    y = 0.6 * a + 0.3 * b + 0.74 * own
+    return {"y": scale * SKEWS[skew](y + shift), "a": scale * SKEWS["Weibull"](a + shift), "b": b + shift}

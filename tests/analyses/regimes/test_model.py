@@ -3,13 +3,23 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.stats import multivariate_normal, multivariate_t
+from scipy.stats import multivariate_normal, multivariate_t, zscore
 
 import climgui
 from climgui.analyses.regimes.switching import StatePath, Steps, estimate, viterbi
 from climgui.stats.clustering import adjusted_rand
-from tests.analyses.regimes.seas import UNITS, noise_sea, planted_spells, red_noise, step_labels, write_sea
+from tests.analyses.regimes.seas import (
+    SKEWS,
+    UNITS,
+    noise_sea,
+    planted_spells,
+    red_noise,
+    skewed_noise,
+    step_labels,
+    write_sea,
+)
 
 
 def test_the_path_is_the_likeliest_of_all_by_scipys_densities():
@@ -51,6 +61,36 @@ def test_noise_is_one_regime(tmp_path, memory, cycles):
         assert result.summary().startswith("1 regime of hs: the record shows no evidence of separate regimes.")
 
 
+def as_table(columns):
+    return pd.DataFrame(columns, pd.date_range("2001", periods=len(columns["y"]), freq="h"))
+
+
+@pytest.mark.parametrize("seasons", ["", "inside"])
+@pytest.mark.parametrize("skew", SKEWS)
+def test_skewed_noise_is_one_regime(skew, seasons):
+    assert climgui.regimes(as_table(skewed_noise(skew, 0, seasons=seasons))).names == ["whole record"]
+
+
+def test_noise_that_varies_more_in_winter_is_one_regime():
+    assert len(climgui.regimes(as_table(skewed_noise("lognormal", 12, 0.98, "scale"))).names) == 1
+
+
+@pytest.mark.parametrize("skew", ["lognormal", "lognormal anomaly", "humidity"])
+@pytest.mark.parametrize("kind", ["level", "slope"])
+def test_regimes_are_found_behind_a_skew_and_assigned_with_it(kind, skew):
+    columns, truth = planted_spells(kind, 0, count=2)
+    table = as_table({"y": SKEWS[skew](zscore(columns.pop("hs"))), **columns})
+    result = climgui.regimes(table)
+    assert adjusted_rand(step_labels(result), truth) > 0.9
+    assert np.mean(step_labels(climgui.regimes(table, regimes=result)) == step_labels(result)) > 0.99
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_a_number_that_hangs_on_the_seed_is_called_unsettled(real_data, seed):
+    result = climgui.regimes(real_data / "metocean/nora3_wind_wave_hourly_2000.csv", seed=seed)
+    assert "not settled: 3 regimes predict better than 2" in result.summary()
+
+
 def test_a_long_memory_is_no_regime(tmp_path):
     slow, fast = noise_sea(0, 0.995), noise_sea(1)
     assert len(climgui.regimes(write_sea(tmp_path / "sea.nc", {n: slow[n] + fast[n] / 2 for n in slow})).names) == 1
@@ -80,6 +120,7 @@ def test_spells_of_five_days_are_counted_and_dated(tmp_path, kind, chunk):
     assert len(set(result.names)) == 3
     assert adjusted_rand(step_labels(result), truth) > 0.9
     assert result["halves_agreement"] > 0.9
+    assert "not settled" not in result.summary()
     np.testing.assert_allclose(result["share"], 100 * np.bincount(step_labels(result)) / len(truth))
 
 
