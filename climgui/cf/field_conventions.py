@@ -28,7 +28,7 @@ class FieldConvention(NamedTuple):
         return next((shown for stored, shown in self.shown_as if same_units(units, stored)), units)
 
 
-_KELVIN, _PASCAL = (("K", "°C"),), (("Pa", "hPa"),)
+_KELVIN, _PASCAL = (("K", "°C"),), (("Pa", "hPa"), ("kPa", "hPa"), ("mbar", "hPa"))
 _WATER = (("m", "mm"), ("kg m-2", "mm"), ("kg m-2 s-1", "mm/d"), ("m/s", "mm/d"), ("mm/s", "mm/d"))
 _WET, _SIGNED = FieldConvention("yellow-blue", "brown-blue"), FieldConvention(is_signed=True)
 _CONVENTIONS = {

@@ -4,7 +4,10 @@
 it. It is False for the first. A run ends at a gap and, where a (step,) `state` is given, where that changes.
 """
 
+import math
+
 import numpy as np
+from numpy.typing import DTypeLike
 
 
 def follows_among(follows: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -65,23 +68,21 @@ def unbroken_for(follows: np.ndarray, steps: int) -> np.ndarray:
     return holds_for(np.append(follows, False)[1:], steps - 1)
 
 
-def running_means(values: np.ndarray, follows: np.ndarray, steps: int) -> np.ndarray:
-    """(..., step) the mean of each step of (..., step) `values` and the `steps - 1` after it.
+def running_means(
+    values: np.ndarray, follows: np.ndarray, steps: int, axis: int = -1, dtype: DTypeLike = float
+) -> np.ndarray:
+    """The mean of each step of `values`, along `axis`, and the `steps - 1` after it.
 
     NaN where those would cross a gap, pass the end or hold a missing value.
     """
+    from climgui.stats.running_sums import fill_running_means
 
-    def sums(terms: np.ndarray) -> np.ndarray:
-        totals = np.insert(terms, 0, 0, axis=-1).cumsum(axis=-1, dtype=float)
-        return totals[..., steps:] - totals[..., :-steps]
-
-    missing, means = ~np.isfinite(values), np.full(values.shape, np.nan)
-    inside = means[..., : max(len(follows) - steps + 1, 0)]
-    inside[:] = sums(np.where(missing, 0, values)) / steps
-    if missing.any():
-        inside[sums(missing) > 0] = np.nan
-    means[..., ~unbroken_for(follows, steps)] = np.nan
-    return means
+    axis %= values.ndim
+    shape = math.prod(values.shape[:axis]), len(follows), math.prod(values.shape[axis + 1 :])
+    means = np.empty(shape, dtype)
+    fill_running_means(np.ascontiguousarray(values).reshape(shape), steps, means)
+    means[:, ~unbroken_for(follows, steps)] = np.nan
+    return means.reshape(values.shape)
 
 
 def mean_run_lengths(follows: np.ndarray, state: np.ndarray, states: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Maps of the types, of their matches in another method, and of a day beside its types."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
@@ -9,8 +11,7 @@ from climgui.analyses.circulation.view_parts import SHARE, map_columns, map_titl
 from climgui.cf.calendars import format_time
 from climgui.cf.field_conventions import centred_colours, in_map_units
 from climgui.cf.quantities import input_quantity, units_of
-from climgui.core.formatting import typeset_units
-from climgui.core.views import Colours, Grid, Map
+from climgui.core.views import Axis, Colours, Grid, Map
 
 _MOST_BESIDE_A_DAY = 3
 
@@ -28,9 +29,9 @@ def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = ""
         values = catalogue.data[f"trial_composite{field}"].to_numpy()
         colours = centred_colours(f"{variable}, standardised", "1", values)
     maps = [_map(catalogue, map_title(catalogue, k), values[k], colours, isobars[k], k) for k in range(catalogue.count)]
-    lines = f"lines: {typeset_units(units)}" if units else "lines: the field"
+    maps = [replace(each, contour_axis=Axis("" if physical else variable, units)) for each in maps]
     share = "share of days as the strongest" if catalogue.overlaps else "share of days"
-    return Grid(f"{catalogue.title} types and their {share} ({lines})", maps, map_columns(catalogue))
+    return Grid(f"{catalogue.title} types and their {share}", maps, map_columns(catalogue))
 
 
 def matched_maps(first: Catalogue, second: Catalogue) -> Grid:

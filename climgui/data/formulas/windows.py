@@ -14,8 +14,6 @@ from climgui.data.formulas.terms import Operand, Scope, Unfit
 from climgui.io.layout.fields import Block
 from climgui.stats.runs import running_means, unbroken_for
 
-_VALUES_AT_ONCE = 2_000_000
-
 
 class Span(NamedTuple):
     """A duration, or a bare number of steps."""
@@ -87,11 +85,7 @@ def running(scope: Scope, term: Operand, span: Span, method: str) -> Operand:
         starts = ends - length + 1 - stretch.start
         missing = (starts < 0) | (steps[ends] != block.steps)
         values = term.values(block._replace(steps=steps[stretch]))
-        outcome = np.empty((len(values), len(ends), *values.shape[2:]), values.dtype)
-        rows = max(_VALUES_AT_ONCE // values[:, :, 0].size, 1)
-        for band in (slice(row, row + rows) for row in range(0, values.shape[2], rows)):
-            found = _over_spans(np.moveaxis(values[:, :, band], 1, -1), axis.follows[stretch], length, method)
-            outcome[:, :, band] = np.moveaxis(found[..., np.maximum(starts, 0)], -1, 1)
+        outcome = _over_spans(values, axis.follows[stretch], length, method).take(np.maximum(starts, 0), axis=1)
         outcome[:, missing] = np.nan
         return outcome
 
@@ -101,13 +95,14 @@ def running(scope: Scope, term: Operand, span: Span, method: str) -> Operand:
 
 
 def _over_spans(values: np.ndarray, follows: np.ndarray, length: int, method: str) -> np.ndarray:
-    """(..., step) for the span that starts at each step."""
+    """(member, step, row, column) for the span that starts at each step."""
     if method in ("mean", "sum"):
-        return running_means(values, follows, length) * (length if method == "sum" else 1)
+        means = running_means(values, follows, length, 1, values.dtype if method == "mean" else float)
+        return means if method == "mean" else (means * length).astype(values.dtype)
     choose, extremes, covered = np.minimum if method == "min" else np.maximum, np.array(values), 1
     while covered < length:
         shift = min(covered, length - covered)
-        extremes[..., :-shift] = choose(extremes[..., :-shift], extremes[..., shift:])
+        extremes[:, :-shift] = choose(extremes[:, :-shift], extremes[:, shift:])
         covered += shift
-    extremes[..., ~unbroken_for(follows, length)] = np.nan
+    extremes[:, ~unbroken_for(follows, length)] = np.nan
     return extremes

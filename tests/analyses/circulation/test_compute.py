@@ -136,7 +136,7 @@ def test_isobars_are_in_hectopascals(units, pascals, tmp_path):
     data["slp"] = (data["slp"] / pascals).assign_attrs(units=units)
     result = classify(data, tmp_path, method="kmeans")
     maps = climgui.views(result)["types"]
-    assert "lines: hPa" in maps.title
+    assert maps.views[0].contour_axis.units == "hPa"
     expected = planted(60)["slp"].values[result.labels().values == 0].mean(axis=0) / 100
     np.testing.assert_allclose(maps.views[0].contours, expected, atol=0.01)
 
