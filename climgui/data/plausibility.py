@@ -19,7 +19,7 @@ from climgui.data.blocks import BLOCK_VALUES, read_whole
 from climgui.data.transforms.conversion import unit_doubt
 from climgui.io.layout.fields import Block, Field
 
-_SAMPLE_VALUES = 500_000
+_SAMPLE_VALUES, _COMPARED_VALUES = 500_000, 20_000
 _STRETCHES = 4
 _MOST_LIKES = 8
 _SLACK = 0.02  # of the possible range; a radiometer reads a little below 0 at night
@@ -170,6 +170,7 @@ def _may_share_scale(first: Field, second: Field) -> bool:
 
 
 def _is_tenfold(field: Field, values: np.ndarray, others: np.ndarray) -> bool:
+    values, others = (each[:: len(each) // _COMPARED_VALUES | 1] for each in (values, others))
     both = ~np.isnan(values + others)
     values, others = values[both], others[both]
     if len(values) < 3 or not values.std() or not others.std():
