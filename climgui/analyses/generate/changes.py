@@ -197,7 +197,7 @@ def _columns_and_months(subject: str, option: str, record: GeneratorRecord) -> t
     names = [column.variable for column in record.columns]
     name, site, months = named_variable(subject, names)
     column = record.columns[names.index(name)]
-    if option == "shift" and column.kind == "precipitation":
+    if option == "shift" and column.family == "precipitation":
         raise ClimguiError(f"which would leave no dry day. Give {name} a mean_factor.")
     if option != "shift" and column.is_direction:
         raise ClimguiError(f"but {name} is a direction. Turn it with a shift.")

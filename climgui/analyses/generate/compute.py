@@ -49,6 +49,10 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         selection = clusters.at_place_of(params.regimes, source, selection)
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
+    if selection.var:
+        limits = [limit_formula(text, source.variables) for text in params.window_limit]
+        limited = variables_in(limits, {name: info.attrs for name, info in source.variables.items()})
+        selection = selection.replace(var=tuple(dict.fromkeys([*selection.var, *limited])))
     names = selection.var or source.default_variables
     changed_variables(params, [*names, *made_of(definitions(source, selection, names), names)])
     is_narrowed = selection.changed().keys() & {*clusters.PLACE_OPTIONS, "coarsen"}

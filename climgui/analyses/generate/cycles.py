@@ -99,7 +99,7 @@ class Tide:
             if share[n] > _TIDAL_SHARE and not (column.is_direction or column.quantity.is_label)
         }
         for n, column in enumerate(record.columns if tides else ()):
-            is_plain = column.has_level and not column.intermittent and "wind" not in column.kind
+            is_plain = column.has_level and not column.intermittent and "wind" not in column.family
             if _WEAK_SHARE < share[n] <= _TIDAL_SHARE and is_plain:
                 tides[n] = cls(daily[n], None, SoftRange.of(record.values[record.complete, n], column.skewed))
         return tides

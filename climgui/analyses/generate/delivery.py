@@ -118,7 +118,7 @@ class AppliedChanges:
     def fixed_parts(self, values: np.ndarray) -> dict[int, np.ndarray]:
         """Of a driver that is rain, the (day, step) part up to the dry threshold, so that no day changes its state."""
         record = self.record
-        if record.driver.kind != "precipitation" or not self.columns.keys() & set(record.drivers.tolist()):
+        if record.driver.family != "precipitation" or not self.columns.keys() & set(record.drivers.tolist()):
             return {}
         days = record.by_day(values[:, record.drivers])
         share = np.minimum(record.state_threshold[0] / np.maximum(days.mean(axis=(1, 2)), 1e-300), 1)
@@ -276,7 +276,7 @@ def _correct(change: ColumnChange, target: _Target, months: np.ndarray, lacking:
     by_factor = (asked.shift == 0) & (change.column.floor >= 0) & (mean - lacking > 0)
     gain = np.divide(mean, mean - lacking, out=np.ones(12), where=by_factor)
     change.factor = np.clip(change.factor * gain, asked.factor / _FARTHEST, asked.factor * _FARTHEST)
-    if change.column.kind != "precipitation":
+    if change.column.family != "precipitation":
         farthest = _FARTHEST * np.abs(target.mean - target.observed) + 2 * change.width
         change.shift = np.clip(change.shift + lacking * ~by_factor, asked.shift - farthest, asked.shift + farthest)
 

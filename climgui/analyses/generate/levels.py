@@ -17,13 +17,13 @@ from climgui.analyses.generate.annual import AnnualModel, between_years
 from climgui.analyses.generate.joins import JoinFade
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import GeneratedSeason
-from climgui.analyses.generate.soft_range import SoftRange, change_blocks
+from climgui.analyses.generate.soft_range import SoftRange, block_sensitivity, change_blocks
+from climgui.cf.seasons import nearly_whole
 from climgui.stats.climatology import group_sums
 from climgui.stats.jit import kernel
 
 FEWEST_MODEL_YEARS = 3
 _MOST_MODEL_YEARS = 300  # a large ensemble's further years would add only periods longer than its members
-_COVERED = 0.75  # of a season's days, for its mean to count
 _RAMP = 30  # days over which one season's level gives way to the next
 _LEAK = _RAMP / 8 / 91  # the share of a season's mean change that comes from each neighbour
 _PIECES = 6  # of a season, among which the weather's own variation is measured
@@ -90,8 +90,9 @@ class SlowComponents:
     def _season_means(self, daily: np.ndarray) -> np.ndarray:
         """(year, part, column) from (day, column), and NaN for a season with too few days."""
         sums, counts = group_sums(self.periods.period[self.known], daily[self.known], self.periods.count)
-        usual = self.season.length / 4 if self.season.is_whole_year else np.median(counts[counts > 0])
-        return self.periods.by_year(sums / np.where(counts >= _COVERED * usual, counts, np.nan))
+        return self.periods.by_year(
+            sums / np.where(nearly_whole(counts, np.median(counts[counts > 0])), counts, np.nan)
+        )
 
     def part_means(self, steps: np.ndarray) -> np.ndarray:
         """(part,) the mean of (step,) values in each season of the year."""
@@ -111,15 +112,12 @@ class SlowComponents:
         for offset in (0, _WATER_YEAR):
             year = self.year + (self.day + offset >= self.season.length)
             sums, counts = group_sums(year[self.known], anomalies, self.year.max() + 2)
-            variances.append(_variance(sums / np.where(counts >= _COVERED * self.season.length, counts, np.nan)))
+            variances.append(_variance(sums / np.where(nearly_whole(counts), counts, np.nan)))
         return _mean(np.array(variances), axis=0)
 
     def sensitivity(self, values: np.ndarray, position: int, soft: SoftRange) -> np.ndarray:
         """(day,) how far each day's mean moves for a small change of level."""
-        moved = soft.freedom(values)
-        if self.skewed[position]:
-            moved *= np.maximum(values - self.anchor[position], 0)
-        return self.record.by_day(moved).mean(axis=1)
+        return block_sensitivity(self.record.by_day(values), self.anchor[position], soft)
 
     def remove_levels(self, series: np.ndarray, ranges: Sequence[SoftRange]) -> None:
         """From (column, step) `series`, take the part of each season's level that its weather does not explain.

@@ -10,9 +10,11 @@ import numpy as np
 
 from climgui.analyses.generate.cycles import SolarCeiling
 from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
+from climgui.cf.orders import ordered_pairs
 from climgui.cf.units import measures, same_units
 
 _RECORDING_ERRORS = 0.002  # the share of steps that may break an order which still counts as physical
+_CROSSINGS = 0.05  # the same for an order that is known, beyond which the variables are not what they seem
 _ADDS_UP = 0.08  # the share of a sea's energy by which that of its parts may miss it, as rounded heights do
 _MOST_PARTS, _SAMPLE = 4, 5000
 _FULL_ICE = 0.95  # of complete cover
@@ -53,15 +55,18 @@ class PhysicalLimits:
         """Columns with a climate change are not rounded, since a small change would be rounded away."""
         measured = record.complete if record.filled is None else record.complete & ~record.filled
         columns, series = record.columns, record.values[measured].T.copy()
+        natural = {pair[:2] for pair in ordered_pairs({column.variable: column.attrs for column in columns})}
         pairs, steepness, ice = [], [], []
         for site in {column.site for column in columns}:
             for a, b in permutations([i for i, column in enumerate(columns) if column.site == site], 2):
-                kinds = (columns[a].kind, columns[b].kind)
-                if kinds == ("wave height", "wave period") and (moving := series[b] > 0).any():
+                families = (columns[a].family, columns[b].family)
+                if families == ("wave_height", "wave_period") and (moving := series[b] > 0).any():
                     steepness.append((a, b, float((series[a, moving] / series[b, moving] ** 2).max())))
-                elif kinds == ("ice", "wave height"):
+                elif families == ("ice_cover", "wave_height"):
                     ice += [(a, b, *limit) for limit in _ice_limits(columns[a], series[a], series[b])]
-                elif _is_below(columns[a], columns[b], series[a], series[b]):
+                elif _is_below(
+                    columns[a], columns[b], series[a], series[b], (columns[a].variable, columns[b].variable) in natural
+                ):
                     pairs.append((a, b))
         return cls(
             record,
@@ -111,13 +116,18 @@ class PhysicalLimits:
         for ice, height, cover, highest in self.ice:
             values[(values[:, ice] >= cover) & (values[:, height] > highest), height] = highest
         for sea in self.seas:
-            self._add_up(values, positions, sea)
+            if sea.total in sea.following:
+                self._add_up(values, positions, sea)
         for order in self.orders:
-            self._keep_apart(values, positions, order)
+            if not any(order.upper == sea.total and order.lower in sea.parts for sea in self.seas):
+                self._keep_apart(values, positions, order)
+        for sea in self.seas:
+            if sea.total not in sea.following:
+                self._add_up(values, positions, sea)
         for height, period, steepest in self.steepness:
             self._lengthen(values[:, height], values[:, period], steepest, period)
         for order in reversed(self.orders):
-            if columns[order.upper].kind == "wave period":
+            if columns[order.upper].family == "wave_period":
                 shortest = columns[order.lower].in_units_of(columns[order.upper], values[:, order.lower])
                 np.maximum(shortest, values[:, order.upper], out=values[:, order.upper])
 
@@ -126,7 +136,7 @@ class PhysicalLimits:
         parts, source = list(sea.parts), self.record.values[:, [sea.total, *sea.parts]][positions] ** 2
         copied, own = source[:, 1:].sum(axis=1), (values[:, parts] ** 2).sum(axis=1)
         share = np.divide(copied, source[:, 0], out=np.ones(len(own)), where=(source[:, 0] > 0) & (copied > 0))
-        if sea.following == (sea.total,):
+        if sea.total in sea.following:
             values[:, sea.total] = np.where(copied > 0, np.sqrt(own / share), values[:, sea.total])
         else:
             energy = values[:, list(sea.following)].T ** 2
@@ -136,6 +146,7 @@ class PhysicalLimits:
         for position in sea.following:
             if self.rounded[position]:
                 values[:, position] = values[:, position].round(self.columns[position].decimals or 0)
+        values[:, parts] = np.minimum(values[:, parts], values[:, [sea.total]])
 
     def _keep_apart(self, values: np.ndarray, positions: np.ndarray, order: ColumnOrder) -> None:
         """A gap g under half its source's, h, becomes h / (2 - g / h): it shrinks ever more slowly, and stays open."""
@@ -199,8 +210,8 @@ def _orders(
     columns: Sequence[RecordColumn], series: np.ndarray, pairs: list[tuple[int, int]], changed: np.ndarray
 ) -> list[ColumnOrder]:
     """Those that raise, from the bottom up, and then the rest from the top down: one pass then settles any chain."""
-    means, first = series.mean(axis=1), {column.kind: column for column in reversed(columns) if column.kind}
-    heights = [column.in_units_of(first.get(column.kind, column), means[n]) for n, column in enumerate(columns)]
+    means, first = series.mean(axis=1), {column.family: column for column in reversed(columns) if column.family}
+    heights = [column.in_units_of(first.get(column.family, column), means[n]) for n, column in enumerate(columns)]
     pushing, raising, lowering = changed.copy(), [], []
     for lower, upper in sorted(pairs, key=lambda pair: heights[pair[1]]):
         gap = max(float((columns[upper].in_units_of(columns[lower], series[upper]) - series[lower]).min()), 0.0)
@@ -214,7 +225,7 @@ def _orders(
 
 def _seas(columns: Sequence[RecordColumn], series: np.ndarray, changed: np.ndarray) -> list[SeaParts]:
     """At each site, a wave height and the other heights, in the same units, that make it up best."""
-    seas, heights = [], [n for n, column in enumerate(columns) if column.kind == "wave height" and not column.coded]
+    seas, heights = [], [n for n, column in enumerate(columns) if column.family == "wave_height" and not column.coded]
     for site in sorted({columns[n].site for n in heights}):
         own = sorted((n for n in heights if columns[n].site == site), key=lambda n: -series[n].mean())
         sample = {n: series[n, :: series.shape[1] // _SAMPLE | 1] ** 2 for n in own}
@@ -243,17 +254,16 @@ def _miss(energy: np.ndarray, of_parts: np.ndarray | int) -> float:
     return float(np.abs(of_parts - energy).sum() / max(energy.sum(), 1e-300))
 
 
-def _is_below(lower: RecordColumn, upper: RecordColumn, low: np.ndarray, high: np.ndarray) -> bool:
-    """Two measures of one quantity, of which the first stays under the second."""
-    alike = lower.quantity.family == upper.quantity.family or not (lower.kind or upper.kind)
-    if not alike or lower.is_direction or lower.coded or upper.coded:
+def _is_below(lower: RecordColumn, upper: RecordColumn, low: np.ndarray, high: np.ndarray, by_nature: bool) -> bool:
+    """Two measures of one quantity, of which the first stays under the second, or should `by_nature`."""
+    if (lower.family != upper.family and not by_nature) or lower.is_direction or lower.coded or upper.coded:
         return False
-    convertible = lower.kind and not lower.quantity.is_difference
+    convertible = lower.family and not lower.quantity.is_difference
     if not (same_units(lower.units, upper.units) or (convertible and measures(lower.units, upper.units))):
         return False
     low = lower.in_units_of(upper, low)
-    ordered = np.mean(low > high) <= _RECORDING_ERRORS and low.mean() < high.mean()
-    return bool(ordered and (lower.kind or (low.max() > high.min() and np.corrcoef(low, high)[0, 1] > 0.5)))
+    ordered = np.mean(low > high) <= (_CROSSINGS if by_nature else _RECORDING_ERRORS) and low.mean() < high.mean()
+    return bool(ordered and (lower.family or (low.max() > high.min() and np.corrcoef(low, high)[0, 1] > 0.5)))
 
 
 def _ice_limits(column: RecordColumn, cover: np.ndarray, height: np.ndarray) -> list[tuple[float, float]]:

@@ -75,7 +75,7 @@ class ModelChange:
         """(day, step)"""
         record, periods, column = self.record, self.periods[position], self.record.columns[position]
         ratio = self.run.by_ratio[column.variable]
-        if self._is_daily and column.kind == "precipitation":
+        if self._is_daily and column.family == "precipitation":
             return self._changed_rain(position)
         season = year_fraction(record.days - record.days % DAY + DAY // 2, record.calendar)
         if not self._is_daily:

@@ -20,31 +20,17 @@ from climgui.cf.quantities import (
     units_of,
 )
 from climgui.cf.time_axis import follows_on, step_of
-from climgui.cf.units import amount_span, amount_units, conversion, convert, parse_units, same_units
+from climgui.cf.units import conversion, parse_units, same_units
 from climgui.core.durations import DAY, format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.machine import require_memory
 from climgui.core.progress import Progress
 from climgui.core.timestamps import calendar_of
+from climgui.data.thresholds import daily_depth, units_or_usual
 from climgui.data.tracks import Tracks
 from climgui.stats.runs import follows_among
 
-# The families of quantities that have rules of their own here, each as the result's `series_kind` calls it.
-_KINDS = {
-    "direction": "direction",
-    "precipitation": "precipitation",
-    "wave_height": "wave height",
-    "wave_period": "wave period",
-    "ice_cover": "ice",
-    "eastward_wind": "eastward wind",
-    "northward_wind": "northward wind",
-    "wind_speed": "wind speed",
-    "temperature": "temperature",
-    "temperature_difference": "temperature",
-    "relative_humidity": "percentage",
-    "cloud_cover": "percentage",
-}
-_DRY_DAY = 0.3, "mm/d"
+_DRY_DAY = 0.3  # mm
 _PILE = 0.005  # a share of equal values at one end that marks a physical bound
 _OFTEN = 0.1
 _NEARLY = 0.95
@@ -83,9 +69,9 @@ class RecordColumn:
         return self.name.removeprefix(self.variable).removeprefix(" at ")
 
     @property
-    def kind(self) -> str:
-        """Empty for a quantity that is known by its values alone."""
-        return _KINDS.get(self.quantity.family, "")
+    def family(self) -> str:
+        """Its quantity's, and empty for one that is known by its values alone."""
+        return "" if self.quantity.key == "other" else self.quantity.family
 
     @property
     def is_direction(self) -> bool:
@@ -99,7 +85,7 @@ class RecordColumn:
     @property
     def has_level(self) -> bool:
         """Whether shifting or scaling it makes sense."""
-        return not (self.coded or self.is_direction or self.kind == "ice")
+        return not (self.coded or self.is_direction or self.family == "ice_cover")
 
     @property
     def is_continuous(self) -> bool:
@@ -227,7 +213,7 @@ def prepare(data: xr.Dataset, params: GenerateParams, progress: Progress) -> Gen
     values[np.isinf(values)] = np.nan
     drivers = _drivers(columns, params.driver)
     threshold = params.wet_threshold
-    if threshold is None and columns[drivers[0]].kind == "precipitation":
+    if threshold is None and columns[drivers[0]].family == "precipitation":
         threshold = dry_threshold(columns[drivers[0]], step, progress)
     record = GeneratorRecord(
         values.reshape(-1, len(columns)),
@@ -297,7 +283,7 @@ def describe_column(variable: xr.DataArray, site: int, values: np.ndarray) -> Re
     rains = quantity.key == "precipitation"
     coded = low == high or quantity.is_label or (len(np.unique(sample)) <= _FEW_VALUES and not rains)
     floor = low if piled_low and not coded else -np.inf
-    if low >= 0 and _KINDS.get(quantity.family) != "temperature":
+    if low >= 0 and quantity.family not in ("temperature", "temperature_difference"):
         floor = 0.0
     ceiling = high if piled_high and not coded else np.inf
     if quantity.is_direction:
@@ -352,20 +338,8 @@ def default_driver(columns: Sequence[RecordColumn]) -> str:
 
 def dry_threshold(column: RecordColumn, step: int, progress: Progress) -> float:
     """0.3 mm a day in the column's units, which are a rate or an amount in each `step` of seconds."""
-    (depth, daily), units = _DRY_DAY, units_or(column, "mm", "the dry threshold", progress)
-    if span := amount_span(units):
-        units, step = amount_units(units), span
-    change = conversion(daily, units)
-    if change is not None and change.step_power == 1:
-        return convert(depth, amount_units(daily), units, column.variable) * (step / DAY)
-    return convert(depth, daily, units, column.variable)
-
-
-def units_or(column: RecordColumn, usual: str, purpose: str, progress: Progress) -> str:
-    """The column's units or, with a note, the `usual` ones where the data state none at all."""
-    if not column.units:
-        progress.note(f"{column.variable} has no units, and is taken to be in {usual} for {purpose}.")
-    return column.units or usual
+    units = units_or_usual(column.variable, column.units, "mm", "the dry threshold", progress)
+    return daily_depth(_DRY_DAY, column.variable, units, step)
 
 
 def _drivers(columns: list[RecordColumn], driver: str | None) -> np.ndarray:
@@ -382,7 +356,7 @@ def _drivers(columns: list[RecordColumn], driver: str | None) -> np.ndarray:
 
 def _within_step(column: RecordColumn, values: np.ndarray, step: int) -> RecordColumn:
     """A duration, such as the hours of rain in a day, cannot pass the length of its step."""
-    change = conversion("s", column.units) if column.units and column.kind != "wave period" else None
+    change = conversion("s", column.units) if column.units and column.family != "wave_period" else None
     if change is None or change.step_power or column.floor < 0:
         return column
     whole = float(change.apply(np.array(float(step))))

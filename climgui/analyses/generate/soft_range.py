@@ -34,12 +34,6 @@ class SoftRange(NamedTuple):
         lower = min(lower if skewed else max(lower, low + zone), middle)
         return cls(low, float(lower), float(max(min(upper, high - zone), lower)), high)
 
-    def freedom(self, values: np.ndarray) -> np.ndarray:
-        """The share of a small change that each value takes, from 0 at the extremes to 1 in the bulk."""
-        above = (self.high - values) / max(self.high - self.upper, 1e-300)
-        below = (values - self.low) / max(self.lower - self.low, 1e-300)
-        return np.clip(np.minimum(above, below), 0, 1)
-
 
 UNBOUNDED = SoftRange(-np.inf, -np.inf, np.inf, np.inf)
 
@@ -77,6 +71,18 @@ def change_blocks(values: np.ndarray, change: np.ndarray, anchor: float, soft: S
                 values[block, step] = _moved(value, change[block], soft)
             elif value > anchor:
                 values[block, step] = _moved(value, (value - anchor) * change[block], soft)
+
+
+@kernel
+def block_sensitivity(values: np.ndarray, anchor: float, soft: SoftRange) -> np.ndarray:
+    """(block,) how far its mean moves for a small change by `change_blocks`: not at all at the extremes."""
+    low, lower, upper, high = soft
+    above, below, sums = 1 / max(high - upper, 1e-300), 1 / max(lower - low, 1e-300), np.zeros(len(values))
+    for block in range(values.shape[0]):
+        for value in values[block]:
+            freedom = max(min((high - value) * above, (value - low) * below, 1.0), 0.0)
+            sums[block] += freedom if np.isnan(anchor) else freedom * max(value - anchor, 0.0)
+    return sums / values.shape[1]
 
 
 @kernel

@@ -250,6 +250,6 @@ class Synthesis:
 def _anchors(record: GeneratorRecord) -> np.ndarray:
     """(column,) the value above which a skewed column is scaled, and NaN for the rest."""
     anchors = np.array([column.floor if column.skewed else np.nan for column in record.columns])
-    if record.driver.kind == "precipitation" and record.steps_per_day == 1:
+    if record.driver.family == "precipitation" and record.steps_per_day == 1:
         anchors[record.drivers] = np.maximum(anchors[record.drivers], record.state_threshold[0])  # no day changes state
     return anchors

@@ -60,8 +60,8 @@ def fit_pareto(excess: np.ndarray, heaviest: float = HEAVIEST) -> tuple[float, f
 def tails_of(column: RecordColumn, values: np.ndarray) -> list[ParetoTail]:
     """A tail at each end that has no physical bound near it."""
     # A wave's period is bounded by the sea that makes it, and its largest values are a spectrum's last bands.
-    if not column.has_level or column.saturates or column.kind == "wave period":
+    if not column.has_level or column.saturates or column.family == "wave_period":
         return []
     bounded = {1: np.isfinite(column.ceiling), -1: column.skewed or values.min() - column.floor < values.std()}
-    heaviest = 0.0 if column.quantity.family in LIGHT_TAILED else HEAVIEST
+    heaviest = 0.0 if column.family in LIGHT_TAILED else HEAVIEST
     return [tail for sign in bounded if not bounded[sign] and (tail := ParetoTail.fit(values, sign, heaviest))]

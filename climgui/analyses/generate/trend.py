@@ -126,7 +126,7 @@ class RecordTrend:
         seasonal = np.array([_tested(self.years, self.seasons[:, season]).p_value for season in range(4)])
         found = self.significant | benjamini_hochberg(seasonal, FALSE_DISCOVERIES).any(axis=0)
         columns = [self.record.columns[position] for position in self.positions]
-        names, kinds = np.array([[column.variable, column.kind or column.variable] for column in columns]).T
+        names, kinds = np.array([[column.variable, column.family or column.variable] for column in columns]).T
         moving = np.isin(names, names[found]) | np.isin(kinds, kinds[self.significant])
         return [row for row in np.flatnonzero(moving).tolist() if can_change(columns[row])]
 

@@ -20,6 +20,7 @@ from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.season import GeneratedSeason, SyntheticTimeline
 from climgui.analyses.generate.series import SeriesSegment
 from climgui.analyses.generate.synthesis import RandomDraw, Synthesis
+from climgui.cf.seasons import nearly_whole
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
 from climgui.io.settings import read_setting
@@ -34,7 +35,6 @@ _PILOT_YEARS = 500
 
 _EXTREME_QUANTILE = 0.8
 _FEWEST_DAYS, _FEWEST_YEARS = 25, 8
-_WHOLE_YEAR = 0.9
 _WINDOW_DAYS = 400  # the time-of-year window grows until it holds about this many observed days
 
 
@@ -236,7 +236,7 @@ def _annual_means(
     member = record.by_day(record.member)[:, 0]
     index = np.unique(member * 100_000 + year, return_inverse=True)[1]
     counts = np.bincount(index[rows], minlength=index.max() + 1)
-    whole = counts >= _WHOLE_YEAR * season.length
+    whole = nearly_whole(counts, season.length)
     sums = np.bincount(index[rows], record.daily_driver[rows], len(counts))
     means = sums[whole] / counts[whole]
     return (whole.cumsum() * whole)[index], means if len(means) >= _FEWEST_YEARS and np.ptp(means) else None

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate.verdicts import ANY_USE, DIFFERS, UNJUDGED, fitness
-from climgui.core.formatting import listed, rounded, typeset_units
+from climgui.core.formatting import listed, rounded, units_suffix
 
 _LISTED = 5
 
@@ -65,13 +65,13 @@ def trend_lines(data: xr.Dataset, moved: bool) -> Iterator[str]:
     trends = []
     for row in rows:
         name, units, slope, margin = (data[f"trend_{key}"][row].item() for key in ("name", "units", "slope", "margin"))
-        change = _with_units(f"{rounded(abs(slope), 2)} ± {rounded(margin, 2)}", units)
+        change = f"{rounded(abs(slope), 2)} ± {rounded(margin, 2)}{units_suffix(units)}"
         trends.append(f"{name} {'rises' if slope > 0 else 'falls'} by {change}")
     yield f"The record has a trend: in a decade, {listed(trends, _LISTED)}."
     if not moved:
         first = max(rows, key=lambda row: abs(data["trend_slope"][row].item()) / data["trend_margin"][row].item())
         level, mean = float(data["trend_level"][-1, first]), float(np.nanmean(data["trend_mean"][:, first]))
-        step = _with_units(rounded(abs(level - mean), 2), data["trend_units"][first].item())
+        step = rounded(abs(level - mean), 2) + units_suffix(data["trend_units"][first].item())
         yield (
             f"By {int(data['trend_year'][-1])}, {data['trend_name'][first].item()} stood {step} "
             f"{'above' if level > mean else 'below'} the record's mean. "
@@ -87,8 +87,4 @@ def change_lines(data: xr.Dataset) -> Iterator[str]:
     for name, asked, delivered, error, units in zip(*fields, strict=True):
         request = f"asked {asked:.4g}" if np.isfinite(asked) else "not asked for, but follows from the spells"
         within = f" ± {error:.2g}" if np.isfinite(error) else ""
-        yield f"{name}: {request}, delivered {_with_units(f'{delivered:.3f}{within}', units)}."
-
-
-def _with_units(number: str, units: str) -> str:
-    return number if units in ("", "1") else f"{number} {typeset_units(units)}"
+        yield f"{name}: {request}, delivered {delivered:.3f}{within}{units_suffix(units)}."

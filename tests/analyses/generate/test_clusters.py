@@ -73,7 +73,9 @@ def test_sites_with_their_own_dates_are_pooled_or_chosen(tmp_path):
     path, first = saved(data, tmp_path), int(starts[0])
     south = table(climgui.generate(path, years=3, site="south", regimes=both, regime=1).data)
     assert set((south.source_time - first) // (10 * DAY) % 2) == {0}
-    pooled = table(climgui.generate(path, years=20, regimes=both, regime=1).data)
+    result = climgui.generate(path, years=20, regimes=both, regime=1).data
+    assert result.attrs["record_years"] == approx(2, abs=0.05)  # half of four years, however many sites have them
+    pooled = table(result)
     assert np.array_equal((pooled.source_time - first) // (10 * DAY) % 2, 1 - pooled.source_member)
     assert set(pooled.source_member) == {0, 1}
 
@@ -111,3 +113,14 @@ def test_clusters_keep_their_site_in_their_own_record_and_a_note_says_so_in_anot
     assert run(data + 1, "other.nc", site="north")[1] == run(one, "one.nc")[1] == []
     members = (data + 1).rename(site="member")
     assert "all 2 members" in run(members, "members.nc")[1][0]
+
+
+def test_the_step_into_a_cluster_is_not_copied_into_its_series():
+    data = sea(4)[["hs"]]
+    starts = data["time"].to_numpy()[::80]
+    label = np.arange(len(starts)) % 2
+    inside = np.repeat(label, 80)[: data.sizes["time"]] == 1
+    slow = 0.5 + 0.05 * np.sin(np.arange(len(inside)) / 60)
+    data["ice"] = "time", np.where(inside, slow, 0.97), {"units": "1"}
+    made = climgui.generate(data, years=5, regimes=clusters(starts, 10 * DAY, label), regime=1)
+    assert np.abs(np.diff(made["ice"][0])).max() <= 1.5 * np.abs(np.diff(slow)).max()

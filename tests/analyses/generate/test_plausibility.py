@@ -136,3 +136,43 @@ def test_seasons_keep_their_lengths(as_cluster):
     generated = made.groupby((made.index - pd.Timedelta(days=90)).year).size()
     assert set(generated) == set(lengths if as_cluster else lengths[1:-1])
     assert made.tmax.mean() == approx(float(data["tmax"][inside].mean()), abs=0.3)
+
+
+def test_a_weak_tide_beside_a_strong_one_is_kept_too():
+    random, hours = np.random.default_rng(0), np.arange(24 * 730)
+    tide = np.cos(2 * np.pi * hours / 12.4206012)
+    period = 8 + 2 * red_noise(random, len(hours), 0.98) + 0.4 * tide
+    made = table(climgui.generate(record("1h", tp=(period, "s"), level=(2 * tide + 30, "m")), years=6).data)
+    assert made.tp.corr(made.level) == approx(np.corrcoef(period, tide)[0, 1], abs=0.03)
+    assert period.min() <= made.tp.min() < made.tp.max() <= period.max()
+
+
+@pytest.mark.parametrize("change", [{}, {"mean_factor": "hs=1.2"}, {"mean_factor": "hs_swell=1.2"}])
+def test_wind_sea_and_swell_add_up_to_the_total_sea(change):
+    random = np.random.default_rng(0)
+    wind_sea, swell = (np.exp(0.6 * red_noise(random, 8 * 1461, memory)) for memory in (0.9, 0.97))
+    data = record("3h", hs=(np.hypot(wind_sea, swell), "m"), hs_sea=(wind_sea, "m"), hs_swell=(swell, "m"))
+    result = climgui.generate(data, years=10, **change)
+    made = table(result.data)
+    assert np.hypot(made.hs_sea, made.hs_swell).to_numpy() == approx(made.hs.to_numpy(), rel=1e-6)
+    if change:
+        assert result["change_delivered"].to_numpy() == approx(1.2, rel=0.05)
+
+
+def test_a_dew_point_stays_under_the_temperature_though_the_record_crosses_at_times():
+    random = np.random.default_rng(0)
+    air = 10 + 4 * red_noise(random, 1461, 0.7)
+    dew = air - random.gamma(2, 1, 1461) + 0.2
+    assert 0.01 < np.mean(dew > air) < 0.04
+    made = table(climgui.generate(record(t2m=(air, "degC"), d2m=(dew, "degC")), years=10).data)
+    assert (made.d2m <= made.t2m).all()
+
+
+def test_the_components_of_a_prevailing_wind_vary_between_seasons_as_observed():
+    random, days = np.random.default_rng(0), 20 * 365
+    slow = red_noise(random, days, 0.99)
+    east, north = 5 + 1.5 * slow + 3 * red_noise(random, days, 0.5), 2 + 3 * red_noise(random, days, 0.5)
+    data = record(u10=(east, "m/s"), v10=(north, "m/s"))
+    real, made = table(data), table(climgui.generate(data, years=300).data)
+    for name in ("u10", "v10"):
+        assert seasonal_spread(made[name]) == approx(seasonal_spread(real[name]), rel=0.07)

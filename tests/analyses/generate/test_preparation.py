@@ -17,19 +17,19 @@ def described(name, values, **attrs):
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("VHM0", "wave height"),
-        ("Significant wave height", "wave height"),
-        ("Tm02", "wave period"),
-        ("siconc", "ice"),
+        ("VHM0", "wave_height"),
+        ("Significant wave height", "wave_height"),
+        ("Tm02", "wave_period"),
+        ("siconc", "ice_cover"),
         ("price", ""),
         ("TMIN", "temperature"),
-        ("WS50m", "wind speed"),
-        ("u10", "eastward wind"),
+        ("WS50m", "wind_speed"),
+        ("u10", "eastward_wind"),
         ("PRCP", "precipitation"),
     ],
 )
 def test_kinds_are_known_by_their_usual_names(name, kind):
-    assert described(name, np.arange(20.0)).kind == kind
+    assert described(name, np.arange(20.0)).family == kind
 
 
 @pytest.mark.parametrize(

@@ -165,3 +165,14 @@ def test_every_variable_has_a_figure_of_its_own(sea_file):
 def test_a_short_record_vouches_for_little():
     found = climgui.generate(station(2), years=100).fitness()
     assert not {"variation between years", "extremes", "weather windows"} & set(found.fit)
+
+
+def test_a_short_run_is_not_fit_by_luck(station_file):
+    for seed in range(3):
+        found = climgui.generate(station_file, years=2, seed=seed).fitness()
+        assert (found.fit, found.unchecked) == ([], [])
+    assert "averages" in climgui.generate(station_file, years=6).fitness().undecided
+
+
+def test_a_variable_that_a_window_limit_names_is_generated_too(sea_file):
+    assert climgui.generate(sea_file, var="hs", window_limit="wind<10", years=1).variables == ["hs", "wind"]

@@ -77,7 +77,9 @@ class _SeriesCriteria:
             shares, names = self.own("sector_share"), [f"round {360 // SECTORS * n}°" for n in range(SECTORS)]
             yield Criterion("Share of a 30° sector (%)", uses.AVERAGES, shares, "%", _of_share(shares, 0.5, 2), names)
             return
-        yield self.level("Mean", uses.AVERAGES, self.own("mean"), 0.02 if self.column.kind == "precipitation" else 0.03)
+        yield self.level(
+            "Mean", uses.AVERAGES, self.own("mean"), 0.02 if self.column.family == "precipitation" else 0.03
+        )
         yield self.relative("Standard deviation", uses.AVERAGES, self.own("deviation"), 0.04)
         yield from self.cycles()
         if not self.column.coded:  # a few values have no tails

@@ -31,6 +31,7 @@ from climgui.analyses.generate.validation.samples import (
 from climgui.analyses.generate.validation.statistics import StatisticSettings
 from climgui.analyses.generate.validation.windows import WeatherWindow
 from climgui.analyses.generate.validation.years import FEWEST_YEARS, AnnualFigures
+from climgui.cf.seasons import nearly_whole
 from climgui.core.progress import Progress
 from climgui.stats.sampling import FEWEST_BLOCKS, mean_interval
 
@@ -38,7 +39,6 @@ DETAILED_VALUES = 3_000_000
 WANTED_SAMPLES, _MOST_SAMPLES = 10, 20
 _YEARLY_VALUES, _BLOCK_VALUES = 60_000_000, 1_000_000
 _RECORD_BLOCKS = 10
-_WHOLE = 0.8  # of the median year's steps; a year with fewer would add its season to the scatter between years
 _OF_FEW_YEARS = ("window_cycle", "window_share", "waiting_time")
 
 Statistics = dict[str, np.ndarray]
@@ -167,7 +167,8 @@ class RecordComparison:
         """The record's days in up to ten blocks of whole years."""
         starts = self.sample.year_starts
         stops, steps = np.append(starts[1:], len(self.sample.year)), np.add.reduceat(self.sample.known.sum(1), starts)
-        years = np.flatnonzero(steps > (_WHOLE * np.median(steps[steps > 0]) if self.settings.seasonal else 0))
+        # A part of a year would add its season to the scatter between years.
+        years = np.flatnonzero(nearly_whole(steps, np.median(steps[steps > 0]) if self.settings.seasonal else 0))
         blocks = self._year_blocks(years)
         if len(blocks) < FEWEST_BLOCKS:
             return []

@@ -134,10 +134,11 @@ def _axes(comparison: RecordComparison) -> dict[str, Any]:
 
 
 def _descriptions(comparison: RecordComparison) -> dict[str, Any]:
-    columns, settings, texts = comparison.chosen.columns, comparison.settings, ("name", "variable", "units", "kind")
+    columns, settings, texts = comparison.chosen.columns, comparison.settings, ("name", "variable", "units")
     stretches = comparison.made.stretches.sum(axis=0)
     variables: dict[str, Any] = {
         **{f"series_{field}": ("series", [getattr(column, field) for column in columns]) for field in texts},
+        "series_kind": ("series", [column.family for column in columns]),
         "series_site": ("series", np.array([column.site for column in columns]), {"long_name": "position in site"}),
         "density_units": ("series", np.array([quotient_units("1", column.units) for column in columns], str)),
         "density_range": (("series", "range_end"), settings.ranges, _attrs(_OWN, "ends of the density")),

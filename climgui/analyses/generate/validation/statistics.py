@@ -129,7 +129,7 @@ def densities(ordered: np.ndarray, settings: StatisticSettings) -> np.ndarray:
     """Of precipitation, only where it falls."""
     curves = []
     for series, column, (low, high) in zip(ordered, settings.columns, settings.ranges, strict=True):
-        if column.kind == "precipitation" and series[-1] > 0:
+        if column.family == "precipitation" and series[-1] > 0:
             series = series[np.searchsorted(series, 0, side="right") :]
         thinned = series[((np.arange(_DENSITY_SAMPLE) + 0.5) * len(series) / _DENSITY_SAMPLE).astype(int)]
         curves.append(density(thinned, low, high, circular=column.is_direction, bins=DENSITY_BINS)[1])

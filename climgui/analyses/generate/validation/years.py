@@ -11,7 +11,7 @@ from climgui.analyses.generate.season import SyntheticTimeline
 from climgui.analyses.generate.validation.samples import ValidatedSeries, WeatherSample
 from climgui.analyses.generate.validation.statistics import LONGEST_SPELL, TAIL_SIGNS, step_changes
 from climgui.analyses.generate.validation.windows import WeatherWindow
-from climgui.cf.seasons import season_of
+from climgui.cf.seasons import nearly_whole, season_of
 from climgui.core.durations import DAY, HOUR
 from climgui.stats.extremes import empirical_levels
 from climgui.stats.runs import follows_among, running_means
@@ -20,7 +20,6 @@ from climgui.stats.windows import kaplan_meier
 RETURN_PERIODS = np.array([1.1, 1.5, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
 MULTI_DAY = 5
 FEWEST_YEARS = 3
-_COVERED = 0.9  # of the days of a year or a season, for it to count
 _SEASON_DAYS = 90
 _UNREPEATED = 3  # days within which none may be drawn again
 _MOST_UNTOLD = 0.05  # of the waits; they are the longest, so the mean of the rest would be too short
@@ -70,7 +69,7 @@ class AnnualFigures:
         )
         year_day = (sample.season_day + timeline.season.first) % timeline.season.year_days
         return cls(
-            steps.sum(axis=1) >= _COVERED * np.median(np.diff(timeline.spans)) * known.shape[1],
+            nearly_whole(steps.sum(axis=1), np.median(np.diff(timeline.spans)) * known.shape[1]),
             (np.add.reduceat(sums, starts, axis=1) / steps.sum(axis=1)).T,
             _season_means(sample, sums, year),
             _extremes(sample.flat if known.all() else np.where(known.ravel(), sample.flat, np.nan), edges),
@@ -159,7 +158,7 @@ def _season_means(sample: WeatherSample, sums: np.ndarray, year: np.ndarray) -> 
     season, apart = season_of(sample.month), np.diff(sample.time, prepend=0)
     starts = np.flatnonzero((np.diff(season, prepend=-1) != 0) | (apart <= 0) | (apart > _SEASON_DAYS * DAY))
     lasts, steps = np.append(starts[1:], len(season)) - 1, np.add.reduceat(sample.known.sum(axis=1), starts)
-    whole = steps >= _COVERED * _SEASON_DAYS * sample.known.shape[1]
+    whole = nearly_whole(steps, _SEASON_DAYS * sample.known.shape[1])
     means = np.full((year[-1] + 1, len(sums), 4), np.nan)
     means[year[lasts[whole]], :, season[lasts[whole]]] = (
         np.add.reduceat(sums, starts, axis=1)[:, whole] / steps[whole]
