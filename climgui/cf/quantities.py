@@ -381,6 +381,16 @@ def direction_for(name: str, variables: Mapping[str, Attrs]) -> str | None:
     return next((other for other in of_waves if part(other) == part(name)), None)
 
 
+def direction_convention(attrs: Attrs) -> str:
+    """Words for whether a direction is the one that the flow comes from or goes to. Neither is ever assumed."""
+    words = " ".join(str(attrs.get(key, "")) for key in ("standard_name", "long_name")).replace("_", " ").lower()
+    if re.search(r"from direction|(coming|blowing|direction) \(?from\b(?! (true )?north)", words):
+        return "coming from"
+    if re.search(r"\bto direction|going to|towards?\b|direction \(?to\b", words):
+        return "going to"
+    return "from or to, as in the file"
+
+
 def as_fraction(cover: np.ndarray, units: str) -> np.ndarray:
     """A cover of ice or cloud from 0 to 1. Without known units, its highest value shows tenths or per cent."""
     change = conversion(units, "1")

@@ -7,6 +7,7 @@ Cluster -1 means none, and is grey.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -28,6 +29,7 @@ class Axis:
     calendar: str | None = None  # makes it a time axis
     linked: bool = True  # a time axis in the source's time: it shows the cursor, and a click moves it
     categories: Sequence[str] = ()  # names for the positions 0, 1, ...
+    suffixes: Sequence[str] = ()  # one a category, such as a star: drawn after its name, but no part of it
     log: bool = False
     limits: tuple[float, float] | None = None
     hidden: bool = False
@@ -200,8 +202,31 @@ class Rose(BaseView):
     calm: float | None = None  # in % too, and shown in the middle
 
 
+class NumberCell(str):
+    """A table's cell as it is written, such as "9.4 (9.0 to 9.9)*", with the unrounded numbers behind the text."""
+
+    __slots__ = ("high", "low", "mark", "value")
+    value: float
+    low: float
+    high: float
+    mark: str
+
+    def __new__(
+        cls, text: str, value: float = math.nan, low: float = math.nan, high: float = math.nan, mark: str = ""
+    ) -> NumberCell:
+        cell = super().__new__(cls, text + mark)
+        cell.value, cell.low, cell.high, cell.mark = float(value), float(low), float(high), mark
+        return cell
+
+    def marked(self, mark: str) -> NumberCell:
+        """With a sign after it, such as a star. A missing value takes none."""
+        return self if math.isnan(self.value) else NumberCell(self, self.value, self.low, self.high, mark)
+
+
 @dataclass(frozen=True, eq=False)
 class Table(BaseView):
+    """Numbers are given unrounded, or as `NumberCell`s: comparisons and saved tables need their values."""
+
     title: str
     columns: Mapping[str, Sequence[Any] | np.ndarray]
     clusters: np.ndarray | None = None  # one a row

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,9 @@ class Ruler:
     def __init__(self, axis: Axis, *, flipped: bool = False, whole: bool = False) -> None:
         self.axis, self.whole = axis, whole
         self.sign = -1 if flipped or (axis.limits and axis.limits[0] > axis.limits[1]) else 1
-        self.names = [printable(name) for name in axis.categories]
+        self.names = [
+            printable(f"{name}{end}") for name, end in zip_longest(axis.categories, axis.suffixes, fillvalue="")
+        ]
         plain_date = axis.calendar and axis.label.lower() in ("time", "date")
         self.title = axis.written or ("" if axis.hidden or plain_date else quantity_title(axis.label, axis.units))
 

@@ -9,7 +9,7 @@ import xarray as xr
 from climgui.core.progress import Progress
 from climgui.io.workbook_writer import write_workbook
 from climgui.plotting.document import Document, ReportTable
-from climgui.plotting.estimates import estimates_in
+from climgui.plotting.estimates import estimate_columns, estimates_in
 
 _ROW = "\nrow"  # no column is likely to be named so
 
@@ -31,9 +31,4 @@ def _columns(table: ReportTable) -> Iterator[tuple[str, np.ndarray]]:
         if found is None:
             yield name, np.array([column.text(row) for row in rows], object)
             continue
-        values, low, high, marks = map(np.array, zip(*found, strict=True))
-        yield name, values
-        if np.isfinite(low).any():
-            yield from ((f"{name}, from", low), (f"{name}, to", high))
-        if any(marks):
-            yield f"{name}, mark", marks
+        yield from estimate_columns(name, found)

@@ -24,6 +24,7 @@ from climgui.core.views import (
     Lines,
     Map,
     Mark,
+    NumberCell,
     Points,
     Rose,
     Rule,
@@ -33,6 +34,7 @@ from climgui.core.views import (
 )
 from climgui.io.csv_writer import write_csv
 from climgui.io.saving import check_target, replacing
+from climgui.plotting.estimates import estimate_columns, estimates_in
 from climgui.plotting.styling import finished
 
 Columns = dict[str, Any]
@@ -73,7 +75,7 @@ def _parts(view: View) -> Iterator[Columns]:
         case Grid():
             yield from ({"panel": inner.title, **part} for inner in view.views for part in _parts(inner))
         case Table():
-            yield {name: pd.Series(values) for name, values in view.columns.items()}
+            yield {name: pd.Series(values) for name, values in _table_columns(view)}
         case Chart():
             for number, mark in enumerate(view.marks, 1):
                 name = mark.label or f"{type(mark).__name__.lower()} {number}"
@@ -84,6 +86,13 @@ def _parts(view: View) -> Iterator[Columns]:
             yield _map_columns(view)
         case Rose():
             yield from _rose_parts(view)
+
+
+def _table_columns(table: Table) -> Iterator[tuple[str, Any]]:
+    """Written numbers become unrounded ones, and the ends of an interval get columns of their own."""
+    for name, cells in table.columns.items():
+        found = estimates_in(cells) if any(isinstance(cell, NumberCell) for cell in cells) else None
+        yield from estimate_columns(name, found) if found else [(name, cells)]
 
 
 def _along(axis: Axis, values: Any) -> np.ndarray:
@@ -109,6 +118,9 @@ def _mark_columns(mark: Mark, chart: Chart) -> Columns:
         clusters = np.tile(clusters, len(np.atleast_2d(mark.y)))
     if columns and (clusters is not None or mark.cluster is not None):
         columns.setdefault("cluster", mark.cluster if clusters is None else clusters)
+    if any(chart.x.suffixes) and isinstance(mark, Bars | Points):
+        places = mark.x if isinstance(mark, Points) else np.arange(len(mark.heights))
+        columns["mark"] = np.char.strip(_along(Axis(categories=chart.x.suffixes), places).astype(str))
     return columns
 
 

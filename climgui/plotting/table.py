@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
-from climgui.core.views import Table
+from climgui.core.views import NumberCell, Table
 from climgui.plotting.plot import Heading
 from climgui.plotting.surface import SMALL, Font, Look, Surface, printable, widest, wrap_text
 
@@ -44,7 +44,10 @@ class FormattedColumn:
         return self.values[row] if row < len(self.values) else None
 
     def number(self, row: int) -> float:
-        return float(self.value(row)) if _is_number(self.value(row)) else math.nan
+        cell = self.value(row)
+        if isinstance(cell, NumberCell):
+            return cell.value
+        return float(cell) if _is_number(cell) else math.nan
 
     def text(self, row: int) -> str:
         value = self.value(row)

@@ -5,6 +5,9 @@ from numpy.typing import DTypeLike
 
 _CANCELLED = 1e-9  # the length below which a sum of unit vectors points nowhere
 _DECIMALS = 9  # so that the mean of 10° and 30° is 20°, and not 19.999999999999996°
+# By the number of directions that a record can hold, the sectors that take an equal share of them.
+_EVEN_SECTORS = {4: 4, 8: 8, 12: 12, 16: 16, 18: 18, 24: 24, 32: 16, 36: 12, 72: 24}
+_ROUNDING = 0.6  # degrees; NNE is often written as 22 or 23
 
 
 def as_vectors(degrees: np.ndarray, dtype: DTypeLike = float) -> np.ndarray:
@@ -50,3 +53,19 @@ def circular_interpolation(
 ) -> np.ndarray:
     """The direction that lies `share`, from 0 to 1, of the short way from `start` to `end`."""
     return on_circle(start + share * circular_difference(end, start), dtype)
+
+
+def suitable_sectors(degrees: np.ndarray, wanted: int) -> int:
+    """`wanted`, unless the directions come in steps of 5° or more that so many sectors would share out unevenly.
+
+    Directions in steps of 15° fall into 16 sectors by ones and twos, which draws false spikes; they get 24.
+    """
+    known = np.ravel(degrees)[:: np.size(degrees) // 50_000 + 1].astype(float)
+    known = known[np.isfinite(known)]
+    if len(np.unique(known.round() % 360)) < 3:
+        return wanted
+    for count, sectors in _EVEN_SECTORS.items():
+        phases = count * known  # alike for all the directions that lie whole steps apart
+        if np.mean(angle_between(phases, circular_mean(phases)) <= count * _ROUNDING) >= 0.95:
+            return wanted if count % wanted == 0 else sectors
+    return wanted

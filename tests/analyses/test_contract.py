@@ -25,9 +25,10 @@ from climgui.core.errors import Cancelled, ClimguiError
 from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.timestamps import GREGORIAN, holds_times
-from climgui.core.views import Focus
+from climgui.core.views import Chart, Focus, NumberCell, Table
 from climgui.io.netcdf_writer import write_netcdf
 from climgui.io.projects import Project, load_project, save_project
+from climgui.plotting.estimates import estimates_in
 from tests.records import sample_field
 
 pytestmark = pytest.mark.parametrize("name", all_analyses())
@@ -162,6 +163,16 @@ def test_views_draw_in_both_renderers(name, folder, tmp_path, qtbot):
         for focus in (Focus(), Focus(0, int(sample_field().time[-400]), last), Focus(99, -(10**10))):
             widget.show_view(offer.build(focus))
         assert not widget.grab().isNull()
+
+
+def test_tables_keep_their_numbers_and_names_hold_no_stars(name, folder):
+    """Comparisons subtract the values, and pair rows and bars by their names."""
+    for view in (offer.build(Focus()) for offer in usual_result(name, folder).offers()):
+        if isinstance(view, Chart):
+            assert not any(str(category).endswith("*") for category in view.x.categories)
+        for heading, cells in list(view.columns.items())[1:] if isinstance(view, Table) else ():
+            written = [cell for cell in cells if isinstance(cell, str) and not isinstance(cell, NumberCell)]
+            assert not any(estimates_in([cell]) and re.search(r"[.(]", cell) for cell in written), heading
 
 
 def test_the_result_survives_netcdf_and_every_export_saves(name, folder, tmp_path):

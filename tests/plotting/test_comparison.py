@@ -1,15 +1,27 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from climgui.core.views import Axis, Band, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Table
-from climgui.plotting.comparison import Incomparable, difference, overlay
+from climgui.core.views import Axis, Band, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, NumberCell, Table
+from climgui.plotting import comparison
+from climgui.plotting.axes import Ruler
+from climgui.plotting.comparison import Incomparable
 from climgui.plotting.paper import render_view
+from climgui.plotting.saving import save_view
 
 NAMES = ("A", "B")
 LAT, LON = np.array([40.0, 45, 50]), np.array([0.0, 5, 10])
 NORTH, EAST = np.meshgrid(LAT, LON, indexing="ij")
+
+
+def overlay(*given):
+    return comparison.overlay(*given).view
+
+
+def difference(*given):
+    return comparison.difference(*given).view
 
 
 def curve(x, y, units="m", **axis):
@@ -17,12 +29,12 @@ def curve(x, y, units="m", **axis):
     return Chart("T", Axis("x", **axis), Axis("y", units), [Band(x, y - 1, y + 1), Lines(x, y)])
 
 
-def bars(categories, heights):
-    return Chart("T", Axis(categories=categories), Axis("y"), [Bars(np.array(heights, float))])
+def bars(categories, heights, stars=()):
+    return Chart("T", Axis(categories=categories, suffixes=stars), Axis("y"), [Bars(np.array(heights, float))])
 
 
-def field(values, lat=LAT, units="hPa", **more):
-    return Map("T", lat, LON, values, Colours("Pressure", units, quantity="pressure"), **more)
+def field(values, lat=LAT, units="hPa", title="Type 0", **more):
+    return Map(title, lat, LON, values, Colours("Pressure", units, quantity="pressure"), **more)
 
 
 def test_overlaid_charts_tell_the_results_apart():
@@ -66,7 +78,9 @@ def test_maps_of_clusters_are_matched_by_pattern_and_not_by_number():
 def test_tables_are_matched_by_the_names_of_their_rows():
     first = Table("T", {"Month": ["Jan", "Feb"], "Wait": ["9.1 (4.4 to 14.1)", "−6.1 (−7 to 9.5)*"], "Ok": ["a", "b"]})
     second = Table("T", {"Month": ["Mar", "Feb", "Jan"], "Wait": [1.0, 2.0, 10.0], "Ok": ["c", "d", "e"]})
-    assert difference(first, second, NAMES).columns == {"Month": ["Jan", "Feb"], "Wait": [0.9, 8.1]}
+    change, note = comparison.difference(first, second, NAMES)
+    np.testing.assert_equal(change.columns, {"Month": ["Jan", "Feb", "Mar"], "Wait": [0.9, 8.1, np.nan]})
+    assert note == "Rows that only B has: Mar. Words and empty cells cannot be subtracted, in: Ok."
     both = overlay(first, second, NAMES).columns
     assert (both["Month"], both["A: Ok"], both["B: Ok"]) == (["Jan", "Feb", "Mar"], ["a", "b", None], ["e", "d", "c"])
 
@@ -79,6 +93,49 @@ def test_named_clusters_are_matched_by_name_and_numbered_ones_not_at_all():
     assert (change.y.categories, change.values.tolist()) == (["West", "East"], [[9], [18]])
     with pytest.raises(Incomparable, match="same name"):
         difference(shares(["0", "1"], [1, 2]), shares(["0", "1"], [20, 10]), NAMES)
+
+
+def test_a_star_is_no_part_of_a_name():
+    first, second = bars(["NAO+", "Low"], [1.0, 1.5], ["*", "*"]), bars(["Low", "NAO+"], [2.0, -0.1], ["*", ""])
+    assert Ruler(first.x).names == ["NAO+*", "Low*"]
+    assert Ruler(overlay(first, second, NAMES).x).names == ["NAO+ (A*)", "Low (A*, B*)"]
+    change, note = comparison.difference(first, second, NAMES)
+    assert (Ruler(change.x).names, change.marks[-1].heights.tolist(), note) == (["NAO+", "Low"], [-1.1, 0.5], "")
+
+
+def test_tables_subtract_and_save_values_and_not_their_rounded_text(tmp_path):
+    first = Table("T", {"Type": ["Low"], "x": [NumberCell("1.4 (0.5 to 2.3)", 1.41, 0.46, 2.33).marked("*")]})
+    second = Table("T", {"Type": ["Low"], "x": [NumberCell("2.1 (0.7 or more)", 2.06, 0.74)]})
+    assert difference(first, second, NAMES).columns["x"] == [0.65]
+    save_view(first, tmp_path / "table.csv")
+    assert (tmp_path / "table.csv").read_text().splitlines()[-1] == "Low,1.41,0.46,2.33,*"
+
+
+def test_what_has_no_partner_is_named():
+    def note(first, second):
+        return comparison.difference(first, second, NAMES).note
+
+    assert note(bars(["Dec", "Jan"], [1, 2]), bars(["Jan"], [3])) == "Categories that only A has: Dec."
+    line = curve([0, 1], [1, 2])
+    more = replace(line, marks=[*line.marks, Lines(np.arange(2), np.arange(2), label="P90")])
+    assert note(line, more) == "Series that only B has: P90."
+    west, other = field(NORTH, title="West: 30%", cluster=0), field(EAST, title="Type 1: 70%", cluster=1)
+    unlike = Grid("T", [west, replace(other, title="Type 5", values=-EAST)])
+    assert re.findall(r"only (.) has are left out: (.*?)\.", note(Grid("T", [west, other]), unlike)) == [
+        ("A", "Type 1"),
+        ("B", "Type 5"),
+    ]
+    assert "cells that both have" in note(field(NORTH), field(NORTH, LAT + 5))
+
+
+def test_names_go_before_patterns_and_chosen_colours_stay():
+    def types(*fields):
+        maps = [field(values, title=name, cluster=k) for k, (name, values) in enumerate(fields)]
+        return Grid("T", maps, cluster_colours={0: "#123456"})
+
+    change = difference(types(("West", NORTH), ("East", EAST)), types(("East", NORTH), ("West", EAST)), NAMES)
+    np.testing.assert_array_equal(change.views[0].values, EAST - NORTH)
+    assert (change.views[0].title, change.cluster_colours) == ("West", {0: "#123456"})
 
 
 HEAT = HeatMap("T", Axis(categories=["a"]), Axis(), np.ones((1, 1)), Colours())

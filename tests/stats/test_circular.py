@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import circmean
 
 from climgui.stats import circular
+from climgui.stats.circular import suitable_sectors
 
 
 def test_means_equal_scipys():
@@ -28,3 +29,16 @@ def test_differences_and_interpolation_take_the_short_way():
     assert circular.circular_difference(end, start).tolist() == [40, -40, 100]
     assert circular.angle_between(end + 360, start).tolist() == [40, 40, 100]
     assert circular.circular_interpolation(start, end, np.array([0.25, 0.5, 1])).tolist() == [0, 350, 200]
+
+
+@pytest.mark.parametrize(
+    ("step", "start", "wanted", "sectors"),
+    [(15, 0, 16, 24), (15, 7.5, 12, 12), (10, 0, 16, 12), (22.5, 0, 12, 16), (45, 0, 12, 8), (1, 0, 16, 16)],
+)
+def test_sectors_suit_the_steps_that_directions_come_in(step, start, wanted, sectors):
+    degrees = np.random.default_rng(0).normal(250, 60, 2000) // step * step + start
+    assert suitable_sectors(np.append(degrees.round() % 360, np.nan), wanted) == sectors
+
+
+def test_a_steady_wind_is_not_taken_for_coarse_steps():
+    assert suitable_sectors(np.random.default_rng(0).normal(90, 4, 2000), 16) == 16

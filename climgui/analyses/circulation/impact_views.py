@@ -18,7 +18,7 @@ from climgui.analyses.circulation.view_parts import (
 from climgui.cf.field_conventions import centred_colours, in_map_units
 from climgui.cf.quantities import identify, units_of
 from climgui.core.formatting import decimals_for, fixed, rounded, typeset_units
-from climgui.core.views import Axis, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, Points, Rule, Table
+from climgui.core.views import Axis, Bars, Chart, Colours, Grid, HeatMap, Lines, Map, NumberCell, Points, Rule, Table
 
 MEASURES = {
     "composite": "anomaly",
@@ -124,16 +124,16 @@ def impact_table(catalogue: Catalogue, prefix: str) -> Table:
     units = typeset_units(units_of(data[f"{prefix}composite"])) or "1"
     headings = {"mean": f"Mean ({units})", "composite": f"Anomaly ({units})", "wet_odds": "Wet odds"}
     headings |= {"high_odds": "High odds", "low_odds": "Low odds", "share": "Share of total (%)"}
-    columns: dict[str, Sequence | np.ndarray] = {
-        "Type": starred(catalogue, data[f"{prefix}significant"].to_numpy()).categories
-    }
+    columns: dict[str, Sequence | np.ndarray] = {"Type": catalogue.short_names}
+    stars = starred(catalogue, data[f"{prefix}significant"].to_numpy()).suffixes
     for measure, heading in headings.items():
         if prefix + measure in data:
             ends = (
                 np.broadcast_to(catalogue.measured(prefix + measure + end), catalogue.count)
                 for end in ("", "_lower", "_upper")
             )
-            columns[heading] = [_with_interval(*numbers) for numbers in zip(*ends, strict=True)]
+            cells = [NumberCell(_with_interval(*numbers), *numbers) for numbers in zip(*ends, strict=True)]
+            columns[heading] = list(map(NumberCell.marked, cells, stars)) if measure == "composite" else cells
     name = capitalised(data[f"{prefix}composite"].attrs["long_name"])
     title = f"{name} by type, with 95% intervals ({catalogue.title}; *: significant anomaly)"
     return Table(title, columns, clusters=catalogue.types)

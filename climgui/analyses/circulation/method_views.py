@@ -8,7 +8,7 @@ import xarray as xr
 from climgui.analyses.circulation.catalogue import Catalogue
 from climgui.analyses.circulation.classifier import match_types, one_hot
 from climgui.analyses.circulation.view_parts import type_axis
-from climgui.core.views import Axis, Band, Bars, Chart, Colours, Grid, HeatMap, Lines, Points, Rule, Table
+from climgui.core.views import Axis, Band, Bars, Chart, Colours, Grid, HeatMap, Lines, NumberCell, Points, Rule, Table
 from climgui.stats.clustering import adjusted_rand
 
 
@@ -83,7 +83,8 @@ def method_table(catalogues: Sequence[Catalogue]) -> Table:
     rows = {name: row for name, row in rows.items() if np.isfinite(row[0]).any()}
     columns = {
         each.title: [
-            f"{values[at]:z.{decimals}f}" if np.isfinite(values[at]) else "–" for values, decimals in rows.values()
+            NumberCell(f"{values[at]:z.{decimals}f}" if np.isfinite(values[at]) else "–", values[at])
+            for values, decimals in rows.values()
         ]
         for at, each in enumerate(catalogues)
     }
@@ -95,14 +96,14 @@ def type_table(first: Catalogue, others: Sequence[Catalogue]) -> Table:
     columns: dict[str, Sequence | np.ndarray] = {
         "Type": first.short_names,
         "From": list(map(str, first.data["model_origin"].to_numpy())),
-        "Days (%)": first.share.round(1),
+        "Days (%)": first.share,
     }
     if first.overlaps:
-        columns["With overlap (%)"] = first.frequency.round(1)
-    columns["True positives (%)"] = first.true_positives.round(1)
+        columns["With overlap (%)"] = first.frequency
+    columns["True positives (%)"] = first.true_positives
     for name, heading in {"stability": "Stability (%)", "half_agreement": "Halves (%)"}.items():
         if np.isfinite(first.measured(name)).any():
-            columns[heading] = first.measured(name).round()
+            columns[heading] = first.measured(name)
     for other in others:
         congruence = first.congruence_with(other)
         columns[f"{other.title} match"] = [

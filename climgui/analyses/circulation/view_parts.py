@@ -42,5 +42,4 @@ def type_axis(catalogue: Catalogue) -> Axis:
 
 
 def starred(catalogue: Catalogue, significant: np.ndarray) -> Axis:
-    names = [f"{name}*" if star else name for name, star in zip(catalogue.short_names, significant, strict=True)]
-    return Axis("Type", categories=names)
+    return Axis("Type", categories=catalogue.short_names, suffixes=["*" if star else "" for star in significant])

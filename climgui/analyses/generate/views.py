@@ -29,6 +29,7 @@ from climgui.core.views import (
     Grid,
     HeatMap,
     Lines,
+    NumberCell,
     Offer,
     Points,
     Table,
@@ -239,8 +240,8 @@ def trends(data: xr.Dataset) -> Grid:
     return Grid("Trend of the record", charts, min(len(charts), 2 if len(charts) <= 4 else 3))
 
 
-def _four_figures(numbers: np.ndarray) -> list[str]:
-    return [f"{value:.4g}".replace("nan", "") for value in numbers]
+def _four_figures(numbers: np.ndarray) -> list[NumberCell]:
+    return [NumberCell(f"{value:.4g}".replace("nan", ""), value) for value in numbers]
 
 
 def _series_axis(data: xr.Dataset, series: int, prefix: str = "") -> Axis:
@@ -379,9 +380,7 @@ def cross_correlation(data: xr.Dataset) -> HeatMap:
     np.fill_diagonal(values, np.nan)
     names = Axis(categories=data["series_name"].to_numpy()[kept].tolist())
     title = "Correlation of anomalies: observed below the diagonal, synthetic above"
-    return HeatMap(
-        title, names, names, values.round(2), Colours("Correlation", "", "diverging", (-1, 1)), len(kept) <= 9
-    )
+    return HeatMap(title, names, names, values, Colours("Correlation", "", "diverging", (-1, 1)), len(kept) <= 9)
 
 
 def spells(data: xr.Dataset) -> Grid:

@@ -134,9 +134,7 @@ def mean_coefficients(result: RegimeResult) -> HeatMap:
     label, values, names = result.labels, result.coefficients, result.numbered_names
     means = np.array([values[label == k].sum(axis=0) / (np.sum(label == k) or np.nan) for k in range(len(names))])
     title = "Mean coefficient in each regime"
-    return _coefficient_map(
-        result, title, Axis(categories=names), means.round(2) + 0, np.arange(len(names)), annotate=True
-    )
+    return _coefficient_map(result, title, Axis(categories=names), means, np.arange(len(names)), annotate=True)
 
 
 def _coefficient_map(
@@ -172,7 +170,7 @@ def embedding(result: RegimeResult) -> Chart:
 def regime_table(result: RegimeResult) -> Table:
     data = result.data
     variables, means = list(result.variables), data["regime_mean"].to_numpy()
-    columns: dict[str, Any] = {"Regime": result.numbered_names, "Share (%)": data["share"].to_numpy().round(1)}
+    columns: dict[str, Any] = {"Regime": result.numbered_names, "Share (%)": data["share"].to_numpy()}
     columns |= {f"Mean {_axis(result, variables[at]).title}": means[:, at] for at in result.leading_variables(5)}
     return Table("Regimes and their mean conditions", columns, data["regime"].to_numpy())
 
@@ -181,7 +179,7 @@ def equations(result: RegimeResult) -> Table:
     data = result.data
     columns: dict[str, Any] = {
         "Regime": result.numbered_names,
-        "R²": data["equation_r2"].to_numpy().round(2),
+        "R²": data["equation_r2"].to_numpy(),
         Axis("RMSE", result.variables[result.target]).title: data["equation_rmse"].to_numpy(),
         "Equation": result.equations,
     }
@@ -239,8 +237,8 @@ def number_of_regimes(result: RegimeResult) -> Table:
     tried = data["tried_regimes"].to_numpy()
     columns = {
         "Regimes": tried,
-        "Held-out gain in log-likelihood, a chunk": data["tried_gain"].to_numpy().round(1),
-        "Agreement of the halves": data["tried_agreement"].to_numpy().round(2),
+        "Held-out gain in log-likelihood, a chunk": data["tried_gain"].to_numpy(),
+        "Agreement of the halves": data["tried_agreement"].to_numpy(),
     }
     title, chosen = "Each number of regimes against one regime", len(result.names)
     return Table(title, columns, tones=["ink" if count == chosen else "muted" for count in tried])
@@ -252,9 +250,9 @@ def screening(result: RegimeResult) -> Table:
     names, used = data["candidate"].to_numpy()[order].astype(str), set(result.predictors)
     columns = {
         "Predictor": names,
-        "Kept in chunks (%)": data["kept_share"].to_numpy()[order].round(1),
-        "Mean size": data["mean_magnitude"].to_numpy()[order].round(3),
-        "Whole-record coefficient": data["record_coefficient"].to_numpy()[order].round(3),
+        "Kept in chunks (%)": data["kept_share"].to_numpy()[order],
+        "Mean size": data["mean_magnitude"].to_numpy()[order],
+        "Whole-record coefficient": data["record_coefficient"].to_numpy()[order],
     }
     title = f"Which predictors LASSO keeps, at alpha {float(data['alpha']):.2g}"
     return Table(title, columns, tones=["ink" if name in used else "muted" for name in names])

@@ -53,7 +53,7 @@ def _side_by_side(result: ScenarioResult) -> Chart:
 
 def _score_table(result: ScenarioResult) -> Table:
     order = result.ranking
-    columns = {name.capitalize(): result.data[name].to_numpy()[order].round(3) for name in SCORES}
+    columns = {name.capitalize(): result.data[name].to_numpy()[order] for name in SCORES}
     names, kept = (result.data[name].to_numpy()[order] for name in ("pipeline", "coefficients"))
     title = f"Pipelines with {result.reference} as reference"
     return Table(title, {"Pipeline": names, **columns, "Coefficients": kept})
@@ -81,7 +81,7 @@ def _references(result: ScenarioResult) -> HeatMap:
     places = (-result.data["index_by_reference"].to_numpy()).argsort(axis=1).argsort(axis=1).min(axis=0)
     order = np.sort(np.argsort(places, kind="stable")[:_MOST_BARS])
     rows = Axis("Reference", categories=result.data["reference"].to_numpy().tolist())
-    values, colours = result.data["index_by_reference"].to_numpy()[:, order].round(2), Colours("Index", limits=(0, 1))
+    values, colours = result.data["index_by_reference"].to_numpy()[:, order], Colours("Index", limits=(0, 1))
     return HeatMap("Index under each reference", _pipelines(result, order), rows, values, colours, annotate=True)
 
 

@@ -198,7 +198,7 @@ def _typical_table(result: ScenarioResult) -> Table:
     columns = {
         "Cluster": clusters,
         result.item.capitalize(): result.typical_labels,
-        "Weight": result.weights.round(4),
+        "Weight": result.weights,
         "Members": np.bincount(result.membership),
     }
     for name, values in result.variables.items():

@@ -20,7 +20,7 @@ from climgui.analyses.statistics.showing import (
     variable_heading,
 )
 from climgui.core.formatting import quantity_title
-from climgui.core.views import Axis, Band, Chart, Colours, Grid, HeatMap, Lines, Points, Rose, Table
+from climgui.core.views import Axis, Band, Chart, Colours, Grid, HeatMap, Lines, NumberCell, Points, Rose, Table
 
 Sources = Sequence[ShownSource]
 _MOST_PANELS = 12
@@ -117,7 +117,7 @@ def monthly_table(sources: Sources) -> Table:
         columns["P99"] = interval_texts(source.narrowed(percent=99).interval("percentile", year=True))
         columns |= {"Highest": source.with_year("maximum")}
         if source["overall_coverage"] > 1.5:
-            columns["Years"] = source.with_year("coverage").round(1)
+            columns["Years"] = source.with_year("coverage")
         parts.append((source, rows_where(np.isfinite(source.with_year("mean")), columns)))
     return table_of(
         f"{quantity_title(value_axis(sources[0]).label, value_axis(sources[0]).units)} by month, with 90% intervals",
@@ -140,8 +140,8 @@ def trend_table(sources: Sources) -> Table:
         columns = {
             "Variable": [quantity_title(str(source["variable"]), str(source["total_units"]))] * len(ANNUAL),
             "Annual": ["total" if source.has("total") else "mean", *ANNUAL[1:]],
-            "Change in a decade": [interval_text(each) for each in source.interval("trend").T],
-            "p": source["trend_p_value"].round(3),
+            "Change in a decade": [NumberCell(interval_text(each), *each) for each in source.interval("trend").T],
+            "p": source["trend_p_value"],
         }
         parts.append((source, columns))
     return table_of("Linear trends, with 90% intervals", parts)

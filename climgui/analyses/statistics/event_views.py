@@ -36,7 +36,7 @@ def catalogue(sources: Sources) -> Table:
     columns: dict[str, Any] = {
         "Rank": np.arange(1, len(lengths) + 1),
         "Start": [str(each).removesuffix(":00") for each in format_times(source["event_start"], attrs["calendar"])],
-        f"Length ({units})": lengths.round(2),
+        f"Length ({units})": lengths,
     }
     if "event_member" in source.data:
         columns["Member"] = source["event_member"]
@@ -44,7 +44,7 @@ def catalogue(sources: Sources) -> Table:
         columns[quantity_title("Peak", str(source["peak_units"]))] = source["event_peak"]
         columns[quantity_title("Severity", str(source["severity_units"]))] = source["event_severity"]
     if source.has("event_return_period"):
-        columns["Return period by rank (years)"] = source["event_return_period"].round(2)
+        columns["Return period by rank (years)"] = source["event_return_period"]
     columns["Cut by a gap or an end"] = np.where(source["event_cut"], "yes", "")
     return Table(
         ", ".join(filter(None, [f"Events: {attrs['event']}", source.label])), columns, times=source["event_start"]
@@ -128,10 +128,8 @@ def season_table(sources: Sources) -> Table:
             "Year": source["year"],
             start: source["season_start_date"],
             end: source["season_end_date"],
-            "Length (d)": source["season_length"].round(1),
-            "Days with ice" if source.data.attrs["ice_season"] else "Days in events": source["season_event_days"].round(
-                1
-            ),
+            "Length (d)": source["season_length"],
+            "Days with ice" if source.data.attrs["ice_season"] else "Days in events": source["season_event_days"],
         }
         parts.append((source, rows_where(np.isfinite(source["season_length"]), columns)))
     return table_of(f"{title}: {sources[0].data.attrs['event']}", parts)

@@ -19,7 +19,7 @@ from climgui.analyses.statistics.showing import (
 )
 from climgui.cf.calendars import parse_time
 from climgui.core.formatting import with_units
-from climgui.core.views import Axis, Band, Chart, Grid, Lines, Points, Rule, Spans, Table
+from climgui.core.views import Axis, Band, Chart, Grid, Lines, NumberCell, Points, Rule, Spans, Table
 
 Sources = Sequence[ShownSource]
 _FOOTNOTE = f"{FAR} is over {FAR_BEYOND} times the record's length"
@@ -83,11 +83,11 @@ def return_levels(sources: Sources) -> Chart:
     return Chart(f"Return levels of {_subject(sources[0])}", axis, value_axis(sources[0]), marks)
 
 
-def _period_columns(source: ShownSource, intervals: np.ndarray) -> dict[str, list[str]]:
+def _period_columns(source: ShownSource, intervals: np.ndarray) -> dict[str, list[NumberCell]]:
     """From (3, row, period)."""
-    texts = np.reshape(interval_texts(intervals.reshape(3, -1)), intervals.shape[1:])
+    cells = interval_texts(intervals.reshape(3, -1))
     return {
-        f"{period:g} years": [text + FAR if far and text != "–" else str(text) for text in texts[:, at]]
+        f"{period:g} years": [cell.marked(FAR if far else "") for cell in cells[at :: intervals.shape[2]]]
         for at, (period, far) in enumerate(zip(source["return_period"], source["beyond_record"], strict=True))
     }
 
@@ -172,7 +172,7 @@ def fit_table(sources: Sources) -> Table:
     for _, tail, source in each_tail(sources):
         last = source.narrowed(curve_period=source["return_period"][-1])
         if source.has("fitted_level"):
-            levels = [interval_text(each) for each in last.interval("fitted_level").T]
+            levels = [NumberCell(interval_text(each), *each) for each in last.interval("fitted_level").T]
             columns: dict[str, Any] = {
                 "Variable": [f"{variable_heading(source)}, {tail}"] * len(METHODS),
                 "Method": METHODS,
@@ -181,10 +181,10 @@ def fit_table(sources: Sources) -> Table:
             }
             if "fit_shape" in source.data:
                 columns |= {"Scale": source["fit_scale"], "Shape": interval_texts(source.interval("fit_shape"), 2)}
-                columns["p"] = source["fit_p_value"].round(2)
+                columns["p"] = source["fit_p_value"]
             mark = FAR if source["beyond_record"][-1] else ""
             columns[f"{last['curve_period']:g} years"] = [
-                str(refusal) or level + mark for level, refusal in zip(levels, source["fit_refusal"], strict=True)
+                str(refusal) or level.marked(mark) for level, refusal in zip(levels, source["fit_refusal"], strict=True)
             ]
             parts.append((source, columns))
     return table_of(f"The fitted laws; p is of the Anderson-Darling test; {_FOOTNOTE}", parts)
@@ -198,7 +198,7 @@ def peak_table(sources: Sources) -> Table:
     columns = {
         "Date": [str(date).removesuffix(":00") for date in dates],
         variable_heading(fit): fit["extreme_value"][held],
-        "Return period by rank (years)": fit["extreme_period"][held].round(2),
+        "Return period by rank (years)": fit["extreme_period"][held],
     }
     is_peaks = fit["fitted_to"] == METHODS[0] and fit.has("fit_location")
     beyond = f" beyond {with_units(float(fit['fit_location']), str(fit['variable_units']))}" if is_peaks else ""

@@ -13,7 +13,7 @@ import xarray as xr
 
 from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import decimals_for, fixed, quantity_title, units_suffix
-from climgui.core.views import Axis, Band, Chart, Lines, Points, Table
+from climgui.core.views import Axis, Band, Chart, Lines, NumberCell, Points, Table
 
 MONTH_AXIS = Axis(categories=MONTH_NAMES)
 MONTHS_AND_YEAR = (*MONTH_NAMES, "Year")
@@ -163,10 +163,10 @@ def interval_text(
     return f"{fixed(value, decimals)}{units} ({lead}{ends})"
 
 
-def interval_texts(intervals: np.ndarray, decimals: int | None = None) -> list[str]:
+def interval_texts(intervals: np.ndarray, decimals: int | None = None) -> list[NumberCell]:
     """For (3, row), with the same decimals in every row."""
     decimals = decimals_of(intervals[0]) if decimals is None else decimals
-    return [interval_text(each, decimals) for each in intervals.T]
+    return [NumberCell(interval_text(each, decimals), *each) for each in intervals.T]
 
 
 def in_hours_or_days(hours: np.ndarray) -> tuple[np.ndarray, str]:

@@ -65,7 +65,7 @@ def _time_columns(sources: Sources, name: str, label: str, year: bool) -> list[d
         dict(zip(titles, (interval_texts(each, int(units == "d")) for each in own), strict=True)) for own in values
     ]
     for table, own in zip(tables, values, strict=True) if len(sources) > 1 else ():
-        table[f"Difference of P90 ({units})"] = (own[-1, 0] - values[0, -1, 0]).round(1)
+        table[f"Difference of P90 ({units})"] = own[-1, 0] - values[0, -1, 0]
     return tables
 
 
@@ -77,7 +77,7 @@ def window_table(sources: Sources) -> Table:
             "Windows (%)": interval_texts(source.interval("window_share", year=True), 1),
         }
         columns |= difference_column(source, "window_share", "Difference (%)") | times
-        columns["Waits cut short (%)"] = source.with_year("waits_cut_short").round(1)
+        columns["Waits cut short (%)"] = source.with_year("waits_cut_short")
         parts.append((source, rows_where(np.isfinite(source.with_year("window_share")), columns)))
     return table_of(f"Weather windows, with 90% intervals: {window_text(sources[0])}", parts)
 
@@ -113,7 +113,7 @@ def campaign_table(sources: Sources) -> Table:
         columns = {
             "Start, in the ten days from": START_DAYS,
             **times,
-            "Cut short (%)": source["campaigns_cut_short"].round(1),
+            "Cut short (%)": source["campaigns_cut_short"],
         }
         parts.append((source, rows_where(np.isfinite(source["campaigns_cut_short"]), columns)))
     return table_of(f"{_campaign_title(sources[0])}, with 90% intervals", parts)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
+from climgui.analyses import all_analyses
+from climgui.core.options import options_of
 from climgui.core.progress import Progress
-from climgui.core.views import Control, Focus, Offer
+from climgui.core.views import Control, Focus, Offer, offer_named
 from climgui.gui.canvas import Drawing, Pane, ViewChoice
 from climgui.gui.dialogs import fixed_text, show_dialog
 from climgui.gui.figure_dialog import FigureDialog
@@ -23,15 +27,35 @@ from climgui.gui.widgets import (
     holder,
     label,
     row,
+    show_text,
 )
+from climgui.gui.wording import options_in_words
 from climgui.gui.workspace import Workspace
 
 _NAMES = ("A", "B")
+_SAME = "Their settings are the same."
 _WAYS = {"overlay": "Overlaid", "difference": "Difference: B less A", "beside": "Side by side"}
 
 
-def _settings(entry: OpenResult) -> dict[str, str]:
-    return {"analysis": entry.result.analysis} | dict(entry.result.provenance.settings())
+def _settings(entry: OpenResult) -> list[tuple[str, object]]:
+    """A phrase for each input and each setting that is not the default. An input has its fingerprint beside it."""
+    made = entry.result.provenance
+    labels = {option.name: option.label.lower() for option in options_of(all_analyses()[made.analysis].params)}
+    found: list[tuple[str, object]] = [(text, None) for name, text in entry.settings.items() if not made.under(name)]
+    for given in made.inputs:
+        name = f"the {given.result.analysis} result" if given.result else given.name
+        own = {} if given is made.data else options_in_words(given.selection | given.reading)
+        found.append((", ".join([f"{labels.get(given.role, given.role)} {name}", *own.values()]), given.fingerprint))
+    return found
+
+
+def _own_settings(first: OpenResult, second: OpenResult) -> tuple[str, str]:
+    """For each, in words, what the other lacks."""
+    if first.result.analysis != second.result.analysis:
+        return first.result.analysis, second.result.analysis
+    ours, theirs = _settings(first), _settings(second)
+    one, two = ([each[0] for each in own if each not in other] for own, other in ((ours, theirs), (theirs, ours)))
+    return "; ".join(one), "; ".join(f"{text}, with other contents" if text in one else text for text in two)
 
 
 class ComparedResult(QWidget):
@@ -83,22 +107,42 @@ def _shared_controls(first: Offer, second: Offer) -> list[Control]:
     return found
 
 
-def _compared(first: Offer, second: Offer, way: str, names: tuple[str, str]) -> ViewChoice:
-    controls = _shared_controls(first, second)
+class ResultPair:
+    """Two results' views as one. Their clusters are paired once, on a worker."""
 
-    def draw(focus: Focus, _: Progress) -> Drawing:
-        from climgui.plotting import comparison
+    def __init__(self, first: OpenResult, second: OpenResult) -> None:
+        self._results = first.shown, second.shown
+        theirs = {offer.name: offer for offer in second.offers if first.result.analysis == second.result.analysis}
+        self.offers = [(offer, theirs[offer.name]) for offer in first.offers if offer.name in theirs]
+        own = zip(_NAMES, _own_settings(first, second), strict=True)
+        self.differences = " ".join(f"Only {name} has: {text}." for name, text in own if text) or _SAME
 
-        shared = replace(focus, controls={control.name: focus.value(control) for control in controls})
-        combine = comparison.overlay if way == "overlay" else comparison.difference
-        try:
-            view = combine(first.build(shared), second.build(shared), _NAMES)
-        except comparison.Incomparable as error:
-            return Drawing(None, str(error))
-        # A saved figure must say what A and B are.
-        return Drawing(replace(view, title=f"{view.title}. A: {names[0]}. B: {names[1]}"))
+    @cached_property
+    def _named_alike(self) -> tuple[list[Sequence[Offer]], str]:
+        from climgui.plotting.comparison.clusters import named_alike
 
-    return ViewChoice(first.name, first.title, draw, controls)
+        first, second, note = named_alike(*self._results, _NAMES)
+        return [first.coloured_offers(), second.coloured_offers()], note
+
+    def choice(self, first: Offer, second: Offer, way: str) -> ViewChoice:
+        controls = _shared_controls(first, second)
+
+        def draw(focus: Focus, _: Progress) -> Drawing:
+            from climgui.plotting import comparison
+
+            shared = replace(focus, controls={control.name: focus.value(control) for control in controls})
+            combine = comparison.overlay if way == "overlay" else comparison.difference
+            offers, paired = self._named_alike
+            one, two = (offer_named(own, first.name).build(shared) for own in offers)
+            chosen = [f"{each.label.lower()} {focus.value(each)}" for each in controls if len(each.values) > 1]
+            try:
+                view, note = combine(one, two, _NAMES, ", ".join([first.title, *chosen]))
+            except comparison.Incomparable as error:
+                return Drawing(None, str(error))
+            # A saved figure must say what A and B are.
+            return Drawing(replace(view, title=f"{view.title}. {self.differences}"), f"{note} {paired}".strip())
+
+        return ViewChoice(first.name, first.title, draw, controls)
 
 
 class CompareDialog(QDialog):
@@ -116,9 +160,9 @@ class CompareDialog(QDialog):
         pair = sorted([alike[-1], entry], key=entries.index)
         self.left, self.right = (ComparedResult(workspace.jobs, entries, each, dark) for each in pair)
         self.way, self.pane = DropDown("Show"), Pane(workspace.jobs, "View")
-        self.way.fill(list(_WAYS.values()), 0 if self._shared_offers() else list(_WAYS).index("beside"))
+        self.way.fill(list(_WAYS.values()), 0 if ResultPair(*pair).offers else list(_WAYS).index("beside"))
         self.pane.canvas.set_dark(dark)
-        self.differences = label(role="notice", wrap=True)
+        self.differences, self.note = label(role="notice", wrap=True), label(role="muted", wrap=True)
         self.save_button = button("&Save the figure…", self._save, "primary")
         self._lay_out()
         for side, other in ((self.left, self.right), (self.right, self.left)):
@@ -131,11 +175,12 @@ class CompareDialog(QDialog):
         self.way.activated.connect(self._show)
         self.pane.control_set.connect(self._set_control)
         self.pane.drawn.connect(self._offer_saving)
+        self.pane.drawn.connect(self._show_note)
         self._show()
 
     def _lay_out(self) -> None:
         self._pages = QStackedWidget()
-        self._pages.addWidget(holder(column(self.pane.chooser, self.pane)))
+        self._pages.addWidget(holder(column(self.pane.chooser, self.pane, self.note)))
         self._pages.addWidget(holder(row(self.left, self.right, spacing=10)))
         header = row(
             label("A", "heading"), self.left.results, label("B", "heading"), self.right.results, self.way, spacing=8
@@ -151,21 +196,16 @@ class CompareDialog(QDialog):
     def _way(self) -> str:
         return list(_WAYS)[self.way.currentIndex()]
 
-    def _shared_offers(self) -> list[tuple[Offer, Offer]]:
-        first, second = self.left.entry, self.right.entry
-        theirs = {offer.name: offer for offer in second.offers if first.result.analysis == second.result.analysis}
-        return [(offer, theirs[offer.name]) for offer in first.offers if offer.name in theirs]
-
     def _show(self) -> None:
         self._pages.setCurrentIndex(int(self._way == "beside"))
+        pair = ResultPair(self.left.entry, self.right.entry)
         if self._way != "beside":
-            names = self.left.entry.title, self.right.entry.title
-            choices = [_compared(first, second, self._way, names) for first, second in self._shared_offers()]
+            choices = [pair.choice(first, second, self._way) for first, second in pair.offers]
             self.pane.offer(choices, self.pane.chosen_name or self.left.pane.chosen_name)
             if not choices:
                 self.pane.message.setText("These results have no view in common. Look at them side by side.")
         self._offer_saving()
-        self._tell_differences()
+        self.differences.setText(pair.differences)
 
     def _set_control(self, name: str, value: Any) -> None:
         self._focus = replace(self._focus, controls={**self._focus.controls, name: value})
@@ -181,12 +221,7 @@ class CompareDialog(QDialog):
             dialog.save_requested.connect(lambda styled, cluster: self._saver.save_figure(styled, name, cluster))
             show_dialog(dialog)
 
-    def _tell_differences(self) -> None:
-        left, right = _settings(self.left.entry), _settings(self.right.entry)
-        pairs = {name: (left.get(name) or "not set", right.get(name) or "not set") for name in left | right}
-        if left["analysis"] != right["analysis"]:
-            pairs = {"analysis": pairs["analysis"]}
-        differing = [f"{name} (A: {one}; B: {two})" for name, (one, two) in pairs.items() if one != two]
-        self.differences.setText(
-            "They differ in " + ", ".join(differing) + "." if differing else "Their settings are the same."
-        )
+    def _show_note(self) -> None:
+        """In full, where the pane would cut it to one line."""
+        show_text(self.note, "" if self.pane.canvas.view is None else self.pane.note.text())
+        self.pane.note.hide()

@@ -19,6 +19,7 @@ from climgui.gui.open_sources import DEFINING, OpenSource
 
 FIELD, SERIES = "data-field", "data-series"
 NONE, LATEST, FIRST_HALF, OTHER_YEARS = "none", "latest", "its first half", "the other years"
+AUTOMATIC = "automatic"
 _PLACE_AND_VARIABLES = ("var", "wind", "point", "box", "site", "box_mean")
 _SUBJECT = ("level", "anomaly", "resample", "convert")  # with another of these, a colour range no longer fits
 _MOST_OFFERED = 200  # variables in a drop-down
@@ -142,13 +143,23 @@ def series_of(opened: OpenSource) -> list[ViewChoice]:
             _choice(opened, "data-calendar", "Calendar", lambda progress: charts().calendar(progress)),
         ]
     if pair := _rose_pair(opened, others):
-        found.append(_choice(opened, "data-rose", "Rose", lambda progress: charts().rose(*pair, progress)))
+        directions = [name for name in (variable, *others) if opened.variables[name].quantity.is_direction]
+        direction = Control("data-direction", "Direction", [pair[1], *(n for n in directions if n != pair[1])], pair[1])
+        sectors = Control("data-sectors", "Sectors", [AUTOMATIC, 4, 8, 12, 16, 24, 36], AUTOMATIC)
+        found.append(
+            _choice(opened, "data-rose", "Rose", lambda *given: charts().rose(pair[0], *given), [direction, sectors])
+        )
     return found
 
 
 def _rose_pair(opened: OpenSource, others: list[str]) -> tuple[str, str] | None:
-    """A strength and its direction: those of the shown variable if it has any, or else the first pair."""
-    attrs = {name: opened.variables[name].attrs for name in (opened.shown, *others)}
+    """A strength and its direction: those of the shown variable if it has any, or else the first pair.
+
+    Of several that would do, a ticked one is taken.
+    """
+    ticked = opened.selection.get("var", ())
+    names = [opened.shown, *sorted(others, key=lambda name: name not in ticked)]
+    attrs = {name: opened.variables[name].attrs for name in names}
     families = ("wind_speed", "wave_height", "current_speed")
     strengths = [name for name in attrs if opened.variables[name].quantity.family in families][:20]
     pairs = [(name, direction) for name in strengths if (direction := direction_for(name, attrs))]

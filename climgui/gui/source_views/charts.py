@@ -14,7 +14,7 @@ from climgui.analyses.statistics.climate import sectors_of
 from climgui.analyses.statistics.variables import ValueClasses, is_calm
 from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.field_conventions import colours_of
-from climgui.cf.quantities import axis_of, is_direction, long_name_of, quantity_of, units_of
+from climgui.cf.quantities import axis_of, direction_convention, is_direction, long_name_of, quantity_of, units_of
 from climgui.cf.reports import local_steps
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
@@ -27,7 +27,7 @@ from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.gui.canvas import Drawing
 from climgui.gui.source_views import LATEST
-from climgui.stats.circular import as_degrees, as_vectors
+from climgui.stats.circular import as_degrees, as_vectors, suitable_sectors
 
 _QUICK_VALUES = 30_000_000  # a pass over more than this waits until the user asks for it
 _NAMED_CURVES, _MOST_VARIABLES = 8, 8
@@ -106,10 +106,14 @@ class SeriesCharts:
         colours = colours_of(table.series.attrs, self._variable, table.values)
         return _drawing(HeatMap(title, table.axis, rows, table.values, colours), progress)
 
-    def rose(self, strength: str, direction: str, progress: Progress) -> Drawing:
+    def rose(self, strength: str, direction: str, sectors: int | str, progress: Progress) -> Drawing:
         """Each value counts for the time that it stands for. An anomaly has no strength, so none is taken."""
         data, which = _first_series(self._read([strength, direction], progress, anomaly=False, detrend=False))
-        values, sector = data[strength].to_numpy().astype(float), sectors_of(data[direction].to_numpy(), _SECTORS)
+        values, degrees = data[strength].to_numpy().astype(float), data[direction].to_numpy()
+        count = sectors if isinstance(sectors, int) else suitable_sectors(degrees, _SECTORS)
+        if (better := suitable_sectors(degrees, count)) != count:
+            progress.note(f"{direction} comes in steps that make false spikes in {count} sectors. {better} suit it.")
+        sector = sectors_of(degrees, count)
         calm = is_calm(values, data[strength].attrs)
         blowing = np.isfinite(values) & (sector >= 0) & ~calm
         if not blowing.any():
@@ -119,9 +123,10 @@ class SeriesCharts:
         top = float(np.quantile(values[blowing], 0.99))
         classes = ValueClasses.spanning(0, top, data[strength].attrs, _ROSE_CLASSES)
         cell = sector[blowing].astype(int) * classes.count + classes.of(values[blowing])
-        shares = np.bincount(cell, weights[blowing], _SECTORS * classes.count).reshape(_SECTORS, -1)
+        shares = np.bincount(cell, weights[blowing], count * classes.count).reshape(count, -1)
         colours = Colours(long_name_of(data[strength]), classes.units, names=tuple(classes.names))
-        title = f"{long_name_of(data[direction])}: share of the time{self._place(data[strength])}{which}"
+        name = f"{long_name_of(data[direction])} ({direction_convention(data[direction].attrs)})"
+        title = f"{name}: share of the time{self._place(data[strength])}{which}"
         return _drawing(Rose(title, shares, colours, float(weights[calm].sum())), progress)
 
     @property

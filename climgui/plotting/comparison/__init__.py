@@ -1,18 +1,19 @@
 """Two results' versions of one view as a single view: overlaid, or the second less the first.
 
 Nothing is subtracted unless it is in the same units, at the same place on an axis, in the same cell or in the same row.
+Whatever finds no partner is named in the comparison's note.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from climgui.core.figure_style import FigureStyle
+from climgui.core.formatting import listed
 from climgui.core.views import (
     Axis,
     Bars,
@@ -21,15 +22,18 @@ from climgui.core.views import (
     Grid,
     HeatMap,
     Map,
+    Points,
     Rose,
     Table,
     View,
 )
 from climgui.plotting.comparison.charts import chart_difference, charts_together
+from climgui.plotting.comparison.clusters import are_cluster_maps, is_numbered, paired_maps
 from climgui.plotting.comparison.maps import on_shared_cells, takes_contours
 from climgui.plotting.comparison.matching import (
     Incomparable,
     Names,
+    Pairing,
     check_units,
     difference_label,
     keyed,
@@ -41,41 +45,62 @@ from climgui.plotting.comparison.tables import table_difference, tables_together
 from climgui.plotting.styling import finished
 
 
-def overlay(first: View, second: View, names: Names) -> View:
+class Comparison(NamedTuple):
+    view: View
+    note: str  # what only one result has, or was left out
+
+
+_UNNAMED = "Cluster 0 of one run need not be cluster 0 of the other. Give matching clusters the same name"
+
+
+def overlay(first: View, second: View, names: Names, subject: str = "") -> Comparison:
     """Charts share their axes, a map gets the second field as contours, and a table each column twice.
 
-    What cannot be drawn over its like, such as a heat map, stands beside it on one scale.
+    What cannot be drawn over its like, such as a heat map, stands beside it on one scale. `subject` stands for the
+    title of maps, whose own may speak of lines and dots that are no longer drawn.
     """
-    first, second = _plain(first, second)
+    (first, second), pairing = _plain(first, second), Pairing(names)
     title = shared_title(first, second)
+    if _has_numbered_clusters(first, second):
+        pairing.note(f"{_UNNAMED} to pair them.")
     if isinstance(first, Table):
-        return tables_together(first, second, names)
-    if not isinstance(first, Grid):
-        panels = _overlaid(first, second, names)
-        return replace(panels[0], title=title) if len(panels) == 1 else Grid(title, panels, 2)
-    groups = [_overlaid(one, two, names) for one, two in _paired_panels(first, second)]
-    columns = 2 if any(len(group) > 1 for group in groups) else first.columns
-    return Grid(title, _one_scale([panel for group in groups for panel in group]), columns)
+        return _comparison(tables_together(first, second, pairing), first, pairing)
+    pairs = _paired_panels(first, second, pairing) if isinstance(first, Grid) else [(first, second)]
+    groups = [_overlaid(one, two, pairing) for one, two in pairs]
+    panels = _one_scale([panel for group in groups for panel in group])
+    if all(len(group) == 1 and isinstance(group[0], Map) for group in groups):
+        title = subject or title
+    if len(panels) == 1 and not isinstance(first, Grid):
+        return _comparison(replace(panels[0], title=title), first, pairing)
+    return _comparison(Grid(title, panels, 2 if len(panels) > len(groups) else first.columns), first, pairing)
 
 
-def difference(first: View, second: View, names: Names) -> View:
-    """The second less the first, wherever both have a value. Intervals are left out: they do not subtract."""
-    first, second = _plain(first, second)
-    title = f"{shared_title(first, second)}: {names[1]} less {names[0]}"
-    if any(re.fullmatch(r"([^\W\d]+ )?\d+", str(name)) for name in _cluster_names(first)):
-        raise Incomparable(
-            "Cluster 0 of one run need not be cluster 0 of the other. "
-            "Give matching clusters the same name, and they are subtracted by name."
-        )
+def difference(first: View, second: View, names: Names, subject: str = "") -> Comparison:
+    """The second less the first, wherever both have a value. Intervals and stars are left out: they do not subtract.
+
+    `subject` stands for the views' title, which may speak of those.
+    """
+    (first, second), pairing = _plain(first, second), Pairing(names)
+    title = f"{subject or shared_title(first, second)}: {names[1]} less {names[0]}"
+    if _has_numbered_clusters(first, second):
+        raise Incomparable(f"{_UNNAMED}, and they are subtracted by name.")
     if isinstance(first, Table):
-        return table_difference(first, second, title)
+        return _comparison(table_difference(first, second, title, pairing), first, pairing)
     if not isinstance(first, Grid):
-        return replace(_subtracted(first, second), title=title)
-    pairs = _paired_panels(first, second)
-    panels = [replace(_subtracted(one, two), title=_panel_title(one, two, names)) for one, two in pairs]
-    if _are_cluster_maps(first):
-        title += " (clusters matched by pattern)"
-    return Grid(title, _one_scale(panels), first.columns)
+        return _comparison(replace(_subtracted(first, second, pairing), title=title), first, pairing)
+    pairs = _paired_panels(first, second, pairing)
+    panels = [replace(_subtracted(one, two, pairing), title=_panel_title(one, two, names)) for one, two in pairs]
+    return _comparison(Grid(title, _one_scale(panels), first.columns), first, pairing)
+
+
+def _comparison(view: View, first: View, pairing: Pairing) -> Comparison:
+    return Comparison(replace(view, cluster_colours=first.cluster_colours), " ".join(pairing.notes))
+
+
+def _has_numbered_clusters(*views: View) -> bool:
+    """Whether both have a cluster of one number, which would be paired by that alone."""
+    ours, theirs = ({str(name) for name in _cluster_names(view)} for view in views)
+    return any(map(is_numbered, ours & theirs))
 
 
 def _plain(first: View, second: View) -> tuple[Any, Any]:
@@ -86,9 +111,9 @@ def _plain(first: View, second: View) -> tuple[Any, Any]:
 
 
 def _panel_title(first: View, second: View, names: Names) -> str:
-    if first.title == second.title:
-        return first.title
-    return f"{names[1]} {without_figures(second.title)} less {names[0]} {without_figures(first.title)}"
+    """Without a share, which is one result's alone."""
+    one, two = without_figures(first.title), without_figures(second.title)
+    return one if one == two else f"{names[0]} {one}, {names[1]} {two}"
 
 
 def _cluster_names(view: Any) -> list[str]:
@@ -97,7 +122,7 @@ def _cluster_names(view: Any) -> list[str]:
         case Grid():
             return [name for panel in view.views for name in _cluster_names(panel)]
         case Chart():
-            by_bar = any(isinstance(mark, Bars) and mark.clusters is not None for mark in view.marks)
+            by_bar = any(isinstance(mark, Bars | Points) and mark.clusters is not None for mark in view.marks)
             labels = [mark.label for mark in view.marks if mark.cluster is not None and mark.label]
             return [*labels, *(view.x.categories if by_bar else ())]
         case HeatMap():
@@ -108,22 +133,24 @@ def _cluster_names(view: Any) -> list[str]:
     return []
 
 
-def _are_cluster_maps(grid: Grid) -> bool:
-    return all(isinstance(panel, Map) and panel.cluster is not None for panel in grid.views)
+def _paired_panels(first: Grid, second: Grid, pairing: Pairing) -> list[tuple[Any, Any]]:
+    """By what they show."""
+    if are_cluster_maps(first) and are_cluster_maps(second):
+        pairs = paired_maps(first.views, second.views)
+    else:
+        ours, theirs = (keyed(grid.views, _subject_of(first, second)) for grid in (first, second))
+        pairs = [(panel, theirs[key]) for key, panel in ours.items() if key in theirs]
+    if not pairs:
+        raise Incomparable("The two figures have no panel in common. Look at them side by side.")
+    for side, grid in enumerate((first, second)):
+        paired = [pair[side] for pair in pairs]
+        if alone := [_panel_name(panel) for panel in grid.views if panel not in paired]:
+            pairing.note(f"Panels that only {pairing.names[side]} has are left out: {listed(alone, 6)}.")
+    return pairs
 
 
-def _paired_panels(first: Grid, second: Grid) -> list[tuple[Any, Any]]:
-    """By what they show. Maps of clusters go by their patterns, as a cluster's number means nothing in another run."""
-    if first.views and second.views and _are_cluster_maps(first) and _are_cluster_maps(second):
-        from scipy.optimize import linear_sum_assignment
-
-        likeness = np.array([[_correlation(one, two) for two in second.views] for one in first.views])
-        rows, columns = linear_sum_assignment(likeness, maximize=True)
-        return [(first.views[row], second.views[column]) for row, column in zip(rows, columns, strict=True)]
-    ours, theirs = (keyed(grid.views, _subject_of(first, second)) for grid in (first, second))
-    if pairs := [(panel, theirs[key]) for key, panel in ours.items() if key in theirs]:
-        return pairs
-    raise Incomparable("The two figures have no panel in common. Look at them side by side.")
+def _panel_name(panel: Any) -> str:
+    return without_figures(panel.title) or (panel.y.title if isinstance(panel, Chart) else "") or "one without a title"
 
 
 def _subject_of(*grids: Grid) -> Callable[[Any], Hashable]:
@@ -135,14 +162,6 @@ def _subject_of(*grids: Grid) -> Callable[[Any], Hashable]:
     if all(len({*map(labels, grid.views)}) == len(grid.views) > 1 for grid in grids):
         return labels
     return lambda panel: (*labels(panel), without_figures(panel.title))
-
-
-def _correlation(first: Any, second: Any) -> float:
-    one, two = (each.values for each in on_shared_cells(first, second))
-    known = np.isfinite(one) & np.isfinite(two)
-    if known.sum() < 2 or not (np.ptp(one[known]) and np.ptp(two[known])):
-        return 0.0
-    return float(np.corrcoef(one[known], two[known])[0, 1])
 
 
 def _one_scale(panels: list[Any]) -> list[Any]:
@@ -162,24 +181,25 @@ def _one_scale(panels: list[Any]) -> list[Any]:
     return panels
 
 
-def _overlaid(first: Any, second: Any, names: Names) -> list[Any]:
+def _overlaid(first: Any, second: Any, pairing: Pairing) -> list[Any]:
+    names = pairing.names
     if isinstance(first, Chart) and not (first.stacked or second.stacked):
-        return [charts_together(first, second, names)]
+        return [charts_together(first, second, pairing)]
     if isinstance(first, Map) and takes_contours(first, second):
         check_units(first.colours, second.colours)
         colours = replace(first.colours, label=f"{names[0]}: {first.colours.label}")
         lines = Axis(f"{names[1]}: {second.colours.label}", second.colours.units)
-        one, two = without_figures(first.title), without_figures(second.title)
-        title = one if one == two else f"{names[0]} {one}, {names[1]} {two}"
-        shown = replace(first, title=title, colours=colours, stipple=None, arrows=None)
+        if any(each.stipple is not None and np.any(each.stipple) for each in (first, second)):
+            pairing.note("The dots of significance are left out. They show side by side.")
+        shown = replace(first, title=_panel_title(first, second, names), colours=colours, stipple=None, arrows=None)
         return [replace(shown, contours=second.values, contour_axis=lines, contour_interval=None)]
     pair = zip((first, second), names, strict=True)
     return _one_scale([replace(view, title=": ".join(filter(None, [name, view.title]))) for view, name in pair])
 
 
-def _subtracted(first: Any, second: Any) -> Any:
+def _subtracted(first: Any, second: Any, pairing: Pairing) -> Any:
     if isinstance(first, Chart):
-        return chart_difference(first, second)
+        return chart_difference(first, second, pairing)
     if isinstance(first, Rose):
         return _rose_difference(first, second)
     if {first.colours.scale, second.colours.scale} - {"sequential", "diverging", "cyclic"}:
@@ -188,9 +208,13 @@ def _subtracted(first: Any, second: Any) -> Any:
     label, units = difference_label(first.colours.label), first.colours.units
     colours = Colours(label, units, "diverging", quantity=first.colours.quantity, keeps_units=True)
     if isinstance(first, Map):
-        first, second = on_shared_cells(first, second)
-        change = less(second.values, first.values, units)
-        return Map(first.title, first.lat, first.lon, change, colours, site_names=first.site_names, smooth=first.smooth)
+        one, two = on_shared_cells(first, second)
+        if np.size(one.values) < max(np.size(first.values), np.size(second.values)):
+            pairing.note("The maps are cut to the cells that both have.")
+        change = less(two.values, one.values, units)
+        return replace(one, values=change, colours=colours, contours=None, stipple=None, shares=None, arrows=None)
+    for kind, axes in (("Rows", (first.y, second.y)), ("Columns", (first.x, second.x))):
+        pairing.note_unpaired(kind, *({name: name for name in axis.categories} for axis in axes))
     y, *rows = _shared_positions(first.y, second.y, len(first.values), len(second.values))
     x, *columns = _shared_positions(first.x, second.x, first.values.shape[1], second.values.shape[1])
     one, two = first.values[np.ix_(rows[0], columns[0])], second.values[np.ix_(rows[1], columns[1])]
@@ -202,7 +226,7 @@ def _shared_positions(one: Axis, two: Axis, ours: int, theirs: int) -> tuple[Axi
     names = [name for name in one.categories if name in list(two.categories)]
     if names and len(set(names)) == len(names):
         first, second = ([list(axis.categories).index(name) for name in names] for axis in (one, two))
-        return replace(one, categories=names), first, second
+        return replace(one, categories=names, suffixes=()), first, second
     if (list(one.categories), one.limits, one.units, ours) != (list(two.categories), two.limits, two.units, theirs):
         raise Incomparable("The two results have different rows or columns here. Overlay them instead.")
     return one, [*range(ours)], [*range(ours)]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import typeset_units
+from climgui.core.formatting import listed, typeset_units
 from climgui.core.views import (
     Axis,
     Colours,
@@ -26,6 +27,24 @@ class Incomparable(ClimguiError):
     """The two views have nothing in common to overlay or subtract."""
 
 
+@dataclass
+class Pairing:
+    """The two results' names, and a sentence for each thing that found no partner."""
+
+    names: Names
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def note_unpaired(self, kind: str, first: Mapping[Any, str], second: Mapping[Any, str]) -> None:
+        """Each has the names of its things of one `kind`, such as "Rows", by the key that pairs them."""
+        for result, own, other in zip(self.names, (first, second), (second, first), strict=True):
+            if alone := [name for key, name in own.items() if key not in other]:
+                self.note(f"{kind} that only {result} has: {listed(alone, 6)}.")
+
+
 def shared_title(first: View, second: View) -> str:
     return first.title if first.title == second.title else f"{first.title} | {second.title}"
 
@@ -37,7 +56,7 @@ def without_figures(title: str) -> str:
 def difference_label(label: str) -> str:
     """A name such as Hs keeps its capital."""
     word = label.partition(" ")[0]
-    lowered = label[0].lower() + label[1:] if len(word) > 3 and word.istitle() else label
+    lowered = label[0].lower() + label[1:] if len(word) > 3 and word[1:].islower() else label
     return f"Difference in {lowered}" if label else "Difference"
 
 

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from climgui.core.formatting import listed
 from climgui.core.views import (
     Axis,
     Table,
 )
 from climgui.plotting.comparison.matching import (
     Incomparable,
-    Names,
+    Pairing,
     check_units,
+    less,
     shared_title,
 )
 from climgui.plotting.estimates import estimates_in
@@ -41,37 +46,61 @@ def _cells(table: Table, name: str, rows: Sequence[int | None]) -> list[Any]:
     return [None if row is None else values.value(row) for row in rows]
 
 
-def tables_together(first: Table, second: Table, names: Names) -> Table:
+def _either(first: list[Any], second: list[Any]) -> list[Any]:
+    return [two if one is None else one for one, two in zip(first, second, strict=True)]
+
+
+def _every_row(first: Table, second: Table, pairing: Pairing) -> tuple[dict[str, list[Any]], list[list[int | None]]]:
+    """The columns that name the rows of both tables, and where each table has those rows."""
     keys, rows = _matched_rows(first, second)
-    every = list(rows[0] | rows[1])
-    places = [[own.get(key) for key in every] for own in rows]
-    columns: dict[str, list[Any]] = {}
-    for key in keys:
-        pairs = zip(_cells(first, key, places[0]), _cells(second, key, places[1]), strict=True)
-        columns[key] = [two if one is None else one for one, two in pairs]
+    pairing.note_unpaired("Rows", *({key: ", ".join(key) for key in own} for own in rows))
+    places = [[own.get(key) for key in rows[0] | rows[1]] for own in rows]
+    return {key: _either(_cells(first, key, places[0]), _cells(second, key, places[1])) for key in keys}, places
+
+
+def tables_together(first: Table, second: Table, pairing: Pairing) -> Table:
+    columns, places = _every_row(first, second, pairing)
+    keys = list(columns)
     for heading in dict.fromkeys(column.name for table in (first, second) for column in columns_of(table)):
-        for table, at, name in zip((first, second), places, names, strict=True):
+        for table, at, name in zip((first, second), places, pairing.names, strict=True):
             if heading not in keys and any(column.name == heading for column in columns_of(table)):
                 columns[f"{name}: {heading}"] = _cells(table, heading, at)
     return Table(shared_title(first, second), columns)
 
 
-def table_difference(first: Table, second: Table, title: str) -> Table:
-    keys, (ours, theirs) = _matched_rows(first, second)
-    shared = [key for key in ours if key in theirs]
-    one, two = [ours[key] for key in shared], [theirs[key] for key in shared]
-    headings = [[column.name for column in columns_of(table)] for table in (first, second)]
-    columns, count = {key: _cells(first, key, one) for key in keys}, 0
-    for heading in (name for name in headings[0] if name in headings[1] and name not in keys):
-        cells = _cells(first, heading, one), _cells(second, heading, two)
-        before, after = map(estimates_in, cells)
+def table_difference(first: Table, second: Table, title: str, pairing: Pairing) -> Table:
+    """A row that only one table has stays, without numbers."""
+    columns, places = _every_row(first, second, pairing)
+    ours, theirs = ({each.name: each.name for each in columns_of(table)} for table in (first, second))
+    pairing.note_unpaired("Columns", ours, theirs)
+    worded, has_numbers = [], False
+    for heading in [name for name in ours if name in theirs and name not in columns]:
+        cells = _cells(first, heading, places[0]), _cells(second, heading, places[1])
+        before, after = map(_values, cells)
         if heading == "Units":
-            for units in zip(*cells, strict=True):
+            for units in (pair for pair in zip(*cells, strict=True) if None not in pair):
                 check_units(*(Axis(units=str(each)) for each in units))
-            columns[heading] = cells[0]
-        elif before and after:
-            columns[heading] = [float(f"{b.value - a.value:.10g}") for a, b in zip(before, after, strict=True)]
-            count += 1
-    if not count:
+            columns[heading] = _either(*cells)
+        elif np.isfinite(change := less(after, before, _units_in(heading))).any():
+            columns[heading], has_numbers = [float(f"{value:.10g}") for value in change], True
+            if any(
+                cell and not estimates_in([cell]) and cell != "–" for cell in _either(*cells) if isinstance(cell, str)
+            ):
+                worded.append(heading)
+        else:
+            worded.append(heading)
+    if not has_numbers:
         raise Incomparable("The two tables have no numbers in common. Overlay them instead.")
-    return Table(f"{title}, values only", columns)
+    if worded:
+        pairing.note(f"Words and empty cells cannot be subtracted, in: {listed(worded, 6)}.")
+    return Table(title, columns)
+
+
+def _values(cells: list[Any]) -> list[float]:
+    """NaN for words, such as why a figure was refused."""
+    return [found[0].value if (found := estimates_in([cell])) else np.nan for cell in cells]
+
+
+def _units_in(heading: str) -> str:
+    found = re.search(r"\(([^()]*)\)$", heading)
+    return found[1] if found else ""
