@@ -46,7 +46,7 @@ def test_results_are_compared_reselected_renamed_and_removed(with_result):
     user.run(clusters=4)
     user.menu("Result", "Compare")
     dialog = user.dialog(CompareDialog)
-    assert dialog.differences.text() == "They differ in clusters (A: 3; B: 4)."
+    assert dialog.differences.text() == "Only A has: 3 clusters. Only B has: 4 clusters."
     user.pick(dialog.way, "Side by side")
     user.pick(dialog.left.pane.chooser, "Durations")
     user.settle()

@@ -108,7 +108,7 @@ def test_tables_subtract_and_save_values_and_not_their_rounded_text(tmp_path):
     second = Table("T", {"Type": ["Low"], "x": [NumberCell("2.1 (0.7 or more)", 2.06, 0.74)]})
     assert difference(first, second, NAMES).columns["x"] == [0.65]
     save_view(first, tmp_path / "table.csv")
-    assert (tmp_path / "table.csv").read_text().splitlines()[-1] == "Low,1.41,0.46,2.33,*"
+    assert (tmp_path / "table.csv").read_text().splitlines()[-1] == '"Low",1.41,0.46,2.33,"*"'
 
 
 def test_what_has_no_partner_is_named():

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+from climgui.gui.results.compare import CompareDialog
+
+
+@pytest.fixture
+def two_runs(user, tmp_path):
+    """Three patterns of pressure. The first is the commonest in the whole record, and the rarest from 2003."""
+    random, time = np.random.default_rng(0), xr.date_range("2000", "2004-12-31")
+    kind = np.where(time.year < 2003, *(random.choice(3, len(time), p=p) for p in ([0.8, 0.12, 0.08], [0.1, 0.5, 0.4])))
+    north, east = np.mgrid[-1:1:6j, -1:1:7j]
+    values = 1000 + 9 * np.array([north, east, -north - east])[kind] + random.normal(size=(len(time), 6, 7))
+    coords = {"time": time, "lat": np.linspace(40, 60, 6), "lon": np.linspace(-30, 0, 7)}
+    xr.Dataset({"slp": (tuple(coords), values, {"units": "hPa"})}, coords).to_netcdf(tmp_path / "slp.nc")
+    user.open(tmp_path / "slp.nc")
+    first = user.run("circulation", method=["kmeans"], types=3)
+    user.select(period="2003/")
+    return first, user.run()
+
+
+def test_unnamed_types_are_paired_by_their_maps_in_every_view(user, two_runs):
+    user.menu("Result", "Compare")
+    dialog = user.dialog(CompareDialog)
+    assert dialog.differences.text().startswith("Only B has: ") and "2003" in dialog.differences.text()
+    user.pick(dialog.way, "Difference")
+    dialog.pane.choose("table")
+    user.settle()
+    table = dialog.pane.canvas.view
+    assert table.columns["Type"] == ["A 0, B 2", "A 1, B 0", "A 2, B 1"] and "0 with 2" in dialog.note.text()
+    early, late = (
+        np.bincount(run.data["episode_label"], run.data["episode_end"] - run.data["episode_start"]) for run in two_runs
+    )
+    np.testing.assert_allclose(table.columns["Days (%)"], 100 * (late[[2, 0, 1]] / late.sum() - early / early.sum()))
+    dialog.pane.choose("types")
+    user.settle()
+    assert [panel.title for panel in dialog.pane.canvas.view.views] == table.columns["Type"]
+    user.press(dialog, "Close")
