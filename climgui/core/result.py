@@ -69,6 +69,7 @@ class Result:
     """
 
     is_plain_data: ClassVar[bool] = False  # all of it is series or fields, so its file is laid out for other tools
+    clusters_title: ClassVar[str] = "Clusters"  # what its summary calls them
     series_export: ClassVar[str | None] = None  # the export that is laid out on request, if it is not the first
 
     data: xr.Dataset

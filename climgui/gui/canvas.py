@@ -24,7 +24,7 @@ from climgui.gui.open_sources import OpenSource
 from climgui.gui.plot_view import PlotView
 from climgui.gui.screen import Box
 from climgui.gui.table_view import TableView
-from climgui.gui.widgets import DropDown, ElidedLabel, clear_layout, column, label, row, show_text, text_width
+from climgui.gui.widgets import DropDown, FoldedNote, clear_layout, column, label, row, text_width
 from climgui.plotting.colours import DARK, LIGHT
 from climgui.plotting.page import page_of
 
@@ -71,11 +71,9 @@ class Pane(QFrame):
         super().__init__()
         self.setProperty("role", "sheet")
         self.chooser, self.controls, self.canvas = DropDown(name), ControlBar(), ViewWidget()
-        self.message, self.note = label(role="muted", wrap=True), ElidedLabel("muted")
+        self.message, self.note = label(role="muted", wrap=True), FoldedNote()
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(16)
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.note.setContentsMargins(6, 0, 6, 2)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.message)
         self._stack.addWidget(self.canvas)
@@ -98,17 +96,22 @@ class Pane(QFrame):
     def chosen_name(self) -> str:
         return self.current.name if self.current else ""
 
-    def offer(self, choices: Sequence[ViewChoice], name: str) -> None:
-        """Show the one of that name, or else the first."""
+    def offer(self, choices: Sequence[ViewChoice], name: str, marks_data: bool = False) -> None:
+        """Show the one of that name, or else the first. With `marks_data`, views of open data say that they are."""
         names = [choice.name for choice in choices]
         position = names.index(name) if name in names else 0
         self.choices = choices
-        self.chooser.fill([choice.title for choice in choices], position)
+        is_data = [marks_data and isinstance(choice.owner, OpenSource) for choice in choices]
+        titles = [
+            f"{each.title} (input data)" if own else each.title for each, own in zip(choices, is_data, strict=True)
+        ]
+        self.chooser.fill(titles, position)
         self._take(choices[position] if choices else None)
 
     def choose(self, name: str) -> None:
-        if any(choice.name == name for choice in self.choices):
-            self.offer(self.choices, name)
+        if name in (names := [choice.name for choice in self.choices]):
+            self.chooser.setCurrentIndex(names.index(name))
+            self._take(self.choices[names.index(name)])
 
     def set_focus(self, focus: Focus) -> None:
         before, self._focus = self._focus, focus
@@ -160,7 +163,7 @@ class Pane(QFrame):
         else:
             self._stack.setCurrentWidget(self.canvas)
             self.canvas.show_view(drawing.view, keep_range=keep_range and _same_frame(self.canvas.view, drawing.view))
-            show_text(self.note, drawing.note)
+            self.note.show_text(drawing.note)
         self.drawn.emit()
 
     def _say(self, text: str) -> None:

@@ -31,6 +31,9 @@ from climgui.gui.widgets import column, holder
 from climgui.gui.workspace import Workspace
 from climgui.io.settings import read_setting, remember_setting, write_setting
 
+_LARGEST = QSize(1500, 920)  # of the first window
+_FRAME = QSize(16, 48)  # room for the borders and title bar, whose size is unknown until the window is shown
+
 
 class MainWindow(QMainWindow):
     painted = Signal()  # for the first time
@@ -67,7 +70,7 @@ class MainWindow(QMainWindow):
         self.theme.changed.connect(self._follow_theme)
         workspace.jobs.changed.connect(self._close_if_waiting)
         workspace.refused.connect(self._stay_open)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_LARGEST))
         self.restoreGeometry(QByteArray.fromBase64(read_setting("geometry", "").encode()))
         self.columns.restore(read_setting("layout", {}))
         self._follow_theme()
@@ -82,7 +85,7 @@ class MainWindow(QMainWindow):
             panel.save_requested.connect(self.saver.save_figure)
         self.request = RequestColumn(workspace, self.opener, self.runner.run)
         self.answer = AnswerColumn(workspace, self.opener, self.runner, self.saver)
-        self.columns = Columns(workspace, self.request, self.result_tabs, self.plots, self.answer)
+        self.columns = Columns(workspace, self.request, self.result_tabs.with_list(), self.plots, self.answer)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.columns)

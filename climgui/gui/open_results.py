@@ -30,6 +30,7 @@ class OpenResult:
     has_series: bool
     fingerprint: str
     settings: dict[str, str] = field(default_factory=dict)  # in words, by option
+    verdict: str = ""  # of a rerun: whether its numbers are those of the result that it repeats
     number: int = 0
     seen: bool = False
 

@@ -18,7 +18,7 @@ from climgui.gui.canvas import ControlBar, Drawing, Pane, ViewChoice, ViewWidget
 from climgui.gui.dialogs import show_dialog
 from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.open_results import OpenResult
-from climgui.gui.source_views import FIELD, SERIES, field_choices, maps_of, series_of
+from climgui.gui.source_views import SERIES, field_choices, maps_of, series_of
 from climgui.gui.time_bar import TimeBar
 from climgui.gui.widgets import (
     holder,
@@ -31,7 +31,7 @@ from climgui.gui.widgets import (
 )
 from climgui.gui.workspace import Workspace
 
-_LIVE = "live"
+_LIVE, _DATA = "live", "data"
 _LIVE_MS = 250
 _AREA = Qt.DockWidgetArea.LeftDockWidgetArea
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -51,7 +51,7 @@ class PanelArea(QMainWindow):
         self.controls = ControlBar()  # those that govern several panels
         self.controls.chosen.connect(workspace.set_control)
         self._shared: list[Control] = []
-        self._kept: dict[str, dict[str, str]] = {}  # by analysis, the view that the user chose in each panel
+        self._kept: dict[str, dict[str, str]] = {}  # by analysis or for the data: the user's view in each panel
         self._own: dict[str, list[ViewChoice]] = {name: [] for name in self.panels}  # not from the result
         self._offers: dict[str, list[ViewChoice]] = {name: [] for name in self.panels}
         self._field_key: Any = None
@@ -65,6 +65,7 @@ class PanelArea(QMainWindow):
             panel.hide()
             panel.maximise_requested.connect(partial(self.toggle_maximised, panel))
             panel.pane.chosen.connect(partial(self._keep, panel.objectName()))
+            panel.map_tools.place_chosen.connect(self._show_place)
             panel.topLevelChanged.connect(self._moved)
             panel.dockLocationChanged.connect(self._moved)
         self.panels["map"].pane.drawn.connect(self._place)
@@ -72,8 +73,8 @@ class PanelArea(QMainWindow):
         self._live_timer.timeout.connect(self._show_live)
         workspace.jobs.changed.connect(self._watch_jobs)
         workspace.source_changed.connect(self._take_source)
-        workspace.selection_changed.connect(self._take_selection)
-        workspace.variables_changed.connect(self._take_selection)
+        workspace.selection_changed.connect(self._take_source)
+        workspace.variables_changed.connect(self._take_source)
         workspace.focus_changed.connect(lambda: self.controls.follow(workspace.focus))
         workspace.result_changed.connect(lambda: self._take_result(workspace.result))
 
@@ -86,8 +87,8 @@ class PanelArea(QMainWindow):
             self._keep(name, panel.pane.chosen_name)
 
     def _keep(self, panel: str, view: str) -> None:
-        if entry := self._workspace.result:
-            self._kept.setdefault(entry.result.analysis, {})[panel] = view
+        entry = self._workspace.result
+        self._kept.setdefault(entry.result.analysis if entry else _DATA, {})[panel] = view
         self._share_controls()
 
     def _share_controls(self) -> None:
@@ -129,27 +130,23 @@ class PanelArea(QMainWindow):
         self._read_source()
         self._offer(self.chosen_views())
 
-    def _take_selection(self) -> None:
-        """A new selection is there to be seen, so it takes the series panel, and the map if that changes."""
-        chosen, taken = self.chosen_views(), {"series": SERIES} | ({"map": FIELD} if self._read_source() else {})
-        own = [choice.name for choices in self._own.values() for choice in choices]
-        self._offer(chosen | {panel: view for panel, view in taken.items() if chosen[panel] not in own})
+    def _show_place(self) -> None:
+        """A click on a map asks to see the data there. No other change of the selection displaces a result's view."""
+        if self.panels["series"].pane.current not in self._own["series"]:
+            self._offer(self.chosen_views() | {"series": SERIES})
 
-    def _read_source(self) -> bool:
-        """Whether the field is another one than before."""
+    def _read_source(self) -> None:
         opened = self._workspace.source
         key = opened and (opened.defined, opened.shown, field_choices(opened))
         self._own["series"] = series_of(opened) if opened else []
-        if key == self._field_key:
-            return False
-        self._field_key, self._own["map"] = key, maps_of(opened) if opened else []
-        return True
+        if key != self._field_key:
+            self._field_key, self._own["map"] = key, maps_of(opened) if opened else []
 
     def _take_result(self, entry: OpenResult | None) -> None:
         offers = entry.offers if entry else ()
         self._offers = {name: [ViewChoice.of(o, entry) for o in offers if o.panel == name] for name in self.panels}
         self._own["index"], self._live_view = [], None
-        self._offer(self._kept.get(entry.result.analysis, {}) if entry else {})
+        self._offer(self._kept.get(entry.result.analysis if entry else _DATA, {}))
         self._show_live()
 
     def _offer(self, chosen: dict[str, str]) -> None:
@@ -257,7 +254,7 @@ class PlotPanel(QDockWidget):
 
     def offer(self, choices: list[ViewChoice], name: str) -> None:
         self.pane.set_focus(self._workspace.focus)
-        self.pane.offer(choices, name)
+        self.pane.offer(choices, name, marks_data=self._workspace.result is not None)
 
     def _link(self) -> None:
         workspace, canvas = self._workspace, self.canvas
@@ -291,6 +288,8 @@ class PlotPanel(QDockWidget):
 class MapTools(QWidget):
     """Choosing a place, while a panel shows a map."""
 
+    place_chosen = Signal()
+
     def __init__(self, workspace: Workspace, canvas: ViewWidget) -> None:
         super().__init__()
         self.setVisible(False)
@@ -309,13 +308,17 @@ class MapTools(QWidget):
     def _choose_point(self, lat: float, lon: float) -> None:
         opened = self._workspace.source
         if opened and opened.on_grid:
-            self._workspace.select({"point": (round(lat, _DECIMALS), round(lon, _DECIMALS))})
+            self._choose({"point": (round(lat, _DECIMALS), round(lon, _DECIMALS))})
         elif opened and (sites := opened.site_positions):
-            self._workspace.select({"site": (_nearest(sites, lat, lon),)})
+            self._choose({"site": (_nearest(sites, lat, lon),)})
 
     def _choose_box(self, *edges: float) -> None:
         self.draw_button.setChecked(False)
-        self._workspace.select({"box": tuple(round(edge, _DECIMALS) for edge in edges)})
+        self._choose({"box": tuple(round(edge, _DECIMALS) for edge in edges)})
+
+    def _choose(self, place: dict[str, Any]) -> None:
+        self._workspace.select(place)
+        self.place_chosen.emit()
 
     def _mark_place(self) -> None:
         opened = self._workspace.source

@@ -53,7 +53,9 @@ class Snapshot:
 
     def __init__(self, sources: Sequence[SourceState], entries: Sequence[OpenResult], state: dict[str, Any]) -> None:
         self._sources, self._entries = list(sources), list(entries)
-        self._state = state | {"results": [{"title": entry.title, "number": entry.number} for entry in entries]}
+        self._state = state | {
+            "results": [{"title": entry.title, "number": entry.number, "verdict": entry.verdict} for entry in entries]
+        }
         self._shown, self._as_run = [entry.shown for entry in entries], [entry.result for entry in entries]
 
     def project(self) -> Project:
@@ -178,6 +180,7 @@ def _restore_results(project: Project, restored: RestoredProject) -> None:
             restored.damaged.append(f"Result {tab.get('number', position + 1)} is left out. It is not whole.")
         else:
             restored.results[position].number = tab.get("number", 0)
+            restored.results[position].verdict = tab.get("verdict", "")
 
 
 def _form_values(

@@ -63,18 +63,14 @@ class RunCommands:
         self._workspace.step_wanted.emit("Analyse")
 
     def rerun(self, entry: OpenResult) -> None:
-        earlier, same = entry.result, []
+        earlier, name = entry.result, f"result {entry.number}"
 
         def work(progress: Progress) -> OpenResult:
             from climgui.api.repeat import rerun
 
-            result = rerun(earlier, progress)
-            same.append(result.data.equals(earlier.data))
-            return open_result(result, entry.title)
+            made = open_result(rerun(earlier, progress), entry.title)
+            found = "are identical to" if made.result.data.equals(earlier.data) else "differ from"
+            made.verdict = f"A rerun: its numbers {found} those of {name}."
+            return made
 
-        def done() -> None:
-            verdict = "are identical to" if all(same) else "differ from"
-            self._workspace.told.emit(f"The numbers {verdict} those of {entry.name}.")
-
-        source = self._workspace.source_of(entry)
-        self._workspace.start_run(f"Rerun of {entry.number}", earlier.analysis, work, source, done)
+        self._workspace.start_run(f"Rerun of {entry.number}", earlier.analysis, work, self._workspace.source_of(entry))

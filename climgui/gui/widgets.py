@@ -283,6 +283,44 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
+class FoldedNote(QWidget):
+    """One line of a note, with a link to the rest where it is longer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.line, self.whole = ElidedLabel("muted"), label(role="muted", wrap=True)
+        self.more = button("more", self._fit, "link")
+        self.more.setCheckable(True)
+        for text in (self.line, self.whole):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        parts = row(self.line, self.whole, self.more)
+        parts.setContentsMargins(6, 0, 6, 2)
+        parts.setStretch(0, 1)
+        parts.setStretch(1, 1)
+        parts.setAlignment(self.more, Qt.AlignmentFlag.AlignBottom)
+        self.setLayout(parts)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._fit()
+
+    def show_text(self, text: str) -> None:
+        self.line.setText(text)
+        self.whole.setText(breakable(text))
+        self.setVisible(bool(text))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        is_long = text_width(self.line.text()) > self.width() - 12
+        is_open = is_long and self.more.isChecked()
+        self.more.setText("less" if is_open else "more")
+        self.more.setVisible(is_long)
+        self.whole.setVisible(is_open)
+        self.line.setVisible(not is_open)
+
+
 class Line(QLineEdit):
     """A line to type in. A hint that does not fit gives way to a short word."""
 

@@ -45,6 +45,7 @@ class PendingRun:
 class Workspace(QObject):
     source_changed = Signal()  # the current one, or the list of them
     selection_changed = Signal()  # or the variable shown
+    selection_edited = Signal()  # follows that, where the user did it
     params_changed = Signal()  # or the analysis chosen
     result_changed = Signal()  # the current one
     results_changed = Signal()  # the list of them
@@ -143,6 +144,7 @@ class Workspace(QObject):
         if name in self.source.variables:
             self.source.shown = name
             self.selection_changed.emit()
+            self.selection_edited.emit()
         else:
             self.source.awaited_variable = name
 
@@ -170,6 +172,7 @@ class Workspace(QObject):
         if self.source:
             self.source.select(changes)
             self.selection_changed.emit()
+            self.selection_edited.emit()
 
     def fill_forms(self, analysis: str, params: Mapping[str, Any], selection: Mapping[str, Any]) -> None:
         self.commit_requested.emit()
@@ -178,7 +181,7 @@ class Workspace(QObject):
             self.source.selection, self.source.added = dict(selection), params.pop(ADDED, self.source.added)
             variables = selection.get("var") or ()
             if variables and self.source.shown not in variables:
-                self.show_variable(variables[0])
+                self.source.ask_for(variables[0])
             self.selection_changed.emit()
             self.source.set_params(analysis, params)
         self.analysis, self.drafted = analysis, False
@@ -207,7 +210,6 @@ class Workspace(QObject):
         analysis: str,
         work: Callable[[Progress], OpenResult],
         source: OpenSource | None,
-        then: Callable[[], object] = lambda: None,
     ) -> None:
         """Its tab is chosen now. If the user has gone to another by its end, they are left there."""
         run = PendingRun(title, source, self.awaited.before if self.awaited else self.result)
@@ -217,7 +219,8 @@ class Workspace(QObject):
             self.add_result(entry, show=self.awaited is run)
             if not entry.seen:
                 self.told.emit(f"{entry.name} is ready, on its own tab.")
-            then()
+            elif entry.verdict:
+                self.told.emit(entry.verdict)
 
         def failed(failure: Failure) -> None:
             self.refused.emit(failure)

@@ -219,3 +219,47 @@ def test_a_figure_is_saved_with_its_zoom(with_result, tmp_path):
     plots.set_zoom(plots.tiles, home._replace(right=home.left + (home.right - home.left) / 4))
     part = user.save_figure("series", tmp_path / "part.svg").read_text()
     assert "2010<" in whole and "2010<" not in part and "2002<" in part
+
+
+def test_a_result_keeps_its_views_while_the_selection_changes(user, field_file, new_user, tmp_path):
+    user.open(field_file)
+    user.select(point=(51, 2), derive=["twice = 2 * wind"])
+    user.show("series", "Calendar")
+    user.run("generate", years=2)
+    views, tabs = user.window.plots.chosen_views(), user.window.result_tabs
+    user.tick(user.request.data.variables, "wind")
+    user.select(period="2002/2005")
+    assert "Data tab" in user.news and not tabs.tabIcon(0).isNull()
+    user.menu("Result", "Put its settings")
+    user.menu("Result", "Rerun")
+    user.settle()
+    assert user.window.plots.chosen_views() == views
+    user.menu("File", "Save project")
+    project = user.give_path(tmp_path / "study.climgui")
+    later = new_user()
+    later.open(project)
+    assert later.view("series") and later.window.plots.chosen_views() == views
+    assert "identical to those of result 1" in later.answer_column.verdict.text()
+    user.click_plot("map", 2, 52)
+    assert user.panels["series"].pane.chooser.currentText().endswith("(input data)")
+    user.click(tabs, tabs.tabRect(0).center())
+    assert user.panels["series"].pane.chooser.currentText() == "Calendar" and tabs.tabIcon(0).isNull()
+
+
+def test_a_double_click_renames_and_leaves_the_highlight(with_result):
+    user = with_result
+    user.highlight(0)
+    name = user.answer_column.clusters.rows[1].name
+    QTest.mouseDClick(user.window.windowHandle(), LEFT, pos=name.mapTo(user.window, name.rect().center()))
+    assert name.line.isVisible() and user.workspace.focus.cluster == 0
+
+
+def test_many_results_and_the_data_stay_in_sight(with_result):
+    user, tabs = with_result, with_result.window.result_tabs
+    for number in range(10):
+        user.workspace.add_result(open_result(user.workspace.result.result, f"Weather, shift temperature {number}"))
+    user.settle()
+    assert tabs.tabRect(0).left() == 0 and tabs.tabRect(11).right() < tabs.width()
+    user.choose(tabs.list_button, "4: Weather, shift temperature 2")
+    user.click(tabs.tabButton(4, tabs.ButtonPosition.RightSide))
+    assert 4 not in [entry.number for entry in user.workspace.results]

@@ -97,9 +97,7 @@ def test_waiting_times_and_extremes_in_a_report(user, real_data, tmp_path):
     assert "DIRM" in user.show("index", "Roses").views[0].title
     user.show("series", "Return levels")
     regimes = user.run("regimes", target="HS")
-    user.start_on("generate")
-    user.pick(user.request.analysis.form.fields["regimes"].box, "2:")
-    generated = user.run(years=100)
+    generated = user.take_step("Generate weather from all", years=100)
     assert {name: generated.provenance.params[name] for name in LIFT} == LIFT
     assert generated.cluster_colours == regimes.cluster_colours != {}
     series = generated.series()

@@ -42,6 +42,8 @@ class CirculationResult(Result):
     reference_frequency(classifier, type): the saved types' own frequency in %, if those were given.
     """
 
+    clusters_title = "Types"
+
     @property
     def classifiers(self) -> tuple[str, ...]:
         """The methods that were run. The accessors take the first unless another is named."""

@@ -43,6 +43,8 @@ class RegimeResult(Result):
     tried_gain, tried_agreement (tried_regimes): the held-out log-likelihood and the halves' agreement, by number.
     """
 
+    clusters_title = "Regimes"
+
     @property
     def recipe(self) -> Recipe:
         return Recipe.from_attrs(self.data.attrs)

@@ -33,6 +33,7 @@ class StatisticsParams(Params):
         unit="years",
         low=0.1,
         high=100_000,
+        carried=True,
         main=True,
     )
     window_limit: tuple[str, ...] = option(

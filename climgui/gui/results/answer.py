@@ -55,6 +55,7 @@ class AnswerColumn(QFrame):
         self._shown: OpenResult | None = None
         self.heading, self.more = RenamableLabel("Title", "heading"), tool("more", "Rerun, compare, copy as command…")
         self.answer, self.changes = label(role="answer", wrap=True), label(role="muted", wrap=True)
+        self.verdict = label(role="notice", wrap=True)
         self.trust = _rich_label()
         self._trust_part = holder(column(label("How far to trust it", "heading"), self.trust, spacing=2))
         self.clusters, self.steps = ClusterList(workspace), NextStepButtons(workspace)
@@ -76,7 +77,12 @@ class AnswerColumn(QFrame):
         title = row(self.heading, self.more)
         title.setStretch(0, 1)
         onward = column(self.steps, self.open_series, self.open_data, spacing=3)
-        parts = (column(title, self.answer, self.changes, spacing=4), self._trust_part, self.clusters, onward)
+        parts = (
+            column(title, self.verdict, self.answer, self.changes, spacing=4),
+            self._trust_part,
+            self.clusters,
+            onward,
+        )
         self._body = ScrollArea(
             column(*parts, column(*self.folds.values(), spacing=2), None, margin=_MARGIN, spacing=10)
         )
@@ -115,6 +121,7 @@ class AnswerColumn(QFrame):
     def _word(self, entry: OpenResult) -> None:
         answer, trust, details = parts_of(entry.summary)
         self.heading.set_text(entry.title)
+        show_text(self.verdict, entry.verdict)
         show_text(self.answer, answer)
         changes = [entry.settings[name] for name in stated_options(entry.result.analysis) if name in entry.settings]
         show_text(self.changes, f"With {'; '.join(changes)}." if changes else "")

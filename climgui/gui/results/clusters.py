@@ -16,7 +16,10 @@ from climgui.gui.workspace import Workspace
 from climgui.plotting.colours import CLUSTER_COLOURS, cluster_colour
 
 _HELP = "Click to highlight, and double-click to rename."
-_COLOURS_OFFERED = 12
+_COLOUR_NAMES = (  # of the first of `CLUSTER_COLOURS`
+    *("Blue", "Orange", "Green", "Pink", "Sky blue", "Vermilion"),
+    *("Brown", "Khaki", "Lavender", "Purple", "Red", "Dark green"),
+)
 
 
 class ClusterRow(QFrame):
@@ -51,7 +54,7 @@ class ClusterRow(QFrame):
             self.clicked.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.name.edit()
+        self.name.mouseDoubleClickEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
@@ -64,8 +67,8 @@ class ClusterRow(QFrame):
     def _offer_colours(self) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for colour in CLUSTER_COLOURS[:_COLOURS_OFFERED]:
-            menu.addAction(_square(colour), colour, partial(self.recoloured.emit, colour))
+        for colour, name in zip(CLUSTER_COLOURS, _COLOUR_NAMES, strict=False):
+            menu.addAction(_square(colour), name, partial(self.recoloured.emit, colour))
         menu.addAction("Another colour…", self._ask_for_colour)
         menu.popup(self.swatch.mapToGlobal(self.swatch.rect().bottomLeft()))
 
@@ -81,7 +84,9 @@ class ClusterList(QWidget):
         self._workspace, self._lines = workspace, column(spacing=0)
         self._entry: OpenResult | None = None
         self.rows: list[ClusterRow] = []
-        heading = row(label("Clusters", "heading"), None, label("double-click to rename", "muted"))
+        self._before_click: int | None = None  # the highlight, which the first half of a double click must not change
+        self.heading = label(role="heading")
+        heading = row(self.heading, None, label("double-click to rename", "muted"))
         self.setLayout(column(heading, self._lines, spacing=3))
         workspace.focus_changed.connect(self._follow)
         workspace.commit_requested.connect(self._finish_renaming)
@@ -93,6 +98,7 @@ class ClusterList(QWidget):
             self._entry, self.rows = entry, [self._add(entry, k) for k in range(len(entry.clusters))] if entry else []
         self.setVisible(bool(self.rows))
         if entry:
+            self.heading.setText(entry.result.clusters_title)
             colours = entry.shown.cluster_colours
             for cluster, (name, share) in enumerate(entry.clusters):
                 self.rows[cluster].show_cluster(name, share, cluster_colour(cluster, colours))
@@ -100,7 +106,8 @@ class ClusterList(QWidget):
 
     def _add(self, entry: OpenResult, cluster: int) -> ClusterRow:
         made, workspace = ClusterRow(), self._workspace
-        made.clicked.connect(partial(workspace.toggle_cluster, cluster))
+        made.clicked.connect(partial(self._toggle, cluster))
+        made.name.double_clicked.connect(lambda: workspace.set_cluster(self._before_click))
         made.name.renamed.connect(lambda name: workspace.relabel(entry, lambda result: result.renamed({cluster: name})))
         made.recoloured.connect(
             lambda code: workspace.relabel(entry, lambda result: result.recoloured({cluster: code}))
@@ -108,11 +115,17 @@ class ClusterList(QWidget):
         self._lines.addWidget(made)
         return made
 
+    def _toggle(self, cluster: int) -> None:
+        before = self._workspace.focus.cluster
+        self._workspace.toggle_cluster(cluster)
+        self._before_click = before
+
     def _finish_renaming(self) -> None:
         for each in self.rows:
             each.name.finish()
 
     def _follow(self) -> None:
+        self._before_click = self._workspace.focus.cluster
         for cluster, each in enumerate(self.rows):
             set_state(each, "chosen", cluster == self._workspace.focus.cluster)
 

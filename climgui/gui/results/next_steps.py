@@ -33,7 +33,7 @@ class NextStepButtons(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._listing = workspace, LatestRequest(workspace.jobs)
-        self._rows = column(spacing=2)
+        self._rows = column(spacing=4)
         self.setLayout(column(label("Next", "heading"), self._rows, spacing=3))
         self.buttons: dict[str, QPushButton] = {}
         self.forms: dict[str, Form] = {}  # by analysis
@@ -75,12 +75,12 @@ class NextStepButtons(QWidget):
         clear_layout(self._rows)
         for analysis in dict.fromkeys(step.analysis for step in steps):
             own = [step for step in steps if step.analysis == analysis]
-            for step in own:
-                self._add_button(step, onward=analysis != current)
             if analysis != current and (asked := _open_numbers(own)):
                 self.forms[analysis] = Form(asked, fold=None)
                 self.forms[analysis].set_values(self._typed.get(analysis, {}))
                 self._rows.addWidget(self.forms[analysis])
+            for step in own:
+                self._add_button(step, onward=analysis != current)
         self.rebuilt.emit()
 
     def _add_button(self, step: NextStep, onward: bool) -> None:

@@ -13,6 +13,7 @@ class RenamableLabel(QWidget):
     """A double click turns it into a line to type in. Leaving that keeps the text, and only Esc drops it."""
 
     renamed = Signal(str)
+    double_clicked = Signal()
 
     def __init__(self, subject: str, role: str = "") -> None:
         super().__init__()
@@ -44,6 +45,7 @@ class RenamableLabel(QWidget):
             self.renamed.emit(self.line.text().strip())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
         self.edit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QMenu, QTabBar
+from PySide6.QtWidgets import QMenu, QTabBar, QToolButton, QWidget
 
 from climgui.gui.open_results import OpenResult
 from climgui.gui.theme import icon
-from climgui.gui.widgets import escape_mnemonics, tip, tool
+from climgui.gui.widgets import escape_mnemonics, holder, row, tip, tool
 from climgui.gui.workspace import PendingRun, Workspace
 
-_LEAST_WIDTH = 150
+_LEAST_WIDTH, _WIDEST = 64, 380
+_CROSS = QTabBar.ButtonPosition.RightSide
+_ROOMY = 4  # results, past which only the current tab has its cross
 
 
 class ResultTabs(QTabBar):
     rename_requested = Signal()  # of the current result
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(drawBase=False, expanding=False, elideMode=Qt.TextElideMode.ElideRight)
+        super().__init__(drawBase=False, expanding=False, elideMode=Qt.TextElideMode.ElideMiddle)
         self.setAccessibleName("Results")
-        self.setVisible(False)
+        self.list_button = tool("down", "All results, by their whole names")
+        self.list_button.setMenu(QMenu(self.list_button))
+        self.list_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.list_button.menu().aboutToShow.connect(self._fill_list)
+        self.list_button.hide()
+        self.hide()
+        self._data_unseen = False  # the selection has changed behind a result
         self.setProperty("role", "results")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self._workspace = workspace
@@ -33,6 +40,13 @@ class ResultTabs(QTabBar):
         workspace.results_changed.connect(self._list)
         workspace.pending_changed.connect(self._list)
         workspace.result_changed.connect(self._follow)
+        workspace.selection_edited.connect(self._point_to_data)
+
+    def with_list(self) -> QWidget:
+        """The tabs, with the button that lists them at their end."""
+        line = row(self, self.list_button, spacing=0)
+        line.setStretch(0, 1)
+        return holder(line)
 
     def set_menu(self, menu: QMenu) -> None:
         def pop_up(where: QPoint) -> None:
@@ -42,9 +56,26 @@ class ResultTabs(QTabBar):
 
         self.customContextMenuRequested.connect(pop_up)
 
+    def tabSizeHint(self, tab: int) -> QSize:
+        return super().tabSizeHint(tab).boundedTo(QSize(_WIDEST, 1000))
+
     def minimumTabSizeHint(self, tab: int) -> QSize:
-        """Enough of a name to know it by. Past that, the tabs scroll."""
+        """Down to its number, and past that the tabs scroll. A name loses its middle: its end says how it differs."""
         return self.tabSizeHint(tab).boundedTo(QSize(_LEAST_WIDTH, 1000))
+
+    def _fill_list(self) -> None:
+        menu = self.list_button.menu()
+        menu.clear()
+        for tab in range(self.count()):
+            action = menu.addAction(self.tabText(tab), partial(self.setCurrentIndex, tab))
+            action.setCheckable(True)
+            action.setChecked(tab == self.currentIndex())
+
+    def _point_to_data(self) -> None:
+        if self._workspace.result:
+            self._data_unseen = True
+            self._workspace.told.emit("The Data tab shows the new selection. This result stays as it was run.")
+            self._follow()
 
     def _rename(self, tab: int) -> None:
         if tab > 0 and self._workspace.result:
@@ -65,24 +96,40 @@ class ResultTabs(QTabBar):
                 self.removeTab(0)
             self.addTab("Data")
             for entry in workspace.results:
-                help = "\n".join([entry.name, *entry.settings.values()])
-                self._add(entry.name, help, f"Remove result {entry.number}", partial(workspace.remove_result, entry))
+                self._add(entry.name, "\n".join([entry.name, *entry.settings.values()]))
             for run in workspace.pending:
-                self._add(f"{run.title}…", "Running", "Cancel this run", partial(workspace.jobs.cancel, run.job))
+                self._add(f"{run.title}…", "Running")
         self.setVisible(len(self._held) > 1)
+        self.list_button.setVisible(len(workspace.results) > 2)
         self._follow()
 
-    def _add(self, name: str, help: str, closing: str, close: Callable[[], object]) -> None:
-        tab, cross = self.addTab(escape_mnemonics(name)), tool("close", closing, close)
-        cross.setFixedSize(20, 18)
-        cross.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setTabToolTip(tab, tip(help))
-        self.setTabButton(tab, QTabBar.ButtonPosition.RightSide, cross)
+    def _add(self, name: str, help: str) -> None:
+        self.setTabToolTip(self.addTab(escape_mnemonics(name)), tip(help))
 
     def _follow(self) -> None:
-        current = self._workspace.awaited or self._workspace.result
+        workspace = self._workspace
+        current = workspace.awaited or workspace.result
+        self._data_unseen = self._data_unseen and workspace.result is not None
         for tab, held in enumerate(self._held):
-            self.setTabIcon(tab, icon("new") if isinstance(held, OpenResult) and not held.seen else QIcon())
+            is_new = not held.seen if isinstance(held, OpenResult) else held is None and self._data_unseen
+            self.setTabIcon(tab, icon("new") if is_new else QIcon())
+            has_room = len(workspace.results) <= _ROOMY or held is current or isinstance(held, PendingRun)
+            self._set_cross(tab, held if has_room else None)
         if current in self._held:
             with QSignalBlocker(self):
                 self.setCurrentIndex(self._held.index(current))
+
+    def _set_cross(self, tab: int, held: OpenResult | PendingRun | None) -> None:
+        """`None` takes it away."""
+        before = self.tabButton(tab, _CROSS)
+        if held is None and before:
+            self.setTabButton(tab, _CROSS, None)  # type: ignore[arg-type]
+            before.deleteLater()
+        elif held and not before:
+            if isinstance(held, PendingRun):
+                cross = tool("close", "Cancel this run", partial(self._workspace.jobs.cancel, held.job))
+            else:
+                cross = tool("close", f"Remove result {held.number}", partial(self._workspace.remove_result, held))
+            cross.setFixedSize(20, 18)
+            cross.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self.setTabButton(tab, _CROSS, cross)
