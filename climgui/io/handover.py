@@ -58,6 +58,9 @@ def shaped(data: xr.Dataset, options: ExportOptions, main: Sequence[str], is_tab
     """With the chosen columns and layout. `main` are the variables that a wide table has unless others are chosen."""
     is_wide = options.layout == "wide" and is_table
     titles = _chosen(data, options.column)
+    # Scenarios side by side share no dates, and mean nothing without their weights.
+    kept = [name for name in ("source_time", "weight") if is_wide and "scenario" in data.dims and name in data.coords]
+    beside = {name: data[name].variable for name in kept}
     if values := [name for name in titles if name not in data.dims]:
         data = data.reset_coords([name for name in values if name in data.coords])[values]
         data = data.reset_coords(drop=True) if is_table else data
@@ -65,6 +68,9 @@ def shaped(data: xr.Dataset, options: ExportOptions, main: Sequence[str], is_tab
         data = data[[name for name in data if name in main]]
     if not is_table:
         return data.rename({name: title for name, title in titles.items() if title and name not in data.dims})
+    if beside:
+        sizes = {dim: data.sizes[dim] for dim in ("scenario", rows_along(data))}
+        data = data.drop_vars(kept, errors="ignore").assign({name: own.set_dims(sizes) for name, own in beside.items()})
     data = data.copy()
     for name, title in titles.items():
         if title is not None:

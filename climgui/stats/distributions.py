@@ -19,10 +19,19 @@ def density(
     counts, edges = np.histogram(values, bins, (low, high))
     width = edges[1] - edges[0]
     bandwidth = 1.06 * values.std() * len(values) ** -0.2 if len(values) else 0
+    bandwidth = max(bandwidth, 0.6 * width * _usual_spacing(counts))  # or rounded values would make a sawtooth
     # Reflection keeps all the mass inside a hard bound, such as zero for wave heights.
     mode = "wrap" if circular else "reflect"
     smooth = gaussian_filter1d(counts.astype(float), max(bandwidth / width, 1), mode=mode)
     return edges[:-1] + width / 2, smooth / (max(len(values), 1) * width)
+
+
+def _usual_spacing(counts: np.ndarray) -> float:
+    """The gap in bins to the next filled one that nine tenths of the values are within; 0 if only a few are filled."""
+    filled = np.flatnonzero(counts)
+    if len(filled) < 8:
+        return 0
+    return float(np.quantile(np.diff(filled), 0.9, weights=counts[filled[1:]], method="inverted_cdf"))
 
 
 def weighted_ecdf(values: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

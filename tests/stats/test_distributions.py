@@ -17,3 +17,9 @@ def test_weighted_quantiles_equal_those_of_repeated_rows(weights):
     np.testing.assert_array_equal(ecdf_quantiles(*weighted_ecdf(rows, np.array(weights)), levels), expected)
     np.testing.assert_array_equal(weighted_quantiles(rows, levels, np.array(weights)), expected)
     np.testing.assert_array_equal(weighted_quantiles(rows.ravel(), levels, np.repeat(weights, 41)), expected)
+
+
+def test_the_density_of_rounded_values_is_no_sawtooth():
+    values = np.round(np.random.default_rng(0).normal(10, 3, 50_000))
+    curve = density(values, 4, 16)[1][20:-20]
+    assert np.count_nonzero(np.diff(np.sign(np.diff(curve)))) == 1

@@ -147,8 +147,8 @@ class RegimeResult(Result):
             )
         if evidence.verdict == "found":
             lines.append(
-                "On the half that they were not fitted to, the regimes beat one regime, and by more than skewed or "
-                "seasonal noise would."
+                "The regimes are no accident of skew, seasons or chance: they predict the half of the record that they "
+                "were not fitted to better than a single regime does."
             )
         elif evidence.verdict == "short":
             lines.append(

@@ -52,14 +52,14 @@ def offers(result: RegimeResult) -> list[Offer]:
     of_predictor = partial(coefficient_densities, result, predictor)
     found = [
         Offer("series", "Series by regime", "series", partial(series, result, stored, site), [stored, *by_site]),
-        Offer("coefficients", "Coefficients of the chunks", "index", partial(coefficients, result, site), by_site),
+        *episode_offers(Episodes.of(data)),
         Offer("regimes", "Regimes", "index", lambda _: regime_table(result)),
+        Offer("coefficients", "Coefficients of the chunks", "index", partial(coefficients, result, site), by_site),
         Offer("embedding", "Embedding", "index", lambda _: embedding(result)),
         Offer("equations", "Equations", "index", lambda _: equations(result)),
         Offer("mean-coefficients", "Mean coefficients", "index", lambda _: mean_coefficients(result)),
         Offer("variable-densities", "Densities of variables", "index", of_variable, [variable]),
         Offer("coefficient-densities", "Densities of coefficients", "index", of_predictor, [predictor]),
-        *episode_offers(Episodes.of(data)),
     ]
     if by_site and np.isfinite(data["site_lat"].to_numpy()).all():
         found.append(Offer("map", "Regimes at each point", "map", partial(shares, result), follows=["cluster"]))

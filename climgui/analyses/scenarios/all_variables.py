@@ -95,6 +95,6 @@ def _own_times(inputs: Inputs, scenarios: Scenarios, axis: TimeAxis) -> np.ndarr
         times = times[Season.parse(inputs.selection.season).locate(times, axis.calendar)[0]]
     starts, ends = np.searchsorted(times, [bounds.to_numpy()[first, 0], bounds.to_numpy()[last, 1]])
     rows = [times[start:end] for start, end in zip(starts, ends, strict=True)]
-    if len(set(map(len, rows))) > 1:
-        rows = [row[~is_leap_day(row, axis.calendar)] for row in rows]
+    shortest = min(map(len, rows))
+    rows = [row[~is_leap_day(row, axis.calendar)] if len(row) > shortest else row for row in rows]
     return np.array([row[: min(map(len, rows))] for row in rows])

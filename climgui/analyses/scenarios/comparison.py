@@ -303,10 +303,10 @@ def plan(
         found = f"only {distinct} of the {count} {noun} differ{alike}"
         if clusters > count:
             found = f"there are only {count} {noun}"
-        raise ClimguiError(f"clusters is {clusters}, but {found}. Ask for {distinct} or fewer.", "clusters")
+        raise ClimguiError(f"The number to choose is {clusters}, but {found}. Ask for {distinct} or fewer.", "clusters")
     if clusters < len(pinned):
-        found = f"{len(pinned)} {noun} are pinned, but clusters is {clusters}"
-        raise ClimguiError(f"{found}. Ask for more clusters, or pin fewer.", "clusters", "pin")
+        found = f"{len(pinned)} {noun} are pinned, but the number to choose is {clusters}"
+        raise ClimguiError(f"{found}. Ask for more, or pin fewer.", "clusters", "pin")
     if params.clusters is None and clusters != USUAL_CLUSTERS:
         progress.note(f"The number of clusters was set to {clusters}, for {count} {noun}.")
     tried = sorted(k for k in {*_SWEEP, clusters} if len(pinned) <= k <= max(distinct // 2, clusters))

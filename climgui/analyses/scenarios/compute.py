@@ -20,7 +20,7 @@ from climgui.analyses.scenarios.comparison import (
     window_in_steps,
     with_estimate,
 )
-from climgui.analyses.scenarios.cutting import Scenarios, cut, period_length
+from climgui.analyses.scenarios.cutting import Scenarios, cut, most_periods, period_length
 from climgui.analyses.scenarios.distances import measure
 from climgui.analyses.scenarios.field import (
     anomalies,
@@ -32,6 +32,7 @@ from climgui.analyses.scenarios.field import (
     surroundings,
 )
 from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios, read_scenarios
+from climgui.analyses.scenarios.leap_days import with_leap_day_extremes
 from climgui.analyses.scenarios.params import FIT, Pipeline, ScenarioParams
 from climgui.analyses.scenarios.pins import find_pins, peak_periods
 from climgui.cf.quantities import units_of
@@ -69,8 +70,24 @@ def select(source: Source, selection: Selection, params: ScenarioParams) -> Sele
     columns = len(source.variables_of(selection)) if params.scenarios_from in ("auto", "columns") else 0
     require_room(max(source.size_of(selection).get("member", 1), columns), 1, "scenarios")
     if params.scenarios_from != "sites" and (selection.box or (has_grid and not selection.point)):
-        return selection.replace(box_mean=True)
+        selection = selection.replace(box_mean=True)
+    if params.clusters:
+        _refuse_too_many(source, selection, params, params.clusters)
     return selection
+
+
+def _refuse_too_many(source: Source, selection: Selection, params: ScenarioParams, clusters: int) -> None:
+    """By the times and sizes alone. Where the values decide what a scenario is, the larger number is allowed."""
+    sizes, origin, axis = source.size_of(selection), params.scenarios_from, source.axis_of(selection)
+    most = periods = most_periods(axis, selection.season, period_length(params.scenario_length, axis.frequency))
+    most *= sizes.get("member", 1)
+    if origin in ("auto", "columns"):
+        most *= len(source.variables_of(selection))
+    if origin == "sites" or (origin == "auto" and (periods < 4 or axis.frequency.spans_a_year)):
+        most *= sizes.get("site", 1)
+    if clusters > most >= 2:
+        found = f"The number to choose is {clusters}, but there are at most {most:,} scenarios."
+        raise ClimguiError(f"{found} Ask for fewer.", "clusters")
 
 
 def compute(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.Dataset:
@@ -83,6 +100,8 @@ def _typical(inputs: Inputs, params: ScenarioParams, progress: Progress) -> xr.D
     """A few scenarios with weights, and how well they stand for the rest."""
     scenarios, left_out = complete_scenarios(read_scenarios(inputs, params, progress), progress)
     scenarios = replace(scenarios, variables=with_site_weights(scenarios.variables, params))
+    if params.method == FIT:  # the paper's methods compare scenarios date by date
+        scenarios = with_leap_day_extremes(scenarios, inputs.data, progress)
     count, variables = len(scenarios.labels), scenarios.variables
     if params.compares_pipelines:
         require_room(count, sum(values[0].size for values in variables.values()), "scenarios")

@@ -10,7 +10,7 @@ import xarray as xr
 
 from climgui.cf.calendars import format_times, is_leap_day, to_dates
 from climgui.cf.quantities import are_numbered_members, differ_only_in_numbers, quantity_of
-from climgui.cf.seasons import WHOLE_YEAR, Season, season_covered
+from climgui.cf.seasons import WHOLE_YEAR, Season, nearly_whole, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
 from climgui.cf.units import same_units
 from climgui.core.durations import DAY, MONTH_NAMES, format_duration, parse_duration
@@ -23,7 +23,7 @@ from climgui.data.tracks import Tracks, columns_as_members
 
 @dataclass(frozen=True)
 class Scenarios:
-    """Series of equal length, with the same date at each step."""
+    """Series of equal length, with the same date at each step but for what `leap_days` shifts by a day."""
 
     variables: dict[str, xr.DataArray]  # each on (scenario, step[, space])
     labels: np.ndarray
@@ -147,6 +147,15 @@ def period_length(text: str | None, frequency: Frequency) -> int:
             "scenario_length",
         )
     return length
+
+
+def most_periods(axis: TimeAxis, season_text: str | None, length: int) -> int:
+    """How many seasons, years or periods of `length` seconds one member can give at most."""
+    times, calendar = axis.times, axis.calendar
+    if length:
+        return int(np.ptp(times) // length) + 2
+    positions = _lay_out(times, calendar, Season.parse(season_text) if season_text else WHOLE_YEAR).positions
+    return int(nearly_whole((positions >= 0).sum(axis=1)).sum()) if season_text else len(positions)
 
 
 def _periods(

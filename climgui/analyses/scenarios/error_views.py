@@ -72,7 +72,7 @@ def _signed_errors(result: ScenarioResult, name: str) -> Table:
     columns: dict[str, list[str] | np.ndarray] = {
         "Figure": list(figure_names(result, name).values()),
         "Units": list(map(typeset_units, own["figure_units"].to_numpy())),
-        f"All {len(result.labels):,}": own["full_figure"].to_numpy(),
+        f"All {len(result.labels):,}": own["full_figure"].where(own["figure"] != CURVE_ERROR).to_numpy(),
         "Error": errors.to_numpy(),
         "At random, ±": by_chance.to_numpy(),
     }

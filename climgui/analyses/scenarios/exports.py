@@ -11,7 +11,7 @@ import xarray as xr
 from climgui.analyses.scenarios.channels import ORIGINAL_NAME, with_series
 from climgui.analyses.scenarios.params import SCORES
 from climgui.analyses.scenarios.summary import figure_names
-from climgui.cf.calendars import to_dates
+from climgui.cf.calendars import is_leap_day, to_dates
 from climgui.core.durations import HOUR
 from climgui.core.result import Export, described
 from climgui.core.timestamps import time_attrs
@@ -34,8 +34,8 @@ def exports(result: ScenarioResult) -> list[Export]:
             Export("group-b", "Distances to other places", lambda: result.data[["distance_b", *units]]),
         ]
     membership = Export("membership", "The cluster of each, under every pipeline", partial(_membership, result))
-    weights = Export("weights", "The chosen ones and their weights", partial(_weights, result))
-    scores = Export("indices", "The pipelines' indices", lambda: result.data[[*SCORES, "coefficients"]])
+    weights = Export("weights", "Weights of the chosen ones", partial(_weights, result))
+    scores = Export("indices", "Scores of the clustering pipelines", lambda: result.data[[*SCORES, "coefficients"]])
     if result.mode == "regions":
         regions = Export("regions", "The region of each cell", lambda: result.data[["region"]])
         return [regions, weights, membership, scores]
@@ -44,8 +44,8 @@ def exports(result: ScenarioResult) -> list[Export]:
         Export(
             "all-variables", "The chosen scenarios: every variable, at its own step", partial(_all_variables, result)
         ),
-        Export("series", "The chosen scenarios as compared, a column each", partial(_wide, result)),
-        Export("values", "The chosen scenarios as compared, with true dates and weights", partial(_compared, result)),
+        Export("series", "Compared values, a column for each scenario", partial(_wide, result)),
+        Export("values", "Compared values, with true dates and weights", partial(_compared, result)),
         membership,
     ]
     if result.has_periods:
@@ -116,7 +116,7 @@ def _wide(result: ScenarioResult) -> xr.Dataset:
     if (times == times[0]).all():
         wide = xr.Dataset(coords={"time": ("time", times[0], time_attrs(calendar))})
     else:
-        dates = to_dates(times[0], calendar)
+        dates = to_dates(times[is_leap_day(times, calendar).any(axis=1).argmin()], calendar)
         parts = {"step": np.arange(times.shape[1]), "month": dates.month, "day": dates.day}
         parts |= {"hour": dates.second / HOUR} if dates.second.any() else {}
         wide = xr.Dataset(coords={name: ("step", part) for name, part in parts.items()})

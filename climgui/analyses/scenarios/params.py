@@ -30,7 +30,7 @@ _TYPICAL = ("mode", ("typical",))
 _ONE_CLUSTERING = ("mode", ("typical", "regions"))
 _CLUSTERING = ("mode", ("typical", "regions", "cells"))
 _EXTREMES = ("highest", "lowest", "coldest", "warmest", "calmest", "windiest", "driest", "wettest")
-_SPANS = ("hour", "day", "week", "fortnight", "month", "mean")
+_SPANS = ("hour", "day", "3d", "5d", "week", "fortnight", "month", "mean")
 _PIN_ROWS = {
     "Extreme": (
         Cell("Extreme", "choice", choices={word: word for word in _EXTREMES}),

@@ -35,8 +35,6 @@ _WORDS = {
     "wettest": (1, "precipitation"),
 }
 _SPANS = {"hour": "1h", "day": "1d", "week": "7d", "fortnight": "14d", "month": "30d"}
-# No word stands in for another of these, and the lowest value of a wind's component is no calm.
-_NAMED_QUANTITIES = ("temperature", "wind_speed", "precipitation", "eastward_wind", "northward_wind")
 
 
 def find_pins(pins: Sequence[str], scenarios: Scenarios, inputs: Inputs, progress: Progress) -> dict[int, str]:
@@ -61,11 +59,10 @@ def _by_rule(pin: str, scenarios: Scenarios, inputs: Inputs, progress: Progress)
         )
     word, span, name = match.groups() if match else ("highest", "mean", pin)
     sign, wanted = _WORDS[word.lower()]
-    if name and name not in scenarios.variables:
-        values = _formula_values(name, scenarios, inputs, progress)
-    else:
-        name = _variable(pin, name, wanted, _quantities(scenarios, inputs.source))
-        values = scenarios.variables[name]
+    if not name or name in scenarios.variables:
+        name = _variable(pin, name, wanted, scenarios, inputs.source)
+    is_compared = name in scenarios.variables
+    values = scenarios.variables[name] if is_compared else _formula_values(name, scenarios, inputs, progress)
     extremes = np.fmax.reduce(
         sign * _running_means(site_mean(values), (span or "mean").lower(), pin, scenarios), axis=1
     )
@@ -117,24 +114,37 @@ def _quantities(scenarios: Scenarios, source: Source) -> dict[str, Quantity]:
     }
 
 
-def _variable(pin: str, named: str | None, wanted: str, quantities: Mapping[str, Quantity]) -> str:
-    """The variable that is named, or else the only one of the wanted quantity, or else of its family."""
-    families = {
-        name: "temperature" if q.key == "temperature_difference" else q.family for name, q in quantities.items()
-    }
+def _variable(pin: str, named: str | None, wanted: str, scenarios: Scenarios, source: Source) -> str:
+    """The variable that is named, or else the only one of the wanted quantity: among those compared, or else any."""
+    quantities = _quantities(scenarios, source)
     if named or not wanted:
         fitting = [name for name in quantities if named in (None, name)]
-    elif len(families) == 1 and set(families.values()).isdisjoint(_NAMED_QUANTITIES):
-        fitting = list(families)  # as calmest may be said of waves
     else:
-        exact = [name for name, quantity in quantities.items() if quantity.key == wanted]
-        fitting = exact or [name for name, family in families.items() if family == wanted]
+        known = {} if scenarios.origin == "columns" else source.variables | source.derived
+        others = {name: info.quantity for name, info in known.items() if "time" in info.dims}
+        waves = _of_quantity(quantities, "wave_height") if pin.strip().lower().startswith("calmest") else []
+        fitting = _of_quantity(quantities, wanted) or waves or _of_quantity(others, wanted)
+        if not fitting:
+            raise ClimguiError(
+                f"pin is {pin!r}, but the data hold no {wanted.replace('_', ' ')}. Say which variable is meant and "
+                f"which end, as in lowest-day:{next(iter(quantities), 'VAR')}.",
+                "pin",
+            )
     if len(fitting) != 1:
         choices = f"one of {', '.join(fitting or quantities)}" if quantities else "one that is no direction"
         raise ClimguiError(
             f"pin is {pin!r}, but which variable it means is unclear. End it in :VAR, where VAR is {choices}.", "pin"
         )
     return fitting[0]
+
+
+def _of_quantity(quantities: Mapping[str, Quantity], wanted: str) -> list[str]:
+    """The names that are of the wanted quantity, or else of its family."""
+    families = {
+        name: "temperature" if q.key == "temperature_difference" else q.family for name, q in quantities.items()
+    }
+    exact = [name for name, quantity in quantities.items() if quantity.key == wanted]
+    return exact or [name for name, family in families.items() if family == wanted]
 
 
 def _running_means(values: np.ndarray, span: str, pin: str, scenarios: Scenarios) -> np.ndarray:

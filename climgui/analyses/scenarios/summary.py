@@ -89,13 +89,9 @@ def _trust(result: ScenarioResult) -> Iterator[str]:
     names, units = figure_names(result, curve), data["figure_units"].sel(curve=curve).to_series()
 
     def beside_chance(figure: str) -> str:
-        scale, unit = 1.0, units[figure]
-        if figure.endswith("time"):  # as a share of that time, which says more than a part of 2%
-            scale = 100 / (data["full_figure"].sel(curve=curve, figure=figure).item() or 1)
-        error = _amount(scale * errors[figure], unit, signed=figure != CURVE_ERROR)
-        if figure.endswith("time"):
-            error += " in relative terms"
-        return f"{_in_a_sentence(names[figure])} {error} (at random ±{rounded(scale * by_chance[figure], 2)})"
+        unit = "% of the time" if figure.endswith("time") else units_suffix(units[figure])
+        error = _amount(errors[figure], "", signed=figure != CURVE_ERROR) + unit
+        return f"{_in_a_sentence(names[figure])} {error} (at random ±{rounded(by_chance[figure], 2)})"
 
     yield f"Error in {curve}: {beside_chance(CURVE_ERROR)}."
     for tail in SIGNS:
@@ -136,8 +132,8 @@ def _held_out(result: ScenarioResult) -> Iterator[str]:
             for name in ("held_out_error", "held_out_half_error")
         )
         yield (
-            f"On held-out {noun}s, a choice among the other half has {chosen:.0%} of a random choice's error. "
-            f"That whole half has {half:.0%}, which is the record's own uncertainty."
+            f"Chosen from half of the {noun}s and tested on the held-out half, the error is {chosen:.0%} of a random "
+            f"choice's. Taking that whole half would give {half:.0%}: so much comes from the record's length."
         )
     elif result.chosen_by == FIT:
         needed = f"at least {max(FEWEST_TO_SPLIT, 2 * result.clusters + 2)}"
@@ -186,7 +182,7 @@ def _error_table(result: ScenarioResult, curve: str) -> list[str]:
     columns = {
         "figure": list(figure_names(result, curve).values()),
         "units": [typeset_units(units) for units in own["figure_units"].to_numpy()],
-        "all": [rounded(value) for value in own["full_figure"].to_numpy()],
+        "all": ["", *(rounded(value) for value in own["full_figure"].to_numpy()[1:])],  # the curve has only an error
         "error": [_amount(error, "", signed=True) for error in result.errors.sel(curve=curve).to_numpy()],
         "at random": [f"±{rounded(error, 2)}" for error in result.random_errors.sel(curve=curve).to_numpy()],
     }

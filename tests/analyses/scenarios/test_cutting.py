@@ -4,7 +4,8 @@ import pytest
 import xarray as xr
 
 import climgui
-from climgui.cf.calendars import to_dates, to_time
+from climgui.analyses.run import check
+from climgui.cf.calendars import format_times, is_leap_day, to_dates, to_time
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN, time_attrs
 from tests.analyses.scenarios.files import QUICK, dated_record, noise, notes, write_years, written
@@ -27,13 +28,45 @@ def labels(result):
     ],
 )
 def test_seasons_have_equal_length_and_line_up_by_date(calendar, season, steps, last, tmp_path):
-    result = climgui.scenarios(written(dated_record(1500, calendar=calendar), tmp_path), season=season, **QUICK)
+    path = written(dated_record(1500, calendar=calendar), tmp_path)
+    result = climgui.scenarios(path, season=season, choose_by="l2", **QUICK)
     dates = np.round(result["x"].values % 1 * 1e4)
     assert dates.shape[1] == steps
     assert (dates == dates[0]).all()
     assert dates[0, -1] == last
     assert labels(result)[0] == ("2003/04" if season else "2003")
     assert ("29 February" in notes(result)) == (calendar == GREGORIAN)
+
+
+@pytest.mark.parametrize("resample", [None, "1d"])
+@pytest.mark.parametrize(("season", "label", "start"), [("DJF", "2003/04", "2003-12-02"), (None, "2004", "2004-01-02")])
+def test_a_peak_on_29_february_is_kept_with_its_date(season, label, start, resample):
+    load = pd.Series(noise(4 * 2922), pd.date_range("2003", periods=4 * 2922, freq="6h"))
+    load["2004-02-29 06:00"], load["2008-02-29"] = 50, 0
+    result = climgui.scenarios(load.to_frame("load"), season=season, resample=resample, pin=label, clusters=3, **QUICK)
+    values, times = result.chosen_values()
+    row = result.typical_labels.tolist().index(label)
+    dates = pd.DatetimeIndex(np.char.replace(format_times(times[row], GREGORIAN), "T", " "))
+    assert dates.equals(pd.date_range(start, periods=4 * (90 if season else 365), freq="6h"))
+    np.testing.assert_allclose(values["load"][row], load[dates], rtol=1e-6)
+    assert is_leap_day(result["source_time"].values, GREGORIAN).any(axis=1).sum() == 1
+    assert f"lowest value of {label}." in notes(result)
+
+
+def test_too_many_are_refused_before_any_value_is_read(tmp_path):
+    source = climgui.open(written(dated_record(2200), tmp_path))
+    check("scenarios", source, {"season": "DJF", "clusters": 5})
+    with pytest.raises(ClimguiError, match="is 6, but there are at most 5 scenarios"):
+        check("scenarios", source, {"season": "DJF", "clusters": 6})
+
+
+def test_scenarios_side_by_side_have_their_dates_and_weights(tmp_path):
+    result = climgui.scenarios(written(dated_record(2200), tmp_path), season="JJA", clusters=2, **QUICK)
+    climgui.save(result, tmp_path / "wide.csv", export="all-variables", layout="wide", column="x")
+    table = pd.read_csv(tmp_path / "wide.csv")
+    for label, weight in zip(result.typical_labels, result.weights, strict=True):
+        assert table[f"source_time {label}"][0].startswith(f"{label}-06-01")
+        assert table[f"weight {label}"][0] == pytest.approx(weight)
 
 
 def test_partial_years_are_listed(tmp_path):

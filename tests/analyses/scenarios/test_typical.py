@@ -31,7 +31,7 @@ def test_three_alike_and_one_apart(three_and_one, seed):
 def test_too_many_clusters_are_refused_but_never_by_default(three_and_one):
     with pytest.raises(ClimguiError, match="only 2 of the 4 scenarios differ"):
         climgui.scenarios(three_and_one, clusters=3)
-    with pytest.raises(ClimguiError, match="only 4 scenarios"):
+    with pytest.raises(ClimguiError, match="at most 4 scenarios"):
         climgui.scenarios(three_and_one, clusters=5)
     assert climgui.scenarios(three_and_one).data.sizes["cluster"] == 2
 
@@ -101,11 +101,21 @@ def test_a_pin_finds_its_variable_by_quantity(anomaly, tmp_path):
         assert climgui.scenarios(path, clusters=1, pin=pin, anomaly=anomaly, **QUICK).typical_labels.tolist() == [year]
 
 
+def test_coldest_speaks_of_the_temperature_even_if_only_load_is_compared(tmp_path):
+    path = written(with_a_dip_each(load="MW", t2m="degC"), tmp_path)
+    result = climgui.scenarios(path, var="load", clusters=1, pin="coldest-mean", **QUICK)
+    assert result.typical_labels.tolist() == ["2002"]
+    for data in (with_a_dip_each(load="MW"), with_a_dip_each(u10="m/s")):
+        for pin in ("coldest-day", "calmest"):
+            with pytest.raises(ClimguiError, match="the data hold no"):
+                climgui.scenarios(written(data, tmp_path, f"{next(iter(data))}.nc"), pin=pin)
+
+
 def test_a_pin_takes_no_variable_that_it_cannot_mean(tmp_path):
     path = written(with_a_dip_each(hs="m", u10="m/s", tmin="degC", tmax="degC"), tmp_path)
     assert climgui.scenarios(path, var="hs", clusters=1, pin="calmest", **QUICK).typical_labels.tolist() == ["2001"]
-    for var, pin in ((["u10"], "calmest"), (["tmin"], "calmest"), (["tmin", "tmax"], "coldest")):
-        with pytest.raises(ClimguiError, match="which variable it means is unclear") as refusal:
+    for var, pin in ((["u10"], "driest"), (["hs"], "wettest"), (["tmin", "tmax"], "coldest"), (["hs"], "coldest")):
+        with pytest.raises(ClimguiError, match=r"which variable it means is unclear|hold no precipitation") as refusal:
             climgui.scenarios(path, var=var, pin=pin)
         assert refusal.value.options == ("pin",)
 
@@ -140,10 +150,13 @@ def test_the_fit_finds_a_planted_exact_subset(tmp_path):
 
 def winter_anomalies(field):
     dates = to_dates(field.time.values, GREGORIAN)
-    winter = np.where(
-        np.isin(dates.month, [12, 1, 2]) & ((dates.month != 2) | (dates.day != 29)), dates.year - (dates.month < 12), 0
-    )
-    means = np.array([field["temperature"].values[winter == year].mean(axis=0) for year in range(2001, 2012)])
+    winter, means = np.where(np.isin(dates.month, [12, 1, 2]), dates.year - (dates.month < 12), 0), []
+    for year in range(2001, 2012):
+        days = field["temperature"].values[winter == year]
+        at_the_point = field["temperature"].sel(lat=51, lon=2).values[winter == year]
+        keeps_leap_day = 90 in (at_the_point.argmax(), at_the_point.argmin())
+        means.append((days[1:] if keeps_leap_day else days[:90]).mean(axis=0))
+    means = np.array(means)
     return means - means.mean(axis=0)
 
 
