@@ -636,7 +636,7 @@ def statistics(
     threshold: str | Sequence[str] | Mapping[Any, Any] = (),
     peak_separation: Duration = "2d",
     year_start: int | None = None,
-    sectors: int = 12,
+    sectors: int | None = None,
     rose: str | Sequence[str] | Mapping[Any, Any] = (),
     scatter: str | Sequence[str] = (),
     map: Literal[
@@ -671,7 +671,8 @@ def statistics(
             peaks a year.
         peak_separation: Values over the threshold that are at most this far apart are one storm.
         year_start: The month, 1 to 12, in which the year of an annual maximum starts. Left out: the quietest.
-        sectors: The sectors of roses and of directional extremes.
+        sectors: The sectors of roses and of directional extremes. Left out: 12, or a number that suits coarse
+            directions.
         rose: A variable and its direction, for a rose and directional extremes. Left out: by their names.
         scatter: The two variables of the scatter table: its rows, then its columns. Left out: wave height and
             period.

@@ -10,13 +10,15 @@ import xarray as xr
 
 from climgui.cf.quantities import ICE_EDGE, as_fraction, first_variable, quantity_of, units_of, wind_pairs
 from climgui.cf.units import conversion, convert, same_units
-from climgui.core.formulas import Formula, as_written, parse_formula
+from climgui.core.formatting import units_suffix
+from climgui.core.formulas import COMPARISONS, Formula, as_written, parse_formula
 from climgui.core.progress import Progress
 from climgui.data.formulas import evaluate
 from climgui.data.thresholds import units_or_usual
 
 WIND = "wind"  # in a formula, the speed of u and v, unless a variable has that name
 _AT_SEA = {"wave_height": (1.5, "m"), "wind_speed": (12.0, "m/s")}
+_NO_CONDITION = "this gives a number, where a condition is due. Compare it, as in hs < 1.5."
 _STEPS_AT_ONCE = 1_000_000
 _TIE = 2e-6  # relative; a value that lay exactly at a limit lies this near it after a change of units
 
@@ -109,11 +111,34 @@ def formula_values(formula: Formula, data: xr.Dataset, progress: Progress, *, co
 def _as_condition(values: xr.Variable, formula: Formula) -> xr.Variable:
     numbers = values.to_numpy()
     if ((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
-        raise formula.refusal(
-            formula.tree, "this gives a number, where a condition is due. Compare it, as in hs < 1.5."
-        )
+        raise formula.refusal(formula.tree, _NO_CONDITION)
     return values.astype(np.float32, copy=False)
 
 
-def limits_in_words(limits: Sequence[Formula]) -> str:
+def check_conditions(formula: Formula, variables: Mapping[Any, Any]) -> None:
+    """Refuse, before any value is read, a part that gives a physical quantity where a condition is due."""
+    for part in conditions_in(formula):
+        compares = any(node.kind == "call" or node.word in (*COMPARISONS, "or", "not") for node in part.tree.walk())
+        named = (quantity_of(variables[name], name) for name in part.names if name in variables)
+        if not compares and any(each.key not in ("other", "ice_cover") and not each.is_label for each in named):
+            raise formula.refusal(part.tree, _NO_CONDITION)
+
+
+def plain_comparison(formula: Formula, variables: Container[str]) -> tuple[str, str, float] | None:
+    """The name, the comparison and the number, if it only compares one of `variables` with a number."""
+    tree = formula.tree
+    if tree.word not in ("<", "<=", ">", ">=") or tree.parts[0].kind != "name" or tree.parts[0].word not in variables:
+        return None
+    number, sign = tree.parts[1], 1
+    if number.word == "-" and len(number.parts) == 1:
+        number, sign = number.parts[0], -1
+    return (tree.parts[0].word, tree.word, sign * number.number) if number.kind == "number" else None
+
+
+def limits_in_words(limits: Sequence[Formula], units: Mapping[str, str] | None = None) -> str:
+    """With the `units` by variable, limits that are all plain read as in `hs < 2 m and wind < 12 m/s`."""
+    plain = [plain_comparison(part, units or {}) for each in limits for part in conditions_in(each)]
+    if units and all(plain):
+        parts = (f"{name} {sign} {number:.7g}{units_suffix(units[name])}" for name, sign, number in filter(None, plain))
+        return " and ".join(parts)
     return " and ".join(f"({each.text})" if each.tree.word == "or" and limits[1:] else each.text for each in limits)

@@ -17,6 +17,7 @@ from climgui.core.provenance import Provenance
 from climgui.core.timestamps import decode_times, encode_times, holds_times
 
 if TYPE_CHECKING:
+    import numpy as np
     import xarray as xr
 
     from climgui.core.views import Focus, Offer, View
@@ -216,6 +217,10 @@ class Result:
     def series_name(self) -> str:
         """What its `series` are called as data, until they are saved under a name."""
         return f"the {self.analysis} result"
+
+    def series_times(self) -> np.ndarray | None:
+        """(member, time) when the values of its `series` happened, if that is not the time at which they stand."""
+        return None
 
     def series(self) -> xr.Dataset | None:
         """The series or fields that another analysis can take as its data, if it has any. No value is copied."""

@@ -198,6 +198,9 @@ class ScenarioResult(Result):
         }
         return xr.Dataset(series, coords)
 
+    def series_times(self) -> np.ndarray | None:
+        return None if self.has_periods else self.chosen_values()[1]
+
     def _in_sequence(
         self, values: dict[str, np.ndarray], own_times: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:

@@ -44,8 +44,8 @@ ANALYSIS = Analysis(
     ),
     order=6,
     main_views={
-        "return-levels": "The level that is passed once in each return period on average, from the law fitted "
-        "to the record's extremes",
+        "return-levels": "The level that is passed once in each return period on average, beside the extremes "
+        "themselves",
         "return-level-table": "Each level is passed once in that many years on average",
         "windows": "The share of all times at which a long enough spell within the limits starts, by month",
         "window-table": "Half of all waits for a window are shorter than P50, and nine in ten shorter than P90",

@@ -13,7 +13,7 @@ from climgui.analyses.statistics.origins import record_of
 from climgui.analyses.statistics.reading import frequency_of
 from climgui.analyses.statistics.records import SiteRecord, attrs_of
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import direction_for
+from climgui.cf.quantities import direction_for, quantity_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
@@ -92,11 +92,9 @@ def _matched(main: SiteRecord, other: OpenInput, progress: Progress) -> dict[str
         if (direction := direction_for(ours, main.variables)) and (found := direction_for(own, theirs)):
             matched[direction] = found
     matched |= {ours: ours for ours in main.variables if ours in offered}
-    if lacking := [ours for ours in main.variables if ours not in matched]:
-        progress.note(
-            f"{name} has no {listed(lacking)}, nor just one variable of the same quantity, so the figures that need "
-            "it are left out there."
-        )
+    lacking = [ours for ours in main.variables if ours not in matched]
+    if lacking := [ours for ours in lacking if not quantity_of(main.variables[ours], ours).is_direction]:
+        progress.note(f"Figures of {listed(lacking)} are left out for {name}, which has no single counterpart.")
     if renamed := [f"{own} for {ours}" for ours, own in matched.items() if own != ours]:
         progress.note(f"From {name} were taken: {listed(renamed)}.")
     return matched

@@ -12,28 +12,29 @@ from climgui.analyses.statistics import climate, layout, operability
 from climgui.analyses.statistics.clusters import cluster_records
 from climgui.analyses.statistics.comparing import compared_record, record_near
 from climgui.analyses.statistics.events import events, first_comparison
-from climgui.analyses.statistics.extremes import TailAnalysis, with_intervals_of
-from climgui.analyses.statistics.layout import CATALOGUE, Figures, as_dataset, attrs_for, stacked
+from climgui.analyses.statistics.extremes import TailAnalysis
+from climgui.analyses.statistics.layout import CATALOGUE, Figures, as_dataset, attrs_for, stacked, with_intervals_of
 from climgui.analyses.statistics.maps import figure_maps
 from climgui.analyses.statistics.origins import record_of
 from climgui.analyses.statistics.params import StatisticsParams
 from climgui.analyses.statistics.plan import StatisticsPlan, needed_variables, plan_for, with_tables
 from climgui.analyses.statistics.reading import frequency_of
 from climgui.analyses.statistics.records import SiteRecord, attrs_of
+from climgui.analyses.statistics.showing import in_hours_or_days
 from climgui.analyses.statistics.variables import (
     TAILS,
     DescribedVariable,
     described_variables,
     suited_variables,
 )
-from climgui.analyses.window_limits import WIND, formula_values, limits_in_words, variables_in
+from climgui.analyses.window_limits import WIND, check_conditions, formula_values, limits_in_words, variables_in
 from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.grids import space_dims
 from climgui.cf.quantities import quantity_of, wind_pairs
 from climgui.cf.seasons import SEASONS, WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units
-from climgui.core.durations import HOUR, MONTH_NAMES
+from climgui.core.durations import HOUR, MONTH_NAMES, parse_duration
 from climgui.core.errors import ClimguiError, did_you_mean
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.formulas import Formula
@@ -48,6 +49,7 @@ from climgui.data.tracks import Tracks
 
 MOST_SITES = 12  # more are mapped
 MOST_VARIABLES = 60
+_EVENT_TIMES = ("event_start", "event_end")
 
 
 def select(source: Source, selection: Selection, params: StatisticsParams) -> Selection:
@@ -108,6 +110,7 @@ def _check_names(known: dict[str, Any], params: StatisticsParams) -> None:
             if node.kind == "name" and node.word not in words and node not in arguments:
                 advice = did_you_mean(node.word, list(known)) or f" Choose from {listed(known)}."
                 raise formula.refusal(node, f"there is no variable {node.word}.{advice}")
+        check_conditions(formula, known)
 
 
 def _episodes(params: StatisticsParams, source: Source) -> Episodes:
@@ -151,7 +154,8 @@ def _is_map(source: Source, selection: Selection, params: StatisticsParams) -> b
 def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.Dataset:
     source, selection = inputs.source, inputs.selection
     needed = needed_variables(selection.var, attrs_of(source), params)
-    if (season := season_covered(source.times[:1_000_000], source.calendar)) != WHOLE_YEAR or selection.season:
+    season = season_covered(source.times[:1_000_000], source.calendar)
+    if is_seasonal := season != WHOLE_YEAR or bool(selection.season):
         dates = " to ".join(f"{day} {MONTH_NAMES[month - 1]}" for month, day in (season.first, season.last))
         progress.note(f"The figures, return levels included, hold only for {selection.season or dates}.")
     if _is_map(source, selection, params):
@@ -191,6 +195,7 @@ def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.
     if params.regimes is not None:
         data["episode_name"] = "episode_cluster", list(_episodes(params, source).names)
     attrs = {"period": axis.span(), "step": str(axis.frequency), "calendar": axis.calendar, "members": members}
+    attrs["seasonal"] = int(is_seasonal)
     return _described(data, plan, records[0][0], progress).assign_attrs(attrs)
 
 
@@ -202,7 +207,7 @@ def _map(
     outer = dict(zip(space_dims(places), next(iter(figures.values())).shape, strict=False))
     data = as_dataset(figures, outer, _coords(plan)).assign_coords(places.coords)
     return _described(data, replace(plan, event=None), record, progress).assign_attrs(
-        map=figure, event=plan.event.text if plan.event else ""
+        map=figure, event=_event_in_words(plan)
     )
 
 
@@ -227,6 +232,8 @@ def site_figures(plan: StatisticsPlan, record: SiteRecord, progress: Progress) -
         figures |= operability.campaign(plan, record, progress)
     if plan.event and can_tell(plan.event):
         figures |= events(plan, record, progress)
+    if record.behind:
+        return with_intervals_of(site_figures(plan, record.behind, progress.without_notes().part(1, 1)), figures)
     return figures
 
 
@@ -242,23 +249,18 @@ def _variable_figures(
     if record.kind != "scenarios":
         figures |= climate.annual_figures(steps, values, variable, plan.years, trends=record.kind == "record")
     if sector is not None and plan.roses:
-        figures |= climate.rose(steps, values, sector, variable, plan.roses[variable.name], plan.params.sectors)
+        figures |= climate.rose(steps, values, sector, variable, plan.roses[variable.name], plan.sectors)
     tails = [
         _tail_figures(TailAnalysis.of(tail, plan, variable, record.kind, steps, values), tail, sector, progress)
         for tail in TAILS
     ]
-    if (real := record.behind) and real.has(variable.name):
-        own, sector = climate.values_of(real, variable), _sectors(plan, real, variable)
-        analyses = (TailAnalysis.of(tail, plan, variable, "record", *own) for tail in TAILS)
-        found = [_tail_figures(each, tail, sector, progress) for each, tail in zip(analyses, TAILS, strict=True)]
-        tails = list(map(with_intervals_of, found, tails))
     return figures | stacked(tails)
 
 
 def _sectors(plan: StatisticsPlan, record: SiteRecord, variable: DescribedVariable) -> np.ndarray | None:
     if variable.direction is None or not record.has(variable.direction):
         return None
-    return climate.directions_at(record, variable, plan.params.sectors)
+    return climate.directions_at(record, variable, plan.sectors)
 
 
 def _tail_figures(analysis: TailAnalysis, tail: str, sector: np.ndarray | None, progress: Progress) -> Figures:
@@ -303,7 +305,7 @@ def _coords(plan: StatisticsPlan) -> dict[str, Any]:
         "exceedance": numbers("exceedance", layout.EXCEEDANCES, "%"),
         "return_period": numbers("return_period", plan.periods, "year"),
         "curve_period": numbers("curve_period", plan.curve_periods, "year"),
-        "sector": numbers("sector", np.arange(plan.params.sectors) * 360 / plan.params.sectors, "degree"),
+        "sector": numbers("sector", np.arange(plan.sectors) * 360 / plan.sectors, "degree"),
     }
     for dim, (name, classes) in zip(("scatter_row", "scatter_column"), (plan.scatter or {}).items(), strict=False):
         coords[dim] = dim, classes.names, {"long_name": name, "units": classes.units}
@@ -316,6 +318,7 @@ def _coords(plan: StatisticsPlan) -> dict[str, Any]:
 def _described(data: xr.Dataset, plan: StatisticsPlan, record: SiteRecord, progress: Progress) -> xr.Dataset:
     """With the units and the words that the figures need."""
     variables, params = plan.variables, plan.params
+    waves = [each.label for each in variables if each.quantity.family == "wave_height" and not each.running]
     if "variable" in data.dims:
         totals = [amount_units(each.units) if each.is_amount else each.units for each in variables]
         data["variable_units"] = "variable", [each.units for each in variables]
@@ -342,12 +345,23 @@ def _described(data: xr.Dataset, plan: StatisticsPlan, record: SiteRecord, progr
         name=record.label,
         kind=record.kind,
         interval_from="record" if record.behind else "length",
-        window_limits=limits_in_words(params.limits or plan.limits),
-        event=plan.event.text if plan.event else "",
+        window_limits=limits_in_words(params.limits or plan.limits, plan.units),
+        event=_event_in_words(plan),
         extremes_from=plan.extremes_from,
-        at_sea=int(any(each.quantity.family == "wave_height" for each in variables)),
+        at_sea=int(bool(waves)),
+        waves=waves[0] if waves else "",
         ice_season=int(plan.is_ice_season),
     )
+
+
+def _event_in_words(plan: StatisticsPlan) -> str:
+    if not plan.event:
+        return ""
+    words = limits_in_words([plan.event], plan.units)
+    if not plan.params.event_length:
+        return words
+    length, units = in_hours_or_days(np.array(parse_duration(plan.params.event_length) / HOUR))
+    return f"{words} for at least {length:g} {units}"
 
 
 def _catalogue(
@@ -358,13 +372,16 @@ def _catalogue(
     for position, (figures, record) in enumerate(zip(found, records, strict=True)):
         if columns := {name: figures.pop(name) for name in CATALOGUE if name in figures}:
             own = record.outline()["time"].attrs["calendar"]
-            for name in ("event_start", "event_end"):
+            for name in _EVENT_TIMES:
                 columns[name] = to_time(*to_dates(columns[name], own), calendar)
             site, source = np.divmod(np.full(len(columns["event_start"]), position), sources)
-            parts.append({"event_member": np.zeros_like(site), **columns, "event_site": site, "event_source": source})
+            unnamed = {"event_member": np.zeros_like(site), "event_scenario": np.full(len(site), "")}
+            parts.append({**unnamed, **columns, "event_site": site, "event_source": source})
     described = dict(CATALOGUE) if parts else {}
     if not any(part["event_member"].any() for part in parts):
         described.pop("event_member", None)
+    if not any(part["event_scenario"][0] for part in parts):
+        described.pop("event_scenario", None)
     if parts and has_sites:
         described["event_site"] = "1", "position of the event's site"
     if parts and sources > 1:
@@ -372,7 +389,7 @@ def _catalogue(
     variables = {}
     for name, (units, long_name) in described.items():
         if name in parts[0]:
-            attrs = attrs_for(long_name, units) | ({} if units else time_attrs(calendar))
+            attrs = attrs_for(long_name, units) | (time_attrs(calendar) if name in _EVENT_TIMES else {})
             variables[name] = "event", np.concatenate([part[name] for part in parts]), attrs
     return variables
 

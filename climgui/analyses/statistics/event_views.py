@@ -38,7 +38,9 @@ def catalogue(sources: Sources) -> Table:
         "Start": [str(each).removesuffix(":00") for each in format_times(source["event_start"], attrs["calendar"])],
         f"Length ({units})": lengths,
     }
-    if "event_member" in source.data:
+    if "event_scenario" in source.data and any(source["event_scenario"]):
+        columns["Scenario"] = source["event_scenario"]
+    elif "event_member" in source.data and source["event_member"].any():
         columns["Member"] = source["event_member"]
     if "event_severity" in source.data:
         columns[quantity_title("Peak", str(source["peak_units"]))] = source["event_peak"]
@@ -90,7 +92,9 @@ def frequency_table(sources: Sources) -> Table:
         }
         columns |= difference_column(source, "event_share", "Difference (%)")
         if source.has("event_frequency"):
-            columns["Events that begin, a year"] = interval_texts(source.interval("event_frequency", year=True), 2)
+            columns[f"Events that begin, a {source.year}"] = interval_texts(
+                source.interval("event_frequency", year=True), 2
+            )
         parts.append((source, rows_where(np.isfinite(source.with_year("event_share")), columns)))
     return table_of(f"Frequency of events, with 90% intervals: {sources[0].data.attrs['event']}", parts)
 
@@ -104,12 +108,13 @@ def season_words(data: xr.Dataset) -> tuple[str, str, str]:
 
 def season_chart(sources: Sources) -> Chart:
     title, *names = season_words(sources[0].data)
+    sources = [each for each in sources if each.has("season_start")] or sources[:1]
     months = np.array([[each["season_start"], each["season_end"]] for each in sources]) * 12 / 365.25
     known = months[np.isfinite(months)]
     first, last = (int(known.min()), int(known.max()) + 1) if known.size else (0, 12)
     marks: list[Any] = []
     for source, own in zip(sources, months - first, strict=True):
-        years, (start, end) = source["year"], (f"{name} {source.label}".strip() for name in names)
+        years, (start, end) = source["year"], (", ".join(filter(None, [name, source.label])) for name in names)
         marks += [
             Lines(years, own[0], label=start, **source.style),
             Lines(years, own[1], "dashed", label=end, **source.style),

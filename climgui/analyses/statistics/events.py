@@ -1,5 +1,6 @@
 """The events of a formula at one place: their catalogue, their frequency, and their season in each year."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from climgui.cf.seasons import WHOLE
 from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.formulas import Formula, FormulaNode
 from climgui.core.progress import Progress
+from climgui.data.tracks import Tracks
 from climgui.stats.events import EventRuns, find_events
 from climgui.stats.sampling import rate_interval
 
@@ -63,9 +65,21 @@ def events(plan: StatisticsPlan, record: SiteRecord, progress: Progress, *, cata
         figures |= _catalogue(
             runs, steps, _severities(runs, steps, plan.event, record, data, known, progress), has_years
         )
+        if record.true_times:
+            figures |= _on_true_dates(figures, record, Tracks(data).members)
         if has_years and record.kind != "scenarios":
             figures |= _seasons(steps, during, figures["event_share"][:12], plan.years)
     return figures
+
+
+def _on_true_dates(catalogue: Figures, record: SiteRecord, members: Sequence[str]) -> Figures:
+    assert record.true_times is not None
+    start, end = catalogue["event_start"].copy(), catalogue["event_end"].copy()
+    names = np.array(members)[catalogue.get("event_member", np.zeros(len(start), int))]
+    for name in members:
+        own = names == name
+        start[own], end[own] = record.true_times(name, start[own]), record.true_times(name, end[own] - 1) + 1
+    return {"event_start": start, "event_end": end, "event_scenario": names}
 
 
 def _during(runs: EventRuns, steps: int) -> np.ndarray:

@@ -18,7 +18,7 @@ from climgui.analyses.statistics.showing import (
     variable_heading,
 )
 from climgui.cf.calendars import parse_time
-from climgui.core.formatting import with_units
+from climgui.core.formatting import rounded, with_units
 from climgui.core.views import Axis, Band, Chart, Grid, Lines, NumberCell, Points, Rule, Spans, Table
 
 Sources = Sequence[ShownSource]
@@ -35,6 +35,10 @@ def other_fit(source: ShownSource) -> ShownSource:
     return source.narrowed(fitted_to=next(each for each in METHODS if each != source.data.attrs["extremes_from"]))
 
 
+def years_text(period: float) -> str:
+    return "1 year" if period == 1 else f"{period:g} years"
+
+
 def _subject(source: ShownSource) -> str:
     return f"{'high' if source['tail'] == 'high' else 'low'} {source['variable']}"
 
@@ -48,8 +52,12 @@ def return_levels(sources: Sources) -> Chart:
     fitted = [each for each in sources if each.has("fitted_level") and each.has("return_level")]
     for source in fitted:
         fit = chosen_fit(source)
-        is_counted = not fit.has("fit_shape")
-        marks += fit.curve(fit["curve_period"], fit.interval("fitted_level"), "Counted" if is_counted else "Fitted law")
+        name = (
+            f"Counted up to {years_text(float(fit['counted_up_to']))}, then fitted"
+            if fit.has("counted_up_to")
+            else "Fitted law"
+        )
+        marks += fit.curve(fit["curve_period"], fit.interval("fitted_level"), name)
         marks += source.spread("return_level", source["return_period"])
         label = "" if source.label else "Peaks" if fit["fitted_to"] == METHODS[0] else "Annual maxima"
         style = source.style if source.label else {"tone": "ink"}
@@ -87,7 +95,7 @@ def _period_columns(source: ShownSource, intervals: np.ndarray) -> dict[str, lis
     """From (3, row, period)."""
     cells = interval_texts(intervals.reshape(3, -1))
     return {
-        f"{period:g} years": [cell.marked(FAR if far else "") for cell in cells[at :: intervals.shape[2]]]
+        years_text(period): [cell.marked(FAR if far else "") for cell in cells[at :: intervals.shape[2]]]
         for at, (period, far) in enumerate(zip(source["return_period"], source["beyond_record"], strict=True))
     }
 
@@ -100,7 +108,7 @@ def return_level_table(sources: Sources) -> Table:
         columns: dict[str, Any] = {"Variable": [f"{variable_heading(source)}, {tail}"]}
         columns |= _period_columns(source, source.interval("return_level")[:, None])
         if "return_level_difference" in source.data:
-            columns[f"Difference at {source['return_period'][-1]:g} years"] = source["return_level_difference"][-1:]
+            columns[f"Difference at {years_text(source['return_period'][-1])}"] = source["return_level_difference"][-1:]
         parts.append((source, columns))
     return table_of(f"Return levels, with 90% intervals; {_FOOTNOTE}", parts)
 
@@ -177,13 +185,13 @@ def fit_table(sources: Sources) -> Table:
                 "Variable": [f"{variable_heading(source)}, {tail}"] * len(METHODS),
                 "Method": METHODS,
                 "Number": source["fit_count"],
-                "Threshold or location": source["fit_location"],
+                "Threshold or location": [NumberCell("–" if np.isnan(each) else rounded(each), each) for each in source["fit_location"]],
             }
             if "fit_shape" in source.data:
                 columns |= {"Scale": source["fit_scale"], "Shape": interval_texts(source.interval("fit_shape"), 2)}
                 columns["p"] = source["fit_p_value"]
             mark = FAR if source["beyond_record"][-1] else ""
-            columns[f"{last['curve_period']:g} years"] = [
+            columns[years_text(float(last["curve_period"]))] = [
                 str(refusal) or level.marked(mark) for level, refusal in zip(levels, source["fit_refusal"], strict=True)
             ]
             parts.append((source, columns))

@@ -26,6 +26,7 @@ _PEAKS_A_YEAR, _WANTED_PEAKS = 4, 40  # an automatic threshold leaves the more o
 _SCAN = np.geomspace(0.25, 4, 9)  # times those peaks
 _FEW_SAMPLES = 300  # of the bootstrap, for other thresholds and for thousands of peaks
 _KEPT_RANKS = 400
+TO_COUNT = 10  # times a return period, which a synthetic series must last for its level to be counted
 _PEAKS, _MAXIMA = METHODS
 
 
@@ -112,6 +113,8 @@ class TailAnalysis:
         }
         if sample.refusal:
             return figures
+        if self.kind == "synthetic":
+            figures["counted_up_to"] = np.array(round(self.steps.years_covered[-1]) / TO_COUNT)
         return figures | with_interval("return_level", self._levels(sample, periods)) | self._of_members(sample)
 
     def diagnostics(self) -> Figures:
@@ -124,7 +127,7 @@ class TailAnalysis:
         return self._split("season", season, len(SEASONS))
 
     def by_sector(self, sector: np.ndarray) -> Figures:
-        return self._split("sector", sector, self.plan.params.sectors)
+        return self._split("sector", sector, self.plan.sectors)
 
     def _split(self, name: str, groups: np.ndarray, count: int) -> Figures:
         if self.peaks.refusal or self.steps.clock.frequency.months:
@@ -218,9 +221,9 @@ class TailAnalysis:
         if (tied := np.count_nonzero(values == values.max())) < max(len(values) / 4, 3) and len(np.unique(values)) > 4:
             return ""
         level = with_units(self.sign * values.max(), self.variable.units)
-        return (
-            f"the {len(values):,} extremes take {counted(len(np.unique(values)), 'value')}, and {tied:,} are at {level}"
-        )
+        if tied == len(values):
+            return f"all {tied:,} extremes are at {level}"
+        return f"the extremes hardly differ: {tied:,} of {len(values):,} are at {level}"
 
     def _laws(self, sample: TailSample, samples: int = laws.SAMPLES) -> laws.TailLaw | None:
         """As many laws as the record's own extremes allow. The seed is taken anew, so no fit depends on another."""
@@ -233,7 +236,7 @@ class TailAnalysis:
         return self._bootstraps[sample]
 
     def _levels(self, sample: TailSample, periods: np.ndarray, others: laws.TailLaw | None = None) -> np.ndarray:
-        """(3, period) with their intervals. A synthetic series' levels are counted; the law gives the width.
+        """(3, period) with their intervals. For a synthetic series the law gives the width.
 
         A cluster's are capped at those of the whole record.
         """
@@ -241,7 +244,7 @@ class TailAnalysis:
         ends = laws.level_interval(others, periods) if others else np.full((2, len(periods)), np.nan)
         found = np.array([levels, np.minimum(ends[0], levels), np.maximum(ends[1], levels)])
         if self.kind == "synthetic":
-            found += laws.empirical_levels(sample.values, periods, sample.rate) - levels
+            found += _synthetic_levels(sample, periods, self.steps.years_covered[-1]) - levels
         found = self._turned(found).clip(*self.variable.bounds)
         if self.steps.counted is None:
             return found
@@ -260,8 +263,9 @@ class TailAnalysis:
                 return {}
             rate = 1 if sample.threshold is None else sample.rate * members * len(values) / len(sample.values)
             own = replace(sample, values=values, rate=rate)
+            years = self.steps.years_covered[-1] / members
             levels.append(
-                laws.empirical_levels(values, periods, rate) if self.kind == "synthetic" else own.law.levels(periods)
+                _synthetic_levels(own, periods, years) if self.kind == "synthetic" else own.law.levels(periods)
             )
         return with_spread("return_level", self.sign * np.array(levels))
 
@@ -315,6 +319,13 @@ class TailAnalysis:
         return stacked(found)
 
 
+def _synthetic_levels(sample: TailSample, periods: np.ndarray, years: float) -> np.ndarray:
+    """(period,) counted where the `years` suffice. Longer periods would rest on a few storms, and take the law's."""
+    longest = round(years) / TO_COUNT
+    counted_levels = laws.empirical_levels(sample.values, np.minimum(periods, longest), sample.rate)
+    return np.where(periods <= longest, counted_levels, np.fmax(sample.law.levels(periods), counted_levels))
+
+
 def _shape_interval(law: laws.TailLaw, others: laws.TailLaw | None) -> np.ndarray:
     ends = np.quantile(others.shape, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]) if others else [np.nan, np.nan]
     return np.array([law.shape, *ends])
@@ -329,12 +340,3 @@ def _unrounded(sample: TailSample, random: np.random.Generator) -> np.ndarray:
     return values.clip(
         distinct[0] - np.diff(distinct).min() if sample.threshold is None else sample.threshold, distinct[-1]
     )
-
-
-def with_intervals_of(real: Figures, synthetic: Figures) -> Figures:
-    """A synthetic series' figures with the intervals of the record behind it, widened to hold its own levels."""
-    figures = synthetic | {name: real[name] for name in ("record_years", "beyond_record")}
-    for name in synthetic.keys() & {"return_level", "fitted_level", "season_level", "sector_level"}:
-        for end, function in (("lower", np.minimum), ("upper", np.maximum)):
-            figures[f"{name}_{end}"] = function(real.get(f"{name}_{end}", np.nan), synthetic[name])
-    return figures

@@ -42,6 +42,7 @@ _LAYOUT = {
     "return_level": (f"{_TAIL} return_period", _OWN, "return level"),
     "beyond_record": (f"{_TAIL} return_period", "1", "whether the return period is over three times the record"),
     "record_years": (_TAIL, "year", "length of the record behind the return levels"),
+    "counted_up_to": (_TAIL, "year", "longest return period whose level is counted in the series, and not fitted"),
     "refusal": (_TAIL, "", "why there are no return levels"),
     "season_level": (f"{_TAIL} season return_period", _OWN, "return level within the season"),
     "season_peaks": (f"{_TAIL} season", "1", "peaks within the season"),
@@ -65,6 +66,7 @@ _LAYOUT = {
     "scan_shape": (_SCAN, "1", "shape at that threshold"),
     "scan_level": (_SCAN, _OWN, "level of the longest return period at that threshold"),
     "window_hours": ("", "h", "length of a weather window, in whole steps"),
+    "window_steps": ("", "1", "values in a row that make a weather window"),
     "window_share": ("month", "%", "share of times at which a weather window starts"),
     "waiting_time": ("month quantile", "h", "waiting time for a weather window"),
     "waits_cut_short": ("month", "%", "share of the waits that run into a gap or the end"),
@@ -93,6 +95,7 @@ CATALOGUE = {
     "event_return_period": ("year", "mean time between events that are as severe"),
     "event_cut": ("1", "whether the event touches a gap or an end, and may have been longer"),
     "event_member": ("1", "position of the event's member or realisation"),
+    "event_scenario": ("", "name of the event's scenario"),
 }
 _SUFFIXES = {
     "_lower": "lower end of the 90% interval",
@@ -124,6 +127,23 @@ def with_spread(name: str, by_member: np.ndarray) -> Figures:
         return {}
     low, high = np.quantile(by_member, [0.05, 0.95], axis=0)
     return {f"{name}_member_low": low, f"{name}_member_high": high}
+
+
+def with_intervals_of(real: Figures, synthetic: Figures) -> Figures:
+    """A synthetic series' figures with the intervals of the record behind it, widened to hold its own figures.
+
+    A figure that the record lacks keeps its own interval.
+    """
+    figures = dict(synthetic)
+    for name in (each for each in synthetic if f"{each}_lower" in synthetic and each in real):
+        for end, function in (("_lower", np.minimum), ("_upper", np.maximum)):
+            widened = function(real[name + end], synthetic[name])
+            figures[name + end] = np.where(np.isnan(real[name]), synthetic[name + end], widened)
+    if "record_years" in real and "record_years" in synthetic:
+        held = ~np.isnan(real["record_years"])
+        figures["record_years"] = np.where(held, real["record_years"], synthetic["record_years"])
+        figures["beyond_record"] = np.where(held[..., None], real["beyond_record"], synthetic["beyond_record"])
+    return figures
 
 
 def stacked(parts: Sequence[Figures]) -> Figures:

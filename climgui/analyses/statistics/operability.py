@@ -41,6 +41,7 @@ def weather_windows(plan: StatisticsPlan, record: SiteRecord, progress: Progress
     starts, judged = window_starts(kept, known, steps.clock.follows, length)
     figures: Figures = {
         "window_hours": np.array(length * steps.clock.step / HOUR),
+        "window_steps": np.array(float(length)),
         **with_interval("window_share", steps.shares(starts, judged)),
         **with_spread("window_share", 100 * steps.member_means(steps.totals(starts), steps.totals(judged))),
     }

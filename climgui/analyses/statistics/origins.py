@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,13 +34,27 @@ def record_of(
     if made_by == "scenarios":
         weights = source.held["weight"]
         by_member = dict(zip(map(str, weights["member"].to_numpy()), weights.to_numpy(), strict=True))
-        return replace(record, kind="scenarios", weights=by_member)
+        return replace(record, kind="scenarios", weights=by_member, true_times=_true_times(source))
     if made_by == "generate":
         behind = _record_behind(source, selection, names, progress)
         return replace(record, kind="synthetic", evidence=_share_of_real_days(source, selection), behind=behind)
     if judge_members and source.size_of(reader.selection).get("member", 1) > 1:
         return replace(record, evidence=independence(reader.read(names[:1]), source.name, progress))
     return record
+
+
+def _true_times(source: Source) -> Callable[[str, np.ndarray], np.ndarray] | None:
+    assert source.result is not None
+    if (own := source.result.series_times()) is None:
+        return None
+    stated = source.held["time"].to_numpy()
+    return partial(
+        _moved_times, stated, dict(zip(map(str, source.held["member"].to_numpy()), own - stated, strict=True))
+    )
+
+
+def _moved_times(stated: np.ndarray, offsets: Mapping[str, np.ndarray], member: str, times: np.ndarray) -> np.ndarray:
+    return times + offsets[member][np.maximum(np.searchsorted(stated, times, side="right") - 1, 0)]
 
 
 def independence(data: xr.Dataset, name: str, progress: Progress) -> float:

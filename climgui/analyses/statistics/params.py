@@ -12,6 +12,7 @@ from climgui.core.rows import LIMIT, VARIABLE, Cell
 from climgui.data.inputs import Input
 
 USUAL_PERIODS = (2.0, 5.0, 10.0, 25.0, 50.0, 100.0)
+USUAL_SECTORS = 12
 MAPS = {
     "auto": "What suits the question",
     "mean": "Mean",
@@ -134,7 +135,13 @@ class StatisticsParams(Params):
         high=12,
         section="Extremes",
     )
-    sectors: int = option(12, "The sectors of roses and of directional extremes.", low=4, high=36, section="Tables")
+    sectors: int | None = option(
+        None,
+        "The sectors of roses and of directional extremes. Left out: 12, or a number that suits coarse directions.",
+        low=4,
+        high=36,
+        section="Tables",
+    )
     rose: tuple[str, ...] = option(
         (),
         "A variable and its direction, for a rose and directional extremes. Left out: by their names.",

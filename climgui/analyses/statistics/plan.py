@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from climgui.analyses.statistics.layout import METHODS
-from climgui.analyses.statistics.params import StatisticsParams
+from climgui.analyses.statistics.params import USUAL_SECTORS, StatisticsParams
 from climgui.analyses.statistics.reading import frequency_of
 from climgui.analyses.statistics.records import SiteRecord
 from climgui.analyses.statistics.variables import (
@@ -19,11 +19,20 @@ from climgui.analyses.statistics.variables import (
     directions_of,
     scatter_pair,
 )
-from climgui.analyses.window_limits import conditions_in, default_limits, ice_edge, limited_variables, variables_in
+from climgui.analyses.window_limits import (
+    WIND,
+    conditions_in,
+    default_limits,
+    ice_edge,
+    limited_variables,
+    plain_comparison,
+    variables_in,
+)
 from climgui.cf.calendars import month_numbers
-from climgui.cf.quantities import Attrs, first_variable, quantity_of
+from climgui.cf.quantities import Attrs, first_variable, quantity_of, units_of, wind_pairs
 from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.errors import ClimguiError
+from climgui.core.formatting import with_units
 from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
 
@@ -52,6 +61,8 @@ class StatisticsPlan:
     event: Formula | None
     is_ice_season: bool
     extremes_from: str  # one of `METHODS`
+    units: Mapping[str, str]  # of what the formulas name, after any conversion
+    sectors: int = USUAL_SECTORS
     varied: VariedLimit | None = None
     roses: Mapping[str, ValueClasses] | None = None
     scatter: Mapping[str, ValueClasses] | None = None  # the rows' variable, then the columns'
@@ -102,10 +113,30 @@ def plan_for(
     limits = [part for limit in params.limits for part in conditions_in(limit)] or _default_limits(
         main, [*described, *filter(None, [ice])], progress
     )
+    named = variables_in([*limits, *params.formulas, *filter(None, [event])], main.variables)
+    units = {name: units_of(main.read([name])[name]) for name in named}
+    _note_impossible_numbers(
+        params.formulas, {name: {**main.variables[name], "units": units[name]} for name in named}, progress
+    )
+    if pairs := wind_pairs({name: main.variables[name] for name in named}):
+        units.setdefault(WIND, units[pairs[0][0]])
     is_ice_season = bool(event and event.names == (ice,) and event.tree.word in (">", ">="))
     is_monthly = frequency_of(main.outline()).months > 0
     method = METHODS[params.extremes_from == "maxima" or (params.extremes_from == "auto" and is_monthly)]
-    return StatisticsPlan(params, variables, main.variables, years, limits, event, is_ice_season, method)
+    return StatisticsPlan(params, variables, main.variables, years, limits, event, is_ice_season, method, units)
+
+
+def _note_impossible_numbers(formulas: Sequence[Formula], variables: Mapping[str, Attrs], progress: Progress) -> None:
+    """Such as 275 for a temperature in °C."""
+    plain = (plain_comparison(part, variables) for formula in formulas for part in conditions_in(formula))
+    for name, _, number in filter(None, plain):
+        quantity, units = quantity_of(variables[name], name), str(variables[name]["units"])
+        low, high = quantity.bounds_in(units)
+        if not low <= number <= high:
+            progress.note(
+                f"{name} is compared with {with_units(number, units)}, which no {quantity.label} reaches. "
+                "Numbers in formulas are in the variable's own units."
+            )
 
 
 def _years_of(record: SiteRecord) -> np.ndarray:
@@ -128,10 +159,11 @@ def _default_limits(record: SiteRecord, names: Sequence[str], progress: Progress
 def with_tables(plan: StatisticsPlan, records: Sequence[SiteRecord]) -> StatisticsPlan:
     """With classes for the roses and the scatter table, and limits for the table of limit by length."""
     plain = [variable for variable in plan.variables if not variable.running]
-    roses = {each.name: _classes(records, each.name, _ROSE_CLASSES, 0.99) for each in plain if each.direction}
+    roses = {each.name: _classes(records, each.name, _ROSE_CLASSES, 0.999) for each in plain if each.direction}
     pair = scatter_pair({each.name: each.attrs for each in plain}, plan.params)
     scatter = {name: _classes(records, name, _SCATTER_CLASSES, 1) for name in pair}
-    return replace(plan, roses=roses, scatter=scatter if len(scatter) == 2 else None, varied=_varied(plan, records[0]))
+    plan = replace(plan, sectors=plan.params.sectors or USUAL_SECTORS, varied=_varied(plan, records[0]))
+    return replace(plan, roses=roses, scatter=scatter if len(scatter) == 2 else None)
 
 
 def _classes(records: Sequence[SiteRecord], name: str, about: int, top: float) -> ValueClasses:
@@ -148,20 +180,15 @@ def _classes(records: Sequence[SiteRecord], name: str, about: int, top: float) -
 def _varied(plan: StatisticsPlan, record: SiteRecord) -> VariedLimit | None:
     """The first limit that compares a variable with a number, in round steps of a third of its deviation."""
     for position, limit in enumerate(plan.limits):
-        tree = limit.tree
-        if tree.word not in ("<", "<=", ">", ">=") or not record.has(name := tree.parts[0].word):
+        if not (plain := plain_comparison(limit, record.variables)):
             continue
-        number = (
-            tree.parts[1].parts[0] if tree.parts[1].word == "-" and len(tree.parts[1].parts) == 1 else tree.parts[1]
-        )
-        if tree.parts[0].kind != "name" or number.kind != "number":
-            continue
+        name, comparison, own = plain
         data = record.read([name])
         values = data[name].to_numpy().ravel()[:: data[name].size // 500_000 + 1]
         if np.isnan(values).all():
             continue
         classes = ValueClasses.spanning(0, float(np.nanstd(values)), data[name].attrs, 3)
-        own, width = number.number if number is tree.parts[1] else -number.number, classes.width / classes.scale
+        width = classes.width / classes.scale
         floor = quantity_of(data[name]).bounds_in(str(data[name].attrs.get("units", "")))[0]
         tried = [own + width * away for away in range(-2, 4) if not away or own + width * (away - 0.01) > floor]
         step = max(frequency_of(data).seconds, 1)
@@ -169,5 +196,5 @@ def _varied(plan: StatisticsPlan, record: SiteRecord) -> VariedLimit | None:
             -(-seconds // step) * step
             for seconds in (*(HOUR * each for each in _TABLE_HOURS), parse_duration(plan.params.window_length))
         }
-        return VariedLimit(position, name, tree.word, tuple(tried), tuple(sorted(lengths - {0})))
+        return VariedLimit(position, name, comparison, tuple(tried), tuple(sorted(lengths - {0})))
     return None

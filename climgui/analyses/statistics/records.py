@@ -33,6 +33,7 @@ class SiteRecord:
     behind: SiteRecord | None = None  # the record that a synthetic series was drawn from
     labels: Callable[[xr.Dataset], np.ndarray] | None = None  # (step,) the cluster of each, or -1, or `UNSORTED`
     cluster: int = -1
+    true_times: Callable[[str, np.ndarray], np.ndarray] | None = None  # of a scenario, which stands on another's dates
     steps_cache: dict[tuple[int, ...], RecordSteps] = field(default_factory=dict)
 
     def has(self, *names: str) -> bool:

@@ -6,9 +6,11 @@ from functools import partial
 import xarray as xr
 
 from climgui.analyses.statistics import map_views, views
+from climgui.analyses.statistics.extremes import TO_COUNT
 from climgui.analyses.statistics.layout import CATALOGUE, METHODS
 from climgui.analyses.statistics.showing import shown_sources
 from climgui.analyses.statistics.summary import summary
+from climgui.core.formatting import counted
 from climgui.core.result import Export, Result
 from climgui.core.views import Offer
 
@@ -104,7 +106,10 @@ class StatisticsResult(Result):
             "Student, Wilson and Woodruff."
         ]
         if data.attrs["kind"] == "synthetic":
-            sentences.append("Return levels are empirical, and intervals are those of the record behind the series.")
+            sentences.append(
+                f"Return levels are counted where the series lasts {TO_COUNT} times their period, and else are from "
+                f"{self._law_in_words()}. Intervals are from the record behind the series."
+            )
         elif "return_level" in data and data["return_level"].notnull().any():
             sentences.append(
                 f"Return levels are from {self._law_in_words()}, fitted by maximum likelihood (Coles 2001). Their "
@@ -113,15 +118,19 @@ class StatisticsResult(Result):
         if "window_hours" in data:
             sentences.append(
                 f"A weather window starts where {data.attrs['window_limits']} holds for "
-                f"{float(data['window_hours'].max()):g} h. Waits count in the month in which they begin, and those "
-                "that run into a gap or the end count for as long as they were seen (Kaplan-Meier)."
+                f"{float(data['window_hours'].max()):g} h{self._window_steps()}. Waits count in the month in which "
+                "they begin, and those that run into a gap or the end count for as long as they were seen "
+                "(Kaplan-Meier)."
             )
         if "event_count" in data:
-            lasting = f" for at least {given['event_length']}" if given["event_length"] else ""
-            sentences.append(f"An event is a run of steps in which {data.attrs['event']} holds{lasting}.")
+            sentences.append(f"An event is a run of steps with {data.attrs['event']}.")
             if given["event_separation"]:
                 sentences.append(f"Events less than {given['event_separation']} apart were joined.")
         return " ".join(sentences)
+
+    def _window_steps(self) -> str:
+        hours, steps = (float(self.data[name].to_numpy().flat[0]) for name in ("window_hours", "window_steps"))
+        return f", which is {counted(int(steps), 'value')} in a row, {hours / steps:g} h apart" if steps > 1 else ""
 
     def _law_in_words(self) -> str:
         given = self.provenance.params

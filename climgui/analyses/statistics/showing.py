@@ -59,6 +59,11 @@ class ShownSource:
         return MONTHS_AND_YEAR if np.isfinite(self["mean"]).reshape(-1, 12).any(axis=0).all() else (*MONTH_NAMES, "All")
 
     @property
+    def year(self) -> str:
+        """What a year of this record is called."""
+        return "season" if self.data.attrs["seasonal"] else "year"
+
+    @property
     def style(self) -> dict[str, Any]:
         return {"cluster": self.cluster, "tone": self.tone}
 

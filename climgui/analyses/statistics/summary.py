@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.statistics import extreme_views, map_views, window_views
-from climgui.analyses.statistics.extremes import FAR_BEYOND, POOR_FIT
+from climgui.analyses.statistics.extremes import FAR_BEYOND, POOR_FIT, TO_COUNT
 from climgui.analyses.statistics.showing import (
     ShownSource,
     each_tail,
@@ -59,7 +59,14 @@ def _extremes(sources: Sequence[ShownSource]) -> str:
         for each in own[1:]
         if each.has("return_level")
     ]
-    return f"{text}, against {listed(others, 3)}." if others else f"{text}."
+    if others:
+        text += f", against {listed(others, 3)}"
+    if (waves := first.data.attrs["waves"]) not in ("", name):
+        level = sources[0].narrowed(variable=waves, tail="high", return_period=period)
+        if level.has("return_level"):
+            units = str(level["variable_units"])
+            text += f"; that of {waves} is {interval_text(level.interval('return_level'), None, units)}"
+    return f"{text}."
 
 
 def _climate(sources: Sequence[ShownSource]) -> str:
@@ -72,7 +79,7 @@ def _climate(sources: Sequence[ShownSource]) -> str:
     lowest, highest = (with_units(float(first[f"overall_{end}"]), units) for end in ("minimum", "maximum"))
     if first.has("overall_total"):
         total = interval_text(first.interval("overall_total"), None, str(first["total_units"]))
-        return f"{first['variable']} adds up to {total} a year, with at most {highest} in one step."
+        return f"{first['variable']} adds up to {total} a {first.year}, with at most {highest} in one step."
     mean = interval_text(first.interval("overall_mean"), None, units)
     return f"The mean of {first['variable']} is {mean}, and it runs from {lowest} to {highest}."
 
@@ -126,11 +133,11 @@ def _events(sources: Sequence[ShownSource]) -> str:
         span = f"from {lengths.min():.0f} to {lengths.max():.0f}"
         return f"The ice season ({attrs['event']}) lasts {lengths.mean():.0f} days on average, {span}."
     text = f"There {'is' if count == 1 else 'are'} {counted(count, 'event')} of {attrs['event']}"
-    others = _in_the_others(sources, "event_frequency", "The number a year is", None, "")
+    others = _in_the_others(sources, "event_frequency", f"The number a {first.year} is", None, "")
     if not count:
         return f"{text}.{others}"
     if first.has("event_frequency"):
-        text += f", or {interval_text(first.interval('overall_event_frequency'))} a year"
+        text += f", or {interval_text(first.interval('overall_event_frequency'))} a {first.year}"
     length, units = in_hours_or_days(first["event_hours"][0])
     start = format_time(first["event_start"][0], attrs["calendar"])
     return f"{text}; the severest began on {start} and lasted {rounded(float(length), 3)} {units}.{others}"
@@ -144,14 +151,15 @@ def _about_length(source: ShownSource) -> Iterator[str]:
     real = float(np.fmax.reduce(source["record_years"], axis=None))
     if attrs["kind"] == "synthetic":
         yield f"These {years:,.0f} synthetic years come from {real:.0f} real ones."
-        yield "Levels are counted, not fitted. The 90% intervals in brackets are those of the real record."
-        if attrs["interval_from"] != "record":
-            yield "That record is not at hand, or was changed, so the levels' intervals follow from its length alone."
+        if attrs["interval_from"] == "record":
+            yield "Brackets hold the real record's 90% intervals, widened where a synthetic figure lies outside."
+        else:
+            yield f"That record is not at hand, or was changed, so the 90% intervals are those of any {real:.0f} years."
     elif attrs["kind"] == "scenarios":
         yield f"The {attrs['members']} scenarios count by their weights."
     elif source.has("mean_lower"):
         members = f" in {attrs['members']} members" if attrs["members"] > 1 else ""
-        yield f"Brackets hold 90% intervals from the record's {years:,.0f} years{members}, but no error in the data."
+        yield f"Brackets hold 90% intervals from the record's {years:,.0f} years{members}. Data errors come on top."
     else:
         yield f"The record ({attrs['period']}) is too short for intervals. Other years may differ widely."
 
@@ -179,10 +187,11 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
     periods, fit = source["return_period"], extreme_views.chosen_fit(source)
     if source["beyond_record"].any():
         far = ", ".join(f"{period:g}" for period in periods[source["beyond_record"]])
-        record = " of ".join(filter(None, ["the record", source.label]))
+        record = "the real record" if source.has("counted_up_to") else "the record"
+        record += f" {'behind' if source.has('counted_up_to') else 'of'} {source.label}" if source.label else ""
         yield f"Levels for {far} years are far beyond {record}: over {FAR_BEYOND} times its length."
-    if np.isnan(source["return_level"][-1]) and not fit.has("fit_shape"):
-        yield f"The series is too short to count a {periods[-1]:g}-year level. Generate {10 * periods[-1]:,g} years."
+    if source.has("counted_up_to"):
+        yield from _about_synthetic_levels(source, subject)
     if not fit.has("fit_shape"):
         return
     is_high = source["tail"] == "high"
@@ -199,14 +208,30 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
         yield f"The annual extremes of {subject} have a trend of {trend} a decade, which the levels leave out."
 
 
+def _about_synthetic_levels(source: ShownSource, subject: str) -> Iterator[str]:
+    periods, longest = source["return_period"], float(source["counted_up_to"])
+    if periods[-1] > longest:
+        where = f" in {source.label}" if source.label else ""
+        yield (
+            f"Levels beyond {extreme_views.years_text(longest)} are fitted{where}, since counting one takes {TO_COUNT} "
+            f"times its period. To count them all, generate {TO_COUNT * periods[-1]:,g} years."
+        )
+    level, lower, upper = source.interval("return_level")
+    if (outside := periods[((level == lower) | (level == upper)) & (lower < upper)]).size:
+        years = ", ".join(f"{period:g}" for period in outside)
+        yield f"For {years} years the synthetic level of {subject} is outside the record's interval. Use the record's."
+
+
 def _already_passed(source: ShownSource, subject: str) -> Iterator[str]:
     period, fit = source["return_period"][-1], extreme_views.chosen_fit(source)
     if not (fit.has("fit_shape") and fit.has("extreme_value")) or period <= 2 * source["record_years"]:
         return
     sign, seen = 1 if source["tail"] == "high" else -1, float(fit["extreme_value"][0])
     if sign * (seen - source["return_level"][-1]) > 0:
-        highest = with_units(seen, str(source["variable_units"]))
-        yield f"The record already passes the {period:g}-year level of {subject}, with {highest}."
+        level, highest = (
+            with_units(float(x), str(source["variable_units"])) for x in (source["return_level"][-1], seen)
+        )
+        yield f"The record already passes the {period:g}-year level of {subject}, {level}, with {highest}."
 
 
 def _about_waits(source: ShownSource) -> Iterator[str]:

@@ -34,11 +34,9 @@ def shares(sources: Sources) -> Chart:
 
 
 def _quantile_charts(sources: Sources, name: str, x: Axis, label: str) -> list[Chart]:
-    charts = []
-    for quantile in _SHOWN_QUANTILES:
-        values, units = in_hours_or_days(
-            np.array([each.narrowed(quantile=quantile).interval(name) for each in sources])
-        )
+    hours = [[each.narrowed(quantile=q).interval(name) for each in sources] for q in _SHOWN_QUANTILES]
+    (times, units), charts = in_hours_or_days(np.array(hours)), []
+    for quantile, values in zip(_SHOWN_QUANTILES, times, strict=True):
         curves = (each.curve(np.arange(own.shape[1]), own, label) for each, own in zip(sources, values, strict=True))
         charts.append(
             Chart(f"P{100 * quantile:g}", x, Axis(label, units), [mark for marks in curves for mark in marks])

@@ -25,7 +25,7 @@ def test_a_compared_record_is_matched_by_quantity_and_converted():
         assert data[f"{name}_difference"][..., 1].to_numpy() == approx(0.1 * data[name][..., 0].to_numpy(), rel=1e-4)
     assert (data["window_share_difference"][:, 1] < 0).all()
     assert result["mean"].sel(variable="wind")[:, 1].isnull().all()
-    assert any("has no wind" in note for note in result.notes)
+    assert any("Figures of wind are left out" in note for note in result.notes)
     assert len(set(result.events()["source"].to_numpy())) == 2
     assert "Difference" in climgui.views(result)["monthly"].columns
     answer = result.summary().split("\n\n")[0]
@@ -101,9 +101,9 @@ def test_a_synthetic_series_has_counted_levels_and_the_record_s_intervals(record
     assert 1 + (np.diff(over) > np.timedelta64(2, "D")).sum() == approx(30, abs=1)
     assert float(ours[ENDS[1]][-1]) == float(theirs[ENDS[1]][-1])
     assert ours["beyond_record"].equals(theirs["beyond_record"])
-    for name in ("mean", "window_share"):
-        widths = [float((each[f"{name}_upper"] - each[f"{name}_lower"]).mean()) for each in (ours, theirs)]
-        assert widths[0] == approx(widths[1], rel=0.3)
+    for name in ("mean", "window_share", "waiting_time", "percentile"):
+        assert not (ours[f"{name}_lower"] > theirs[f"{name}_lower"]).any()
+        assert ours[f"{name}_upper"].equals(np.maximum(theirs[f"{name}_upper"], ours[name]))
     assert "trend" not in ours
     assert "300 synthetic years come from 12 real ones" in synthetic.summary()
     assert climgui.views(synthetic)
@@ -123,8 +123,19 @@ def test_realisations_give_a_spread_and_a_level_needs_its_years(record):
     data = result.data.sel(variable="hs", tail="high")
     assert (data["mean_member_low"] < data["mean"]).all()
     assert (data["mean"] < data["mean_member_high"]).all()
-    assert data["return_level"].notnull().to_numpy().tolist() == [True] * 5 + [False]
-    assert "too short to count a 100-year level" in result.summary()
+    assert "Levels beyond 6 years are fitted" in result.summary()
+
+
+def test_a_level_that_is_too_rare_to_count_does_not_rest_on_the_highest_value(record):
+    made = climgui.generate(record, years=100)
+    before = climgui.statistics(made, var="hs")["return_level"][0, 0].to_numpy()
+    hs = made.data["hs"].to_numpy()
+    highest = hs.max()
+    hs.flat[hs.argmax()] *= 1.5
+    after = climgui.statistics(made, var="hs")["return_level"][0, 0].to_numpy()
+    assert after[:3].tolist() == before[:3].tolist()
+    assert 0 < after[-1] - before[-1] < 0.15 * highest
+    assert (np.diff(after) >= 0).all()
 
 
 def test_members_that_tell_the_same_weather_are_no_more_evidence():
@@ -144,6 +155,11 @@ def test_scenarios_count_by_their_weights_and_give_no_return_levels(record):
     assert float(result["overall_event_share"]) == approx(100 * chosen.weights @ (values > 4).mean(axis=1))
     assert result["return_level"].isnull().all()
     assert "no random sample" in result.summary()
+    real, events = climgui.extract(record).data["hs"], result.events()
+    assert len(set(events["scenario"].to_numpy())) > 1
+    for start, end, peak in zip(*(events[name].to_numpy() for name in ("start", "end", "peak")), strict=True):
+        assert float(real.sel(time=slice(start, end - 1)).max()) == approx(peak)
+    assert set(climgui.views(result)["events"].columns["Scenario"]) <= set(chosen.typical_labels)
     assert climgui.views(result)
 
 

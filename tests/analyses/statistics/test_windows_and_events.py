@@ -5,6 +5,7 @@ from pytest import approx
 from scipy import stats
 
 import climgui
+from climgui.analyses.run import check
 from climgui.core.views import Focus
 from tests.analyses.statistics.made_sites import sea, site, with_gaps
 from tests.stats import plain_loops
@@ -111,6 +112,18 @@ def test_events_equal_a_plain_loop_and_a_click_leads_to_them(record):
     assert float(result["overall_event_frequency"]) == approx(len(runs) / years)
     assert float(events["return_period"][0]) == approx(years)
     assert climgui.views(result, Focus())["events"].times.tolist() == events["start"].to_numpy().tolist()
+
+
+def test_an_event_is_told_with_its_units_length_and_season():
+    result = climgui.statistics(sea(4), season="DJF", event="hs>3", event_length="1d")
+    assert "events of hs > 3 m for at least 24 h" in result.summary()
+    assert " a season;" in result.summary()
+
+
+def test_an_event_with_no_comparison_is_refused_before_reading_and_an_impossible_one_is_noted():
+    with pytest.raises(climgui.ClimguiError, match="a condition is due"):
+        check("statistics", climgui.open(sea(1)), {"event": "hs > 2 and wind"})
+    assert any("which no significant wave" in note for note in climgui.statistics(sea(1), event="hs < 275").notes)
 
 
 def frozen(cover=0.97):
