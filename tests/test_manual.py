@@ -16,7 +16,7 @@ STUDIES = sorted((ROOT / "docs/studies").glob("*.md"))
 QUOTED = {
     "winters": ["1.76 (1.01 to 2.52)", "0.269 (0.030 to 0.585)"],
     "types": ["82%"],
-    "waiting": ["1.1 (0.8 to 1.8)", "1.2 (0.9 to 1.9)", "11.2 (10.9 to 13.4)"],
+    "waiting": ["1.1 (0.8 to 1.8)", "1.2 (0.8 to 1.8)", "11.2 (10.9 to 13.4)"],
 }
 
 

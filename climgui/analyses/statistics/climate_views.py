@@ -151,7 +151,8 @@ def roses(sources: Sources) -> Grid:
     panels = []
     for source in (each for own in _by_variable(sources, "rose_share") for each in own):
         names = list(filter(None, source["rose_class_name"]))
-        title = ", ".join(filter(None, [f"{source['variable']} by {source['rose_direction']}", source.label]))
+        subject = f"{source['variable']} by {source['rose_direction']} ({source['rose_convention']})"
+        title = ", ".join(filter(None, [subject, source.label]))
         colours = Colours(str(source["variable"]), str(source["rose_units"]), names=tuple(names))
         panels.append(Rose(title, source["rose_share"][:, : len(names)], colours, float(source["calm_share"])))
     return Grid("Roses: share of the time by direction", panels[:_MOST_PANELS], 2)

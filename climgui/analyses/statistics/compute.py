@@ -30,7 +30,7 @@ from climgui.analyses.statistics.variables import (
 from climgui.analyses.window_limits import WIND, check_conditions, formula_values, limits_in_words, variables_in
 from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import quantity_of, wind_pairs
+from climgui.cf.quantities import direction_convention, quantity_of, wind_pairs
 from climgui.cf.seasons import SEASONS, WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units
@@ -332,6 +332,8 @@ def _described(data: xr.Dataset, plan: StatisticsPlan, record: SiteRecord, progr
         data["rose_class_name"] = ("variable", "rose_class"), names[:, : data.sizes["rose_class"]]
         data["rose_units"] = "variable", [each.units if each else "" for each in classes]
         data["rose_direction"] = "variable", [each.direction or "" for each in variables]
+        conventions = [direction_convention(plan.known[each.direction]) if each.direction else "" for each in variables]
+        data["rose_convention"] = "variable", conventions
     if plan.event and "event_count" in data:
         sides = first_comparison(plan.event, record)
         sample = operability.data_for([plan.event], record).isel(time=slice(1000))

@@ -185,7 +185,9 @@ def fit_table(sources: Sources) -> Table:
                 "Variable": [f"{variable_heading(source)}, {tail}"] * len(METHODS),
                 "Method": METHODS,
                 "Number": source["fit_count"],
-                "Threshold or location": [NumberCell("–" if np.isnan(each) else rounded(each), each) for each in source["fit_location"]],
+                "Threshold or location": [
+                    NumberCell("–" if np.isnan(each) else rounded(each), each) for each in source["fit_location"]
+                ],
             }
             if "fit_shape" in source.data:
                 columns |= {"Scale": source["fit_scale"], "Shape": interval_texts(source.interval("fit_shape"), 2)}

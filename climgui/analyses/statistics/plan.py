@@ -35,6 +35,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import with_units
 from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
+from climgui.stats.circular import suitable_sectors
 
 _ROSE_CLASSES, _SCATTER_CLASSES = 6, 18
 _TABLE_HOURS = (3, 6, 12, 24, 48, 72)
@@ -162,8 +163,16 @@ def with_tables(plan: StatisticsPlan, records: Sequence[SiteRecord]) -> Statisti
     roses = {each.name: _classes(records, each.name, _ROSE_CLASSES, 0.999) for each in plain if each.direction}
     pair = scatter_pair({each.name: each.attrs for each in plain}, plan.params)
     scatter = {name: _classes(records, name, _SCATTER_CLASSES, 1) for name in pair}
-    plan = replace(plan, sectors=plan.params.sectors or USUAL_SECTORS, varied=_varied(plan, records[0]))
+    plan = replace(plan, sectors=plan.params.sectors or _sectors(plan, records), varied=_varied(plan, records[0]))
     return replace(plan, roses=roses, scatter=scatter if len(scatter) == 2 else None)
+
+
+def _sectors(plan: StatisticsPlan, records: Sequence[SiteRecord]) -> int:
+    """The usual number, unless it would share out some record's coarse directions unevenly."""
+    names = dict.fromkeys(each.direction for each in plan.variables if each.direction)
+    directions = (record.read([name])[name].to_numpy() for name in names for record in records if record.has(name))
+    counts = (suitable_sectors(degrees, USUAL_SECTORS) for degrees in directions)
+    return next((count for count in counts if count != USUAL_SECTORS), USUAL_SECTORS)
 
 
 def _classes(records: Sequence[SiteRecord], name: str, about: int, top: float) -> ValueClasses:

@@ -23,7 +23,10 @@ _EXPORTS = {
     "trends": ("Trends", ["trend", "trend_p_value", "has_trend"]),
     "season-levels": ("Return levels by season", ["season_level", "season_peaks", "beyond_record"]),
     "sector-levels": ("Return levels by sector", ["sector_level", "sector_peaks", "beyond_record"]),
-    "roses": ("Time by sector and class", ["rose_share", "rose_class_name", "rose_units", "calm_share"]),
+    "roses": (
+        "Time by sector and class",
+        ["rose_share", "rose_class_name", "rose_units", "rose_convention", "calm_share"],
+    ),
     "scatter": ("The scatter table", ["scatter_share"]),
     "windows": ("Weather windows by month", ["window_share"]),
     "waits": ("Waiting times by month", ["waiting_time", "waits_cut_short"]),

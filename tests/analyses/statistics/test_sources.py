@@ -213,6 +213,12 @@ def test_a_direction_that_is_named_is_the_one_in_the_rose():
     assert [row[:2] for row in rows if str(row[2]).startswith("100")] == [("hs", "270°"), ("hub", "210°")]
 
 
+def test_directions_on_sixteen_points_get_as_many_sectors_unless_others_are_asked():
+    frame = sea(1)[["wind", "wind_direction"]]
+    frame["wind_direction"] = frame["wind_direction"] // 22.5 * 22.5
+    assert [climgui.statistics(frame, sectors=asked).data.sizes["sector"] for asked in (None, 12)] == [16, 12]
+
+
 def test_a_level_that_the_record_has_passed_is_told_of_for_every_variable():
     frame = sea(20, "1D")[["hs", "wind"]]
     frame.iloc[100, 1] = 2 * frame["wind"].max()
