@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -33,21 +33,26 @@ from climgui.gui.widgets import ScrollArea, text_width
 from climgui.plotting.surface import Look
 from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone, share_width, side_by_side
 
-_PADDING, _CHIP, _ANY_HEIGHT = 22, 24, 2**24 - 1
-_BLOCK_ROWS = 14  # of a block that has others below it; further rows scroll
+_PADDING, _CHIP, _ANY_HEIGHT = 20, 24, 2**24 - 1
+_UNBROKEN = 10  # characters
+_SHORT, _BLOCK_ROWS = 60, 12  # rows; each block of a longer table shows this many, and scrolls by itself
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 
 
 class _SpacedCells(QStyledItemDelegate):
+    def __init__(self, parent: QWidget, lines_of: Callable[[str, int], list[str]]) -> None:
+        super().__init__(parent)
+        self._lines_of = lines_of
+
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        option.text = f"\u2002{option.text}\u2002"
+        option.text = "\u2028".join(f"\u2002{line}\u2002" for line in self._lines_of(option.text, index.column()))
 
 
 class TableView(QWidget):
-    """Columns that do not fit the width continue in a block below, as on paper. Each block repeats the first."""
+    """It never scrolls sideways. Cells wrap if that makes it fit; else its columns go on in blocks, as on paper."""
 
     cluster_clicked = Signal(int)
     time_clicked = Signal(object)
@@ -59,6 +64,8 @@ class TableView(QWidget):
         self.model, self._stack = TableModel(self), widgets.column(spacing=10)
         self._selection = QItemSelectionModel(self.model, self)
         self._bodies: list[int] = []  # the width of each column's text
+        self._wrapped_bodies: list[int] = []  # the same on two lines
+        self._text_widths: dict[int, float] = {}  # at which each column's cells wrap, if they do
         self._header_style = ""
         self.blocks: list[QTableView] = []
         self.cells = self._add_block()
@@ -74,7 +81,7 @@ class TableView(QWidget):
         header = cells.horizontalHeader()
         cells.setModel(self.model)
         cells.setSelectionModel(self._selection)
-        cells.setItemDelegate(_SpacedCells(cells))
+        cells.setItemDelegate(_SpacedCells(cells, self._lines_of))
         cells.setFrameShape(QTableView.Shape.NoFrame)
         cells.setShowGrid(False)
         cells.setWordWrap(False)
@@ -111,14 +118,16 @@ class TableView(QWidget):
         model, header = self.model, self.cells.horizontalHeader()
         same = keep_place and list(table.columns) == list(model.table.columns)
         scrolled = self.cells.verticalScrollBar().value() if same else 0
-        self._title.setText(table.title)
-        self._title.setVisible(bool(table.title))
         model.set_table(table)
+        self._text_widths = {}
         self._sort(header.sortIndicatorSection() if same else -1, header.sortIndicatorOrder())
-        sample = range(0, len(model.order), len(model.order) // 40 + 1)
-        self._bodies = [max((text_width(each.text(row)) for row in sample), default=0) for each in model.columns]
+        sample = range(0, len(model.order), len(model.order) // _SHORT + 1)
+        texts = [[each.text(row) for row in sample] for each in model.columns]
+        self._bodies = [max(map(text_width, column), default=0) for column in texts]
+        self._wrapped_bodies = [max(map(_halved_width, column), default=0) for column in texts]
         if self._bodies and table.clusters is not None:
             self._bodies[0] += _CHIP
+            self._wrapped_bodies[0] += _CHIP
         self._fit_columns()
         self._scroll(scrolled)
         if not same:
@@ -133,6 +142,7 @@ class TableView(QWidget):
             with QSignalBlocker(header):
                 header.setSortIndicator(by, order)
         self.model.sort(by, order)
+        self._fit_rows()
 
     def _scroll(self, position: int) -> None:
         for block in self.blocks:
@@ -140,32 +150,53 @@ class TableView(QWidget):
 
     def _fit_columns(self) -> None:
         model, bar = self.model, self.cells.verticalScrollBar().sizeHint().width()
-        titles, room = [each.title for each in model.columns], self.width() - bar
-        sizes = _column_sizes(titles, self._bodies, room)
-        if sum(least for least, _ in sizes) > room and len(model.order) > _BLOCK_ROWS:
-            room -= bar  # each block then has a scroll bar too
-            sizes = _column_sizes(titles, self._bodies, room)
+        titles, room, is_short = [each.title for each in model.columns], self.width() - bar, model.rowCount() <= _SHORT
+        sizes, wraps = _column_sizes(titles, self._bodies, self._bodies, room), False
+        if sum(least for least, _ in sizes) > room:
+            if is_short:
+                narrow = _column_sizes(titles, self._wrapped_bodies, self._bodies, room)
+                if wraps := sum(least for least, _ in narrow) <= room:
+                    sizes = narrow
+            else:
+                room -= bar  # each block has a scroll bar too
+                sizes = _column_sizes(titles, self._bodies, self._bodies, room)
         groups = side_by_side([least for least, _ in sizes], room)
+        by_block = [_shared(group, sizes, room, is_alone=len(groups) == 1) for group in groups]
+        every = {number: width - _PADDING for widths in by_block for number, width in widths.items()}
+        model.set_titles(["\n".join(_lines(title, every[number])) for number, title in enumerate(titles)])
+        self._text_widths = every if wraps else {}
+        if wraps and model.table.clusters is not None:
+            self._text_widths[0] -= _CHIP
         while len(self.blocks) < len(groups):
             self._add_block()
-        by_block = [_shared(group, sizes, room) for group in groups]
-        every = {number: width for widths in by_block for number, width in widths.items()}
-        model.set_titles([_wrapped(title, every[number] - _PADDING) for number, title in enumerate(titles)])
         for block, widths in zip_longest(self.blocks, by_block):
             block.setVisible(widths is not None)
             if widths is not None:
                 self._fit_block(block, widths, is_alone=len(groups) == 1)
+        self._stack.setAlignment(_Align.AlignTop if groups[1:] else _Align(0))
+        self._fit_rows()
+        more = " (more columns below)" if groups[1:] else ""
+        widgets.show_text(self._title, (model.table.title + more).strip())
 
     def _fit_block(self, block: QTableView, widths: Mapping[int, float], is_alone: bool) -> None:
         for number in range(self.model.columnCount()):
             block.setColumnHidden(number, number not in widths)
             if number in widths:
                 block.setColumnWidth(number, int(widths[number]))
-        rows = min(self.model.rowCount(), _BLOCK_ROWS) * block.verticalHeader().defaultSectionSize()
-        height = block.horizontalHeader().sizeHint().height() + rows + 2
+        rows = self.model.rowCount() if self.model.rowCount() <= _SHORT else _BLOCK_ROWS
+        height = block.horizontalHeader().sizeHint().height() + rows * block.verticalHeader().defaultSectionSize() + 2
         block.setMinimumHeight(1 if is_alone else height)
         block.setMaximumHeight(_ANY_HEIGHT if is_alone else height)
-        self._stack.setAlignment(Qt.AlignmentFlag(0) if is_alone else _Align.AlignTop)
+
+    def _fit_rows(self) -> None:
+        """Only a table in one block has cells of several lines."""
+        model, usual = self.model, self.cells.verticalHeader().defaultSectionSize()
+        for row, own in enumerate(model.order[:_SHORT]):
+            lines = [len(self._lines_of(each.text(own), number)) for number, each in enumerate(model.columns)]
+            self.cells.setRowHeight(row, usual + (max(lines, default=1) - 1) * self.fontMetrics().height())
+
+    def _lines_of(self, text: str, number: int) -> list[str]:
+        return (_lines(text, self._text_widths[number]) if number in self._text_widths else []) or [text]
 
     def set_look(self, look: Look) -> None:
         self.model.look, theme, palette, role = look, look.theme, self.palette(), QPalette.ColorRole
@@ -210,31 +241,41 @@ class TableView(QWidget):
         self.hovered.emit(f"{self.model.columns[index.column()].name}: {index.data()}")
 
 
-def _column_sizes(titles: Sequence[str], bodies: Sequence[int], room: int) -> list[tuple[float, float]]:
+def _column_sizes(
+    titles: Sequence[str], least_bodies: Sequence[int], bodies: Sequence[int], room: int
+) -> list[tuple[float, float]]:
     """For each column its least width, with its title wrapped, and the width that it wants."""
     sizes: list[tuple[float, float]] = []
-    for title, body in zip(titles, bodies, strict=True):
-        head = max(map(text_width, _wrapped(title, text_width(title) / 2.5).split("\n")))
+    for title, least, body in zip(titles, least_bodies, bodies, strict=True):
+        head = max(map(text_width, _lines(title, text_width(title) / 2.5)), default=0)
         most = room - sizes[0][0] if sizes else room * 0.6
-        sizes.append((min(max(body, head) + _PADDING, most), min(max(body, text_width(title)) + _PADDING, most)))
+        sizes.append((min(max(least, head) + _PADDING, most), min(max(body, text_width(title)) + _PADDING, most)))
     return sizes
 
 
-def _shared(group: Sequence[int], sizes: Sequence[tuple[float, float]], room: int) -> dict[int, float]:
+def _shared(group: Sequence[int], sizes: Sequence[tuple[float, float]], room: int, is_alone: bool) -> dict[int, float]:
     """The widths of a block's columns. The first is alike in every block, and none is much wider than it wants."""
-    others = [sizes[n] for n in group[1:]]
-    room_left = min(room - sizes[0][0], sum(wanted + _PADDING / 2 for _, wanted in others))
-    return dict(zip(group, [sizes[0][0], *(share_width(others, room_left) if others else ())], strict=True))
+    own = [sizes[n] if n or is_alone else (sizes[0][0], sizes[0][0]) for n in group]
+    widths = share_width(own, min(room, sum(wanted for _, wanted in own)))
+    spare = min((room - sum(widths)) / len(group), _PADDING / 2)
+    return {n: width + (spare if n or is_alone else 0) for n, width in zip(group, widths, strict=True)}
 
 
-def _wrapped(title: str, width: float) -> str:
+def _halved_width(text: str) -> int:
+    """The least width of a text on two lines. A short one stays on one."""
+    words = text.split() if len(text) > _UNBROKEN else [text]
+    halves = ((" ".join(words[:at]), " ".join(words[at:])) for at in range(len(words)))
+    return min((max(map(text_width, pair)) for pair in halves), default=0)
+
+
+def _lines(text: str, width: float) -> list[str]:
     lines: list[str] = []
-    for word in title.split():
+    for word in text.split():
         if lines and text_width(f"{lines[-1]} {word}") <= width:
             lines[-1] += f" {word}"
         else:
             lines.append(word)
-    return "\n".join(lines)
+    return lines
 
 
 class TableModel(QAbstractTableModel):

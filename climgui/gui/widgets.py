@@ -302,6 +302,9 @@ class FoldedNote(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._fit()
 
+    def text(self) -> str:
+        return self.line.text()
+
     def show_text(self, text: str) -> None:
         self.line.setText(text)
         self.whole.setText(breakable(text))

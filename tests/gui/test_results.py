@@ -260,6 +260,7 @@ def test_many_results_and_the_data_stay_in_sight(with_result):
         user.workspace.add_result(open_result(user.workspace.result.result, f"Weather, shift temperature {number}"))
     user.settle()
     assert tabs.tabRect(0).left() == 0 and tabs.tabRect(11).right() < tabs.width()
+    assert [tabs.tabText(tab) for tab in (0, 4)] == ["Data", "4: Weather 2"]
     user.choose(tabs.list_button, "4: Weather, shift temperature 2")
     user.click(tabs.tabButton(4, tabs.ButtonPosition.RightSide))
     assert 4 not in [entry.number for entry in user.workspace.results]

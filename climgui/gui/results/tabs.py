@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QMenu, QTabBar, QToolButton, QWidget
+from PySide6.QtGui import QIcon, QResizeEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QToolButton, QWidget
 
 from climgui.gui.open_results import OpenResult
 from climgui.gui.theme import icon
-from climgui.gui.widgets import escape_mnemonics, holder, row, tip, tool
+from climgui.gui.widgets import escape_mnemonics, holder, row, text_width, tip, tool
 from climgui.gui.workspace import PendingRun, Workspace
 
-_LEAST_WIDTH, _WIDEST = 64, 380
+_LEAST_WIDTH, _WIDEST, _MARGINS = 56, 380, 44
 _CROSS = QTabBar.ButtonPosition.RightSide
 _ROOMY = 4  # results, past which only the current tab has its cross
 
@@ -44,6 +45,7 @@ class ResultTabs(QTabBar):
 
     def with_list(self) -> QWidget:
         """The tabs, with the button that lists them at their end."""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         line = row(self, self.list_button, spacing=0)
         line.setStretch(0, 1)
         return holder(line)
@@ -60,14 +62,30 @@ class ResultTabs(QTabBar):
         return super().tabSizeHint(tab).boundedTo(QSize(_WIDEST, 1000))
 
     def minimumTabSizeHint(self, tab: int) -> QSize:
-        """Down to its number, and past that the tabs scroll. A name loses its middle: its end says how it differs."""
-        return self.tabSizeHint(tab).boundedTo(QSize(_LEAST_WIDTH, 1000))
+        """Only tabs that are wider than their share give way, down to their number. Past that, the tabs scroll."""
+        share = max(self.width() // (self.count() + 1), _LEAST_WIDTH)
+        return self.tabSizeHint(tab).boundedTo(QSize(share, 1000)) if tab else self.tabSizeHint(tab)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._name_tabs()
+        super().resizeEvent(event)
+
+    def _name_tabs(self) -> None:
+        """Whole names where they all fit."""
+        results = [held for held in self._held if isinstance(held, OpenResult)]
+        names = [entry.name for entry in results]
+        if sum(text_width(name) + _MARGINS for name in ("Data", *names)) > self.width():
+            names = [f"{entry.number}: {_short_title(entry, results)}" for entry in results]
+        for tab, name in enumerate(map(escape_mnemonics, names), 1):
+            if self.tabText(tab) != name:
+                self.setTabText(tab, name)
 
     def _fill_list(self) -> None:
         menu = self.list_button.menu()
         menu.clear()
-        for tab in range(self.count()):
-            action = menu.addAction(self.tabText(tab), partial(self.setCurrentIndex, tab))
+        for tab, held in enumerate(self._held):
+            name = escape_mnemonics(held.name) if isinstance(held, OpenResult) else self.tabText(tab)
+            action = menu.addAction(name, partial(self.setCurrentIndex, tab))
             action.setCheckable(True)
             action.setChecked(tab == self.currentIndex())
 
@@ -99,6 +117,7 @@ class ResultTabs(QTabBar):
                 self._add(entry.name, "\n".join([entry.name, *entry.settings.values()]))
             for run in workspace.pending:
                 self._add(f"{run.title}…", "Running")
+        self._name_tabs()
         self.setVisible(len(self._held) > 1)
         self.list_button.setVisible(len(workspace.results) > 2)
         self._follow()
@@ -133,3 +152,16 @@ class ResultTabs(QTabBar):
             cross.setFixedSize(20, 18)
             cross.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self.setTabButton(tab, _CROSS, cross)
+
+
+def _short_title(entry: OpenResult, results: Sequence[OpenResult]) -> str:
+    """Up to its first word of letters, and then the words that the most like title of that analysis lacks."""
+    words = _words(entry.title)
+    lead = next((at for at, word in enumerate(words, 1) if word[0].isalpha()), len(words))
+    alike = [set(_words(each.title)) for each in results if each.result.analysis == entry.result.analysis]
+    own = [[word for word in words[lead:] if word not in other] for other in alike if other != set(words)]
+    return " ".join([*words[:lead], *min(own, key=len, default=[])])
+
+
+def _words(title: str) -> list[str]:
+    return title.replace(", ", " ").split()

@@ -215,3 +215,12 @@ def test_a_wide_table_goes_on_below_and_sorts_as_one(widget, qtbot, rows):
         assert len(blocks) > 1 and {each[0] for each in shown} == {0} and not flaws_in(widget)
         assert [number for each in shown for number in each[1:]] == list(range(1, 16))
         assert blocks[0].model().index(0, 0).data() == f"site {rows - 1}"
+
+
+def test_text_wraps_where_that_keeps_a_table_in_one_block(widget, qtbot):
+    widget.resize(400, 300)
+    texts = ["Variation between the years", "Means"]
+    widget.show_view(Table("Checks", {"Statistic": texts, "Worst case": texts, "Synthetic": np.array([1.0, 2.0])}))
+    qtbot.wait(20)
+    cells = widget.table.cells
+    assert not cells.isColumnHidden(2) and cells.rowHeight(0) > cells.rowHeight(1) and not flaws_in(widget)
