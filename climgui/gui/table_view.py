@@ -34,6 +34,7 @@ from climgui.plotting.surface import Look
 from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone, share_width, side_by_side
 
 _PADDING, _CHIP, _ANY_HEIGHT = 20, 24, 2**24 - 1
+_MOST_BLOCKS = 12  # each takes some milliseconds to make
 _UNBROKEN = 10  # characters
 _SHORT, _BLOCK_ROWS = 60, 12  # rows; each block of a longer table shows this many, and scrolls by itself
 Index = QModelIndex | QPersistentModelIndex
@@ -161,13 +162,13 @@ class TableView(QWidget):
                 room -= bar  # each block has a scroll bar too
                 sizes = _column_sizes(titles, self._bodies, self._bodies, room)
         groups = side_by_side([least for least, _ in sizes], room)
-        by_block = [_shared(group, sizes, room, is_alone=len(groups) == 1) for group in groups]
+        by_block = [_shared(group, sizes, room, is_alone=len(groups) == 1) for group in groups[:_MOST_BLOCKS]]
         every = {number: width - _PADDING for widths in by_block for number, width in widths.items()}
-        model.set_titles(["\n".join(_lines(title, every[number])) for number, title in enumerate(titles)])
+        model.set_titles(["\n".join(_lines(title, every.get(number, room))) for number, title in enumerate(titles)])
         self._text_widths = every if wraps else {}
         if wraps and model.table.clusters is not None:
             self._text_widths[0] -= _CHIP
-        while len(self.blocks) < len(groups):
+        while len(self.blocks) < len(by_block):
             self._add_block()
         for block, widths in zip_longest(self.blocks, by_block):
             block.setVisible(widths is not None)
@@ -176,6 +177,8 @@ class TableView(QWidget):
         self._stack.setAlignment(_Align.AlignTop if groups[1:] else _Align(0))
         self._fit_rows()
         more = " (more columns below)" if groups[1:] else ""
+        if len(every) < len(titles):
+            more = f" ({len(every):,} of {len(titles):,} columns: copy or save it for all)"
         widgets.show_text(self._title, (model.table.title + more).strip())
 
     def _fit_block(self, block: QTableView, widths: Mapping[int, float], is_alone: bool) -> None:
