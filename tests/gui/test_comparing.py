@@ -20,6 +20,10 @@ def two_runs(user, tmp_path):
     return first, user.run()
 
 
+def _days(data):
+    return (data["episode_end"] - data["episode_start"]).values // 86400
+
+
 def test_unnamed_types_are_paired_by_their_maps_in_every_view(user, two_runs):
     user.menu("Result", "Compare")
     dialog = user.dialog(CompareDialog)
@@ -28,11 +32,12 @@ def test_unnamed_types_are_paired_by_their_maps_in_every_view(user, two_runs):
     dialog.pane.choose("table")
     user.settle()
     table = dialog.pane.canvas.view
-    assert table.columns["Type"] == ["A 0, B 2", "A 1, B 0", "A 2, B 1"] and "0 with 2" in dialog.note.text()
-    early, late = (
-        np.bincount(run.data["episode_label"], run.data["episode_end"] - run.data["episode_start"]) for run in two_runs
-    )
-    np.testing.assert_allclose(table.columns["Days (%)"], 100 * (late[[2, 0, 1]] / late.sum() - early / early.sum()))
+    early, late = (np.repeat(run.data["episode_label"].values, _days(run.data)) for run in two_runs)
+    partners = [int(late[early[-len(late) :] == k][0]) for k in range(3)]  # by the days that both classified
+    assert partners != [0, 1, 2] and f"0 with {partners[0]}" in dialog.note.text()
+    assert table.columns["Type"] == [f"A {k}, B {partner}" for k, partner in enumerate(partners)]
+    change = [100 * ((late == partner).mean() - (early == k).mean()) for k, partner in enumerate(partners)]
+    np.testing.assert_allclose(table.columns["Days (%)"], change)
     dialog.pane.choose("types")
     user.settle()
     assert [panel.title for panel in dialog.pane.canvas.view.views] == table.columns["Type"]
