@@ -25,7 +25,6 @@ from climgui.stats.jit import kernel
 FEWEST_MODEL_YEARS = 3
 _MOST_MODEL_YEARS = 300  # a large ensemble's further years would add only periods longer than its members
 _RAMP = 30  # days over which one season's level gives way to the next
-_LEAK = _RAMP / 8 / 91  # the share of a season's mean change that comes from each neighbour
 _PIECES = 6  # of a season, among which the weather's own variation is measured
 _SHARES = (-0.8, 2.0)  # the least and most that a level adds to a skewed column
 _GAINS = (0.4, 3.0)
@@ -65,8 +64,13 @@ class SeasonPeriods:
         if self.parts == 1:
             return levels.T[:, period]
         neighbour = np.clip(period + np.where(position < 0.5, -1, 1), 0, self.count - 1)
-        weight = np.maximum(0.5 - np.minimum(position, 1 - position) * 91 / _RAMP, 0)
+        weight = _of_neighbour(position)
         return levels.T[:, period] * (1 - weight) + levels.T[:, neighbour] * weight
+
+
+def _of_neighbour(position: np.ndarray) -> np.ndarray:
+    """The share of a day's level that comes from the nearer of the seasons on either side."""
+    return np.maximum(0.5 - np.minimum(position, 1 - position) * 91 / _RAMP, 0)
 
 
 class SlowComponents:
@@ -94,11 +98,21 @@ class SlowComponents:
             sums / np.where(nearly_whole(counts, np.median(counts[counts > 0])), counts, np.nan)
         )
 
-    def part_means(self, steps: np.ndarray) -> np.ndarray:
-        """(part,) the mean of (step,) values in each season of the year."""
-        part, parts = self.periods.period[self.known] % self.periods.parts, self.periods.parts
-        sums, counts = group_sums(part, self.record.by_day(steps)[self.known].mean(axis=1, keepdims=True), parts)
-        return (sums / np.maximum(counts, 1))[:, 0]
+    def part_means(self, daily: np.ndarray) -> np.ndarray:
+        """(part, column) the means of (day, column) values in each season of the year."""
+        parts = self.periods.parts
+        sums, counts = group_sums(self.periods.period[self.known] % parts, daily[self.known], parts)
+        return sums / np.maximum(counts, 1)
+
+    def leaks(self, sensitivities: np.ndarray) -> np.ndarray:
+        """(2, part, column) the share of a season's change that is set by the one before, and by the one after.
+
+        It follows the (day, column) `sensitivities`: a dry season's level does little to the first days of a wet one.
+        """
+        position = self.periods.position[:, None]
+        ramped = sensitivities * _of_neighbour(position)
+        sides = np.array([self.part_means(ramped * side) for side in (position < 0.5, position >= 0.5)])
+        return sides / np.maximum(self.part_means(sensitivities), 1e-300)
 
     @property
     def annual_means(self) -> np.ndarray:
@@ -238,11 +252,17 @@ class SeasonLevels:
     strength: np.ndarray  # (column,) a, in units of `deviation`
     gain: np.ndarray  # (part, column) k
     offset: np.ndarray  # (part, column) keeps the mean where a factor is held within its bounds
+    leaks: np.ndarray  # as `SlowComponents.leaks`
     side_effects: Sequence[SideEffect]
 
     @classmethod
     def fit(
-        cls, slow: SlowComponents, side_effects: Sequence[SideEffect], drawn: np.ndarray, sensitivity: np.ndarray
+        cls,
+        slow: SlowComponents,
+        leaks: np.ndarray,
+        side_effects: Sequence[SideEffect],
+        drawn: np.ndarray,
+        sensitivity: np.ndarray,
     ) -> SeasonLevels:
         """From a pilot run's seasons, as `SeasonSums` gives them."""
         annual = slow.annual_means
@@ -252,7 +272,7 @@ class SeasonLevels:
         deviation = np.sqrt(np.where(np.isnan(variance), drawn.var(axis=0), variance))
         ones, none = np.ones_like(deviation), np.zeros(deviation.shape[1])
         untuned = model.loadings, none, ones, 0 * ones
-        levels = cls(model, slow.skewed, slow.has_level, deviation, drawn.mean(axis=0), *untuned, side_effects)
+        levels = cls(model, slow.skewed, slow.has_level, deviation, drawn.mean(axis=0), *untuned, leaks, side_effects)
         factors = model.factors(len(drawn), np.random.default_rng(0))
         factors = (factors - factors.mean(axis=0)) / factors.std(axis=0)
         wanted = slow.annual_variance()
@@ -268,7 +288,7 @@ class SeasonLevels:
 
     def _match_seasons(self, drawn: np.ndarray, sensitivity: np.ndarray, factors: np.ndarray) -> np.ndarray:
         """Correct k for what the ramps and bounds take away. Returns the seasons as they were before that."""
-        changes = _spread(self._changes(drawn, sensitivity, factors), _LEAK)
+        changes = _spread(self._changes(drawn, sensitivity, factors), *self.leaks)
         made = drawn + sensitivity * changes + self._side_effects(changes)
         self.gain = np.clip(self.gain * self.deviation / np.maximum(np.sqrt(_variance(made[1:-1])), 1e-300), *_GAINS)
         return made
@@ -296,7 +316,7 @@ class SeasonLevels:
         return knots[:, None] if parts == 1 else between_years(knots, range(len(knots)), parts)
 
     def _with_years(self, own: np.ndarray, annual: np.ndarray) -> np.ndarray:
-        yearly = _spread(_spread(own, 0.25), 0.3)
+        yearly = _spread(_spread(own, 0.25, 0.25), 0.3, 0.3)
         return own + np.maximum(self.strength, 0) * self.deviation * annual + np.minimum(self.strength, 0) * yearly
 
     def _changes(self, drawn: np.ndarray, sensitivity: np.ndarray, factors: np.ndarray) -> np.ndarray:
@@ -326,15 +346,13 @@ class SeasonLevels:
         return levels._changes(drawn, sensitivity, factors).reshape(-1, drawn.shape[2])
 
 
-def _spread(seasons: np.ndarray, share: float) -> np.ndarray:
-    """(year, part, column) with a `share` of each season exchanged with either neighbour, if it has any."""
+def _spread(seasons: np.ndarray, before: np.ndarray | float, after: np.ndarray | float) -> np.ndarray:
+    """(year, part, column) where each season takes these shares from the one before and after, if it has any."""
     if seasons.shape[1] == 1:
         return seasons
-    flat = seasons.reshape(-1, seasons.shape[2])
-    mixed = (1 - 2 * share) * flat
-    mixed[1:] += share * flat[:-1]
-    mixed[:-1] += share * flat[1:]
-    return mixed.reshape(seasons.shape)
+    flat = np.pad(seasons.reshape(-1, seasons.shape[2]), ((1, 1), (0, 0)))
+    earlier, later = flat[:-2].reshape(seasons.shape), flat[2:].reshape(seasons.shape)
+    return (1 - before - after) * seasons + before * earlier + after * later
 
 
 def _lacking_covariance(loadings: np.ndarray, resampled: np.ndarray) -> np.ndarray:

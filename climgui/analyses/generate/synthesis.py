@@ -113,16 +113,19 @@ class Synthesis:
 
     def fit_levels(self, drawn: np.ndarray, sensitivity: np.ndarray) -> SeasonLevels:
         """From the seasons of a pilot run, as `season_sums` gives them."""
-        effects, means = [], self.slow.part_means
+        effects = []
         for wind in self.weather.winds:
-            askew = -means(np.sin(2 * np.radians(self.series[wind.direction]))) / 2
+            askew = -np.sin(2 * np.radians(self.series[wind.direction])) / 2
+            steps = np.column_stack([self.series[wind.east], self.series[wind.north], askew])
+            east, north, askew = self.slow.part_means(self.record.by_day(steps).mean(axis=1)).T
             effects += [
-                SideEffect(wind.speed, wind.east, means(self.series[wind.east])),
-                SideEffect(wind.speed, wind.north, means(self.series[wind.north])),
+                SideEffect(wind.speed, wind.east, east),
+                SideEffect(wind.speed, wind.north, north),
                 SideEffect(wind.north, wind.east, askew * wind.scale),
                 SideEffect(wind.east, wind.north, askew / wind.scale),
             ]
-        return SeasonLevels.fit(self.slow, effects, drawn, sensitivity)
+        leaks = self.slow.leaks(self.season_sums.days[:, :, 1].T)
+        return SeasonLevels.fit(self.slow, leaks, effects, drawn, sensitivity)
 
     def with_levels(self, draw: RandomDraw, levels: SeasonLevels | None, random: np.random.Generator) -> RandomDraw:
         if levels is None:
