@@ -216,6 +216,11 @@ def _about_synthetic_levels(source: ShownSource, subject: str) -> Iterator[str]:
             f"Levels beyond {extreme_views.years_text(longest)} are fitted{where}, since counting one takes {TO_COUNT} "
             f"times its period. To count them all, generate {TO_COUNT * periods[-1]:,g} years."
         )
+    if source.data.attrs["kind"] == "record":
+        yield (
+            "Part of a generated series' difference from the record is the generator's own. To measure a change alone, "
+            "compare with a run that has none."
+        )
     level, lower, upper = source.interval("return_level")
     if (outside := periods[((level == lower) | (level == upper)) & (lower < upper)]).size:
         years = ", ".join(f"{period:g}" for period in outside)

@@ -85,7 +85,7 @@ def limit_table(sources: Sources, month: str) -> Table:
     for source in sources:
         at = MONTHS_AND_YEAR.index(month)
         shares = source.interval("overall_limit_share") if at == 12 else source.interval("limit_share")[..., at]
-        columns = {"Limit": [f"{limit.attrs['long_name']} {value:.4g}" for value in limit.to_numpy()]}
+        columns: dict[str, Any] = {"Limit": [f"{limit.attrs['long_name']} {value:.4g}" for value in limit.to_numpy()]}
         columns |= {f"{hours:g} h": interval_texts(shares[:, :, n], 0) for n, hours in enumerate(source["length"])}
         parts.append((source, columns))
     when = "all months" if month == "Year" else month

@@ -123,6 +123,8 @@ def test_realisations_give_a_spread_and_a_level_needs_its_years(record):
     data = result.data.sel(variable="hs", tail="high")
     assert (data["mean_member_low"] < data["mean"]).all()
     assert (data["mean"] < data["mean_member_high"]).all()
+    assert "the generator's own" not in result.summary()
+    assert "the generator's own" in climgui.statistics(record, compare=climgui.generate(record, years=15)).summary()
     assert "Levels beyond 6 years are fitted" in result.summary()
 
 
