@@ -4,6 +4,7 @@ import io
 import re
 from base64 import b64decode
 from html.parser import HTMLParser
+from itertools import takewhile
 
 import numpy as np
 import openpyxl
@@ -18,7 +19,11 @@ from climgui import ClimguiError, Section, Study
 from climgui.analyses.references import cited_in
 from climgui.cli import main
 from climgui.core.errors import Cancelled
+from climgui.core.summaries import parts_of
+from climgui.core.views import Table
 from climgui.io.credits import credits_in
+from climgui.plotting.document import Caption, Document, ReportTable
+from climgui.plotting.report_workbook import write_tables
 
 MARKUP = '"><script>alert(1)</script> & é **b** {nb} {{ 7 * 7 }}'
 CREDITS = {"institution": "Harbour Office", "license": "CC BY 4.0", "references": "https://example.org/buoys/7"}
@@ -76,7 +81,11 @@ def test_a_study_leads_with_its_answers_and_says_what_each_figure_is_of(early, l
     text = text_of(path)
     in_order = [
         *("Berth 7", "An engineer", early.summary()[:40], late.summary()[:40], "Why we asked.", "My remark."),
-        *("Figure 1.", "significant wave height (hs)", "buoy.nc; 56.5°N 3.25°W; 2001-01-01 to 2006-12-31."),
+        *(
+            "Figure 1.",
+            "significant wave height (hs)",
+            "buoy.nc; 56.5°N 3.25°W; 2001-01-01 to 2006-12-31; steps of 1d.",
+        ),
         *("Figure 2.", "wind speed (ws)", "Table 1.", "2007-01-01 to 2012-12-31", "How far to trust it", "Methods"),
         *("Coles, S. (2001)", "Harbour Office", "Cut from all.nc by hand", "CC BY 4.0", CREDITS["references"]),
         "climgui statistics buoy.nc",
@@ -121,15 +130,114 @@ def test_figures_are_in_the_users_style(early, tmp_path):
     assert picture.size == pytest.approx((8.5 / 2.54 * 200,) * 2, abs=1)
 
 
-def test_the_workbook_holds_the_tables_as_numbers(early, late, tmp_path):
-    study = Study([Section(each, figures=["windows", *TABLE]) for each in (early, late)], "=1+1")
-    climgui.save_report(study, tmp_path / "a.xlsx")
+def rows_under(sheet, first):
+    """The table whose first heading is `first`."""
+    rows = list(sheet.values)
+    headings, *rows = rows[next(at for at, row in enumerate(rows) if row[0] == first) :]
+    return [dict(zip(headings, row, strict=True)) for row in takewhile(any, rows)]
+
+
+def test_each_sheet_says_what_it_holds_and_has_numbers(early, late, tmp_path):
+    figures = ["windows", *TABLE, "peaks"]
+    sections = [
+        Section(early, "=2+2", figures=figures),
+        Section(late.restyled(TABLE[0], title="=3+3"), figures=figures),
+    ]
+    climgui.save_report(Study(sections, "=1+1"), tmp_path / "a.xlsx")
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
-    for sheet, result in zip(book, (early, late), strict=False):
-        row = dict(zip(*list(sheet.values)[:2], strict=True))
-        for title, name in (("10 years", "return_level"), ("10 years, to", "return_level_upper")):
-            assert row[title] == pytest.approx(float(result[name].loc["hs", "high", 10]), abs=0.051)
-    assert (book["About"]["B1"].value, book["About"]["B1"].data_type) == ("=1+1", "s")
+    assert book.sheetnames[:3] == ["About", "T1 Return levels, part 1", "T2 Extremes, high hs"]
+    for name, result, period in (("part 1", early, "2001-01-01 to 2006"), ("part 2", late, "2007-01-01 to 2012")):
+        sheet = next(sheet for sheet in book if sheet.title.endswith(f"levels, {name}"))
+        top = " ".join(row[0] for row in list(sheet.values)[:4])
+        assert all(words in top for words in (name.capitalize(), "buoy.nc", period, "steps of 1d"))
+        row = rows_under(sheet, "Variable")[0]
+        for title, figure in (("10 years", "return_level"), ("10 years, to", "return_level_upper")):
+            assert row[title] == pytest.approx(float(result[figure].loc["hs", "high", 10]), abs=0.051)
+    assert book["About"]["B1"].value == "=1+1"
+    assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+
+
+def test_roses_and_scatter_tables_get_sheets_under_their_figures_numbers(tmp_path):
+    times, random = pd.date_range("2001", periods=800), np.random.default_rng(0)
+    hs, tp, direction = random.uniform(0.1, 3.9, 800), random.uniform(4, 9, 800), random.choice([0.0, 90, 90], 800)
+    columns = {"hs (m)": hs, "tp (s)": tp, "wave_direction (degree)": direction}
+    pd.DataFrame(columns, times.rename("time")).to_csv(tmp_path / "sea.csv")
+    section = Section(climgui.statistics(tmp_path / "sea.csv"), figures=["seasonal-cycle", "roses", "scatter"])
+    climgui.save_report([section], tmp_path / "a.xlsx")
+    _, rose, scatter, *_ = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert (rose.title, scatter.title) == ("F2 Roses", "F3 Scatter table")
+    shares = {row["Middle of the sector (°)"]: row["All"] for row in rows_under(rose, "Middle of the sector (°)")}
+    assert shares[90] == pytest.approx(100 * np.mean(direction == 90), abs=0.01)
+    total = 0
+    for row in rows_under(scatter, "Significant wave height (m)"):
+        heights = row.pop("Significant wave height (m)")
+        for periods, parts in row.items():
+            if periods and parts:
+                assert parts == pytest.approx(1e5 * np.mean(within(hs, heights) & within(tp, periods)), abs=1)
+                total += parts
+    assert total == pytest.approx(1e5)
+
+
+def within(values, name):
+    """Of a class such as "1–2" or "≥ 13"."""
+    low, high, *_ = *map(float, re.findall(r"[\d.]+", name)), np.inf
+    return (values >= low) & (values < high)
+
+
+def test_numbers_among_text_become_numbers(tmp_path):
+    columns = {"Name": ["007", "b"], "Share": ["53%", "47%"], "Level": ["9.4 (9.0 to 9.9)*", "too few peaks"]}
+    block = ReportTable(1, Caption("A.", "", "", "A/[b]" * 9), Table("", columns | {"Hold": ["5 of 5", "1 of 2"]}))
+    write_tables(Document("", "", "", "", [], [block]), tmp_path / "a.xlsx", climgui.Progress())
+    first, second = rows_under(openpyxl.load_workbook(tmp_path / "a.xlsx").worksheets[1], "Name")
+    assert [first[name] for name in ("Name", "Share (%)", "Level", "Level, to", "Hold")] == [
+        "007",
+        53,
+        9.4,
+        9.9,
+        "5 of 5",
+    ]
+    assert second["Level"] == "too few peaks"
+
+
+@pytest.fixture(scope="module")
+def pages(early, late, tmp_path_factory):
+    figures = ["windows", "window-table", "return-levels", "diagnostics", "fits", "monthly"]
+    study = Study([Section(early, figures=figures), Section(late, figures=TABLE)], "Berth " * 30, reference="Rev. B")
+    climgui.save_report(study, path := tmp_path_factory.mktemp("pages") / "a.pdf")
+    return PdfReader(path).pages
+
+
+def test_the_summary_has_each_answers_caveats_and_data(pages, early, late):
+    summary = " ".join(pages[0].extract_text().split()).partition("Contents")[0]
+    for text, result in zip(summary.split("Part ")[1:], (early, late), strict=True):
+        answer, trust, _ = parts_of(result.summary())
+        assert trust and all(line in text for line in (answer, *trust, "steps of 1d"))
+
+
+def test_pages_are_filled_and_the_contents_lead_to_them(pages):
+    for page in pages[:-1]:
+        heights = []
+        page.extract_text(visitor_text=lambda text, at, own, *_: heights.append(text.strip() and at[5] + own[5]))  # noqa: B023
+        assert min(y for y in heights if y and y > 50) < 0.4 * page.mediabox.height  # above the footer
+    texts = [page.extract_text() for page in pages]
+    assert all("Rev. B" in text and "…" not in text for text in texts)
+    for heading in ("Methods", "Data and credits"):
+        number = next(at for at, text in enumerate(texts, 1) if at > 2 and f"\n{heading}\n" in f"\n{text}")
+        lines = (line for page in pages[:2] for line in page.extract_text(extraction_mode="layout").splitlines())
+        assert any(re.fullmatch(rf"\s*{heading}\s+{number}\s*", line) for line in lines)
+
+
+def test_figures_are_vectors(pages):
+    assert not any(page.images for page in pages)
+    assert any("Return period (years)" in page.extract_text() for page in pages)
+
+
+def test_only_a_report_with_a_map_credits_coastlines(pages, tmp_path):
+    assert not any("Natural Earth" in page.extract_text() for page in pages)
+    mapped = climgui.statistics(climgui.example("pressure"), period="2001/2001", resample="month")
+    climgui.save_report([mapped], tmp_path / "a.html")
+    assert "Natural Earth" in text_of(tmp_path / "a.html")
+    assert "steps of 1 month, resampled from 1d" in text_of(tmp_path / "a.html")
 
 
 def test_the_command_writes_each_kind_from_saved_results(late, folder, tmp_path, monkeypatch, capsys):

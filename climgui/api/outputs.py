@@ -139,25 +139,25 @@ def save_report(
     inputs = [name for each in results for name in each.provenance.paths()]
     inputs += [str(each.path) for each in results if each.path]
     check_targets(with_sidecars([path]), inputs, overwrite)
-    document = compose(study, folder_of(path), progress.part(0, 0.7), draws=suffix != ".xlsx")
+    document = compose(study, folder_of(path), progress.part(0, 0.1))
     progress.check()
     if suffix == ".xlsx":
         from climgui.plotting.report_workbook import write_tables
 
         first, *others = (new_record(each, folder_of(path)) for each in results)
         with replacing(sidecar_path(path)) as beside, replacing(path, inputs) as temporary:
-            write_tables(document, temporary, progress.part(0.7, 1))
+            write_tables(document, temporary, progress.part(0.1, 1))
             write_sidecar(first | {"others": others}, temporary, beside)
     elif suffix == ".pdf":
         from climgui.plotting.report_pdf import write_pdf
 
         with replacing(path, inputs) as temporary:
-            write_pdf(document, temporary, progress.part(0.7, 1))
+            write_pdf(document, temporary, progress.part(0.1, 1))
     else:
         from climgui.plotting.report import write_html
 
         with replacing(path, inputs) as temporary:
-            write_html(document, temporary)
+            write_html(document, temporary, progress.part(0.1, 1))
 
 
 def report_target(name: str | Path) -> Path:

@@ -163,10 +163,12 @@ def _add_report(parser: Parser) -> None:
     add("-o", "--output", action="append", required=True, metavar="OUT", help=kinds)
     add("--title", metavar="TEXT", help="The report's title.")
     add("--author", metavar="TEXT", help="Who it is by.")
+    add("--reference", metavar="TEXT", help="Such as the client, document number and revision.")
     add("--text", metavar="TEXT", help="The introduction.")
     add("--text-file", metavar="FILE", help="Take the introduction from this text file.")
     of_one: dict[str, Any] = {"nargs": 2, "action": "append", "default": []}
     add("--heading", metavar=("N", "TEXT"), help="The heading of the Nth result, from 1.", **of_one)
+    add("--summary", metavar=("N", "TEXT"), help="Your wording of its answer, for the Summary.", **of_one)
     add("--comment", metavar=("N", "TEXT"), help="Your own text about the Nth result.", **of_one)
     add("--show", metavar=("N", "NAME,..."), help="Its figures and tables. Left out: the main ones.", **of_one)
     add("--all-figures", action="store_true", help="Add every other figure and table, as an appendix.")

@@ -10,7 +10,7 @@ from climgui.analyses.run import load
 from climgui.api.outputs import report_target, save_report
 from climgui.cli.commands import progress_bar
 from climgui.core.errors import ClimguiError
-from climgui.core.study import Section, Study, planned_study
+from climgui.core.study import STUDY_TEXTS, Section, Study, planned_study
 from climgui.io.projects import PROJECT_SUFFIX, load_project
 from climgui.io.targets import check_targets, with_sidecars
 
@@ -19,9 +19,7 @@ def report(arguments: Namespace) -> None:
     targets = [report_target(name) for name in arguments.output]
     studies = [_study_in(name) for name in arguments.saved]
     sections = [section for study in studies for section in study.sections()]
-    texts = {
-        name: next(filter(None, (getattr(each, name) for each in studies)), "") for name in ("title", "author", "text")
-    }
+    texts = {name: next(filter(None, (getattr(each, name) for each in studies)), "") for name in STUDY_TEXTS}
     texts |= {name: getattr(arguments, name) for name in texts if getattr(arguments, name) is not None}
     if arguments.text_file:
         texts["text"] = _text_in(Path(arguments.text_file))
@@ -46,11 +44,8 @@ def _study_in(name: str) -> Study:
     if project.damaged:
         raise ClimguiError(" ".join(project.damaged.values()))
     tabs = dict(enumerate(project.state.get("results", ())))
-    titled = [
-        (tabs.get(at, {}).get("number", at + 1), tabs.get(at, {}).get("title", ""), result)
-        for at, result in enumerate(project.results)
-    ]
-    return planned_study(project.state.get("report", {}), titled)
+    numbered = [(tabs.get(at, {}).get("number", at + 1), result) for at, result in enumerate(project.results)]
+    return planned_study(project.state.get("report", {}), numbered)
 
 
 def _text_in(path: Path) -> str:
@@ -64,7 +59,7 @@ def _text_in(path: Path) -> str:
 
 def _as_typed(sections: list[Section], arguments: Namespace) -> list[Section]:
     sections = list(sections)
-    for flag, field in (("heading", "title"), ("comment", "text"), ("show", "figures")):
+    for flag, field in (("heading", "title"), ("summary", "summary"), ("comment", "text"), ("show", "figures")):
         for number, text in getattr(arguments, flag):
             if number not in map(str, range(1, len(sections) + 1)):
                 raise ClimguiError(

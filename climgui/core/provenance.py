@@ -41,6 +41,7 @@ class InputRecord:
     # For reports, which may be written without the files. Earlier releases kept none of these.
     place: str = ""
     period: str = ""
+    step: str = ""  # as stored, before any resampling
     long_names: dict[str, str] = field(default_factory=dict)  # by selected variable
     credits: dict[str, str] = field(default_factory=dict)  # the files' institution, licence and so on
 

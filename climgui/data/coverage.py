@@ -1,4 +1,4 @@
-"""The variables, place and period of a selection, in words for captions. No value is read."""
+"""The variables, place, period and step of a selection, in words for captions. No value is read."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from climgui.cf.calendars import format_times
 from climgui.cf.quantities import long_name_of
+from climgui.cf.time_axis import Frequency
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import latitude_text, listed, longitude_text
 from climgui.core.progress import Progress
@@ -22,13 +23,14 @@ _MOST_VARIABLES, _MOST_SITES = 50, 4
 
 
 def coverage(source: Source, selection: Selection) -> dict[str, Any]:
-    """`place`, `period` and `long_names`, as an `InputRecord` holds them."""
+    """`place`, `period`, `step` and `long_names`, as an `InputRecord` holds them."""
     source = source.defining(selection)
     known = source.variables | source.derived
     names = [name for name in source.variables_of(selection) if name in known][:_MOST_VARIABLES]
     return {
         "place": _place(source, selection),
         "period": _period(source, selection, names),
+        "step": _step(source, names),
         "long_names": {name: long_name_of(known[name].attrs, name) for name in names},
     }
 
@@ -62,6 +64,13 @@ def _place(source: Source, selection: Selection) -> str:
     if east - west > 340:
         return f"{mean}{latitude_text(south)} to {latitude_text(north)}"
     return mean + _box(south, north, west, east)
+
+
+def _step(source: Source, names: list[str]) -> str:
+    """Variables from several files may each have their own."""
+    axes = {len(times): times for times in map(source.times_of, names)} or {0: source.times}
+    steps = {Frequency.of(times, source.calendar) for times in axes.values() if len(times) > 1}
+    return " and ".join(dict.fromkeys(map(str, sorted(steps))))
 
 
 def _period(source: Source, selection: Selection, names: list[str]) -> str:

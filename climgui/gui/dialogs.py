@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
 
@@ -43,6 +43,13 @@ def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> N
     show_dialog(_file_dialog(parent, title, "", QFileDialog.FileMode.Directory, lambda paths: then(paths[0])))
 
 
+def ask_target_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    """One to save into."""
+    show_dialog(
+        _file_dialog(parent, title, "", QFileDialog.FileMode.Directory, lambda paths: then(paths[0]), saves=True)
+    )
+
+
 def ask_target(
     parent: QWidget,
     title: str,
@@ -60,7 +67,7 @@ def ask_target(
         ask_to_replace(parent, existing, lambda: then(path))
 
     first = next(iter(suffixes.values()))
-    dialog = _file_dialog(parent, title, ";;".join(suffixes), QFileDialog.FileMode.AnyFile, chosen)
+    dialog = _file_dialog(parent, title, ";;".join(suffixes), QFileDialog.FileMode.AnyFile, chosen, saves=True)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # Qt takes the `.5C` of `run 1.5C` for a suffix, and so would ask about another file than is written.
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
@@ -79,19 +86,35 @@ def ask_to_replace(parent: QWidget, existing: Sequence[Path], then: Callable[[],
 
 
 def _file_dialog(
-    parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+    parent: QWidget,
+    title: str,
+    kinds: str,
+    mode: QFileDialog.FileMode,
+    then: Callable[[list[Path]], object],
+    saves: bool = False,
 ) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, filter=kinds)
-    dialog.setDirectory(read_setting("folder", "."))
+    dialog.setDirectory(_folder_to_save_in() if saves else read_setting("folder", "."))
     dialog.setFileMode(mode)
 
     def chosen() -> None:
         paths = [Path(name) for name in dialog.selectedFiles()]
         remember_setting("folder", str(paths[0].parent))
+        if saves:
+            remember_setting("save_folder", str(paths[0].parent))
         then(paths)
 
     dialog.accepted.connect(chosen)
     return dialog
+
+
+def _folder_to_save_in() -> str:
+    """The last that was used, unless it cannot be written, as is common where data are kept."""
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    folders = (read_setting("folder", "."), read_setting("save_folder", ""), documents)
+    # An administrator has access to all, but a folder that is marked read-only is still not meant for results.
+    writable = (name for name in folders if os.access(name, os.W_OK) and Path(name).stat().st_mode & 0o222)
+    return next(writable, str(Path.home()))
 
 
 def ask(

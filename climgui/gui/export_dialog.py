@@ -1,23 +1,27 @@
-"""Asking how series are to be laid out in their files."""
+"""Asking how series are to be laid out in their files, and showing what that gives."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.options import options_of
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Failure, failure_of
-from climgui.gui.widgets import ScrollArea, button, column, row
+from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
 from climgui.io.export_options import ExportOptions
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from climgui.io.export_preview import ExportPreview
+
+_SIZE = QSize(760, 500)
 
 
 @dataclass(frozen=True)
@@ -57,17 +61,44 @@ class ExportDialog(QDialog):
         self.form.set_values(values)
         self.save_button = button("&Save…", self._choose, "primary")
         buttons = row(None, button("Cancel", self.reject), self.save_button)
-        self.setLayout(column(ScrollArea(column(self.form, None, margin=4)), buttons, margin=12))
-        self.resize(480, 340)
+        self.contents, self.gaps = label("Looking at the data…", wrap=True), label(role="notice", wrap=True)
+        self.gaps.hide()
+        self.preview = QTableWidget()
+        self.preview.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.preview.setWordWrap(False)
+        self.preview.setAccessibleName("The first rows")
+        self.preview.setTabKeyNavigation(False)
+        self.preview.verticalHeader().hide()
+        self.preview.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.preview.setFixedHeight(8 * self.fontMetrics().lineSpacing() + 30)
+        what = column(label(title, "heading", wrap=True), self.contents, self.gaps, self.preview, margin=4)
+        self.setLayout(column(what, ScrollArea(column(self.form, None, margin=4)), buttons, margin=12))
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+
+    def show_preview(self, preview: ExportPreview) -> None:
+        self.form.show_problem(None)
+        show_text(self.contents, preview.contents)
+        show_text(self.gaps, preview.gaps)
+        self.preview.setColumnCount(len(preview.columns))
+        self.preview.setRowCount(max((len(cells) for _, cells in preview.columns), default=0))
+        self.preview.setHorizontalHeaderLabels([heading for heading, _ in preview.columns])
+        for across, (_, cells) in enumerate(preview.columns):
+            for down, text in enumerate(cells):
+                self.preview.setItem(down, across, QTableWidgetItem(text))
+        self.preview.resizeColumnsToContents()
 
     def show_problem(self, problem: Failure) -> None:
         self.form.show_problem(problem)
 
-    def _choose(self) -> None:
-        self.form.commit()
-        if self.form.problems:
-            return
+    def options(self) -> ExportOptions | None:
+        """`None` while a field is wrong, which it then shows."""
         try:
-            self.chosen.emit(ExportOptions(**self.form.values()))
+            return None if self.form.problems else ExportOptions(**self.form.values())
         except ClimguiError as error:
             self.show_problem(failure_of(error))
+            return None
+
+    def _choose(self) -> None:
+        self.form.commit()
+        if options := self.options():
+            self.chosen.emit(options)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 import climgui
 from climgui.core.formatting import listed
@@ -17,22 +18,23 @@ from climgui.core.result import Export, Result
 from climgui.core.study import Study
 from climgui.core.views import View
 from climgui.data.inputs import Input, as_paths
-from climgui.gui.dialogs import ask_folder, ask_target, ask_to_replace, show_dialog
+from climgui.gui.dialogs import ask_target, ask_target_folder, ask_to_replace, show_dialog
 from climgui.gui.export_dialog import ExportDialog, SeriesOutline, outline_of
 from climgui.gui.figure_dialog import FiguresDialog
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.open_results import OpenResult
 from climgui.gui.open_sources import ADDED, files_of
-from climgui.gui.report_dialog import ReportDialog
+from climgui.gui.report_dialog import FORMATS, ReportDialog
 from climgui.gui.workspace import Workspace
 from climgui.io.export_options import ExportOptions
 
 if TYPE_CHECKING:
     import xarray as xr
 
+    from climgui.io.export_preview import ExportPreview
+
 _DATA = {"csv": "CSV table", "xlsx": "Excel workbook", "nc": "NetCDF"}
 _SHELL_NAMES = {"posix": "bash or zsh", "cmd": "cmd", "powershell": "PowerShell"}
-_REPORTS = {"pdf": "PDF", "html": "Web page", "xlsx": "Excel workbook"}
 
 
 class SaveCommands:
@@ -42,10 +44,12 @@ class SaveCommands:
 
     def save_whole(self, entry: OpenResult) -> None:
         """As a file that can be opened again."""
-        self._ask_for_file(entry.shown, None, f"{entry.result.analysis}-{entry.number}", {"nc": _DATA["nc"]})
+        self._ask_for_file(
+            "The whole result", entry.shown, None, f"{entry.result.analysis}-{entry.number}", {"nc": _DATA["nc"]}
+        )
 
     def save_workbook(self, entry: OpenResult) -> None:
-        self._ask_for_file(entry.shown, None, f"{entry.result.analysis}-tables", {"xlsx": _DATA["xlsx"]})
+        self._ask_for_file("All tables", entry.shown, None, f"{entry.result.analysis}-tables", {"xlsx": _DATA["xlsx"]})
 
     def save_export(self, entry: OpenResult, export: Export) -> None:
         result, name = entry.shown, f"{entry.result.analysis}-{export.name}"
@@ -75,20 +79,34 @@ class SaveCommands:
 
         def done(prepared: tuple[Result, xr.Dataset, SeriesOutline | None]) -> None:
             result, data, outline = prepared
-            then = partial(self._ask_for_file, result, export, name, _DATA, data)
+            then = partial(self._ask_for_file, title, result, export, name, _DATA, data)
             if outline:
-                self._show_export_dialog(title, data, outline, then)
+                self._show_export_dialog(title, result, data, outline, then)
             else:
                 then()
 
         self._workspace.jobs.start("Preparing to save", work, done)
 
     def _show_export_dialog(
-        self, title: str, data: xr.Dataset, outline: SeriesOutline, then: Callable[[ExportOptions], None]
+        self,
+        title: str,
+        result: Result,
+        data: xr.Dataset,
+        outline: SeriesOutline,
+        then: Callable[[ExportOptions], None],
     ) -> None:
         alike = (*outline.columns, outline.splits)
         dialog = ExportDialog(self._window, title, outline, self._last_options.get(alike, {}))
-        trying = LatestRequest(self._workspace.jobs)
+        trying, looking = LatestRequest(self._workspace.jobs), LatestRequest(self._workspace.jobs)
+
+        def look(options: ExportOptions, _: Progress) -> ExportPreview:
+            from climgui.io.export_preview import preview_of
+
+            return preview_of(result, data, options)
+
+        def preview() -> None:
+            if options := dialog.options():
+                looking.request(partial(look, options), dialog.show_preview, dialog.show_problem)
 
         def attempt(options: ExportOptions, _: Progress) -> ExportOptions:
             from climgui.io.handover import check_options
@@ -102,11 +120,15 @@ class SaveCommands:
             then(options)
 
         dialog.chosen.connect(lambda options: trying.request(partial(attempt, options), accept, dialog.show_problem))
+        dialog.form.edited.connect(preview)
         dialog.finished.connect(lambda: trying.cancel())
+        dialog.finished.connect(lambda: looking.cancel())
+        preview()
         show_dialog(dialog)
 
     def _ask_for_file(
         self,
+        title: str,
         result: Result,
         export: str | None,
         name: str,
@@ -136,28 +158,61 @@ class SaveCommands:
             save = partial(self._save, path, write)
             self._workspace.jobs.start("", existing, lambda files: ask_to_replace(self._window, files, save))
 
-        ask_target(self._window, "Save data", name, kinds, chosen, confirm=False)
+        ask_target(self._window, f"Save: {title}", name, kinds, chosen, confirm=False)
 
     def save_report(self, entry: OpenResult) -> None:
-        def choose_file(study: Study, format: str) -> None:
-            def write(path: Path, progress: Progress) -> None:
-                climgui.save_report(study, path, progress, overwrite=True)
-
-            def chosen(path: Path) -> None:
-                def existing(_: Progress) -> list[Path]:
-                    from climgui.io.targets import files_at_risk
-
-                    return files_at_risk([path])
-
-                save = partial(self._save, path, write)
-                self._workspace.jobs.start("", existing, lambda files: ask_to_replace(self._window, files, save))
-
-            name, kinds = study.title[:60] or "report", {format: _REPORTS[format]}
-            ask_target(self._window, "Save the report", name, kinds, chosen, confirm=False)
-
         dialog = ReportDialog(self._window, self._workspace, entry)
-        dialog.save_requested.connect(choose_file)
+        dialog.save_requested.connect(partial(self._ask_for_report, dialog))
         show_dialog(dialog)
+
+    def _ask_for_report(self, dialog: ReportDialog, study: Study, formats: list[str]) -> None:
+        """One name serves for all the formats."""
+
+        def chosen(path: Path) -> None:
+            if (stem := path.with_suffix("")).suffix.lower()[1:] in FORMATS:  # typed with another kind's ending
+                path = stem
+            paths, inputs = [path.with_suffix(f".{format}") for format in formats], self._inputs()
+
+            def existing(_: Progress) -> list[Path]:
+                from climgui.io.targets import files_at_risk
+
+                inputs.protect(paths)
+                return files_at_risk(paths)
+
+            def confirm(files: list[Path]) -> None:
+                ask_to_replace(self._front(dialog), files, partial(self._write_report, dialog, study, paths))
+
+            self._workspace.jobs.start("", existing, confirm, partial(self._report_failed, dialog))
+
+        kinds = {formats[0]: FORMATS[formats[0]]}
+        ask_target(dialog, "Save the report", study.title[:60] or "report", kinds, chosen, confirm=False)
+
+    def _write_report(self, dialog: ReportDialog, study: Study, paths: list[Path]) -> None:
+        def work(progress: Progress) -> str:
+            for done, path in enumerate(paths):
+                share = progress.part(done / len(paths), (done + 1) / len(paths))
+                climgui.save_report(study, path, share, overwrite=True)
+            return ". ".join([f"Saved {listed(paths, 1)}", *progress.notes])
+
+        def done(news: str) -> None:
+            self._workspace.told.emit(news)
+            if isValid(dialog):
+                dialog.status.show_saved(paths)
+
+        title, failed = f"Saving {listed(path.name for path in paths)}", partial(self._report_failed, dialog)
+        job = self._workspace.jobs.start(title, work, done, failed, must_finish=True)
+        if isValid(dialog):
+            dialog.status.follow(job)
+
+    def _report_failed(self, dialog: ReportDialog, problem: str) -> None:
+        """The dialog may have been closed meanwhile."""
+        if isValid(dialog):
+            dialog.status.show_problem(problem)
+        else:
+            self._workspace.jobs.failed.emit(problem)
+
+    def _front(self, dialog: QWidget) -> QWidget:
+        return dialog if isValid(dialog) else self._window
 
     def save_figure(self, view: View, name: str, cluster: int | None) -> None:
         """In the view's own style, which names the format."""
@@ -185,7 +240,7 @@ class SaveCommands:
             def chosen(parent: Path) -> None:
                 self._save(_unused_name(parent / f"{entry.result.analysis}-figures"), write)
 
-            ask_folder(self._window, "Where shall the folder of figures go?", chosen)
+            ask_target_folder(self._window, "Where shall the folder of figures go?", chosen)
 
         dialog = FiguresDialog(self._window)
         dialog.chosen.connect(choose_folder)

@@ -19,6 +19,7 @@ from climgui.core.figure_style import FigureStyle, with_style
 from climgui.core.progress import Progress
 from climgui.core.provenance import InputRecord
 from climgui.core.result import Result
+from climgui.core.study import plan_key, with_choices
 from climgui.core.views import Focus
 from climgui.data.inputs import Input
 from climgui.gui.jobs import Failure, Job, Jobs, LatestRequest, failure_of, ignore
@@ -269,7 +270,9 @@ class Workspace(QObject):
         return lambda: self.result and act(self.result)
 
     def rename_result(self, entry: OpenResult, title: str) -> None:
-        entry.title = title.strip() or entry.title
+        if title.strip() not in ("", entry.title):
+            entry.title = title.strip()
+            self.plan_report(with_choices(self.report, plan_key(entry.number, entry.result), name=entry.title))
         self.results_changed.emit()
 
     def relabel(self, entry: OpenResult, change: Callable[[Result], Result]) -> None:

@@ -39,7 +39,7 @@ def save_data(
         others = {each.name: each.build() for each in result.exports() if each.name != first.name}
     files = split_files(data, path, options)
     check_targets(with_sidecars(files), inputs, overwrite)
-    options, main = _with_time_heading(result, data, options), [str(name) for name in result.series() or ()]
+    options, main = with_time_heading(result, data, options), [str(name) for name in result.series() or ()]
     for done, (file, position) in enumerate(files.items()):
         part = shaped(data.isel(position), options, main, is_table(file))
         more = {"split_from": path.name} if position else {}
@@ -64,7 +64,7 @@ def _export(result: Result, name: str | None, of_series: bool) -> Export:
     return offered[name]
 
 
-def _with_time_heading(result: Result, data: xr.Dataset, options: ExportOptions) -> ExportOptions:
+def with_time_heading(result: Result, data: xr.Dataset, options: ExportOptions) -> ExportOptions:
     """`--rename time=datetime` means the heading."""
     renamed = [
         entry for entry in result.provenance.selection.get("rename", ()) if entry.partition("=")[0].strip() == "time"

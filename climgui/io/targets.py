@@ -15,6 +15,7 @@ from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
 
 DATA_SUFFIXES = (".nc", ".csv", ".xlsx")
 _REPORT_MARK = re.compile(rb'<meta name="generator" content="climgui|\xc2\xb7 climgui 0\.1\.0</p>')
+_PDF_MARK = re.compile(rb"/Creator \(climgui( |\\040)")
 _REPORT_HEAD_BYTES = 20_000
 
 
@@ -46,7 +47,7 @@ def written_by_climgui(path: Path) -> bool:
             return record_of_table(path) is not None
         case ".pdf":
             content = path.read_bytes()  # comments and signatures are appended, each with an end of its own
-            return b"/Creator (climgui " in content and content.count(b"\n%%EOF") == 1
+            return bool(_PDF_MARK.search(content)) and content.count(b"\n%%EOF") == 1
         case ".json":
             return read_sidecar(path) is not None
     with path.open("rb") as file:

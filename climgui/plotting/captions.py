@@ -1,4 +1,4 @@
-"""A caption says what is shown, of which variable, and from which data, place and period."""
+"""A caption says what is shown, of which variable, and from which data, place, period and step."""
 
 from __future__ import annotations
 
@@ -9,28 +9,58 @@ from climgui.core.provenance import InputRecord
 from climgui.core.result import Result
 from climgui.core.views import Axis, Chart, Focus, Grid, HeatMap, Map, Offer, Rose, View
 from climgui.data.coverage import chosen_place
+from climgui.plotting.document import Caption
 
-_MOST_VARIABLES = 4
+_MOST_IN_CAPTION, _MOST_VARIABLES = 2, 8  # of more than two, a figure seldom shows all
 
 
-def caption(view: View, offer: Offer, focus: Focus, result: Result, explanation: str = "") -> str:
+def caption(view: View, offer: Offer, focus: Focus, result: Result, explanation: str = "") -> Caption:
     """Without an `explanation` of what is shown, the view's axes give one."""
     record = result.provenance.data
-    title, choices, site, names_variable = view.style.title or view.title or offer.title, [], "", False
+    title, choices, subjects, site = view.style.title or view.title or offer.title, [], [], ""
     for control in offer.controls:
         value = focus.value(control)
         text = f"{value:g}" if isinstance(value, float) else str(value)
         if control.name == "site":
             site = text
         elif control.subjects:
-            choices.append(f"{control.label}: {_with_long_names(text, record)}")
-            names_variable = True
+            subjects.append(text)
+            title, choice = _naming(title, text, record, is_users=bool(view.style.title))
+            choices.append(choice and f"{control.label}: {choice}")
         elif control.slider or not (text in title or "time" in offer.follows):  # a report has no cursor
             choices.append(f"{control.label}: {text}")
-    data = data_in_words(record, site, with_variables=not names_variable)
+    data = data_in_words(record, site, 0 if subjects else _MOST_IN_CAPTION)
     others = [f"With {data_in_words(other)}" for other in _other_inputs(result, offer)]
-    sentences = [title, explanation or _shown(view), *choices, f"Data: {data}", *others]
-    return " ".join(map(_sentence, filter(None, sentences)))
+    return Caption(
+        _sentences(title),
+        _sentences(explanation or _shown(view), *choices),
+        _sentences(f"Data: {data}", *others),
+        offer.title,
+        ", ".join(filter(None, [site, *subjects])),
+    )
+
+
+def data_of(result: Result, most_variables: int = _MOST_VARIABLES) -> str:
+    """Sentences on all that a result was made from, with each input's variables, place, period and step."""
+    first, *others = result.provenance.inputs
+    return _sentences(
+        f"Data: {data_in_words(first, '', most_variables)}",
+        *(f"With {data_in_words(each)}" for each in others if _holds_data(each)),
+    )
+
+
+def _naming(title: str, subject: str, record: InputRecord, is_users: bool) -> tuple[str, str]:
+    """The title with its subject spelt out, if it names that; and else the subject, to be said after it."""
+    spelt = _with_long_names(subject, record)
+    found = re.search(rf"(?:(?<= of )|(?<= for )){re.escape(subject)}(?= [^(]|$)", title)
+    if found and not is_users:
+        return title[: found.start()] + spelt + title[found.end() :], ""
+    return title, spelt
+
+
+def _holds_data(record: InputRecord) -> bool:
+    """An earlier result may be given for its clusters alone."""
+    return bool(record.long_names or not record.result)
 
 
 def _other_inputs(result: Result, offer: Offer) -> list[InputRecord]:
@@ -39,18 +69,31 @@ def _other_inputs(result: Result, offer: Offer) -> list[InputRecord]:
     def is_named(record: InputRecord, title: str) -> bool:
         return any(name and name in title for name in record.long_names.values())
 
-    others = [record for record in result.provenance.inputs[1:] if record.long_names or not record.result]
+    others = [record for record in result.provenance.inputs[1:] if _holds_data(record)]
     titles = [each.title for each in result.offers()] if others else []
     return [each for each in others if is_named(each, offer.title) or not any(is_named(each, t) for t in titles)]
 
 
-def data_in_words(record: InputRecord, site: str = "", with_variables: bool = True) -> str:
-    """As in "air temperature (t2m) from era5.nc; 49°N 2°E; 1991-01-01 to 2020-12-31". `site` replaces the place."""
+def data_in_words(record: InputRecord, site: str = "", most_variables: int = _MOST_VARIABLES) -> str:
+    """As in "air temperature (t2m) from era5.nc; 49°N 2°E; 1991-01-01 to 2020-12-31; steps of 1h".
+
+    `site` replaces the place.
+    """
     names = list(record.long_names or record.selection.get("var", ()))
     text = _origin(record)
-    if with_variables and 0 < len(names) <= _MOST_VARIABLES:
+    if 0 < len(names) <= most_variables:
         text = f"{listed(_long_name(name, record) for name in names)} from {text}"
-    return "; ".join(filter(None, [text, site or place_of(record), period_of(record)]))
+    step = step_of(record)
+    return "; ".join(filter(None, [text, site or place_of(record), period_of(record), step and f"steps of {step}"]))
+
+
+def step_of(record: InputRecord) -> str:
+    """The step that was analysed, and the stored one where that is another."""
+    for option, done in (("resample", "resampled"), ("interpolate", "interpolated")):
+        if step := record.selection.get(option):
+            step = f"1 {step}" if step in ("month", "year") else step
+            return f"{step}, {done} from {record.step}" if record.step else step
+    return record.step
 
 
 def place_of(record: InputRecord) -> str:
@@ -85,8 +128,8 @@ def _with_long_names(text: str, record: InputRecord) -> str:
     return re.sub(r"[^\s,]+", lambda word: _long_name(word[0], record), text)
 
 
-def _sentence(text: str) -> str:
-    return text if text.endswith((".", "?", "!", "。")) else f"{text}."
+def _sentences(*texts: str) -> str:
+    return " ".join(text if text.endswith((".", "?", "!", "。")) else f"{text}." for text in texts if text)
 
 
 def _axis(axis: Axis) -> str:

@@ -6,18 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from climgui.core.views import Table
+from climgui.core.views import Chart, Grid, Table, View
 from climgui.plotting.colours import LIGHT, cluster_colour
+from climgui.plotting.estimates import estimates_in
 from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone
 
 TEXT_WIDTH = 17.0  # centimetres, on A4
+_CHART_HEIGHT = 6.8  # so that a page holds three
+_LEAST_DPI, _MOST_DPI = 200, 600
 
 
 @dataclass(frozen=True)
 class ReportHeading:
     text: str
     level: int = 1
-    new_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     points: Sequence[str]
+    is_aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,47 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Caption:
+    title: str
+    explanation: str  # of what is shown, and of which variable
+    data: str
+    name: str  # a few words, for a sheet
+    subject: str = ""  # the variable or site that tells it from others of its name
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.title, self.explanation, self.data]))
+
+
+@dataclass(frozen=True, eq=False)
 class ReportFigure:
     number: int
-    caption: str
-    png: bytes
-    width: float  # centimetres
+    caption: Caption
+    view: View
+
+    @property
+    def label(self) -> str:
+        return f"Figure {self.number}"
+
+    @property
+    def panels(self) -> Sequence[View]:
+        return self.view.views if isinstance(self.view, Grid) else [self.view]
+
+    @property
+    def width(self) -> float:
+        """In centimetres: the user's, unless that is wider than the page."""
+        return min(self.view.style.width, TEXT_WIDTH)
+
+    def render(self, format: str, height: float | None = None) -> bytes:
+        """In the user's style, but for its title, which stands in the caption."""
+        from climgui.plotting.paper import render_view  # matplotlib is slow to load
+
+        style = self.view.style
+        if style.height:
+            height = max(style.height * self.width / style.width, 2)
+        elif isinstance(self.view, Chart):
+            height = height or _CHART_HEIGHT
+        dpi = min(max(style.dpi, _LEAST_DPI), _MOST_DPI)
+        return render_view(self.view, format, width=self.width, height=height, dpi=dpi, hide_title=True)
 
 
 @dataclass(frozen=True)
@@ -51,12 +90,15 @@ class TableRow:
     chip: str | None  # its cluster's colour
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ReportTable:
     number: int
-    name: str  # a few words, for its sheet
-    caption: str
+    caption: Caption
     table: Table
+
+    @property
+    def label(self) -> str:
+        return f"Table {self.number}"
 
     @property
     def length(self) -> int:
@@ -66,12 +108,22 @@ class ReportTable:
     def columns(self) -> list[FormattedColumn]:
         return columns_of(self.table)
 
+    @property
+    def flush_right(self) -> list[bool]:
+        """By column: numbers are, with or without their intervals. The first column names the rows."""
+        sample = range(min(self.length, 200))
+        return [
+            position > 0 and (column.is_numeric or estimates_in(map(column.value, sample)) is not None)
+            for position, column in enumerate(self.columns)
+        ]
+
     def rows(self, most: int) -> list[TableRow]:
+        """What is good is in plain ink, so that what is not stands out."""
         table, columns = self.table, self.columns
         return [
             TableRow(
                 [column.text(row) for column in columns],
-                str(LIGHT.tone(row_tone(table, row))),
+                str(LIGHT.tone("ink" if row_tone(table, row) == "good" else row_tone(table, row))),
                 None if table.clusters is None else cluster_colour(table.clusters[row], table.cluster_colours),
             )
             for row in range(min(self.length, most))
@@ -85,14 +137,11 @@ ReportBlock = ReportHeading | Paragraph | Bullets | Facts | ReportFigure | Repor
 class Document:
     title: str
     author: str
+    reference: str
     date: str
     summary: Sequence[ReportBlock]  # stands before the contents
     body: Sequence[ReportBlock]
 
     @property
     def byline(self) -> str:
-        return " · ".join(filter(None, [self.author, self.date]))
-
-    @property
-    def tables(self) -> list[ReportTable]:
-        return [block for block in self.body if isinstance(block, ReportTable)]
+        return " · ".join(filter(None, [self.author, self.reference, self.date]))

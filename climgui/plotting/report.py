@@ -8,8 +8,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from climgui import __version__
+from climgui.core.progress import Progress
 from climgui.plotting.colours import LIGHT
-from climgui.plotting.document import TEXT_WIDTH, Document
+from climgui.plotting.document import TEXT_WIDTH, Document, ReportFigure
 
 _MOST_ROWS = 500
 _TEMPLATES = Environment(
@@ -20,11 +21,14 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["kind"] = lambda block: type(block).__name__
-_TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()
 
 
-def write_html(document: Document, path: Path) -> None:
+def write_html(document: Document, path: Path, progress: Progress) -> None:
+    figures, images = [block for block in document.body if isinstance(block, ReportFigure)], {}
+    for done, figure in enumerate(figures):
+        progress.report(done / len(figures), "Drawing figures")
+        images[figure.number] = base64.b64encode(figure.render("png")).decode()
     page = _TEMPLATES.get_template("report.html.jinja").render(
-        document=document, version=__version__, most_rows=_MOST_ROWS, text_width=TEXT_WIDTH, theme=LIGHT
+        document=document, images=images, version=__version__, most_rows=_MOST_ROWS, text_width=TEXT_WIDTH, theme=LIGHT
     )
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from fpdf import FPDF, FontFace
-from fpdf.outline import OutlineSection
-from PIL import Image
+from pypdf import PageObject, PdfReader, PdfWriter, Transformation
 
 from climgui import __version__
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
+from climgui.core.views import Chart, HeatMap
 from climgui.plotting.colours import LIGHT
 from climgui.plotting.document import (
     TEXT_WIDTH,
@@ -35,9 +35,10 @@ from climgui.plotting.surface import printable
 from climgui.plotting.table import share_width, side_by_side
 
 _MOST_ROWS = 120
-_WIDTH, _MARGIN, _TALLEST_FIGURE, _PADDING = TEXT_WIDTH * 10, 20, 200, 1.2  # millimetres
+_WIDTH, _MARGIN, _LEAST_FIGURE, _TALLEST_FIGURE, _PADDING = TEXT_WIDTH * 10, 20, 20, 200, 1.8  # millimetres
 _BODY, _SMALL, _TABLE_SIZES = 9.5, 8.3, (8, 7.3, 6.6)  # points
-_LEAST_SCALE = 0.8
+_LEAST_SCALE, _LEAST_CHARTS_SCALE = 0.8, 0.7  # of a figure's height, to fill a page
+_POINTS_A_MM = 72 / 25.4
 _LINE = 0.5  # millimetres a point of text
 _MUTED, _RULE, _TINT = "#4d555f", "#b9c0c9", "#f1f4f8"
 _HEADINGS = {1: (13, LIGHT.accent, 7), 2: (10, LIGHT.ink, 3.5)}  # by level: size, colour and the space above
@@ -57,10 +58,24 @@ def write_pdf(document: Document, path: Path, progress: Progress) -> None:
         )
     pages = _Pages(document, letters)
     pages.cover()
-    for done, block in enumerate(document.body):
-        progress.report(done / len(document.body), "Laying out pages")
-        pages.add(block, document.body[done + 1 : done + 5])
-    path.write_bytes(pages.output())
+    waiting = list(document.body)
+    while waiting:
+        progress.report(0.8 * (1 - len(waiting) / len(document.body)), "Laying out pages")
+        pages.add(waiting.pop(pages.next_among(waiting)), waiting[:6])
+    pages.number_contents()
+    _write_with_figures(pages, path, progress.part(0.8, 1))
+
+
+def _write_with_figures(pages: _Pages, path: Path, progress: Progress) -> None:
+    """The pages keep room for each figure, which is a PDF of its own, so that it stays in vectors."""
+    writer = PdfWriter(clone_from=io.BytesIO(pages.output()))
+    for done, (number, drawing, place) in enumerate(pages.drawings):
+        progress.report(done / len(pages.drawings), "Setting in figures")
+        writer.pages[number - 1].merge_transformed_page(drawing, place)
+    for number in {number for number, _, _ in pages.drawings}:
+        writer.pages[number - 1].compress_content_streams()
+    writer.compress_identical_objects()
+    writer.write(path)
 
 
 def _lines(text: str) -> str:
@@ -79,9 +94,9 @@ def _letters(document: Document) -> str:
             case Facts():
                 texts += (text for row in block.rows for text in row)
             case ReportFigure():
-                texts.append(block.caption)
+                texts.append(str(block.caption))
             case ReportTable():
-                texts += (block.caption, *(column.title for column in block.columns))
+                texts += (str(block.caption), *(column.title for column in block.columns))
                 texts += (cell for row in block.rows(_MOST_ROWS) for cell in row.cells)
     return "".join(sorted(set(printable("".join(texts)))))
 
@@ -90,6 +105,10 @@ class _Pages(FPDF):
     def __init__(self, document: Document, letters: str) -> None:
         super().__init__(format="A4")
         self._document = document
+        self.drawings: list[tuple[int, PageObject, Transformation]] = []  # each figure's page, and its place there
+        self._drawn: dict[ReportFigure, PageObject] = {}  # at their own size
+        self._entries: list[tuple[int, float, int]] = []  # the page, top and link of each line of the contents
+        self._starts: list[tuple[int, float]] = []  # the page and top of each main heading
         self.alias_nb_pages("")  # or "{nb}" in the user's text becomes a number
         self.set_margins(_MARGIN, _MARGIN)
         self.set_auto_page_break(True, _MARGIN)
@@ -124,37 +143,60 @@ class _Pages(FPDF):
     def footer(self) -> None:
         self.set_y(-13)
         self._use(7.5, _MUTED)
-        title = printable(self._document.title)
-        self.cell(_WIDTH - 15, 4, title if len(title) <= 55 else title[:54] + "…")
+        title, reference = printable(self._document.title), printable(self._document.reference)
+        texts = [" · ".join(filter(None, [title, reference])), reference or title]  # whole, or not at all
+        self.cell(_WIDTH - 15, 4, next((text for text in texts if self.get_string_width(text) < _WIDTH - 15), ""))
         self.cell(15, 4, str(self.page_no()), align="R")
 
     def cover(self) -> None:
-        """The title, the answers, and the contents, which end the page."""
+        """The title, the answers and the contents."""
         self.add_page()
         self._use(18, bold=True)
         self._write(self._document.title)
         self._use(_BODY, _MUTED)
         self._write(self._document.byline)
-        for block in self._document.summary:
-            self.add(block)
-        headings = [block for block in self._document.body if isinstance(block, ReportHeading) and block.level == 1]
-        self._use(_BODY)
-        height = 16 + sum(self._height(heading.text, _WIDTH - 15) + 1 for heading in headings)
-        self._keep_together(height)
-        self.insert_toc_placeholder(self._contents, allow_extra_pages=height > self.eph)
+        for position, block in enumerate(self._document.summary):
+            self.add(block, self._document.summary[position + 1 :])
+        self._contents(
+            [each.text for each in self._document.body if isinstance(each, ReportHeading) and each.level == 1]
+        )
 
-    def _contents(self, _: FPDF, outline: list[OutlineSection]) -> None:
-        self.ln(7)
-        self._use(10, bold=True)
-        self._write("Contents")
-        self.ln(1.5)
+    def _contents(self, headings: list[str]) -> None:
         self._use(_BODY)
-        for part in [part for part in outline if part.level == 0][1:]:  # the summary is above
-            link = self.add_link(page=part.page_number)
-            self.set_x(_MARGIN + _WIDTH - 15)
-            self.cell(15, _BODY * _LINE, str(part.page_number), align="R", link=link, new_x="LMARGIN")
-            self._write(part.name, _WIDTH - 15, link=link)
+        self._keep_together(min(14 + sum(self._height(text, _WIDTH - 15) + 1 for text in headings), 80))
+        self._heading(ReportHeading("Contents", 2), ())
+        self._use(_BODY)
+        for text in headings:
+            self._keep_together(10)
+            link = self.add_link(page=1)
+            self._entries.append((self.page, self.y, link))
+            self._write(text, _WIDTH - 15, link=link)
             self.ln(1)
+
+    def number_contents(self) -> None:
+        """Once the headings have found their pages."""
+        last = self.page
+        for (page, top, link), (start, y) in zip(self._entries, self._starts[1:], strict=True):  # but the summary
+            self.set_link(link, y=y, page=start)
+            self.page = page
+            with self.local_context():
+                self._use(_SMALL)  # a font is only written to the page when it changes
+                self._use(_BODY)
+                self.set_xy(_MARGIN + _WIDTH - 15, top)
+                self.cell(15, _BODY * _LINE, str(start), align="R", link=link)
+        self.page = last
+
+    def next_among(self, blocks: Sequence[ReportBlock]) -> int:
+        """The first; but a table may pass figures that would leave the page's foot empty, and a figure tables."""
+        first = blocks[0]
+        if isinstance(first, ReportFigure | ReportTable) and self.will_page_break(self._room_for(first)):
+            at, other = next(((at, each) for at, each in enumerate(blocks) if type(each) is not type(first)), (0, None))
+            if isinstance(other, ReportFigure | ReportTable) and not self.will_page_break(self._room_for(other)):
+                return at
+        return 0
+
+    def _room_for(self, block: ReportFigure | ReportTable) -> float:
+        return self._figure_room(block) if isinstance(block, ReportFigure) else self._table_room(block)
 
     def add(self, block: ReportBlock, following: Sequence[ReportBlock] = ()) -> None:
         match block:
@@ -163,7 +205,7 @@ class _Pages(FPDF):
             case Paragraph():
                 self._paragraph(block)
             case Bullets():
-                self._bullets(block.points)
+                self._bullets(block)
             case Facts():
                 self._facts(block.rows)
             case ReportFigure():
@@ -175,24 +217,26 @@ class _Pages(FPDF):
         """What must follow a heading on its page."""
         room = 0.0
         for block in blocks:
-            if isinstance(block, ReportFigure):
-                return room + self._figure_room(block)
-            if isinstance(block, ReportTable):
-                return room + self._table_room(block)
+            if isinstance(block, ReportFigure | ReportTable):
+                return room + self._room_for(block)
             if isinstance(block, Paragraph) and block.role == "answer":
                 self._use(_BODY + 0.5)
                 room += self._height(block.text, _WIDTH - 6) + 7
             elif isinstance(block, ReportHeading):
                 room += 12
+            elif isinstance(block, Facts):  # with what follows them, which would else be alone on the last page
+                return room + min(5 * len(block.rows) + 30, 70)
             else:
                 return room + 18
         return room
 
     def _heading(self, heading: ReportHeading, following: Sequence[ReportBlock]) -> None:
         size, colour, above = _HEADINGS[heading.level]
-        self._keep_together(self.eph if heading.new_page else above + 10 + self._least_room(following))
+        self._keep_together(above + 10 + self._least_room(following))
         if self.y > self.t_margin + 1:
             self.ln(above)
+        if heading.level == 1:
+            self._starts.append((self.page, self.y))
         self.start_section(printable(heading.text), heading.level - 1)
         self._use(size, colour, bold=True)
         self._write(heading.text)
@@ -216,13 +260,14 @@ class _Pages(FPDF):
             self._write(paragraph.text)
         self.ln(2)
 
-    def _bullets(self, points: Sequence[str]) -> None:
-        self._use(_BODY)
-        for point in points:
+    def _bullets(self, bullets: Bullets) -> None:
+        size = _SMALL if bullets.is_aside else _BODY
+        self._use(size)
+        for point in bullets.points:
             self._keep_together(10)
-            self.cell(5, _BODY * _LINE, "•")
+            self.cell(5, size * _LINE, "•")
             self._write(point)
-            self.ln(1)
+            self.ln(0.3 if bullets.is_aside else 1)
         self.ln(1)
 
     def _facts(self, rows: Sequence[tuple[str, str]]) -> None:
@@ -238,44 +283,54 @@ class _Pages(FPDF):
             self.set_y(max(self.y, below if self.page == page else 0) + 0.6)
         self.ln(2)
 
-    def _caption(self, name: str, text: str) -> None:
+    def _caption(self, block: ReportFigure | ReportTable) -> None:
         self._use(_SMALL, bold=True)
-        self.write(_SMALL * _LINE, f"{name}. ")
+        self.write(_SMALL * _LINE, f"{block.label}. ")
         self._use(_SMALL, _MUTED)
-        self.write(_SMALL * _LINE, printable(text))
+        self.write(_SMALL * _LINE, printable(str(block.caption)))
         self.ln()
 
-    def _caption_height(self, text: str) -> float:
+    def _caption_height(self, block: ReportFigure | ReportTable) -> float:
         self._use(_SMALL)
-        return self._height(f"Figure 0000. {text}")
+        return self._height(f"{block.label}000. {block.caption}")  # the label is bold, and so wider
+
+    def _drawing(self, figure: ReportFigure) -> PageObject:
+        if figure not in self._drawn:
+            self._drawn[figure] = _draw(figure)
+        return self._drawn[figure]
 
     def _figure_room(self, figure: ReportFigure) -> float:
         """At the least size that it may be given to fill a page."""
-        return _size_of(figure)[1] * _LEAST_SCALE + self._caption_height(figure.caption) + 4
+        least = _LEAST_CHARTS_SCALE if _may_flatten(figure) else _LEAST_SCALE
+        return min(_size_of(self._drawing(figure))[1], _TALLEST_FIGURE) * least + self._caption_height(figure) + 4
 
     def _figure(self, figure: ReportFigure) -> None:
         self._keep_together(self._figure_room(figure))
         self.ln(2)
-        width, height = _size_of(figure)
-        room = self.page_break_trigger - self.y - self._caption_height(figure.caption) - 1.5
-        scale = min(max(room / height, _LEAST_SCALE), 1)
-        width, height = width * scale, height * scale
-        picture = Image.open(io.BytesIO(figure.png)).convert("RGB")
-        self.image(picture, _MARGIN + (_WIDTH - width) / 2, w=width, h=height)
-        self.ln(1)
-        self._caption(f"Figure {figure.number}", figure.caption)
-        self.ln(4)
+        drawing = self._drawing(figure)
+        room = self.page_break_trigger - self.y - self._caption_height(figure) - 1.5
+        room = min(max(room, _LEAST_FIGURE), _TALLEST_FIGURE)
+        if _size_of(drawing)[1] > room and _may_flatten(figure):
+            drawing = _draw(figure, room / 10)
+        width, height = _size_of(drawing)
+        scale = min(room / height, 1)
+        left, bottom = _MARGIN + (_WIDTH - width * scale) / 2, self.h - self.y - height * scale
+        place = Transformation().scale(scale).translate(left * _POINTS_A_MM, bottom * _POINTS_A_MM)
+        self.drawings.append((self.page, drawing, place))
+        self.ln(height * scale + 1)
+        self._caption(figure)
+        self.ln(3)
 
     def _table_room(self, table: ReportTable) -> float:
         """A short table stays on one page."""
-        return self._caption_height(table.caption) + 14 + 5.6 * (table.length if table.length <= 16 else 4)
+        return self._caption_height(table) + 10 + 5.4 * (table.length if table.length <= 16 else 4)
 
     def _table(self, table: ReportTable) -> None:
         self._keep_together(self._table_room(table))
         self.ln(2)
-        self._caption(f"Table {table.number}", table.caption)
+        self._caption(table)
         self.ln(1)
-        columns, rows = table.columns, table.rows(_MOST_ROWS)
+        columns, right, rows = table.columns, table.flush_right, table.rows(_MOST_ROWS)
         rows = [replace(row, cells=[*map(_unbroken, row.cells)]) for row in rows]
         texts = [[column.title for column in columns], *([*row.cells] for row in rows)]
         size, least, wanted = self._measure(texts)
@@ -284,7 +339,7 @@ class _Pages(FPDF):
         for group in side_by_side(least, _WIDTH):
             style: dict[str, Any] = {
                 "col_widths": share_width([(least[n], max(least[n], wanted[n])) for n in group], _WIDTH),
-                "text_align": ["R" if n and columns[n].is_numeric else "L" for n in group],
+                "text_align": ["R" if right[n] else "L" for n in group],
                 "headings_style": FontFace(emphasis="B", fill_color=_TINT),
             }
             self.set_fill_color("#ffffff")
@@ -328,10 +383,17 @@ def _unbroken(cell: str) -> str:
     return re.sub(r"(?<=\d) to (?=\S+\))", "\u00a0to\u00a0", cell)
 
 
-def _size_of(figure: ReportFigure) -> tuple[float, float]:
-    across, down = Image.open(io.BytesIO(figure.png)).size
-    width = min(figure.width * 10, _TALLEST_FIGURE * across / down)
-    return width, width * down / across
+def _draw(figure: ReportFigure, height: float | None = None) -> PageObject:
+    return PdfReader(io.BytesIO(figure.render("pdf", height))).pages[0]
+
+
+def _size_of(drawing: PageObject) -> tuple[float, float]:
+    return drawing.mediabox.width / _POINTS_A_MM, drawing.mediabox.height / _POINTS_A_MM
+
+
+def _may_flatten(figure: ReportFigure) -> bool:
+    """Whether it can be drawn lower, with text of the same size. Others can only shrink as a whole."""
+    return not figure.view.style.height and all(isinstance(panel, Chart | HeatMap) for panel in figure.panels)
 
 
 def _pale(colour: str) -> tuple[int, int, int]:

@@ -95,7 +95,7 @@ def _table_columns(table: Table) -> Iterator[tuple[str, Any]]:
         yield from estimate_columns(name, found) if found else [(name, cells)]
 
 
-def _along(axis: Axis, values: Any) -> np.ndarray:
+def labels_along(axis: Axis, values: Any) -> np.ndarray:
     """Positions on an axis as they are labelled: dates, names or numbers."""
     values = np.ravel(values)
     if axis.calendar:
@@ -120,7 +120,7 @@ def _mark_columns(mark: Mark, chart: Chart) -> Columns:
         columns.setdefault("cluster", mark.cluster if clusters is None else clusters)
     if any(chart.x.suffixes) and isinstance(mark, Bars | Points):
         places = mark.x if isinstance(mark, Points) else np.arange(len(mark.heights))
-        columns["mark"] = np.char.strip(_along(Axis(categories=chart.x.suffixes), places).astype(str))
+        columns["mark"] = np.char.strip(labels_along(Axis(categories=chart.x.suffixes), places).astype(str))
     return columns
 
 
@@ -130,20 +130,23 @@ def _position_columns(mark: Mark, chart: Chart) -> Columns:
         case Lines():
             curves = np.atleast_2d(mark.y)
             numbers = {"curve": np.repeat(np.arange(len(curves)), curves.shape[1])} if len(curves) > 1 else {}
-            return numbers | {x: _along(chart.x, np.broadcast_to(mark.x, curves.shape)), y: _along(chart.y, curves)}
+            return numbers | {
+                x: labels_along(chart.x, np.broadcast_to(mark.x, curves.shape)),
+                y: labels_along(chart.y, curves),
+            }
         case Band():
-            return {x: _along(chart.x, mark.x), f"low {y}": mark.low, f"high {y}": mark.high}
+            return {x: labels_along(chart.x, mark.x), f"low {y}": mark.low, f"high {y}": mark.high}
         case Points():
             texts = {"text": list(mark.texts)} if len(mark.texts) else {}
-            return {x: _along(chart.x, mark.x), y: _along(chart.y, mark.y), **texts}
+            return {x: labels_along(chart.x, mark.x), y: labels_along(chart.y, mark.y), **texts}
         case Bars():
             whiskers = {f"{end} {y}": at for end, at in (("low", mark.low), ("high", mark.high)) if at is not None}
-            return {x: _along(chart.x, np.arange(len(mark.heights))), y: mark.heights, **whiskers}
+            return {x: labels_along(chart.x, np.arange(len(mark.heights))), y: mark.heights, **whiskers}
         case Spans():
-            return {x: _along(chart.x, mark.start), f"end {x}": _along(chart.x, mark.end)}
+            return {x: labels_along(chart.x, mark.start), f"end {x}": labels_along(chart.x, mark.end)}
     assert isinstance(mark, Rule)
     places = ((x, chart.x, mark.x), (y, chart.y, mark.y))
-    return {name: _along(axis, at) for name, axis, at in places if at is not None}
+    return {name: labels_along(axis, at) for name, axis, at in places if at is not None}
 
 
 def _value_name(view: HeatMap | Map, taken: Columns) -> str:
@@ -157,7 +160,9 @@ def _heat_map_columns(view: HeatMap) -> Columns:
     sides = ((y, view.y, view.row_clusters), (x, view.x, view.column_clusters))
     for (name, axis, clusters), cells, count in zip(sides, np.indices(values.shape), values.shape, strict=True):
         spread = axis.limits if not len(axis.categories) else None
-        columns[name] = _along(axis, spread[0] + (cells + 0.5) / count * (spread[1] - spread[0]) if spread else cells)
+        columns[name] = labels_along(
+            axis, spread[0] + (cells + 0.5) / count * (spread[1] - spread[0]) if spread else cells
+        )
         if clusters is not None:
             columns[f"cluster of {name}"] = np.asarray(clusters)[cells.ravel()]
     return columns | {_value_name(view, columns): values.ravel()}

@@ -25,6 +25,7 @@ from climgui.gui.editors.rows import ChoiceOrRowEditor, RowsEditor
 from climgui.gui.export_dialog import ExportDialog
 from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.plot_view import PageView
+from climgui.gui.report_dialog import ReportDialog
 from climgui.gui.widgets import Fold
 
 LEFT = Qt.MouseButton.LeftButton
@@ -314,6 +315,17 @@ class Driver:
             self.fill(dialog.form, **layout)
             self.click(dialog.save_button)
             self.settle()
+
+    def save_report(self, path):
+        """From the open dialog, in the one format that the name ends in."""
+        dialog = self.dialog(ReportDialog)
+        for format, box in dialog.formats.items():
+            if box.isChecked() != (format == path.suffix[1:]):
+                self.click(box, QPoint(8, box.height() // 2))
+        self.click(dialog.save_button)
+        self.give_path(path)
+        self.press(dialog, "Close")
+        return path
 
     def save_figure(self, panel, path, **style):
         self.view(panel)

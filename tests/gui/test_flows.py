@@ -78,8 +78,7 @@ def test_a_climatologist_prepares_a_paper(user, real_data, tmp_path):
 
     assert "<svg" in user.save_figure("map", tmp_path / "types.svg", width=17).read_text()
     user.press(user.window.answer, "Report")
-    user.press(user.dialog(), "Web page")
-    assert "ncep_slp_iberia" in user.give_path(tmp_path / "report.html").read_text()
+    assert "ncep_slp_iberia" in user.save_report(tmp_path / "report.html").read_text()
     saved = climgui.load(user.export("The whole result", tmp_path / "types.nc"))
     assert saved.data.equals(result.data)
 

@@ -74,6 +74,23 @@ def test_series_are_laid_out_in_a_form_and_all_tables_make_a_workbook(user, seri
     assert book.sheetnames == [*(export.name for export in result.exports()), "About"]
 
 
+def test_the_export_dialog_shows_what_will_be_saved(user, tmp_path):
+    user.open(write_table(tmp_path / "a.csv", load=[1.25, np.nan, *range(38)], wind=np.arange(40.0)))
+    user.workspace.select({"var": ("load", "wind")})
+    user.menu("File", "Save the selected data")
+    dialog = user.dialog(ExportDialog)
+    user.settle()
+    assert "40 rows and 3 columns" in dialog.contents.text() and "1 of load" in dialog.gaps.text()
+    user.fill(dialog.form, column=["time=day", "wind=W"])
+    user.settle()
+    table = dialog.preview
+    assert not dialog.gaps.isVisible() and not flaws_in(dialog)
+    shown = [[table.horizontalHeaderItem(at).text() for at in range(table.columnCount())]]
+    shown += [[table.item(row, at).text() for at in range(table.columnCount())] for row in range(5)]
+    user.lay_out()
+    assert user.give_path(tmp_path / "b.csv").read_text().splitlines()[:6] == [*map(",".join, shown)]
+
+
 def test_the_selected_data_hold_added_and_derived_variables(user, tmp_path):
     user.open(write_table(tmp_path / "load.csv", load=np.arange(40.0)))
     added = Input(write_table(tmp_path / "sun.csv", solar=np.arange(40.0) % 3))

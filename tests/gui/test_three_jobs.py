@@ -118,8 +118,7 @@ def test_waiting_times_and_extremes_in_a_report(user, real_data, tmp_path):
     user.type(dialog.title, "Access to the site", enter=False)
     user.type(dialog.heading, "Waiting for weather", enter=False)
     user.click_item(dialog.results, 2, on_tick=True)
-    user.press(dialog, "PDF")
-    text = text_of(user.give_path(tmp_path / "study.pdf"))
+    text = text_of(user.save_report(tmp_path / "study.pdf"))
     expected = ("Access to the site", "Waiting for weather", "Roses", "Return levels", "wind sea", "P90 wait")
     assert [words for words in expected if words not in text] == []
     assert f"{p90 / 24:.1f} (" in text and "…" not in text
