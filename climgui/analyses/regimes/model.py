@@ -189,7 +189,7 @@ def _compare(
     best = trial if trial.regimes > 1 else max(halves.trials.values(), key=lambda tried: tried.held_out.sum())
     gain = best.held_out - baseline
     real = best.regimes > 1 and is_significant(gain)
-    real = real and beats_noise(sample, harmonics, best.regimes, of_waves, progress)
+    real = real and beats_noise(sample, harmonics, best.regimes, gain.mean(), of_waves, progress)
     needed = trial.regimes > 1 and (not asked or is_significant(trial.held_out - halves.trial(asked - 1).held_out))
     verdict = "found" if needed and trial.agreed else "unsteady"
     verdict = verdict if real else "none"

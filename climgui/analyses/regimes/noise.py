@@ -13,6 +13,7 @@ from climgui.stats.decomposition import z_scores
 from climgui.stats.runs import run_bounds
 
 _AT_A_BOUND = 0.02  # of the steps: so many at exactly the lowest or highest value are no chance
+_KEPT = 0.1  # of the gain: less than this is what the estimates of the skew and the cycles leave behind
 _GAP = 1  # standard deviations
 _LEAST_SPREAD = 0.3  # of a variable's mean one, in any season
 
@@ -23,8 +24,10 @@ def fit_cycle(values: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
     return np.linalg.solve(gram + 1e-4 * gram[0, 0] * np.eye(len(gram)), harmonics @ values.T).T
 
 
-def beats_noise(sample: Sample, harmonics: np.ndarray, count: int, of_waves: bool, progress: Progress) -> bool:
-    """Whether `count` regimes gain more on the sample than on Gaussian noise with its spectra.
+def beats_noise(
+    sample: Sample, harmonics: np.ndarray, count: int, claimed: float, of_waves: bool, progress: Progress
+) -> bool:
+    """Whether `count` regimes keep a share of the `claimed` gain a step, and gain more than on Gaussian noise.
 
     `harmonics` is (harmonic, step). Normal scores would hide distinct states such as ice, so those get none.
     """
@@ -38,8 +41,9 @@ def beats_noise(sample: Sample, harmonics: np.ndarray, count: int, of_waves: boo
             return False
         departures = sample.steps.values
     gain = _gain(sample, count, progress)
-    by_chance = _gain(sample.with_values(_surrogate(departures, sample.seed)), count, progress)
-    return is_significant(gain) and is_significant(gain - by_chance)
+    if not is_significant(gain) or gain.mean() < _KEPT * claimed:
+        return False
+    return is_significant(gain - _gain(sample.with_values(_surrogate(departures, sample.seed)), count, progress))
 
 
 def _has_distinct_states(sample: Sample, of_waves: bool) -> bool:

@@ -162,7 +162,7 @@ class SplitHalves:
             return model, path if model is heavy else viterbi(model, steps), path.likelihood, self._unseen(at, model)
 
         models, paths, composite, unseen = zip(*self._progress.part(0, 0).map(with_half, (0, 1)), strict=True)
-        fit, held_out = float(np.where(self.sample.second, *composite).sum()), self._joined(unseen)
+        fit, held_out = float(np.where(self.sample.second, composite[0], composite[1]).sum()), self._joined(unseen)
         one, other = paths[0].state, paths[1].state
         better = int(paths[1].likelihood.sum() > paths[0].likelihood.sum())
         return Trial(count, models[better], held_out, fit, adjusted_rand(one, other), _least_overlap(one, other, count))
