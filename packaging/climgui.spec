@@ -9,6 +9,7 @@ from PyInstaller.utils.hooks import collect_all, collect_submodules, copy_metada
 
 here = Path(SPECPATH)
 root = here.parent
+sys.path.insert(0, str(root))  # so that its modules are found where only its dependencies are installed
 icon = str(root / "resources/icon.png")
 
 slimming = runpy.run_path(str(here / "slimming.py"))
@@ -16,7 +17,9 @@ slimming = runpy.run_path(str(here / "slimming.py"))
 datas, binaries, modules = [(root / "resources", "climgui/resources")], [], collect_submodules("climgui")
 datas.append((root / "climgui/plotting/*.jinja", "climgui/plotting"))
 # These load their parts, or the ecCodes library, by name.
-by_name = ("attr", "eccodes", "gribapi", "eccodeslib", "eckitlib", "holidays", "numcodecs", "zarr")
+by_name = ("attr", "eccodes", "gribapi", "holidays", "numcodecs", "zarr")
+if not slimming["ECCODES_HOLDS_LIBRARY"]:
+    by_name += ("eccodeslib", "eckitlib")
 for package in filter(find_spec, by_name):
     found = collect_all(package, include_py_files=False, filter_submodules=lambda name: ".test" not in name)
     for gathered, more in zip((datas, binaries, modules), found):

@@ -1,7 +1,7 @@
 """Each transform from a file to its values, beside the quickest of its peers, and at ten times the size.
 
-The file is plain NetCDF of 6-hourly fields. Both sides open and read it, and their values must agree. xarray has
-bottleneck and flox, which it uses by itself.
+The file is NetCDF of 6-hourly fields, uncompressed but for one column. Both sides open and read it, and their values
+must agree. xarray has bottleneck and flox, which it uses by itself.
 """
 
 import tempfile
@@ -23,10 +23,10 @@ from tests.benchmarks.workloads import DIMENSIONS, Size
 
 SIZE = Size(8 * 1460, sites=800)
 COLUMNS = (f"Transform of {SIZE.length:,} steps × {SIZE.sites} cells", "climgui", "Best peer", "Ratio")
-COLUMNS += tuple(f"10 × {dimension}" for dimension in DIMENSIONS)
+COLUMNS += ("Ratio, compressed", *(f"10 × {dimension}" for dimension in DIMENSIONS))
 
 
-def write_fields(path, size, kind):
+def write_fields(path, size, kind, compressed):
     """`size.variables` of one kind. The kinds `added` and `coarse` are for second files, and are smooth in space."""
     rows = 2 * round(np.sqrt(size.sites / 8))
     rows, columns = (count // (2 if kind == "coarse" else 1) for count in (rows, size.sites // rows))
@@ -45,12 +45,13 @@ def write_fields(path, size, kind):
         fields = {"t": (270 + 20 * noise, "K")}
     if kind == "gaps":
         fields["t"][0][:, 1:-1:2][noise[:, 1:-1:2] < 0.1] = np.nan
+    storage = {"zlib": True, "complevel": 1, "chunksizes": (124, rows, columns)} if compressed else {}
     variables = {
         f"{name}{10 * (k + 1)}": (tuple(axes), values, {"units": units})
         for name, (values, units) in fields.items()
         for k in range(size.variables)
     }
-    xr.Dataset(variables, axes).squeeze(drop=True).to_netcdf(path)
+    xr.Dataset(variables, axes).squeeze(drop=True).to_netcdf(path, encoding=dict.fromkeys(variables, storage))
     return path
 
 
@@ -194,12 +195,12 @@ CASES = {
 }
 
 
-def prepared(case, folder, size):
+def prepared(case, folder, size, compressed=False):
     """Our run of a case, and its files. Those that the folder already has are used again."""
     paths = [folder / f"{kind}.nc" for kind in (case.kind, case.added) if kind]
     for path in paths:
         if not path.exists():
-            write_fields(path, size, path.stem)
+            write_fields(path, size, path.stem, compressed)
     names = list(climgui.open(paths[0]).variables)
     options = case.options(names) if callable(case.options) else case.options
     return partial(climgui.extract, paths[0], with_=paths[1:], **options), paths
@@ -232,10 +233,14 @@ def rows():
             ours, paths = prepared(case, Path(folder), SIZE)
             (theirs, peer), usual[name] = best_peer(case, ours, paths), best_time(ours)
             cells[name] = [f"{usual[name]:.2g} s", f"{peer} {theirs:.2g} s", f"{theirs / usual[name]:.1f}"]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, case in CASES.items():
+            ours, paths = prepared(case, Path(folder), SIZE, compressed=True)
+            cells[name].append(f"{best_peer(case, ours, paths)[0] / best_time(ours):.1f}")
     for dimension in DIMENSIONS:
         with tempfile.TemporaryDirectory() as folder:
             for name, case in CASES.items():
                 ours, _ = prepared(case, Path(folder), SIZE.tenfold(dimension))
-                cells[name].append(f"× {best_time(ours, 1) / usual[name]:.1f}")
+                cells[name].append(f"× {best_time(ours, 2) / usual[name]:.1f}")
     for name, own in cells.items():
         yield table_row(name, *own)
