@@ -118,7 +118,7 @@ def gap_rows(trials=12):
 
     def p90(frame):
         result = climgui.statistics(frame, window_limit="HS<2.5", window_length="24h")
-        return result["waiting_time"].sel(quantile=0.9).to_numpy()
+        return result["censored_waiting_time"].sel(quantile=0.9).to_numpy()
 
     kept = (np.repeat(random.random(len(record) // 8 + 1) > 0.1, 8)[: len(record)] for _ in range(trials))
     ratios = np.array([p90(record[each]) for each in kept]) / p90(record)

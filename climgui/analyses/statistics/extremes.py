@@ -26,7 +26,8 @@ _PEAKS_A_YEAR, _WANTED_PEAKS = 4, 40  # an automatic threshold leaves the more o
 _SCAN = np.geomspace(0.25, 4, 9)  # times those peaks
 _FEW_SAMPLES = 300  # of the bootstrap, for other thresholds and for thousands of peaks
 _KEPT_RANKS = 400
-TO_COUNT = 10  # times a return period, which a synthetic series must last for its level to be counted
+# Times a return period that a synthetic series must last for its level to be counted, and to be counted steadily.
+TO_COUNT, TO_SETTLE = 2, 10
 _PEAKS, _MAXIMA = METHODS
 
 
@@ -320,7 +321,7 @@ class TailAnalysis:
 
 
 def _synthetic_levels(sample: TailSample, periods: np.ndarray, years: float) -> np.ndarray:
-    """(period,) counted where the `years` suffice. Longer periods would rest on a few storms, and take the law's."""
+    """(period,) counted where the `years` suffice. Longer periods would rest on one storm, and take the law's."""
     longest = round(years) / TO_COUNT
     counted_levels = laws.empirical_levels(sample.values, np.minimum(periods, longest), sample.rate)
     return np.where(periods <= longest, counted_levels, np.fmax(sample.law.levels(periods), counted_levels))

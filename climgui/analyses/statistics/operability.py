@@ -48,27 +48,37 @@ def weather_windows(plan: StatisticsPlan, record: SiteRecord, progress: Progress
     if not waits:
         return figures
     waited = waiting_steps(starts, known, steps.clock.follows)
-    hours = _quantile_hours(steps, waited, steps_left(steps.clock.follows) - length, steps.month, 12)
-    return figures | with_interval("waiting_time", hours) | {"waits_cut_short": steps.shares(waited == CUT_SHORT)[0]}
+    watched = steps_left(steps.clock.follows) - length
+    return figures | {
+        **with_interval("waiting_time", _quantile_hours(steps, waited, steps.month, 12)),
+        "censored_waiting_time": _quantile_hours(steps, waited, steps.month, 12, watched)[0],
+        "waits_cut_short": steps.shares(waited == CUT_SHORT)[0],
+    }
 
 
 def _quantile_hours(
-    steps: RecordSteps, taken: np.ndarray, watched: np.ndarray, start: np.ndarray, starts: int
+    steps: RecordSteps, taken: np.ndarray, start: np.ndarray, starts: int, watched: np.ndarray | None = None
 ) -> np.ndarray:
     """(3, start + 1, quantile) of waits or durations, for each class of (step,) `start` and then for all.
 
-    Each class has its own `kaplan_meier`, so that a summer's waits never stand in for an autumn's.
+    Those that are cut short are left out or, given how long each could be `watched`, allowed for. Each class then has
+    its own `kaplan_meier`, so that a summer's waits never stand in for an autumn's.
     """
     tallies = []
     for each in range(starts):
         own = steps.counted_among(start == each)
-        tallies.append(_tally(steps.block[own], *kaplan_meier(taken[own], watched[own], steps.step_weights(own))))
+        if watched is None:
+            own = own & (taken != CUT_SHORT)
+            lengths, weights = taken[own], steps.step_weights(own)
+        else:
+            lengths, weights = kaplan_meier(taken[own], watched[own], steps.step_weights(own))
+        tallies.append(_tally(steps.block[own], lengths, weights))
     tallies.append(_tally(*np.hstack(tallies)))
     found = [quantile_interval(length, block, QUANTILES, weight, steps.evidence) for block, length, weight in tallies]
     return np.maximum(np.stack(found, axis=1), 0) * steps.clock.step / HOUR
 
 
-def _tally(block: np.ndarray, lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _tally(block: np.ndarray, lengths: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """(3, pair) each distinct pair of block and length, in order, with its summed weight. They are far fewer."""
     distinct, rank = np.unique(lengths, return_inverse=True)
     pairs, pair = np.unique(block.astype(np.int64) * len(distinct) + rank, return_inverse=True)
@@ -102,11 +112,15 @@ def campaign(plan: StatisticsPlan, record: SiteRecord, progress: Progress) -> Fi
     tasks = [(holds > 0, length) for holds, length in zip(kept, lengths, strict=True)]
     taken, third = campaign_steps(tasks, np.ones(len(steps), bool), steps.clock.follows), _thirds_of_months(steps)
     done = taken != CUT_SHORT
-    hours = _quantile_hours(steps, taken, steps_left(steps.clock.follows), third, len(START_DAYS))[:, :-1]
+    hours, censored = (
+        _quantile_hours(steps, taken, third, len(START_DAYS), watched)[:, :-1]
+        for watched in (None, steps_left(steps.clock.follows))
+    )
     net_hours = sum(lengths) * steps.clock.step / HOUR
     begun, finished = (steps.block_weights @ steps.class_totals(third, len(START_DAYS), each) for each in (None, done))
     return {
         **with_interval("campaign_duration", np.maximum(hours, net_hours)),
+        "censored_campaign_duration": np.maximum(censored[0], net_hours),
         "campaigns_cut_short": 100 * (1 - finished / np.where(begun > 0, begun, np.nan)),
         "campaign_net_hours": np.array(net_hours),
     }

@@ -29,9 +29,12 @@ _EXPORTS = {
     ),
     "scatter": ("The scatter table", ["scatter_share"]),
     "windows": ("Weather windows by month", ["window_share"]),
-    "waits": ("Waiting times by month", ["waiting_time", "waits_cut_short"]),
+    "waits": ("Waiting times by month", ["waiting_time", "censored_waiting_time", "waits_cut_short"]),
     "limit-table": ("Windows by limit, length and month", ["limit_share"]),
-    "campaign": ("The campaign's duration by its start", ["campaign_duration", "campaigns_cut_short"]),
+    "campaign": (
+        "The campaign's duration by its start",
+        ["campaign_duration", "censored_campaign_duration", "campaigns_cut_short"],
+    ),
     "events": ("The events, ranked", ["event_hours"]),
     "event-frequency": ("Frequency of events by month", ["event_share", "event_frequency"]),
     "event-seasons": (
@@ -122,8 +125,8 @@ class StatisticsResult(Result):
             sentences.append(
                 f"A weather window starts where {data.attrs['window_limits']} holds for "
                 f"{float(data['window_hours'].max()):g} h{self._window_steps()}. Waits count in the month in which "
-                "they begin, and those that run into a gap or the end count for as long as they were seen "
-                "(Kaplan-Meier)."
+                "they begin, and those that run into a gap or the end are left out. A figure that allows for "
+                "them is Kaplan and Meier's."
             )
         if "event_count" in data:
             sentences.append(f"An event is a run of steps with {data.attrs['event']}.")

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.statistics import extreme_views, map_views, window_views
-from climgui.analyses.statistics.extremes import FAR_BEYOND, POOR_FIT, TO_COUNT
+from climgui.analyses.statistics.extremes import FAR_BEYOND, POOR_FIT, TO_COUNT, TO_SETTLE
 from climgui.analyses.statistics.showing import (
     ShownSource,
     each_tail,
@@ -97,9 +97,18 @@ def _windows(sources: Sequence[ShownSource]) -> str:
         longest = np.nanargmax(waits[0])
         wait, units = in_hours_or_days(waits[:, longest])
         text += f"; the P90 wait reaches {interval_text(wait, 0, units)} in {MONTH_NAMES[longest]}"
-        if (unknown := _months_without_wait(first)).size:
-            text += f", and cannot be told for {listed((MONTH_NAMES[month] for month in unknown), 3)}"
+        text += _allowing_for_gaps(first, "waiting_time", longest)
     return f"{text}.{_in_the_others(sources, 'window_share', 'The share is', 0, '%')}"
+
+
+def _allowing_for_gaps(source: ShownSource, name: str, at: np.intp) -> str:
+    """The end of a sentence that gives the P90 of `name` for the month or the start `at`, where that is too low."""
+    if at not in window_views.shortened(source, name):
+        return ""
+    longer, units = in_hours_or_days(source.narrowed(quantile=0.9)[f"censored_{name}"][at])
+    if np.isnan(longer):
+        return ", but the true one is longer than the record's unbroken stretches can tell"
+    return f", or {rounded(float(longer), 3)} {units} allowing for those that a gap or the record's end cuts short"
 
 
 def _in_the_others(sources: Sequence[ShownSource], name: str, lead: str, decimals: int | None, units: str) -> str:
@@ -117,11 +126,14 @@ def _campaign(sources: Sequence[ShownSource]) -> str:
         return ""
     if not first.narrowed(quantile=0.9).has("campaign_duration"):
         return "Too few campaigns are finished within the record's unbroken stretches to tell their P90 duration."
-    best = np.nanargmin(first.narrowed(quantile=0.9)["campaign_duration"])
+    longest = first.narrowed(quantile=0.9)  # a start just before a gap must not win by its few quick campaigns
+    name = next(name for name in ("censored_campaign_duration", "campaign_duration") if longest.has(name))
+    best = np.nanargmin(longest[name])
     times, units = in_hours_or_days(first.narrowed(quantile=[0.5, 0.9]).interval("campaign_duration")[:, best])
     middle, high = (interval_text(each, 1, units) for each in times.T)
     start = first["start_day"][best]
-    return f"The campaign is best started in the ten days from {start}: it takes {middle} at P50 and {high} at P90."
+    text = f"The campaign is best started in the ten days from {start}: it takes {middle} at P50 and {high} at P90"
+    return f"{text}{_allowing_for_gaps(first, 'campaign_duration', best)}."
 
 
 def _events(sources: Sequence[ShownSource]) -> str:
@@ -210,12 +222,13 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
 
 def _about_synthetic_levels(source: ShownSource, subject: str) -> Iterator[str]:
     periods, longest = source["return_period"], float(source["counted_up_to"])
+    where, advice = f" in {source.label}" if source.label else "", f"Generate {TO_SETTLE * periods[-1]:,g} years"
     if periods[-1] > longest:
-        where = f" in {source.label}" if source.label else ""
-        yield (
-            f"Levels beyond {extreme_views.years_text(longest)} are fitted{where}, since counting one takes {TO_COUNT} "
-            f"times its period. To count them all, generate {TO_COUNT * periods[-1]:,g} years."
-        )
+        beyond = extreme_views.years_text(longest)
+        yield f"Levels beyond {beyond} are fitted{where}, as they would rest on one storm. {advice} to count them all."
+    elif periods[-1] * TO_SETTLE > longest * TO_COUNT:
+        storms = counted(round(longest * TO_COUNT / periods[-1]), "storm")
+        yield f"The {periods[-1]:g}-year level{where} is counted from only {storms}. {advice} to steady it."
     if source.data.attrs["kind"] == "record":
         yield (
             "Part of a generated series' difference from the record is the generator's own. To measure a change alone, "
@@ -245,8 +258,13 @@ def _about_waits(source: ShownSource) -> Iterator[str]:
     wait, _, upper = source.narrowed(quantile=0.9).interval("waiting_time")
     if (unknown := _months_without_wait(source)).size:
         yield (
-            f"There is no P90 wait for {listed(MONTH_NAMES[month] for month in unknown)}: too many waits outlast the "
+            f"There is no P90 wait for {listed(MONTH_NAMES[month] for month in unknown)}: all waits outlast the "
             "record's unbroken stretches. If its gaps are short, fill them."
+        )
+    if (short := window_views.shortened(source, "waiting_time")).size:
+        yield (
+            f"In {listed(MONTH_NAMES[month] for month in short)} the longest waits run into a gap or the end. Plan by "
+            "the table's P90 that allows for them. Where it has none and the gaps are short, fill them."
         )
     if source.has("waiting_time_lower") and (months := np.flatnonzero(np.isfinite(wait) & np.isnan(upper))).size:
         yield f"The record is too short to bound the P90 wait from above in {listed(MONTH_NAMES[n] for n in months)}."

@@ -22,6 +22,15 @@ from climgui.core.views import Axis, Chart, Grid, Table
 
 Sources = Sequence[ShownSource]
 _SHOWN_QUANTILES = (0.5, 0.9)
+_NOTABLY_LONGER = 1.1
+
+
+def shortened(source: ShownSource, name: str) -> np.ndarray:
+    """Positions of the months or starts whose P90 of `name` is notably low for want of those that were cut short."""
+    own = source.narrowed(quantile=0.9)
+    if f"censored_{name}" not in own.data:
+        return np.empty(0, int)
+    return np.flatnonzero(np.isfinite(own[name]) & ~(own[f"censored_{name}"] <= _NOTABLY_LONGER * own[name]))
 
 
 def shares(sources: Sources) -> Chart:
@@ -62,6 +71,11 @@ def _time_columns(sources: Sources, name: str, label: str, year: bool) -> list[d
     tables = [
         dict(zip(titles, (interval_texts(each, int(units == "d")) for each in own), strict=True)) for own in values
     ]
+    if any(shortened(each, name).size for each in sources):
+        for table, each in zip(tables, sources, strict=True):
+            high, censored = each.narrowed(quantile=0.9), f"censored_{name}"
+            longer = high.with_year(censored) if year else high[censored]
+            table[f"P90, allowing for those cut short ({units})"] = longer / (24 if units == "d" else 1)
     for table, own in zip(tables, values, strict=True) if len(sources) > 1 else ():
         table[f"Difference of P90 ({units})"] = own[-1, 0] - values[0, -1, 0]
     return tables

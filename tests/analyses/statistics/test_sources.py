@@ -119,13 +119,14 @@ def test_more_synthetic_years_narrow_nothing_when_the_record_is_not_at_hand():
 
 
 def test_realisations_give_a_spread_and_a_level_needs_its_years(record):
-    result = climgui.statistics(climgui.generate(record, years=15, realisations=4))
+    result = climgui.statistics(made := climgui.generate(record, years=15, realisations=4))
     data = result.data.sel(variable="hs", tail="high")
     assert (data["mean_member_low"] < data["mean"]).all()
     assert (data["mean"] < data["mean_member_high"]).all()
     assert "the generator's own" not in result.summary()
     assert "the generator's own" in climgui.statistics(record, compare=climgui.generate(record, years=15)).summary()
-    assert "Levels beyond 6 years are fitted" in result.summary()
+    assert "Levels beyond 30 years are fitted" in result.summary()
+    assert "counted from only 6 storms" in climgui.statistics(made, return_period=10).summary()
 
 
 def test_a_level_that_is_too_rare_to_count_does_not_rest_on_the_highest_value(record):

@@ -29,6 +29,10 @@ def by_month(frame, values, figure):
     return values.groupby(values.index.month).apply(figure).reindex(range(1, 13)).to_numpy()
 
 
+def plain_p90(values):
+    return np.quantile(values, 0.9, method="inverted_cdf")
+
+
 def p90(taken, known, follows, chosen, length=0):
     """By scipy's Kaplan-Meier. One that is cut short is longer than its stretch, less the window's `length`."""
     stretch = pd.Series(np.cumsum(~(np.array(follows) & known & np.roll(known, 1))))
@@ -46,7 +50,9 @@ def test_windows_and_waits_equal_a_plain_loop(record):
     assert result["window_share"].to_numpy() == approx(100 * by_month(frame, np.where(judged, starts, np.nan), np.mean))
     waits = np.array(plain_loops.waits(starts, known, follows))
     hours = [3 * p90(waits, known, follows, frame.index.month == month, 6) for month in range(1, 13)]
-    assert result["waiting_time"].sel(quantile=0.9).to_numpy() == approx(hours, nan_ok=True)
+    assert result["censored_waiting_time"].sel(quantile=0.9).to_numpy() == approx(hours, nan_ok=True)
+    ended = 3 * by_month(frame, np.where(known & (waits >= 0), waits, np.nan), plain_p90)
+    assert result["waiting_time"].sel(quantile=0.9).to_numpy() == approx(ended, nan_ok=True)
     cut_short = 100 * by_month(frame, np.where(known, waits < 0, np.nan), np.mean)
     assert result["waits_cut_short"].to_numpy() == approx(cut_short)
     limit = float(result["limit"][-1])
@@ -61,7 +67,10 @@ def test_a_campaign_equals_a_plain_loop(record):
     steps = np.array(plain_loops.campaigns(tasks, known, follows))
     for day, chosen in (("1 Oct", frame.index.day <= 10), ("21 Oct", frame.index.day > 20)):
         expected = 3 * p90(steps, known, follows, (frame.index.month == 10) & chosen)
-        assert float(result["campaign_duration"].sel(start_day=day, quantile=0.9)) == approx(expected, nan_ok=True)
+        own = result.data.sel(start_day=day, quantile=0.9)
+        assert float(own["censored_campaign_duration"]) == approx(expected, nan_ok=True)
+        ended = steps[(frame.index.month == 10) & chosen & known & (steps >= 0)]
+        assert float(own["campaign_duration"]) == 3 * plain_p90(ended)
 
 
 def test_planted_gaps_leave_waits_and_campaigns_as_long_as_they_are():
@@ -70,23 +79,25 @@ def test_planted_gaps_leave_waits_and_campaigns_as_long_as_they_are():
     asked = {"window_limit": "hs<1.8", "window_length": "1d", "campaign": ["12h=hs<2.5", "1d=hs<2"]}
     whole, part = (climgui.statistics(each, **asked).data.sel(quantile=0.9) for each in (frame, gappy))
     assert float(part["overall_waits_cut_short"]) > 20
-    for name in ("overall_waiting_time", "waiting_time", "campaign_duration"):
+    for name in ("overall_censored_waiting_time", "censored_waiting_time", "censored_campaign_duration"):
         assert float((part[name] / whole[name]).median()) == approx(1, abs=0.05)
+    gaps, none = (climgui.statistics(each, **asked).summary() for each in (gappy, frame))
+    assert "allowing for those that a gap" in gaps.splitlines()[0] and "allowing for" not in none.splitlines()[0]
 
 
 def test_a_wait_longer_than_the_stretches_gets_no_number_and_the_summary_says_so():
     frame = sea(20)[["hs"]]
     result = climgui.statistics(frame[frame.index.day % 6 > 0], window_limit="hs<1.8", window_length="1d")
-    waits = result["waiting_time"].sel(quantile=0.9)
+    waits = result["censored_waiting_time"].sel(quantile=0.9)
     assert waits.sel(month=[1, 7]).isnull().to_numpy().tolist() == [True, False]
-    assert "There is no P90 wait for Jan" in result.summary()
-    assert "cannot be told for Jan" in result.summary()
+    assert "In Jan, " in result.summary()
+    assert "the true one is longer" in result.summary()
 
 
 def test_one_long_stretch_does_not_speak_for_a_record_of_short_ones():
     frame = sea(20)[["hs"]]
     kept = (frame.index.day % 6 > 0) | (frame.index.year == 2010)
-    waits = climgui.statistics(frame[kept], window_limit="hs<1.8", window_length="1d")["waiting_time"]
+    waits = climgui.statistics(frame[kept], window_limit="hs<1.8", window_length="1d")["censored_waiting_time"]
     assert np.isnan(waits.sel(month=1, quantile=0.9))
 
 
