@@ -277,7 +277,7 @@ class Walk:
         self.settle()
         if self.dialog() or self.user not in self.users:
             return
-        for act in (self.window.projects.look_at_files, self.window.projects.autosave):
+        for act in (self.window.projects.look_at_files, self.window.projects.recovery.keep):
             act()
             self.settle()
         recovery, copies = settings_folder() / "recovery", self.ledger.folder.with_name("copies")
