@@ -15,6 +15,8 @@ SHORTEST_OFF_SEASON = 20  # days of the year without data that make a record sea
 SEASONS = ("DJF", "MAM", "JJA", "SON")
 WHOLE = 0.9  # of a year, a season or a month: with less, its figures would stand for a part of it
 DAY_KEYS = 12 * 31
+_BY_HEMISPHERE = {"winter": ("DJF", "JJA"), "spring": ("MAM", "SON"), "summer": ("JJA", "DJF")}
+_BY_HEMISPHERE |= dict.fromkeys(("autumn", "fall"), ("SON", "MAM"))
 _INITIALS = "JFMAMJJASOND"
 
 
@@ -55,6 +57,8 @@ class Season:
             month, day, last_month, last_day = map(int, match.groups())
             if 1 <= month <= 12 and 1 <= last_month <= 12 and 1 <= day <= 31 and 1 <= last_day <= 31:
                 return cls((month, day), (last_month, last_day))
+        if both := _BY_HEMISPHERE.get(text.strip().lower()):
+            raise ClimguiError(f"{text!r} is {both[0]} north of the equator, and {both[1]} south of it. Choose one.")
         raise ClimguiError(
             f"{text!r} is not a season. Give the initials of two or more months in a row, such as DJF, "
             "or dates as MM-DD/MM-DD."

@@ -24,7 +24,7 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Option:
-    """What is known about one field. `name`, `type`, `many` and `optional` come from its annotation."""
+    """What is known about one field. `name` and those after it come from its class."""
 
     default: Any
     help: str
@@ -50,11 +50,13 @@ class Option:
     carried: bool = False  # the window keeps it in step between the forms that have it, and on a result's series
     in_form: bool = True  # false where the window has a way of its own
     when: tuple[str, tuple[Any, ...]] | None = None  # matters only while that field has one of these values
+    settles: tuple[str, ...] = ()  # fields that do not matter once this is given, as saved types settle their number
     repeated: bool = True  # false for what a saved file must not decide on a rerun, such as a network address
     name: str = ""
     type: Any = str
     many: bool = False
     optional: bool = False
+    settled_by: str = ""  # the field that names this one in its `settles`
 
     @property
     def flag(self) -> str:
@@ -70,6 +72,8 @@ class Option:
         return flag_of(name, self.name)
 
     def applies(self, values: Mapping[str, Any]) -> bool:
+        if values.get(self.settled_by) is not None:
+            return False
         if self.when is None:
             return True
         value = values[self.when[0]]
@@ -245,6 +249,7 @@ def share_out(given: Mapping[str, Any], subject: str, *owners: type[Options]) ->
 def _declared(owner: Any) -> tuple[Option, ...]:
     hints = typing.get_type_hints(owner)
     found = []
+    settled_by = {name: each.name for each in dataclasses.fields(owner) for name in each.metadata["option"].settles}
     for field in dataclasses.fields(owner):
         declared, hint = field.metadata["option"], hints[field.name]
         optional = isinstance(hint, types.UnionType)
@@ -259,6 +264,7 @@ def _declared(owner: Any) -> tuple[Option, ...]:
                 type=typing.get_args(hint)[0] if is_tuple else hint,
                 many=is_tuple and declared.kind != "numbers",
                 optional=optional,
+                settled_by=settled_by.get(field.name, ""),
             )
         )
     return tuple(found)

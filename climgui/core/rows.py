@@ -7,7 +7,7 @@ from typing import Literal
 
 from climgui.core.durations import MONTH_NAMES
 
-# A "number" cell may hold several, with commas between them.
+# In a row that has "months", a "number" cell may hold twelve, with commas between them.
 CellKind = Literal["text", "number", "variable", "site", "months", "choice", "duration", "formula", "cluster"]
 
 
@@ -22,6 +22,7 @@ class Cell:
     in_units: bool = False  # a number in the units of the row's variable
     word: str = ""  # shown before it, on a line of its own, such as "from"
     start: str = ""  # what a new row holds in it
+    named_first: bool = False  # though this variable may be left empty, a new row offers one
     pattern: str = ""  # a regular expression for its text, where that tells one form of row from another
 
 
@@ -51,6 +52,12 @@ def join_cells(row: Sequence[Cell], texts: Sequence[str]) -> str:
     return "".join(f"{cell.before if at else ''}{text}{cell.after}" for at, (cell, text) in enumerate(kept))
 
 
+def cells_in_words(row: Sequence[Cell], texts: Sequence[str]) -> str:
+    """The row as the form shows it, such as "hs below 1.5"."""
+    filled = ((cell, text) for cell, text in zip(row, texts, strict=True) if text)
+    return " ".join(f"{cell.word} {cell.choices.get(text, text).strip('`')}".strip() for cell, text in filled)
+
+
 def split_cells(row: Sequence[Cell], value: str) -> tuple[str, ...]:
     """The text of each cell. A value of another form is put whole in the first, so that none of it is lost."""
     if match := match_cells(row, value):
@@ -74,7 +81,7 @@ def _pattern(cell: Cell, may_lead: bool) -> str:
     else:
         text = "[^=]*?"
     before = rf"\s*{re.escape(cell.before.strip())}"
-    if may_lead:
-        before = f"(?:{before}|^)"
+    if may_lead and cell.before.strip():  # with nothing before it, its punctuation is left out too
+        before = f"(?:{before}|^(?!.*{before}))"
     pattern = rf"{before}\s*({text})\s*{re.escape(cell.after.strip())}"
     return f"(?:{pattern})?" if cell.empty else pattern

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SEASONS = {"DJF": "Dec–Feb", "MAM": "Mar–May", "JJA": "Jun–Aug", "SON": "Sep–Nov"}
 _SEASONS |= {"NDJFM": "Nov–Mar", "ONDJFM": "Oct–Mar", "AMJJAS": "Apr–Sep"}
+_PLACE, _TIME, _VALUES = "Averages over the grid", "Time step and gaps", "Anomalies, trends and units"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,25 +73,25 @@ class Selection(Options):
         row=(VARIABLE, Cell("New name", before="=")),
     )
     box_mean: bool = option(
-        False, "Average over the box, or the whole grid, weighted by area.", label="Mean over the box", section="Place"
+        False, "Average over the box, or the whole grid, weighted by area.", label="Mean over the box", section=_PLACE
     )
     coarsen: int | None = option(
-        None, "Average blocks of N by N cells, weighted by area.", unit="cells", low=1, section="Place"
+        None, "Average blocks of N by N cells, weighted by area.", unit="cells", low=1, section=_PLACE
     )
     wind: bool = option(
         False,
         "Replace the wind's u and v by its speed and the direction it comes from.",
         label="Wind as speed and direction",
-        section="Values",
+        section=_VALUES,
     )
     deaccumulate: bool = option(
         False,
         "Turn running totals, such as rain since 00 UTC, into amounts per step.",
         label="Amounts from running totals",
-        section="Values",
+        section=_VALUES,
     )
     fill_gaps: str | None = option(
-        None, "Interpolate across gaps up to this long, such as 3h.", kind="duration", section="Time"
+        None, "Interpolate across gaps up to this long, such as 3h.", kind="duration", section=_TIME
     )
     resample: str | None = option(
         None,
@@ -98,14 +99,14 @@ class Selection(Options):
         kind="duration",
         choices=("1h", "3h", "6h", "1d", "month", "year"),
         open_ended=True,
-        section="Time",
+        section=_TIME,
     )
     resample_by: str = option(
         "auto",
         "How steps are combined. auto: sums for amounts, such as rain, vector means for directions, else means.",
         choices=("auto", "mean", "sum", "min", "max"),
         titles={"auto": "as suits each", "min": "minimum", "max": "maximum"},
-        section="Time",
+        section=_TIME,
     )
     resample_coverage: float | None = option(
         None,
@@ -113,7 +114,7 @@ class Selection(Options):
         unit="%",
         low=0,
         high=100,
-        section="Time",
+        section=_TIME,
     )
     interpolate: str | None = option(
         None,
@@ -121,32 +122,32 @@ class Selection(Options):
         kind="duration",
         choices=("10min", "30min", "1h", "3h", "1d"),
         open_ended=True,
-        section="Time",
+        section=_TIME,
     )
     skip_leap_day: bool = option(
-        False, "Leave out 29 February, so that all years and winters have equal length.", section="Time"
+        False, "Leave out 29 February, so that all years and winters have equal length.", section=_TIME
     )
-    anomaly: bool = option(False, "Subtract the mean for each calendar day and hour, or each month.", section="Values")
+    anomaly: bool = option(False, "Subtract the mean for each calendar day and hour, or each month.", section=_VALUES)
     base_period: str | None = option(
         None,
         "START/END of the years that anomalies refer to. Left out: the selected period.",
         kind="period",
         when=("anomaly", (True,)),
-        section="Values",
+        section=_VALUES,
     )
     anomaly_smoothing: str | None = option(
         "31d",
         "Smooth the mean seasonal cycle with a running mean this long. 0d leaves each calendar day's own mean.",
         kind="duration",
         when=("anomaly", (True,)),
-        section="Values",
+        section=_VALUES,
     )
-    detrend: bool = option(False, "Remove each series' linear trend, and keep its mean.", section="Values")
+    detrend: bool = option(False, "Remove each series' linear trend, and keep its mean.", section=_VALUES)
     past_only: bool = option(
         False,
         "Fill gaps with the last value, and take anomalies and trends from earlier years alone. Forecasts always do.",
         label="Prepare from the past only",
-        section="Values",
+        section=_VALUES,
     )
     convert: tuple[str, ...] = option(
         (),
@@ -155,7 +156,7 @@ class Selection(Options):
         parts=("NAME", "UNITS"),
         name_optional=True,
         row=(Cell("Variable", "variable", empty="all that can"), Cell("Units", before="=")),
-        section="Values",
+        section=_VALUES,
     )
 
     def check(self) -> None:

@@ -55,7 +55,7 @@ class ExportDialog(QDialog):
         options["layout"] = replace(options["layout"], default="long", optional=False)
         options["split_by"] = replace(options["split_by"], choices=outline.splits or options["split_by"].choices)
         self.form = Form(list(options.values()), fold=None)
-        self.form.set_known(Known(outline.columns, next(iter(outline.columns))))
+        self.form.set_known(Known(outline.columns, list(outline.columns)))
         self.form.set_absent(() if outline.splits else ("layout", "split_by"))
         self.form.fields["split_by"].set_hint("one file for all")
         self.form.set_values(values)

@@ -16,7 +16,8 @@ from climgui.core.options import option_named, options_of
 from climgui.core.progress import Progress
 from climgui.core.views import Chart, Grid, HeatMap, Map, Rose, View
 from climgui.gui.forms import Form
-from climgui.gui.jobs import Failure, Jobs, LatestRequest, failure_of
+from climgui.gui.jobs import Failure, Jobs, LatestRequest
+from climgui.gui.problems import problems_in
 from climgui.gui.widgets import ScrollArea, button, column, label, row
 from climgui.io.settings import read_setting, remember_setting
 from climgui.plotting.axes import Ruler
@@ -84,8 +85,9 @@ class FigureDialog(QDialog):
     def _style(self) -> FigureStyle | None:
         try:
             style = FigureStyle(**self.form.values())
-        except ClimguiError as error:
-            self.form.show_problem(failure_of(error))
+        except ClimguiError:
+            found = problems_in(lambda tried: FigureStyle(**tried), self.form.values(), options_of(FigureStyle))[0]
+            self.form.show_problem(*found)
             return None
         self.form.show_problem(None)
         return style

@@ -7,15 +7,16 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Option
 from climgui.gui.editors import editor_for
 from climgui.gui.editors.base import Choices, Editor, Known, as_text
 from climgui.gui.editors.plain import SwitchEditor
-from climgui.gui.jobs import Failure, failure_of
-from climgui.gui.widgets import Fold, column, label, row, scroll_to, set_role, show_text, text_width, tip
+from climgui.gui.editors.rows import RowsEditor
+from climgui.gui.jobs import Failure, failure_of, with_label
+from climgui.gui.widgets import Fold, column, label, row, scroll_to, set_role, show_text, tab_through, text_width, tip
 
 _LABEL_WIDTH = 104
 
@@ -28,10 +29,12 @@ class FormRow(QWidget):
         option = editor.option
         self.setToolTip(tip(_tooltip_text(option)))
         self.problem = label(role="problem", wrap=True)
+        self.caution = label(role="notice", wrap=True)
         self.problem.hide()
+        self.caution.hide()
         if left_out := re.search(r"Left out: (.*?)\.?$", option.help):
             editor.set_hint(left_out[1])
-        whole = column(self.problem, spacing=2)
+        whole = column(self.problem, self.caution, spacing=2)
         name = None if isinstance(editor, SwitchEditor) else label(option.label, wrap=True)
         if name is None:
             whole.insertWidget(0, editor)
@@ -67,7 +70,9 @@ class Form(QWidget):
         self.problems: dict[str, Failure] = {}  # that the form finds by itself, by option
         self._values: dict[str, Any] = {}
         self._absent: Collection[str] = ()
-        self._found: Failure | None = None
+        self._found: Sequence[Failure] = ()
+        self._cautions: Sequence[Failure] = ()
+        self._counts_set = fold is not None
         self._section = {o.name: o.section or ("" if o.main else fold or "") for o in options}
         whole = column(spacing=6)
         self.setLayout(whole)
@@ -82,7 +87,7 @@ class Form(QWidget):
                 whole.addLayout(rows)
         for field in self.fields.values():
             field.edited.connect(self.commit)
-            field.rebuilt.connect(self.rebuilt)
+            field.rebuilt.connect(self._follow_rebuilding)
         self.set_values({})
 
     def values(self) -> dict[str, Any]:
@@ -111,15 +116,18 @@ class Form(QWidget):
         self._absent = names
         self._refresh()
 
-    def show_problem(self, problem: Failure | None) -> None:
-        """One that was found by trying the values on the data. It is shown if its first option is in this form."""
-        self._found = problem
+    def show_problem(self, *problems: Failure | None, cautions: Sequence[Failure] = ()) -> None:
+        """What was found by trying the values on the data. Each is shown if its first option is in this form."""
+        self._found, self._cautions = [problem for problem in problems if problem], cautions
         self._refresh()
 
     def reveal(self, name: str) -> None:
+        self.bring_into_sight(name)
+        self.fields[name].take_focus()
+
+    def bring_into_sight(self, name: str) -> None:
         if fold := self.folds.get(self._section[name]):
             fold.set_open(True)
-        self.fields[name].take_focus()
         scroll_to(self.rows[name])
 
     def commit(self) -> None:
@@ -130,33 +138,45 @@ class Form(QWidget):
             self._refresh()
             self.edited.emit(changes)
 
+    def _follow_rebuilding(self) -> None:
+        if isinstance(self.window(), QDialog):
+            tab_through(self.window())
+        self.rebuilt.emit()
+
     def _refresh(self) -> None:
         changed, shown, self.problems = self.values(), [], {}
         for name, field in self.fields.items():
             option = field.option
-            applies = option.when is None or option.when[0] not in self._values or option.applies(self._values)
+            applies = (option.when and option.when[0] not in self._values) or option.applies(self._values)
             if applies and (own := _problem_of(field, self._values[name])):
                 self.problems[name] = own
-            found = self._found if self._found and self._found.options[:1] == (name,) else None
-            problem = self.problems.get(name, found)
+            problems = _about(name, self._found)
+            if name in self.problems:  # of the rest, only what is known to be about other rows
+                problems = [self.problems[name], *(p for p in problems if isinstance(field, RowsEditor) and p.entry)]
             relevant = applies and (name in changed or (option.in_form and name not in self._absent))
-            self._mark(name, problem, is_fault=name in changed)
-            self.rows[name].setVisible(relevant or bool(problem))
-            if relevant or problem:
+            self._mark(name, problems, is_fault=name in changed)
+            self.rows[name].setVisible(relevant or bool(problems))
+            if relevant or problems:
                 shown.append(name)
         for title, fold in self.folds.items():
             own_names = [name for name in shown if self._section[name] == title]
             count = len(changed.keys() & set(own_names))
-            fold.set_note(f"{count} set" if count else "")
+            fold.set_note(f"{count} set" if count and self._counts_set else "")
             fold.setVisible(bool(own_names))
 
-    def _mark(self, name: str, problem: Failure | None, is_fault: bool) -> None:
+    def _mark(self, name: str, problems: Sequence[Failure], is_fault: bool) -> None:
         """A field that merely waits for a value is not shown as a mistake."""
-        field, message = self.fields[name], self.rows[name].problem
-        text = problem and re.sub(rf"^{name}(?= is | needs |:)", lambda _: field.option.label, problem)
-        set_role(message, "problem" if is_fault else "notice")
-        show_text(message, text)
-        field.mark(problem if is_fault else None)
+        field, form_row = self.fields[name], self.rows[name]
+        sentences = field.mark(self._values[name], problems if is_fault else ())
+        told = (with_label(text, name, field.option.label) for text in (sentences if is_fault else problems))
+        set_role(form_row.problem, "problem" if is_fault else "notice")
+        show_text(form_row.problem, "\n".join(dict.fromkeys(told)))
+        cautions = [] if problems else field.cautions(_about(name, self._cautions))
+        show_text(form_row.caution, "\n".join(dict.fromkeys(cautions)))
+
+
+def _about(name: str, problems: Sequence[Failure]) -> list[Failure]:
+    return [problem for problem in problems if problem.options[:1] == (name,)]
 
 
 def _problem_of(field: Editor, value: Any) -> Failure | None:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QPushButton, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QPushButton, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
-from climgui.cf.quantities import QUANTITIES
-from climgui.core.options import options_of
+from climgui.cf.quantities import QUANTITIES, Quantity, identify
 from climgui.core.progress import Progress
 from climgui.gui.dialogs import fixed_text
 from climgui.gui.editors.base import Known, as_text
-from climgui.gui.forms import Form
-from climgui.gui.jobs import Jobs, LatestRequest, failure_of
+from climgui.gui.jobs import Failure, Jobs, LatestRequest, failure_of
 from climgui.gui.open_sources import OpenSource, SourceOrigin, name_of, open_source, units_by_name
-from climgui.gui.widgets import DropDown, ScrollArea, button, column, holder, label, row, show_text
+from climgui.gui.reading import ReadingForm, doubtful_units, time_zones
+from climgui.gui.widgets import DropDown, Line, ScrollArea, button, column, holder, label, row, show_text, tab_through
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -33,7 +32,8 @@ class ImportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"How to read {name_of(origin)}")
         self._origin, self._previewing, self._opening = origin, LatestRequest(jobs), LatestRequest(jobs)
-        self.form = Form(options_of(ReadOptions), fold=None)
+        self.quantities: QuantityChooser | None = None
+        self.form = ReadingForm()
         self.form.set_values(reading.changed())
         self.form.edited.connect(self._revise)
         self.lines, self.table = fixed_text(), QTableWidget()
@@ -57,21 +57,26 @@ class ImportDialog(QDialog):
         self.setLayout(column(row(left, corrections, spacing=10), self.problem, row(None, *self._buttons()), margin=12))
         self.resize(1060, 620)
         self.finished.connect(self._stop)
+        self._listing = LatestRequest(jobs)
+        self._listing.request(lambda _: time_zones(), self.form.offer_zones)
         self._preview()
 
     def offer_quantities(self, opened: OpenSource) -> None:
         """For data that are open, whose variables are known."""
         self.quantities = QuantityChooser(opened)
-        self.form.set_known(Known(units_by_name(opened.source)))
+        names = [opened.shown, *opened.selection.get("var", ()), *opened.source.variables]
+        likely = [name for name in dict.fromkeys(names) if name in opened.source.variables]
+        self.form.set_known(Known(units_by_name(opened.source), likely))
         self.form.set_absent(["direction"])  # the chooser does that
-        self.quantities.chosen.connect(self._state_quantity)
+        self.quantities.stated.connect(self._state)
         self._corrections.insertWidget(0, self.quantities)
+        tab_through(self)
 
-    def _state_quantity(self, variable: str, key: str) -> None:
+    def _state(self, option: str, variable: str, value: str) -> None:
         self.form.commit()
         values = self.form.values()
-        others = [entry for entry in values.get("quantity", ()) if not entry.startswith(f"{variable}=")]
-        self.form.set_values(values | {"quantity": (*others, f"{variable}={key}")})
+        others = [entry for entry in values.get(option, ()) if not entry.startswith(f"{variable}=")]
+        self.form.set_values(values | {option: (*others, f"{variable}={value}") if value else tuple(others)})
         self._revise()
 
     def _buttons(self) -> list[QPushButton]:
@@ -85,16 +90,32 @@ class ImportDialog(QDialog):
         self._preview()
 
     def _preview(self) -> None:
-        work = partial(preview, self._origin, self.form.values())
-        self._previewing.request(work, self._show, partial(show_text, self.problem))
+        origin, values = self._origin, self.form.values()
+        taken_for = self.quantities and dict(self.quantities.taken_for)
+        if self.quantities:
+            self.quantities.show_stated(values.get("units", ()))
 
-    def _show(self, found: Preview) -> None:
+        def work(progress: Progress) -> tuple[Preview, list[Failure]]:
+            found = preview(origin, values, progress)
+            quantities = taken_for or {name: identify(name, {}) for name in found.columns}
+            return found, doubtful_units(ReadOptions(**values), quantities)
+
+        self._previewing.request(work, lambda found: self._show(*found), self._refuse)
+
+    def _refuse(self, failure: Failure) -> None:
+        """A value that the user gave is refused at its field. What the file lacks is said under the preview."""
+        is_given = bool(failure.options) and failure.options[0] in self.form.values()
+        if not (is_given and self.form.take_failure(failure)):
+            show_text(self.problem, failure)
+
+    def _show(self, found: Preview, cautions: list[Failure]) -> None:
         self._table_part.setVisible(bool(found.lines or found.columns))
         self.lines.setPlainText("\n".join(found.lines))
         self.notes.setPlainText("\n".join(found.notes) or ("" if found.error else "Nothing."))
+        self.form.show_problem(cautions=cautions)
         if found.error:
-            show_text(self.problem, failure_of(found.error))
-        if found.columns and not hasattr(self, "quantities"):
+            self._refuse(failure_of(found.error))
+        if found.columns and not self.quantities:
             self.form.set_known(Known(dict.fromkeys(found.columns, "")))
         self._fill_table(dict(list(found.columns.items())[:_MOST_COLUMNS]))
         for name, field in self.form.fields.items():
@@ -111,6 +132,8 @@ class ImportDialog(QDialog):
         self.table.resizeColumnsToContents()
 
     def _open(self) -> None:
+        if self.quantities:
+            self.quantities.commit()
         self.form.commit()
         if self.form.problems:
             self.form.reveal(next(iter(self.form.problems)))
@@ -120,9 +143,9 @@ class ImportDialog(QDialog):
         def work(progress: Progress) -> OpenSource:
             return open_source(origin, ReadOptions(**values), progress)
 
-        def failed(message: str) -> None:
+        def failed(failure: Failure) -> None:
             self.open_button.setEnabled(True)
-            show_text(self.problem, message)
+            self._refuse(failure)
 
         def done(opened: OpenSource) -> None:
             self.opened.emit(opened)
@@ -136,38 +159,61 @@ class ImportDialog(QDialog):
         self.reject()
 
     def _stop(self) -> None:
-        self.form.blockSignals(True)  # losing the focus would ask for one more preview
-        self._previewing.cancel()
-        self._opening.cancel()
+        for part in filter(None, (self.form, self.quantities)):
+            part.blockSignals(True)  # losing the focus would ask for one more preview
+        for request in (self._previewing, self._opening, self._listing):
+            request.cancel()
 
 
 class QuantityChooser(QWidget):
-    """Shows what each variable is taken to be, and lets the user say otherwise."""
+    """Shows what each variable is taken to be, and in what units, and lets the user say otherwise."""
 
-    chosen = Signal(str, str)  # a variable, and the key of its quantity
+    stated = Signal(str, str, str)  # a read option, a variable, and its value
 
     def __init__(self, opened: OpenSource) -> None:
         super().__init__()
-        self._taken_as = {name: info.quantity.key for name, info in opened.source.variables.items()}
-        self._keys = sorted(QUANTITIES, key=lambda key: QUANTITIES[key].label)
-        self.variable, self.quantity = DropDown("Variable"), DropDown("Quantity")
-        self.variable.addItems(list(self._taken_as))
+        self.taken_for: dict[str, Quantity] = {name: info.quantity for name, info in opened.source.variables.items()}
+        self._as_read = units_by_name(opened.source)
+        self._stated: Mapping[str, str] = dict(opened.source.read_options.entries("units"))
+        self._choices = sorted(QUANTITIES.values(), key=lambda quantity: quantity.label)
+        self.variable, self.quantity, self.units = DropDown("Variable"), DropDown("Quantity"), Line("Units")
+        self.variable.addItems(list(self.taken_for))
         self.variable.setCurrentText(opened.shown)
-        line = row(self.variable, label("is"), self.quantity)
-        line.setStretch(0, 2)
-        line.setStretch(2, 3)
-        self.setLayout(column(label("What each variable is", "heading"), line))
-        self.variable.activated.connect(self._show)
+        lines = QFormLayout(horizontalSpacing=8, verticalSpacing=4)
+        for word, widget in {"Variable": self.variable, "is": self.quantity, "in": self.units}.items():
+            widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            lines.addRow(label(word), widget)
+        self.setLayout(column(label("What each variable is", "heading"), lines))
+        self.variable.activated.connect(self._go_to_variable)
         self.quantity.activated.connect(self._choose)
+        self.units.editingFinished.connect(self.commit)
+        self._show()
+
+    def commit(self) -> None:
+        if (units := self.units.text().strip()) != self._stated.get(self._shown, ""):
+            self.stated.emit("units", self._shown, units)
+
+    def show_stated(self, entries: Sequence[str]) -> None:
+        """Follow the form's rows of units."""
+        self._stated = {name: units for name, _, units in (entry.rpartition("=") for entry in entries)}
+        self.units.show_text(self._stated.get(self._shown, ""))
+
+    def _go_to_variable(self) -> None:
+        self.commit()
         self._show()
 
     def _show(self) -> None:
-        key = self._taken_as[self.variable.currentText()]
-        self.quantity.fill([QUANTITIES[each].label for each in self._keys], self._keys.index(key))
+        self._shown = self.variable.currentText()
+        quantity = self.taken_for[self._shown]
+        self.quantity.fill([each.label for each in self._choices], self._choices.index(quantity))
+        example = f", such as {quantity.units}" if quantity.units else ""
+        self.units.set_hint(self._as_read[self._shown] or f"no units stated{example}")
+        self.units.show_text(self._stated.get(self._shown, ""))
 
     def _choose(self, position: int) -> None:
-        self._taken_as[self.variable.currentText()] = self._keys[position]
-        self.chosen.emit(self.variable.currentText(), self._keys[position])
+        self.commit()
+        self.taken_for[self._shown] = self._choices[position]
+        self.stated.emit("quantity", self._shown, self._choices[position].key)
 
 
 def _hint(assumed: Any) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import threading
 import traceback
 from collections.abc import Callable
@@ -51,6 +52,7 @@ class Failure(str):
 
     options: tuple[str, ...] = ()
     formula, place = "", 0  # as in `FormulaError`
+    entry: Any = None  # which of the option's rows or files is at fault, where that is known
 
 
 def failure_of(error: BaseException, analysis: str = "") -> Failure:
@@ -58,12 +60,20 @@ def failure_of(error: BaseException, analysis: str = "") -> Failure:
     analyses = sorted(all_analyses().values(), key=lambda each: each.name == analysis)
     owners = (ReadOptions, Selection, *(each.params for each in analyses))
     labels = {option.name: option.label for owner in owners for option in options_of(owner)}
-    failure = Failure(explain_failure(error, lambda name: f"“{labels[name]}”" if name in labels else flag_of(name)))
+    text = explain_failure(error, lambda name: f"“{labels[name]}”" if name in labels else flag_of(name))
+    if isinstance(error, ClimguiError) and error.options and error.options[0] in labels:
+        text = with_label(text, error.options[0], labels[error.options[0]])
+    failure = Failure(text)
     if isinstance(error, ClimguiError):
         failure.options = error.options
     if isinstance(error, FormulaError):
         failure.formula, failure.place = error.formula, error.place
     return failure
+
+
+def with_label(message: str, name: str, label: str) -> str:
+    """For a refusal that starts with an option's name, as in "clusters is 50"."""
+    return re.sub(rf"^{name}(?= is | needs |:)", lambda _: label, message)
 
 
 def ignore(_: Any) -> None:

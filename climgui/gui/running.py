@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from climgui.analyses import all_analyses
+from climgui.core.options import options_of
 from climgui.core.progress import Progress
 from climgui.core.result import NextStep
 from climgui.gui.open_results import OpenResult, open_result
@@ -44,12 +45,20 @@ class RunCommands:
         )
         self._workspace.commit_requested.emit()
         carried = self._workspace.source.carried(step.analysis) if self._workspace.source else {}
-        options = {**prepared, **carried, **extra, **step.options}
+        options = {**prepared, **carried, **self._kept_for(step), **extra, **step.options}
         self._workspace.fill_forms(step.analysis, *split_options(options))
         if step.run:
             self.run()
         else:
             self._workspace.await_user()
+
+    def _kept_for(self, step: NextStep) -> dict[str, Any]:
+        """A step that only fills in a form keeps what is there, but for what belongs to a role that it fills."""
+        if step.run or not self._workspace.source:
+            return {}
+        typed = self._workspace.source.params.get(step.analysis, {})
+        declared = options_of(all_analyses()[step.analysis].params)
+        return {o.name: typed[o.name] for o in declared if o.name in typed and o.of not in step.options}
 
     def reuse_settings(self, entry: OpenResult) -> None:
         from climgui.api.repeat import recorded_params

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from climgui.core.formatting import latitude_text, listed, longitude_text
 from climgui.core.options import Option, Options, options_of
 from climgui.core.provenance import Provenance
 from climgui.core.result import Result
-from climgui.core.rows import match_cells, split_cells
+from climgui.core.rows import cells_in_words, match_cells, split_cells
 from climgui.data.selection import Selection
 from climgui.io.read_options import ReadOptions
 
@@ -49,13 +50,16 @@ def _value_in_words(option: Option, value: Any, clusters: Sequence[str]) -> str:
     if option.kind == "cluster" and value in range(len(clusters)):
         return clusters[value]
     if option.kind == "period":
+        start, slash, end = str(value).partition("/")
+        if slash and not (start and end):
+            return f"from {start}" if start else f"up to {end}"
         return str(value).replace("/", "–")
     if option.parts == ("LAT", "LON") and [isinstance(number, int | float) for number in value] == [True, True]:
         return f"{latitude_text(value[0])} {longitude_text(value[1])}"
     row = next((each for each in option.rows.values() if match_cells(each, str(value))), option.row)
-    if row and option.kind != "formula" and not any(cell.kind == "formula" for cell in row):
-        texts = zip(row, split_cells(row, str(value)), strict=True)
-        return " ".join(f"{cell.word} {cell.choices.get(text, text)}".strip() for cell, text in texts if text)
+    is_formula = option.kind == "formula" and not re.fullmatch(r"(\w+|`[^`]+`)\s*[<>]=?\s*-?[\d.]+", str(value))
+    if row and not is_formula and not any(cell.kind == "formula" for cell in row):
+        return cells_in_words(row, split_cells(row, str(value)))
     if option.rows:
         return str(value)
     if isinstance(value, tuple):
@@ -80,9 +84,9 @@ def settings_in_words(made: Provenance, clusters: Sequence[str] = ()) -> dict[st
 
 
 def stated_options(analysis: str) -> list[str]:
-    """Those that a result states beside its answer wherever they are set: changes, limits and formulas."""
+    """Those that a result states beside its answer wherever they are set: changes, limits and events."""
     declared = options_of(all_analyses()[analysis].params)
-    return [option.name for option in declared if option.in_form and (option.row or option.kind == "formula")]
+    return [o.name for o in declared if o.in_form and (o.row or o.kind == "formula" or (o.carried and not o.many))]
 
 
 def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, str] | None) -> str:
@@ -98,15 +102,18 @@ def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, 
         names += [name for name in usual if len(settings.get(name, "")) <= _PHRASE_LENGTH]  # it heads a report too
         names = [name for name in names if name not in ("var", "target")]
     results = [role.name for role in analysis.roles if role.kind == "result"]
-    phrases = [settings[name] for name in dict.fromkeys(names) if name in settings and name not in results]
+    phrases = [_brief(settings[name]) for name in dict.fromkeys(names) if name in settings and name not in results]
     if not result.title() and (subject or not phrases):
-        title += f" of {_cut(subject or Path(made.data.name).stem, _PHRASE_LENGTH)}"
-    for at, phrase in enumerate(_cut(phrase, _PHRASE_LENGTH) for phrase in phrases if phrase not in title):
+        title += f" of {subject or Path(made.data.name).stem}"
+    for at, phrase in enumerate(phrase for phrase in phrases if phrase not in title):
         if at and len(title) + len(phrase) > _TITLE_LENGTH:
             break
         title += f", {phrase}"
     return title
 
 
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def _brief(phrase: str) -> str:
+    """Limits speak for themselves, and a long list is cut after a whole item."""
+    items = phrase.removeprefix("weather window limits ").split(", ")
+    kept = [item for at, item in enumerate(items) if not at or len(", ".join(items[: at + 1])) <= _PHRASE_LENGTH]
+    return ", ".join(kept) + (" and more" if len(kept) < len(items) else "")

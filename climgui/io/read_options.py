@@ -32,7 +32,7 @@ class ReadOptions(Options):
         "The true units of a variable, as NAME=UNITS. No value is changed.",
         kind="entries",
         parts=("NAME", "UNITS"),
-        row=(_ANY_VARIABLE, Cell("Units", before="=")),
+        row=(Cell("Variable", "variable", empty="all", named_first=True), Cell("Units", before="=")),
         name_optional=True,
     )
     quantity: tuple[str, ...] = option(

@@ -264,6 +264,7 @@ class Driver:
         if analysis:
             self.pick(dock.chooser, all_analyses()[analysis].title)
         self.fill(dock.form, **values)
+        self.settle()  # or whether the check has ended would be left to chance
         self.click(self.request.run_button)
 
     def run(self, analysis=None, **values):

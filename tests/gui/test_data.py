@@ -110,7 +110,9 @@ def test_bad_input_names_its_cause(user, field_file, selection, params, cause):
     user.open(field_file)
     user.select(**selection)
     user.start("scenarios", **params)
-    assert cause in user.take_refusal()
+    assert cause in user.problem([*selection, *params][-1]) + "".join(user.refusals)
+    assert not user.workspace.results
+    user.refusals.clear()
 
 
 def test_text_still_being_typed_counts(user, series_file):

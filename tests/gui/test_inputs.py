@@ -110,7 +110,7 @@ def test_an_input_has_its_own_options_and_moves_with_its_project(
     with_field, field_file, other_file, new_user, tmp_path
 ):
     user, editor = with_field, input_editor(with_field)
-    assert not input_editor(user, "index_file").options_button.isEnabled()
+    assert input_editor(user, "index_file").options_button.isHidden()
     editor.ask_for_files()
     user.give_path(other_file)
     user.click(editor.rows[0].options_button)

@@ -48,7 +48,11 @@ class CirculationParams(Params):
         high=0.95,
     )
     saved_types: Result | None = option(
-        None, "Classify the days against the types of this earlier result, with no training.", kind="result", main=True
+        None,
+        "Classify the days against the types of this earlier result, with no training.",
+        kind="result",
+        settles=("types", *_INHERITED),
+        main=True,
     )
     climatology: str = option(
         "auto",

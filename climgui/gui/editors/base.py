@@ -23,7 +23,7 @@ class Known:
     """The names that an option's value may hold."""
 
     variables: Mapping[str, str] = field(default_factory=dict)  # with their units
-    shown: str = ""  # the variable that a new row starts with
+    likely: Sequence[str] = ()  # the variables that new rows start with, in turn
     clusters: Sequence[str] = ()
     cursor: Callable[[], str] | None = None  # gives the time under the cursor
     functions: Mapping[str, str] = field(default_factory=dict)  # of formulas: how each is written, and its help
@@ -79,9 +79,15 @@ class Editor(QWidget):
         """What is still to be filled in, where the option itself could not say it in the form's words."""
         return ""
 
-    def mark(self, problem: Failure | None) -> None:
+    def mark(self, value: Any, problems: Sequence[Failure]) -> list[str]:
+        """Turn red what is wrong in `value`, which is as last committed, and give the sentences to put under it."""
         for part in self._parts:
-            set_state(part, "wrong", problem is not None)
+            set_state(part, "wrong", bool(problems))
+        return list(problems)
+
+    def cautions(self, found: Sequence[Failure]) -> list[str]:
+        """Sentences on values that can be run, but are hardly meant. Those `found` come from the data."""
+        return list(found)
 
     def take_focus(self) -> None:
         self._parts[0].setFocus()

@@ -59,12 +59,12 @@ class FormulaBox(QPlainTextEdit):
     def set_known(self, known: Known) -> None:
         self._known = known
 
-    def point_at(self, problem: Failure | None) -> bool:
+    def point_at(self, problem: Failure | None) -> None:
         """Underline the word at fault, if the problem lies in this formula."""
         text = self.toPlainText()
         if not (problem and problem.formula and problem.formula == self.value()):
             self.setExtraSelections([])
-            return False
+            return
         start = min(problem.place + len(text) - len(text.lstrip()), len(text.rstrip()) - 1)
         word = re.match(r"`[^`]*`|[\w.]+|.", text[start:], re.DOTALL)
         place = QTextEdit.ExtraSelection()
@@ -75,7 +75,6 @@ class FormulaBox(QPlainTextEdit):
         place.format.setUnderlineColor(QColor(230, 60, 50))
         place.format.setBackground(QColor(230, 60, 50, 60))
         self.setExtraSelections([place])
-        return True
 
     def event(self, event: QEvent) -> bool:
         """Tab takes the name that is chosen in the list, before Qt can move the focus with it."""

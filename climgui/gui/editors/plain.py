@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from climgui.core.options import Option
 from climgui.gui.editors.base import UNSET, Editor, Known, as_text
-from climgui.gui.widgets import Line, escape_mnemonics, tool
+from climgui.gui.editors.faults import number_fault
+from climgui.gui.jobs import Failure
+from climgui.gui.widgets import Line, escape_mnemonics, set_state, tool
 
 _EXAMPLES = {"date": "YYYY-MM-DD", "duration": "such as 12h"}
 _PART_NAMES = {"LAT": "latitude", "LON": "longitude", "S": "south", "N": "north", "W": "west", "E": "east"}
@@ -47,6 +49,11 @@ class TextEditor(Editor):
 
     def set_hint(self, text: str) -> None:
         self.line.set_hint(text or _EXAMPLES.get(self.option.kind, UNSET))
+
+    def unfinished(self, value: Any) -> str:
+        """A decimal comma, or a unit after the number."""
+        is_near = self.option.type in (int, float) and isinstance(value, str) and re.match(r"[-+]?[\d.,]*\d", value)
+        return number_fault(value) if is_near else ""
 
 
 class DateEditor(TextEditor):
@@ -100,7 +107,15 @@ class NumbersEditor(PartsEditor):
 
     def unfinished(self, value: Any) -> str:
         missing = [name for name, part in zip(self._names, value or (), strict=False) if part == ""]
-        return f"Give the {' and '.join(missing)} too." if missing else ""
+        if missing:
+            return f"Give the {' and '.join(missing)} too."
+        return next(filter(None, (number_fault(str(part)) for part in value or ())), "")
+
+    def mark(self, value: Any, problems: Sequence[Failure]) -> list[str]:
+        faults = [bool(number_fault(text)) for text in self.texts]
+        for line, is_wrong in zip(self.lines, faults, strict=True):
+            set_state(line, "wrong", bool(problems) and (is_wrong or not any(faults)))
+        return list(problems)
 
 
 class PeriodEditor(PartsEditor):

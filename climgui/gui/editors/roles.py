@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,8 +17,9 @@ from climgui.data.inputs import Input, as_paths
 from climgui.gui.dialogs import ask_file, ask_files
 from climgui.gui.editors.base import Choices, Editor
 from climgui.gui.editors.choices import ChoiceEditor
+from climgui.gui.editors.rows import RemoveButton
 from climgui.gui.jobs import Failure
-from climgui.gui.widgets import add_button, column, escape_mnemonics, label, show_text, tool
+from climgui.gui.widgets import add_button, button, column, escape_mnemonics, label, show_text, tool
 from climgui.gui.wording import options_in_words
 
 
@@ -58,10 +60,10 @@ class InputEditor(Editor):
 
     def __init__(self, option: Option, *extra: QWidget) -> None:
         self.browse_button = tool("open", "Choose files", lambda: ask_files(self, option.label, self._take_files))
-        self.options_button = tool("settings", "Its variables, place and reading", self._ask_for_options)
-        self._chooser = InputChooser(option, self.browse_button, self.options_button, *extra)
+        self.options_button = button("Its variables, place and reading…", self._ask_for_options, "link")
+        self._chooser = InputChooser(option, self.browse_button, *extra)
         self.box, self.settings = self._chooser.box, label(role="muted", wrap=True)
-        super().__init__(option, self.box, layout=column(self._chooser, self.settings, spacing=2))
+        super().__init__(option, self.box, layout=column(self._chooser, self.settings, self.options_button, spacing=1))
         self._chooser.edited.connect(lambda: self.take(self.value()))
         self._describe()
 
@@ -91,7 +93,7 @@ class InputEditor(Editor):
 
     def _describe(self) -> None:
         given = self.value()
-        self.options_button.setEnabled(given is not None)
+        self.options_button.setVisible(given is not None)
         show_text(self.settings, given and "; ".join(options_in_words(given.options).values()))
 
 
@@ -127,9 +129,16 @@ class InputsEditor(Editor):
     def adding_buttons(self) -> list[QWidget]:
         return [self.add_button]
 
-    def mark(self, problem: Failure | None) -> None:
+    def mark(self, value: Any, problems: Sequence[Failure]) -> list[str]:
         for each in self.rows:
-            each.mark(problem)
+            each.mark(each.value(), [problem for problem in problems if self._is_about(each, problem)])
+        return list(problems)
+
+    def _is_about(self, row: InputEditor, problem: Failure) -> bool:
+        """A run's refusal can only be placed by the file that it names."""
+        if problem.entry is not None:
+            return problem.entry is row.value()
+        return len(self.rows) == 1 or row.box.currentText() in problem
 
     def add(self, given: Input) -> None:
         """As if the user had chosen it."""
@@ -147,7 +156,7 @@ class InputsEditor(Editor):
             self.menu.addAction(escape_mnemonics(name), partial(self.add, given))
 
     def _append(self, given: Input) -> None:
-        remove = tool("close", "Remove this input")
+        remove = RemoveButton("input")
         made = InputEditor(replace(self.option, many=False, optional=False, default=None), remove)
         made.set_value(given)
         made.set_choices(self._choices)

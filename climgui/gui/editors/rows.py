@@ -5,142 +5,38 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QToolButton, QWidget
 
-from climgui.core.durations import MONTH_NAMES
-from climgui.core.formatting import typeset_units
-from climgui.core.formulas import as_written
 from climgui.core.options import Option
-from climgui.core.rows import Cell, Row, join_cells, match_cells, split_cells
+from climgui.core.rows import Cell, Row, match_cells, split_cells
 from climgui.gui.editors.base import Choices, Editor, Known
+from climgui.gui.editors.cells import CellRow
 from climgui.gui.editors.choices import SuggestingEditor
-from climgui.gui.editors.formula import FormulaBox
+from climgui.gui.editors.faults import Limit, contradiction, plain_faults, repetition
 from climgui.gui.jobs import Failure
-from climgui.gui.widgets import ElidedLabel, Line, TypingDropDown, add_button, column, label, row, set_state, tool
-
-_MONTHS = {
-    **{season: season for season in ("DJF", "MAM", "JJA", "SON", "ONDJFM", "AMJJAS")},
-    **{month: month for month in MONTH_NAMES},
-}
-_LISTED = ("variable", "site", "months", "choice", "cluster")
-_STRETCH = {"variable": 7, "site": 7, "cluster": 7, "text": 7, "months": 6, "choice": 6, "duration": 5, "number": 4}
-_UNITS_WIDTH, _WORD_WIDTH = 44, 34
+from climgui.gui.theme import icon
+from climgui.gui.widgets import add_button, button, column, label
 
 
-class TextCell(Line):
-    edited = Signal()
+class RemoveButton(QToolButton):
+    """Its key is Delete, since a space is easily typed here by someone who has pressed Tab once too often."""
 
-    def __init__(self, cell: Cell) -> None:
-        hint = cell.empty if cell.word and cell.empty else cell.label[0].lower() + cell.label[1:]
-        super().__init__(cell.label, "such as 12h" if cell.kind == "duration" else hint)
-        self.editingFinished.connect(self.edited)
+    def __init__(self, subject: str) -> None:
+        super().__init__(autoRaise=True)
+        self.setToolTip(f"Remove this {subject} (Delete)")
+        self.setAccessibleName(f"Remove this {subject}")
+        self.setIcon(icon("close"))
 
-    def value(self) -> str:
-        return self.text().strip()
-
-    def set_value(self, text: str) -> None:
-        self.show_text(text)
-
-
-class CellRow(QWidget):
-    edited = Signal()
-
-    def __init__(self, cells: Sequence[Cell], *extra: QWidget, in_formula: bool = False) -> None:
-        super().__init__()
-        self._written: Callable[[str], str] = as_written if in_formula else str
-        self.declared, self._known = cells, Known()
-        self.cells = [_widget_for(cell) for cell in cells]
-        self._blank = ("",) * len(cells)  # as the row was offered, which counts for nothing yet
-        self._units = ElidedLabel("muted", _UNITS_WIDTH)
-        lines = [row(spacing=3)]
-        for at, (cell, widget) in enumerate(zip(cells, self.cells, strict=True)):
-            widget.edited.connect(self._follow)
-            if at and (cell.word or cell.kind == "formula"):
-                lines.append(row(spacing=3))
-            if cell.word:
-                word = label(cell.word, "muted")
-                word.setMinimumWidth(_WORD_WIDTH)
-                lines[-1].addWidget(word)
-            lines[-1].addWidget(widget, _STRETCH.get(cell.kind, 1))
-        for widget in (self._units, *extra):
-            lines[0].addWidget(widget)
-        self.setLayout(column(*lines, spacing=3))
-
-    @property
-    def texts(self) -> tuple[str, ...]:
-        return tuple(widget.value() for widget in self.cells)
-
-    def value(self) -> str:
-        return "" if self.texts == self._blank else join_cells(self.declared, self.texts)
-
-    def set_value(self, value: str) -> None:
-        for widget, text in zip(self.cells, split_cells(self.declared, value), strict=True):
-            widget.set_value(text)
-        self._fit_to_data()
-
-    def start(self) -> None:
-        """Fill in what is likely, and go to the first cell that is left."""
-        for cell, widget in zip(self.declared, self.cells, strict=True):
-            if cell.start:
-                widget.set_value(cell.start)
-            elif cell.kind == "variable" and not cell.empty:
-                widget.set_value(self._written(self._known.shown))
-            elif cell.kind == "choice" and not cell.empty:
-                widget.set_value(next(iter(cell.choices)))
-        self._fit_to_data()
-        left = [
-            widget for cell, widget in zip(self.declared, self.cells, strict=True) if not (cell.empty or widget.value())
-        ]
-        if left:
-            self._blank = self.texts
-        (left or self.cells)[0].setFocus()
-
-    def set_known(self, known: Known) -> None:
-        self._known = known
-        for cell, widget in zip(self.declared, self.cells, strict=True):
-            if isinstance(widget, FormulaBox):
-                widget.set_known(known)
-            elif isinstance(widget, TypingDropDown):
-                widget.suggest(_choices_of(cell, known, self._written))
-        self._fit_to_data()
-
-    def mark(self, problem: Failure | None, alone: bool) -> None:
-        """Mark the cells at fault. Where they cannot be told, a row that is `alone` is marked whole."""
-        faults = _faults(self.declared, self.texts) if problem and self.value() else {}
-        for at, widget in enumerate(self.cells):
-            if isinstance(widget, FormulaBox) and widget.point_at(problem):
-                faults[at] = ""
-        for at, widget in enumerate(self.cells):
-            set_state(widget, "wrong", at in faults or bool(problem and alone and not faults))
-
-    def unfinished(self) -> str:
-        return next(iter(_faults(self.declared, self.texts).values()), "") if self.value() else ""
-
-    @property
-    def is_being_filled(self) -> bool:
-        """Moving on to the next cell is not yet a mistake."""
-        lacks = any(not (text or cell.empty) for cell, text in zip(self.declared, self.texts, strict=True))
-        return bool(lacks and self.value() and any(cell.hasFocus() for cell in self.cells))
-
-    def _follow(self) -> None:
-        self._fit_to_data()
-        self.edited.emit()
-
-    def _fit_to_data(self) -> None:
-        for cell, widget in zip(self.declared, self.cells, strict=True):
-            if cell.kind == "site" and cell.empty:
-                widget.setVisible(len(self._known.sites) > 1 or bool(widget.value()))
-        variable = next(
-            (text for cell, text in zip(self.declared, self.texts, strict=True) if cell.kind == "variable"), ""
-        )
-        units = (
-            self._known.variables.get(variable.strip("`"), "") if any(cell.in_units for cell in self.declared) else ""
-        )
-        self._units.setText(typeset_units(units) if units != "1" else "")
-        self._units.setVisible(bool(self._units.text()))
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Delete:
+            self.click()
+        else:
+            event.ignore()
 
 
 class RowsEditor(Editor):
@@ -150,7 +46,12 @@ class RowsEditor(Editor):
         """`forms` are the rows that a value may take, by the name of the button that adds one."""
         self.rows: list[CellRow] = []
         self.forms, self._known, self._rows = forms, Known(), column(spacing=4)
-        super().__init__(option, layout=self._rows)
+        self._removed: list[tuple[int, Row, tuple[str, ...]]] = []  # each row's position, form and texts
+        self.hint = label(role="muted", wrap=True)
+        self.undo_button = button("Put back the removed row", self._put_back, "link")
+        super().__init__(option, layout=column(self._rows, self.hint, self.undo_button, spacing=2))
+        self.hint.hide()
+        self.undo_button.hide()
         self.buttons = {name: add_button(option.label, f"+ {name}") for name in forms if option.many}
         for name, made in self.buttons.items():
             made.clicked.connect(partial(self._add, name))
@@ -168,6 +69,8 @@ class RowsEditor(Editor):
             return
         for each in list(self.rows):
             self._drop(each)
+        self._removed = []
+        self.undo_button.hide()
         for text in self._entries(value):
             self._append(self.forms[self.form_of(text)]).set_value(text)
 
@@ -176,20 +79,57 @@ class RowsEditor(Editor):
         for each in self.rows:
             each.set_known(known)
 
+    def set_hint(self, text: str) -> None:
+        self.hint.setText(f"Left empty: {text}." if text and self.option.many else "")
+        self._fit_hint()
+
+    def _fit_hint(self) -> None:
+        self.hint.setVisible(bool(self.hint.text()) and not self.rows)
+
     def adding_buttons(self) -> list[QWidget]:
         return list(self.buttons.values())
 
     def unfinished(self, value: Any) -> str:
-        return next(filter(None, (each.unfinished() for each in self.rows if each.value() in self._entries(value))), "")
+        rows = self._committed(value)
+        faults = (each.unfinished() or self._clash(each, rows, contradiction) for each in rows)
+        return next(filter(None, faults), "")
 
-    def mark(self, problem: Failure | None) -> None:
+    def mark(self, value: Any, problems: Sequence[Failure]) -> list[str]:
+        rows, own = self._committed(value), self.unfinished(value)
+        placed = [(self._row_of(problem, rows), problem) for problem in problems if problem != own]
+        sentences: list[str] = []
         for each in self.rows:
-            each.mark(problem, alone=len(self.rows) == 1)
+            problem = next((problem for at_fault, problem in placed if at_fault is each), None)
+            faults = each.faults(problem) if problems and each in rows else {}
+            if problems and not faults and (clash := self._clash(each, rows, contradiction)):
+                faults = {len(each.cells) - 1: clash}
+            each.mark(faults, problem)
+            sentences += faults.values()
+        return [*sentences, *(problem for row, problem in placed if not (row or own) and problem.entry is None)]
+
+    def cautions(self, found: Sequence[Failure]) -> list[str]:
+        return [*filter(None, (self._clash(each, self.rows, repetition) for each in self.rows)), *found]
 
     def take_focus(self) -> None:
         cells = [cell for each in self.rows for cell in each.cells]
         wrong = [cell for cell in cells if cell.property("wrong")]
         (wrong or cells or [self.add_button])[0].setFocus()
+
+    def _committed(self, value: Any) -> list[CellRow]:
+        """Only those rows are judged, and not one that has been changed since."""
+        return [each for each in self.rows if each.value() and each.value() in self._entries(value)]
+
+    def _row_of(self, problem: Failure, rows: Sequence[CellRow]) -> CellRow | None:
+        if problem.entry is not None:
+            return next((each for each in rows if each.value() == problem.entry), None)
+        named = [each for each in rows if repr(each.value()) in problem or problem.formula in filter(None, each.texts)]
+        named += [each for each in rows if each.value() == problem.formula or len(rows) == 1]
+        return next(iter(named), None)
+
+    def _clash(self, own: CellRow, rows: Sequence[CellRow], judge: Callable[[Limit, Sequence[Limit]], str]) -> str:
+        """What `judge` says of a limit beside those above it."""
+        earlier = [limit for each in takewhile(lambda each: each is not own, rows) if (limit := each.limit)]
+        return judge(own.limit, earlier) if own.limit and own in rows else ""
 
     def _entries(self, value: Any) -> Sequence[str]:
         return [value] if isinstance(value, str) else value or ()
@@ -199,31 +139,46 @@ class RowsEditor(Editor):
         for name, cells in self.forms.items():
             texts = split_cells(cells, text)
             is_plain = self.option.kind != "formula" or re.fullmatch(r"\w+|`[^`]+`", texts[0])
-            if match_cells(cells, text) and is_plain and not _faults(cells, texts):
+            if match_cells(cells, text) and is_plain and not plain_faults(cells, texts):
                 return name
         return list(self.forms)[-1]
 
     def _add(self, form: str, _checked: bool = False) -> None:
+        taken = [each.variable for each in self.rows]
         made = self._append(self.forms[form])
         made.show()
-        made.start()
+        made.start(taken)
         if made.value():
             self.edited.emit()
 
-    def _append(self, cells: Sequence[Cell]) -> CellRow:
-        remove = [tool("close", "Remove this row")] if self.option.many else []
+    def _append(self, cells: Sequence[Cell], position: int | None = None) -> CellRow:
+        remove = [RemoveButton("row")] if self.option.many else []
         made = CellRow(cells, *remove, in_formula=self.option.kind == "formula")
         made.set_known(self._known)
         made.edited.connect(partial(self._finish, made))
         for each in remove:
             each.clicked.connect(lambda: self._remove(made))
-        self.rows.append(made)
-        self._rows.addWidget(made)
+        position = len(self.rows) if position is None else min(position, len(self.rows))
+        self.rows.insert(position, made)
+        self._rows.insertWidget(position, made)
+        self._fit_hint()
         self.rebuilt.emit()
         return made
 
     def _remove(self, each: CellRow) -> None:
+        if each.value():
+            self._removed.append((self.rows.index(each), tuple(each.declared), each.texts))
+            self.undo_button.show()
         self._drop(each)
+        self.edited.emit()
+
+    def _put_back(self) -> None:
+        position, cells, texts = self._removed.pop()
+        made = self._append(cells, position)
+        made.set_texts(texts)
+        made.show()
+        made.cells[0].setFocus()
+        self.undo_button.setVisible(bool(self._removed))
         self.edited.emit()
 
     def _drop(self, each: CellRow) -> None:
@@ -231,6 +186,7 @@ class RowsEditor(Editor):
         each.blockSignals(True)  # hiding takes its focus, which is no edit
         each.hide()
         each.deleteLater()
+        self._fit_hint()
 
     def _finish(self, edited: CellRow) -> None:
         if not edited.is_being_filled:
@@ -263,9 +219,10 @@ class ChoiceOrRowEditor(SuggestingEditor):
     def unfinished(self, value: Any) -> str:
         return self.cells.unfinished() if self._has_row and value == self.value() else ""
 
-    def mark(self, problem: Failure | None) -> None:
-        super().mark(None if self._has_row else problem)
-        self.cells.mark(problem, alone=True)
+    def mark(self, value: Any, problems: Sequence[Failure]) -> list[str]:
+        super().mark(value, () if self._has_row else problems)
+        self.cells.mark(self.cells.faults(problems[0]) if self._has_row and problems else {}, None)
+        return list(problems)
 
     @property
     def _has_row(self) -> bool:
@@ -280,44 +237,3 @@ class ChoiceOrRowEditor(SuggestingEditor):
     def _finish(self) -> None:
         if not self.cells.is_being_filled:
             self.edited.emit()
-
-
-def _widget_for(cell: Cell) -> Any:
-    if cell.kind == "formula":
-        return FormulaBox(cell.label)
-    if cell.kind not in _LISTED and not cell.choices:
-        return TextCell(cell)
-    made = TypingDropDown(cell.label, fixed=cell.kind in ("choice", "cluster"))
-    made.line.set_hint(cell.empty or cell.label.lower())
-    return made
-
-
-def _choices_of(cell: Cell, known: Known, written: Callable[[str], str]) -> dict[str, str]:
-    """By what is shown for each."""
-    from_data = {
-        "variable": {name: written(name) for name in known.variables},
-        "cluster": {name: str(number) for number, name in enumerate(known.clusters)},
-        "site": {name: name for name in known.sites},
-        "months": _MONTHS,
-    }
-    own = {shown: text for text, shown in cell.choices.items()}
-    return {**({cell.empty: ""} if cell.empty else {}), **from_data.get(cell.kind, {}), **own}
-
-
-def _faults(cells: Sequence[Cell], texts: Sequence[str]) -> dict[int, str]:
-    """What is wrong with each cell that can be judged without the data, by its position."""
-    faults = {}
-    for at, (cell, text) in enumerate(zip(cells, texts, strict=True)):
-        if not (text or cell.empty):
-            faults[at] = f"Fill in “{cell.label.lower()}”, or remove the row."
-        elif text and cell.kind == "number" and not all(map(_is_number, text.split(","))):
-            faults[at] = f"“{text}” is not a number. Give one such as 1.5."
-    return faults
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -13,11 +14,13 @@ from climgui.cf.calendars import format_time
 from climgui.cf.time_axis import nearest_step
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
+from climgui.gui.jobs import Failure
 from climgui.gui.open_sources import units_by_name
 from climgui.gui.opening import OpenCommands
 from climgui.gui.request.analysis import AnalysisPage
 from climgui.gui.request.checking import RequestCheck
 from climgui.gui.request.data import DataPage
+from climgui.gui.request.inputs import likely_variables
 from climgui.gui.request.preparation import PreparationPage
 from climgui.gui.widgets import (
     ElidedLabel,
@@ -25,6 +28,7 @@ from climgui.gui.widgets import (
     button,
     column,
     escape_mnemonics,
+    holder,
     label,
     row,
     set_role,
@@ -67,7 +71,10 @@ class RequestColumn(QWidget):
             "Analyse": self.analysis,
         }
         self.headings = {title: StepHeading(title) for title in self.pages}
-        self._areas = {title: ScrollArea(column(page, None, margin=10)) for title, page in self.pages.items()}
+        self._areas: dict[str, QWidget] = {
+            title: ScrollArea(column(page, None, margin=10)) for title, page in self.pages.items()
+        }
+        self._areas["Data"] = holder(column(self._areas["Data"], self.data.footer, spacing=0))
         self.message, self.message_link = label(wrap=True), button("", self._reveal_problem, "alert")
         self.run_button = button("Run", self.run, "primary", "Run the analysis on the selection (Ctrl+R).")
         whole = column(spacing=0)
@@ -101,6 +108,9 @@ class RequestColumn(QWidget):
         self._commit()
         if any(form.problems for form in self._forms().values()):
             self._reveal_problem()
+        elif self._check.is_current and self._fields_of(self._check.problems):
+            self._reveal_problem()
+            self._check.repeat()
         else:
             self._run()
 
@@ -134,14 +144,15 @@ class RequestColumn(QWidget):
         if opened:
             known = Known(
                 units_by_name(opened.defined),
-                opened.shown,
+                likely_variables(opened),
                 cursor=self._cursor_time,
                 functions=self._check.functions,
                 sites=opened.defined.sites,
             )
-            for form in self._forms().values():
-                form.set_known(known, self._check.findings.by_role)
-                form.show_problem(workspace.problem)
+            prepared = replace(known, variables={**known.variables, **self._check.converted_units})
+            for title, form in self._forms().items():
+                form.set_known(prepared if title == "Analyse" else known, self._check.findings.by_role)
+                form.show_problem(*self._problems(), cautions=self._check.cautions)
         self._tell_problem()
 
     def _cursor_time(self) -> str:
@@ -150,24 +161,33 @@ class RequestColumn(QWidget):
         times = opened.source.times
         return format_time(times[nearest_step(times, self._workspace.focus.time)], opened.source.calendar)
 
-    def _field_at_fault(self) -> tuple[str, Form] | None:
-        forms, problem = self._forms().values(), self._workspace.problem
-        names = [*(name for form in forms for name in form.problems), *(problem.options[:1] if problem else ())]
-        return next(((name, form) for name in names for form in forms if name in form.fields), None)
+    def _problems(self) -> list[Failure]:
+        """Those of the check, and one that a run has met since."""
+        found, latest = self._check.problems, self._workspace.problem
+        return found if not latest or latest in found else [latest, *found]
+
+    def _fields_of(self, problems: Sequence[Failure]) -> dict[str, Form]:
+        names, forms = [name for problem in problems for name in problem.options[:1]], self._forms().values()
+        return {name: form for name in names for form in forms if name in form.fields}
+
+    def _fields_at_fault(self) -> dict[str, Form]:
+        own = {name: form for form in self._forms().values() for name in form.problems}
+        return own | self._fields_of(self._problems())
 
     def _tell_problem(self) -> None:
         """One that has a field is told there, and only pointed to from here."""
-        at_fault, problem = self._field_at_fault(), self._workspace.problem
-        self.message_link.setVisible(at_fault is not None)
+        at_fault, problem = self._fields_at_fault(), self._workspace.problem
+        self.message_link.setVisible(bool(at_fault))
         if at_fault:
-            name, form = at_fault
+            name, form = next(iter(at_fault.items()))
             verb = "Check" if name in form.values() else "Set"
-            self.message_link.setText(escape_mnemonics(f"{verb} “{form.fields[name].option.label}” first"))
+            rest = f"and {len(at_fault) - 1} more" if len(at_fault) > 1 else "first"
+            self.message_link.setText(escape_mnemonics(f"{verb} “{form.fields[name].option.label}” {rest}"))
             set_role(self.message_link, "alert" if name in form.values() else "link")
         text = "" if at_fault else problem or self._check.findings.notice or ""
         set_role(self.message, "notice")
         show_text(self.message, text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
 
     def _reveal_problem(self) -> None:
-        if at_fault := self._field_at_fault():
-            self.reveal(at_fault[0])
+        if at_fault := self._fields_at_fault():
+            self.reveal(next(iter(at_fault)))

@@ -2,29 +2,46 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QFormLayout, QListWidgetItem, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QListWidgetItem, QWidget
 
 from climgui.analyses.analysis import SharedParams
 from climgui.cf.calendars import format_times
 from climgui.cf.time_axis import TimeAxis
+from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, quantity_title
 from climgui.core.options import option_named
 from climgui.core.progress import Progress
 from climgui.core.timestamps import GREGORIAN
+from climgui.data.selection import Selection
 from climgui.gui.dialogs import TextDialog, show_dialog
 from climgui.gui.editors.lists import NAME, CheckList
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.open_results import OpenResult
-from climgui.gui.open_sources import ADDED, OpenSource, name_of, units_by_name
+from climgui.gui.open_sources import ADDED, DEFINING, OpenSource, name_of, units_by_name
 from climgui.gui.opening import OpenCommands
 from climgui.gui.request.inputs import CHOOSING, SelectionForm, link_inputs, offer_inputs
-from climgui.gui.widgets import DropDown, Fold, breakable, button, column, holder, label, row, show_text, tip, tool
+from climgui.gui.request.ranges import ValueRange, selected_range
+from climgui.gui.widgets import (
+    DropDown,
+    Fold,
+    breakable,
+    button,
+    clear_layout,
+    column,
+    holder,
+    label,
+    row,
+    show_text,
+    tip,
+    tool,
+)
 from climgui.gui.wording import options_in_words
 from climgui.gui.workspace import Workspace
 
@@ -33,6 +50,7 @@ if TYPE_CHECKING:
 
 _VARIABLES_HELP = "Click a variable to see it. Tick those that the analysis is to use; with none ticked, it chooses."
 _SUMMARISED_VALUES = 10_000_000
+_LONG_LIST = 6  # more variables than this may push their facts out of sight
 
 
 class DataPage(QWidget):
@@ -43,12 +61,22 @@ class DataPage(QWidget):
         self._workspace, self._opener, self._describing = workspace, opener, LatestRequest(workspace.jobs)
         self._offered: list[OpenSource | OpenResult] = []
         self._listed: dict[str, str] = {}
-        self._described: tuple[Source, str] | None = None
+        self._described: tuple[Source, str, dict[str, Any]] | None = None
+        self._whole_record: tuple[Source, str, dict[str, str]] | None = None
         self.sources = DropDown("Data")
         self.sources.setPlaceholderText("Choose the data")
         self.variables = CheckList("Variables")
         self.variables.setToolTip(tip(_VARIABLES_HELP))
-        self.facts = QFormLayout(verticalSpacing=1, horizontalSpacing=8)
+        self.facts = QGridLayout()
+        self.facts.setContentsMargins(0, 0, 0, 0)
+        self.facts.setVerticalSpacing(1)
+        self.facts.setColumnStretch(1, 1)
+        self._facts = holder(self.facts)
+        self._foot = column()
+        self._foot.setContentsMargins(10, 4, 10, 6)
+        self.footer = holder(self._foot)  # stands under the step's scroll area
+        self.footer.hide()
+        self.units_link = button("", opener.correct_reading, "link", "Limits, figures and conversions need them.")
         self.notes = label(role="muted", wrap=True)
         self._assumed = Fold("What was assumed", column(self.notes))
         self.form = SelectionForm(CHOOSING, more=[replace(option_named(SharedParams, ADDED), in_form=True)])
@@ -59,13 +87,14 @@ class DataPage(QWidget):
             None,
             button("How it is read…", opener.correct_reading, "link", "See and correct what was assumed."),
         )
-        listing = column(
+        self._listing = column(
             row(label("Variables", "heading"), None, label("tick those to use", "muted")),
+            self.units_link,
             self.variables,
-            self.facts,
+            self._facts,
             spacing=4,
         )
-        self._body = holder(column(links, self.form, listing, self._assumed, spacing=10))
+        self._body = holder(column(links, self.form, self._listing, self._assumed, spacing=10))
         tools = (
             tool("open", "Open files", opener.ask_for_files),
             tool("close", "Close these data", workspace.close_current_source),
@@ -119,7 +148,8 @@ class DataPage(QWidget):
         opened = self._workspace.source
         self._body.setVisible(opened is not None)
         if not opened:
-            self._described = None
+            self._described = self._whole_record = None
+            self.footer.hide()
             self._describing.cancel()
             return
         ticked = opened.selection.get("var", ())
@@ -131,22 +161,57 @@ class DataPage(QWidget):
                 self.variables.fill(texts, ())
             self.variables.tick(ticked)
             self.variables.setCurrentRow(list(texts).index(opened.shown))
+        self._place_facts(len(texts) > _LONG_LIST)
+        self._tell_of_units(opened)
         notes = (*opened.source.notes, *opened.merging_notes)
         show_text(self.notes, "\n\n".join(notes))
         self._assumed.set_note(str(len(notes)))
         self._assumed.setVisible(bool(notes))
         self.form.set_values(opened.selection | {ADDED: opened.added})
         self.form.fit(opened)
-        if (opened.defined, opened.shown) != self._described:
-            self._described = opened.defined, opened.shown
-            work = partial(variable_facts, *self._described)
-            self._describing.request(work, self._show_facts, lambda message: self._show_facts({"Problem": message}))
+        self._describe(opened)
+
+    def _place_facts(self, is_long: bool) -> None:
+        """Under a short list; and for a long one at the step's foot, where they stay in sight."""
+        if is_long != self.footer.isAncestorOf(self._facts):
+            (self._foot if is_long else self._listing).addWidget(self._facts)
+            self._facts.show()
+        self.footer.setVisible(is_long)
+
+    def _tell_of_units(self, opened: OpenSource) -> None:
+        bare = [name for name, info in opened.source.variables.items() if not (info.units or info.quantity.is_label)]
+        self.units_link.setVisible(bool(bare))
+        self.units_link.setText(f"{counted(len(bare), 'variable')} without units. State them…")
+
+    def _describe(self, opened: OpenSource) -> None:
+        """The whole record's facts are found once, and the selection's range whenever that changes."""
+        source, variable, on_grid = opened.defined, opened.shown, opened.on_grid
+        chosen = {name: value for name, value in opened.selection.items() if value and name not in ("var", *DEFINING)}
+        if (source, variable, chosen) == self._described:
+            return
+        is_new = not self._described or self._described[:2] != (source, variable)
+        self._described, before = (source, variable, chosen), self._whole_record
+
+        def work(progress: Progress) -> tuple[dict[str, str], ValueRange | None]:
+            is_known = before is not None and before[:2] == (source, variable)
+            facts = before[2] if before and is_known else variable_facts(source, variable, progress)
+            if chosen and not on_grid:  # there, a click on the map must not wait for a second read
+                with suppress(ClimguiError):
+                    return facts, selected_range(source, variable, Selection(**chosen), progress)
+            return facts, None
+
+        def done(found: tuple[dict[str, str], ValueRange | None]) -> None:
+            facts, selected = found
+            self._whole_record = source, variable, facts
+            self._show_facts(_with_selected(facts, selected) if chosen else facts)
+
+        self._describing.request(work, done, lambda message: self._show_facts({"Problem": message}), interrupt=is_new)
 
     def _show_facts(self, facts: dict[str, str]) -> None:
-        while self.facts.rowCount():
-            self.facts.removeRow(0)
-        for name, text in facts.items():
-            self.facts.addRow(label(name, "muted"), label(breakable(text), wrap=True))
+        clear_layout(self.facts)
+        for line, (name, text) in enumerate(facts.items()):
+            self.facts.addWidget(label(name, "muted"), line, 0, Qt.AlignmentFlag.AlignTop)
+            self.facts.addWidget(label(breakable(text), wrap=True), line, 1)
 
     def _show_details(self) -> None:
         if opened := self._workspace.source:
@@ -170,7 +235,7 @@ def variable_facts(source: Source, variable: str, progress: Progress) -> dict[st
     found = source.summarise(variable, progress, _SUMMARISED_VALUES)
     sampled = " in a sample" if found.sampled else ""
     if found.missing < found.count:
-        facts["Range"] = f"{_short(found.minimum)} to {_short(found.maximum)} {info.units or '(no units)'}{sampled}"
+        facts["Range"] = f"{ValueRange(found.minimum, found.maximum, info.units or '(no units)')}{sampled}"
     if found.missing:
         facts["Missing"] = f"{100 * found.missing / found.count:.3g} % of the values{sampled}"
     facts["Check"] = " ".join(f"{doubt.finding} {doubt.advice}" for doubt in source.doubts([variable], progress))
@@ -187,5 +252,8 @@ def source_details(source: Source, progress: Progress) -> str:
     return "\n".join(lines)
 
 
-def _short(number: float) -> str:
-    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"
+def _with_selected(facts: dict[str, str], selected: ValueRange | None) -> dict[str, str]:
+    if "Range" not in facts:
+        return facts
+    whole = f"{facts['Range']}, in the whole record"
+    return facts | {"Range": f"{selected}, as selected\n{whole}" if selected else whole}

@@ -58,8 +58,11 @@ def _zone_named(zone: str) -> zoneinfo.ZoneInfo:
     try:
         return zoneinfo.ZoneInfo(zone)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        word = zone.strip().replace(" ", "_").rpartition("/")[2].casefold()
+        near = sorted(each for each in zoneinfo.available_timezones() if each.rpartition("/")[2].casefold() == word)
+        advice = f"Did you mean {' or '.join(near[:3])}? " if near else ""
         raise ClimguiError(
-            f"the time zone {zone!r} is unknown. Write it like America/New_York or +01:00.", "time_zone"
+            f"the time zone {zone!r} is unknown. {advice}Write it like America/New_York or +01:00.", "time_zone"
         ) from None
 
 
