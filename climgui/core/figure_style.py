@@ -17,7 +17,7 @@ COLOUR_MAPS = (*SEQUENTIAL, *DIVERGING, "twilight")
 FORMATS = ("png", "svg", "pdf", "csv")
 PAGE = ("format", "width", "height", "dpi")  # these change the file, and nothing on screen
 # These stay right when a view is turned to another variable, as a title or a range would not.
-_FOR_ANY_SUBJECT = ("hide_title", "letters", "colour_steps", "smooth", "projection", "centre", *PAGE)
+_FOR_ANY_SUBJECT = ("hide_title", "hide_swatches", "letters", "colour_steps", "smooth", "projection", "centre", *PAGE)
 _DRAWN = ("format", ("png", "svg", "pdf"))
 _RANGE: dict[str, Any] = {"kind": "numbers", "parts": ("LOW", "HIGH")}
 _TEXT: dict[str, Any] = {"main": True, "section": "Text"}
@@ -48,6 +48,9 @@ class FigureStyle(Options):
     panel_title: tuple[str, ...] = option(
         (), "The panels' titles, in order.", label="Panel titles", row=(Cell("Title"),), **_TEXT
     )
+    hide_swatches: bool = option(
+        False, "Leave out the square of its cluster's colour before a map's title.", label="No colour squares", **_TEXT
+    )
     x_range: tuple[float, float] | None = option(
         None, "The ends of a horizontal axis of numbers.", label="x range", main=True, section="Axes", **_RANGE
     )
@@ -74,7 +77,9 @@ class FigureStyle(Options):
         low=0,
         **_MAP,
     )
-    smooth: bool | None = option(None, "Draw a coarse grid as a smooth field. Left out: as it was made.", **_MAP)
+    smooth: bool | None = option(
+        None, "Draw a smooth field in place of cells; with steps, filled contours. Left out: automatic.", **_MAP
+    )
     projection: str | None = option(
         None,
         "Equidistant cylindrical, polar stereographic, Lambert conformal or orthographic. Left out: by latitude.",

@@ -186,7 +186,8 @@ class Map(BaseView):
     cluster: int | None = None
     projection: str | None = None  # as in `FigureStyle`
     centre: tuple[float, float] | None = None
-    smooth: bool = False  # draw a coarse grid as a smooth field; not with `stipple`
+    smooth: bool = False  # draw the cells as a smooth field, which in steps of colour is filled contours
+    has_swatch: bool = True  # of its cluster's colour, before its title
     contour_axis: Axis | None = None  # what the contours show, for the legend
     contour_interval: float | None = None
     arrows: Arrows | None = None

@@ -125,10 +125,18 @@ def is_light(pixels: np.ndarray) -> np.ndarray:
     return (pixels[..., :3] @ [0.3, 0.59, 0.11] > 115) | (pixels[..., 3] < 128)
 
 
-def round_steps(low: float, high: float, steps: int, centred: bool) -> tuple[float, float]:
-    """The narrowest range that holds this one in so many steps of a round size, between round ends."""
-    power = 10.0 ** np.floor(np.log10((high - low) / steps))
-    for size in power * np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20]):
+def round_steps(
+    low: float, high: float, steps: int, centred: bool, interval: float | None = None
+) -> tuple[float, float]:
+    """The narrowest range that holds this one in so many steps of a round size, between round ends.
+
+    With the `interval` of contours, the size is a multiple or a whole fraction of that, so that the two share edges.
+    """
+    sizes = 10.0 ** np.floor(np.log10((high - low) / steps)) * np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20])
+    if interval:
+        fractions = sizes[np.isclose(interval / sizes, np.maximum(np.round(interval / sizes), 1))]
+        sizes = np.union1d(fractions, interval * np.ceil(sizes / interval - 1e-9))
+    for size in sizes:
         start = -size * steps / 2 if centred else np.floor(low / size + 1e-9) * size
         if start + size * steps >= high - 1e-9 * size:
             break
@@ -157,7 +165,10 @@ class ColourScale:
     written: str = ""
 
     @classmethod
-    def fitted(cls, colours: Colours, fields: Sequence[np.ndarray], sequential: str = "viridis") -> ColourScale:
+    def fitted(
+        cls, colours: Colours, fields: Sequence[np.ndarray], sequential: str = "viridis", interval: float | None = None
+    ) -> ColourScale:
+        """`interval` is that of the fields' own contours, if they have any."""
         names = tuple(map(str, colours.names))
         reach = finite_range(fields)
         low, high = colours.limits or reach or (0.0, 1.0)
@@ -173,7 +184,7 @@ class ColourScale:
         colour_map = colours.colour_map or _USUAL.get(colours.scale, sequential)
         low, high = widened(*sorted((low, high)))
         if colours.steps and not colours.exact and colours.scale != "cyclic":
-            low, high = round_steps(low, high, colours.steps, centred=low == -high)
+            low, high = round_steps(low, high, colours.steps, low == -high, interval)
         styled = colours.steps, colours.reverse, colours.written
         return cls(colours.label, colours.units, colours.scale, colour_map, low, high, names, reach, *styled)
 

@@ -1,9 +1,10 @@
-"""Maps: a field, smoothed if it is coarse, or sites as coloured dots or pies."""
+"""Maps: a field as cells or smoothed, or sites as coloured dots or pies."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,23 +12,26 @@ from climgui.core.formatting import latitude_text, longitude_text, with_units
 from climgui.core.views import Axis, Map
 from climgui.plotting.axes import Ruler, Ticks
 from climgui.plotting.colours import LIGHT, ColourScale, rgba
+from climgui.plotting.contours import Contours
 from climgui.plotting.map_arrows import ArrowField
-from climgui.plotting.map_grid import grid_of
+from climgui.plotting.map_grid import RegularCells, grid_of
 from climgui.plotting.map_lines import (
-    Contours,
-    degree_ticks,
+    Box,
+    Graticule,
+    coast_of,
     draw_coastlines,
     draw_land,
     draw_rim,
     is_on_globe,
     load_outlines,
+    sector_outline,
 )
 from climgui.plotting.plot import Hit, LegendEntry, Plot, held_within, readout
-from climgui.plotting.projections import Projection
+from climgui.plotting.projections import Equirectangular, Projection
 from climgui.plotting.surface import SMALL, Extent, Look, PlotFrame, Rect, Surface, elided
 
 _MOST_PIXELS = 600_000  # of a field on screen; beyond that its image is stretched
-_SMOOTH_SIDE = 120  # points along a map's longer side
+_SMOOTH_SIDE = 180  # points along a map's longer side
 _MOST_NAMES = 60
 
 
@@ -40,6 +44,8 @@ class MapPlot(Plot):
         values = np.asarray(view.values)
         self.title, self.cluster = view.title, None if view.cluster is None else int(view.cluster)
         self.x = self.y = Ruler(Axis())
+        self.has_swatch, self._view, self._levels = view.has_swatch, view, levels
+        self._is_smooth = view.smooth and values.ndim == 2 and min(values.shape) > 1
         self.grid = grid_of(np.atleast_1d(view.lat), np.atleast_1d(view.lon), values.shape)
         self._plane = self.grid.plane(view.projection, view.centre)
         self.projection, self.home = self._plane.projection, self._plane.home
@@ -49,7 +55,7 @@ class MapPlot(Plot):
         self._has_gaps = bool(np.isnan(self._values[:-1]).any())
         self._scale = scale
         self._stipple = None if view.stipple is None else np.append(np.asarray(view.stipple) > 0, False)
-        self._contours = None if view.contours is None else Contours(self.grid, view.contours, levels)
+        self._contours = None if view.contours is None else Contours(self.grid, view.contours, levels, not view.smooth)
         self._arrows = view.arrows and ArrowField(self.grid, view.arrows)
         self.legend = [*_contour_entry(view, levels), *([self._arrows.entry] if self._arrows else [])]
         self._sites = None
@@ -106,22 +112,55 @@ class MapPlot(Plot):
         return _shared(Extent(left - across, right + across, bottom - up, top + up), world) or self.home
 
     def ticks(self, frame: PlotFrame, look: Look) -> tuple[Ticks, Ticks]:
-        return degree_ticks(frame, self.projection)
+        return self._graticule(frame, look).ticks()
+
+    def _graticule(self, frame: PlotFrame, look: Look) -> Graticule:
+        return Graticule(frame, self.projection, self._sector if self.frames_itself(frame, look) else None)
+
+    @cached_property
+    def _sector(self) -> Box | None:
+        """The edges of a regional grid of latitude and longitude, if the projection bends them and shows them whole."""
+        cells, projection = self.grid.cells, self.projection
+        if not isinstance(cells, RegularCells) or isinstance(projection, Equirectangular) or self._sites:
+            return None
+        south, north, west, east = cells.box
+        turn = 360 * round((projection.centre - (west + east) / 2) / 360)
+        box = south, north, west + turn, east + turn
+        lat, lon = sector_outline(box)
+        is_seen = np.allclose(projection.to_sphere(*projection.to_plane(lat, lon))[0], lat, atol=0.01)
+        is_upright = max(abs(box[2] - projection.centre), abs(box[3] - projection.centre)) <= 75
+        return box if is_seen and is_upright and south > -80 and north < 89 else None
+
+    def frames_itself(self, frame: PlotFrame, look: Look) -> bool:
+        """A sector that is all in sight is drawn without what lies round it, unless it is to fill a panel."""
+        if not self._sector or (self.alone and look.fills_panel):
+            return False
+        x, y = self.projection.to_plane(*sector_outline(self._sector))
+        return bool(frame.rect.grown(1.5).holds(frame.x(x), frame.y(y)).all())
+
+    def draw_frame(self, surface: Surface, frame: PlotFrame, look: Look, x_labels: bool, y_labels: bool) -> None:
+        graticule = self._graticule(frame, look)
+        graticule.draw_sector(surface, look)
+        graticule.label_sector(surface, look, x_labels, y_labels)
 
     def draw(self, surface: Surface, frame: PlotFrame, look: Look) -> None:
         projection, rect, is_field = self.projection, frame.rect, self._sites is None
-        key, inner = (projection, frame.extent, look.theme), self._field_frame(frame) if is_field else None
+        key = projection, frame.extent, look.theme, self.frames_itself(frame, look) and self._sector
+        inner = self._field_frame(frame) if is_field else None
         with surface.clipped(rect):
             cells = self._cells_in_sight(surface, inner) if inner else None
             if cells is None or inner != frame or self._has_gaps or cells.min() < 0:
                 surface.reuse((key, "land"), rect, lambda: draw_land(surface, frame, projection, look))
             if inner and cells is not None:
-                pixels = self._pixels(cells, self._scale, look)
+                pixels = self._pixels(surface, inner, cells, look)
                 surface.image(pixels, inner.rect)
             style = is_field, is_field and bool(self._contours or self._arrows)
-            surface.reuse((key, style), rect, lambda: draw_coastlines(surface, frame, projection, look, *style))
+            surface.reuse(
+                (key, style), rect, lambda: draw_coastlines(surface, self._graticule(frame, look), look, *style)
+            )
             if inner and cells is not None:
                 self._draw_over_field(surface, inner, cells, pixels)
+                self._draw_contours(surface, frame, inner, pixels)
             if self._sites:
                 self._sites.draw(surface, frame, projection, self._scale, look)
             draw_rim(surface, frame, projection, look)
@@ -138,20 +177,32 @@ class MapPlot(Plot):
         (left, top), (right, bottom) = frame.at(rect.left, rect.top), frame.at(rect.right, rect.bottom)
         return PlotFrame(rect, Extent(left, right, bottom, top))
 
+    def _draw_contours(self, surface: Surface, frame: PlotFrame, inner: PlotFrame, pixels: np.ndarray) -> None:
+        contours, field = self._contours, self._view.contours
+        if field is not None and self._is_smooth and self._scale.steps and surface.patience > 1:
+            contours = Contours(self.grid, field, self._levels, rounded_off=False, every_node=True)
+        if contours:
+            contours.draw(surface, inner, self.projection, pixels, coast_of(surface, frame, self.projection))
+
     def _draw_over_field(self, surface: Surface, frame: PlotFrame, cells: np.ndarray, pixels: np.ndarray) -> None:
-        if self._contours:
-            self._contours.draw(surface, frame, self.projection, pixels)
         if self._arrows:
             self._arrows.draw(surface, frame, self.projection, cells, pixels)
         if self._stipple is not None:
             self._draw_stipple(surface, frame.rect, cells, self._stipple)
 
     def _cells_in_sight(self, surface: Surface, frame: PlotFrame) -> np.ndarray:
-        most = np.sqrt(_MOST_PIXELS * surface.patience**2 / (frame.rect.width * frame.rect.height))
-        return self.grid.lookup(self._plane, frame, min(surface.density, max(most, 0.7)))
+        return self.grid.lookup(self._plane, frame, _density(surface, frame))
 
-    def _pixels(self, cells: np.ndarray, scale: ColourScale, look: Look) -> np.ndarray:
-        """Colours the cells or the pixels, whichever are fewer."""
+    def _pixels(self, surface: Surface, frame: PlotFrame, cells: np.ndarray, look: Look) -> np.ndarray:
+        """Colours the cells or the pixels, whichever are fewer.
+
+        A smooth field is interpolated at each pixel where its cells would show: on paper, and at the edges of steps.
+        """
+        scale = self._scale
+        if self._is_smooth and (surface.patience > 1 or (scale.steps and cells.size > 2 * self._values.size)):
+            own, field = self._values.take(cells), self._values[:-1].reshape(self.grid.shape)
+            between = self.grid.interpolated(field, self._plane, frame, _density(surface, frame))
+            return scale.pixels(np.where(np.isnan(own + between), own, between))
         if cells.size < self._values.size:
             return scale.pixels(self._values.take(cells), look.cluster, look.cluster_colours)
         return (
@@ -191,6 +242,12 @@ class MapPlot(Plot):
         return Hit(readout(name, where, text), cluster=cluster, place=place)
 
 
+def _density(surface: Surface, frame: PlotFrame) -> float:
+    """Pixels of a field's image in a unit of the page."""
+    most = np.sqrt(_MOST_PIXELS * surface.patience**2 / (frame.rect.width * frame.rect.height))
+    return min(surface.density, max(most, 0.7))
+
+
 def _shared(first: Extent, second: Extent) -> Extent | None:
     left, bottom = max(first.left, second.left), max(first.bottom, second.bottom)
     right, top = min(first.right, second.right), min(first.top, second.top)
@@ -199,18 +256,20 @@ def _shared(first: Extent, second: Extent) -> Extent | None:
 
 def _contour_entry(view: Map, levels: np.ndarray) -> list[LegendEntry]:
     interval = view.contour_interval or (levels[1] - levels[0] if len(levels) > 1 else None)
-    if view.contours is None or view.contour_axis is None or not interval:
+    if view.contours is None or not interval:
         return []
-    every = f"every {with_units(interval, view.contour_axis.units)}"
-    return [LegendEntry(", ".join(filter(None, [view.contour_axis.label, every])), "faint", None, "ink")]
+    axis = view.contour_axis or Axis()
+    name = f"{axis.label}," if axis.label else "Contours"
+    return [LegendEntry(f"{name} every {with_units(interval, axis.units)}", "faint", None, "ink")]
 
 
 def smoothed(view: Map) -> Map:
-    """A coarse, regular field on a finer grid. Not one with masked cells, whose edges must stay where they are."""
-    times = _SMOOTH_SIDE // max(view.values.shape)
-    if view.values.ndim != 2 or view.lat.ndim != 1 or times < 2 or not np.isfinite(view.values).all():
+    """A coarse, regional grid of latitude and longitude as a finer one. Missing cells keep their edges."""
+    if view.values.ndim != 2 or view.lat.ndim != 1 or min(view.values.shape) < 2:
         return view
-    if view.contours is not None and not np.isfinite(view.contours).all():
+    times = (_SMOOTH_SIDE // max(view.values.shape) - 1) | 1  # odd, so that the cells' edges fall between points
+    cells = grid_of(view.lat, view.lon, view.values.shape).cells if times >= 3 else None
+    if not isinstance(cells, RegularCells) or cells.is_ring:
         return view
     arrows = view.arrows
     if arrows:
@@ -221,9 +280,21 @@ def smoothed(view: Map) -> Map:
         stipple=None if view.stipple is None else _nearest(view.stipple, times),
         lat=_refined(view.lat, times, 1),
         lon=_refined(np.unwrap(view.lon, period=360), times, 1),
-        values=_refined(view.values, times, 3).clip(view.values.min(), view.values.max()),
-        contours=None if view.contours is None else _refined(view.contours, times, 3),
+        values=_refined_field(view.values, times),
+        contours=None if view.contours is None else _refined_field(view.contours, times),
     )
+
+
+def _refined_field(values: np.ndarray, times: int) -> np.ndarray:
+    """Bicubic, within the field's extremes. For the spline, a missing cell has its nearest neighbour's value."""
+    from scipy.ndimage import distance_transform_edt
+
+    missing = ~np.isfinite(values)
+    if missing.all():
+        return _nearest(values, times)
+    if missing.any():
+        values = values[tuple(distance_transform_edt(missing, return_distances=False, return_indices=True))]
+    return np.where(_nearest(missing, times), np.nan, _refined(values, times, 3).clip(values.min(), values.max()))
 
 
 def _nearest(values: np.ndarray, times: int) -> np.ndarray:

@@ -80,6 +80,25 @@ class RegularCells:
         row, column = self.rows.find(lat), self.columns.find(wrap_longitude(lon, self.columns.edges[0]))
         return np.where((row < 0) | (column < 0), -1, row * self._width + column)
 
+    def places_at(self, projection: Projection, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Fractional rows and columns of the `mesh`."""
+        lat, lon = projection.to_sphere(x[None, :], y[:, None])
+        rows, columns, west = self.rows.centres, self.columns.centres, self.columns.edges[0]
+        if self.is_ring:
+            columns, west = np.append(columns, columns[0] + 360), columns[0]
+        row = np.interp(lat, rows, np.arange(len(rows)))
+        return row, np.interp(wrap_longitude(lon, west), columns, np.arange(len(columns)))
+
+    def mesh(self, values: np.ndarray) -> np.ndarray:
+        """The values from south to north and west to east. A ring ends where it began."""
+        columns = np.append(self.columns.order, self.columns.order[0]) if self.is_ring else self.columns.order
+        return values[self.rows.order].take(columns, axis=1)
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """The south, north, west and east edges."""
+        return (*self.rows.edges[[0, -1]].clip(-90, 90).tolist(), *self.columns.edges[[0, -1]].tolist())
+
 
 class IrregularCells:
     """Two-dimensional latitudes and longitudes, or a list of points.
@@ -124,7 +143,7 @@ class IrregularCells:
         terms = self._in_cells(cell, np.nan_to_num(moves))  # (row or column, offset or slope, y, x)
         # A pixel next to a seam of the grid belongs to the edge cell; one past a true edge belongs to none.
         astray = (cell < 0) | (np.abs(terms[:, 0]) > 1.5 + np.abs(terms[:, 1]) + np.abs(terms[:, 2])).any(axis=0)
-        terms[:, 0] += np.array(np.divmod(cell, self.lat.shape[1])) + 0.5
+        terms[:, 0] += np.array(np.divmod(cell, self.lat.shape[1]))
         terms[0, 0, astray] = -1e6
         self._guides[projection] = extent, ~astray & self._is_enclosed(cell, points), terms.astype(np.float32)
 
@@ -145,19 +164,34 @@ class IrregularCells:
         enclosed = minimum_filter(cell >= 0, 2 * int(2 + self.spacing / pixel) + 1, mode="nearest")
         return enclosed & (np.ptp(self._points[self._known], axis=0).max() > 1.95)
 
-    def cells_at(self, projection: Projection, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        (left, right, bottom, top), guide, terms = self._guides[projection]
+    def _on_guide(self, projection: Projection, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Fractional columns and rows of the guide, and the whole rows and columns that they fall in."""
+        (left, right, bottom, top), guide, _ = self._guides[projection]
         u, v = (x - left) / (right - left) * len(guide), (y - bottom) / (top - bottom) * len(guide)
-        i, j = (np.clip(place, 0, len(guide) - 1).astype(np.intp) for place in (v, u))
+        return u, v, *(np.clip(place, 0, len(guide) - 1).astype(np.intp) for place in (v, u))
+
+    def places_at(self, projection: Projection, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Fractional rows and columns of a two-dimensional grid."""
+        u, v, i, j = self._on_guide(projection, x, y)
+        du, dv = (u - j - 0.5).astype(np.float32), (v - i - 0.5).astype(np.float32)[:, None]
+        row, column = (
+            (offset[i] + along_y[i] * dv).take(j, axis=1) + along_x[i].take(j, axis=1) * du
+            for offset, along_x, along_y in self._guides[projection][2]
+        )
+        return row, column
+
+    def mesh(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def cells_at(self, projection: Projection, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        (u, v, i, j), guide = self._on_guide(projection, x, y), self._guides[projection][1]
         beyond = ((v < 0) | (v > len(guide)))[:, None] | ((u < 0) | (u > len(guide)))
         guide = guide[i].take(j, axis=1)
         if self.lat.ndim == 1:
             return np.where(beyond, -1, guide)
-        du, dv = (u - j - 0.5).astype(np.float32), (v - i - 0.5).astype(np.float32)[:, None]
-        row, column = (
-            (offset[i] + along_y[i] * dv).take(j, axis=1) + along_x[i].take(j, axis=1) * du
-            for offset, along_x, along_y in terms
-        )
+        row, column = self.places_at(projection, x, y)
+        row += 0.5
+        column += 0.5
         height, width = self.lat.shape
         inside = guide | ((row >= 0) & (row < height) & (column >= 0) & (column < width))
         cell = row.clip(0, height - 1).astype(np.int32) * width + column.clip(0, width - 1).astype(np.int32)
@@ -211,6 +245,7 @@ class MapGrid:
         self._outline = lat, lon
         self._planes: dict[Projection, MapPlane] = {}
         self._lookups: dict[object, np.ndarray] = {}
+        self._corners: tuple[object, tuple[np.ndarray, ...]] = None, ()
 
     def plane(self, name: str | None = None, centre: tuple[float, float] | None = None) -> MapPlane:
         """In the projection of that name. Slow the first time on an irregular grid."""
@@ -264,6 +299,23 @@ class MapGrid:
             found = self.cells.cells_at(plane.projection, *frame.pixels(density)).astype(np.intp, copy=False)
             self._lookups = {**dict(list(self._lookups.items())[-2:]), key: found}
         return found
+
+    def interpolated(self, values: np.ndarray, plane: MapPlane, frame: PlotFrame, density: float) -> np.ndarray:
+        """A two-dimensional field at each pixel, bilinear between the cells' centres. NaN beside a missing value."""
+        assert self.cells
+        mesh = self.cells.mesh(values)
+        (height, width), flat = mesh.shape, mesh.ravel()
+        key, (known, corners) = (plane, frame.extent, frame.rect.width, frame.rect.height, density), self._corners
+        if known != key:
+            places = self.cells.places_at(plane.projection, *frame.pixels(density))
+            row, column = (np.nan_to_num(at).clip(0, size - 1) for at, size in zip(places, mesh.shape, strict=True))
+            i, j = np.minimum(row.astype(np.intp), height - 2), np.minimum(column.astype(np.intp), width - 2)
+            corners = i * width + j, (row - i).astype(np.float32), (column - j).astype(np.float32)
+            self._corners = key, corners
+        corner, down, across = corners
+        ends = [(flat[start:].take(corner), flat[start + 1 :].take(corner)) for start in (0, width)]
+        upper, lower = (left + across * (right - left) for left, right in ends)
+        return upper + down * (lower - upper)
 
     @cached_property
     def centres(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,28 +1,26 @@
-"""The lines on a map: coastlines with their land, borders, the graticule, and labelled contours."""
+"""The lines on a map: coastlines with their land, borders, the graticule and the frame."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from climgui.core.errors import ClimguiError
-from climgui.core.formatting import latitude_text, longitude_text, round_step, rounded
+from climgui.core.formatting import latitude_text, longitude_text
 from climgui.io.coastlines import outlines
 from climgui.plotting.axes import Ticks, degree_step, multiples
-from climgui.plotting.colours import LIGHT, finite_range, is_light, rgba
-from climgui.plotting.map_grid import IrregularCells, MapGrid, RegularCells, longitude_range, unit_vectors
-from climgui.plotting.projections import Equirectangular, Orthographic, Projection, Ring, wrap_longitude
-from climgui.plotting.surface import TINY, Extent, Look, PlotFrame, Rect, Surface
-from climgui.plotting.thinning import runs, without_repeats
+from climgui.plotting.colours import LIGHT, rgba
+from climgui.plotting.map_grid import longitude_range
+from climgui.plotting.projections import Equirectangular, Orthographic, Projection, Ring
+from climgui.plotting.surface import SMALL, Extent, Look, PlotFrame, Rect, Surface, widest
+from climgui.plotting.thinning import without_repeats
 
 _FINE_BELOW = 0.02  # degrees a unit of the page
-_INKS = rgba(LIGHT.ink, 0.9), rgba(LIGHT.paper, 0.85)
-_TRIES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.02, 0.98])  # shares of a line's length
-_MOST_LEVELS = 200
-_MOST_NODES = 200  # along a side; finer detail than this makes contours unreadable
+_CORNER = 12  # a label this near a map's right edge would run into that of the next map
+Box = tuple[float, float, float, float]  # south, north, west and east
 
 
 def degrees_in_sight(projection: Projection, extent: Extent) -> tuple[float, float, float, float]:
@@ -86,7 +84,7 @@ def _outlines_in_sight(
     unit = (frame.extent.top - frame.extent.bottom) / frame.rect.height
     south, north, west, east = degrees_in_sight(projection, frame.extent)
     world = outlines(kind, "fine" if unit < _FINE_BELOW else "coarse")
-    lat, lon = world.within(south, north, west, east, 1.2 * unit, repeat=projection.has_seam)
+    lat, lon = world.within(south, north, west, east, 2.5 * unit, repeat=projection.has_seam)
     x, y = projection.to_plane(lat, lon, wrap=False)
     if kind == "land" and isinstance(projection, Orthographic) and _signed_area(x, y) * _signed_area(lon, lat) < 0:
         x, y = _inside_out(x, y)  # a continent holds the antipode
@@ -111,73 +109,144 @@ def draw_land(surface: Surface, frame: PlotFrame, projection: Projection, look: 
     surface.fill(*_placed("land", surface, frame, projection), look.tone("land"))
 
 
-def draw_coastlines(
-    surface: Surface, frame: PlotFrame, projection: Projection, look: Look, over_field: bool, shaded: bool
-) -> None:
+def coast_of(surface: Surface, frame: PlotFrame, projection: Projection) -> Ring:
+    """On the page."""
+    x, y = _placed("land", surface, frame, projection)
+    if isinstance(projection, Equirectangular):
+        return x, y
+    across, up = projection.to_plane(-90.0, 0.0)  # Antarctica's outline is closed through the pole
+    return np.where(np.hypot(x - frame.x(across), y - frame.y(up)) < 1e-6, np.nan, x), y
+
+
+def draw_coastlines(surface: Surface, graticule: Graticule, look: Look, over_field: bool, under_lines: bool) -> None:
     """Over a field the coast is dark with a pale edge, which shows on any colour and in both themes.
 
-    Under contours the land is `shaded` and there are no borders, so that the kinds of line are told apart.
+    `under_lines`, such as contours, it is finer and has no borders. Land is never tinted, as that would change the
+    field's colours.
     """
-    ink = LIGHT.ink if over_field else look.theme.muted
-    small, curved = frame.rect.width * frame.rect.height < 200**2, not isinstance(projection, Equirectangular)
-    if curved or not over_field:
-        surface.lines(*_graticule(frame, projection), rgba(look.theme.muted, 0.35), 0.6)
-    if not (small or shaded):
+    frame, projection = graticule.frame, graticule.projection
+    ink, small = LIGHT.ink if over_field else look.theme.muted, frame.rect.width * frame.rect.height < 200**2
+    if not (over_field and isinstance(projection, Equirectangular)):
+        surface.lines(*graticule.lines(), rgba(look.theme.muted, 0.35), 0.4 if small else 0.6)
+    if not (small or under_lines):
         surface.lines(*_placed("borders", surface, frame, projection), rgba(ink, 0.3 if over_field else 0.45), 0.6)
-    x, y = _placed("land", surface, frame, projection)
-    if shaded:
-        surface.fill(x, y, rgba(ink, 0.09))
-    if curved:  # Antarctica's outline is closed through the pole
-        across, up = projection.to_plane(-90.0, 0.0)
-        x = np.where(np.hypot(x - frame.x(across), y - frame.y(up)) < 1e-6, np.nan, x)
+    x, y = coast_of(surface, frame, projection)
     if over_field and surface.patience > 1:
-        surface.lines(x, y, rgba(LIGHT.paper, 0.5), 2 if small else 2.6)
-    elif over_field:  # on screen a line wider than a pixel is slow
+        width = 0.4 if small else 0.55 if under_lines else 0.75
+        surface.lines(x, y, rgba(LIGHT.paper, 0.4), 2.6 * width)
+        surface.lines(x, y, rgba(ink, 0.7 if under_lines else 0.9), width)
+        return
+    if over_field:  # on screen a line wider than a pixel is slow
         surface.lines(x + 0.9, y + 0.9, rgba(LIGHT.paper, 0.7), 1)
-    surface.lines(x, y, rgba(ink, 0.65 if shaded or small else 0.95), 0.7 if small else 0.8 if shaded else 1)
+    surface.lines(x, y, rgba(ink, 0.65 if under_lines or small else 0.95), 0.7 if small else 0.8 if under_lines else 1)
 
 
-def _graticule_step(low: float, high: float, count: float) -> float:
-    step = degree_step((high - low) / count)
-    return step if len(multiples(low, high, step)) > 1 else degree_step(step / 2.5)
+class Graticule:
+    """Meridians and parallels, of which at least two each can be labelled.
+
+    With a `sector`, the map is cut to that box of degrees, and the labels follow its curved edges.
+    """
+
+    def __init__(self, frame: PlotFrame, projection: Projection, sector: Box | None = None) -> None:
+        self.frame, self.projection, self.sector = frame, projection, sector
+        self._box = south, north, west, east = sector or degrees_in_sight(projection, frame.extent)
+        curved = not isinstance(projection, Equirectangular)
+        across = max(frame.rect.width / 56, 2.5) * (1.7 if curved and not sector else 1)
+        self._lat_step = degree_step((north - south) / max(frame.rect.height / 36, 2.5))
+        self._lon_step = 30 if curved and east - west > 180 else degree_step((east - west) / across)
+        meridians, parallels = self.ticks()
+        if sum(bool(text) for _, text in meridians) < 2 and east - west <= 180:
+            self._lon_step = degree_step(self._lon_step / 2.5)
+        if len(parallels) < 2:
+            self._lat_step = degree_step(self._lat_step / 2.5)
+
+    def lines(self) -> Ring:
+        south, north, west, east = self._box
+        count = 2 if isinstance(self.projection, Equirectangular) else 120
+        along = np.append(np.linspace(-0.02, 1.02, count), np.nan)
+        parallels = np.broadcast_arrays(multiples(south, north, self._lat_step)[:, None], west + along * (east - west))
+        meridians = np.broadcast_arrays(south + along * (north - south), multiples(west, east, self._lon_step)[:, None])
+        lat, lon = (np.append(a, b) for a, b in zip(parallels, meridians, strict=True))
+        return self._on_page(lat.clip(-90, 90), lon)
+
+    def _on_page(self, lat: Any, lon: Any) -> Ring:
+        x, y = self.projection.to_plane(lat, lon, wrap=False)
+        return self.frame.x(x), self.frame.y(y)
+
+    def ticks(self) -> tuple[Ticks, Ticks]:
+        """Where meridians cross the bottom edge, and parallels the left."""
+        if self.sector:
+            (south, _, west, _), (lats, lons) = self.sector, self._multiples
+            x, y = self.projection.to_plane(south, lons)[0], self.projection.to_plane(lats, west)[1]
+            return list(zip(x, map(_longitude, lons), strict=True)), list(zip(y, map(_latitude, lats), strict=True))
+        frame, extent = self.frame, self.frame.extent
+        x, y = np.linspace(*extent[:2], 200), np.linspace(*extent[2:], 200)
+        lon = self.projection.to_sphere(x, np.full(200, extent.bottom))[1]
+        lon[np.isfinite(lon)] = np.unwrap(lon[np.isfinite(lon)], period=360)
+        lat = self.projection.to_sphere(np.full(200, extent.left), y)[0]
+        meridians = _crossings(x, lon, self._lon_step, _longitude)
+        meridians = [(at, text if frame.x(at) < frame.rect.right - _CORNER else "") for at, text in meridians]
+        return meridians, _crossings(y, lat, self._lat_step, _latitude)
+
+    @property
+    def _multiples(self) -> tuple[np.ndarray, np.ndarray]:
+        south, north, west, east = self._box
+        return multiples(south, north, self._lat_step), multiples(west, east, self._lon_step)
+
+    def draw_sector(self, surface: Surface, look: Look) -> None:
+        """Its outline, with whatever was drawn beyond it painted over."""
+        lat, lon = sector_outline(self._box)
+        x, y = _inside_out(*self.projection.to_plane(lat, lon))
+        with surface.clipped(self.frame.rect.grown(1.5)):
+            surface.fill(self.frame.x(x), self.frame.y(y), look.tone("paper"))
+        surface.lines(*self._on_page(lat, lon), look.tone("frame"), 0.9)
+
+    def label_sector(self, surface: Surface, look: Look, meridians: bool, parallels: bool) -> None:
+        """Along its southern and western edges, as many as have room."""
+        (south, north, west, east), (lats, lons), ink = self._box, self._multiples, look.tone("label")
+        if parallels:
+            (x, y), beside = self._on_page(lats, west), self._on_page(np.linspace(south, north, 200), west)
+            y = np.maximum(y, self.frame.rect.top + 4)  # clear of the title
+            for at in _spaced(y, SMALL.size + 1):
+                edge = beside[0][np.abs(beside[1] - y[at]) < SMALL.size / 2].min(initial=x[at])
+                surface.text(_latitude(lats[at]), edge - 4, y[at], SMALL, ink, 1)
+        if meridians:
+            (x, y), below = self._on_page(south, lons), self._on_page(south, np.linspace(west, east, 200))
+            half = widest(surface, list(map(_longitude, lons)), SMALL) / 2
+            for at in _spaced(x, 2 * half + 6):
+                edge = below[1][np.abs(below[0] - x[at]) < half].max(initial=y[at])
+                if x[at] < self.frame.rect.right - _CORNER:
+                    surface.text(_longitude(lons[at]), x[at], edge + SMALL.size / 2 + 3, SMALL, ink, 0.5)
 
 
-def _graticule_steps(frame: PlotFrame, projection: Projection) -> tuple[float, float]:
-    south, north, west, east = degrees_in_sight(projection, frame.extent)
-    curved = not isinstance(projection, Equirectangular)
-    across = max(frame.rect.width / 56, 2.5) * (1.7 if curved else 1)
-    lon_step = 30 if curved and east - west > 180 else _graticule_step(west, east, across)
-    return _graticule_step(south, north, max(frame.rect.height / 36, 2.5)), lon_step
+def sector_outline(box: Box) -> Ring:
+    """The latitudes and longitudes of its edges."""
+    south, north, west, east = box
+    up, across = np.linspace(south, north, 40), np.linspace(west, east, 120)
+    lat = np.r_[np.full(120, south), up, np.full(120, north), up[::-1]]
+    return lat, np.r_[across, np.full(40, east), across[::-1], np.full(40, west)]
 
 
-def _graticule(frame: PlotFrame, projection: Projection) -> tuple[np.ndarray, np.ndarray]:
-    south, north, west, east = degrees_in_sight(projection, frame.extent)
-    lat_step, lon_step = _graticule_steps(frame, projection)
-    along = np.append(np.linspace(-0.02, 1.02, 2 if isinstance(projection, Equirectangular) else 120), np.nan)
-    parallels = np.broadcast_arrays(multiples(south, north, lat_step)[:, None], west + along * (east - west))
-    meridians = np.broadcast_arrays(south + along * (north - south), multiples(west, east, lon_step)[:, None])
-    lat, lon = (np.append(a, b) for a, b in zip(parallels, meridians, strict=True))
-    x, y = projection.to_plane(lat.clip(-90, 90), lon, wrap=False)
-    return frame.x(x), frame.y(y)
+def _spaced(places: np.ndarray, least: float) -> range:
+    """Every so many, so that they are at least that far apart."""
+    return range(0, len(places), math.ceil(least / max(np.abs(np.diff(places)).min(initial=least), 1e-6)))
 
 
-def degree_ticks(frame: PlotFrame, projection: Projection) -> tuple[Ticks, Ticks]:
-    """Where meridians cross the bottom edge, and parallels the left."""
-    extent, (lat_step, lon_step) = frame.extent, _graticule_steps(frame, projection)
-    x, y = np.linspace(*extent[:2], 200), np.linspace(*extent[2:], 200)
-    lon = projection.to_sphere(x, np.full(200, extent.bottom))[1]
-    lon[np.isfinite(lon)] = np.unwrap(lon[np.isfinite(lon)], period=360)
-    lat = projection.to_sphere(np.full(200, extent.left), y)[0]
-    return _crossings(x, lon, lon_step, longitude_text), _crossings(y, lat, lat_step, latitude_text)
+def _latitude(degrees: float) -> str:
+    return latitude_text(degrees, 4)
 
 
-def _crossings(places: np.ndarray, degrees: np.ndarray, step: float, write: Callable[[float, int], str]) -> Ticks:
+def _longitude(degrees: float) -> str:
+    return longitude_text(degrees, 4)
+
+
+def _crossings(places: np.ndarray, degrees: np.ndarray, step: float, write: Callable[[float], str]) -> Ticks:
     line = np.floor(degrees / step)
     ticks = []
     for at in np.flatnonzero(np.abs(np.diff(line)) == 1):
         value = step * max(line[at], line[at + 1])
         share = (value - degrees[at]) / (degrees[at + 1] - degrees[at])
-        ticks.append((places[at] + share * (places[at + 1] - places[at]), write(value, 4)))
+        ticks.append((places[at] + share * (places[at + 1] - places[at]), write(value)))
     return ticks
 
 
@@ -187,136 +256,3 @@ def load_outlines(fine: bool) -> None:
         outlines(kind, "coarse")
         if fine:
             outlines(kind, "fine")
-
-
-def contour_levels(fields: list[np.ndarray], interval: float | None = None) -> np.ndarray:
-    low, high = finite_range(fields) or (0, 0)
-    if interval and (high - low) / interval > _MOST_LEVELS:
-        raise ClimguiError(
-            f"An interval of {interval:g} makes over {_MOST_LEVELS} contours from {rounded(low)} to {rounded(high)}. "
-            f"Give a larger one, such as {round_step((high - low) / 13):g}.",
-            "contour_interval",
-        )
-    return multiples(low, high, interval or round_step((high - low) / 13)) if high > low else np.empty(0)
-
-
-class Contours:
-    """Traced once as latitudes and longitudes, then drawn with labels in any projection."""
-
-    def __init__(self, grid: MapGrid, field: np.ndarray, levels: np.ndarray) -> None:
-        from contourpy import contour_generator
-
-        self.lines: list[tuple[float, np.ndarray, np.ndarray]] = []
-        lat, lon, field = _mesh(grid, np.asarray(field, float))
-        if min(field.shape) < 2:
-            return
-        points = unit_vectors(lat, lon)
-        tracer = contour_generator(z=np.ma.masked_invalid(field + 0 * lat), line_type="ChunkCombinedNan")
-        for level in levels:
-            line = tracer.lines(level)[0][0]
-            if line is not None:
-                for _ in range(3 if max(field.shape) < 20 else 2 if max(field.shape) < 80 else 1):
-                    line = _chaikin(np.asarray(line))
-                x, y, z = _interpolate(points, np.asarray(line)).T
-                self.lines.append((level, np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))))
-        self._signed = bool(len(levels) and levels[0] < 0 < levels[-1])
-
-    def draw(self, surface: Surface, frame: PlotFrame, projection: Projection, pixels: np.ndarray) -> None:
-        """Dark over the light parts of the field's `pixels`, and light over the dark ones."""
-        placed = []
-        for _, lat, lon in self.lines:
-            x, y = projection.to_plane(lat, lon)
-            if projection.has_seam:
-                x[1:][np.abs(np.diff(wrap_longitude(lon - projection.centre))) > 180] = np.nan
-            elif isinstance(projection, Orthographic):
-                x[~projection.faces(lat, lon)] = np.nan
-            placed.append((frame.x(x), frame.y(y)))
-        labels = _ContourLabels(surface, frame.rect, pixels)
-        for number, ((level, _, _), (x, y)) in enumerate(zip(self.lines, placed, strict=True)):
-            labels.write(rounded(level, 6), x, y, placed[max(0, number - 1) : number] + placed[number + 1 : number + 2])
-            # One ink for each piece: changing it along the way would look like dashes.
-            piece = np.cumsum(np.isnan(x))
-            dark = (np.bincount(piece, labels.is_dark(x, y)) > 0.6 * np.bincount(piece))[piece]
-            for own, ink in zip((~dark, dark), _INKS, strict=True):
-                if own.any():
-                    surface.lines(x[own], y[own], ink, 0.8, dashed=level < 0 and self._signed)
-
-
-class _ContourLabels:
-    def __init__(self, surface: Surface, rect: Rect, pixels: np.ndarray) -> None:
-        self._surface, self._rect, self._pixels = surface, rect, pixels
-        self._taken = np.empty(0, complex)  # places on the page are x + iy here
-
-    def is_dark(self, x: Any, y: Any) -> Any:
-        shares = (y - self._rect.top) / self._rect.height, (x - self._rect.left) / self._rect.width
-        sizes = self._pixels.shape[:2]
-        row, column = (np.fmax(np.minimum(s * n, n - 1), 0).astype(int) for s, n in zip(shares, sizes, strict=True))
-        return ~is_light(self._pixels[row, column])
-
-    def write(self, text: str, x: np.ndarray, y: np.ndarray, neighbours: list[tuple[np.ndarray, np.ndarray]]) -> None:
-        """Label the longest lines of one level where they are straight and have room, and cut a gap in them there."""
-        half = self._surface.text_width(text, TINY) / 2 + 2
-        others = np.concatenate([[np.inf], *(across + 1j * up for across, up in neighbours)])
-        others = others[~np.isnan(others)][:: len(others) // 1500 + 1]
-        for run in sorted(runs(self._rect.grown(-6).holds(x, y)), key=lambda run: run.start - run.stop)[:5]:
-            line = x[run] + 1j * y[run]
-            along = np.concatenate([[0], np.cumsum(np.abs(np.diff(line)))])
-            if along[-1] < 4 * half + 10:
-                continue
-            tries = half + (along[-1] - 2 * half) * _TRIES
-            starts, middles, ends = (np.interp(tries + offset, along, line) for offset in (-half, 0, half))
-            room = np.abs(np.stack([starts, middles, ends])[..., None] - others).min(axis=(0, 2))
-            clear = np.abs(middles[:, None] - self._taken).min(axis=1, initial=np.inf) > 2 * half + 4
-            room = np.minimum(room, 12) * clear * (np.abs(ends - starts) > 1.9 * half)
-            best = int(np.argmax(room))
-            if room[best] < 3:
-                continue
-            start, end = starts[best], ends[best]
-            middle, angle = (start + end) / 2, (90 - np.angle(end - start, deg=True)) % 180 - 90
-            self._taken = np.append(self._taken, middle)
-            ink = _INKS[int(self.is_dark(middle.real, middle.imag))]
-            self._surface.text(text, middle.real, middle.imag, TINY, ink, 0.5, angle)
-            first, stop = run.start + np.searchsorted(along, tries[best] + np.array([-half, half]))
-            x[first : max(stop, first + 1)] = np.nan
-            if stop - first >= 3:
-                x[first], y[first], x[stop - 1], y[stop - 1] = start.real, start.imag, end.real, end.imag
-
-
-def _mesh(grid: MapGrid, field: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Latitude, longitude and values on a two-dimensional mesh whose neighbours are neighbours on the globe."""
-    cells = grid.cells
-    if isinstance(cells, RegularCells):
-        rows, columns = (axis.order[_thinned_nodes(len(axis.order))] for axis in (cells.rows, cells.columns))
-        columns = np.append(columns, columns[:1]) if cells.is_ring else columns
-        lon, lat = np.meshgrid(grid.lon[columns], grid.lat[rows])
-        return lat, lon, field[np.ix_(rows, columns)]
-    if isinstance(cells, IrregularCells) and grid.lat.ndim == 2:
-        kept = np.ix_(*map(_thinned_nodes, field.shape))
-        return grid.lat[kept], grid.lon[kept], field[kept]
-    if isinstance(cells, IrregularCells):
-        plane, step = grid.plane(), np.degrees(cells.spacing)
-        x, y = (
-            np.linspace(a, b, int(np.clip((b - a) / step, 2, _MOST_NODES))) for a, b in (plane.home[:2], plane.home[2:])
-        )
-        lat, lon = plane.projection.to_sphere(*np.meshgrid(x, y))
-        return lat, lon, np.append(field, np.nan)[cells.nearest(unit_vectors(lat, lon), 1)]
-    return np.empty((0, 0)), np.empty((0, 0)), np.empty((0, 0))
-
-
-def _thinned_nodes(count: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, _MOST_NODES)).round().astype(int)
-
-
-def _chaikin(line: np.ndarray) -> np.ndarray:
-    """Chaikin's smoothing, which leaves the ends of each piece where they are."""
-    gap = np.full((1, 2), np.nan)
-    neighbours = np.stack([np.vstack([gap, line[:-1]]), np.vstack([line[1:], gap])], axis=1)
-    here = line[:, None]
-    return np.where(np.isnan(neighbours), here, 0.75 * here + 0.25 * neighbours).reshape(-1, 2)
-
-
-def _interpolate(points: np.ndarray, line: np.ndarray) -> np.ndarray:
-    corner = np.clip(np.nan_to_num(line).astype(int), 0, np.array(points.shape[1::-1]) - 2)
-    (column, row), (across, down) = corner.T, (line - corner).T[..., None]
-    upper, lower = ((1 - across) * points[r, column] + across * points[r, column + 1] for r in (row, row + 1))
-    return (1 - down) * upper + down * lower

@@ -15,11 +15,12 @@ import numpy as np
 from climgui.core.views import Chart, Grid, HeatMap, Map, Rose
 from climgui.plotting.axes import FootLabels, SideLabels
 from climgui.plotting.chart import ChartPlot
+from climgui.plotting.colour_bar import ColourBar, LevelColourBar
 from climgui.plotting.colours import ColourScale
+from climgui.plotting.contours import contour_levels
 from climgui.plotting.heat_map import HeatMapPlot, heat_map_scale
 from climgui.plotting.map import MapPlot
-from climgui.plotting.map_lines import contour_levels
-from climgui.plotting.plot import ColourBar, Heading, Plot, Targets
+from climgui.plotting.plot import Heading, Plot, Targets
 from climgui.plotting.rose import RosePlot
 from climgui.plotting.styling import finished
 from climgui.plotting.surface import Extent, Look, Rect, Surface, box_rows, outline
@@ -27,6 +28,7 @@ from climgui.plotting.surface import Extent, Look, Rect, Surface, box_rows, outl
 Drawable = Chart | HeatMap | Map | Rose | Grid
 _pages: WeakKeyDictionary[Drawable, Page] = WeakKeyDictionary()
 _TALL = 700  # a height for trying out a layout
+_NARROW = 500  # a page of maps under this width, which is about 12 cm, has its colour bar below them
 _PAD, _CHIP, _LEAST = 5, 14, 12
 
 
@@ -96,19 +98,36 @@ def _plots(views: list[Chart | HeatMap | Map | Rose]) -> list[Plot]:
     roses = [view for view in views if isinstance(view, Rose)]
     plots |= {id(view): RosePlot(view, [each for each in roses if each.colours == view.colours]) for view in roses}
     for group in alike.values():
-        fit = ColourScale.fitted if isinstance(group[0], Map) else heat_map_scale
-        scale = fit(group[0].colours, [np.asarray(view.values) for view in group])
-        lined = [view for view in group if isinstance(view, Map) and view.contours is not None]
-        levels = contour_levels(
-            [np.asarray(view.contours) for view in lined], lined[0].contour_interval if lined else None
-        )
-        for view in group:
-            plots[id(view)] = MapPlot(view, scale, levels) if isinstance(view, Map) else HeatMapPlot(view, scale)
+        if isinstance(group[0], Map):
+            plots |= zip(map(id, group), _map_plots([view for view in group if isinstance(view, Map)]), strict=True)
+        else:
+            scale = heat_map_scale(group[0].colours, [np.asarray(view.values) for view in group])
+            plots |= {id(view): HeatMapPlot(view, scale) for view in group if isinstance(view, HeatMap)}
     return [plots[id(view)] for view in views]
 
 
+def _map_plots(maps: list[Map]) -> list[MapPlot]:
+    """Of maps with equal colours. Steps of colour share their edges with the contours of the same field."""
+    colours, lined = maps[0].colours, [view for view in maps if view.contours is not None]
+    fields, interval = [np.asarray(view.contours) for view in lined], lined[0].contour_interval if lined else None
+    is_own = bool(colours.steps and lined) and all(
+        np.allclose(field, view.values, equal_nan=True) for field, view in zip(fields, lined, strict=True)
+    )
+    scale = ColourScale.fitted(
+        colours, [np.asarray(view.values) for view in maps], interval=interval if is_own else None
+    )
+    if is_own and scale.steps and not interval:
+        levels = np.linspace(scale.low, scale.high, scale.steps + 1).round(12)
+    else:
+        levels = contour_levels(fields, interval)
+    return [MapPlot(view, scale, levels) for view in maps]
+
+
 class Sheet:
-    """A page at one size. Without a `height` it takes its natural one; with `may_grow` it grows rather than cramp."""
+    """A page at one size. Without a `height` it takes its natural one; with `may_grow` it grows rather than cramp.
+
+    A screen's may grow, and paper's may not.
+    """
 
     def __init__(
         self, surface: Surface, page: Page, look: Look, width: float, height: float | None, may_grow: bool = False
@@ -117,6 +136,10 @@ class Sheet:
         self._heading = Heading(surface, page.title, page.legend, width - 12, 0.25 * (height or _TALL))
         self._top = self._heading.height + 5 if self._heading.height else 0
         self._scale = page.plots[0].scale if page.shares_scale else None
+        self._level_bar = None if may_grow else self._bar_below()
+        below = self._level_bar.height if self._level_bar else 0
+        if self._level_bar:
+            self._scale, height = None, height and max(height - below, 40)
         self._make_bar(float(np.clip((height or _TALL) - self._top - 50, 40, 260)))
         self.slots: list[Slot] = []
         if page.is_grid and page.plots:
@@ -125,9 +148,18 @@ class Sheet:
                 self._make_bar(length)  # a shorter bar's label may take more lines
                 self._arrange(height, may_grow)
         elif page.plots:
-            height = height or self._try(page.plots[0], Slot(Rect(0, 0, width, _TALL))).natural_height()
-            self.slots = [Slot(Rect(0, 0, width, height))]
-        self.height = max([height or self._top + 20] + [slot.cell.bottom for slot in self.slots])
+            slot = Slot(Rect(0, 0, width, _TALL), colour_bar=not self._level_bar)
+            height = height or self._try(page.plots[0], slot).natural_height()
+            self.slots = [replace(slot, cell=Rect(0, 0, width, height))]
+        self.height = below + max([height or self._top + 20] + [slot.cell.bottom for slot in self.slots])
+
+    def _bar_below(self) -> LevelColourBar | None:
+        """Beside the maps of a narrow page, a bar would take a quarter of their width."""
+        page = self._page
+        scale = page.plots[0].scale if page.all_maps and (page.shares_scale or len(page.plots) == 1) else None
+        if scale and not scale.discrete and self._width < _NARROW:
+            return LevelColourBar(self._surface, scale, self._width)
+        return None
 
     def _make_bar(self, height: float) -> None:
         self._bar_height = height
@@ -179,7 +211,7 @@ class Sheet:
     def _model_slot(self, plots: list[Plot], columns: int, height: float) -> Slot:
         """A slot with margins that hold the labels of each of these plots."""
         cell = Rect(0, 0, self._room / columns, height)
-        slot = Slot(cell, minor=True, legend=not self._page.legend, colour_bar=not self._bar)
+        slot = Slot(cell, minor=True, legend=not self._page.legend, colour_bar=not (self._bar or self._level_bar))
         subplots = [self._try(plot, slot) for plot in plots]
         left, bottom = max(each.left for each in subplots), max(each.bottom for each in subplots)
         return replace(slot, least_left=math.ceil(left), least_bottom=math.ceil(bottom))
@@ -219,6 +251,8 @@ class Sheet:
     def draw_shared(self, scrolled: float = 0, in_sight: float = math.inf) -> Targets:
         """The title, legend and colour bar of a grid. The bar stays in sight while the page scrolls."""
         targets = self._heading.draw(6, self._width - 6, 4, self._look)
+        if self._level_bar:
+            self._level_bar.draw(max(slot.cell.bottom for slot in self.slots), self._look)
         if self._scale:
             top, length = self._bar_place(in_sight)
             top = round(scrolled + top)
@@ -257,7 +291,7 @@ class Subplot:
     def __init__(self, surface: Surface, plot: Plot, slot: Slot, zoom: Extent | None, look: Look) -> None:
         self.plot, self.slot, self._surface, self._look = plot, slot, surface, look
         inner = slot.cell.grown(-_PAD)
-        self._chip = 0 if plot.cluster is None else _CHIP
+        self._chip = _CHIP if plot.cluster is not None and plot.has_swatch else 0
         legend = plot.legend if slot.legend else ()
         width = inner.width - self._chip - (0 if slot.colour_bar and not slot.minor else slot.least_left)
         self._heading = Heading(surface, plot.title, legend, width, 0.3 * inner.height, slot.minor)
@@ -295,16 +329,20 @@ class Subplot:
 
     def draw(self) -> Targets:
         surface, plot, look, rect = self._surface, self.plot, self._look, self.frame.rect
-        self._draw_grid()
+        frames_itself = plot.frames_itself(self.frame, look)
+        if not frames_itself:
+            self._draw_grid()
         plot.draw(surface, self.frame, look)
+        if frames_itself:
+            plot.draw_frame(surface, self.frame, look, self.slot.x_labels, self.slot.y_labels)
         if plot.cluster is not None and plot.cluster == look.cluster:
             outline(surface, rect, look.colour(plot.cluster), 3)
-        elif plot.boxed:
+        elif plot.boxed and not frames_itself:
             outline(surface, rect, look.tone("frame"), 0.8)
         if look.fades(plot.cluster):
             surface.boxes([rect], look.tone("paper", 0.22))
         for labels, strip in zip((self._side, self._foot), plot.strips, strict=True):
-            if labels:
+            if labels and not frames_itself:
                 labels.draw(rect, strip, look)
         targets = self._bar.draw(rect.right, *self._bar_ends, look) if self._bar else []
         return targets + self._draw_heading()
@@ -329,7 +367,7 @@ class Subplot:
         left = max(inner.left, min(rect.left, inner.right - self.heading_width))
         top = (self._bar_ends[0] if self._bar else rect.top) - 4 - heading.height
         targets = heading.draw(left + self._chip, rect.right, top, self._look)
-        if self.plot.cluster is not None:
+        if self.plot.cluster is not None and self._chip:
             middle = top + heading.font.line / 2 if heading.lines else top - 6
             self._surface.boxes([(left, middle - 5, left + 10, middle + 5)], self._look.colour(self.plot.cluster))
             targets.append((Rect(left, top, left + self._chip + heading.title_width, rect.top), self.plot.cluster))

@@ -1,4 +1,4 @@
-"""What charts, heat maps and maps have in common, with their titles, legends and colour bars.
+"""What charts, heat maps and maps have in common, with their titles and legends.
 
 Legends and colour bars stand outside the frame, so they cover no data.
 """
@@ -12,11 +12,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from climgui.core.formatting import rounded
-from climgui.plotting.axes import Ruler, Ticks, multiples, number_ticks
+from climgui.plotting.axes import Ruler, Ticks
 from climgui.plotting.colours import ColourScale
 from climgui.plotting.surface import (
-    LABEL,
     SMALL,
     TITLE,
     Extent,
@@ -25,7 +23,6 @@ from climgui.plotting.surface import (
     Rect,
     Surface,
     elided,
-    outline,
     widest,
     wrap_text,
 )
@@ -33,7 +30,7 @@ from climgui.plotting.surface import (
 Swatch = Literal["solid", "dashed", "bold", "faint", "box", "dot", "arrow"]
 LINE_WIDTHS = {"solid": 1.4, "dashed": 1.4, "bold": 2.3, "faint": 1.0}
 Targets = list[tuple[Rect, int]]  # places where a click means a cluster
-SWATCH, _GAP, _ROW, _BAR = 16, 12, 16, 11
+SWATCH, _GAP, _ROW = 16, 12, 16
 
 
 class LegendEntry(NamedTuple):
@@ -65,6 +62,7 @@ class Plot(ABC):
     legend: Sequence[LegendEntry] = ()
     scale: ColourScale | None = None
     cluster: int | None = None
+    has_swatch = True  # of its cluster's colour, before its title
     boxed = True  # a full frame, and no grid
     has_grid = True  # unless it is boxed
     zooms_y = True
@@ -88,6 +86,13 @@ class Plot(ABC):
             self.x.ticks(extent.left, extent.right, rect.width, upright=False),
             self.y.ticks(extent.bottom, extent.top, rect.height, upright=True),
         )
+
+    def frames_itself(self, frame: PlotFrame, look: Look) -> bool:
+        """Whether `draw_frame` takes the place of the box, the ticks and their labels."""
+        return False
+
+    def draw_frame(self, surface: Surface, frame: PlotFrame, look: Look, x_labels: bool, y_labels: bool) -> None:
+        raise NotImplementedError
 
     @abstractmethod
     def natural_height(self, width: float) -> float:
@@ -190,67 +195,3 @@ def _draw_entry(surface: Surface, entry: LegendEntry, x: float, y: float, look: 
         ends = np.array([x, x + SWATCH])
         surface.lines(ends, np.array([y, y]), colour, LINE_WIDTHS[entry.swatch] + 0.4, entry.swatch == "dashed")
     surface.text(entry.label, x + SWATCH + 5, y, SMALL, look.tone("muted" if look.fades(entry.cluster) else "label"))
-
-
-class ColourBar:
-    def __init__(self, surface: Surface, scale: ColourScale, height: float, room: float) -> None:
-        self._surface, self._scale = surface, scale
-        self._ticks = [(at, elided(surface, text, SMALL, room)) for at, text in _scale_ticks(scale, height)]
-        self._lines = wrap_text(surface, scale.title, LABEL, height + 20, 3)
-        self._label_width = widest(surface, [text for _, text in self._ticks], SMALL)
-        self.width = 10 + _BAR + 6 + self._label_width + 4 + len(self._lines) * LABEL.line
-
-    def draw(self, left: float, top: float, bottom: float, look: Look) -> Targets:
-        surface, scale, bar = self._surface, self._scale, Rect(left + 10, top, left + 10 + _BAR, bottom)
-        count = len(scale.names) if scale.discrete else scale.steps or 255
-        shades = scale.low + (np.arange(count) + 0.5) / count * (scale.high - scale.low)
-        # Names read downwards, and numbers grow upwards.
-        surface.image(
-            scale.pixels(shades[:: 1 if scale.discrete else -1, None], look.cluster, look.cluster_colours), bar
-        )
-        outline(surface, bar, look.tone("frame"), 0.7)
-        self._draw_pointed_ends(bar)
-        for value, text in self._ticks:
-            share = (value - scale.low) / (scale.high - scale.low)
-            y = top + bar.height * (share if scale.discrete else 1 - share)
-            surface.boxes([(bar.right, y - 0.5, bar.right + 3, y + 0.5)], look.tone("frame"))
-            surface.text(text, bar.right + 6, y, SMALL, look.tone("label"))
-        for number, line in enumerate(self._lines):
-            x = bar.right + 10 + self._label_width + (number + 0.5) * LABEL.line
-            surface.text(line, x, (top + bottom) / 2, LABEL, look.tone("ink"), 0.5, 90)
-        edges = np.linspace(top, bottom, count + 1)
-        clusters = range(count if scale.kind == "clusters" else 0)
-        return [(Rect(bar.left, edges[k], left + self.width, edges[k + 1]), k) for k in clusters]
-
-    def _draw_pointed_ends(self, bar: Rect) -> None:
-        """They say that values lie beyond the scale."""
-        scale = self._scale
-        if scale.discrete or not scale.reach:
-            return
-        corners = np.array([bar.left, bar.right, bar.left + _BAR / 2])
-        for end, y, step, excess in (
-            (scale.high, bar.top, -6, scale.reach[1] - scale.high),
-            (scale.low, bar.bottom, 6, scale.low - scale.reach[0]),
-        ):
-            if excess > (scale.high - scale.low) / 500:
-                self._surface.fill(corners, np.array([y, y, y + step]), tuple(scale.pixels(np.array([end]))[0] / 255))
-
-
-def _scale_ticks(scale: ColourScale, height: float) -> Ticks:
-    if scale.discrete:
-        step = int(np.ceil(len(scale.names) * (SMALL.size + 1) / height))
-        return [(position, scale.names[position]) for position in range(0, len(scale.names), step)]
-    if scale.steps:
-        return _step_ticks(scale.low, scale.high, scale.steps, height)
-    if scale.kind == "cyclic" and scale.high - scale.low == 360:
-        return [(angle, f"{angle:g}") for angle in multiples(scale.low, scale.high, 90)]
-    return number_ticks(scale.low, scale.high, min(height / 26, 9))
-
-
-def _step_ticks(low: float, high: float, steps: int, height: float) -> Ticks:
-    """At the edges of the steps, or at every so many counted from the one nearest zero."""
-    edges, size = np.linspace(low, high, steps + 1), (high - low) / steps
-    edges[np.abs(edges) < 1e-9 * size] = 0
-    every = int(np.ceil(steps * (SMALL.size + 5) / height))
-    digits = 3 + int(np.log10(max(abs(low), abs(high), size) / size) + 1)
-    return [(edge, rounded(edge, digits)) for edge in edges[np.abs(edges).argmin() % every :: every]]

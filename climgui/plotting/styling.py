@@ -42,6 +42,7 @@ def unused_options(view: View) -> set[str]:
     fields = [panel for panel in maps if panel.colours.scale in _ON_A_SCALE]
     needs = {
         "panel_title": isinstance(view, Grid),
+        "hide_swatches": any(panel.cluster is not None for panel in maps),
         "x_label y_label": any(isinstance(panel, Chart | HeatMap) for panel in panels),
         "x_range": any(_holds_numbers(chart.x) for chart in charts),
         "y_range": any(_holds_numbers(chart.y) for chart in charts),
@@ -84,8 +85,9 @@ def _panel(view: Chart | HeatMap | Map | Rose | Table, style: FigureStyle, title
     if isinstance(view, Map):
         view = _with_contours(_in_shown_units(view, style.units), style.contour_interval)
         changes |= {"projection": style.projection or view.projection, "centre": style.centre or view.centre}
-        if style.smooth is not None and view.colours.scale in ("sequential", "diverging"):
-            changes["smooth"] = style.smooth
+        changes["has_swatch"] = not style.hide_swatches
+        if view.colours.scale in ("sequential", "diverging"):
+            changes["smooth"] = (view.smooth or bool(style.colour_steps)) if style.smooth is None else style.smooth
     if isinstance(view, Chart):
         changes |= {"x": _axis(view.x, style.x_label, style.x_range), "y": _axis(view.y, style.y_label, style.y_range)}
     if isinstance(view, HeatMap):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from climgui.core.views import Axis, Bars, Colours, Lines, Map
+from climgui.plotting.contours import Contours
 from climgui.plotting.map_grid import grid_of
-from climgui.plotting.map_lines import Contours
 from climgui.plotting.page import Sheet, Subplot, page_of
 from climgui.plotting.surface import Look, Rect
 from climgui.plotting.table import FormattedColumn
