@@ -89,7 +89,10 @@ class PreparedField:
         return int(times[step]), values[step]
 
     def sample(self, progress: Progress) -> np.ndarray:
-        """Some frames from all over the record, to choose a scale by."""
+        """Frames from all over the record, to choose a scale by: all of them, if that is quickly read."""
+        if self._is_stored and len(self._stored) * self._cells <= _BLOCK_VALUES:
+            record = self._selection.replace(period=None, season=None)
+            return self._source.read(record, progress.without_notes())[self.name].to_numpy()
         if not (self._is_stored or self._is_read_in_parts):
             values = self._whole(progress)[1]
             return values[_spread(len(values), _FRAMES_SAMPLED + _BLOCK_VALUES // 10 // self._cells)]

@@ -3,35 +3,65 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from string import ascii_lowercase
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QLabel, QSizePolicy, QWidget
 
 from climgui.core.errors import ClimguiError
-from climgui.core.figure_style import FigureStyle
-from climgui.core.formatting import quantity_title
-from climgui.core.options import option_named, options_of
+from climgui.core.figure_style import COLOUR_MAPS, FigureStyle
+from climgui.core.formatting import quantity_title, rounded, units_suffix
+from climgui.core.options import Option, option_named, options_of
 from climgui.core.progress import Progress
-from climgui.core.views import Chart, Grid, HeatMap, Map, Rose, View
+from climgui.core.views import Chart, Grid, HeatMap, Map, Rose, Table, View
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Failure, Jobs, LatestRequest
 from climgui.gui.problems import problems_in
 from climgui.gui.widgets import ScrollArea, button, column, label, row
 from climgui.io.settings import read_setting, remember_setting
 from climgui.plotting.axes import Ruler
+from climgui.plotting.colours import ColourScale
+from climgui.plotting.map import MapPlot
+from climgui.plotting.page import page_of
+from climgui.plotting.plot import Plot
 from climgui.plotting.styling import finished, unused_options
 
 _SIZE, _FORM_WIDTH = QSize(1120, 780), 340
+_SWATCH = QSize(48, 12)
 _CM_PER_INCH = 2.54
 _REMEMBERED = ("format", "width", "dpi")
 _MOST_DPI = 600  # of the preview
 
 
 def _last_page() -> dict[str, Any]:
-    """The format, width and resolution that the user saved with last."""
+    """The format, width and resolution that the user saved a picture with last."""
     return {"dpi": 300} | {name: value for name, value in read_setting("figure", {}).items() if name in _REMEMBERED}
+
+
+def _remember_page(page: dict[str, Any]) -> None:
+    """Saving a figure's numbers says nothing of how the next figure is wanted."""
+    if page["format"] != "csv":
+        remember_setting("figure", _last_page() | page)
+
+
+def _style_options() -> list[Option]:
+    """The map's fields get a place for their units, which `_show_units` fills, and the letters a whole list."""
+    changes: dict[str, dict[str, Any]] = {name: {"unit": " "} for name in ("colour_range", "contour_interval")}
+    changes["letters"] = {"choices": ("a", "A", *ascii_lowercase[1:]), "open_ended": False}
+    return [replace(option, **changes.get(option.name, {})) for option in options_of(FigureStyle)]
+
+
+def _add_swatches(box: QComboBox) -> None:
+    box.setIconSize(_SWATCH)
+    for position in range(box.count()):
+        if (name := box.itemText(position)) in COLOUR_MAPS:
+            shades = np.linspace(0, 1, _SWATCH.width())[None].repeat(_SWATCH.height(), axis=0)
+            pixels = ColourScale("", "", "sequential", name, 0, 1).pixels(shades)
+            image = QImage(pixels.tobytes(), _SWATCH.width(), _SWATCH.height(), QImage.Format.Format_RGBA8888)
+            box.setItemIcon(position, QPixmap.fromImage(image.copy()))
 
 
 class FigureDialog(QDialog):
@@ -47,11 +77,13 @@ class FigureDialog(QDialog):
         self._image = QImage()
         self._drawn: FigureStyle | None = None  # the last style that could be drawn
         self._then_save: bool | None = None  # set while a pressed button waits for the style to be tried
-        self.form = Form(options_of(FigureStyle))
-        self.form.set_values(_last_page() | view.style.changed())
+        self.form = Form(_style_options())
+        self.form.set_values(view.style.changed() or _last_page())  # a finished figure keeps its own page
+        self._picture_format = self.form.values().get("format", FigureStyle().format)
         self.form.set_absent(unused_options(view))
         for name, text in _own_texts(replace(view, style=FigureStyle())).items():
             self.form.fields[name].set_hint(text)
+        _add_swatches(self.form.fields["colour_map"].findChildren(QComboBox)[0])
         self.highlight = QCheckBox("Keep the highlight", self)
         self.highlight.setChecked(True)
         self.highlight.setVisible(cluster is not None)
@@ -104,18 +136,29 @@ class FigureDialog(QDialog):
         pixels = 1.5 * (self.width() - _FORM_WIDTH) * self.devicePixelRatioF()
         dpi = min(max(round(pixels * _CM_PER_INCH / max(style.width, style.height or 0)), 10), _MOST_DPI)
 
-        def work(_: Progress) -> QImage:
+        def work(_: Progress) -> tuple[QImage, Plot | None]:
             from climgui.plotting.paper import render_view
 
-            return QImage.fromData(render_view(view, "png", dpi=dpi, cluster=cluster))
+            image = QImage.fromData(render_view(view, "png", dpi=dpi, cluster=cluster))
+            return image, None if isinstance(view, Table) else next(iter(page_of(view).plots), None)
 
-        def done(image: QImage) -> None:
-            self._image, self._drawn = image, style
+        def done(drawn: tuple[QImage, Plot | None]) -> None:
+            self._image, self._drawn = drawn[0], style
+            self._show_units(drawn[1])
             self._show_image()
             if self._then_save is not None:
                 self._finish(self._then_save)
 
         self._drawing.request(work, done, self._refuse)
+
+    def _show_units(self, plot: Plot | None) -> None:
+        """Those of the drawn colours and contours, and the interval that holds while none is given."""
+        units = plot.scale.units if plot and plot.scale else ""
+        lines, interval = (plot.contour_axis, plot.contour_interval) if isinstance(plot, MapPlot) else (None, None)
+        for name, text in (("colour_range", units), ("contour_interval", lines.units if lines else units)):
+            self.form.fields[name].findChildren(QLabel)[0].setText(units_suffix(text).strip())
+        if "contour_interval" not in self.form.values():
+            self.form.fields["contour_interval"].set_hint(rounded(interval) if lines and interval else "no contours")
 
     def _refuse(self, failure: Failure) -> None:
         self._then_save, self._drawn = None, None
@@ -147,9 +190,9 @@ class FigureDialog(QDialog):
                 self._draw()
         elif style:
             self.accept()
-            self.applied.emit(style)
+            self.applied.emit(style.replace(format=self._picture_format) if style.format == "csv" else style)
             if save:
-                remember_setting("figure", {name: getattr(style, name) for name in _REMEMBERED})
+                _remember_page({name: getattr(style, name) for name in _REMEMBERED})
                 self.save_requested.emit(replace(self._view, style=style), self._highlighted)
 
     def _stop(self) -> None:
@@ -189,6 +232,6 @@ class FiguresDialog(QDialog):
         self.form.commit()
         if not self.form.problems:
             page = {name: getattr(FigureStyle(), name) for name in ("format", "dpi")} | self.form.values()
-            remember_setting("figure", _last_page() | page)
+            _remember_page(page)
             self.accept()
             self.chosen.emit(page)

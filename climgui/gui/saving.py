@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 import climgui
+from climgui.core import figure_style
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
 from climgui.core.result import Export, Result
@@ -215,17 +216,15 @@ class SaveCommands:
         return dialog if isValid(dialog) else self._window
 
     def save_figure(self, view: View, name: str, cluster: int | None) -> None:
-        """In the view's own style, which names the format."""
-        format = view.style.format
+        """In the view's own style. That names the format, unless the name that is typed ends in another."""
+        kinds = {format: format.upper() for format in (view.style.format, *figure_style.FORMATS)}
 
         def write(path: Path, _: Progress) -> None:
             from climgui.plotting.saving import save_view
 
             save_view(view, path, cluster=cluster)
 
-        ask_target(
-            self._window, "Save the figure", name, {format: format.upper()}, lambda path: self._save(path, write)
-        )
+        ask_target(self._window, "Save the figure", name, kinds, lambda path: self._save(path, write))
 
     def save_figures(self, entry: OpenResult) -> None:
         """Into a new folder, so that nothing is overwritten unasked."""

@@ -96,6 +96,7 @@ def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, 
     subject = made.params.get("target") or (" and ".join(variables) if len(variables) <= 2 else "")
     title = result.title() or analysis.holds or analysis.name.capitalize()
     names = [name for name in settings if earlier is not None and settings[name] != earlier.get(name)]
+    names.sort(key=lambda name: name in (earlier or ()))  # what is new says more than a changed list of files
     if not result.title():
         declared = sorted(options_of(analysis.params), key=lambda option: option.kind != "cluster")
         usual = [*stated_options(made.analysis), *(o.name for o in declared if o.main), "season", "site", "point"]

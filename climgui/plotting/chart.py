@@ -33,7 +33,7 @@ class ChartPlot(Plot):
             self.y = Ruler(replace(chart.y, hidden=True))
         is_scatter = kinds & {Points, Bars} == {Points}
         self.home = Extent(
-            *_span(self.x, across, 0.03 if is_scatter else 0, rests_on_zero=False),
+            *_span(self.x, across, 0.03 if is_scatter else 0.008 if Points in kinds else 0, rests_on_zero=False),
             *_span(self.y, up, 0.05, rests_on_zero=not is_scatter),
         )
 

@@ -79,7 +79,7 @@ class Contours:
             labels.place(rounded(level, 6), x, y, placed[max(0, number - 1) : number] + placed[number + 1 : number + 2])
             for own, ink in zip((~dark, dark), _INKS, strict=True):
                 if own.any():
-                    surface.lines(x[own], y[own], ink, 0.8, dashed=level < 0 and self._signed)
+                    surface.lines(x[own], y[own], ink, 0.9, dashed=level < 0 and self._signed)
         labels.draw()
 
 

@@ -57,7 +57,12 @@ class MapPlot(Plot):
         self._stipple = None if view.stipple is None else np.append(np.asarray(view.stipple) > 0, False)
         self._contours = None if view.contours is None else Contours(self.grid, view.contours, levels, not view.smooth)
         self._arrows = view.arrows and ArrowField(self.grid, view.arrows)
-        self.legend = [*_contour_entry(view, levels), *([self._arrows.entry] if self._arrows else [])]
+        self.contour_interval = view.contour_interval or (float(levels[1] - levels[0]) if len(levels) > 1 else None)
+        self.contour_axis = None if view.contours is None else view.contour_axis or Axis()
+        self.legend = [
+            *_contour_entry(self.contour_axis, self.contour_interval),
+            *([self._arrows.entry] if self._arrows else []),
+        ]
         self._sites = None
         if self.grid.cells is None or view.shares is not None:
             self._sites = SiteMarkers(
@@ -254,11 +259,9 @@ def _shared(first: Extent, second: Extent) -> Extent | None:
     return Extent(left, right, bottom, top) if left < right and bottom < top else None
 
 
-def _contour_entry(view: Map, levels: np.ndarray) -> list[LegendEntry]:
-    interval = view.contour_interval or (levels[1] - levels[0] if len(levels) > 1 else None)
-    if view.contours is None or not interval:
+def _contour_entry(axis: Axis | None, interval: float | None) -> list[LegendEntry]:
+    if axis is None or not interval:
         return []
-    axis = view.contour_axis or Axis()
     name = f"{axis.label}," if axis.label else "Contours"
     return [LegendEntry(f"{name} every {with_units(interval, axis.units)}", "faint", None, "ink")]
 

@@ -132,9 +132,9 @@ def draw_coastlines(surface: Surface, graticule: Graticule, look: Look, over_fie
         surface.lines(*_placed("borders", surface, frame, projection), rgba(ink, 0.3 if over_field else 0.45), 0.6)
     x, y = coast_of(surface, frame, projection)
     if over_field and surface.patience > 1:
-        width = 0.4 if small else 0.55 if under_lines else 0.75
-        surface.lines(x, y, rgba(LIGHT.paper, 0.4), 2.6 * width)
-        surface.lines(x, y, rgba(ink, 0.7 if under_lines else 0.9), width)
+        width = 0.5 if small else 0.6 if under_lines else 0.8
+        surface.lines(x, y, rgba(LIGHT.paper, 0.5), 3 * width)
+        surface.lines(x, y, rgba(ink, 0.9), width)
         return
     if over_field:  # on screen a line wider than a pixel is slow
         surface.lines(x + 0.9, y + 0.9, rgba(LIGHT.paper, 0.7), 1)

@@ -55,8 +55,10 @@ class RosePlot(Plot):
             surface.text(name, *self._place(frame, angle, self._reach, _MARGIN / 2), SMALL, look.tone("label"), 0.5)
         totals = self._shares.sum(axis=1)
         emptiest = (np.argmin(totals + np.roll(totals, -1)) + 0.5) * 360 / len(totals)
-        for share, text in rings[:: 1 if frame.rect.width > 220 else 2]:
-            surface.text(f"{text}%", *self._place(frame, emptiest, share), TINY, look.tone("ink"), 0.5)
+        for share, text in rings[:: -1 if frame.rect.width > 140 or len(rings) < 3 else -2]:
+            (x, y), half = self._place(frame, emptiest, share), surface.text_width(f"{text}%", TINY) / 2 + 1
+            surface.boxes([(x - half, y - 4.5, x + half, y + 4.5)], look.tone("paper", 0.75))
+            surface.text(f"{text}%", x, y, TINY, look.tone("ink"), 0.5)
         if self._calm is not None and np.isfinite(self._calm):
             lines = ["calm", f"{self._calm:.1f}%"] if frame.rect.width > 200 else [f"{self._calm:.0f}%"]
             for row, line in enumerate(lines):

@@ -63,3 +63,20 @@ def test_a_wrong_style_is_marked_at_its_field_and_not_taken(user, field_file):
         user.press(dialog, "Reset")
     user.press(dialog, "Cancel")
     assert user.view("map").style == FigureStyle()
+
+
+def test_a_figure_keeps_its_own_page_and_a_typed_ending_decides_the_format(user, field_file, tmp_path):
+    def opened(panel):
+        user.click(user.panels[panel].save_button)
+        user.settle()
+        return user.dialog(FigureDialog)
+
+    user.open(field_file)
+    user.save_figure("map", tmp_path / "map.pdf", width=17)
+    user.save_figure("series", tmp_path / "series.svg", width=8.5)
+    user.save_figure("map", tmp_path / "map.csv")
+    dialog = opened("map")
+    assert dialog.form.values() == {"format": "pdf", "dpi": 300}
+    user.click(dialog.save_button)
+    user.give_path(tmp_path / "typed.png")
+    assert (tmp_path / "typed.png").read_bytes().startswith(b"\x89PNG")

@@ -105,3 +105,47 @@ def test_the_charts_of_a_point(user, weather):
     winters = look(user, "series", "Calendar")
     assert winters.y.categories == ["2001/02", "2002/03", "2003/04"]
     np.testing.assert_allclose(winters.values[2], point["t2m"]["2003-12":"2004-02"])
+
+
+def test_a_winters_anomaly_names_the_winters_of_its_base(user, weather):
+    user.workspace.select({"season": "DJF", "period": "2003-12/2004-02"})
+    assert look(user, "map", "Anomaly").title.endswith("less the same days of 2001/02–2003/04")
+
+
+def test_the_series_under_a_map_has_its_units(user, weather):
+    user.workspace.show_variable("msl")
+    series = look(user, "series", "Series")
+    assert series.y.units == "hPa" and "in Pa" in user.panels["series"].pane.note.text()
+    assert series.marks[0].y.mean() == pytest.approx(1010, abs=1)
+    user.workspace.show_variable("t2m")
+    user.workspace.select({"anomaly": True})
+    assert look(user, "series", "Series").marks[0].y.mean() == pytest.approx(0, abs=0.1)
+
+
+def test_the_colours_hold_the_whole_record_and_its_deepest_low(user, tmp_path):
+    level = 1015 + 8 * np.random.default_rng(0).normal(size=len(DAYS))
+    level[700] = 960
+    values = level[:, None, None] + np.arange(20.0).reshape(4, 5) / 5
+    coords = {"time": DAYS, "lat": 50.0 + np.arange(4), "lon": np.arange(5.0)}
+    xr.Dataset({"msl": (tuple(coords), values, {"units": "hPa"})}, coords).to_netcdf(tmp_path / "low.nc")
+    user.open(tmp_path / "low.nc")
+    low, high = user.view("map").colours.limits
+    assert ((values < low) | (values > high)).mean() < 0.003 and low > 980
+    for step in (700, 0):
+        user.workspace.set_time(user.workspace.source.source.times[step])
+        assert user.view("map").colours.limits == (960, high)
+
+
+def test_a_rose_takes_the_ticked_direction_in_sectors_that_suit_it(user, tmp_path):
+    steps = np.arange(1440) % 24 * 15.0
+    table = {"time": DAYS[:1440], "HS": 1 + steps / 360, "DIRP": steps, "DIRM": np.arange(1440) / 4 + 0.1}
+    pd.DataFrame(table).to_csv(tmp_path / "sea.csv", index=False)
+    user.open(tmp_path / "sea.csv")
+    user.workspace.show_variable("HS")
+    rose = look(user, "series", "Rose")
+    np.testing.assert_allclose(rose.shares.sum(axis=1), np.full(24, 100 / 24))
+    assert "from or to, as in the file" in rose.title
+    user.workspace.select({"var": ("HS", "DIRM")})
+    np.testing.assert_allclose(look(user, "series", "Rose").shares.sum(axis=1), np.full(16, 100 / 16))
+    assert len(look(user, "series", "Rose", direction="DIRP", sectors="16").shares) == 16
+    assert "false spikes" in user.panels["series"].pane.note.text()

@@ -66,7 +66,13 @@ def test_labels_and_legends_cover_neither_the_data_nor_each_other(name, width):
     surface, (panel,) = draw(VIEWS[name], width)
     boxes = [box for _, box in surface.texts]
     assert len(boxes) > 4
-    assert not any(overlap(a, b) for a, b in combinations([panel.frame.rect, *boxes], 2))
+    assert not any(overlap(a, b) for a, b in combinations(boxes, 2))
+    for box in boxes:
+        if panel.plot.frames_itself(panel.frame, Look()):  # its labels follow the data's curved edge
+            x, y = panel.frame.at(np.linspace(box.left, box.right, 9), np.linspace(box.top, box.bottom, 5))
+            assert (panel.plot.grid.cells.cells_at(panel.plot.projection, x, y) < 0).all()
+        else:
+            assert not overlap(box, panel.frame.rect)
     assert min(panel.frame.rect.width, panel.frame.rect.height) > 50
 
 

@@ -104,7 +104,7 @@ def test_every_colour_map_that_is_offered_can_be_drawn():
 def test_contours_come_at_the_interval_in_the_units_shown():
     pressure = field_map(1e5 + 100 * (FIELD - 50), Colours("p", "Pa", quantity="sea_level_pressure"))
     found = texts(pressure, contour_interval=7, colour_range=(0, 1))
-    assert "every 7 hPa" in found
+    assert "Contours every 7 hPa" in found
     assert {int(text) % 7 for text in found if text and text.isdigit() and int(text) > 900} == {0}
     with pytest.raises(ClimguiError, match="over 200 contours"):
         texts(pressure, contour_interval=0.001)

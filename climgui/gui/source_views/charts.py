@@ -13,14 +13,15 @@ import xarray as xr
 from climgui.analyses.statistics.climate import sectors_of
 from climgui.analyses.statistics.variables import ValueClasses, is_calm
 from climgui.cf.calendars import to_dates, to_time
-from climgui.cf.field_conventions import colours_of
+from climgui.cf.field_conventions import colours_of, convention_for
 from climgui.cf.quantities import axis_of, direction_convention, is_direction, long_name_of, quantity_of, units_of
 from climgui.cf.reports import local_steps
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
+from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import counted, fixed
+from climgui.core.formatting import counted, fixed, typeset_units
 from climgui.core.progress import Progress
 from climgui.core.views import Axis, Chart, Colours, Grid, HeatMap, Lines, Points, Rose, View
 from climgui.data.selection import Selection
@@ -39,7 +40,7 @@ class SeriesCharts:
     """Of one variable at the selected place. On a grid with no point chosen, that is the mean over the box."""
 
     def __init__(self, source: Source, variable: str, chosen: dict[str, Any], on_grid: bool) -> None:
-        self._source, self._variable = source, variable
+        self._source, self._variable, self._on_grid = source, variable, on_grid
         selection = Selection(**chosen)
         self._averaged = on_grid and not selection.point
         self._is_placed = selection.point or selection.box or selection.site or selection.box_mean or source.lat is None
@@ -139,7 +140,25 @@ class SeriesCharts:
             whole = selection.replace(box_mean=False, resample=None)
             if math.prod(source.size_of(whole).values()) > _QUICK_VALUES:
                 raise ClimguiError("Click the map to see the series there, or draw a box.")
-        return source.read(selection, progress)
+        data = source.read(selection, progress)
+        return (
+            data.assign({name: self._in_map_units(data[name], progress) for name in data.data_vars})
+            if self._on_grid
+            else data
+        )
+
+    def _in_map_units(self, series: xr.DataArray, progress: Progress) -> xr.DataArray:
+        """So that the series under a map can be read against its colour bar."""
+        own, info = units_of(series), (self._source.variables | self._source.derived).get(str(series.name))
+        if info is None or any(same_units(own, asked) for _, asked in self._selection.entries("convert")):
+            return series
+        units = convention_for(info.quantity.key).units_for(own)
+        if units == own or not (change := conversion(own, units)) or change.step_power:
+            return series
+        if quantity_of(series).is_difference:
+            change = change._replace(offset=0)
+        progress.note(f"Formulas and limits take {series.name} in {typeset_units(own)}.")
+        return series.copy(data=change.apply(series.to_numpy())).assign_attrs(units=units)
 
     def _place(self, series: xr.DataArray) -> str:
         if self._averaged:

@@ -47,7 +47,10 @@ class FieldMaps:
             raise ClimguiError(f"{variable} has no position.")
 
     def at(self, time: int | None, contours: str, arrows: str, progress: Progress) -> Drawing:
-        """Colours, contour interval and arrow length are the same at all times, so that frames can be compared."""
+        """Colours, contour interval and arrow length are the same at all times, so that frames can be compared.
+
+        Only a frame that lies well off the colour bar widens it, for all times.
+        """
         selection, field = self._selection, self._field(self._variable, self._selection)
         if time is None:
             time = int((field.times(progress) if selection.period or selection.season else self._source.times)[0])
@@ -56,7 +59,11 @@ class FieldMaps:
         model = self._stepping[contours, arrows]
         stamp = field.at(time, progress)[0]
         view = self._filled(model, selection, lambda f: f.at(time, progress)[1], contours, arrows)
-        return Drawing(replace(view, title=self._step_in_words(stamp) + self._layer), " ".join(field.notes))
+        if (colours := _widened(model.colours, view.values, field.quantity.is_water)) is not model.colours:
+            self._stepping[contours, arrows] = replace(model, colours=colours)
+        return Drawing(
+            replace(view, colours=colours, title=self._step_in_words(stamp) + self._layer), " ".join(field.notes)
+        )
 
     def mean(self, contours: str, arrows: str, progress: Progress) -> Drawing:
         times = self._field(self._variable, self._selection).times(progress)
@@ -124,8 +131,10 @@ class FieldMaps:
         return f"{self._selection.season}, {span}" if self._selection.season else span
 
     def _years(self, times: np.ndarray) -> str:
+        """Winters are named as such, since they hold only parts of their first and last years."""
+        season = self._season(times)
         return "–".join(
-            dict.fromkeys(text[:-6] for text in format_times(times[[0, -1]], self._source.calendar, clock=False))
+            dict.fromkeys(map(season.label, season.locate(times, self._source.calendar)[1][[0, -1]].tolist()))
         )
 
     def _step_in_words(self, time: int) -> str:
@@ -261,6 +270,22 @@ class FieldMaps:
                 wind = wind * np.exp(1j * np.radians(bearing_of_y(u.lat, u.lon)))
             view = replace(view, arrows=replace(model.arrows, east=wind.imag, north=wind.real))
         return view
+
+
+def _widened(colours: Colours, values: np.ndarray, is_water: bool) -> Colours:
+    """To hold a frame of which over a twentieth lies beyond an end. Downpours may, or all other rain would pale."""
+    if not colours.limits or colours.scale == "cyclic":
+        return colours
+    some = values.ravel()[:: values.size // 5000 * 2 + 1]
+    if not (some := some[np.isfinite(some)]).size:
+        return colours
+    (low, high), share = colours.limits, 50 if is_water else 5
+    lower, upper = np.percentile(some, [share, 100 - share])
+    if low <= lower and upper <= high:
+        return colours
+    low, high = float(some.min()) if lower < low else low, float(some.max()) if upper > high else high
+    reach = max(-low, high)
+    return replace(colours, limits=(-reach, reach) if colours.scale == "diverging" else (low, high))
 
 
 def _in_usual_units(field: PreparedField, values: np.ndarray, is_difference: bool) -> tuple[np.ndarray, str]:
