@@ -85,6 +85,7 @@ def test_the_charts_of_a_point(user, weather):
     user.workspace.show_variable("t2m")
     user.workspace.select({"point": (51, 2)})
     point = weather.sel(lat=51, lon=2).to_dataframe()
+    point["t2m"] -= 273.15  # as on the map
     panels = look(user, "series", "Variables together").views
     assert sum(len(panel.marks) for panel in panels) == 5 and len({panel.x.limits for panel in panels}) == 1
 
