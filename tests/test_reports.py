@@ -2,9 +2,11 @@
 
 import io
 import re
+import shutil
 from base64 import b64decode
 from html.parser import HTMLParser
-from itertools import takewhile
+from itertools import dropwhile, takewhile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -16,12 +18,14 @@ from pypdf import PdfReader, PdfWriter
 
 import climgui
 from climgui import ClimguiError, Section, Study
+from climgui.analyses import result_type
 from climgui.analyses.references import cited_in
 from climgui.cli import main
 from climgui.core.errors import Cancelled
 from climgui.core.summaries import parts_of
 from climgui.core.views import Table
 from climgui.io.credits import credits_in
+from climgui.io.projects import load_project
 from climgui.plotting.document import Caption, Document, ReportTable
 from climgui.plotting.report_workbook import write_tables
 
@@ -185,13 +189,13 @@ def within(values, name):
 
 
 def test_numbers_among_text_become_numbers(tmp_path):
-    columns = {"Name": ["007", "b"], "Share": ["53%", "47%"], "Level": ["9.4 (9.0 to 9.9)*", "too few peaks"]}
+    columns = {"Name": ["007", "b"], "Station": ["0102", "0340"], "Level": ["9.4 (9.0 to 9.9)*", "too few peaks"]}
     block = ReportTable(1, Caption("A.", "", "", "A/[b]" * 9), Table("", columns | {"Hold": ["5 of 5", "1 of 2"]}))
     write_tables(Document("", "", "", "", [], [block]), tmp_path / "a.xlsx", climgui.Progress())
     first, second = rows_under(openpyxl.load_workbook(tmp_path / "a.xlsx").worksheets[1], "Name")
-    assert [first[name] for name in ("Name", "Share (%)", "Level", "Level, to", "Hold")] == [
+    assert [first[name] for name in ("Name", "Station", "Level", "Level, to", "Hold")] == [
         "007",
-        53,
+        "0102",
         9.4,
         9.9,
         "5 of 5",
@@ -238,6 +242,18 @@ def test_only_a_report_with_a_map_credits_coastlines(pages, tmp_path):
     climgui.save_report([mapped], tmp_path / "a.html")
     assert "Natural Earth" in text_of(tmp_path / "a.html")
     assert "steps of 1 month, resampled from 1d" in text_of(tmp_path / "a.html")
+
+
+def test_the_tables_of_every_summary_have_headings_and_numbers(tmp_path):
+    saved = shutil.copytree(Path(__file__).parent / "fixtures", tmp_path / "saved") / "project-2.climgui"
+    study = Study([Section(result, figures=[]) for result in load_project(saved, result_type).results])
+    climgui.save_report(study, tmp_path / "a.xlsx")
+    sheets = openpyxl.load_workbook(tmp_path / "a.xlsx").worksheets[1:]
+    assert len(sheets) >= 4
+    for sheet in sheets:
+        _, headings, *rows = dropwhile(any, sheet.values)
+        assert not [cell for row in (headings, *rows) for cell in row[1:] if re.fullmatch(r"[\d.]+(%| m/s)", str(cell))]
+        assert any(isinstance(cell, float) for row in rows for cell in row), sheet.title
 
 
 def test_the_command_writes_each_kind_from_saved_results(late, folder, tmp_path, monkeypatch, capsys):

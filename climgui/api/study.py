@@ -87,7 +87,7 @@ class _ReportWriter:
         self._chapters, self._folder, self._progress = chapters, folder, progress
         self._has_maps = False
         self._figures, self._tables, self._done = count(1), count(1), count()
-        self._shown_tables: set[tuple[str, str]] = set()  # by chapter and title, so that the details repeat none
+        self._shown_tables: dict[str, list[Table]] = {}  # by chapter, so that the details repeat none
         self._views = sum(len(chapter.others) + sum(len(_subjects(o)) for o in chapter.chosen) for chapter in chapters)
 
     def summary(self) -> Blocks:
@@ -125,7 +125,8 @@ class _ReportWriter:
     def _findings(self, chapter: _Chapter) -> Blocks:
         several = len(self._chapters) > 1
         yield ReportHeading(chapter.title if several else "Results")
-        yield Paragraph(chapter.answer, "answer")
+        if several or chapter.section.summary.strip():  # or it stands just above
+            yield Paragraph(chapter.answer, "answer")
         yield Paragraph(data_of(chapter.section.result), "aside")
         yield from _paragraphs(chapter.section.text)
         for offer in chapter.chosen:
@@ -145,7 +146,7 @@ class _ReportWriter:
         explanation = analysis_named(chapter.made.analysis).explanation_of(offer.name)
         text = caption(view, offer, focus, chapter.section.result, explanation)
         if isinstance(view, Table):
-            self._shown_tables.add((chapter.title, view.title))
+            self._shown_tables.setdefault(chapter.title, []).append(view)
             yield ReportTable(next(self._tables), text, view)
         else:
             figure = ReportFigure(next(self._figures), text, view)
@@ -184,13 +185,14 @@ class _ReportWriter:
         return replace(made, inputs=tuple(replace(x, name=titles.get(x.fingerprint, x.name)) for x in made.inputs))
 
     def _summary_table(self, chapter: _Chapter, heading: str, lines: list[str]) -> Blocks:
-        if (chapter.title, heading) in self._shown_tables:
-            return
         titles, *rows = table_cells(lines)
         if len(titles) < 2 or len(set(titles)) < len(titles) or any(len(row) != len(titles) for row in rows):
             yield Paragraph("\n".join([heading, *lines]), "code")  # a blank cell leaves the others' columns in doubt
             return
-        table = Table(heading, {title: [row[at] for row in rows] for at, title in enumerate(titles)})
+        names, *numbers = ((title, [row[at] for row in rows]) for at, title in enumerate(titles))
+        table = Table(heading, dict([names, *(_with_units_in_heading(*column) for column in numbers)]))
+        if any(_is_like(table, shown) for shown in self._shown_tables.get(chapter.title, ())):
+            return
         text = Caption(
             f"{heading}.", "", data_of(chapter.section.result, most_variables=2), re.split("[,:;]", heading)[0]
         )
@@ -214,6 +216,24 @@ def _subjects(offer: Offer) -> list[Focus]:
     controls = [control for control in offer.controls if control.subjects]
     turns = islice(product(*(control.values for control in controls)), _MOST_SUBJECTS)
     return [Focus(controls={each.name: value for each, value in zip(controls, turn, strict=True)}) for turn in turns]
+
+
+def _with_units_in_heading(heading: str, cells: list[str]) -> tuple[str, list[str]]:
+    """From "53%" or "1.65 m", where every cell has the same."""
+    found = [re.fullmatch(r"(\S*\d)(%| [^\s\d(]\S*)", cell) for cell in cells]
+    units = {each[2].strip() if each else "" for each in found}
+    if len(units) != 1 or "" in units:
+        return heading, cells
+    return f"{heading} ({units.pop()})", [each[1] for each in found if each]
+
+
+def _is_like(one: Table, other: Table) -> bool:
+    """Whether they have the same title, or the same headings and rows' names."""
+
+    def frame(table: Table) -> list[str]:
+        return [str(text).casefold() for text in (*table.columns, *next(iter(table.columns.values()), ()))]
+
+    return one.title == other.title or frame(one) == frame(other)
 
 
 def _own_trust(chapter: _Chapter, shared: Container[str]) -> Blocks:

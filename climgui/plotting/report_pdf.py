@@ -8,16 +8,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from fpdf import FPDF, FontFace
 from pypdf import PageObject, PdfReader, PdfWriter, Transformation
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject, StreamObject
 
 from climgui import __version__
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
-from climgui.core.views import Chart, HeatMap
 from climgui.plotting.colours import LIGHT
 from climgui.plotting.document import (
     TEXT_WIDTH,
@@ -37,7 +37,8 @@ from climgui.plotting.table import share_width, side_by_side
 _MOST_ROWS = 120
 _WIDTH, _MARGIN, _LEAST_FIGURE, _TALLEST_FIGURE, _PADDING = TEXT_WIDTH * 10, 20, 20, 200, 1.8  # millimetres
 _BODY, _SMALL, _TABLE_SIZES = 9.5, 8.3, (8, 7.3, 6.6)  # points
-_LEAST_SCALE, _LEAST_CHARTS_SCALE = 0.8, 0.7  # of a figure's height, to fill a page
+_LEAST_SCALE = 0.7  # of a figure's height, to fill a page
+_ENOUGH_ROOM = 115  # millimetres, for up to eight panels
 _POINTS_A_MM = 72 / 25.4
 _LINE = 0.5  # millimetres a point of text
 _MUTED, _RULE, _TINT = "#4d555f", "#b9c0c9", "#f1f4f8"
@@ -301,8 +302,9 @@ class _Pages(FPDF):
 
     def _figure_room(self, figure: ReportFigure) -> float:
         """At the least size that it may be given to fill a page."""
-        least = _LEAST_CHARTS_SCALE if _may_flatten(figure) else _LEAST_SCALE
-        return min(_size_of(self._drawing(figure))[1], _TALLEST_FIGURE) * least + self._caption_height(figure) + 4
+        least = _LEAST_SCALE * _size_of(self._drawing(figure))[1]
+        least = min(least, _TALLEST_FIGURE if figure.view.style.height or figure.panels[8:] else _ENOUGH_ROOM)
+        return least + self._caption_height(figure) + 4
 
     def _figure(self, figure: ReportFigure) -> None:
         self._keep_together(self._figure_room(figure))
@@ -310,8 +312,8 @@ class _Pages(FPDF):
         drawing = self._drawing(figure)
         room = self.page_break_trigger - self.y - self._caption_height(figure) - 1.5
         room = min(max(room, _LEAST_FIGURE), _TALLEST_FIGURE)
-        if _size_of(drawing)[1] > room and _may_flatten(figure):
-            drawing = _draw(figure, room / 10)
+        if _size_of(drawing)[1] > room and not figure.view.style.height:
+            drawing = _draw(figure, room / 10)  # lower, with text of the same size
         width, height = _size_of(drawing)
         scale = min(room / height, 1)
         left, bottom = _MARGIN + (_WIDTH - width * scale) / 2, self.h - self.y - height * scale
@@ -384,16 +386,22 @@ def _unbroken(cell: str) -> str:
 
 
 def _draw(figure: ReportFigure, height: float | None = None) -> PageObject:
-    return PdfReader(io.BytesIO(figure.render("pdf", height))).pages[0]
+    """A page that only calls the drawing, as a form XObject: merging then need not parse its every stroke."""
+    page = PdfReader(io.BytesIO(figure.render("pdf", height))).pages[0]
+    drawing, name = cast(StreamObject, page["/Contents"]), f"/Figure{figure.number}"
+    drawing.update(_names(Subtype=NameObject("/Form"), BBox=page.mediabox, Resources=page.raw_get("/Resources")))
+    call = DecodedStreamObject()
+    call.set_data(f"{name} Do".encode())
+    page.update(_names(Contents=call, Resources=_names(XObject=_names(**{name[1:]: drawing.indirect_reference}))))
+    return page
+
+
+def _names(**entries: Any) -> DictionaryObject:
+    return DictionaryObject({NameObject(f"/{name}"): value for name, value in entries.items()})
 
 
 def _size_of(drawing: PageObject) -> tuple[float, float]:
     return drawing.mediabox.width / _POINTS_A_MM, drawing.mediabox.height / _POINTS_A_MM
-
-
-def _may_flatten(figure: ReportFigure) -> bool:
-    """Whether it can be drawn lower, with text of the same size. Others can only shrink as a whole."""
-    return not figure.view.style.height and all(isinstance(panel, Chart | HeatMap) for panel in figure.panels)
 
 
 def _pale(colour: str) -> tuple[int, int, int]:

@@ -28,7 +28,6 @@ from climgui.plotting.table import FormattedColumn, columns_of, row_count
 _LONGEST_NAME = 31
 _LEAST_WIDTH, _WIDEST_COLUMN = 110, 45  # in letters, of the lines at a sheet's top and of a column
 _LINE_POINTS = 15
-_IN_UNITS = re.compile(r"(?<=\d) ?(%|(?<= )[^\W\d][\w/]*|°\w*)$")
 Cell = float | str
 
 
@@ -145,15 +144,10 @@ def _columns(table: Table) -> Iterator[_Column]:
 
 
 def _numbers_in(column: FormattedColumn, rows: range) -> Iterator[_Column]:
-    """Numbers that were written as text become numbers. Their units go to the heading, and intervals to columns."""
+    """Numbers that were written as text become numbers, and the ends of an interval get columns of their own."""
     title, texts = column.title, [*map(column.text, rows)]
-    units = {found[1] if (found := _IN_UNITS.search(text)) else "" for text in texts if text not in ("", "–")}
-    given = [*map(column.value, rows)]
-    bare = [_IN_UNITS.sub("", text) for text in texts]
-    if len(units) == 1 and "" not in units and estimates_in(bare):
-        title, given = f"{title} ({units.pop()})", [*bare]
-    found_in = [own[0] if (own := estimates_in([cell])) else None for cell in given]
-    if not any(found_in):
+    found_in = [own[0] if (own := estimates_in([column.value(row)])) else None for row in rows]
+    if not any(found_in) or any(re.match(r"0\d", text) for text in texts):  # such as a station's code
         yield _Column(title, texts)
         return
     decimals = _decimals(text for text, each in zip(texts, found_in, strict=True) if each)
