@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from climgui.cf.quantities import identify
 from climgui.cf.units import looks_like_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
@@ -50,6 +51,7 @@ class TableLayout:
     titles: list[str]  # one for each column; empty where it has none
     units: list[str]
     first_line: int  # of the data, from 0
+    long_names: list[str]
 
 
 def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> TableLayout:
@@ -74,7 +76,29 @@ def find_layout(lines: list[str], reading: ReadOptions, findings: Findings) -> T
     # Rows of numbers whose time is damaged belong to the data, where they are reported.
     first = next((n for n in filled if 0 <= row < n < first and n not in below and header.holds_numbers(n)), first)
     preamble = [line for n, line in enumerate(lines[:first]) if n != row]
-    return TableLayout(separator, preamble, titles, units, first)
+    is_aligned = separator == " " and row > 0 and lines[row].split() == titles
+    long_names = _under_headings(lines[row], lines[row - 1]) if is_aligned else [""] * len(titles)
+    return TableLayout(separator, preamble, titles, units, first, long_names)
+
+
+def _under_headings(header: str, above: str) -> list[str]:
+    """Long names, such as `wave period, swell`, for aligned titles that repeat under different headings."""
+    headings, titles = list(re.finditer(r"[^\W\d]\S*( \S+)*", above)), list(re.finditer(r"\S+", header))
+    if not headings:
+        return [""] * len(titles)
+
+    def nearest(title: re.Match[str]) -> str:
+        return min(headings, key=lambda each: max(each.start() - title.end(), title.start() - each.end()))[0]
+
+    pairs = [(title[0], nearest(title)) for title in titles]
+    repeats, told_apart = Counter(title for title, _ in pairs), Counter(title for title, _ in set(pairs))
+    return [_long_name(title, heading) if 1 < repeats[title] == told_apart[title] else "" for title, heading in pairs]
+
+
+def _long_name(title: str, heading: str) -> str:
+    quantity = identify(title, {})
+    subject = title if quantity.key == "other" else quantity.label
+    return f"{subject}, {heading.lower() if heading.isupper() else heading}"
 
 
 def _separator(sample: list[str], lines: list[str], reading: ReadOptions) -> str:
@@ -323,10 +347,9 @@ def read_columns(
         table = parse_rows(_evened(text[start:], layout, skipped, findings), as_text, ",", skipped)
     if remarks := [line for line in skipped if re.search(r"\w", line) and not is_comment(line)]:
         findings.notes.append(f"Left out {counted(len(remarks), 'line')} of text, such as {remarks[0][:60]!r}.")
-    described = zip(layout.titles, layout.units, table.columns, strict=True)
-    return [
-        TableColumn(title, units, number, cells) for number, (title, units, cells) in enumerate(described, 1)
-    ], remarks
+    described = enumerate(zip(layout.titles, layout.units, table.columns, layout.long_names, strict=True), 1)
+    columns = [TableColumn(title, units, number, cells, name) for number, (title, units, cells, name) in described]
+    return columns, remarks
 
 
 def _likely_types(text: bytes, layout: TableLayout) -> list[pa.DataType]:

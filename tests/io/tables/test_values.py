@@ -104,6 +104,20 @@ def test_names_are_distinct(read):
     assert table.units["WS50m_m/s"] == "m/s"
 
 
+@pytest.mark.parametrize(
+    ("above", "long_names"),
+    [
+        ("             WIND SEA     SWELL", [None, "wave period, wind sea", None, "wave period, swell"]),
+        ("A hindcast of the northern seas", [None] * 4),
+    ],
+)
+def test_headings_tell_repeated_names_apart(read, above, long_names):
+    rows = "2020-01-01   1.5  6.5   2.5  9.5\n2020-01-02   1.0  6.0   2.0  9.0\n"
+    table = read(f"{above}\ndate          HS   TP    TM   TP\n{rows}")
+    assert list(table.values) == ["HS", "TP", "TM", "TP_2"]
+    assert [variable.attrs.get("long_name") for variable in table.data.values()] == long_names
+
+
 def test_bookkeeping_is_left_out_and_can_be_kept(read):
     text = "SOUID,date,Year,TG,Q_TG,TG Flag,none,eor\n7,2020-01-01,2020,1.5,0,E,,eor\n8,2020-01-02,2020,2.5,1,,,eor\n"
     table = read(text)
