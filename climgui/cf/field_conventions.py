@@ -34,8 +34,8 @@ _WET, _SIGNED = FieldConvention("yellow-blue", "brown-blue"), FieldConvention(is
 _CONVENTIONS = {
     "temperature": FieldConvention("blue-yellow-red", shown_as=_KELVIN),
     "temperature_difference": FieldConvention("yellow-red", shown_as=_KELVIN),
-    "pressure": FieldConvention(shown_as=_PASCAL),
-    "sea_level_pressure": FieldConvention(shown_as=_PASCAL, contour_interval=4),
+    "pressure": FieldConvention("ice", shown_as=_PASCAL),
+    "sea_level_pressure": FieldConvention("ice", shown_as=_PASCAL, contour_interval=4),
     "geopotential": FieldConvention("blue-yellow-red", shown_as=(("m2 s-2", "m"),), contour_interval=60),
     "precipitation": _WET._replace(shown_as=_WATER),
     "runoff": _WET._replace(shown_as=_WATER),

@@ -53,6 +53,7 @@ def round_step(size: float, nearest: bool = False) -> float:
 def typeset_units(units: str) -> str:
     """`m s-1` as m s⁻¹ and `degC` as °C. Anything else stays as it is."""
     units = re.sub(r"\bdeg(?:rees?)?_?([CF])(?:elsius)?\b", r"°\1", units)
+    units = "°C" if units.lower() == "celsius" else units
     return _POWER.sub(lambda match: match[1] + match[2].translate(_RAISED), units)
 
 

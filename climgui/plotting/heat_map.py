@@ -13,9 +13,10 @@ from climgui.plotting.axes import Ruler
 from climgui.plotting.colours import DARK, LIGHT, ColourScale, finite_range, is_light, rgba
 from climgui.plotting.marks import whole_numbers
 from climgui.plotting.plot import Hit, Plot, readout
-from climgui.plotting.surface import SMALL, TINY, Extent, Look, PlotFrame, Rect, Surface, box_rows, widest
+from climgui.plotting.surface import SMALL, TINY, Extent, Font, Look, PlotFrame, Rect, Surface, box_rows, widest
 
 _STRIP = 10
+_FONTS = SMALL, TINY, Font(8)  # for the values in cells, which take the first that fits
 
 
 def heat_map_scale(colours: Colours, fields: Sequence[np.ndarray]) -> ColourScale:
@@ -98,7 +99,7 @@ class HeatMapPlot(Plot):
         known = np.argwhere(np.isfinite(values))
         whole = bool((values[np.isfinite(values)] % 1 == 0).all())
         texts = [self._cell_text(values[row, column], whole) for row, column in known]
-        fonts = [font for font in (SMALL, TINY) if height >= font.size and widest(surface, texts, font) <= width - 2]
+        fonts = [font for font in _FONTS if height >= font.size and widest(surface, texts, font) <= width - 2]
         light = is_light(pixels)
         for (row, column), text in zip(known, texts, strict=True) if fonts else ():
             ink = rgba(LIGHT.ink if light[row, column] else DARK.ink)

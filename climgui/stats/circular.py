@@ -61,7 +61,7 @@ def suitable_sectors(degrees: np.ndarray, wanted: int) -> int:
     Directions in steps of 15° fall into 16 sectors by ones and twos, which draws false spikes; they get 24.
     """
     known = np.ravel(degrees)[:: np.size(degrees) // 50_000 + 1].astype(float)
-    known = known[np.isfinite(known)]
+    known = known[np.isfinite(known) & (known != 0)]  # 0 often stands for a calm, whatever the steps
     if len(np.unique(known.round() % 360)) < 3:
         return wanted
     for count, sectors in _EVEN_SECTORS.items():

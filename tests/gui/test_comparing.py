@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from climgui.gui.results.compare import CompareDialog
+from climgui.core.views import Offer
+from climgui.gui.results.compare import CompareDialog, _paired_offers
 
 
 @pytest.fixture
@@ -42,3 +43,11 @@ def test_unnamed_types_are_paired_by_their_maps_in_every_view(user, two_runs):
     user.settle()
     assert [panel.title for panel in dialog.pane.canvas.view.views] == table.columns["Type"]
     user.press(dialog, "Close")
+
+
+def test_views_are_paired_by_what_they_show():
+    def offers(**titles):
+        return [Offer(name, title, "map", None) for name, title in titles.items()]
+
+    pairs = _paired_offers(offers(other="Rain", other2="Heat", days="Days"), offers(other="Heat", days="Dates"))
+    assert [(one.title, two.title) for one, two in pairs] == [("Heat", "Heat"), ("Days", "Dates")]

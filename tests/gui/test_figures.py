@@ -1,5 +1,6 @@
 import numpy as np
 from PIL import Image
+from PySide6.QtWidgets import QLabel
 
 import climgui
 from climgui.cli import main
@@ -77,6 +78,9 @@ def test_a_figure_keeps_its_own_page_and_a_typed_ending_decides_the_format(user,
     user.save_figure("map", tmp_path / "map.csv")
     dialog = opened("map")
     assert dialog.form.values() == {"format": "pdf", "dpi": 300}
+    colour_maps = dialog.form.fields["colour_map"].box
+    assert not colour_maps.itemIcon(colour_maps.findText("viridis")).isNull()
+    assert dialog.form.fields["contour_interval"].findChild(QLabel).text() == "°C"
     user.click(dialog.save_button)
     user.give_path(tmp_path / "typed.png")
     assert (tmp_path / "typed.png").read_bytes().startswith(b"\x89PNG")

@@ -125,6 +125,7 @@ def test_what_has_no_partner_is_named():
         ("A", "Type 1"),
         ("B", "Type 5"),
     ]
+    assert "B is “1990”" in comparison.difference(line, replace(line, title="1990"), NAMES, "Day").note
     assert "cells that both have" in note(field(NORTH), field(NORTH, LAT + 5))
 
 

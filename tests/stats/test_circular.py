@@ -37,7 +37,7 @@ def test_differences_and_interpolation_take_the_short_way():
 )
 def test_sectors_suit_the_steps_that_directions_come_in(step, start, wanted, sectors):
     degrees = np.random.default_rng(0).normal(250, 60, 2000) // step * step + start
-    assert suitable_sectors(np.append(degrees.round() % 360, np.nan), wanted) == sectors
+    assert suitable_sectors(np.r_[degrees.round() % 360, np.zeros(400), np.nan], wanted) == sectors
 
 
 def test_a_steady_wind_is_not_taken_for_coarse_steps():

@@ -107,13 +107,26 @@ def _shared_controls(first: Offer, second: Offer) -> list[Control]:
     return found
 
 
+def _paired_offers(first: Sequence[Offer], second: Sequence[Offer]) -> list[tuple[Offer, Offer]]:
+    """By title before name, since a name such as `other2-composites` may be of another variable in each run."""
+    pairs = {one.name: (one, two) for one in first for two in second if (one.name, one.title) == (two.name, two.title)}
+    for part in ("title", "name"):
+        taken = {two.name for _, two in pairs.values()}
+        free = {getattr(two, part): two for two in second if two.name not in taken}
+        for one in first:
+            if one.name not in pairs and getattr(one, part) in free:
+                pairs[one.name] = one, free.pop(getattr(one, part))
+    return [pairs[one.name] for one in first if one.name in pairs]
+
+
 class ResultPair:
     """Two results' views as one. Their clusters are paired once, on a worker."""
 
     def __init__(self, first: OpenResult, second: OpenResult) -> None:
         self._results = first.shown, second.shown
-        theirs = {offer.name: offer for offer in second.offers if first.result.analysis == second.result.analysis}
-        self.offers = [(offer, theirs[offer.name]) for offer in first.offers if offer.name in theirs]
+        self.offers = (
+            _paired_offers(first.offers, second.offers) if first.result.analysis == second.result.analysis else []
+        )
         own = zip(_NAMES, _own_settings(first, second), strict=True)
         self.differences = " ".join(f"Only {name} has: {text}." for name, text in own if text) or _SAME
 
@@ -126,6 +139,7 @@ class ResultPair:
 
     def choice(self, first: Offer, second: Offer, way: str) -> ViewChoice:
         controls = _shared_controls(first, second)
+        title = " | ".join(dict.fromkeys([first.title, second.title]))
 
         def draw(focus: Focus, _: Progress) -> Drawing:
             from climgui.plotting import comparison
@@ -133,16 +147,18 @@ class ResultPair:
             shared = replace(focus, controls={control.name: focus.value(control) for control in controls})
             combine = comparison.overlay if way == "overlay" else comparison.difference
             offers, paired = self._named_alike
-            one, two = (offer_named(own, first.name).build(shared) for own in offers)
+            one, two = (
+                offer_named(own, offer.name).build(shared) for own, offer in zip(offers, (first, second), strict=True)
+            )
             chosen = [f"{each.label.lower()} {focus.value(each)}" for each in controls if len(each.values) > 1]
             try:
-                view, note = combine(one, two, _NAMES, ", ".join([first.title, *chosen]))
+                view, note = combine(one, two, _NAMES, ", ".join([title, *chosen]))
             except comparison.Incomparable as error:
                 return Drawing(None, str(error))
             # A saved figure must say what A and B are.
             return Drawing(replace(view, title=f"{view.title}. {self.differences}"), f"{note} {paired}".strip())
 
-        return ViewChoice(first.name, first.title, draw, controls)
+        return ViewChoice(first.name, title, draw, controls)
 
 
 class CompareDialog(QDialog):

@@ -45,7 +45,7 @@ from climgui.plotting.comparison.tables import table_difference, tables_together
 from climgui.plotting.styling import finished
 
 
-class Comparison(NamedTuple):
+class ComparedView(NamedTuple):
     view: View
     note: str  # what only one result has, or was left out
 
@@ -53,7 +53,7 @@ class Comparison(NamedTuple):
 _UNNAMED = "Cluster 0 of one run need not be cluster 0 of the other. Give matching clusters the same name"
 
 
-def overlay(first: View, second: View, names: Names, subject: str = "") -> Comparison:
+def overlay(first: View, second: View, names: Names, subject: str = "") -> ComparedView:
     """Charts share their axes, a map gets the second field as contours, and a table each column twice.
 
     What cannot be drawn over its like, such as a heat map, stands beside it on one scale. `subject` stands for the
@@ -69,19 +69,19 @@ def overlay(first: View, second: View, names: Names, subject: str = "") -> Compa
     groups = [_overlaid(one, two, pairing) for one, two in pairs]
     panels = _one_scale([panel for group in groups for panel in group])
     if all(len(group) == 1 and isinstance(group[0], Map) for group in groups):
-        title = subject or title
+        title = _title(first, second, subject, pairing)
     if len(panels) == 1 and not isinstance(first, Grid):
         return _comparison(replace(panels[0], title=title), first, pairing)
     return _comparison(Grid(title, panels, 2 if len(panels) > len(groups) else first.columns), first, pairing)
 
 
-def difference(first: View, second: View, names: Names, subject: str = "") -> Comparison:
+def difference(first: View, second: View, names: Names, subject: str = "") -> ComparedView:
     """The second less the first, wherever both have a value. Intervals and stars are left out: they do not subtract.
 
     `subject` stands for the views' title, which may speak of those.
     """
     (first, second), pairing = _plain(first, second), Pairing(names)
-    title = f"{subject or shared_title(first, second)}: {names[1]} less {names[0]}"
+    title = f"{_title(first, second, subject, pairing)}: {names[1]} less {names[0]}"
     if _has_numbered_clusters(first, second):
         raise Incomparable(f"{_UNNAMED}, and they are subtracted by name.")
     if isinstance(first, Table):
@@ -93,8 +93,15 @@ def difference(first: View, second: View, names: Names, subject: str = "") -> Co
     return _comparison(Grid(title, _one_scale(panels), first.columns), first, pairing)
 
 
-def _comparison(view: View, first: View, pairing: Pairing) -> Comparison:
-    return Comparison(replace(view, cluster_colours=first.cluster_colours), " ".join(pairing.notes))
+def _title(first: View, second: View, subject: str, pairing: Pairing) -> str:
+    """Titles that differ, as in a date or a limit, are never hidden by the `subject`."""
+    if subject and first.title != second.title:
+        pairing.note(f"{pairing.names[0]} is “{first.title}” and {pairing.names[1]} is “{second.title}”.")
+    return subject or shared_title(first, second)
+
+
+def _comparison(view: View, first: View, pairing: Pairing) -> ComparedView:
+    return ComparedView(replace(view, cluster_colours=first.cluster_colours), " ".join(pairing.notes))
 
 
 def _has_numbered_clusters(*views: View) -> bool:
