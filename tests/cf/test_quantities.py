@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 
 from climgui.cf import quantities
-from climgui.cf.quantities import QUANTITIES, first_variable, identify, quantity_of, wind_pairs
+from climgui.cf.quantities import QUANTITIES, direction_convention, first_variable, identify, quantity_of, wind_pairs
 from climgui.cf.units import parse_units
 from climgui.core.errors import ClimguiError
 from climgui.io.read_options import ReadOptions
@@ -153,3 +153,15 @@ def test_a_member_word_inside_another_word_counts_no_members():
 
 def test_a_period_in_days_is_no_wave_period():
     assert quantities.identify("Period over which rain was measured", {"units": "days"}).key == "other"
+
+
+@pytest.mark.parametrize(
+    ("attrs", "words"),
+    [
+        ({"standard_name": "sea_surface_wave_from_direction"}, "coming from"),
+        ({"standard_name": "sea_water_velocity_to_direction"}, "going to"),
+        ({"long_name": "Wave direction from true north"}, "from or to, as in the file"),
+    ],
+)
+def test_a_direction_is_from_or_to_only_where_the_file_says(attrs, words):
+    assert direction_convention(attrs) == words
