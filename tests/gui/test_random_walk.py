@@ -215,10 +215,10 @@ class Walk:
         if not workspace.source:
             self.window.opener.open([self.field])
             self.settle()
+        if self.user in self.users and not self.dialog():
+            self.read_again()  # meanwhile a project may open in the data's place
         if not workspace.source or self.dialog() or self.user not in self.users:
             return
-        if self.window.changed_files.isVisible():
-            self.read_again()
         name = self.any_of(all_analyses())
         place = {"box": (50, 53, 0, 4), "var": ("wind",)} if name == "circulation" else {"point": (51, 2), "var": ()}
         if not workspace.source.on_grid:
