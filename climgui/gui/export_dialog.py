@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from climgui.core.errors import ClimguiError
@@ -13,7 +13,7 @@ from climgui.core.options import options_of
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Failure, failure_of
-from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
+from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text, tip
 from climgui.io.export_options import ExportOptions
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from climgui.io.export_preview import ExportPreview
 
-_SIZE = QSize(760, 500)
+_SIZE = QSize(760, 560)
 
 
 @dataclass(frozen=True)
@@ -69,23 +69,29 @@ class ExportDialog(QDialog):
         self.preview.setAccessibleName("The first rows")
         self.preview.setTabKeyNavigation(False)
         self.preview.verticalHeader().hide()
-        self.preview.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.preview.setFixedHeight(8 * self.fontMetrics().lineSpacing() + 30)
+        self.preview.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
+        self.preview.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.preview.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         what = column(label(title, "heading", wrap=True), self.contents, self.gaps, self.preview, margin=4)
-        self.setLayout(column(what, ScrollArea(column(self.form, None, margin=4)), buttons, margin=12))
+        layout = column(what, ScrollArea(column(self.form, None, margin=4)), buttons, margin=12)
+        layout.setStretch(0, 3)
+        layout.setStretch(1, 2)
+        self.setLayout(layout)
         self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.92))
 
     def show_preview(self, preview: ExportPreview) -> None:
         self.form.show_problem(None)
         show_text(self.contents, preview.contents)
         show_text(self.gaps, preview.gaps)
-        self.preview.setColumnCount(len(preview.columns))
-        self.preview.setRowCount(max((len(cells) for _, cells in preview.columns), default=0))
-        self.preview.setHorizontalHeaderLabels([heading for heading, _ in preview.columns])
-        for across, (_, cells) in enumerate(preview.columns):
-            for down, text in enumerate(cells):
-                self.preview.setItem(down, across, QTableWidgetItem(text))
-        self.preview.resizeColumnsToContents()
+        # A line for each of the file's columns, since there may be more of those than fit side by side.
+        rows = max((len(cells) for _, cells in preview.columns), default=0)
+        self.preview.setColumnCount(1 + rows)
+        self.preview.setRowCount(len(preview.columns))
+        self.preview.setHorizontalHeaderLabels(["Column", *(f"Row {number + 1}" for number in range(rows))])
+        for down, (heading, cells) in enumerate(preview.columns):
+            for across, text in enumerate([heading, *cells]):
+                self.preview.setItem(down, across, item := QTableWidgetItem(text))
+                item.setToolTip(tip(text))
 
     def show_problem(self, problem: Failure) -> None:
         self.form.show_problem(problem)

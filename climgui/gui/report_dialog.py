@@ -47,7 +47,8 @@ class ReportDialog(QDialog):
         self.setWindowTitle("Report")
         self._workspace, self._entries, plan = workspace, list(workspace.results), workspace.report
         self.title, self.author = QLineEdit(plan.get("title", "")), QLineEdit(plan.get("author", ""))
-        self.reference = QLineEdit(plan.get("reference", ""), placeholderText="Client, document number, revision")
+        self.reference = QLineEdit(plan.get("reference", ""), placeholderText="Number, revision")
+        self.reference.setToolTip("Such as the client, document number and revision. It stands on every page.")
         self.text, self.summary, self.comment = _text_box(plan.get("text", "")), _text_box("", 4), _text_box("")
         self.heading = Line("Heading")
         self.results, self.figures = _tick_list("Results"), _tick_list("Figures and tables")

@@ -16,7 +16,7 @@ from climgui.io.exports import with_time_heading
 from climgui.io.handover import shaped, split_files
 from climgui.io.table_columns import TableColumns
 
-_ROWS, _COLUMNS = 5, 40
+_ROWS, _COLUMNS = 3, 200
 _MOST_SEARCHED = 20e6  # values, for gaps: more would take too long to read
 
 
@@ -38,9 +38,9 @@ def preview_of(result: Result, data: xr.Dataset, options: ExportOptions) -> Expo
     values = islice(table.values(block), _COLUMNS) if block else ()
     cells = [_texts(own[:_ROWS], table.columns[at], table.clocks[at]) for at, own in enumerate(values)]
     gaps = _gaps(shaped(data, replace(options, layout=None), main, True))
-    return ExportPreview(
-        f"{contents} As a table it starts like this:", gaps, list(zip(table.titles, cells, strict=False))
-    )
+    if len(table.columns) > _COLUMNS:
+        contents += f" These are the first {_COLUMNS}."
+    return ExportPreview(contents, gaps, list(zip(table.titles, cells, strict=False)))
 
 
 def _texts(values: np.ndarray, column: xr.Variable, clock: bool) -> list[str]:

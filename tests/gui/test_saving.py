@@ -85,10 +85,9 @@ def test_the_export_dialog_shows_what_will_be_saved(user, tmp_path):
     user.settle()
     table = dialog.preview
     assert not dialog.gaps.isVisible() and not flaws_in(dialog)
-    shown = [[table.horizontalHeaderItem(at).text() for at in range(table.columnCount())]]
-    shown += [[table.item(row, at).text() for at in range(table.columnCount())] for row in range(5)]
+    shown = [[table.item(at, row).text() for at in range(table.rowCount())] for row in range(4)]
     user.lay_out()
-    assert user.give_path(tmp_path / "b.csv").read_text().splitlines()[:6] == [*map(",".join, shown)]
+    assert user.give_path(tmp_path / "b.csv").read_text().splitlines()[:4] == [*map(",".join, shown)]
 
 
 def test_the_selected_data_hold_added_and_derived_variables(user, tmp_path):
