@@ -81,7 +81,7 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
         progress = progress.part(0.3, 1)
     changes.check_spells(record)
     trial = None
-    if changes.changes_spells and params.engine == "native":
+    if changes.changes_spells:
         params, trial = tuned_spells(record, params, progress.part(0, 0, "Tuning the spells"))
     applied = AppliedChanges.fit(record, changes, params.tails, trial, progress)
     del trial
