@@ -19,7 +19,7 @@ from climgui.analyses.generate.weathergen import observed_days
 from climgui.core.errors import ClimguiError
 from climgui.data.episodes import Episodes
 from climgui.rbridge import RProcess, load_weathergen, missing_for_weathergen
-from tests.analyses.generate.made_records import mean_run
+from tests.analyses.generate.made_records import mean_run, seasonal_spread, table
 from tests.records import write_series
 
 BOSTON = "stations/boston_daily_1949-2010.csv"
@@ -95,10 +95,14 @@ def test_a_season_alone_can_be_generated_and_scaled(generate, station):
     assert np.isfinite(data["precipitation"]).all()
 
 
-def test_a_century_of_boston_keeps_its_mean_precipitation(generate, real_data):
+def test_a_century_of_boston_keeps_its_mean_precipitation_and_its_seasons(generate, real_data):
     data = generate(real_data / BOSTON, years=100)
     print("Boston, mm/d:", float(data["PRCP"].mean()))
     assert data["PRCP"].mean() == pytest.approx(3.26, rel=0.1)
+    made, real = table(data), table(climgui.extract(real_data / BOSTON).data)
+    ratios = np.array([seasonal_spread(made[name]) / seasonal_spread(real[name]) for name in real])
+    print("Spread of seasonal means against the record's:", ratios.min().round(3), "to", ratios.max().round(3))
+    assert ratios == pytest.approx(1, abs=0.07)
 
 
 def test_waves_keep_their_states_their_hours_and_their_regimes(generate, real_data):

@@ -7,10 +7,14 @@ from climgui.analyses.analysis import Analysis, Computation
 from climgui.analyses.generate.params import GenerateParams
 from climgui.core.result import Result
 
+_MANY_YEARS = 10_000
+
 
 def _notice(values: Mapping[str, Any]) -> str | None:
     if values.get("engine") != "weathergen":
-        return None
+        years = (values.get("years") or 0) * (values.get("realisations") or 1)
+        size = f"{years:,} years in all take {8 * 8766 * years / 1e9:.1f} GB of disk for each hourly variable."
+        return size if years >= _MANY_YEARS else None
     from climgui.io.settings import read_setting
     from climgui.rbridge import missing_for_weathergen
 
@@ -45,6 +49,8 @@ ANALYSIS = Analysis(
         "densities": "The distribution of each variable in the generated weather and in the record",
         "seasonal-cycle": "The mean of each month in the generated weather and in the record",
         "return-levels": "Each year's highest value against its return period, generated and observed",
+        "windows": "The share of each month's times at which a weather window opens, generated and observed",
+        "waiting-times": "The mean wait for a weather window in each month, generated and observed",
     },
     example="merra2",
     example_options={"years": 30},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -14,10 +14,17 @@ from climgui.analyses.generate.record import GeneratorRecord
 from climgui.cf.seasons import Season
 from climgui.core.durations import MONTH_NAMES
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import listed
+from climgui.core.formatting import listed, units_suffix
 from climgui.stats.runs import follows_among
 
 SPELL_OPTIONS = ("dry_spell_factor", "wet_spell_factor")
+_IN_WORDS = {
+    "shift": "{name} {size}{units}",
+    "mean_factor": "{name} times {size}",
+    "variability_factor": "{size} times the variability of {name}",
+    "dry_spell_factor": "dry or low spells {size} times as long",
+    "wet_spell_factor": "wet or high spells {size} times as long",
+}
 _SUREST_END = 0.98  # the highest probability that a spell ends with a day
 
 Shares = dict[int, np.ndarray]  # for each column with a ramp, the (day,) share of its change that has come
@@ -136,8 +143,9 @@ def named_variable(subject: str, names: Collection[str]) -> tuple[str, str, str]
     if name not in names and "@" in name:
         name, site = (part.strip() for part in name.split("@", 1))
     if name not in names:
-        form = f"NAME=NUMBER or NAME@SITE:JJA=NUMBER, with one of {listed(dict.fromkeys(names))}"
-        raise ClimguiError(f"which names no generated variable. Write it as {form}.")
+        raise ClimguiError(
+            f"but {name or 'no name'} is not among the generated variables. Choose from {listed(dict.fromkeys(names))}."
+        )
     return name, site, months
 
 
@@ -176,6 +184,35 @@ def changed_variables(params: GenerateParams, names: Collection[str]) -> set[str
                 f"{name or 'Every variable'} has a ramp, but no shift or factor for it to bring in. Give one.", "ramp"
             )
     return changed
+
+
+def check_months(params: GenerateParams, names: Collection[str], generated: Collection[int]) -> None:
+    """Refuse a change of which no month, from 0, is among those that are `generated`."""
+    for option in CHANGE_OPTIONS:
+        for entry, (subject, _) in zip(getattr(params, option), params.entries(option), strict=True):
+            try:
+                months = _months(subject if option in SPELL_OPTIONS else named_variable(subject, names)[2])
+                if not set(months.tolist()) & set(generated):
+                    season = months_in_words(np.array(list(generated)))
+                    raise ClimguiError(f"but the series lie only{season}. Change one of those months.")
+            except ClimguiError as error:
+                raise ClimguiError(f"{option} is {entry!r}, {error}", option) from None
+
+
+def changes_in_words(params: GenerateParams, units: Mapping[str, str]) -> list[str]:
+    """Each shift, factor and ramp, such as "tmax +2 °C in Jun, Jul, Aug". `units` are those of every variable."""
+    words = []
+    for option in CHANGE_OPTIONS:
+        for subject, numbers in params.entries(option):
+            name, site, months = ("", "", subject) if option in SPELL_OPTIONS else named_variable(subject, units)
+            values = np.array(numbers.split(","), float)
+            form, ends = "+g" if option == "shift" else "g", np.unique([values.min(), values.max()])
+            size = " to ".join(format(end, form) for end in ends)
+            change = _IN_WORDS[option].format(name=name, size=size, units=units_suffix(units.get(name, "")))
+            words.append(f"{change}{f' at {site}' if site else ''}{months_in_words(_months(months))}")
+    for name, (first, last) in ramps_by_variable(params).items():
+        words.append(f"{f'that of {name} ' if name else ''}growing from {first} to {last}")
+    return words
 
 
 def _table(params: GenerateParams, option: str, record: GeneratorRecord) -> np.ndarray:

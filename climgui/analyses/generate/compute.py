@@ -14,7 +14,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate import clusters
-from climgui.analyses.generate.changes import ClimateChanges, changed_variables
+from climgui.analyses.generate.changes import ClimateChanges, changed_variables, check_months
 from climgui.analyses.generate.climate import TargetClimate
 from climgui.analyses.generate.delivered import change_checks, change_variables, delivered_changes
 from climgui.analyses.generate.delivery import AppliedChanges
@@ -22,14 +22,17 @@ from climgui.analyses.generate.derived import Definition, DerivedVariables, defi
 from climgui.analyses.generate.gaps import usable_record
 from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import MOST_COLUMNS, GeneratorRecord, check_size, prepare
-from climgui.analyses.generate.season import SyntheticTimeline, timeline_for
+from climgui.analyses.generate.season import SyntheticTimeline, season_of, timeline_for
 from climgui.analyses.generate.series import SOURCE_VARIABLES, SyntheticSeries, check_disk
 from climgui.analyses.generate.spells import tuned_spells
 from climgui.analyses.generate.split_sample import halves, span_of, trial_params
+from climgui.analyses.generate.trend import check_reach
 from climgui.analyses.generate.validation.comparison import ValidationBasis
 from climgui.analyses.generate.validation.dataset import held_out_checks, validate
 from climgui.analyses.generate.validation.windows import WeatherWindow
 from climgui.analyses.window_limits import limit_formula, variables_in
+from climgui.cf.calendars import to_dates
+from climgui.cf.seasons import Season
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress
@@ -54,12 +57,23 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         limited = variables_in(limits, {name: info.attrs for name, info in source.variables.items()})
         selection = selection.replace(var=tuple(dict.fromkeys([*selection.var, *limited])))
     names = selection.var or source.default_variables
-    changed_variables(params, [*names, *made_of(definitions(source, selection, names), names)])
+    generated = [*names, *made_of(definitions(source, selection, names), names)]
+    changed_variables(params, generated)
+    if selection.season:
+        check_months(params, generated, _months_of(Season.parse(selection.season)))
+    if params.climate_of is not None and len(source.times):
+        check_reach(params.climate_of, *to_dates(source.times[[0, -1]], source.calendar).year.tolist())
     is_narrowed = selection.changed().keys() & {*clusters.PLACE_OPTIONS, "coarsen"}
     if source.lat is not None and source.lon is not None and not is_narrowed:
         cells = source.lat.size * (source.lon.size if source.lat.ndim == 1 and not source.sites else 1)
         check_size(cells * (len(selection.var) or 1))
     return selection
+
+
+def _months_of(season: Season) -> list[int]:
+    """From 0, in their order."""
+    months = range(season.first[0] - 1, season.last[0] + (12 if season.crosses_new_year else 0))
+    return list(dict.fromkeys(month % 12 for month in months))
 
 
 def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Dataset:
@@ -71,6 +85,8 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
             data = clusters.pool_sites(data, params.regimes, progress)
     observed = _prepared(data, _asked_for(data, inputs.selection, params), params, progress)
     data = data.drop_vars(data.data_vars.keys() - {column.variable for column in observed.columns})
+    season = season_of(observed)
+    check_months(params, list(map(str, data)), dict.fromkeys(season.month_of(np.arange(season.length)).tolist()))
     changes, window = ClimateChanges.of(params, observed), WeatherWindow.of(observed, data, params, progress)
     climate = TargetClimate(inputs, data, observed, params, progress)
     changing = climate.changed_variables | changed_variables(params, list(map(str, data)))

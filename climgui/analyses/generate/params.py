@@ -19,6 +19,7 @@ _SHIFT = _BY_VARIABLE | {"row": (*_WHERE, Cell("Add", "number", "=", in_units=Tr
 _RAMP = (Cell("Variable", "variable", empty="all"), Cell("None in", "number", "="), Cell("All by", "number", "/"))
 _MODEL: dict[str, Any] = {"section": "Change from a climate model"}
 _BY_MONTHS = _CHANGE | {"parts": ("MONTHS", "X"), "name_optional": True, "row": (_MONTHS, _FACTOR)}
+ENGINES = {"native": "built-in", "weathergen": "weathergen"}
 _NATIVE = ("engine", ("native",))
 
 
@@ -43,7 +44,7 @@ class GenerateParams(Params):
         main=True,
     )
     engine: str = option(
-        "native", "The built-in engine, or the R package weathergen.", choices=("native", "weathergen"), main=True
+        "native", "The built-in engine, or the R package weathergen.", choices=tuple(ENGINES), titles=ENGINES, main=True
     )
     driver: str | None = option(
         None,

@@ -5,7 +5,8 @@ from typing import Any
 
 import xarray as xr
 
-from climgui.analyses.generate.params import CHANGE_OPTIONS, GenerateParams
+from climgui.analyses.generate.changes import changed_variables, changes_in_words
+from climgui.analyses.generate.params import CHANGE_OPTIONS, ENGINES, GenerateParams
 from climgui.analyses.generate.series import SOURCE_VARIABLES
 from climgui.analyses.generate.verdicts import Fitness, fitness
 from climgui.analyses.generate.views import offers
@@ -50,7 +51,13 @@ class GenerateResult(Result):
         return str(self.data.attrs["driver"])
 
     def series_name(self) -> str:
-        return "the generated series"
+        settings, changes = self._settings(), self._manual_changes()
+        name = "the generated series"
+        if settings["regime"] is not None:
+            name += f" of {self.data['cluster_name'][settings['regime']].item()}"
+        if years := settings["change_future"] or settings["climate_of"]:
+            name += f" for {str(years).replace('/', ' to ')}"
+        return f"{name} with {listed(changes, 2)}" if changes else name
 
     def series(self) -> xr.Dataset:
         """The synthetic weather, on `(realisation, time[, site])`, without the record of where it was drawn from."""
@@ -95,7 +102,7 @@ class GenerateResult(Result):
         ]
 
     def offers(self) -> Sequence[Offer]:
-        return offers(self.data)
+        return offers(self.data, changed_variables(self._changes(), self._units()))
 
     def next_steps(self, focus: Focus) -> Sequence[NextStep]:
         given = self._settings()
@@ -110,17 +117,22 @@ class GenerateResult(Result):
         trust = [*verdict_lines(data), *(verdict_lines(data, "split") if "split_verdict" in data else ())]
         if data.attrs.get("unchanged"):
             trust.append(f"The model has no counterpart of {data.attrs['unchanged']}, which keep the record's climate.")
+        if left := self._left_alone():
+            trust.append(
+                f"The change does not reach {listed(left, _LISTED)}. Only a variable that is derived by a formula "
+                "responds to another's change."
+            )
         # A long list of changes is folded away whole. Any that is not delivered stands among the checks above.
         shown = changes if len(changes) <= _LISTED else []
         trust += [*shown, *trend_lines(data, settings["climate_of"] is not None)]
         if "record_years" in data.attrs:
             trust.append(
-                f"It rests on {rounded(data.attrs['record_years'], 2)} years' worth of days. A longer run is no "
-                "further evidence, and rarer extremes follow a fitted tail."
+                f"It rests on {rounded(data.attrs['record_years'], 2)} years' worth of days. A longer run sharpens the "
+                "checks but adds no evidence about the climate: rarer extremes follow a fitted tail."
             )
         detail = [
             *changes[len(shown) :],
-            f"Engine {settings['engine']}, driver {self.driver}. "
+            f"Engine {ENGINES[settings['engine']]}, driver {self.driver}. "
             f"Copied stretches last {float(data['stretch_mean']):.1f} days on average.",
         ]
         if "generic_distance" in data:
@@ -134,11 +146,29 @@ class GenerateResult(Result):
     def _climate(self) -> str:
         """Which climate the series stand for, with the shifts and factors."""
         climate, changes = self.data.attrs.get("climate", "the record's climate"), self._manual_changes()
-        return f"It stands for {climate}{f', changed by {listed(changes, _LISTED)}' if changes else ''}."
+        return f"It stands for {climate}{f', with {listed(changes, _LISTED)}' if changes else ''}."
+
+    def _changes(self) -> GenerateParams:
+        return GenerateParams(
+            **{name: self._settings()[name] for name in (*CHANGE_OPTIONS, "ramp", "start_year", "years")}
+        )
+
+    def _units(self) -> dict[str, str]:
+        """By the name that the options use too: one that the validation needed has gained an underscore."""
+        units = {name: str(self.data[name].attrs.get("units", "")) for name in self.variables}
+        return {name.removesuffix("_"): each for name, each in units.items()} | units
 
     def _manual_changes(self) -> list[str]:
-        settings = self._settings()
-        return [f"{name.replace('_', ' ')} {entry}" for name in (*CHANGE_OPTIONS, "ramp") for entry in settings[name]]
+        return changes_in_words(self._changes(), self._units())
+
+    def _left_alone(self) -> list[str]:
+        """The copied variables that a run's shifts and factors do not reach."""
+        changes, has_others = self._changes(), self._settings()["change_future"] or self._settings()["climate_of"]
+        changed = changed_variables(changes, self._units())
+        if not changed or changes.dry_spell_factor or changes.wet_spell_factor or has_others:
+            return []
+        copied = [name for name in self.variables if "formula" not in self.data[name].attrs]
+        return [name for name in copied if not changed & {name, name.removesuffix("_")}]
 
     def methods(self) -> str:
         attrs, settings = self.data.attrs, self._settings()

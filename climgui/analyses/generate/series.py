@@ -105,7 +105,7 @@ class SyntheticSeries:
 
     def to_dataset(self) -> xr.Dataset:
         data, times = self.data, time_attrs(self.record.calendar)
-        attrs = {name: {"units": "", "long_name": f"synthetic {name}", **data[name].attrs} for name in self.names}
+        attrs = {name: {"units": "", "long_name": name, **data[name].attrs} for name in self.names}
         attrs["source_time"] = {**times, "long_name": "time in the record that the step was drawn from"}
         attrs["source_member"] = {"long_name": "position in member_name of the series that the step was drawn from"}
         attrs["source_cluster"] = {"long_name": "cluster of the step that was drawn; -1 is none"}

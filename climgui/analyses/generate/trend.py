@@ -113,13 +113,7 @@ class RecordTrend:
                 "nearly complete years. Give a longer record, or a shift.",
                 "climate_of",
             )
-        first, last = self.years[0] - _FARTHEST, self.years[-1] + _FARTHEST
-        if not first <= year <= last:
-            raise ClimguiError(
-                f"The record, {self.span}, cannot tell the climate of {year}. Give a year from {first} to {last}, or "
-                "take the change from a climate model.",
-                "climate_of",
-            )
+        check_reach(year, self.years[0], self.years[-1])
 
     def _moving(self) -> list[int]:
         """A variable moves at all its sites if it has a trend in a season, or one of its kind has over the year."""
@@ -162,3 +156,13 @@ def _tested(years: np.ndarray, means: np.ndarray) -> Trends:
     """Of (year, column) means, and NaN with too few."""
     unknown = np.full(means.shape[1], np.nan)
     return decadal_trends(years, means) or Trends(unknown, unknown, unknown, unknown > 0)
+
+
+def check_reach(year: int, first: int, last: int) -> None:
+    """Refuse a climate that lies too far outside the record's `first` and `last` year."""
+    if not first - _FARTHEST <= year <= last + _FARTHEST:
+        raise ClimguiError(
+            f"The record, {first} to {last}, cannot tell the climate of {year}. Give a year from {first - _FARTHEST} "
+            f"to {last + _FARTHEST}, or take the change from a climate model.",
+            "climate_of",
+        )

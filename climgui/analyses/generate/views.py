@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -16,7 +16,7 @@ from climgui.cf.calendars import year_length
 from climgui.cf.seasons import SEASONS
 from climgui.cf.time_axis import follows_on
 from climgui.core.durations import MONTH_NAMES
-from climgui.core.formatting import rounded, typeset_units
+from climgui.core.formatting import rounded, typeset_units, units_suffix
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import (
     Axis,
@@ -46,6 +46,7 @@ _TONES: dict[str, Tone] = {
     UNJUDGED: "muted",
     HOLDS: "good",
 }  # worst first
+_PLAINER = {"Jump at joins": "Step between copied stretches"}
 _SHOWN_STEPS = 30_000
 _SHOWN_YEARS = 3
 _MOST_TRENDS = 9
@@ -54,11 +55,13 @@ _MONTHS = Axis(categories=MONTH_NAMES)
 Panel = Literal["series", "index"]
 
 
-def offers(data: xr.Dataset) -> list[Offer]:
+def offers(data: xr.Dataset, changed: Collection[str]) -> list[Offer]:
+    """The views open on the driver, unless only other variables are `changed`."""
     names = data["series_name"].to_numpy().tolist()
     linear = [names[series] for series in linear_series(data)]
-    any_series = Control("generated", "Variable", names, names[0], subjects=True)
-    any_linear = Control("generated", "Variable", linear, linear[0], subjects=True) if linear else None
+    first = names[int(np.isin(data["series_variable"], list(changed)).argmax())]
+    any_series = Control("generated", "Variable", names, first, subjects=True)
+    any_linear = replace(any_series, values=linear, default=first if first in linear else linear[0]) if linear else None
 
     def of_all(name: str, title: str, panel: Panel, build: Callable[[xr.Dataset], View]) -> Offer:
         return Offer(name, title, panel, lambda _: build(data))
@@ -68,7 +71,7 @@ def offers(data: xr.Dataset) -> list[Offer]:
 
     found = [
         of_one("density", "Density", "series", densities, any_series),
-        _series_offer(data),
+        _series_offer(data, first),
         of_all("checks", "What holds", "index", overview),
         of_all("all-checks", "Every check", "index", lambda data: _table("Every check", _rows(data))),
         of_all("densities", "All densities", "series", all_densities),
@@ -154,16 +157,16 @@ def sheet(data: xr.Dataset, series: int) -> Grid:
     return Grid(f"{data['series_name'][series].item()}: the series against the record", views, min(len(views), 2))
 
 
-def _series_offer(data: xr.Dataset) -> Offer:
+def _series_offer(data: xr.Dataset, first: str) -> Offer:
     """A few years at a time, so that a long run is never read whole."""
     names = data["series_name"].to_numpy()[data["series_variable"].to_numpy() != ""].tolist()
-    variable = Control("generated", "Variable", names, names[0])
+    variable = Control("generated", "Variable", names, first)
     times, calendar = data["time"].to_numpy(), calendar_of(data)
     years = int((times[-1] - times[0]) // year_length(calendar) + 1)
     shown = max(min(len(times) * _SHOWN_YEARS // years, _SHOWN_STEPS), len(times) // years, 1)
     parts = max(round(len(times) / shown), 1)
     realisation = Control("realisation", "Realisation", range(data.sizes["realisation"]), 0, slider=True)
-    part = Control("generated_part", "Part", range(1, parts + 1), 1, slider=True)
+    part = Control("generated_part", "Period shown", range(1, parts + 1), 1, slider=True)
 
     def build(focus: Focus) -> Chart:
         series = list(variable.values).index(focus.value(variable))
@@ -174,13 +177,17 @@ def _series_offer(data: xr.Dataset) -> Offer:
         follows = follows_on(times[steps])
         x = with_breaks(times[steps], follows)
         y = with_breaks(data[name].variable.isel(where, missing_dims="ignore").to_numpy(), follows, np.nan)
-        clusters = None
+        marks = [Lines(x, y)]
         if "source_cluster" in data:
             labels = data["source_cluster"].variable.isel(where, missing_dims="ignore").to_numpy()
-            clusters = with_breaks(labels, follows, -1)
+            marks = [Lines(x, y, clusters=with_breaks(labels, follows, -1))]
+            for cluster in np.unique(labels[labels >= 0]).tolist():  # for the legend alone
+                marks.append(
+                    Lines(x[:1], np.full(1, np.nan), label=data["cluster_name"][cluster].item(), cluster=cluster)
+                )
         title = f"Synthetic series, realisation {focus.value(realisation)}"
         time = Axis("Synthetic time", calendar=calendar, linked=False)
-        return Chart(title, time, _series_axis(data, series), [Lines(x, y, clusters=clusters)])
+        return Chart(title, time, _series_axis(data, series), marks)
 
     controls = [variable, *(control for control in (realisation, part) if len(control.values) > 1)]
     return Offer("series", "Synthetic series", "series", build, controls)
@@ -188,7 +195,13 @@ def _series_offer(data: xr.Dataset) -> Offer:
 
 def _rows(data: xr.Dataset, rows: np.ndarray | slice = slice(None), prefix: str = "check") -> dict[str, np.ndarray]:
     fields = ("statistic", "verdict", "subject", "observed", "synthetic", "tolerance")
-    return {field.capitalize(): data[f"{prefix}_{field}"].to_numpy()[rows] for field in fields}
+    columns = {field.capitalize(): data[f"{prefix}_{field}"].to_numpy()[rows] for field in fields}
+    columns["Statistic"] = np.array([_PLAINER.get(name, name) for name in columns["Statistic"].tolist()])
+    if prefix == "check" and "expected_mean" in data:
+        columns = {"Changed record" if title == "Observed" else title: cells for title, cells in columns.items()}
+    if f"{prefix}_units" in data:
+        columns["Units"] = np.array([units_suffix(each).strip() for each in data[f"{prefix}_units"].values[rows]])
+    return columns
 
 
 def _table(title: str, columns: dict[str, np.ndarray]) -> Table:
@@ -203,16 +216,17 @@ def overview(data: xr.Dataset, prefix: str = "check") -> Table:
     """One row a statistic, with its worst case. What does not hold comes first."""
     every = _rows(data, prefix=prefix)
     rank = np.array([list(_TONES).index(verdict) for verdict in every["Verdict"]])
-    miss = np.nan_to_num(np.abs(every["Synthetic"] - every["Observed"]) / np.maximum(every["Tolerance"], 1e-100))
+    miss = np.abs(every["Synthetic"] - data[f"{prefix}_observed"].to_numpy())
+    miss = np.nan_to_num(miss / np.maximum(every["Tolerance"], 1e-100))
     groups = [np.flatnonzero(every["Statistic"] == name) for name in dict.fromkeys(every["Statistic"])]
     groups.sort(key=lambda rows: rank[rows].min())
     worst = _rows(data, np.array([rows[np.lexsort((-miss[rows], rank[rows]))[0]] for rows in groups]), prefix)
     columns = {
         "Statistic": worst.pop("Statistic"),
         "Verdict": worst.pop("Verdict"),
-        "Hold": np.array([f"{np.count_nonzero(every['Verdict'][rows] == HOLDS)} of {len(rows)}" for rows in groups]),
         "Worst case": worst.pop("Subject"),
         **worst,
+        "Series that hold": np.array([f"{np.sum(every['Verdict'][rows] == HOLDS)} of {len(rows)}" for rows in groups]),
     }
     if prefix == "split":
         return _table("Fitted to {}, against {}".format(*data["split_years"].to_numpy()), columns)
@@ -241,7 +255,7 @@ def trends(data: xr.Dataset) -> Grid:
 
 
 def _four_figures(numbers: np.ndarray) -> list[NumberCell]:
-    return [NumberCell(f"{value:.4g}".replace("nan", ""), value) for value in numbers]
+    return [NumberCell("" if np.isnan(value) else rounded(value), value) for value in numbers]
 
 
 def _series_axis(data: xr.Dataset, series: int, prefix: str = "") -> Axis:

@@ -86,6 +86,12 @@ def annual_deviation(series, first_month=1):
     return years.mean()[years.size() >= 0.97 * years.size().max()].std()
 
 
+def seasonal_spread(series):
+    seasons = series.groupby(4 * series.index.year + series.index.month // 3)
+    means = seasons.mean()[seasons.size() > 85]
+    return means.groupby(means.index % 4).std().to_numpy()
+
+
 def copied_days(made):
     step = (made.index[1] - made.index[0]).total_seconds()
     return len(made) * step / 86400 / (1 + (np.diff(made["source_time"]) != step).sum())

@@ -56,7 +56,9 @@ def test_spell_factors_scale_the_mean_spells(run, usual, dry, wet):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"shift": "snow=1"}, "names no generated variable.*precip, tmax, tmin"),
+        ({"shift": "snow=1"}, "snow is not among the generated variables.*precip, tmax, tmin"),
+        ({"shift": "tmax:JJA=1", "season": "DJF"}, "lie only in Dec, Jan, Feb"),
+        ({"dry_spell_factor": "Jul=1.2", "season": "11-15/03-15"}, "lie only in Nov, Dec, Jan, Feb, Mar"),
         ({"shift": "tmax=1,2"}, "one for each of the 12 months"),
         ({"shift": "tmax=nan"}, "needs one number"),
         ({"shift": "tmax:summer=1"}, "names no months"),
@@ -168,3 +170,9 @@ def test_spells_under_a_day_are_refused_with_advice_that_works(run):
         run(wet_spell_factor=0.3)
     least = float(re.search(r"Give (\S+) or more", str(refusal.value))[1])
     assert delivered(run(wet_spell_factor=least))["Factor on wet spells of precip"] == approx(least, rel=0.03)
+
+
+def test_changes_are_told_in_words_with_what_they_do_not_reach(station_file):
+    result = climgui.generate(station_file, years=1, shift="tmax:JJA=2", mean_factor="precip=1.1")
+    assert result.series_name() == "the generated series with tmax +2 °C in Jun, Jul, Aug, precip times 1.1"
+    assert "The change does not reach tmin." in result.summary()

@@ -12,7 +12,7 @@ from climgui.analyses.generate.params import GenerateParams
 from climgui.analyses.generate.record import prepare
 from climgui.analyses.generate.soft_range import SoftRange, change_blocks
 from climgui.core.durations import DAY
-from tests.analyses.generate.made_records import clusters, red_noise, sea, station, table
+from tests.analyses.generate.made_records import clusters, red_noise, sea, seasonal_spread, station, table
 from tests.records import time_axis
 
 
@@ -26,12 +26,6 @@ def daylight(day_of_year, latitude=52):
     """Hours, from the sun's declination."""
     declination = np.radians(-23.44) * np.cos(2 * np.pi * (day_of_year + 10) / 365.25)
     return 24 / np.pi * np.arccos(-np.tan(np.radians(latitude)) * np.tan(declination))
-
-
-def seasonal_spread(series):
-    seasons = series.groupby(4 * series.index.year + series.index.month // 3)
-    means = seasons.mean()[seasons.size() > 85]
-    return means.groupby(means.index % 4).std().to_numpy()
 
 
 def test_a_change_keeps_the_order_and_the_range_and_can_be_undone():
