@@ -59,9 +59,9 @@ class Season:
                 return cls((month, day), (last_month, last_day))
         if both := _BY_HEMISPHERE.get(text.strip().lower()):
             raise ClimguiError(f"{text!r} is {both[0]} north of the equator, and {both[1]} south of it. Choose one.")
+        dates = "dates as MM-DD/MM-DD" if re.search(r"\d", text) else "a first and a last date"
         raise ClimguiError(
-            f"{text!r} is not a season. Give the initials of two or more months in a row, such as DJF, "
-            "or dates as MM-DD/MM-DD."
+            f"{text!r} is not a season. Give the initials of two or more months in a row, such as DJF, or {dates}."
         )
 
     @property

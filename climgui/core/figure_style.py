@@ -82,7 +82,7 @@ class FigureStyle(Options):
     )
     projection: str | None = option(
         None,
-        "Equidistant cylindrical, polar stereographic, Lambert conformal or orthographic. Left out: by latitude.",
+        "Equidistant cylindrical, polar stereographic, Lambert conformal or orthographic. Left out: to suit the map.",
         choices=("cylindrical", "polar", "lambert", "orthographic"),
         titles={"polar": "polar stereographic", "lambert": "Lambert conformal"},
         **_MAP,

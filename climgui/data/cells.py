@@ -201,7 +201,7 @@ class NearestCells:
         if _distance(grid, cell, point) > 1.5 * width:
             raise ClimguiError(
                 f"The point {grids.format_position(*point)} lies {_distance(grid, cell, point):,.0f} km outside "
-                f"the data ({grid}). Give LAT,LON within them.",
+                f"the data ({grid}). Give a latitude and a longitude within them.",
                 "point",
             )
         if not all(_starts_at(field, level, cell) for field, level in fields):

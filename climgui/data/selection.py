@@ -164,7 +164,7 @@ class Selection(Options):
             raise ClimguiError("Both a point and a box are given. Choose one.", "point", "box")
         if self.point and abs(self.point[0]) > 90:
             raise ClimguiError(
-                f"The point's latitude is {self.point[0]:g}. Give it as LAT,LON, with LAT within ±90.", "point"
+                f"The point's latitude is {self.point[0]:g}. Give one within ±90, and then the longitude.", "point"
             )
         if self.box and not -90 <= self.box[0] <= self.box[1] <= 90:
             raise ClimguiError(

@@ -97,7 +97,7 @@ class ImportDialog(QDialog):
 
         def work(progress: Progress) -> tuple[Preview, list[Failure]]:
             found = preview(origin, values, progress)
-            quantities = taken_for or {name: identify(name, {}) for name in found.columns}
+            quantities = taken_for or {name: identify(name, {}) for name in found.variables}
             return found, doubtful_units(ReadOptions(**values), quantities)
 
         self._previewing.request(work, lambda found: self._show(*found), self._refuse)
@@ -115,8 +115,8 @@ class ImportDialog(QDialog):
         self.form.show_problem(cautions=cautions)
         if found.error:
             self._refuse(failure_of(found.error))
-        if found.columns and not self.quantities:
-            self.form.set_known(Known(dict.fromkeys(found.columns, "")))
+        if found.variables and not self.quantities:
+            self.form.set_known(Known(dict.fromkeys(found.variables, ""), found.variables))
         self._fill_table(dict(list(found.columns.items())[:_MOST_COLUMNS]))
         for name, field in self.form.fields.items():
             field.set_hint(_hint(found.assumed.get(name)))

@@ -15,8 +15,8 @@ from climgui.gui.problems import caution
 from climgui.io.read_options import ReadOptions
 
 _SECTIONS = {
-    "Dates and times": ("time_zone", "date_order", "time_column", "century", "time_units", "calendar"),
     "Units and meaning": ("units", "factor", "quantity", "direction", "interval", "wind_components"),
+    "Dates and times": ("time_zone", "date_order", "time_column", "century", "time_units", "calendar"),
     "Missing values": ("missing", "guess_missing", "keep_flagged"),
 }
 _LAYOUT = "Layout of the files"  # all the rest

@@ -8,6 +8,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.options import options_of
 from climgui.data.inputs import Input
 from climgui.data.selection import Selection
+from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.importing import ImportDialog
 from climgui.gui.jobs import failure_of
 from climgui.gui.problems import problems_in
@@ -42,6 +43,17 @@ def test_every_wrong_field_is_marked_and_run_goes_to_the_first(user, field_file)
     user.start("statistics", event="gale > 1")
     assert "2050" in user.problem("period") and "gale" in user.problem("event") and not user.problem("box")
     assert user.request.step == "Data" and not user.workspace.results
+
+
+def test_every_wrong_field_of_a_figure_is_marked(user, field_file):
+    user.open(field_file)
+    user.view("map")
+    user.click(user.panels["map"].style_button)
+    dialog = user.dialog(FigureDialog)
+    user.fill(dialog.form, contour_interval="0,5", colour_range=(20, -20))
+    assert "Write 0.5" in dialog.form.rows["contour_interval"].problem.text()
+    assert dialog.form.rows["colour_range"].problem.text()
+    dialog.reject()
 
 
 def test_a_refusal_that_comes_of_setting_a_value_aside_is_left_out():
@@ -79,6 +91,15 @@ def test_saved_types_hide_what_they_settle_and_the_form_keeps_its_files(user, fi
     again = user.take_step("Classify other")
     assert form.rows["types"].isHidden() and len(form.values()["composite_file"]) == 1
     assert user.run().cluster_names == again.cluster_names
+
+
+def test_what_an_empty_field_in_another_step_waits_for_is_said_above_run(user, field_file):
+    user.open(field_file)
+    user.tick(user.request.data.variables, "temperature")
+    user.start_on("analogues")
+    assert "Set “Point”" in user.request.message_link.text() and "single series" in user.request.message.text()
+    user.click(user.request.run_button)
+    assert user.request.step == "Data" and user.request.message.isHidden() and "single series" in user.problem("point")
 
 
 def test_a_refusal_calls_its_option_by_its_label():

@@ -102,6 +102,7 @@ class RequestColumn(QWidget):
         for each in sorted(self.pages, key=lambda each: each == title):
             self._areas[each].setVisible(each == title)
             self.headings[each].setChecked(each == title)
+        self._tell_problem()
 
     def run(self) -> None:
         """A value that is known to be wrong is shown, and nothing runs."""
@@ -175,8 +176,12 @@ class RequestColumn(QWidget):
         return own | self._fields_of(self._problems())
 
     def _tell_problem(self) -> None:
-        """One that has a field is told there, and only pointed to from here."""
+        """One that has a field is told there, and only pointed to from here.
+
+        What an empty field in another step waits for is said here too, since there may be another way out.
+        """
         at_fault, problem = self._fields_at_fault(), self._workspace.problem
+        text = problem or self._check.findings.notice or ""
         self.message_link.setVisible(bool(at_fault))
         if at_fault:
             name, form = next(iter(at_fault.items()))
@@ -184,7 +189,9 @@ class RequestColumn(QWidget):
             rest = f"and {len(at_fault) - 1} more" if len(at_fault) > 1 else "first"
             self.message_link.setText(escape_mnemonics(f"{verb} “{form.fields[name].option.label}” {rest}"))
             set_role(self.message_link, "alert" if name in form.values() else "link")
-        text = "" if at_fault else problem or self._check.findings.notice or ""
+            is_awaited = problem and problem.options[:1] == (name,) and name not in form.values()
+            if not is_awaited or form is self.pages[self.step].form:
+                text = ""
         set_role(self.message, "notice")
         show_text(self.message, text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
 

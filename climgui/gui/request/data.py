@@ -227,7 +227,7 @@ def variable_facts(source: Source, variable: str, progress: Progress) -> dict[st
     steps = f"{len(axis):,} of {axis.frequency}, {counted(gaps, 'gap') if gaps else 'no gaps'}"
     calendar = "" if source.calendar in (GREGORIAN, "standard") else f" ({source.calendar})"
     facts = {
-        "Name": info.long_name if info.long_name != variable else "",
+        "Name": variable if info.long_name in ("", variable) else f"{variable}, {info.long_name}",
         "Quantity": info.quantity.label,
         "Period": " to ".join(format_times(axis.times[[0, -1]], source.calendar, clock=False)) + calendar,
         "Steps": steps if axis.step else "one",

@@ -65,6 +65,7 @@ class Preview:
     assumed: dict[str, object]  # by field of `ReadOptions`
     notes: tuple[str, ...]
     error: ClimguiError | None
+    variables: tuple[str, ...] = ()  # their names, which the columns' headings have units beside
 
 
 def read_table(path: Path, reading: ReadOptions) -> TableFile:
@@ -99,16 +100,17 @@ def _as_table(data: TableData, findings: Findings) -> TableFile:
 
 def preview_table(path: Path, reading: ReadOptions) -> Preview:
     """Reads only the start of a large file."""
-    findings, columns, error = Findings(), {}, None
+    findings, columns, names, error = Findings(), {}, [], None
     try:
         data = _as_table(_read_data(Path(path), reading, findings, _PREVIEW_BYTES), findings).data
-        columns = _first_rows(data.only(list(data.variables)[:_PREVIEW_COLUMNS]).to_dataset())
+        names = list(data.variables)[:_PREVIEW_COLUMNS]
+        columns = _first_rows(data.only(names).to_dataset())
     except ClimguiError as refusal:
         error = refusal.with_traceback(None)
     if findings.partial:
         findings.notes.append("This preview and its counts cover only the start of the file.")
     lines = tuple(line[:2000] for line in findings.lines[:_PREVIEW_LINES])
-    return Preview(lines, columns, findings.assumed, tuple(findings.notes), error)
+    return Preview(lines, columns, findings.assumed, tuple(findings.notes), error, tuple(names))
 
 
 def _first_rows(data: xr.Dataset) -> dict[str, list[str]]:
