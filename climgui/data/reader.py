@@ -66,7 +66,10 @@ class Reader:
         (fields, known), progress = self.chosen(selection), Progress()
         levels = {field: self.level_of(field, selection, progress) for field in fields}
         select = self._select(levels, selection, lambda *_: (0, 0), progress)
-        return planned([each for each in selection.transforms() if each.reshapes], known, select, progress)
+        outline = planned([each for each in selection.transforms() if each.reshapes], known, select, progress)
+        if selection.anomaly and selection.base_period:
+            outline.over(selection.base_period)  # refuses one without data
+        return outline
 
     def read(self, selection: Selection, progress: Progress) -> xr.Dataset:
         fields, known = self.chosen(selection)

@@ -15,6 +15,7 @@ from climgui.analyses.analogues.preparation import horizon_of, read_record
 from climgui.analyses.analogues.record import AnalogueRecord, WindowShape, windows_before
 from climgui.analyses.analogues.scores import LEVELS
 from climgui.cf.calendars import parse_time, year_length
+from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable, with_units
@@ -50,7 +51,16 @@ def select(source: Source, selection: Selection, params: AnalogueParams) -> Sele
                 option,
                 "like",
             )
+    _check_dates(source.axis_of(selection), params)
     return selection
+
+
+def _check_dates(axis: TimeAxis, params: AnalogueParams) -> None:
+    for option, date in (("at", params.at), ("test_from", params.test_from)):
+        if date and not axis.times[0] <= _time_of(date, axis.calendar, option) <= axis.intervals()[1][-1]:
+            raise ClimguiError(
+                f"{date} is outside the record, which runs from {axis.span()}. Choose a date in it.", option
+            )
 
 
 def _target_name(source: Source, selection: Selection, params: AnalogueParams) -> str:
@@ -146,14 +156,14 @@ def _windows(record: AnalogueRecord, params: AnalogueParams) -> WindowShape:
 def _training_end(record: AnalogueRecord, params: AnalogueParams) -> int:
     """Four fifths of the way through the time that the target and its predictors share."""
     if params.test_from is not None:
-        return int(np.searchsorted(record.issue_times, _time_of(params.test_from, record, "test_from")))
+        return int(np.searchsorted(record.issue_times, _time_of(params.test_from, record.calendar, "test_from")))
     shared = np.flatnonzero(np.isfinite(record.predictors[:, : record.end]).all(axis=0))
     return int(shared[0] + (shared[-1] + 1 - shared[0]) * 4 // 5) if len(shared) else 0
 
 
-def _time_of(date: str, record: AnalogueRecord, option: str) -> int:
+def _time_of(date: str, calendar: str, option: str) -> int:
     try:
-        return parse_time(date, record.calendar)
+        return parse_time(date, calendar)
     except ClimguiError as error:
         raise ClimguiError(f"{option}: {error}", option) from None
 
@@ -213,7 +223,7 @@ def _thinning(record: AnalogueRecord) -> list[str]:
 
 def _wanted_time(record: AnalogueRecord, windows: WindowShape, params: AnalogueParams) -> int:
     """The issue time that is asked for. It is refused if a known predictor ends before its horizon."""
-    wanted = _time_of(params.at, record, "at") if params.at else int(record.issue_times[record.end - 1])
+    wanted = _time_of(params.at, record.calendar, "at") if params.at else int(record.issue_times[record.end - 1])
     position = int(np.searchsorted(record.issue_times, wanted, side="right")) - 1
     if not 0 <= position < record.end or wanted > record.issue_times[record.end - 1]:
         return wanted

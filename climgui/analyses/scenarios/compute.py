@@ -34,7 +34,7 @@ from climgui.analyses.scenarios.field import (
 from climgui.analyses.scenarios.gaps import complete_cells, complete_scenarios, read_scenarios
 from climgui.analyses.scenarios.leap_days import with_leap_day_extremes
 from climgui.analyses.scenarios.params import FIT, Pipeline, ScenarioParams
-from climgui.analyses.scenarios.pins import find_pins, peak_periods
+from climgui.analyses.scenarios.pins import check_years, find_pins, peak_periods
 from climgui.cf.quantities import units_of
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -71,6 +71,8 @@ def select(source: Source, selection: Selection, params: ScenarioParams) -> Sele
     require_room(max(source.size_of(selection).get("member", 1), columns), 1, "scenarios")
     if params.scenarios_from != "sites" and (selection.box or (has_grid and not selection.point)):
         selection = selection.replace(box_mean=True)
+    if params.pin and params.scenarios_from in ("auto", "years") and not source.members:
+        check_years(params.pin, source.axis_of(selection))
     if params.clusters:
         _refuse_too_many(source, selection, params, params.clusters)
     return selection

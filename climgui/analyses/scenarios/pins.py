@@ -11,7 +11,9 @@ from climgui.analyses.scenarios.all_variables import read_variables
 from climgui.analyses.scenarios.channels import SITE_WEIGHT, site_mean
 from climgui.analyses.scenarios.cutting import Scenarios, values_at
 from climgui.analyses.scenarios.tails import ScenarioSeries
+from climgui.cf.calendars import to_dates
 from climgui.cf.quantities import Quantity, is_direction, quantity_of, units_of
+from climgui.cf.time_axis import TimeAxis
 from climgui.core.durations import DAY, format_duration, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formulas import as_written, parse_formula
@@ -35,6 +37,14 @@ _WORDS = {
     "wettest": (1, "precipitation"),
 }
 _SPANS = {"hour": "1h", "day": "1d", "week": "7d", "fortnight": "14d", "month": "30d"}
+
+
+def check_years(pins: Sequence[str], axis: TimeAxis) -> None:
+    """Refuse a pinned season, such as 1986/87, that lies outside the selected times."""
+    first, last = to_dates(axis.times[[0, -1]], axis.calendar).year
+    for pin in pins:
+        if (year := re.fullmatch(r"(\d{4})/\d\d", pin.strip())) and not first - 1 <= int(year[1]) <= last:
+            raise ClimguiError(f"There is no scenario {pin}: the selection runs from {axis.span()}.", "pin")
 
 
 def find_pins(pins: Sequence[str], scenarios: Scenarios, inputs: Inputs, progress: Progress) -> dict[int, str]:

@@ -321,10 +321,12 @@ class TailAnalysis:
 
 
 def _synthetic_levels(sample: TailSample, periods: np.ndarray, years: float) -> np.ndarray:
-    """(period,) counted where the `years` suffice. Longer periods would rest on one storm, and take the law's."""
+    """(period,) counted where the `years` suffice. Longer periods would rest on one storm, and rise as the law does."""
     longest = round(years) / TO_COUNT
-    counted_levels = laws.empirical_levels(sample.values, np.minimum(periods, longest), sample.rate)
-    return np.where(periods <= longest, counted_levels, np.fmax(sample.law.levels(periods), counted_levels))
+    reach = np.minimum(periods, longest)
+    counted_levels = laws.empirical_levels(sample.values, reach, sample.rate)
+    beyond = counted_levels + sample.law.levels(periods) - sample.law.levels(reach)
+    return np.where(periods <= longest, counted_levels, np.where(np.isnan(beyond), sample.law.levels(periods), beyond))
 
 
 def _shape_interval(law: laws.TailLaw, others: laws.TailLaw | None) -> np.ndarray:

@@ -125,8 +125,8 @@ class StatisticsResult(Result):
             sentences.append(
                 f"A weather window starts where {data.attrs['window_limits']} holds for "
                 f"{float(data['window_hours'].max()):g} h{self._window_steps()}. Waits count in the month in which "
-                "they begin, and those that run into a gap or the end are left out. A figure that allows for "
-                "them is Kaplan and Meier's."
+                "they begin, and those that run into a gap or the end are left out. Where they would raise a P90 by "
+                "over a tenth, a Kaplan-Meier estimate that counts them is given too."
             )
         if "event_count" in data:
             sentences.append(f"An event is a run of steps with {data.attrs['event']}.")

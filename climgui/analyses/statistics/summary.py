@@ -222,13 +222,13 @@ def _doubts(source: ShownSource, subject: str) -> Iterator[str]:
 
 def _about_synthetic_levels(source: ShownSource, subject: str) -> Iterator[str]:
     periods, longest = source["return_period"], float(source["counted_up_to"])
-    where, advice = f" in {source.label}" if source.label else "", f"Generate {TO_SETTLE * periods[-1]:,g} years"
+    where, steady = f" in {source.label}" if source.label else "", f"{TO_SETTLE * periods[-1]:,g} synthetic years"
     if periods[-1] > longest:
         beyond = extreme_views.years_text(longest)
-        yield f"Levels beyond {beyond} are fitted{where}, as they would rest on one storm. {advice} to count them all."
+        yield f"Levels beyond {beyond} are fitted{where}: they would rest on one storm. A steady count takes {steady}."
     elif periods[-1] * TO_SETTLE > longest * TO_COUNT:
         storms = counted(round(longest * TO_COUNT / periods[-1]), "storm")
-        yield f"The {periods[-1]:g}-year level{where} is counted from only {storms}. {advice} to steady it."
+        yield f"The {periods[-1]:g}-year level{where} is counted from only {storms}. A steady count takes {steady}."
     if source.data.attrs["kind"] == "record":
         yield (
             "Part of a generated series' difference from the record is the generator's own. To measure a change alone, "

@@ -18,7 +18,8 @@ from climgui.analyses.statistics.showing import (
     table_of,
     window_text,
 )
-from climgui.core.views import Axis, Chart, Grid, Table
+from climgui.core.formatting import fixed
+from climgui.core.views import Axis, Chart, Grid, NumberCell, Table
 
 Sources = Sequence[ShownSource]
 _SHOWN_QUANTILES = (0.5, 0.9)
@@ -89,7 +90,9 @@ def window_table(sources: Sources) -> Table:
             "Windows (%)": interval_texts(source.interval("window_share", year=True), 1),
         }
         columns |= difference_column(source, "window_share", "Difference (%)") | times
-        columns["Waits cut short (%)"] = source.with_year("waits_cut_short")
+        columns["Waits cut short (%)"] = [
+            NumberCell(fixed(share, 1), share) for share in source.with_year("waits_cut_short")
+        ]
         parts.append((source, rows_where(np.isfinite(source.with_year("window_share")), columns)))
     return table_of(f"Weather windows, with 90% intervals: {window_text(sources[0])}", parts)
 

@@ -126,7 +126,8 @@ def test_a_daily_predictor_serves_a_finer_target_from_the_next_day():
         ({"method": "tree"}, "known", "uses no predictors"),
         ({"holidays": "Narnia"}, "holidays", "No holidays are known for 'Narnia'"),
         ({"holidays": "DE-XX"}, "holidays", "Its regions are BB"),
-        ({"at": "2005"}, "at", r"from 2001-01-\d\d .*to 2001-07-19 18:00"),
+        ({"at": "2005"}, "at", "outside the record, which runs from 2001-01-01 to 2001-07-20 18:00"),
+        ({"at": "2001-01-01"}, "at", r"from 2001-01-\d\d .*to 2001-07-19 18:00"),
     ],
 )
 def test_a_refusal_says_how_far_the_data_reach(options, option, message):
