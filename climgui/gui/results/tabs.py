@@ -142,7 +142,7 @@ class ResultTabs(QTabBar):
         """`None` takes it away."""
         before = self.tabButton(tab, _CROSS)
         if held is None and before:
-            self.setTabButton(tab, _CROSS, None)  # type: ignore[arg-type]
+            self.setTabButton(tab, _CROSS, None)
             before.deleteLater()
         elif held and not before:
             if isinstance(held, PendingRun):
