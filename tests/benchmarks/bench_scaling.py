@@ -1,7 +1,8 @@
 """Each analysis with its defaults on made data: through the three front ends, and at ten times the size.
 
 A size is length × sites or cells × variables × members. The API's time includes opening the file, the command's also
-starting and saving, and the window's runs from Run to the panels drawn. Kernels are compiled beforehand.
+starting and saving, and the window's runs from Run to the panels drawn. Compiling is left out.
+`ANALYSES=regimes,adjust` runs only those.
 """
 
 import os
@@ -11,6 +12,8 @@ import time
 import warnings
 from functools import partial
 from pathlib import Path
+
+from numba.core import event
 
 import climgui
 from climgui.core.machine import cache_folder
@@ -46,7 +49,7 @@ def growth(analysis, window):
         size = workload.size.tenfold(dimension) if dimension else workload.size
         with tempfile.TemporaryDirectory() as folder:
             path, options = workload.write(Path(folder), size)
-            seconds = best_time(partial(by_api, analysis, path, options), 1 if dimension else 3)
+            seconds = once_compiled(partial(by_api, analysis, path, options), 1 if dimension else 3)
             if not dimension:
                 usual = seconds
             cells = [
@@ -60,6 +63,13 @@ def growth(analysis, window):
                 command, peak = by_command(analysis, path, options)
                 cells += [f"{command:.1f} s", f"{peak:.2f} GB", f"{by_window(window, analysis, path, options):.1f} s"]
             yield table_row(*cells, *[""] * (len(COLUMNS) - len(cells)))
+
+
+def once_compiled(work, repeats):
+    """The best time. A larger size may need another kernel, and is then run again."""
+    with event.install_recorder("numba:compile") as compilations:
+        seconds = best_time(work, repeats)
+    return min(seconds, best_time(work, 1)) if compilations.buffer else seconds
 
 
 def forget_checkpoints():
