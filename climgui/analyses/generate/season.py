@@ -51,6 +51,10 @@ class GeneratedSeason:
 
     def locate(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The year in which each time's season began, and its day in it: `length` or more is out of season."""
+        days = times // DAY
+        if len(days) > 1 and len(days) > 2 * (np.ptp(days) + 1):  # an ensemble repeats its days
+            years, in_season = self.locate(DAY * np.arange(days.min(), days.max() + 1))
+            return years[days - days.min()], in_season[days - days.min()]
         dates = to_dates(times, self.calendar)
         leap_day = (dates.month == 2) & (dates.day == 29) & (self.year_days == 365)
         month_starts = to_time(1970, np.arange(1, 13), 1, 0, _without_leap_days(self.calendar)) // DAY
