@@ -158,7 +158,7 @@ def observed_days(synthesis: Synthesis, progress: Progress) -> ObservedDays:
     rows, changes = _drawable_days(record), ClimateChanges.of(params, record)
     year, day = season.locate(record.days)
     state = _states(record, rows, changes)
-    usable = record.by_day(record.usable).all(axis=1)
+    usable = np.all(record.by_day(record.usable), axis=1)
     ends = weather_features(record, synthesis.anomalies, synthesis.after_a_day, record.steps_per_day, usable)[0].T
     weekly = has_working_week(record)
     if weekly:

@@ -176,3 +176,10 @@ def test_a_short_run_is_not_fit_by_luck(station_file):
 
 def test_a_variable_that_a_window_limit_names_is_generated_too(sea_file):
     assert climgui.generate(sea_file, var="hs", window_limit="wind<10", years=1).variables == ["hs", "wind"]
+
+
+def test_the_margin_of_a_large_ensemble_is_that_of_all_its_years():
+    values = np.random.default_rng(0).normal(size=(120, 3650))
+    data = xr.Dataset({"x": (("member", "time"), values)}, {"time": time_axis(3650), "member": np.arange(120)})
+    margin = float(climgui.generate(data, years=1, annual=False)["margin_mean"][0])
+    assert margin == approx(1.8 / np.sqrt(values.size), rel=0.5)

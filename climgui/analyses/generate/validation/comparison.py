@@ -38,7 +38,7 @@ from climgui.stats.sampling import FEWEST_BLOCKS, mean_interval
 DETAILED_VALUES = 3_000_000
 WANTED_SAMPLES, _MOST_SAMPLES = 10, 20
 _YEARLY_VALUES, _BLOCK_VALUES = 60_000_000, 1_000_000
-_RECORD_BLOCKS = 10
+_RECORD_BLOCKS, _BLOCK_YEARS = 10, 30  # more years, as in a large ensemble, would show their scatter no better
 _OF_FEW_YEARS = ("window_cycle", "window_share", "waiting_time")
 
 Statistics = dict[str, np.ndarray]
@@ -146,7 +146,7 @@ class RecordComparison:
         self.settings = self._settings(pooled)
         seen, own_anomalies = self._of_record(self.sample, progress)
         anomalies = statistics.anomalies_of(pooled, self.settings)
-        blocks = self._record_blocks()
+        blocks, described = self._record_blocks()
         tasks = [(pooled.days(days), anomalies[:, days]) for days in (slice(None), *parts)]
         tasks += [(self.sample.days(days), own_anomalies[:, days]) for days in blocks]
         made, *each = progress.part(0.2, 1).map(lambda task: self._describe(*task), tasks)
@@ -155,7 +155,7 @@ class RecordComparison:
         return {
             name: ComparedStatistic(
                 value,
-                _margin([one[name] for one in each[len(parts) :]], weights, np.shape(value)),
+                described**0.5 * _margin([one[name] for one in each[len(parts) :]], weights, np.shape(value)),
                 made[name],
                 np.array([one[name] for one in each[: len(parts)]]),
                 *shares,
@@ -163,16 +163,17 @@ class RecordComparison:
             for name, value in seen.items()
         }
 
-    def _record_blocks(self) -> list[np.ndarray]:
-        """The record's days in up to ten blocks of whole years."""
+    def _record_blocks(self) -> tuple[list[np.ndarray], float]:
+        """The record's days in up to ten blocks of whole years, and the share of its years that those make."""
         starts = self.sample.year_starts
         stops, steps = np.append(starts[1:], len(self.sample.year)), np.add.reduceat(self.sample.known.sum(1), starts)
         # A part of a year would add its season to the scatter between years.
         years = np.flatnonzero(nearly_whole(steps, np.median(steps[steps > 0]) if self.settings.seasonal else 0))
-        blocks = self._year_blocks(years)
+        blocks = [own[:_BLOCK_YEARS] for own in self._year_blocks(years)]
         if len(blocks) < FEWEST_BLOCKS:
-            return []
-        return [np.concatenate([np.arange(starts[year], stops[year]) for year in own]) for own in blocks]
+            return [], 1
+        days = [np.concatenate([np.arange(starts[year], stops[year]) for year in own]) for own in blocks]
+        return days, sum(map(len, blocks)) / len(years)
 
     def _year_blocks(self, years: np.ndarray) -> list[np.ndarray]:
         """These of the sample's years in up to ten blocks. One year at several pooled sites is never parted."""

@@ -62,7 +62,7 @@ _STATISTICS = {
     "return_level": (("series", "return_period"), _OWN, "return level of annual maxima"),
     "wavelet_power": (("wavelet_period",), "1", "wavelet power of the driver's annual means"),
 }
-_FEWEST_MAXIMA, _BOOTSTRAP_VALUES = 10, 2000
+_FEWEST_MAXIMA, _MOST_MAXIMA, _BOOTSTRAP_VALUES = 10, 300, 2000
 _CHECK_NUMBERS = {
     "observed": "value in the record, with any climate change",
     "synthetic": "value in the series",
@@ -170,10 +170,11 @@ def _level_interval(maxima: np.ndarray) -> np.ndarray:
     """(2, period), and NaN where the years are too few or too much alike to fit a law."""
     if len(np.unique(maxima)) < _FEWEST_MAXIMA:
         return np.full((2, len(RETURN_PERIODS)), np.nan)
-    laws = bootstrap_laws(
-        fit_maxima(maxima), len(maxima), np.random.default_rng(0), _BOOTSTRAP_VALUES // len(maxima) + 40
-    )
-    return level_interval(laws, RETURN_PERIODS)
+    # The interval from very many maxima is that from fewer, narrowed by the square root of their share.
+    law, count = fit_maxima(maxima), min(len(maxima), _MOST_MAXIMA)
+    laws = bootstrap_laws(law, count, np.random.default_rng(0), _BOOTSTRAP_VALUES // count + 40)
+    levels = law.levels(RETURN_PERIODS)
+    return levels + (level_interval(laws, RETURN_PERIODS) - levels) * np.sqrt(count / len(maxima))
 
 
 def _check_variables(checks: Sequence[ValidationCheck], dim: str) -> dict[str, Any]:
