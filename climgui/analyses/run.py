@@ -10,7 +10,7 @@ from typing import Any
 from climgui import __version__
 from climgui.analyses import all_analyses, analysis_named, result_type
 from climgui.analyses.analysis import Analysis
-from climgui.cf.quantities import describing_inputs
+from climgui.cf.titles import describing_inputs
 from climgui.core.errors import ClimguiError
 from climgui.core.options import Option, Options, share_out
 from climgui.core.progress import Progress

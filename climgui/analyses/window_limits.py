@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climgui.cf.quantities import ICE_EDGE, as_fraction, first_variable, quantity_of, units_of, wind_pairs
+from climgui.cf.pairing import wind_pairs
+from climgui.cf.quantities import ICE_EDGE, as_fraction, first_variable, quantity_of, units_of
 from climgui.cf.units import conversion, convert, same_units
 from climgui.core.formatting import units_suffix
 from climgui.core.formulas import COMPARISONS, Formula, as_written, parse_formula

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from climgui.cf.quantities import QUANTITIES, Attrs, long_name_of, quantity_of, units_of
+from climgui.cf.quantities import QUANTITIES, Attrs, quantity_of, units_of
+from climgui.cf.titles import long_name_of
 from climgui.cf.units import conversion, same_units
 from climgui.core.views import Colours
 

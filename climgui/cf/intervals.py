@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from climgui.cf import units
-from climgui.cf.quantities import is_called_hourly_total, is_called_stock, quantity_of
+from climgui.cf.name_hints import is_called_hourly_total, is_called_stock
+from climgui.cf.quantities import quantity_of
 from climgui.cf.reports import local_steps
 from climgui.cf.standard_names import time_methods
 from climgui.cf.time_axis import Frequency, TimeAxis

@@ -1,4 +1,4 @@
-"""What a variable is: the table of quantities, and the only patterns for variables' names in climgui.
+"""What a variable is: the table of quantities, and the patterns by which names are recognised.
 
 `identify` decides once, when a source is opened, and the key is kept in the attribute `quantity`. Everything later
 asks `quantity_of`.
@@ -6,11 +6,9 @@ asks `quantity_of`.
 
 from __future__ import annotations
 
-import json
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -19,15 +17,11 @@ import numpy as np
 
 from climgui.cf.units import conversion, measures, parse_units, same_units
 from climgui.core.errors import ClimguiError, did_you_mean
-from climgui.core.result import LONG_NAMES
-from climgui.core.views import Axis
 
 if TYPE_CHECKING:
     import xarray as xr
 
 Attrs = Mapping[Any, Any]
-_LONGEST_LABEL = 50
-_QUANTITIES, _MOST_DESCRIBED = "input_quantities", 200
 
 
 @dataclass(frozen=True)
@@ -215,10 +209,6 @@ _DIRECTION_CODES = re.compile(
     r"(w|wind|wnd|wave|swell|cur|curr|current|p|m|peak|mean|s|sw|ww|g|gust|v)?dir[pm]?|dirpw|wvdir|"
     r"wd[fr]?|gdr|[mp]wd|mdww|mdts|[sw]wd|thq|drct|ddvec|vmdr|vped"
 )
-_WAVE_DIRECTION = re.compile(
-    r"wave|swell|wind ?sea|\bpeak\b|welle|"
-    r"^([pms]|sw|ww|wv|mean ?)dir|^(dir ?[pm]|dirpw|[mpsw]wd|mdww|mdts|thq|vmdr|vped|dp|dm|dpm|th[mp]?|theta)\b"
-)
 # Codes that also stand for dew point, depth, diameter or the day of the month.
 _WEAK_DIRECTION_CODES = re.compile(r"d|dd|ddd|dp|dm|dpm|th|thm|thp|theta")
 _NOT_A_DIRECTION = re.compile(
@@ -237,16 +227,6 @@ _NOT_PRECIPITATION = re.compile(
 _WATER_UNITS = re.compile(r"(?i)(mm|cm|m|in|inch(es)?|kg)(\b|_|\d).*|(milli|centi)met.*|kgm-2.*|mm[sdh].*")
 _PART_OF_PRECIPITATION = re.compile(
     r"rain(?!fall)|snow|convective|large scale|shower|max|multiday|^(prc|prsn|cp|lsp)\b"
-)
-_MEMBER_WORDS = re.compile(
-    r"(?<![a-z])(scen(ario)?|member|ens(emble)?(member)?|run|real(i[sz]ation)?|sim(ulation)?|sample|draw)s?(?![a-z])|"
-    r"(scenario|member|ensemble)[\W_]*$|^[smr]?[\W_]*$"
-)
-_ECMWF_ACCUMULATIONS = re.compile(
-    r"tp|cp|lsp|sf|csf|lsf|s{0,2}ro|e|es|pev|smlt|s[ls]hf|[st][st]rd?c?|fdir|cdir|tisr|uvb|sund|ewss|nsss"
-)
-_STOCK = re.compile(
-    r"content|stor(ed|age)|reservoir|(?<!sea )(?<!ground )\blevel|state of|\bsoc\b|capacity|wrt (depth|height)"
 )
 _DIFFERENCE = re.compile(
     r"anom|differen|\bdiff\b|(?<!medium )(?<!extended )\brange\b|\bdtr\b|perturb|\berror\b|spread|\bstd|deviation|"
@@ -271,7 +251,7 @@ def identify(name: str, attrs: Attrs, values: np.ndarray | None = None) -> Quant
         return QUANTITIES["direction"]
     if _is_precipitation(description, codes, units) and "anomal" not in description:
         return QUANTITIES["precipitation"]
-    found = _narrowest(_candidates(name, [_words(text) for text in texts], units)) or _by_units(units)
+    found = _narrowest(_candidates(name, [words_of(text) for text in texts], units)) or _by_units(units)
     is_spread = re.search(r": (standard_deviation|range)\b", str(attrs.get("cell_methods", "")))
     if is_spread or _DIFFERENCE.search(description) or "difference" in str(attrs.get("units_metadata", "")):
         return difference_of(found)
@@ -318,77 +298,12 @@ def first_variable(variables: Mapping[Any, Any], *keys: str) -> str | None:
         if key != "precipitation":
             return quantities[name].key != key
         long_name = getattr(variables[name], "attrs", variables[name]).get("long_name", "")
-        return bool(_PART_OF_PRECIPITATION.search(_words(f"{name} {long_name}")))
+        return is_part_of_precipitation(words_of(f"{name} {long_name}"))
 
     for key in keys:
         if names := [name for name, quantity in quantities.items() if key in (quantity.key, quantity.family)]:
             return min(names, key=lambda name: is_part(name, key))
     return None
-
-
-def wind_pairs(variables: Mapping[Any, Any]) -> list[tuple[str, str]]:
-    """The names of each wind's eastward and northward component, in a Dataset or among attributes by name."""
-    keys = {str(name): quantity_of(variable, str(name)).key for name, variable in variables.items()}
-    east, north = ([name for name in keys if keys[name] == key] for key in ("eastward_wind", "northward_wind"))
-    other = {"u": "v", "U": "V", "x": "y", "X": "Y", "east": "north", "East": "North", "zonal": "meridional"}
-    pairs = [
-        (u, v)
-        for u in east
-        for match in re.finditer("|".join(other), u)
-        if keys.get(v := u[: match.start()] + other[match[0]] + u[match.end() :]) == "northward_wind"
-    ]
-    if not pairs and len(east) == len(north) == 1 and re.findall(r"\d+", east[0]) == re.findall(r"\d+", north[0]):
-        return [(east[0], north[0])]
-    return pairs
-
-
-def speed_of(name: str, attrs: Attrs, speeds: Mapping[str, Attrs]) -> str | None:
-    """Which of these speeds of wind and current, as attributes by name, goes with a direction. Waves have none."""
-    words = _words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")
-    if is_of_waves(name, attrs) or re.search(r"\bice\b|stokes|drift|ship|heading|\bsun|solar|gust|\bgdr", words):
-        return None
-    key = "current_speed" if re.search(r"\bcur|sea water", words) else "wind_speed"
-    fitting = [other for other, own in speeds.items() if quantity_of(own, other).key == key]
-    if (twin := name.replace("direction", "speed")) in fitting:
-        return twin
-    heights = re.findall(r"\d+", name)
-    level = [other for other in fitting if re.findall(r"\d+", other) == heights]
-    return level[0] if level else fitting[0] if len(fitting) == 1 else None
-
-
-def is_of_waves(name: str, attrs: Attrs) -> bool:
-    """Whether a variable is a height, period or direction of waves."""
-    quantity = quantity_of(attrs, name)
-    if not quantity.is_direction:
-        return quantity.family in ("wave_height", "wave_period")
-    return bool(_WAVE_DIRECTION.search(_words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")))
-
-
-def direction_for(name: str, variables: Mapping[str, Attrs]) -> str | None:
-    """The direction that goes with a wave height, wind or current, among attributes by name.
-
-    Waves take the direction of their own part, as `hs_swell` takes `thq_swell`, and never that of the wind.
-    """
-    family = quantity_of(variables[name], name).family
-    directions = {other: attrs for other, attrs in variables.items() if quantity_of(attrs, other).is_direction}
-    if family != "wave_height":
-        return next((other for other, attrs in directions.items() if speed_of(other, attrs, variables) == name), None)
-
-    def part(text: str) -> list[str]:
-        return re.findall(r"[1-9]\d*|swell|sea\b", text.lower())
-
-    of_waves = [other for other, attrs in directions.items() if is_of_waves(other, attrs)]
-    return next((other for other in of_waves if part(other) == part(name)), None)
-
-
-def direction_convention(attrs: Attrs) -> str:
-    """Words for whether a direction is the one that the flow comes from or goes to. Neither is ever assumed."""
-    words = " ".join(str(attrs.get(key, "")) for key in ("standard_name", "long_name")).replace("_", " ").lower()
-    if re.search(r"from direction|(coming|blowing|direction) \(?from\b(?! (true )?north)", words):
-        return "coming from"
-    if re.search(r"\bto direction|going to|towards?\b|direction \(?to\b", words):
-        return "going to"
-    return "from or to, as in the file"
 
 
 def as_fraction(cover: np.ndarray, units: str) -> np.ndarray:
@@ -417,42 +332,6 @@ def likely_units(quantity: Quantity, units: str, low: float, high: float) -> str
     return None
 
 
-def is_called_accumulated(name: str, attrs: Attrs) -> bool:
-    """Whether a variable's names say that it is a running total."""
-    return "accum" in f"{name} {attrs.get('long_name', '')}".lower()
-
-
-def is_called_cumulative(name: str, attrs: Attrs) -> bool:
-    """Whether they leave no doubt of it, as a gauge's do. Models also call an amount per step accumulated."""
-    return bool(re.search(r"\bcumul(ative)?\b", _words(f"{name} {attrs.get('long_name', '')}")))
-
-
-def is_called_stock(name: str, attrs: Attrs) -> bool:
-    """Whether a variable's names say that its energy is held, as in a reservoir, and not delivered over a time."""
-    words = _words(f"{name} {attrs.get('long_name', '')} {attrs.get('standard_name', '')}")
-    return bool(_STOCK.search(words))
-
-
-def is_called_hourly_total(name: str) -> bool:
-    """Whether this is an airport's precipitation in the hour up to its routine report, which others repeat."""
-    return bool(re.fullmatch(r"(?i)p01[im]|hourly_?precip\w*", name))
-
-
-def is_ecmwf_accumulation(name: str) -> bool:
-    """Whether this is ECMWF's short name of something that its models add up over a forecast."""
-    return bool(_ECMWF_ACCUMULATIONS.fullmatch(name))
-
-
-def differ_only_in_numbers(names: Sequence[str]) -> bool:
-    """As `s1` and `S2` do, and `ws10` and `ws50`."""
-    return len({re.sub(r"\d+", "", name).lower() for name in names}) == 1
-
-
-def are_numbered_members(names: Sequence[str]) -> bool:
-    """Whether names such as `s1`, `member_2` or `1987` count the members of an ensemble, and not heights."""
-    return differ_only_in_numbers(names) and bool(_MEMBER_WORDS.search(re.sub(r"\d+", "", names[0]).lower()))
-
-
 def is_direction(variable: xr.DataArray) -> bool:
     """Degrees on a circle, where 359 lies next to 0."""
     return variable.attrs.get("quantity") == "direction"
@@ -465,61 +344,6 @@ def is_precipitation(variable: xr.DataArray) -> bool:
 def units_of(variable: xr.DataArray) -> str:
     """Empty where the file states none."""
     return str(variable.attrs.get("units", ""))
-
-
-def long_name_of(variable: xr.DataArray | Attrs, name: str = "") -> str:
-    """For labels: the file's long name if that is short enough, or else the quantity's in place of a code.
-
-    A code stays beside it where it says more, as `ws50` does. Give `name` with bare attributes.
-    """
-    attrs = variable if isinstance(variable, Mapping) else variable.attrs
-    name = name or str(getattr(variable, "name", ""))
-    stated, quantity = " ".join(str(attrs.get("long_name", "")).split()), quantity_of(attrs, name)
-    if stated.startswith(f"{name}, "):  # a step of preparation has added to a bare name
-        return long_name_of({"units": attrs.get("units", "")}, name) + stated.removeprefix(name)
-    if stated not in ("", name) and len(stated) <= _LONGEST_LABEL:
-        return _capitalised(stated if " " in stated else stated.replace("_", " ").strip() or name)
-    if "formula" in attrs or quantity.key in ("other", "label", "power") or quantity.is_difference:
-        return name
-    words = _words(name)
-    is_worded = _described_by(words) or _PRECIPITATION_WORDS.search(words) or _DIRECTION_WORDS.search(words)
-    if is_worded and re.search(r"[^\W\d]{4}", words):
-        return _capitalised(name.replace("_", " "))
-    if quantity.key == "geopotential":
-        return "Geopotential height" if measures(str(attrs.get("units", "")), "m") else "Geopotential"
-    is_part = quantity.key == "precipitation" and _PART_OF_PRECIPITATION.search(words)
-    is_plain = name.isalpha() and quantity.standard_name and not is_part
-    return _capitalised(quantity.label if is_plain else f"{quantity.label}, {name}")
-
-
-def _capitalised(text: str) -> str:
-    """Only a first word in small letters, so that pH stays."""
-    return text[0].upper() + text[1:] if text.split()[0].islower() else text
-
-
-def axis_of(variable: xr.DataArray) -> Axis:
-    return Axis(long_name_of(variable), units_of(variable))
-
-
-def describing_inputs(variables: Mapping[str, Attrs], as_anomalies: bool) -> dict[str, str]:
-    """The attributes in which a result keeps the long names and quantities of its input's variables, as JSON."""
-    first = dict(list(variables.items())[:_MOST_DESCRIBED])
-    long_names = {name: long_name_of(attrs, name) for name, attrs in first.items()}
-    uses, names, keys = Counter(long_names.values()), {}, {}
-    for name, long_name in long_names.items():
-        quantity = quantity_of(first[name], name)
-        long_name = f"{long_name}, {name}" if uses[long_name] > 1 else long_name
-        if as_anomalies and not (quantity.is_direction or quantity.is_label):
-            long_name, quantity = f"{long_name}, anomaly", difference_of(quantity)
-        keys[name] = quantity.key
-        if long_name != name:
-            names[name] = long_name
-    return {LONG_NAMES: json.dumps(names), _QUANTITIES: json.dumps(keys)}
-
-
-def input_quantity(result: xr.Dataset, name: str, units: str = "") -> str:
-    """The key of the quantity of a variable that a result was made from. In an older result its name decides."""
-    return json.loads(result.attrs.get(_QUANTITIES, "{}")).get(name) or identify(name, {"units": units}).key
 
 
 def _is_direction(description: str, codes: list[str], units: str, values: np.ndarray | None) -> bool:
@@ -555,7 +379,17 @@ def _is_precipitation(description: str, codes: list[str], units: str) -> bool:
     return not units or bool(_WATER_UNITS.fullmatch(units) or _fits(QUANTITIES["precipitation"], units))
 
 
-def _words(text: str) -> str:
+def names_a_quantity(words: str) -> bool:
+    """Whether these `words_of` a name say what it is, and are no mere code."""
+    return bool(_described_by(words) or _PRECIPITATION_WORDS.search(words) or _DIRECTION_WORDS.search(words))
+
+
+def is_part_of_precipitation(words: str) -> bool:
+    return bool(_PART_OF_PRECIPITATION.search(words))
+
+
+def words_of(text: str) -> str:
+    """In lower case, with a space between words and 0 for each number, as the patterns take them."""
     text = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\d+", " 0 ", text))
     return " ".join(text.lower().split())
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from climgui.cf.quantities import is_of_waves, speed_of
+from climgui.cf.pairing import is_of_waves, speed_of
 from climgui.core.progress import Progress
 from climgui.data.lazy import Group, LazyVariable, ValueBlock
 from climgui.data.timeline import SelectedTimes

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from climgui.cf.calendars import format_times
-from climgui.cf.quantities import long_name_of
 from climgui.cf.time_axis import Frequency
+from climgui.cf.titles import long_name_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import latitude_text, listed, longitude_text
 from climgui.core.progress import Progress

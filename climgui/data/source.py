@@ -18,6 +18,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
 from climgui.core.result import Result
+from climgui.core.summaries import table_lines
 from climgui.data.blocks import SUMMARY_VALUES, ValueSummary, summarise
 from climgui.data.caching import FieldCache, build_series
 from climgui.data.cells import DIMS
@@ -266,9 +267,10 @@ class Source:
 
     def __repr__(self) -> str:
         facts, variables = self._outline()
-        widths = [max(len(row[column]) for row in variables) for column in range(len(variables[0]))]
         lines = [f"{label + ':':<11}{text}" for label, text in facts.items()]
-        rows = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in variables]
+        rows = table_lines(
+            dict(zip(("name", "units", "quantity", "long name"), zip(*variables, strict=True), strict=True))
+        )
         return "\n".join([f"<climgui.Source {self.name}>", *lines, *rows])
 
     def _repr_html_(self) -> str:

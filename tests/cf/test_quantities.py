@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from climgui.cf import quantities
-from climgui.cf.quantities import QUANTITIES, direction_convention, first_variable, identify, quantity_of, wind_pairs
+from climgui.cf import name_hints, quantities
+from climgui.cf.pairing import direction_convention, wind_pairs
+from climgui.cf.quantities import QUANTITIES, first_variable, identify, quantity_of
 from climgui.cf.units import parse_units
 from climgui.core.errors import ClimguiError
 from climgui.io.read_options import ReadOptions
@@ -146,9 +147,9 @@ def test_stated_quantities():
 
 def test_a_member_word_inside_another_word_counts_no_members():
     for stem in ("sensor", "density", "runoff_", "areal_", "maxsimple"):
-        assert not quantities.are_numbered_members([f"{stem}1", f"{stem}2"])
+        assert not name_hints.are_numbered_members([f"{stem}1", f"{stem}2"])
     for stem in ("ens", "Ensemble_", "tas_run", "realisation ", "scenario", "s"):
-        assert quantities.are_numbered_members([f"{stem}1", f"{stem}2"])
+        assert name_hints.are_numbered_members([f"{stem}1", f"{stem}2"])
 
 
 def test_a_period_in_days_is_no_wave_period():

@@ -7,8 +7,9 @@ import xarray as xr
 
 from climgui.cf.calendars import format_time, format_times
 from climgui.cf.field_conventions import centred_colours, colours_of, in_map_units
-from climgui.cf.quantities import input_quantity, quantity_of, units_of
+from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis
+from climgui.cf.titles import input_quantity
 from climgui.core.durations import DAY
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import Axis, Chart, Control, Focus, Grid, Lines, Map, Offer, Points, Rule, Table

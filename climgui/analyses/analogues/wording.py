@@ -20,6 +20,7 @@ from climgui.analyses.analogues.record import AnalogueRecord
 from climgui.analyses.analogues.scores import MEDIAN
 from climgui.analyses.analogues.views import error_columns, headline_leads, lead_name
 from climgui.core.formatting import listed, rounded, with_units
+from climgui.core.summaries import table_lines
 
 _ADJUSTMENTS = {
     "none": "Members were used as observed.",
@@ -139,15 +140,8 @@ def _tables(data: xr.Dataset) -> list[str]:
 
 
 def _table(title: str, heading: str, names: list[str], columns: Mapping[str, np.ndarray]) -> str:
-    cells = [
-        [heading, *names],
-        *([head, *(rounded(float(value), 3) for value in values)] for head, values in columns.items()),
-    ]
-    widths = [max(map(len, column)) for column in cells]
-    rows = [
-        f"  {row[0]:{widths[0]}}  " + "  ".join(map(str.rjust, row[1:], widths[1:])) for row in zip(*cells, strict=True)
-    ]
-    return "\n".join([title, *rows])
+    numbers = {head: [rounded(float(value), 3) for value in values] for head, values in columns.items()}
+    return "\n".join([title, *table_lines({heading: names} | numbers, right=numbers)])
 
 
 def forecast_methods(data: xr.Dataset, params: Mapping[str, Any]) -> str:

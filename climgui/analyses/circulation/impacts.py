@@ -12,8 +12,9 @@ from climgui.analyses.circulation.params import CirculationParams
 from climgui.analyses.circulation.years import Years, group_means, sums_by_year
 from climgui.cf.calendars import month_numbers, to_dates, to_time
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import long_name_of, quantity_of, units_of
+from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.time_axis import TimeAxis, align
+from climgui.cf.titles import long_name_of
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted

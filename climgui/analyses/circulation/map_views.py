@@ -10,7 +10,8 @@ from climgui.analyses.circulation.classifier import match_types
 from climgui.analyses.circulation.view_parts import SHARE, map_columns, map_title
 from climgui.cf.calendars import format_time
 from climgui.cf.field_conventions import centred_colours, in_map_units
-from climgui.cf.quantities import input_quantity, units_of
+from climgui.cf.quantities import units_of
+from climgui.cf.titles import input_quantity
 from climgui.core.views import Axis, Colours, Grid, Map
 
 _MOST_BESIDE_A_DAY = 3

@@ -16,8 +16,9 @@ from climgui.analyses.circulation.storing import padded
 from climgui.analyses.circulation.years import sums_by_year
 from climgui.cf.calendars import to_dates
 from climgui.cf.grids import cell_vectors, same_cells, space_dims
-from climgui.cf.quantities import long_name_of, quantity_of, units_of
+from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.seasons import day_keys, season_covered
+from climgui.cf.titles import long_name_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress

@@ -15,6 +15,7 @@ from climgui.cf.quantities import units_of
 from climgui.core.durations import DAY
 from climgui.core.formatting import counted, listed, with_units
 from climgui.core.provenance import Provenance
+from climgui.core.summaries import table_lines
 
 _STEADY = 60  # per cent of a type's days, under which it is not the same type when found again
 
@@ -28,9 +29,7 @@ def summary(data: xr.Dataset) -> str:
         of_types.insert(0, "The tests of noise, stability and held-out years are of the days that gave the types.")
     trust = "\n".join([*of_types, *_fit_lines(first), *_test_lines(first)])
     table = method_table(every)
-    columns = [[heading, *map(str, cells)] for heading, cells in table.columns.items()]
-    widths = [max(map(len, column)) for column in columns]
-    rows = [" " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
+    rows = table_lines(table.columns)
     cells = counted(int(data["area_weight"].count()), "cell")
     return "\n\n".join([answer, trust, "\n".join([f"{table.title}, on {cells}:", *rows])])
 

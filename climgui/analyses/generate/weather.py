@@ -9,7 +9,8 @@ import numpy as np
 from climgui.analyses.generate.cycles import SolarCeiling, Tide
 from climgui.analyses.generate.record import GeneratorRecord, RecordColumn
 from climgui.analyses.generate.season import GeneratedSeason
-from climgui.cf.quantities import QUANTITIES, wind_pairs
+from climgui.cf.pairing import wind_pairs
+from climgui.cf.quantities import QUANTITIES
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.calendars import format_times, is_leap_day, to_dates
-from climgui.cf.quantities import are_numbered_members, differ_only_in_numbers, quantity_of
+from climgui.cf.name_hints import are_numbered_members, differ_only_in_numbers
+from climgui.cf.quantities import quantity_of
 from climgui.cf.seasons import WHOLE_YEAR, Season, nearly_whole, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
 from climgui.cf.units import same_units

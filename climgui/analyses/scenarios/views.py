@@ -11,8 +11,9 @@ from climgui.analyses.scenarios.channels import site_mean
 from climgui.analyses.scenarios.error_views import error_offers
 from climgui.analyses.scenarios.score_views import index_offers
 from climgui.cf.calendars import to_dates
-from climgui.cf.quantities import input_quantity, is_direction, units_of
+from climgui.cf.quantities import is_direction, units_of
 from climgui.cf.time_axis import follows_on
+from climgui.cf.titles import input_quantity
 from climgui.core.durations import DAY, HOUR, MONTH_NAMES
 from climgui.core.timestamps import calendar_of
 from climgui.core.views import (

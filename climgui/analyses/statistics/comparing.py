@@ -13,7 +13,8 @@ from climgui.analyses.statistics.origins import record_of
 from climgui.analyses.statistics.reading import frequency_of
 from climgui.analyses.statistics.records import SiteRecord, attrs_of
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import direction_for, quantity_of
+from climgui.cf.pairing import direction_for
+from climgui.cf.quantities import quantity_of
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.progress import Progress

@@ -30,7 +30,8 @@ from climgui.analyses.statistics.variables import (
 from climgui.analyses.window_limits import WIND, check_conditions, formula_values, limits_in_words, variables_in
 from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import direction_convention, quantity_of, wind_pairs
+from climgui.cf.pairing import direction_convention, wind_pairs
+from climgui.cf.quantities import quantity_of
 from climgui.cf.seasons import SEASONS, WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units

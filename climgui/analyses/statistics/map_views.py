@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.statistics.showing import MONTHS_AND_YEAR
-from climgui.cf.quantities import input_quantity
+from climgui.cf.titles import input_quantity
 from climgui.core.views import Colours, Control, Focus, Map, Offer, Table
 from climgui.stats.significance import benjamini_hochberg
 from climgui.stats.trends import FALSE_DISCOVERIES

@@ -29,7 +29,8 @@ from climgui.analyses.window_limits import (
     variables_in,
 )
 from climgui.cf.calendars import month_numbers
-from climgui.cf.quantities import Attrs, first_variable, quantity_of, units_of, wind_pairs
+from climgui.cf.pairing import wind_pairs
+from climgui.cf.quantities import Attrs, first_variable, quantity_of, units_of
 from climgui.core.durations import DAY, HOUR, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import with_units

@@ -12,7 +12,8 @@ import numpy as np
 
 from climgui.analyses.statistics.params import StatisticsParams
 from climgui.cf.intervals import interval_of
-from climgui.cf.quantities import Attrs, Quantity, direction_for, first_variable, quantity_of, wind_pairs
+from climgui.cf.pairing import direction_for, wind_pairs
+from climgui.cf.quantities import Attrs, Quantity, first_variable, quantity_of
 from climgui.cf.units import amount_units, conversion
 from climgui.core.durations import format_duration, parse_duration
 from climgui.core.formatting import round_step

@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.cf import units
 from climgui.cf.intervals import Bounds, Interval
-from climgui.cf.quantities import is_called_accumulated, is_called_cumulative
+from climgui.cf.name_hints import is_called_accumulated, is_called_cumulative
 from climgui.cf.time_axis import follows_on, step_of
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from climgui.cf.grids import bearing_of_y
-from climgui.cf.quantities import wind_pairs
+from climgui.cf.pairing import wind_pairs
 from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.options import option

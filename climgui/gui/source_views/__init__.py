@@ -9,7 +9,7 @@ from typing import Any
 
 from climgui.cf.calendars import to_dates
 from climgui.cf.field_conventions import convention_for
-from climgui.cf.quantities import direction_for, wind_pairs
+from climgui.cf.pairing import direction_for, wind_pairs
 from climgui.cf.units import conversion
 from climgui.core.figure_style import style_key
 from climgui.core.progress import Progress

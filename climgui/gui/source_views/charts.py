@@ -14,10 +14,12 @@ from climgui.analyses.statistics.climate import sectors_of
 from climgui.analyses.statistics.variables import ValueClasses, is_calm
 from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.field_conventions import colours_of, convention_for
-from climgui.cf.quantities import axis_of, direction_convention, is_direction, long_name_of, quantity_of, units_of
+from climgui.cf.pairing import direction_convention
+from climgui.cf.quantities import is_direction, quantity_of, units_of
 from climgui.cf.reports import local_steps
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
+from climgui.cf.titles import axis_of, long_name_of
 from climgui.cf.units import conversion, same_units
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError

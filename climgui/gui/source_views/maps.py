@@ -11,9 +11,9 @@ import numpy as np
 from climgui.cf.calendars import format_time, format_times
 from climgui.cf.field_conventions import colours_of, convention_for
 from climgui.cf.grids import bearing_of_y
-from climgui.cf.quantities import long_name_of
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import TimeAxis
+from climgui.cf.titles import long_name_of
 from climgui.cf.units import conversion, same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import round_step

@@ -11,7 +11,7 @@ import cfgrib.messages
 import numpy as np
 
 from climgui.cf import calendars
-from climgui.cf.quantities import is_ecmwf_accumulation
+from climgui.cf.name_hints import is_ecmwf_accumulation
 from climgui.core.durations import DAY, HOUR
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from climgui.cf.intervals import Bounds, Interval, implied_interval, interval_attrs, is_rate, noted_interval
-from climgui.cf.quantities import is_ecmwf_accumulation
+from climgui.cf.name_hints import is_ecmwf_accumulation
 from climgui.cf.standard_names import time_methods
 from climgui.cf.time_axis import Frequency, TimeAxis
 from climgui.core.durations import DAY, HOUR

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from climgui.cf.calendars import NO_TIME
-from climgui.cf.quantities import is_ecmwf_accumulation
+from climgui.cf.name_hints import is_ecmwf_accumulation
 from climgui.cf.time_axis import Frequency, sorted_distinct, step_of
 from climgui.core.formatting import listed
 from climgui.core.machine import require_memory

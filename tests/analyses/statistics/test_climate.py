@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import climgui
-from climgui.cf.quantities import direction_for
+from climgui.cf.pairing import direction_for
 from tests.analyses.statistics.made_sites import sea, site, with_gaps
 
 
