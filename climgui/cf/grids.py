@@ -56,6 +56,12 @@ def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
     return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
 
 
+def positions_of(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The latitudes and longitudes, in degrees, at which (..., 3) vectors of any length point."""
+    x, y, z = np.moveaxis(vectors, -1, 0)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
 def cell_vectors(data: xr.Dataset | xr.DataArray) -> np.ndarray:
     """(cell, 3) every cell or site as a point on the unit sphere, in storage order."""
     sizes = {dim: data.sizes[dim] for dim in space_dims(data)}
@@ -64,8 +70,7 @@ def cell_vectors(data: xr.Dataset | xr.DataArray) -> np.ndarray:
 
 def mean_position(lat: np.ndarray, lon: np.ndarray, axis: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """The centre of several positions, right across the date line and the poles."""
-    x, y, z = np.moveaxis(unit_vectors(lat, lon).sum(axis), -1, 0)
-    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+    return positions_of(unit_vectors(lat, lon).sum(axis))
 
 
 def bearing_of_y(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:

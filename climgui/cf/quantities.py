@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from climgui.cf.units import conversion, measures, parse_units, same_units
+from climgui.cf.units import Conversion, conversion, measures, parse_units, same_units
 from climgui.core.errors import ClimguiError, did_you_mean
 
 if TYPE_CHECKING:
@@ -71,14 +71,21 @@ class Quantity:
         """Whether 0 is the same in all its units, so that signs and ratios are too. Not so for temperatures."""
         return self.family != "temperature"
 
+    def conversion(self, old: str, new: str, *, of_differences: bool = False) -> Conversion | None:
+        """`units.conversion` for values of this quantity. A difference takes no offset: 1 °C of it is 1 K.
+
+        `of_differences` says that the values are anomalies or differences of the quantity.
+        """
+        change = conversion(old, new)
+        return change._replace(offset=0.0) if change and (self.is_difference or of_differences) else change
+
     def bounds_in(self, units: str) -> tuple[float, float]:
         """`bounds` in other units. Where those are unknown, only a floor of 0 that holds in any units is kept."""
         low, high = self.bounds
-        change = conversion(self.units, units)
+        change = self.conversion(self.units, units)
         if change is None or change.step_power:
             return (0.0 if low >= 0 and not self.is_direction else -math.inf), math.inf
-        offset = 0.0 if self.is_difference else change.offset
-        return low * change.scale + offset, high * change.scale + offset
+        return low * change.scale + change.offset, high * change.scale + change.offset
 
 
 ICE_EDGE = 0.15  # of complete cover: where open water ends
