@@ -22,6 +22,7 @@ from climgui.data.merging import WITH, merged
 from climgui.data.selection import Selection
 from climgui.data.source import Source
 from climgui.io.formats.finding import expand_patterns
+from climgui.io.formats.netcdf import OPEN_FILES
 from climgui.io.read_options import ReadOptions
 from climgui.io.results import load_result, saved_analysis
 
@@ -36,8 +37,26 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     reading, chosen, given = share_out(options, name, ReadOptions, Selection, analysis.params)
     params, selection = _params_of(analysis, given), Selection(**chosen)
 
-    source = open_source(data, ReadOptions(**reading), progress.part(0, 0, "Opening"))
-    if name in all_analyses() and (saved := _saved_alone(source.files)):
+    with OPEN_FILES.kept():
+        opened = _checked_inputs(analysis, data, ReadOptions(**reading), selection, params, progress)
+    source, selection = opened.source, opened.selection
+    provenance = _stamp(analysis, opened, params)
+    numbers = analysis.computation().compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
+    if name in all_analyses():
+        infos = source.variables | source.derived
+        used = dict.fromkeys([*selection.var, *infos])  # these first, since only so many are kept
+        numbers.attrs |= describing_inputs(
+            {each: infos[each].attrs for each in used if each in infos}, selection.anomaly
+        )
+    progress.report(1)
+    return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
+
+
+def _checked_inputs(
+    analysis: Analysis[Any], data: Data, reading: ReadOptions, selection: Selection, params: Options, progress: Progress
+) -> Inputs:
+    source = open_source(data, reading, progress.part(0, 0, "Opening"))
+    if analysis.name in all_analyses() and (saved := _saved_alone(source.files)):
         raise no_series(source.name, saved)
     reading_progress = progress.part(0, _READING_SHARE, "Reading")
     roles = {
@@ -48,23 +67,13 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     source, selection = with_definitions(
         joined(analysis, source, selection, params, roles[WITH], reading_progress), selection
     )
-    computation = analysis.computation()
-    selection = computation.select(source, selection, params)
+    selection = analysis.computation().select(source, selection, params)
     opened = Inputs(source, selection, reading_progress, roles)
     analysis.check_inputs(opened, params)
     _warn_of_doubts(opened, "", progress.part(0, 0, "Checking"))
     for other in (each for given_under in roles.values() for each in given_under):
         _warn_of_doubts(other, f"{other.source.name}: ", progress.part(0, 0, "Checking"))
-    provenance = _stamp(analysis, opened, params)
-    numbers = computation.compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
-    if name in all_analyses():
-        infos = source.variables | source.derived
-        used = dict.fromkeys([*selection.var, *infos])  # these first, since only so many are kept
-        numbers.attrs |= describing_inputs(
-            {each: infos[each].attrs for each in used if each in infos}, selection.anomaly
-        )
-    progress.report(1)
-    return analysis.result_type()(numbers, provenance, (*source.notes, *progress.notes))
+    return opened
 
 
 def check(

@@ -56,7 +56,9 @@ class Conversion(NamedTuple):
         factor = self.scale * np.float_power(step_seconds, self.step_power)
         if self.month_power:
             factor = factor * np.float_power(month_seconds / MEAN_MONTH, self.month_power)
-        return values * np.asarray(factor, values.dtype) + values.dtype.type(self.offset)
+        scaled = values * np.asarray(factor, values.dtype)
+        scaled += values.dtype.type(self.offset)
+        return scaled
 
 
 # pint's name for a unit, then how files spell it, in lower case. A test holds each size equal to pint's.

@@ -69,7 +69,11 @@ def _is_in_degrees(term: Operand) -> bool:
 
 def _as_condition(test: Callable[..., Any]) -> Callable[..., np.ndarray]:
     def condition(*values: Any) -> np.ndarray:
-        return np.where(reduce(np.logical_or, map(np.isnan, values)), np.float32("nan"), test(*values))
+        holds = np.array(test(*values), np.float32)
+        for unknown in map(np.isnan, values):
+            if unknown.any():
+                np.copyto(holds, np.nan, where=unknown)
+        return holds
 
     return condition
 

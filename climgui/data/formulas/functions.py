@@ -63,7 +63,8 @@ def where(scope: Scope, condition: Operand, then: Operand, otherwise: Operand) -
     """One value where the condition holds, and another where it does not."""
 
     def choose(holds: Any, a: Any, b: Any) -> np.ndarray:
-        return np.where(np.isnan(holds), np.nan, np.where(holds, a, b))
+        chosen, unknown = np.where(holds != 0, a, b), np.isnan(holds)
+        return np.where(unknown, np.nan, chosen) if unknown.any() else chosen
 
     return combined(choose, [condition, then, otherwise], alike([then, otherwise]))
 

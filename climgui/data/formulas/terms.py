@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -17,6 +18,10 @@ from climgui.io.layout.fields import Block, ComputedField, Field
 from climgui.io.layout.grid import SpatialGrid
 
 FIRST = np.zeros(1, np.intp)
+
+
+# The block that a formula is working on and what it has read of it, so that a variable named twice is read once.
+_IN_HAND: ContextVar[tuple[Block | None, dict[Field, np.ndarray]]] = ContextVar("in_hand")
 
 
 class Unfit(ClimguiError):
@@ -41,6 +46,14 @@ class Operand:
     @classmethod
     def of_field(cls, source: Field) -> Operand:
         def read(block: Block) -> np.ndarray:
+            in_hand, known = _IN_HAND.get((None, {}))
+            if block is not in_hand:
+                return stored(block)
+            if source not in known:
+                known[source] = stored(block)
+            return known[source]
+
+        def stored(block: Block) -> np.ndarray:
             if len(source.members) < 2:
                 block = block._replace(members=FIRST)
             if len(source.levels) < 2:
@@ -70,6 +83,11 @@ class Operand:
 
     def changed(self, read: Callable[[Block], np.ndarray], attrs: Mapping[str, Any], **changes: Any) -> Operand:
         return replace(self, read=read, attrs=dict(attrs), constant=None, size=self.size + 1, **changes)
+
+
+def _read_once(term: Operand, block: Block) -> np.ndarray:
+    _IN_HAND.set((block, {}))
+    return term.read(block)
 
 
 def combined(
@@ -124,7 +142,7 @@ class Scope:
         def formula(block: Block, *inputs: Field) -> np.ndarray:
             values = np.empty(block.shape, dtype)
             with np.errstate(all="ignore"):
-                values[...] = term.read(block)
+                values[...] = copy_context().run(_read_once, term, block)
             values[np.isinf(values)] = np.nan
             return values
 

@@ -23,6 +23,7 @@ from climgui.io.layout.fields import Field
 
 # In SI units, the largest in which water falls: an inch, and for a rate anything below 1 mm/s.
 _WATER_DEPTH, _WATER_SPEED = 0.03, 1e-3
+_FIRST_LOOK = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,9 +164,11 @@ def unit_doubt(name: str, attrs: Mapping[str, Any], values: np.ndarray) -> tuple
     unit = units.parse_units(stated, everyday=True)
     if unit is None or unit.powers not in (units.TEMPERATURE, units.PRESSURE):
         return None
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if not (likely := likely_units(quantity_of(attrs, name), stated, low, high)):
-        return None
+    quantity, sample = quantity_of(attrs, name), values.flat[:: values.size // _FIRST_LOOK | 1]
+    for looked_at in (sample, values) if np.isfinite(sample).any() else (values,):  # a few values clear most variables
+        low, high = np.fmin.reduce(looked_at, axis=None), np.fmax.reduce(looked_at, axis=None)
+        if not (likely := likely_units(quantity, stated, low, high)):
+            return None
     return (
         f"{name} is labelled {stated}, but its values lie between {low:.4g} and {high:.4g}, as {likely} would.",
         f"Correct the label with --units '{name}={likely}'.",
