@@ -11,10 +11,11 @@ import xarray as xr
 from climgui.cf.pairing import wind_pairs
 from climgui.cf.quantities import ICE_EDGE, as_fraction, first_variable, quantity_of, units_of
 from climgui.cf.units import conversion, convert, same_units
-from climgui.core.formatting import units_suffix
+from climgui.core.errors import did_you_mean
+from climgui.core.formatting import listed, units_suffix
 from climgui.core.formulas import COMPARISONS, Formula, as_written, parse_formula
 from climgui.core.progress import Progress
-from climgui.data.formulas import evaluate
+from climgui.data.formulas import evaluate, vocabulary
 from climgui.data.thresholds import units_or_usual
 
 WIND = "wind"  # in a formula, the speed of u and v, unless a variable has that name
@@ -114,6 +115,16 @@ def _as_condition(values: xr.Variable, formula: Formula) -> xr.Variable:
     if ((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
         raise formula.refusal(formula.tree, _NO_CONDITION)
     return values.astype(np.float32, copy=False)
+
+
+def check_names(formula: Formula, variables: Mapping[Any, Any]) -> None:
+    """Refuse, before any value is read, a name that is none of these `variables` and no word of the formulas."""
+    words = {*variables, *vocabulary(), *([WIND] if wind_pairs(variables) else [])}
+    arguments = [part for node in formula.tree.walk() if node.kind in ("call", "keyword") for part in node.parts]
+    for node in formula.tree.walk():  # an argument may be a word, and is judged with its function
+        if node.kind == "name" and node.word not in words and node not in arguments:
+            advice = did_you_mean(node.word, list(variables)) or f" Choose from {listed(variables)}."
+            raise formula.refusal(node, f"there is no variable {node.word}.{advice}")
 
 
 def check_conditions(formula: Formula, variables: Mapping[Any, Any]) -> None:

@@ -155,7 +155,7 @@ def ramps_by_variable(params: GenerateParams) -> dict[str, tuple[int, int]]:
     for entry, (name, text) in zip(params.ramp, params.entries("ramp"), strict=True):
         years = re.fullmatch(r"(\d{1,6})\s*/\s*(\d{1,6})", text)
         if not years or int(years[1]) >= int(years[2]):
-            raise ClimguiError(f"ramp is {entry!r}, but needs a year and then a later one, such as 2025/2060.", "ramp")
+            raise ClimguiError(f"ramp is {entry!r}, but needs a year and then a later one.", "ramp")
         if int(years[1]) >= last_year:
             raise ClimguiError(
                 f"The ramp begins in {years[1]}, and the series run from {params.start_year} to {last_year}. Give a "
@@ -186,12 +186,13 @@ def changed_variables(params: GenerateParams, names: Collection[str]) -> set[str
     return changed
 
 
-def check_months(params: GenerateParams, names: Collection[str], generated: Collection[int]) -> None:
-    """Refuse a change of which no month, from 0, is among those that are `generated`."""
+def check_entries(params: GenerateParams, names: Collection[str], generated: Collection[int]) -> None:
+    """Refuse a change with wrong numbers or months, or with no month, from 0, among those that are `generated`."""
     for option in CHANGE_OPTIONS:
-        for entry, (subject, _) in zip(getattr(params, option), params.entries(option), strict=True):
+        for entry, (subject, numbers) in zip(getattr(params, option), params.entries(option), strict=True):
             try:
                 months = _months(subject if option in SPELL_OPTIONS else named_variable(subject, names)[2])
+                _numbers(numbers, len(months), option)
                 if not set(months.tolist()) & set(generated):
                     season = months_in_words(np.array(list(generated)))
                     raise ClimguiError(f"but the series lie only{season}. Change one of those months.")

@@ -14,7 +14,7 @@ import numpy as np
 import xarray as xr
 
 from climgui.analyses.generate import clusters
-from climgui.analyses.generate.changes import ClimateChanges, changed_variables, check_months
+from climgui.analyses.generate.changes import ClimateChanges, changed_variables, check_entries
 from climgui.analyses.generate.climate import TargetClimate
 from climgui.analyses.generate.delivered import change_checks, change_variables, delivered_changes
 from climgui.analyses.generate.delivery import AppliedChanges
@@ -30,7 +30,7 @@ from climgui.analyses.generate.trend import check_reach
 from climgui.analyses.generate.validation.comparison import ValidationBasis
 from climgui.analyses.generate.validation.dataset import held_out_checks, validate
 from climgui.analyses.generate.validation.windows import WeatherWindow
-from climgui.analyses.window_limits import limit_formula, variables_in
+from climgui.analyses.window_limits import check_conditions, check_names, limit_formula, variables_in
 from climgui.cf.calendars import to_dates
 from climgui.cf.seasons import Season
 from climgui.core.errors import ClimguiError
@@ -52,15 +52,17 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         selection = clusters.at_place_of(params.regimes, source, selection)
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
+    known = {name: info.attrs for name, info in (source.variables | source.derived).items()}
+    limits = [limit_formula(text, known) for text in params.window_limit]
+    for limit in limits:
+        check_names(limit, known)
+        check_conditions(limit, known)
     if selection.var:
-        limits = [limit_formula(text, source.variables) for text in params.window_limit]
-        limited = variables_in(limits, {name: info.attrs for name, info in source.variables.items()})
-        selection = selection.replace(var=tuple(dict.fromkeys([*selection.var, *limited])))
+        selection = selection.replace(var=tuple(dict.fromkeys([*selection.var, *variables_in(limits, known)])))
     names = selection.var or source.default_variables
     generated = [*names, *made_of(definitions(source, selection, names), names)]
     changed_variables(params, generated)
-    if selection.season:
-        check_months(params, generated, _months_of(Season.parse(selection.season)))
+    check_entries(params, generated, _months_of(Season.parse(selection.season)) if selection.season else range(12))
     if params.climate_of is not None and len(source.times):
         check_reach(params.climate_of, *to_dates(source.times[[0, -1]], source.calendar).year.tolist())
     is_narrowed = selection.changed().keys() & {*clusters.PLACE_OPTIONS, "coarsen"}
@@ -86,7 +88,7 @@ def compute(inputs: Inputs, params: GenerateParams, progress: Progress) -> xr.Da
     observed = _prepared(data, _asked_for(data, inputs.selection, params), params, progress)
     data = data.drop_vars(data.data_vars.keys() - {column.variable for column in observed.columns})
     season = season_of(observed)
-    check_months(params, list(map(str, data)), dict.fromkeys(season.month_of(np.arange(season.length)).tolist()))
+    check_entries(params, list(map(str, data)), dict.fromkeys(season.month_of(np.arange(season.length)).tolist()))
     changes, window = ClimateChanges.of(params, observed), WeatherWindow.of(observed, data, params, progress)
     climate = TargetClimate(inputs, data, observed, params, progress)
     changing = climate.changed_variables | changed_variables(params, list(map(str, data)))

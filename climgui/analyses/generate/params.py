@@ -175,7 +175,7 @@ class GenerateParams(Params):
         if self.regime is not None and self.regimes is None:
             raise ClimguiError(
                 f"regime is {self.regime}, but no clusters are given. "
-                "Give a result of regimes, scenarios or circulation as `regimes`.",
+                "Give a result of regimes, scenarios or circulation as --regimes.",
                 "regimes",
                 "regime",
             )

@@ -27,22 +27,27 @@ from climgui.analyses.statistics.variables import (
     described_variables,
     suited_variables,
 )
-from climgui.analyses.window_limits import WIND, check_conditions, formula_values, limits_in_words, variables_in
+from climgui.analyses.window_limits import (
+    check_conditions,
+    check_names,
+    formula_values,
+    limits_in_words,
+    variables_in,
+)
 from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.grids import space_dims
-from climgui.cf.pairing import direction_convention, wind_pairs
+from climgui.cf.pairing import direction_convention
 from climgui.cf.quantities import quantity_of
 from climgui.cf.seasons import SEASONS, WHOLE_YEAR, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.units import amount_units, product_units
 from climgui.core.durations import HOUR, MONTH_NAMES, parse_duration
-from climgui.core.errors import ClimguiError, did_you_mean
+from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.formulas import Formula
 from climgui.core.progress import Progress
 from climgui.core.timestamps import time_attrs
 from climgui.data.episodes import Episodes
-from climgui.data.formulas import vocabulary
 from climgui.data.inputs import Inputs
 from climgui.data.selection import Selection
 from climgui.data.source import Source
@@ -104,13 +109,8 @@ def _check_names(known: dict[str, Any], params: StatisticsParams) -> None:
     for _, name in params.entries("rose"):
         if not quantity_of(known[name], name).is_direction:
             raise ClimguiError(f"{name} is not a direction. Choose one that is, or state its quantity.", "rose")
-    words = {*known, *vocabulary(), *([WIND] if wind_pairs(known) else [])}
     for formula in params.formulas:
-        arguments = [part for node in formula.tree.walk() if node.kind in ("call", "keyword") for part in node.parts]
-        for node in formula.tree.walk():  # an argument may be a word, and is judged with its function
-            if node.kind == "name" and node.word not in words and node not in arguments:
-                advice = did_you_mean(node.word, list(known)) or f" Choose from {listed(known)}."
-                raise formula.refusal(node, f"there is no variable {node.word}.{advice}")
+        check_names(formula, known)
         check_conditions(formula, known)
 
 
