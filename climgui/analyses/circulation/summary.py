@@ -89,7 +89,7 @@ def _noise_lines(data: xr.Dataset) -> Iterator[str]:
         f"k-means explains {float(own['tested_variance']):.1f}%, and {noise.min():.1f} to {noise.max():.1f}% in noise"
     )
     if own["beats_noise"]:
-        yield f"The days cluster more than red noise of the same spectrum: {figures}."
+        yield f"The days cluster more than red noise of the same spectrum, by regimes or by skew: {figures}."
     elif own["tested_variance"] > noise.max():
         yield f"The days cluster only a little more than red noise, which is no evidence of regimes: {figures}."
     else:

@@ -68,7 +68,7 @@ _LAYOUT = {
     "window_hours": ("", "h", "length of a weather window, in whole steps"),
     "window_steps": ("", "1", "values in a row that make a weather window"),
     "window_share": ("month", "%", "share of times at which a weather window starts"),
-    "waiting_time": ("month quantile", "h", "waiting time for a weather window"),
+    "waiting_time": ("month quantile", "h", "waiting time for a weather window, of the waits that end"),
     "censored_waiting_time": ("month quantile", "h", "waiting time, allowing for the waits that are cut short"),
     "waits_cut_short": ("month", "%", "share of the waits that run into a gap or the end"),
     "limit_share": ("limit length month", "%", "share of times at which a window of this limit and length starts"),
