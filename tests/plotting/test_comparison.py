@@ -52,8 +52,17 @@ def test_curves_are_subtracted_only_where_both_have_values():
     np.testing.assert_array_equal(dated.marks[-1].y, [1, np.nan, 5])
 
 
-def test_directions_differ_by_the_shorter_way():
-    assert difference(curve([0], [350], "degree"), curve([0], [10], "degree"), NAMES).marks[-1].y == [20]
+@pytest.mark.parametrize("units", ["degree", "°", "Degrees", "degT", "deg true", "Degree true"])
+def test_directions_differ_by_the_shorter_way(units):
+    assert difference(curve([0], [350], units), curve([0], [10], "degree"), NAMES).marks[-1].y == [20]
+    tables = (Table("T", {"Month": ["Jan"], f"Mean ({units})": [value]}) for value in (350, 10))
+    assert difference(*tables, NAMES).columns[f"Mean ({units})"] == [20]
+    between = difference(curve([0, 1, 2], [0] * 3, units), curve([0, 2], [350, 10], units), NAMES)
+    np.testing.assert_array_equal(between.marks[-1].y, [-10, np.nan, 10])
+
+
+def test_degrees_of_temperature_are_no_directions():
+    assert difference(curve([0], [350], "degC"), curve([0], [10], "°C"), NAMES).marks[-1].y == [-340]
 
 
 def test_bars_are_matched_by_category():

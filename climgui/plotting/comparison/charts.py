@@ -19,11 +19,11 @@ from climgui.core.views import (
     Rule,
 )
 from climgui.plotting.comparison.matching import (
-    DEGREES,
     Incomparable,
     Pairing,
     check_units,
     difference_label,
+    in_degrees,
     keyed,
     less,
     without_figures,
@@ -170,7 +170,7 @@ def _mark_difference(one: Any, two: Any, axis: Axis, units: str) -> Any:
         order, scale = np.argsort(other, kind="stable"), np.log if axis.log else np.asarray
         with np.errstate(divide="ignore", invalid="ignore"):
             values = np.interp(scale(x), scale(other[order]), np.asarray(two.y, float)[order], np.nan, np.nan)
-        if axis.calendar or len(axis.categories) or units in DEGREES:
+        if axis.calendar or len(axis.categories) or in_degrees(units):
             values[~np.isin(x, other)] = np.nan
         change = less(values, one.y, units)
     plain: dict[str, Any] = {"texts": (), "spans": None} if isinstance(one, Points) else {}

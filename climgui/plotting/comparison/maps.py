@@ -13,6 +13,7 @@ from climgui.core.views import (
 from climgui.plotting.comparison.matching import (
     Incomparable,
 )
+from climgui.stats.circular import angle_between
 
 
 def takes_contours(first: Map, second: Map) -> bool:
@@ -29,7 +30,7 @@ def on_shared_cells(first: Map, second: Map) -> tuple[Map, Map]:
         return first, second
     if all(np.ndim(each.values) == 2 and np.ndim(each.lat) == 1 for each in (first, second)):
         rows = np.nonzero(np.abs(first.lat[:, None] - second.lat) < 1e-4)
-        columns = np.nonzero(np.abs((first.lon[:, None] - second.lon + 180) % 360 - 180) < 1e-4)
+        columns = np.nonzero(angle_between(first.lon[:, None], second.lon) < 1e-4)
         if len(rows[0]) > 1 and len(columns[0]) > 1:
             one, two = (
                 replace(view, lat=view.lat[row], lon=view.lon[column], values=view.values[np.ix_(row, column)])

@@ -10,17 +10,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from climgui.cf.units import parse_units, same_units
 from climgui.core.errors import ClimguiError
-from climgui.core.formatting import listed, typeset_units
+from climgui.core.formatting import listed
 from climgui.core.views import (
     Axis,
     Colours,
     View,
 )
+from climgui.stats.circular import circular_difference
 
 Names = tuple[str, str]  # of the two results, in a few letters
 T = TypeVar("T")
-DEGREES = ("degree", "degrees", "deg", "°", "degree_true", "degrees_true")
 
 
 class Incomparable(ClimguiError):
@@ -61,17 +62,22 @@ def difference_label(label: str) -> str:
 
 
 def check_units(one: Axis | Colours, two: Axis | Colours) -> None:
-    if typeset_units(one.units) != typeset_units(two.units):
+    if not same_units(one.units, two.units):
         raise Incomparable(
             f"One result is in {one.units or 'no stated units'} and the other in {two.units or 'no stated units'}. "
             "Convert one of them, and run it again."
         )
 
 
+def in_degrees(units: str) -> bool:
+    """However they are spelt. Any words in a heading's brackets come here, so pint is not built for them."""
+    return parse_units(units, everyday=True) is not None and same_units(units, "degree")
+
+
 def less(second: Any, first: Any, units: str) -> np.ndarray:
     """Directions differ by the shorter way round."""
-    change = np.asarray(second, float) - np.asarray(first, float)
-    return (change + 180) % 360 - 180 if units in DEGREES else change
+    after, before = np.asarray(second, float), np.asarray(first, float)
+    return circular_difference(after, before) if in_degrees(units) else after - before
 
 
 def keyed(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, T]:
