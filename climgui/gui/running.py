@@ -75,10 +75,10 @@ class RunCommands:
         earlier, name = entry.result, f"result {entry.number}"
 
         def work(progress: Progress) -> OpenResult:
-            from climgui.api.repeat import rerun
+            from climgui.api.repeat import has_numbers_of, rerun
 
             made = open_result(rerun(earlier, progress), entry.title)
-            found = "are identical to" if made.result.data.equals(earlier.data) else "differ from"
+            found = "are identical to" if has_numbers_of(made.result, earlier) else "differ from"
             made.verdict = f"A rerun: its numbers {found} those of {name}."
             return made
 

@@ -2,6 +2,7 @@
 
 import shlex
 import threading
+from dataclasses import replace
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
@@ -264,3 +265,15 @@ def test_many_results_and_the_data_stay_in_sight(with_result):
     user.choose(tabs.list_button, "4: Weather, shift temperature 2")
     user.click(tabs.tabButton(4, tabs.ButtonPosition.RightSide))
     assert 4 not in [entry.number for entry in user.workspace.results]
+
+
+def test_a_rerun_may_add_variables_but_may_not_change_a_number(with_result):
+    user, first = with_result, with_result.workspace.result
+    data = first.result.data
+    name = next(name for name in data.data_vars if data[name].dtype.kind == "f" and data[name].notnull().any())
+    for earlier, verdict in ((data.drop_vars(name), "are identical"), (data.assign({name: data[name] + 1}), "differ")):
+        first.result = replace(first.result, data=earlier)
+        user.workspace.choose_result(first)
+        user.menu("Result", "Rerun")
+        user.settle()
+        assert verdict in user.workspace.results[-1].verdict
