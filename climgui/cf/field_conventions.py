@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.cf.quantities import QUANTITIES, Attrs, quantity_of, units_of
 from climgui.cf.titles import long_name_of
-from climgui.cf.units import conversion, same_units
+from climgui.cf.units import Conversion, same_units
 from climgui.core.views import Colours
 
 if TYPE_CHECKING:
@@ -59,15 +59,28 @@ def convention_for(quantity: str) -> FieldConvention:
     return _CONVENTIONS.get(quantity) or _CONVENTIONS.get(family) or FieldConvention()
 
 
-def in_map_units(variable: xr.DataArray, quantity: str) -> tuple[np.ndarray, str]:
-    """Values and units for contours, scores and words, such as hPa. `quantity` is a key of `QUANTITIES`.
+def shown_conversion(quantity: str, units: str, is_difference: bool, asked: str = "") -> tuple[Conversion | None, str]:
+    """How values in `units` are converted to be shown, and the units that they then have.
 
-    Only a change of scale is made, which is right for levels and for differences alike. So kelvins stay.
+    These are the `asked` ones, or else the usual ones of `quantity`, a key of `QUANTITIES`. `is_difference` marks
+    anomalies, errors and spreads, of which 1 K is 1 °C. Where nothing is or can be converted: `None` and `units`.
     """
-    values, units = variable.to_numpy(), units_of(variable)
-    shown = convention_for(quantity).units_for(units)
-    change = conversion(units, shown) if shown != units else None
-    return (change.apply(values), shown) if change and not (change.offset or change.step_power) else (values, units)
+    shown = asked or convention_for(quantity).units_for(units)
+    if shown == units:
+        return None, units
+    change = QUANTITIES.get(quantity, QUANTITIES["other"]).conversion(units, shown, of_differences=is_difference)
+    return (change, shown) if change and not change.step_power else (None, units)
+
+
+def in_shown_units(values: np.ndarray, quantity: str, units: str, is_difference: bool) -> tuple[np.ndarray, str]:
+    """Values and units for contours, scores and words, such as hPa and °C, by `shown_conversion`."""
+    change, shown = shown_conversion(quantity, units, is_difference)
+    return change.apply(values) if change else values, shown
+
+
+def in_map_units(variable: xr.DataArray, quantity: str, *, is_difference: bool) -> tuple[np.ndarray, str]:
+    """`in_shown_units` for a variable of a result."""
+    return in_shown_units(variable.to_numpy(), quantity, units_of(variable), is_difference)
 
 
 def centred_colours(label: str, units: str, values: np.ndarray, quantity: str = "") -> Colours:

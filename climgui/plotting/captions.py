@@ -7,6 +7,7 @@ import re
 from climgui.core.formatting import listed, quantity_title
 from climgui.core.provenance import InputRecord
 from climgui.core.result import Result
+from climgui.core.timestamps import period_in_words
 from climgui.core.views import Axis, Chart, Focus, Grid, HeatMap, Map, Offer, Rose, View
 from climgui.data.coverage import chosen_place
 from climgui.plotting.document import Caption
@@ -104,7 +105,8 @@ def place_of(record: InputRecord) -> str:
 def period_of(record: InputRecord) -> str:
     if record.result and record.result.is_synthetic:
         return ""  # its dates are no real ones
-    return record.period or str(record.selection.get("period") or "").replace("/", " to ")
+    chosen = record.selection.get("period")
+    return record.period or (period_in_words(str(chosen)) if chosen else "")
 
 
 def _origin(record: InputRecord) -> str:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from climgui.core.formatting import latitude_text, longitude_text, with_units
+from climgui.cf.grids import format_position
+from climgui.core.formatting import with_units
 from climgui.core.views import Axis, Map
 from climgui.plotting.axes import Ruler, Ticks
 from climgui.plotting.colours import LIGHT, ColourScale, rgba
@@ -241,7 +242,7 @@ class MapPlot(Plot):
             if cell >= 0:
                 text, cluster = self._scale.describe(self._values[cell]), self._scale.cluster_at(self._values[cell])
                 text = readout(text, self._arrows.describe(cell) if self._arrows else "")
-        where = f"{latitude_text(place[0])} {longitude_text(place[1])}"
+        where = format_position(*place)
         if self.cluster is not None:
             return Hit(readout(name, where, text), cluster=self.cluster)
         return Hit(readout(name, where, text), cluster=cluster, place=place)

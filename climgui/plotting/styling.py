@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from climgui.cf.field_conventions import convention_for
-from climgui.cf.quantities import QUANTITIES
-from climgui.cf.units import conversion, measures, usual_units
+from climgui.cf.field_conventions import convention_for, shown_conversion
+from climgui.cf.units import measures, usual_units
 from climgui.core.errors import ClimguiError
 from climgui.core.figure_style import FigureStyle
 from climgui.core.views import Axis, Chart, Colours, Grid, HeatMap, Map, Rose, Table, View
@@ -127,20 +126,15 @@ def _colours(colours: Colours, style: FigureStyle) -> Colours:
 def _in_shown_units(view: Map, asked: str | None) -> Map:
     """A diverging scale holds differences, of which 1 K is 1 °C."""
     colours = view.colours
-    if not colours.quantity:
+    if not colours.quantity or (colours.keeps_units and not asked):
         return view
-    units = asked or (
-        colours.units if colours.keeps_units else convention_for(colours.quantity).units_for(colours.units)
-    )
-    if units == colours.units:
-        return view
-    change = conversion(colours.units, units)
-    if change is None or change.step_power:
+    change, units = shown_conversion(colours.quantity, colours.units, colours.scale == "diverging", asked or "")
+    if asked and units != asked:
         fitting = ", ".join(usual_units(colours.units))
         advice = f"Choose from {fitting}." if fitting else "Leave the units out."
-        raise ClimguiError(f"A map in {colours.units or 'no units'} cannot be shown in {units}. {advice}", "units")
-    if colours.scale == "diverging" or QUANTITIES[colours.quantity].is_difference:
-        change = change._replace(offset=0)
+        raise ClimguiError(f"A map in {colours.units or 'no units'} cannot be shown in {asked}. {advice}", "units")
+    if not change:
+        return view
     if colours.label.lower() == "geopotential" and measures(units, "m"):
         colours = replace(colours, label=f"{colours.label} height")
     low, high = change.apply(np.array(colours.limits or (0, 0), float)).tolist()

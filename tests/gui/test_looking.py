@@ -91,6 +91,7 @@ def test_the_charts_of_a_point(user, weather):
 
     scatter = look(user, "series", "Scatter", against="tasmax")
     np.testing.assert_allclose([scatter.marks[0].x, scatter.marks[0].y], point[["tasmax", "t2m"]].T)
+    assert " at 51°N 2°E:" in scatter.title
     assert scatter.title.endswith(f"r = {point['t2m'].corr(point['tasmax']):.2f}")
 
     table = point["t2m"].groupby([DAYS.year, DAYS.strftime("%m-%d")]).mean().unstack()

@@ -58,18 +58,18 @@ def _field_quantity(data: xr.Dataset) -> str:
     return input_quantity(data, data.attrs["field"], units_of(data["like_map"]))
 
 
-def field_values(data: xr.Dataset, name: str) -> tuple[np.ndarray, str]:
+def field_values(data: xr.Dataset, name: str, is_difference: bool = False) -> tuple[np.ndarray, str]:
     """Of a variable that is in the field's units, with the units in which it is shown."""
-    return in_map_units(data[name], _field_quantity(data))
+    return in_map_units(data[name], _field_quantity(data), is_difference=is_difference)
 
 
 def weather_values(data: xr.Dataset, name: str) -> tuple[np.ndarray, str]:
     """The same for one that is in the composite's units."""
-    return in_map_units(data[name], quantity_of(data["composite"]).key)
+    return in_map_units(data[name], quantity_of(data["composite"]).key, is_difference=False)
 
 
 def readable_scores(data: xr.Dataset, name: str) -> tuple[np.ndarray, Axis]:
-    values, units = field_values(data, name)
+    values, units = field_values(data, name, is_difference=True)
     return values, Axis(data[name].attrs["long_name"], units)
 
 
@@ -211,7 +211,7 @@ def date_table(data: xr.Dataset, focus: Focus) -> Table:
 
 
 def error_chart(data: xr.Dataset) -> Chart:
-    (errors, units), days = field_values(data, "rmse"), data["lead_time"].to_numpy() / 24
+    (errors, units), days = field_values(data, "rmse", is_difference=True), data["lead_time"].to_numpy() / 24
     names = ("Mean after the analogues", "The day's own map", "The season's mean")
     marks = [
         Lines(days, curve, label=name, tone=tone) for tone, (name, curve) in enumerate(zip(names, errors, strict=True))

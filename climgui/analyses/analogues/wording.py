@@ -211,7 +211,7 @@ def _how_unusual(data: xr.Dataset) -> str:
 
 
 def _foretelling(data: xr.Dataset) -> list[str]:
-    (ours, _, usual), units = field_values(data, "rmse")
+    (ours, _, usual), units = field_values(data, "rmse", is_difference=True)
     errors = [with_units(each[0], units) for each in (ours, usual)]
     lines = [
         f"The analogues' mean map differs from the day's by {errors[0]}, and the season's mean map by {errors[1]}."

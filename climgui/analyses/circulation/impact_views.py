@@ -186,8 +186,8 @@ def run_bars(catalogue: Catalogue, differences: bool = False) -> Chart:
 def split_view(catalogue: Catalogue) -> Grid | Chart:
     data = catalogue.data
     quantity = _quantity(data["change_split"])
-    values, units = in_map_units(data["change_split"], quantity)
-    margins = in_map_units(data["change_split_margin"], quantity)[0]
+    values, units = in_map_units(data["change_split"], quantity, is_difference=True)
+    margins = in_map_units(data["change_split_margin"], quantity, is_difference=True)[0]
     parts = ["Total change", "From frequencies", "Within types"]
     title = f"Change in {data['change_split'].attrs['long_name']}, split by type"
     if values.ndim == 1 or "change_lat" not in data:

@@ -59,7 +59,7 @@ def day_maps(catalogue: Catalogue, time: int | None) -> Grid:
     date = format_time(catalogue.times[day], catalogue.calendar)
     types = [int(k) for k in np.argsort(-weights)[:_MOST_BESIDE_A_DAY] if weights[k]]
     zero = _physical(data, "model_zero")[0] if "model_zero" in data else _physical(data, "day_mean")[0][day]
-    own_isobars = field * _physical(data, "day_spread")[0][day] + zero
+    own_isobars = field * _physical(data, "day_spread", is_difference=True)[0][day] + zero
     maps = [_map(catalogue, "The day, smoothed", field, colours, own_isobars)]
     maps += [
         _map(catalogue, f"{catalogue.names[k]}: weight {weights[k]:.2f}", composites[k], colours, isobars[k], k)
@@ -87,8 +87,8 @@ def _quantity(data: xr.Dataset, field: str) -> str:
     return input_quantity(data, data.attrs[f"field{field}"], units_of(data[f"trial_composite_physical{field}"]))
 
 
-def _physical(data: xr.Dataset, name: str, field: str = "") -> tuple[np.ndarray, str]:
-    return in_map_units(data[f"{name}{field}"], _quantity(data, field))
+def _physical(data: xr.Dataset, name: str, field: str = "", is_difference: bool = False) -> tuple[np.ndarray, str]:
+    return in_map_units(data[f"{name}{field}"], _quantity(data, field), is_difference=is_difference)
 
 
 def _map(

@@ -13,14 +13,15 @@ import xarray as xr
 from climgui.analyses.statistics.climate import sectors_of
 from climgui.analyses.statistics.variables import ValueClasses, is_calm
 from climgui.cf.calendars import to_dates, to_time
-from climgui.cf.field_conventions import colours_of, convention_for
+from climgui.cf.field_conventions import colours_of, shown_conversion
+from climgui.cf.grids import format_position
 from climgui.cf.pairing import direction_convention
 from climgui.cf.quantities import is_direction, quantity_of, units_of
 from climgui.cf.reports import local_steps
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
 from climgui.cf.titles import axis_of, long_name_of
-from climgui.cf.units import conversion, same_units
+from climgui.cf.units import same_units
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, fixed, typeset_units
@@ -154,11 +155,9 @@ class SeriesCharts:
         own, info = units_of(series), (self._source.variables | self._source.derived).get(str(series.name))
         if info is None or any(same_units(own, asked) for _, asked in self._selection.entries("convert")):
             return series
-        units = convention_for(info.quantity.key).units_for(own)
-        if units == own or not (change := conversion(own, units)) or change.step_power:
+        change, units = shown_conversion(info.quantity.key, own, quantity_of(series).is_difference)
+        if not change:
             return series
-        if quantity_of(series).is_difference:
-            change = change._replace(offset=0)
         progress.note(f"Formulas and limits take {series.name} in {typeset_units(own)}.")
         return series.copy(data=change.apply(series.to_numpy())).assign_attrs(units=units)
 
@@ -168,8 +167,7 @@ class SeriesCharts:
         if "site" in series.coords and not series["site"].ndim:
             return f" at {series['site'].item()}"
         if "lat" in series.coords and not series["lat"].ndim:
-            lat, lon = float(series["lat"]), (float(series["lon"]) + 180) % 360 - 180
-            return f" at {abs(lat):.2f}°{'S' if lat < 0 else 'N'}, {abs(lon):.2f}°{'W' if lon < 0 else 'E'}"
+            return f" at {format_position(float(series['lat']), float(series['lon']))}"
         return ""
 
     def _by_year(self, progress: Progress) -> tuple[YearTable, str]:

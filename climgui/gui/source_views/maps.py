@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from climgui.cf.calendars import format_time, format_times
-from climgui.cf.field_conventions import colours_of, convention_for
+from climgui.cf.field_conventions import colours_of, convention_for, in_shown_units
 from climgui.cf.grids import bearing_of_y
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import TimeAxis
 from climgui.cf.titles import long_name_of
-from climgui.cf.units import conversion, same_units
+from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import round_step
 from climgui.core.progress import Progress
@@ -289,12 +289,7 @@ def _widened(colours: Colours, values: np.ndarray, is_water: bool) -> Colours:
 
 
 def _in_usual_units(field: PreparedField, values: np.ndarray, is_difference: bool) -> tuple[np.ndarray, str]:
-    units = convention_for(field.quantity.key).units_for(field.units)
-    if units == field.units or not (change := conversion(field.units, units)):
-        return values, field.units
-    if is_difference or field.is_anomaly or field.quantity.is_difference:
-        change = change._replace(offset=0)
-    return change.apply(values), units
+    return in_shown_units(values, field.quantity.key, field.units, is_difference or field.is_anomaly)
 
 
 def _contour_interval(field: PreparedField, values: np.ndarray, units: str, is_difference: bool) -> float:
