@@ -12,7 +12,6 @@ import numpy as np
 
 from climgui.cf.calendars import format_times
 from climgui.cf.time_axis import Frequency, nearest_step
-from climgui.cf.units import conversion
 from climgui.core.durations import DAY, parse_duration
 from climgui.core.progress import Progress
 from climgui.data.selection import Selection
@@ -124,7 +123,7 @@ class PreparedField:
             values = self._values_at(times[block], progress)
             if less:
                 other = less._values_at(times[block], progress)
-                change = conversion(less.units, self.units)
+                change = less.quantity.conversion(less.units, self.units, of_differences=less.is_anomaly)
                 values = values - (change.apply(other) if change else other)
             values = as_vectors(values) if self.is_direction else values
             known = np.isfinite(values)

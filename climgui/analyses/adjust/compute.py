@@ -13,9 +13,9 @@ from climgui.analyses.adjust.matching import Calibration, matched
 from climgui.analyses.adjust.params import AdjustParams
 from climgui.cf.grids import space_dims
 from climgui.cf.orders import ordered_pairs
-from climgui.cf.quantities import units_of
+from climgui.cf.quantities import quantity_of, units_of
 from climgui.cf.seasons import SEASONS
-from climgui.cf.units import Conversion, conversion
+from climgui.cf.units import Conversion
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
@@ -124,7 +124,7 @@ def _in_order(data: xr.Dataset, raw: xr.Dataset, adjusted: set[str], progress: P
 
 def _between(first: xr.DataArray, second: xr.DataArray) -> Conversion | None:
     """From the units of the first to those of the second. Two variables without any are in the same."""
-    return conversion(*(units_of(each) or "1" for each in (first, second)))
+    return quantity_of(first).conversion(*(units_of(each) or "1" for each in (first, second)))
 
 
 def _figures(

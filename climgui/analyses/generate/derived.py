@@ -10,7 +10,7 @@ import xarray as xr
 
 from climgui.analyses.generate.record import GeneratorRecord
 from climgui.analyses.generate.series import SyntheticSeries
-from climgui.cf.units import conversion, same_units
+from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed
 from climgui.core.formulas import Formula, parse_formula
@@ -202,7 +202,8 @@ class DerivedVariables:
         for written, own in (definition.ingredients or {name: name}).items():
             values, attrs = read(own), dict(data[own].attrs)
             now, before = (str(each.get("units", "")) for each in (attrs, known[own].attrs))
-            if not same_units(now, before) and (change := conversion(now, before)) and not change.step_power:
+            change = None if same_units(now, before) else known[own].quantity.conversion(now, before)
+            if change and not change.step_power:
                 values, attrs["units"] = change.apply(values), before
             dims = ("member", "time", "site")[: values.ndim + 1]
             given[written] = dims, values.reshape(members, len(times), *values.shape[1:]), attrs

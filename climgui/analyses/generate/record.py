@@ -79,7 +79,7 @@ class RecordColumn:
 
     def in_units_of(self, other: RecordColumn, values: np.ndarray) -> np.ndarray:
         """Values of this column in the units of one that measures the same. Where either has none, as they are."""
-        change = None if same_units(self.units, other.units) else conversion(self.units, other.units)
+        change = None if same_units(self.units, other.units) else self.quantity.conversion(self.units, other.units)
         return values if change is None else change.apply(values)
 
     @property

@@ -14,7 +14,7 @@ from climgui.analyses.regimes.model import RegimeModel, with_other_states
 from climgui.analyses.regimes.params import AUTO, Recipe, RegimeParams
 from climgui.analyses.regimes.record import RegimeRecord, fill_under_ice
 from climgui.analyses.regimes.regressions import Regressions, Scaling
-from climgui.cf.units import conversion, same_units
+from climgui.cf.units import same_units
 from climgui.core.durations import format_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
@@ -61,7 +61,7 @@ def _in_units(record: RegimeRecord, name: str, units: str, progress: Progress) -
     if not units:
         progress.note(f"{name} had no units in the saved regimes, and is taken to have been in {own}.")
         return values
-    change = conversion(own, units)
+    change = record.quantity(name).conversion(own, units)
     if change is None:
         found = f"is in {own}" if own else "has no units"
         raise ClimguiError(
@@ -69,8 +69,6 @@ def _in_units(record: RegimeRecord, name: str, units: str, progress: Progress) -
             f"State its true units, as in --units '{name}={units}'.",
             "units",
         )
-    if record.quantity(name).is_difference:
-        change = change._replace(offset=0)
     progress.note(f"{name} was converted from {own} to the saved regimes' {units}.")
     return apply_over_steps(change, values[..., None, None], record.axis)[..., 0, 0]
 

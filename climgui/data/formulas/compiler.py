@@ -97,10 +97,10 @@ def computed_field(formula: Formula, scope: Scope, name: str, units: str | None 
 
 def _in_stated_units(scope: Scope, term: Operand, units: str) -> Operand:
     """An outcome whose units are known is converted, since a new label alone would make its numbers wrong."""
-    change = conversion(term.units, units) if term.units else None
+    change = term.quantity.conversion(term.units, units) if term.units else None
     if not change or change.step_power or change.month_power or same_units(term.units, units):
         return term
-    if change.offset and not term.quantity.is_difference:  # as max(t - 18, 0), which may be either
+    if change.offset:  # as max(t - 18, 0), which may be either
         raise Unfit(
             f"the outcome is in {term.units}, but {units} is stated. For a temperature, write "
             f'convert(x, "{units}"). For a difference, state {term.units}.'

@@ -98,12 +98,12 @@ def _check_table(at: list[float], values: list[float]) -> None:
 @_offered
 def convert(scope: Scope, x: Operand, units: str) -> Operand:
     """x in other units, such as "degC"."""
-    change = conversion(x.units, units)
+    change = x.quantity.conversion(x.units, units)
     if change is None or change.month_power or (change.step_power and not x.quantity.other_units):
         raise Unfit(f"{x.units or 'a value with no stated units'} cannot be converted to {units}.")
-    offset, attrs = 0 if x.quantity.is_difference else change.offset, kind_of(x) | {"units": units}
+    attrs = kind_of(x) | {"units": units}
     if not change.step_power:
-        return combined(lambda values: values * change.scale + offset, [x], attrs)
+        return combined(lambda values: values * change.scale + change.offset, [x], attrs)
     per_step = [x, windows.seconds_covered(scope, x, interval_of(x.attrs))]
     attrs = {"units": units, "quantity": x.quantity.key}
     return combined(lambda values, seconds: values * change.scale * seconds**change.step_power, per_step, attrs)

@@ -120,7 +120,7 @@ def converted(
     name: str, values: np.ndarray, attrs: Mapping[str, Any], new: str, axis: TimeAxis, stated: Bounds | None = None
 ) -> np.ndarray:
     """`values` of (..., time, row, column) at the times of `axis`, in the `new` units. `stated` is `Field.bounds`."""
-    change, interval = units.conversion(attrs["units"], new), interval_of(attrs, name)
+    change, interval = quantity_of(attrs, name).conversion(attrs["units"], new), interval_of(attrs, name)
     if change is None:
         raise ClimguiError(f"{name} cannot be converted from {attrs['units']} to {new}. Leave it out.", "convert")
     if change.step_power and not (axis.step or interval.seconds or interval.varying):
@@ -132,8 +132,6 @@ def converted(
         )
     if doubt := unit_doubt(name, attrs, values):
         raise ClimguiError(" ".join(doubt), "units")
-    if quantity_of(attrs, name).is_difference:
-        change = change._replace(offset=0)
     if not change.step_power:
         return apply_over_steps(change, values, axis)
     # A variable that is reported on only some rows has a step of its own.

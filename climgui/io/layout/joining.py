@@ -9,6 +9,7 @@ import numpy as np
 
 from climgui.cf import calendars, units
 from climgui.cf.calendars import NO_TIME
+from climgui.cf.quantities import quantity_of
 from climgui.cf.time_axis import Frequency, TimeAxis, period_starts, sorted_distinct, times_in
 from climgui.core.durations import DAY
 from climgui.core.errors import ClimguiError
@@ -190,7 +191,7 @@ def _field(
             _positions(members, fragment.members),
             _positions(levels, own),
             None if fragment.space.grid.sites == grid.sites else _positions(grid.sites, fragment.space.grid.sites),
-            _to_units(fragment, attrs["units"], first, notes),
+            _to_units(fragment, with_units, notes),
             own_codes,
         )
         for fragment, own, own_codes in zip(fragments, own_levels, codes, strict=True)
@@ -234,11 +235,12 @@ def _positions(labels: tuple[Any, ...], own: tuple[Any, ...]) -> np.ndarray:
     return np.array([stored.get(label, -1) for label in labels])
 
 
-def _to_units(fragment: Fragment, wanted: str, first: Fragment, notes: list[str]) -> units.Conversion | None:
-    own = fragment.attrs["units"]
+def _to_units(fragment: Fragment, first: Fragment, notes: list[str]) -> units.Conversion | None:
+    """To those of the `first` fragment that states any. Either of the two may say that the values are differences."""
+    own, wanted = fragment.attrs["units"], first.attrs["units"]
     if own in ("", wanted):
         return None
-    change = units.conversion(own, wanted)
+    change = quantity_of(first.attrs).conversion(own, wanted, of_differences=quantity_of(fragment.attrs).is_difference)
     if change is None and (own.casefold() == wanted.casefold() or fragment.attrs["quantity"] == "direction"):
         return None
     if change is None or change.step_power:

@@ -161,3 +161,24 @@ def test_daily_forecasts_keep_their_leads_within_the_day(tmp_path):
 def test_one_file_an_hour_of_the_day_can_be_one_record(tmp_path):
     paths = [save(field([280 + at, 281 + at], time=[at, 1 + at]), tmp_path / f"{at}.nc") for at in (0, 0.5)]
     assert read(climgui.open(paths, files_are="record")).tas.values.tolist() == [280, 280.5, 281, 281.5]
+
+
+@pytest.mark.parametrize(
+    ("title", "other", "joined"),
+    [
+        ("temperature anomaly", "K", [1, 2, 9, 18]),
+        ("temperature anomaly", "degF", [1, 2, 5, 10]),
+        ("temperature", "degF", [1, 2, -115 / 9, -70 / 9]),
+    ],
+)
+def test_only_a_difference_is_joined_without_the_offset_of_its_units(tmp_path, title, other, joined):
+    (tmp_path / "a.csv").write_text(f"time,{title} (degC)\n2001-01-01,1\n2001-01-02,2\n")
+    (tmp_path / "b.csv").write_text(f"time,{title} ({other})\n2001-01-03,9\n2001-01-04,18\n")
+    assert_allclose(read(tmp_path)[title], joined)
+
+
+@pytest.mark.parametrize("long_names", [("temperature anomaly", ""), ("", "temperature anomaly")])
+def test_one_file_that_calls_its_values_anomalies_is_enough(tmp_path, long_names):
+    save(field([1, 2], units="degC", long_name=long_names[0]), tmp_path / "a.nc")
+    save(field([3, 4], time=[2, 3], long_name=long_names[1]), tmp_path / "b.nc")
+    assert_allclose(read(tmp_path).tas, [1, 2, 3, 4])
