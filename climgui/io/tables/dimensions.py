@@ -31,6 +31,7 @@ from climgui.io.tables.cells import (
 )
 from climgui.io.tables.layout import split_line
 from climgui.io.tables.table_data import TableData, TableVariable
+from climgui.stats.circular import as_degrees, as_vectors
 
 _SITE = re.compile(
     r"(station|site|location|buoy|gauge|estacion)s?|.*(station|site|location|buoy|gauge)s?(id|name|no|nr|number|code)|"
@@ -354,8 +355,8 @@ def _on_cells(
 def _means(values: np.ndarray, group: np.ndarray, is_direction: bool) -> np.ndarray:
     if not is_direction:
         return np.bincount(group, values) / np.bincount(group)
-    east, north = (np.bincount(group, part(np.radians(values))) for part in (np.sin, np.cos))
-    return np.degrees(np.arctan2(east, north)).round(9) % 360
+    vectors = as_vectors(values)
+    return as_degrees(np.bincount(group, vectors.real) + 1j * np.bincount(group, vectors.imag))
 
 
 def _report_repeats(

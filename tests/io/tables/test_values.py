@@ -161,3 +161,10 @@ def test_a_stated_quantity_decides_which_codes_are_missing(read):
     table = read(text, quantity="x=wave_height")
     assert (table.values, table.data.x.attrs["quantity"]) == ({"x": [1.5, None, 2.5]}, "wave_height")
     assert read(text.replace(",x", ",hs"), quantity="hs=other").values == {"hs": [1.5, 99, 2.5]}
+
+
+@pytest.mark.parametrize(("pair", "mean"), [((90, 270), None), ((350, 10), 0), ((10, 30), 20)])
+def test_repeated_directions_are_averaged_as_vectors_and_opposite_ones_have_no_mean(read, pair, mean):
+    rows = [(1, pair[0]), (1, pair[1]), *((day, 100) for day in range(2, 20))]
+    text = "time,wind direction (degrees)\n" + "".join(f"2001-01-{day:02},{value}\n" for day, value in rows)
+    assert read(text).values["wind direction"][:2] == [mean, 100]
