@@ -31,19 +31,22 @@ _BLOCK_BYTES = 4 << 20
 _SEALED = 10**9  # unpacked files get this time, so that any later change to one shows
 _COUNT = ".count"  # the file that says how many were unpacked
 _HDF5 = b"\x89HDF\r\n\x1a\n"
-_FOREIGN = {
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"II*\0": "a TIFF image",
-    b"MM\0*": "a TIFF image",
-    b"\x0e\x03\x13\x01": "an HDF4 file",
-    b"BUFR": "a BUFR file",
-    b"7z\xbc\xaf": "a 7z archive",
-    b"Rar!": "a RAR archive",
-    b"<!doctype html": "a web page, as a failed download leaves",
-    b"<html": "a web page, as a failed download leaves",
+_FOREIGN = {  # by how they start
+    "a PDF document": rb"%PDF",
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8",
+    "a TIFF image": rb"II\*\0|MM\0\*",
+    "an HDF4 file": rb"\x0e\x03\x13\x01",
+    "a BUFR file": rb"\s*BUFR",
+    "a 7z archive": rb"7z\xbc\xaf",
+    "a RAR archive": rb"Rar!",
+    "a tar archive": rb"(?s).{257}ustar",
+    "an old or password-protected Office file": rb"\xd0\xcf\x11\xe0",
+    "a web page, as a failed download leaves": rb"(?i)\s*<(!doctype|html)",
+    "a Git LFS pointer to the data": rb"version https://git-lfs",
+    "XML": rb"\s*<\?xml",
+    "JSON": rb'\s*(\[\s*)?\{\s*"',
 }
+_NOTES = ("XML", "JSON")  # which may describe the files beside them
 _GRID_SUFFIXES = re.compile(r"\.(nc\d?|cdf|netcdf|h5|gri?b\d?)")
 _DATA_SUFFIXES = re.compile(_GRID_SUFFIXES.pattern + r"|\.(csv|tsv|txt|dat|asc|tab|xlsx|zip|gz|bz2)")
 _README = re.compile(r"readme|licen[cs]e|citation|manifest", re.I)
@@ -92,7 +95,7 @@ def files_in(folder: Path) -> list[Path]:
     files = [path for path in entries if _is_data(path)]
     if not files:
         return [file for path in entries if path.is_dir() and not path.is_symlink() for file in files_in(path)]
-    grids = [path for path in files if format_of(path) != "table"]
+    grids = [path for path in files if format_of(path, may_be_note=True) != "table"]
     return grids or [path for path in files if not _ABOUT_THE_DATA.search(path.name)] or files
 
 
@@ -108,7 +111,8 @@ def is_zarr(path: Path) -> bool:
     return any((path / marker).is_file() for marker in ("zarr.json", ".zgroup", ".zmetadata"))
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path, may_be_note: bool = False) -> Format:
+    """A file of any other format is refused. With `may_be_note`, XML and JSON pass for tables, which are text too."""
     if path.is_dir():
         return "zarr"
     with reading_errors(path):
@@ -121,10 +125,8 @@ def format_of(path: Path) -> Format:
         return "packed"
     if grid := _grid_format(head):
         return grid
-    opening = head.lstrip().lower()
-    foreign = next((kind for start, kind in _FOREIGN.items() if opening.startswith(start.lower())), None)
-    foreign = "a tar archive" if head[257:262] == b"ustar" else foreign
-    if foreign or _GRID_SUFFIXES.fullmatch(path.suffix.lower()):
+    foreign = next((kind for kind, start in _FOREIGN.items() if re.match(start, head)), None)
+    if (foreign and not (may_be_note and foreign in _NOTES)) or _GRID_SUFFIXES.fullmatch(path.suffix.lower()):
         found = foreign or "neither NetCDF nor GRIB, in spite of its name"
         raise ClimguiError(f"{path.name} is {found}. Give a NetCDF, GRIB, Zarr, zip or table file.")
     return "table"
@@ -165,7 +167,10 @@ def unpacked_files(path: Path, progress: Progress) -> dict[Path, Path]:
             "Free some space, or set CLIMGUI_CACHE to another folder."
         ) from None
     cache.mark_used(folder)
-    if not (files := [content] if is_zarr(content) else files_in(content)):
+    files = [content] if is_zarr(content) else files_in(content)
+    if not files and format_of(path) == "packed":  # which holds one file, whatever its name
+        files = [content / path.stem]
+    if not files:
         raise ClimguiError(f"{path.name} holds no NetCDF, GRIB, Zarr or table files. Choose another file.")
     return {file: file.relative_to(content) for file in files}
 

@@ -1,14 +1,13 @@
 """A text file as UTF-8 text, with each line ending in LF."""
 
 import codecs
-import gzip
 import io
 import itertools
+import math
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import charset_normalizer
 
@@ -20,15 +19,6 @@ from climgui.io.tables.cells import Findings
 _BLOCK = 1 << 17
 _MEMORY_PER_BYTE = 6
 _WESTERN = "cp1252"
-_FOREIGN = {
-    rb"%PDF": "a PDF document",
-    rb"\x89PNG|\xff\xd8\xff|GIF8": "an image",
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
-    rb"(?i)\s*<(!doctype|html)": "a web page, perhaps from a failed download",
-    rb"\s*<\?xml": "XML",
-    rb'\s*(\[\s*)?\{\s*"': "JSON",
-    rb"version https://git-lfs": "a Git LFS pointer to the data",
-}
 
 
 def require_room(size: int) -> None:
@@ -51,24 +41,12 @@ def load_text(path: Path, reading: ReadOptions, findings: Findings, limit: int |
 
 
 def _stored_bytes(path: Path, findings: Findings, limit: int | None) -> bytes:
-    is_packed = path.suffix.lower() == ".gz"
     if limit is None:
         require_room(path.stat().st_size)
-        if not is_packed:
-            return path.read_bytes()
-    opener: Any = gzip.open if is_packed else open
-    blocks: list[bytes] = []
-    try:
-        with opener(path, "rb") as file:
-            for block in _blocks(file):
-                if limit is not None and len(blocks) * _BLOCK >= limit:
-                    findings.partial = True
-                    break
-                blocks.append(block)
-                if len(blocks) % 256 == 0:  # a compressed file shows its size only now
-                    require_room(file.tell())
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise ClimguiError("the compressed file is damaged or cut short. Download it again.") from None
+        return path.read_bytes()
+    with path.open("rb") as file:
+        blocks = list(itertools.islice(_blocks(file), math.ceil(limit / _BLOCK)))
+        findings.partial = bool(file.read(1))
     return b"".join(blocks)
 
 
@@ -96,9 +74,6 @@ def _recoded(stored: bytes, encoding: str) -> bytes:
 
 def _encoding_of(stored: bytes, findings: Findings) -> str:
     start = next(_blocks(io.BytesIO(stored)), b"")
-    for signature, kind in _FOREIGN.items():
-        if re.match(signature, start):
-            raise ClimguiError(f"it is {kind}, not a table. Give CSV, text, .xlsx, NetCDF, GRIB or Zarr.")
     sample = next((block for block in _blocks(io.BytesIO(stored)) if not block.isascii()), start)
     # A table is no prose, so how well it reads says little: by that alone, °C is a Chinese character. The library
     # does not even try the others unless such bytes are rare, hence the spaces.

@@ -151,6 +151,50 @@ def test_an_empty_or_foreign_file_is_named(tmp_path, content, message):
         climgui.open(tmp_path / "era5.nc")
 
 
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (b"%PDF-1.7\n1 0 obj", "a PDF"),
+        (b"GIF89a", "an image"),
+        (b"\n <!DOCTYPE html><html>404</html>", "a web page"),
+        (b'[ {"time": [1, 2]}]', "JSON"),
+        (b'<?xml version="1.0"?>', "XML"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), "an old or password-protected Office file"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "a Git LFS pointer"),
+        (b"a.csv\n".ljust(257, b"\0") + b"ustar", "a tar archive"),
+    ],
+)
+def test_a_foreign_file_under_a_tables_name_is_named(tmp_path, content, kind):
+    (tmp_path / "bad.csv").write_bytes(content)
+    with pytest.raises(ClimguiError, match=rf"^bad\.csv is {kind}"):
+        climgui.open(tmp_path / "bad.csv")
+
+
+def test_json_beside_grids_is_a_note_and_a_failed_download_is_not(tmp_path):
+    save(field([280, 281]), tmp_path / "2000.nc")
+    (tmp_path / "request.txt").write_text('{"year": 2000}')
+    assert_array_equal(read(tmp_path).tas, [280, 281])
+    (tmp_path / "2001.nc").write_text('{"error": "not found"}')
+    with pytest.raises(ClimguiError, match=r"2001\.nc is JSON"):
+        climgui.open(tmp_path)
+
+
+TABLE = b"time,x\n2001-01-01,1\n2001-01-02,2\n"
+
+
+@pytest.mark.parametrize("name", ["table.csv.gz", "table.gz", "table.csv"])
+@pytest.mark.parametrize("content", [TABLE, gzip.compress(TABLE, mtime=0)], ids=["plain", "packed"])
+def test_a_table_is_packed_or_not_whatever_its_name(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert_array_equal(read(tmp_path / name)["x"], [1, 2])
+
+
+def test_a_packed_table_that_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "table.csv.gz").write_bytes(gzip.compress(TABLE)[:-9])
+    with pytest.raises(ClimguiError, match="truncated"):
+        climgui.open(tmp_path / "table.csv.gz")
+
+
 def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
     with pytest.raises(ClimguiError, match=r"absent\.nc does not exist"):
         climgui.open(tmp_path / "absent.nc")

@@ -1,5 +1,4 @@
 import datetime
-import gzip
 
 import openpyxl
 import pytest
@@ -56,10 +55,6 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_saved_another_way_gives_the_same(read, way):
     assert_clean(read(SAVED[way]))
-
-
-def test_gzip(read):
-    assert_clean(read(gzip.compress(CLEAN.encode()), "table.csv.gz"))
 
 
 @pytest.fixture
@@ -157,10 +152,6 @@ def test_corrections(read):
         (b"\n \n", "empty"),
         (bytes(range(256)) * 9, "binary"),
         (bytes(500), "binary"),
-        (b"%PDF-1.7\n1 0 obj", "PDF"),
-        (b"<!DOCTYPE html><html>404</html>", "web page"),
-        (b'{"time": [1, 2]}', "JSON"),
-        (b"\xd0\xcf\x11\xe0" + bytes(99), "Office"),
         ("Dear reader,\nthis is a letter.\n", "no rows"),
         (HEADER, "no rows"),
         (CLEAN + "2020-01-16,3", "cut short in line 5"),
@@ -175,11 +166,6 @@ def test_corrections(read):
 def test_bad_files_get_their_name_and_the_cause(read, content, cause):
     with pytest.raises(ClimguiError, match=rf"^bad\.csv: .*{cause}"):
         read(content, "bad.csv")
-
-
-def test_a_truncated_gzip(read):
-    with pytest.raises(ClimguiError, match="cut short"):
-        read(gzip.compress(CLEAN.encode())[:-9], "table.csv.gz")
 
 
 @pytest.mark.parametrize(
