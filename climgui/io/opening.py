@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from climgui.cf.calendars import NO_TIME
+from climgui.cf.quality import LOW_CODES, ROUND_CODE, is_never_so_low
 from climgui.cf.quantities import identify, quantity_of
-from climgui.cf.units import SPEED, TEMPERATURE, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import listed, no_such_variable
 from climgui.core.progress import Progress
@@ -43,8 +43,6 @@ _BATCH_FILES = 500
 _TEXT_SUFFIXES = (".csv", ".txt", ".dat")
 _MOST_NOTES = 30
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-_UNDECLARED_CODES = (-999, -999.9, -1000, -9999, -9999.9, -99999)
-_NEVER_SO_LOW = ("direction", "precipitation", "label")
 
 
 @dataclass(frozen=True)
@@ -338,7 +336,6 @@ def _quantity(fragments: list[Fragment], has_new_units: bool) -> str:
 
 def _missing_codes(fragment: Fragment, reading: ReadOptions) -> tuple[float, ...]:
     """Those given, and those that no temperature, speed, direction, precipitation or label can have."""
-    unit = parse_units(fragment.attrs["units"], everyday=True)
-    is_bounded = fragment.attrs["quantity"] in _NEVER_SO_LOW or (unit and unit.powers in (TEMPERATURE, SPEED))
-    guessed = _UNDECLARED_CODES if is_bounded and reading.guess_missing else ()
+    is_bounded = is_never_so_low(fragment.attrs["quantity"], fragment.attrs["units"])
+    guessed = (*LOW_CODES, ROUND_CODE) if is_bounded and reading.guess_missing else ()
     return (*guessed, *reading.missing_numbers(fragment.name))

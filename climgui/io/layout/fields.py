@@ -88,10 +88,19 @@ class Fragment:
         values = self.stored.unpack(raw, exact_zero=is_precipitation)
         if self.screen:
             values[self.screen.rejects(self.stored.unsigned(raw), raw_of)] = np.nan
-        # Codes are extremes, so most blocks need no search.
-        if self.codes and (max(self.codes) > 0 or np.fmin.reduce(values, None) <= max(self.codes) + 1):
-            values[np.isin(values, np.array(self.codes, values.dtype))] = np.nan
+        if self.codes:
+            _blank_codes(values, np.array(self.codes, values.dtype))
         return values
+
+
+def _blank_codes(values: np.ndarray, codes: np.ndarray) -> None:
+    """Codes are extremes, so most blocks need no search. In the others the lowest value is mostly the only code."""
+    lowest = np.fmin.reduce(values, None, initial=np.inf)
+    if lowest in codes:
+        values[values == lowest] = np.nan
+        lowest = np.fmin.reduce(values, None, initial=np.inf)
+    if (left := codes[codes >= lowest]).size:
+        values[np.isin(values, left)] = np.nan
 
 
 def _gather(variable: StoredVariable, wanted: list[np.ndarray]) -> np.ndarray:

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-import cftime
 import numpy as np
 
 from climgui.cf import calendars
 from climgui.cf.calendars import NO_TIME
 from climgui.cf.time_axis import step_of
+from climgui.cf.time_units import SINCE, decode_offsets
 from climgui.core.durations import DAY, HOUR, MINUTE, parse_duration
 from climgui.core.errors import ClimguiError
 from climgui.core.timestamps import GREGORIAN
@@ -16,9 +16,6 @@ from climgui.io.formats.stored import STEP_RANGES, StoredFile, StoredVariable
 from climgui.io.read_options import ReadOptions
 
 _NAMES = ("valid_time", "time", "times", "time_centered", "time_counter", "t", "date", "datetime", "xtime", "year")
-_PER_SECOND = {"milli": 10**3, "ms": 10**3, "micro": 10**6, "us": 10**6, "nano": 10**9, "ns": 10**9}
-_SINCE = re.compile(r"\s*(\w+)\s+since\s+(.+?)\s*", re.I)
-_FURTHEST = 1e6 * 366 * DAY  # a time further from its reference is no date
 _USUAL_UNITS = ("hours since 1-1-1", "hours since 1800-01-01", "hours since 1900-01-01")
 _LIVING_MEMORY = 60 * 365 * DAY  # either side of 1970
 _GREGORIAN_START = int(calendars.to_time(1582, 10, 15, 0, GREGORIAN))
@@ -37,7 +34,7 @@ class StoredTimes:
 
 
 def states_times(variable: StoredVariable) -> bool:
-    return bool(_SINCE.fullmatch(variable.text("units")))
+    return bool(SINCE.fullmatch(variable.text("units")))
 
 
 def find_time_axis(file: StoredFile, reading: ReadOptions) -> StoredTimes:
@@ -108,7 +105,7 @@ def _decode(file: StoredFile, variable: StoredVariable, units: str, reading: Rea
     bounds = None
     if variable.is_text:
         times = _from_text(variable.labels(), calendar)
-    elif _SINCE.fullmatch(units):
+    elif SINCE.fullmatch(units):
         times = _from_offsets(variable, units, calendar)
         if times is not None and len(dims) <= 1:
             bounds = _bounds(file, variable, units, calendar)
@@ -151,66 +148,11 @@ def _from_digits(variable: StoredVariable, calendar: str) -> np.ndarray | None:
 
 
 def _from_offsets(variable: StoredVariable, units: str, calendar: str) -> np.ndarray | None:
-    unit, _, since = units.strip().split(maxsplit=2)
-    unit, raw = unit.lower(), variable.raw()
-    if (start := _reference(since, calendar)) is None:
-        return None
+    raw = variable.raw()
     values = variable.unpack(raw, float)
     missing = np.isnan(values) | (raw == NO_TIME)
-    values = np.where(missing, 0, values)
-    if unit.startswith(("month", "year")):
-        times = _months_after(start, values * (12 if unit.startswith("year") else 1), calendar)
-    elif per_second := next((count for name, count in _PER_SECOND.items() if unit.startswith(name)), None):
-        times = start + np.rint(values / per_second).astype(np.int64)
-    else:
-        try:
-            seconds = parse_duration(f"1{unit}")
-        except ClimguiError:
-            return None
-        if np.abs(values).max(initial=0) * seconds > _FURTHEST:
-            return None
-        times = start + np.rint(values * seconds).astype(np.int64)
-        if raw.dtype.kind == "f" and raw.size and (seconds > 1 or raw.dtype.itemsize == 4):
-            times = _without_jitter(times, float(np.spacing(raw.dtype.type(np.abs(values).max()))) * seconds)
-    return np.where(missing, NO_TIME, times)
-
-
-def _reference(text: str, calendar: str) -> int | None:
-    text = re.sub(r"\s*(UTC|GMT)$", "", text)
-    if re.fullmatch(r"\d{4}(-\d\d?)?", text):
-        return calendars.parse_time(text, calendar)
-    text = re.sub(r"^(\d{4})/?(\d\d)/?(\d\d)\b", r"\1-\2-\3", text)
-    if not re.match(r"-?\d{1,4}-\d\d?-\d\d?(?!\d)", text):  # cftime would take 01-01-1900 for the 19th, in year 1
-        return None
-    text = re.sub(r"^(\S+[ T]\d\d?)$", r"\1:00", text)  # cftime would ignore an hour without minutes
-    text = re.sub(r"(\d\s*[+-])(\d:\d\d)$", r"\g<1>0\2", text)  # and a zone of one digit
-    try:
-        date = cftime.num2date(0, f"seconds since {text}", calendar, has_year_zero=text.startswith("0000-") or None)
-    except (ValueError, TypeError):
-        return None
-    clock = date.hour * HOUR + date.minute * MINUTE + date.second
-    return int(
-        calendars.to_time(date.year + (date.year < 0 and not date.has_year_zero), date.month, date.day, clock, calendar)
-    )
-
-
-def _months_after(start: int, months: np.ndarray, calendar: str) -> np.ndarray:
-    """Calendar months, which is what the makers of such files mean."""
-    date = calendars.to_dates(start, calendar)
-    whole = np.floor(months + 1e-3)
-    month = date.month + whole.astype(np.int64)
-    days = calendars.days_in_month(date.year, month, calendar)
-    part = np.rint(np.maximum(months - whole, 0) * days) * DAY
-    return calendars.to_time(date.year, month, np.minimum(date.day, days), date.second + part, calendar)
-
-
-def _without_jitter(times: np.ndarray, resolution: float) -> np.ndarray:
-    """Hours stored as fractions of a day miss the clock by a little, and as float32 by minutes."""
-    for tick in (HOUR, 10 * MINUTE, MINUTE):
-        rounded = (times + tick // 2) // tick * tick
-        if np.abs(times - rounded).max() <= max(resolution, min(5, tick / 60)) and np.diff(rounded.ravel()).all():
-            return rounded
-    return times
+    times = decode_offsets(np.where(missing, 0, values), units, calendar, raw.dtype)
+    return None if times is None else np.where(missing, NO_TIME, times)
 
 
 def _bounds(file: StoredFile, variable: StoredVariable, units: str, calendar: str) -> np.ndarray | None:

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from climgui.cf import calendars
 from climgui.cf.time_axis import follows_on, sorted_distinct
+from climgui.cf.time_units import decode_offsets
 from climgui.core.durations import DAY, HOUR, MINUTE
 from climgui.core.errors import ClimguiError
-from climgui.core.timestamps import GREGORIAN, TIME_UNITS
+from climgui.core.timestamps import GREGORIAN
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import (
     CLOCK,
@@ -121,31 +122,17 @@ def _from_parts(
 
 
 def _counted_times(counts: np.ndarray, units: str, reading: ReadOptions, findings: Findings) -> RowTimes:
-    import cftime
-
     calendar = reading.calendar or GREGORIAN
-    try:
-        if match := re.fullmatch(r"(month|year)s? since (.+)", units.strip()):
-            start = calendars.to_dates([calendars.parse_time(match[2], calendar)], calendar)
-            months = np.floor(counts * (12 if match[1] == "year" else 1)).astype(np.int64)
-            return RowTimes(calendars.to_time(start.year, start.month + months, start.day, 0, calendar), calendar)
-        origin, later = cftime.date2num(cftime.num2date([0, 1000], units, calendar), TIME_UNITS, calendar)
-    except (ValueError, TypeError):
-        raise ClimguiError(
-            f"{units!r} are not units of time. Write them like 'hours since 1989-01-01'.", "time_units"
-        ) from None
-    step = (later - origin) / 1000
-    seconds = origin + counts * step
-    if np.abs(seconds).max() > 100_000 * calendars.year_length(calendar):
+    seconds = decode_offsets(counts, units, calendar)
+    if seconds is None and decode_offsets(np.zeros(1), units, calendar) is None:
+        raise ClimguiError(f"{units!r} are not units of time. Write them like 'hours since 1989-01-01'.", "time_units")
+    if seconds is None or np.abs(seconds).max() > 100_000 * calendars.year_length(calendar):
         raise ClimguiError(f"{counts.max():g} {units} is past the year 100,000. Check --time-units.", "time_units")
-    minutes = np.rint(seconds / MINUTE) * MINUTE
-    # Fractions of a day are written with too few digits to hit the minute.
-    seconds = minutes if step > MINUTE and np.abs(seconds - minutes).max() < 5 else np.rint(seconds)
     findings.assumed["time_units"] = units
     if not reading.time_units:
         findings.guessed.add("time_units")
         findings.notes.append(f"Time is read as {units}. If that is wrong, state the time units.")
-    return RowTimes(seconds.astype(np.int64), calendar)
+    return RowTimes(seconds, calendar)
 
 
 def _from_dates(date: _Date, second: np.ndarray | int, reading: ReadOptions, findings: Findings) -> RowTimes:

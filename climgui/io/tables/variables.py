@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from climgui.cf.quality import HUGE_FILL, LOW_CODES, ROUND_CODE, is_never_so_low
 from climgui.cf.quantities import QUANTITIES, Quantity, identify
 from climgui.cf.units import looks_like_units, same_units, tidy_spelling, units_in_name
 from climgui.core.errors import ClimguiError
@@ -57,15 +58,11 @@ _RESERVED = ("time", "site", "member", "lat", "lon")
 _BRACKETS = re.compile(r"(.*?\S)[\s_]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _QUALIFIER = re.compile(r"(?i)(?!1 ?\D)\d+ ?(c?m|hpa|mb)( [a-z ]+)?|from")  # a height is no unit
 
-_LOW_CODES = (
-    *(-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -99999.9, -999999, -32767, -32768),
-    *(-6999, -7999, -9900),  # of data loggers and typical years
-)
 _HIGH_CODES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 32767)
 _NINETY_NINES = (99, 99.9, 99.99)
-_CODES = np.array([*_LOW_CODES, *_HIGH_CODES, *_NINETY_NINES, *(-code for code in _NINETY_NINES)])
+_CODES = np.array([*LOW_CODES, *_HIGH_CODES, *_NINETY_NINES, *(-code for code in _NINETY_NINES)])
 _VARIABLE_WIND = 990.0
-_SUSPECT_EXTREMES = {*_CODES.tolist(), *_CODES.astype(np.float32).tolist(), _VARIABLE_WIND}
+_SUSPECT_EXTREMES = {*_CODES.tolist(), *_CODES.astype(np.float32).tolist(), _VARIABLE_WIND, ROUND_CODE}
 _MEASURED_BY_BUOYS = ("wave_height", "wave_period", "water_level")
 _MAY_REACH_99 = (
     "direction",
@@ -77,7 +74,6 @@ _MAY_REACH_99 = (
     "new_snow",
     "discharge",
 )
-_FILL = 1e19  # NetCDF's fill values, and 1e20
 
 
 class _Naming(NamedTuple):
@@ -308,22 +304,24 @@ def _units_within(name: str) -> str:
 
 def may_hold_codes(low: float, high: float) -> bool:
     """Whether a column with these extremes must be searched for codes that stand for no value."""
-    return low in _SUSPECT_EXTREMES or high in _SUSPECT_EXTREMES or max(-low, high) > _FILL
+    return low in _SUSPECT_EXTREMES or high in _SUSPECT_EXTREMES or max(-low, high) > HUGE_FILL
 
 
 def _guessed_codes(values: np.ndarray, naming: _Naming, file_declares: bool) -> list[float]:
     """Codes that lie far outside a column's other values. 999 hPa, 99 % and -99 tenths of a degree are data."""
     codes = _CODES.astype(values.dtype)
     extreme = np.unique(values[np.abs(values) >= 99])
-    present = sorted([*_CODES[np.isin(codes, extreme)].tolist(), *extreme[np.abs(extreme) > _FILL].tolist()])
+    present = sorted([*_CODES[np.isin(codes, extreme)].tolist(), *extreme[np.abs(extreme) > HUGE_FILL].tolist()])
     if _VARIABLE_WIND in extreme and naming.quantity(values[(values >= 0) & (values < _VARIABLE_WIND)]).is_direction:
         present.append(_VARIABLE_WIND)
+    quantity = naming.quantity()
+    if ROUND_CODE in extreme and is_never_so_low(quantity.key, naming.units):
+        present.append(ROUND_CODE)
     rest = values[np.isfinite(values) & ~np.isin(values, np.array(present, values.dtype))]
     low, high = (rest.min(), rest.max()) if rest.size else (0, 0)
-    quantity = naming.quantity()
 
     def is_code(code: float) -> bool:
-        if abs(code) > _FILL:
+        if abs(code) > HUGE_FILL:
             return True
         if code < -100:
             return low > 0.8 * code

@@ -220,3 +220,8 @@ def test_spans_count_from_their_start_and_clocks_may_lack_a_colon(read, text):
 def test_the_rows_of_a_single_day_are_not_averaged_unasked(read):
     with pytest.raises(ClimguiError, match="several rows with differing values"):
         read("date,slot,x\n2020-01-01,1,5\n2020-01-01,2,6\n2020-01-01,3,7\n")
+
+
+def test_rounded_fractions_of_a_day_hit_the_hour_at_several_sites(read):
+    text = "time (days since 2001-01-01),site,x\n0.0417,a,1\n0.0417,b,2\n0.0833,a,3\n0.0833,b,4\n"
+    assert read(text).times == ["2001-01-01 01:00", "2001-01-01 02:00"]
