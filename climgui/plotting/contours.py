@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from climgui.cf.grids import positions_of, unit_vectors
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import round_step, rounded
 from climgui.plotting.axes import multiples
 from climgui.plotting.colours import LIGHT, finite_range, is_light, rgba
-from climgui.plotting.map_grid import IrregularCells, MapGrid, RegularCells, unit_vectors
+from climgui.plotting.map_grid import IrregularCells, MapGrid, RegularCells
 from climgui.plotting.projections import Orthographic, Projection, Ring, wrap_longitude
 from climgui.plotting.surface import TINY, PlotFrame, Rect, Surface
 from climgui.plotting.thinning import runs
@@ -23,15 +24,20 @@ _PATCH = 6  # the side of the squares in which coasts are looked for
 _PLATE = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 7)) * (TINY.size / 2 + 0.3)  # one round end of a label
 
 
+def default_interval(low: float, high: float) -> float:
+    """A round one that gives about ten contours."""
+    return round_step((high - low) / 13)
+
+
 def contour_levels(fields: list[np.ndarray], interval: float | None = None) -> np.ndarray:
     low, high = finite_range(fields) or (0, 0)
     if interval and (high - low) / interval > _MOST_LEVELS:
         raise ClimguiError(
             f"An interval of {interval:g} makes over {_MOST_LEVELS} contours from {rounded(low)} to {rounded(high)}. "
-            f"Give a larger one, such as {round_step((high - low) / 13):g}.",
+            f"Give a larger one, such as {default_interval(low, high):g}.",
             "contour_interval",
         )
-    return multiples(low, high, interval or round_step((high - low) / 13)) if high > low else np.empty(0)
+    return multiples(low, high, interval or default_interval(low, high)) if high > low else np.empty(0)
 
 
 class Contours:
@@ -57,8 +63,7 @@ class Contours:
             if line is not None:
                 for _ in range(passes if rounded_off else 0):
                     line = _chaikin(np.asarray(line))
-                x, y, z = _interpolate(points, np.asarray(line)).T
-                self.lines.append((level, np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))))
+                self.lines.append((level, *positions_of(_interpolate(points, np.asarray(line)))))
         self._signed = bool(len(levels) and levels[0] < 0 < levels[-1])
 
     def draw(self, surface: Surface, frame: PlotFrame, projection: Projection, pixels: np.ndarray, coast: Ring) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 from climgui.analyses.statistics.layout import EXCEEDANCES, PERCENTS, Figures, with_interval, with_spread
 from climgui.analyses.statistics.records import SiteRecord, flattened
 from climgui.analyses.statistics.steps import RecordSteps
-from climgui.analyses.statistics.variables import DescribedVariable, ValueClasses, is_calm
+from climgui.analyses.statistics.variables import DescribedVariable
 from climgui.cf.seasons import WHOLE
 from climgui.core.durations import DAY, HOUR, format_duration, steps_in
+from climgui.data.roses import ValueClasses, is_calm, sectors_of
 from climgui.stats.runs import running_means
 from climgui.stats.sampling import CONFIDENCE, mean_interval
 from climgui.stats.trends import decadal_trends
@@ -87,13 +88,6 @@ def annual_figures(
     slope, reach, p, significant = found
     ends = np.array([slope, slope - reach, slope + reach])
     return {"annual": annual, "trend_p_value": p, "has_trend": significant, **with_interval("trend", ends)}
-
-
-def sectors_of(degrees: np.ndarray, count: int) -> np.ndarray:
-    """The sector of each direction, of which 0 is centred on north; -1 where it is missing."""
-    position = degrees * (count / 360)
-    position += count + 0.5 + 1e-9
-    return np.where(np.isnan(degrees), -1, np.nan_to_num(position, copy=False).astype(np.int16) % count)
 
 
 def directions_at(record: SiteRecord, variable: DescribedVariable, count: int) -> np.ndarray:

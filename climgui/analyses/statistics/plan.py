@@ -14,7 +14,6 @@ from climgui.analyses.statistics.records import SiteRecord
 from climgui.analyses.statistics.variables import (
     TAILS,
     DescribedVariable,
-    ValueClasses,
     described_variables,
     directions_of,
     scatter_pair,
@@ -36,6 +35,7 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import with_units
 from climgui.core.formulas import Formula, as_written, parse_formula
 from climgui.core.progress import Progress
+from climgui.data.roses import ValueClasses
 from climgui.stats.circular import suitable_sectors
 
 _ROSE_CLASSES, _SCATTER_CLASSES = 6, 18

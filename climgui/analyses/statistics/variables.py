@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
-
-import numpy as np
 
 from climgui.analyses.statistics.params import StatisticsParams
 from climgui.cf.intervals import interval_of
 from climgui.cf.pairing import direction_for, wind_pairs
 from climgui.cf.quantities import Attrs, Quantity, first_variable, quantity_of
-from climgui.cf.units import amount_units, conversion
+from climgui.cf.units import amount_units
 from climgui.core.durations import format_duration, parse_duration
-from climgui.core.formatting import round_step
 
 MOST_BY_DEFAULT = 8
 TAILS = ("high", "low")
 _LEADING = ("wave_height", "precipitation", "temperature", "wind_speed", "current_speed", "water_level", "power")
 _WITHOUT_EXTREMES = ("ice_cover", "cloud_cover", "relative_humidity", "sunshine", "wave_period")
-_CALM_WIND = 0.5  # m/s
-_TIE = 1e-4  # of a class's width, by which a value on an edge may miss it after a change of units
 
 
 @dataclass(frozen=True)
@@ -118,49 +110,3 @@ def scatter_pair(variables: Mapping[str, Attrs], params: StatisticsParams) -> tu
     waves, other = (first_variable(variables, *keys) for keys in (["wave_height"], ["wave_period", "wind_speed"]))
     pair = params.scatter or ((waves, other) if waves and other else tuple(variables)[:2])
     return pair if len(pair) == 2 else ()
-
-
-@dataclass(frozen=True)
-class ValueClasses:
-    """Classes of equal width with round edges in the quantity's usual `units`. The first and last are open."""
-
-    units: str
-    scale: float  # from the variable's own units
-    offset: float
-    low: float
-    width: float
-    count: int
-
-    @classmethod
-    def spanning(cls, low: float, high: float, attrs: Attrs, about: int) -> ValueClasses:
-        """From `low` to `high`, in the variable's own units."""
-        units, scale, offset = _usual_units(attrs)
-        low, high = (float(f"{end * scale + offset:.5g}") for end in (low, high))
-        width = round_step((high - low) / about, nearest=True)
-        first = math.floor(low / width + _TIE)
-        return cls(units, scale, offset, first * width, width, math.floor(high / width + _TIE) - first + 1)
-
-    def of(self, values: np.ndarray) -> np.ndarray:
-        """The class of each value. One on an edge is in the class above."""
-        position = values * (self.scale / self.width)
-        position += (self.offset - self.low) / self.width + _TIE
-        return position.clip(0, self.count - 1, out=position).astype(np.int16)
-
-    @property
-    def names(self) -> list[str]:
-        edges = [f"{self.low + self.width * edge:z.6g}" for edge in range(self.count)]
-        between = " to " if self.low < 0 else "–"
-        return [f"{low}{between}{high}" for low, high in pairwise(edges)] + [f"≥ {edges[-1]}"]
-
-
-def is_calm(values: np.ndarray, attrs: Attrs) -> np.ndarray:
-    """Where there is no direction to speak of: a wind under 0.5 m/s, and anything else at zero."""
-    if quantity_of(attrs).family == "wind_speed":
-        return values < _CALM_WIND * (1 - _TIE) / _usual_units(attrs)[1]
-    return values == 0 if quantity_of(attrs).bounds[0] == 0 else np.zeros(len(values), bool)
-
-
-def _usual_units(attrs: Mapping[Any, Any]) -> tuple[str, float, float]:
-    quantity, own = quantity_of(attrs), str(attrs.get("units", ""))
-    change = conversion(own, quantity.units) if own and quantity.units and not quantity.is_difference else None
-    return (own, 1, 0) if change is None or change.step_power else (quantity.units, change.scale, change.offset)

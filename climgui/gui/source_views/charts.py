@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from climgui.analyses.statistics.climate import sectors_of
-from climgui.analyses.statistics.variables import ValueClasses, is_calm
-from climgui.cf.calendars import to_dates, to_time
 from climgui.cf.field_conventions import colours_of, shown_conversion
 from climgui.cf.grids import format_position
 from climgui.cf.pairing import direction_convention
 from climgui.cf.quantities import is_direction, quantity_of, units_of
-from climgui.cf.reports import local_steps
 from climgui.cf.seasons import Season, season_covered
 from climgui.cf.time_axis import Frequency, TimeAxis, follows_on
 from climgui.cf.titles import axis_of, long_name_of
@@ -27,16 +23,18 @@ from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted, fixed, typeset_units
 from climgui.core.progress import Progress
 from climgui.core.views import Axis, Chart, Colours, Grid, HeatMap, Lines, Points, Rose, View
+from climgui.data.roses import rose_shares
 from climgui.data.selection import Selection
 from climgui.data.source import Source
+from climgui.data.year_table import YearTable
 from climgui.gui.canvas import Drawing
 from climgui.gui.source_views import LATEST
-from climgui.stats.circular import as_degrees, as_vectors, suitable_sectors
+from climgui.stats.circular import suitable_sectors
 
 _QUICK_VALUES = 30_000_000  # a pass over more than this waits until the user asks for it
 _NAMED_CURVES, _MOST_VARIABLES = 8, 8
 _MOST_DOTS = 20_000
-_SECTORS, _ROSE_CLASSES = 16, 6
+_SECTORS = 16
 
 
 class SeriesCharts:
@@ -111,27 +109,19 @@ class SeriesCharts:
         return _drawing(HeatMap(title, table.axis, rows, table.values, colours), progress)
 
     def rose(self, strength: str, direction: str, sectors: int | str, progress: Progress) -> Drawing:
-        """Each value counts for the time that it stands for. An anomaly has no strength, so none is taken."""
+        """An anomaly has no strength, so none is taken."""
         data, which = _first_series(self._read([strength, direction], progress, anomaly=False, detrend=False))
         values, degrees = data[strength].to_numpy().astype(float), data[direction].to_numpy()
         count = sectors if isinstance(sectors, int) else suitable_sectors(degrees, _SECTORS)
         if (better := suitable_sectors(degrees, count)) != count:
             progress.note(f"{direction} comes in steps that make false spikes in {count} sectors. {better} suit it.")
-        sector = sectors_of(degrees, count)
-        calm = is_calm(values, data[strength].attrs)
-        blowing = np.isfinite(values) & (sector >= 0) & ~calm
-        if not blowing.any():
+        axis = TimeAxis.from_times(data["time"].to_numpy(), self._source.calendar)
+        if not (rose := rose_shares(values, data[strength].attrs, degrees, axis, count)):
             raise ClimguiError(f"No time has both {strength} and {direction}. Choose another place or period.")
-        seconds = np.maximum(local_steps(TimeAxis.from_times(data["time"].to_numpy(), self._source.calendar)), 1)
-        weights = 100 * seconds / seconds[blowing | calm].sum()
-        top = float(np.quantile(values[blowing], 0.99))
-        classes = ValueClasses.spanning(0, top, data[strength].attrs, _ROSE_CLASSES)
-        cell = sector[blowing].astype(int) * classes.count + classes.of(values[blowing])
-        shares = np.bincount(cell, weights[blowing], count * classes.count).reshape(count, -1)
-        colours = Colours(long_name_of(data[strength]), classes.units, names=tuple(classes.names))
+        colours = Colours(long_name_of(data[strength]), rose.classes.units, names=tuple(rose.classes.names))
         name = f"{long_name_of(data[direction])} ({direction_convention(data[direction].attrs)})"
         title = f"{name}: share of the time{self._place(data[strength])}{which}"
-        return _drawing(Rose(title, shares, colours, float(weights[calm].sum())), progress)
+        return _drawing(Rose(title, rose.shares, colours, rose.calm), progress)
 
     @property
     def _time_axis(self) -> Axis:
@@ -185,60 +175,6 @@ class SeriesCharts:
         season = Season.parse(selection.season) if selection.season else season_covered(times, calendar)
         title = f"{long_name_of(series)} by {'day' if step == '1d' else 'month'}{self._place(series)}{which}"
         return YearTable.of(series, season, calendar, monthly=step == "month"), title
-
-
-@dataclass(frozen=True)
-class YearTable:
-    """A daily or monthly series as (year, part of the season). A season that spans the new year stays in one row."""
-
-    series: xr.DataArray
-    season: Season
-    years: np.ndarray
-    values: np.ndarray
-    middles: np.ndarray  # of the parts, as times on `axis`
-    leap_day: np.ndarray  # (part,) true for a 29 February
-    axis: Axis
-
-    @classmethod
-    def of(cls, series: xr.DataArray, season: Season, calendar: str, monthly: bool) -> YearTable:
-        own = calendar if calendar in ("360_day", "noleap") else "all_leap"  # which has every date of the data's
-        inside, year = season.locate(series["time"].to_numpy(), calendar)
-        dates = to_dates(series["time"].to_numpy()[inside], calendar)
-        start, end = (int(time) for time in season.bounds(1970, own))
-        if monthly:
-            count = (season.last[0] - season.first[0]) % 12 + 1
-            edges, part = (
-                to_time(1970, season.first[0] + np.arange(count + 1), 1, 0, own),
-                dates.month - season.first[0],
-            )
-            part %= 12
-        else:
-            edges = np.arange(start, end + 1, DAY)
-            part = (to_time(1970 + dates.year - year[inside], dates.month, dates.day, 0, own) - start) // DAY
-        years = np.arange(year[inside].min(), year[inside].max() + 1)
-        values = np.full((len(years), len(edges) - 1), np.nan)
-        values[year[inside] - years[0], part] = series.to_numpy()[inside]
-        days = to_dates(edges[:-1], own)
-        leap_day = (days.month == 2) & (days.day == 29) & (own != calendar)
-        axis = Axis(calendar=own, linked=False, yearless=True, limits=(int(edges[0]), int(edges[-1])))
-        return cls(series, season, years, values, (edges[:-1] + edges[1:]) // 2, leap_day, axis)
-
-    @property
-    def names(self) -> list[str]:
-        return [self.season.label(year) for year in self.years.tolist()]
-
-    def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
-        """Times and values. A year without 29 February has no gap there."""
-        kept = ~self.leap_day | np.isfinite(self.values[row])
-        return self.middles[kept], self.values[row, kept]
-
-    def mean(self) -> tuple[np.ndarray, np.ndarray]:
-        """Over the years, but not for 29 February, which few of them have."""
-        values = self.values[:, ~self.leap_day]
-        counts = np.isfinite(values).sum(axis=0)
-        if is_direction(self.series):
-            return self.middles[~self.leap_day], as_degrees(np.nansum(as_vectors(values), axis=0))
-        return self.middles[~self.leap_day], np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
 def _drawing(view: View, progress: Progress) -> Drawing:

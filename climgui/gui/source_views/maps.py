@@ -12,13 +12,13 @@ from climgui.cf.calendars import format_time, format_times
 from climgui.cf.field_conventions import colours_of, convention_for, in_shown_units
 from climgui.cf.grids import bearing_of_y
 from climgui.cf.seasons import Season, season_covered
-from climgui.cf.time_axis import TimeAxis
 from climgui.cf.titles import long_name_of
 from climgui.cf.units import same_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import round_step
 from climgui.core.progress import Progress
 from climgui.core.views import Arrows, Axis, Colours, Map
+from climgui.data.base_periods import matched_base
 from climgui.data.prepared_field import PreparedField
 from climgui.data.selection import Selection
 from climgui.data.source import Source
@@ -27,8 +27,8 @@ from climgui.data.transforms.wind import follows_grid_axes
 from climgui.gui.canvas import Drawing
 from climgui.gui.source_views import FIRST_HALF, NONE, OTHER_YEARS
 from climgui.plotting.colours import finite_range
+from climgui.plotting.contours import default_interval
 from climgui.stats.circular import circular_difference
-from climgui.stats.climatology import Climatology
 
 Measure = Callable[[PreparedField], np.ndarray]  # takes one map from a field
 
@@ -165,14 +165,8 @@ class FieldMaps:
         arrows: str,
         progress: Progress,
     ) -> Drawing:
-        """The base is weighted to hold each part of the year and day as often, so that no cycle shows as a change."""
-        both = TimeAxis.from_times(np.union1d(times, base), self._source.calendar)
-        cycle = Climatology(both.times, both.step, both.calendar)
-        places, base_places = cycle.places(times), cycle.places(base)
-        wanted, held = (np.bincount(each, minlength=len(cycle)) for each in (places, base_places))
-        weights = wanted[base_places] / held[base_places]
-        if (matched := held[places] > 0).mean() > 0.5:
-            times = times[matched]
+        if matched := matched_base(times, base, self._source.calendar):
+            times, weights = matched
         else:
             weights, title = np.ones(len(base)), title.replace("the same days of ", "")
             progress.note("The two have few calendar days in common, so the difference holds the seasonal cycle.")
@@ -298,4 +292,4 @@ def _contour_interval(field: PreparedField, values: np.ndarray, units: str, is_d
     usual = convention_for(field.quantity.key).contour_interval
     if usual and not is_difference and same_units(units, field.quantity.units) and 3 <= (high - low) / usual <= 60:
         return usual
-    return round_step((high - low) / 13) if high > low else 1
+    return default_interval(low, high)
