@@ -16,6 +16,7 @@ from climgui.io.export_options import ExportOptions
 from climgui.io.exports import save_data
 from climgui.io.figure_folders import FigureFolder
 from climgui.io.locations import folder_of
+from climgui.io.project_names import PROJECT_SUFFIX
 from climgui.io.results import new_record
 from climgui.io.saving import replacing
 from climgui.io.sidecars import sidecar_path, write_sidecar
@@ -162,6 +163,6 @@ def save_report(
 
 def report_target(name: str | Path) -> Path:
     path = Path(name).expanduser()
-    if path.suffix.lower() in (".nc", ".csv", ".json", ".climgui", ".doc", ".docx", ".odt"):
+    if path.suffix.lower() in (".nc", ".csv", ".json", PROJECT_SUFFIX, ".doc", ".docx", ".odt"):
         raise ClimguiError(f"{path.name} names no kind of report. End it in .html or .pdf, or .xlsx for the tables.")
     return path

@@ -55,7 +55,8 @@ def _files_under_roles(analysis: Analysis[Any], options: dict[str, Any]) -> Iter
 def repeat(arguments: Namespace) -> None:
     from climgui.api.repeat import has_numbers_of, rerun
     from climgui.cli.outputs import RequestedOutputs
-    from climgui.io.projects import PROJECT_SUFFIX, load_project
+    from climgui.io.project_names import PROJECT_SUFFIX
+    from climgui.io.projects import load_project
 
     if Path(arguments.saved).suffix.lower() == PROJECT_SUFFIX:
         project = load_project(arguments.saved, result_type)

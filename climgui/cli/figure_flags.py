@@ -75,7 +75,8 @@ def _saved_styles(file: str, analysis: str) -> Styles:
     """Of a project, those of its results of this analysis, with the latest on top."""
     from climgui.analyses import result_type
     from climgui.analyses.run import load
-    from climgui.io.projects import PROJECT_SUFFIX, load_project
+    from climgui.io.project_names import PROJECT_SUFFIX
+    from climgui.io.projects import load_project
 
     is_project = Path(file).suffix.lower() == PROJECT_SUFFIX
     results = load_project(file, result_type).results if is_project else [load(file)]

@@ -11,7 +11,8 @@ from climgui.api.outputs import report_target, save_report
 from climgui.cli.commands import progress_bar
 from climgui.core.errors import ClimguiError
 from climgui.core.study import STUDY_TEXTS, Section, Study, planned_study
-from climgui.io.projects import PROJECT_SUFFIX, load_project
+from climgui.io.project_names import PROJECT_SUFFIX
+from climgui.io.projects import load_project
 from climgui.io.targets import check_targets, with_sidecars
 
 

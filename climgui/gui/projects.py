@@ -22,6 +22,7 @@ from climgui.gui.opening import RecentFiles
 from climgui.gui.project_state import RestoredProject, Snapshot, SourceState, restore, show_project, snapshot_of
 from climgui.gui.recovery import Autosave, Recovery, UnsavedWork
 from climgui.gui.workspace import Workspace
+from climgui.io.project_names import changed_elsewhere
 
 if TYPE_CHECKING:
     from climgui.io.projects import Project
@@ -231,10 +232,7 @@ class Projects(QObject):
         self._saving = self._workspace.jobs.start(f"Saving {path.name}", work, done, after=after, must_finish=True)
 
     def _ask_about_conflict(self, path: Path, then: Then | None) -> None:
-        text = (
-            f"{path.name} was changed by another window or program since it was opened here. "
-            "Replacing it loses those changes."
-        )
+        text = f"{changed_elsewhere(path)} Replacing it loses those changes."
         answers = {
             "Save under &another name…": partial(self.save_as, then),
             "&Replace it": partial(self._write, path, None, then),

@@ -18,6 +18,7 @@ from climgui.gui.dialogs import ask
 from climgui.gui.jobs import LatestRequest
 from climgui.gui.project_state import Snapshot
 from climgui.gui.workspace import Workspace
+from climgui.io.project_names import PROJECT_INDEX, PROJECT_SUFFIX
 from climgui.io.saving import remove
 
 _RETRY_MS = 60_000
@@ -26,7 +27,7 @@ _RETRY_MS = 60_000
 class Autosave:
     def __init__(self, path: Path | None = None) -> None:
         """`path` is one that another window left: a folder, or from version 0.1.0 a project file."""
-        self.path = path or _recovery_folder() / f"{secrets.token_hex(6)}.climgui"
+        self.path = path or _recovery_folder() / f"{secrets.token_hex(6)}{PROJECT_SUFFIX}"
         self._lock = QLockFile(str(self.path.with_suffix(".lock")))
         self._lock.setStaleLockTime(0)  # stale only once its process is gone
 
@@ -113,9 +114,9 @@ class Recovery(QObject):
 
 def abandoned_autosave() -> Autosave | None:
     """The newest of a window that no longer runs, claimed. Any that was never finished is deleted."""
-    for found in map(Autosave, sorted(_recovery_folder().glob("*.climgui"), key=_modified, reverse=True)):
+    for found in map(Autosave, sorted(_recovery_folder().glob(f"*{PROJECT_SUFFIX}"), key=_modified, reverse=True)):
         if found.claim():
-            if found.path.is_file() or (found.path / "project.json").exists():
+            if found.path.is_file() or (found.path / PROJECT_INDEX).exists():
                 return found
             found.discard()
             found.release()

@@ -21,13 +21,12 @@ from climgui.core.result import Result
 from climgui.io.disk_array import HeldFile
 from climgui.io.fingerprints import file_fingerprint
 from climgui.io.locations import InputLocations, folder_of, locate, portable_names, remember, remembered
+from climgui.io.project_names import PROJECT_INDEX, changed_elsewhere
 from climgui.io.read_options import ReadOptions
 from climgui.io.results import ResultTypes, is_saved, load_result, read_result, result_key, write_result
 from climgui.io.saving import explaining_failure, remove, replacing, scratch_path
 
 PROJECT_FORMAT = 2
-PROJECT_SUFFIX = ".climgui"
-_INDEX = "project.json"
 _BLOCK_BYTES = 4 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, LookupError, TypeError, ValueError)
 
@@ -88,7 +87,7 @@ def save_project(
     index["inputs"] = digest_of([sorted(names.values()), index["fingerprints"], index["keys"]])
     with replacing(path, set(project.paths()) - set(map(str, roots))) as temporary:
         with zipfile.ZipFile(temporary, "w") as archive:
-            archive.writestr(_INDEX, _as_json(index))
+            archive.writestr(PROJECT_INDEX, _as_json(index))
             count = len(project.results)
             for position, result in enumerate(project.results):
                 share = progress.part(position / count, (position + 1) / count, "Saving the project")
@@ -116,10 +115,7 @@ def _revision(archive: zipfile.ZipFile) -> str:
 
 def _check_revision(path: Path, expected: str | None) -> None:
     if expected and project_revision(path) not in (None, expected):
-        raise ProjectChanged(
-            f"{path.name} was changed by another window or program since it was opened here. "
-            "Save under another name to keep both."
-        )
+        raise ProjectChanged(f"{changed_elsewhere(path)} Save under another name to keep both.")
 
 
 def _index(project: Project, name_of: Callable[[str], str]) -> dict[str, Any]:
@@ -157,7 +153,7 @@ def _stored_members(path: Path | None) -> dict[str, str]:
     with suppress(OSError, *_DAMAGE):
         if path:
             with zipfile.ZipFile(path) as archive:
-                return {key: _member(at) for at, key in enumerate(json.loads(archive.read(_INDEX))["keys"])}
+                return {key: _member(at) for at, key in enumerate(json.loads(archive.read(PROJECT_INDEX))["keys"])}
     return {}
 
 
@@ -216,7 +212,7 @@ def autosave_project(
             with replacing(own) as temporary:
                 write_result(result, None, temporary, progress)
         index["files"].append(own.name if own.exists() else str(elsewhere and elsewhere.absolute()))
-    with replacing(folder / _INDEX) as temporary:
+    with replacing(folder / PROJECT_INDEX) as temporary:
         temporary.write_text(_as_json(index), encoding="utf-8")
     for file in folder.glob("*.nc"):
         if file.name not in index["files"]:
@@ -228,11 +224,11 @@ def load_project(path: str | Path, result_type: ResultTypes, progress: Progress 
     path, progress = Path(path).expanduser().absolute(), progress or Progress()
     try:
         if path.is_dir():
-            index = json.loads((path / _INDEX).read_bytes())
+            index = json.loads((path / PROJECT_INDEX).read_bytes())
             return _load(path, index, lambda at: _autosaved_result(path, index, at, result_type, progress), progress)
         held = HeldFile.open(path)
         with zipfile.ZipFile(held.file) as archive:
-            index = json.loads(archive.read(_INDEX))
+            index = json.loads(archive.read(PROJECT_INDEX))
             project = _load(
                 path, index, lambda at: _zipped_result(archive, held, _member(at), result_type, progress), progress
             )
