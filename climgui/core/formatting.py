@@ -39,6 +39,11 @@ def rounded(value: float, digits: int = 4) -> str:
     return text.rstrip("0").removesuffix(".") if "." in text else text
 
 
+def value_text(value: object) -> str:
+    """A setting or a label as text: 0.5 and 3 for floats, where `str` would give 3.0."""
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def round_step(size: float, nearest: bool = False) -> float:
     """The first of 1, 2 and 5 times a power of ten that is at least `size`, or the `nearest` by ratio. 1 for zero."""
     if not size > 0:

@@ -71,6 +71,7 @@ class Result:
 
     is_plain_data: ClassVar[bool] = False  # all of it is series or fields, so its file is laid out for other tools
     clusters_title: ClassVar[str] = "Clusters"  # what its summary calls them
+    cluster_maps: ClassVar[str | None] = None  # the view with a map of each cluster, by which two runs' are paired
     series_export: ClassVar[str | None] = None  # the export that is laid out on request, if it is not the first
 
     data: xr.Dataset

@@ -11,21 +11,22 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QSlider, QStackedLayout, QStackedWidget, QWidget
 
 from climgui.core.errors import ClimguiError
 from climgui.core.figure_style import FigureStyle, style_under
+from climgui.core.formatting import value_text
 from climgui.core.progress import Progress
 from climgui.core.views import Chart, Control, Focus, Offer, Table, View
 from climgui.gui.jobs import Jobs, LatestRequest
 from climgui.gui.open_results import OpenResult
 from climgui.gui.open_sources import OpenSource
 from climgui.gui.plot_view import PlotView
-from climgui.gui.screen import Box
 from climgui.gui.table_view import TableView
 from climgui.gui.widgets import DropDown, FoldedNote, clear_layout, column, label, row, text_width
 from climgui.plotting.colours import DARK, LIGHT
+from climgui.plotting.map_lines import Box
 from climgui.plotting.page import page_of
 
 _PATIENCE_MS = 400  # after which an outdated view gives way to a word that the new one is coming
@@ -196,10 +197,6 @@ def _same_frame(before: Any, after: Any) -> bool:
     return type(before) is type(after) and (not isinstance(after, Chart) or before.style != after.style)
 
 
-def _text(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
-
-
 class ControlWidget(QWidget):
     chosen = Signal(str, object)
 
@@ -214,11 +211,11 @@ class ControlWidget(QWidget):
             self.editor.setPageStep(1)
             self.editor.setAccessibleName(control.label)
             self.editor.valueChanged.connect(self._choose)
-            self._readout.setMinimumWidth(self.fontMetrics().horizontalAdvance(_text(control.values[-1])) + 8)
+            self._readout.setMinimumWidth(self.fontMetrics().horizontalAdvance(value_text(control.values[-1])) + 8)
         else:
             self.editor = DropDown(control.label)
-            self.editor.addItems([*map(_text, control.values)])
-            self.editor.setMinimumWidth(min(max(text_width(_text(value)) for value in control.values) + 30, 130))
+            self.editor.addItems([*map(value_text, control.values)])
+            self.editor.setMinimumWidth(min(max(text_width(value_text(value)) for value in control.values) + 30, 130))
             self.editor.setSizeAdjustPolicy(DropDown.SizeAdjustPolicy.AdjustToContents)
             self.editor.activated.connect(self._choose)
         self.setLayout(
@@ -231,7 +228,7 @@ class ControlWidget(QWidget):
         with QSignalBlocker(self.editor):
             if isinstance(self.editor, QSlider):
                 self.editor.setValue(position)
-                self._readout.setText(_text(value))
+                self._readout.setText(value_text(value))
             else:
                 self.editor.setCurrentIndex(position)
 
@@ -361,7 +358,3 @@ class ViewWidget(QWidget):
 
     def reset_zoom(self) -> None:
         self.plots.reset_zoom()
-
-    def position_of(self, x: float, y: float, plot: int = 0) -> QPoint:
-        """Where values (on a map: longitude, latitude) lie in `plots.viewport()`, the widget that takes clicks."""
-        return self.plots.position_of(x, y, plot)

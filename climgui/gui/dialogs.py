@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit,
 
 from climgui.core.formatting import listed
 from climgui.gui.jobs import Jobs, LatestRequest, Work
-from climgui.gui.widgets import button, column, row
+from climgui.gui.widgets import button, column, row, size_within_screen
 from climgui.io.saving import with_suffix
 from climgui.io.settings import read_setting, remember_setting
 
@@ -146,7 +146,7 @@ class TextDialog(QDialog):
         self.setWindowTitle(title)
         self.text = fixed_text(text, wrap=True)
         self.setLayout(column(self.text, row(None, button("Close", self.reject)), margin=12))
-        self.resize(820, 560)
+        size_within_screen(self, 820, 560)
 
     def fill_from(self, jobs: Jobs, work: Work) -> None:
         reading = LatestRequest(jobs)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from climgui.core.errors import ClimguiError
@@ -13,15 +13,13 @@ from climgui.core.options import options_of
 from climgui.gui.editors.base import Known
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Failure, failure_of
-from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text, tip
+from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text, size_within_screen, tip
 from climgui.io.export_options import ExportOptions
 
 if TYPE_CHECKING:
     import xarray as xr
 
     from climgui.io.export_preview import ExportPreview
-
-_SIZE = QSize(760, 560)
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class ExportDialog(QDialog):
         layout.setStretch(0, 3)
         layout.setStretch(1, 2)
         self.setLayout(layout)
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+        size_within_screen(self, 760, 560)
 
     def show_preview(self, preview: ExportPreview) -> None:
         self.form.show_problem(None)

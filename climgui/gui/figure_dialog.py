@@ -20,7 +20,7 @@ from climgui.core.views import Chart, Grid, HeatMap, Map, Rose, Table, View
 from climgui.gui.forms import Form
 from climgui.gui.jobs import Failure, Jobs, LatestRequest
 from climgui.gui.problems import problems_in
-from climgui.gui.widgets import ScrollArea, button, column, label, row
+from climgui.gui.widgets import ScrollArea, button, column, label, row, size_within_screen
 from climgui.io.settings import read_setting, remember_setting
 from climgui.plotting.axes import Ruler
 from climgui.plotting.colours import ColourScale
@@ -29,7 +29,7 @@ from climgui.plotting.page import page_of
 from climgui.plotting.plot import Plot
 from climgui.plotting.styling import finished, unused_options
 
-_SIZE, _FORM_WIDTH = QSize(1120, 780), 340
+_FORM_WIDTH = 340
 _SWATCH = QSize(48, 12)
 _CM_PER_INCH = 2.54
 _REMEMBERED = ("format", "width", "dpi")
@@ -108,7 +108,7 @@ class FigureDialog(QDialog):
         upper = row(self.preview, fields, spacing=12)
         upper.setStretch(0, 1)
         self.setLayout(column(upper, buttons, margin=12))
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+        size_within_screen(self, 1120, 780)
 
     @property
     def _highlighted(self) -> int | None:

@@ -26,7 +26,7 @@ from climgui.gui.results.compare import CompareDialog
 from climgui.gui.running import RunCommands
 from climgui.gui.saving import SaveCommands
 from climgui.gui.theme import THEMES, ThemeSetting
-from climgui.gui.widgets import button, column, escape_mnemonics, label, row, tool
+from climgui.gui.widgets import button, column, escape_mnemonics, label, row, size_within_screen, tool
 from climgui.gui.workspace import Workspace
 from climgui.io.cache import cache_size, clear_cache
 from climgui.io.settings import read_setting, write_setting
@@ -268,5 +268,5 @@ def show_about(parent: QWidget) -> None:
         "Coastlines: Natural Earth.\nThe real example: NASA GMAO, MERRA-2.\nBuilt with Qt, through PySide6 (LGPL)."
     )
     dialog = TextDialog(parent, "About climgui", text)
-    dialog.resize(560, 280)
+    size_within_screen(dialog, 560, 280)
     show_dialog(dialog)

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from climgui.core.figure_style import Styles
 from climgui.core.result import Export, Result
 from climgui.core.views import Offer
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(eq=False)

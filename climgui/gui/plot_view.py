@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QScrollBar, QWidget
 
@@ -171,17 +171,6 @@ class PlotView(PageView):
 
     def reset_zoom(self) -> None:
         self.set_zoom([tile for tile in self.tiles if tile.zoom], None)
-
-    def position_of(self, x: float, y: float, number: int) -> QPoint:
-        self.bring_up_to_date()
-        subplot = self.tiles[number].subplot
-        assert subplot, "the plot is out of sight"
-        plot = subplot.plot
-        if isinstance(plot, MapPlot):
-            across, up = plot.projection.to_plane(y, x)
-        else:
-            across, up = plot.x.place(x), plot.y.place(y)
-        return QPoint(round(float(subplot.frame.x(across))), round(float(subplot.frame.y(up))) - self.scrolled)
 
     def _on_page(self, position: QPointF) -> tuple[float, float]:
         return position.x(), position.y() + self.scrolled

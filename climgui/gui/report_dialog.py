@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -25,11 +25,10 @@ from climgui.core.study import Study, choices_in, default_heading, plan_key, pla
 from climgui.core.summaries import parts_of
 from climgui.gui.jobs import Job
 from climgui.gui.open_results import OpenResult
-from climgui.gui.widgets import Line, button, column, label, row, set_role, show_text
+from climgui.gui.widgets import Line, button, column, label, row, set_role, show_text, size_within_screen
 from climgui.gui.workspace import Workspace
 
 FORMATS = {"pdf": "PDF", "html": "Web page", "xlsx": "Tables for Excel"}
-_SIZE = QSize(900, 660)
 _NAME = Qt.ItemDataRole.UserRole
 _POLL_MS = 100
 
@@ -105,7 +104,7 @@ class ReportDialog(QDialog):
         layout = column(whole, middle, self.status, buttons, margin=12, spacing=10)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+        size_within_screen(self, 900, 660)
 
     @property
     def _entry(self) -> OpenResult:
@@ -131,8 +130,8 @@ class ReportDialog(QDialog):
             self.comment.setPlainText(choices.get("text", ""))
             self.figures.clear()
             for position, offer in enumerate(entry.offers):
-                is_table = offer.title in titles[:position] and offer.name.endswith("table")
-                text = f"{offer.title} (table)" if is_table else offer.title
+                kind = offer.name.rpartition("-")[2]  # such as "table", which tells views of one title apart
+                text = f"{offer.title} ({kind})" if offer.title in titles[:position] else offer.title
                 _add_tick(self.figures, text, offer.name in chosen).setData(_NAME, offer.name)
 
     def _chosen_formats(self) -> list[str]:

@@ -16,6 +16,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPaint
 
 from climgui.plotting.colours import LIGHT, Colour, rgba
 from climgui.plotting.map import MapPlot
+from climgui.plotting.map_lines import Box
 from climgui.plotting.marks import shade_spans
 from climgui.plotting.page import Subplot
 from climgui.plotting.projections import Equirectangular, wrap_longitude
@@ -25,7 +26,6 @@ _FAR = 1e6  # Qt's rasteriser fails on coordinates much beyond this
 _MOST_STROKED = 4000  # length of line drawn as one joined stroke; Qt is slow at longer ones
 _MOST_WIDE = 40_000  # length of line drawn wider than one pixel
 _KEPT_LAYERS = 12
-Box = tuple[float, float, float, float]  # south, north, west, east
 
 
 def _qt_rect(rect: Rect) -> QRectF:

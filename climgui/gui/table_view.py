@@ -30,7 +30,7 @@ from PySide6.QtWidgets import (
 from climgui.core.views import Table
 from climgui.gui import widgets
 from climgui.gui.widgets import ScrollArea, text_width
-from climgui.plotting.surface import Look
+from climgui.plotting.surface import Look, broken_lines, words_of
 from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone, share_width, side_by_side
 
 _PADDING, _CHIP, _ANY_HEIGHT = 20, 24, 2**24 - 1
@@ -266,19 +266,13 @@ def _shared(group: Sequence[int], sizes: Sequence[tuple[float, float]], room: in
 
 def _halved_width(text: str) -> int:
     """The least width of a text on two lines. A short one stays on one."""
-    words = text.split() if len(text) > _UNBROKEN else [text]
-    halves = ((" ".join(words[:at]), " ".join(words[at:])) for at in range(len(words)))
+    words = words_of(text) if len(text) > _UNBROKEN else [text]
+    halves = (("".join(words[:at]), "".join(words[at:]).lstrip()) for at in range(len(words)))
     return min((max(map(text_width, pair)) for pair in halves), default=0)
 
 
 def _lines(text: str, width: float) -> list[str]:
-    lines: list[str] = []
-    for word in text.split():
-        if lines and text_width(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
-    return lines
+    return broken_lines(text, text_width, width)
 
 
 class TableModel(QAbstractTableModel):
@@ -306,7 +300,7 @@ class TableModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        flush_right = column > 0 and self.columns[column].is_numeric
+        flush_right = self.columns[column].is_flush_right
         return (_Align.AlignRight if flush_right else _Align.AlignLeft) | _Align.AlignVCenter
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:

@@ -56,7 +56,6 @@ _ICON_PATHS = {
     "pause": "M5.5 3.5v9M10.5 3.5v9",
     "play": "M5 3l8 5-8 5z",
     "save": "M8 2v8M5 7l3 3 3-3M2.5 11v2.5h11V11",
-    "settings": "M2.5 4.5h11M2.5 11.5h11M10 2.5v4M6 9.5v4",
 }
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QPoint, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QHideEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -71,6 +71,10 @@ def breakable(text: str, longest: int = 31) -> str:
 
 def text_width(text: str) -> int:
     return QFontMetrics(QApplication.font()).horizontalAdvance(text)
+
+
+def size_within_screen(dialog: QWidget, width: int, height: int) -> None:
+    dialog.resize(QSize(width, height).boundedTo(dialog.screen().availableSize() * 0.92))
 
 
 def set_state(widget: QWidget, name: str, value: object) -> None:
@@ -408,8 +412,6 @@ class TypingDropDown(DropDown):
         self.setCompleter(None)  # type: ignore[arg-type]  # or JJ would become JJA
         self.line.setMinimumWidth(1)
         self.line.setReadOnly(fixed)
-        if fixed:
-            self.line.installEventFilter(self)
         self.activated.connect(self._picked)
         self.line.editingFinished.connect(self.edited)
 
@@ -429,11 +431,6 @@ class TypingDropDown(DropDown):
         with QSignalBlocker(self):
             self.setCurrentIndex(self.findText(shown))
             self.line.show_text(shown if value else "")
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.MouseButtonRelease:
-            self.showPopup()
-        return False
 
     def _picked(self) -> None:
         self.set_value(self.value())

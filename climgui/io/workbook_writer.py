@@ -18,7 +18,8 @@ from climgui.io.table_columns import MOST_COLUMNS, TableColumns
 
 MOST_ROWS = 1_048_575
 _EPOCH, _FIRST_DAY, _LAST_DAY = 25_569, 61, 2_958_465  # Excel's numbers for 1970-01-01, 1900-03-01 and 9999-12-31
-_LONGEST_NAME = 31
+LONGEST_NAME = 31  # of a sheet, by `name_length`
+NOT_IN_NAMES = r"[\[\]:*?/\\]"  # nor may an apostrophe stand at either end
 
 
 def write_workbook(
@@ -49,20 +50,36 @@ def write_workbook(
         names = _sheet_names([*sheets, "About"])
         for done, table in enumerate(sheets.values()):
             _write_sheet(book, names[done], table, progress.part(done / len(sheets), (done + 1) / len(sheets)))
-        last = book.add_worksheet(names[-1])
-        last.set_column(0, 0, 24, book.add_format({"bold": True, "valign": "top"}))
-        last.set_column(1, 1, 120, book.add_format({"text_wrap": True}))
-        for row, texts in enumerate(about):
-            for column, text in enumerate(texts):
-                last.write_string(row, column, text)
+        write_about(book, names[-1], about)
+
+
+def write_about(book: Any, name: str, rows: Sequence[tuple[str, str]]) -> None:
+    """A sheet of names and their texts."""
+    sheet = book.add_worksheet(name)
+    sheet.set_column(0, 0, 34, book.add_format({"bold": True, "text_wrap": True, "valign": "top"}))
+    sheet.set_column(1, 1, 110, book.add_format({"text_wrap": True, "valign": "top"}))
+    for row, texts in enumerate(rows):
+        for column, text in enumerate(texts):
+            sheet.write_string(row, column, text)
+
+
+def name_length(name: str) -> int:
+    """As Excel counts it, in UTF-16 units."""
+    return len(name.encode("utf-16-le", "replace")) // 2
+
+
+def _sheet_name(text: str, most: int = LONGEST_NAME) -> str:
+    name = text[:most]
+    while name_length(name) > most:
+        name = name[:-1]
+    return re.sub(rf"{NOT_IN_NAMES}|^'|'$", "_", name) or "_"
 
 
 def _sheet_names(wanted: Sequence[str]) -> list[str]:
     names: list[str] = []
-    for name in wanted:
-        name = re.sub(r"[\[\]:*?/\\]|^'|'$", "_", name[:_LONGEST_NAME]) or "_"
+    for name in map(_sheet_name, wanted):
         is_taken = name.casefold() in (each.casefold() for each in names)
-        names.append(f"{name[: _LONGEST_NAME - 5]} {len(names) + 1}" if is_taken else name)
+        names.append(f"{_sheet_name(name, LONGEST_NAME - 5)} {len(names) + 1}" if is_taken else name)
     return names
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from climgui.core.formatting import listed, quantity_title
+from climgui.core.formatting import listed, quantity_title, value_text
 from climgui.core.provenance import InputRecord
 from climgui.core.result import Result
 from climgui.core.timestamps import period_in_words
@@ -20,8 +20,7 @@ def caption(view: View, offer: Offer, focus: Focus, result: Result, explanation:
     record = result.provenance.data
     title, choices, subjects, site = view.style.title or view.title or offer.title, [], [], ""
     for control in offer.controls:
-        value = focus.value(control)
-        text = f"{value:g}" if isinstance(value, float) else str(value)
+        text = value_text(focus.value(control))
         if control.name == "site":
             site = text
         elif control.subjects:

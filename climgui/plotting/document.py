@@ -8,7 +8,6 @@ from typing import Literal
 
 from climgui.core.views import Chart, Grid, Table, View
 from climgui.plotting.colours import LIGHT, cluster_colour
-from climgui.plotting.estimates import estimates_in
 from climgui.plotting.table import FormattedColumn, columns_of, row_count, row_tone
 
 TEXT_WIDTH = 17.0  # centimetres, on A4
@@ -110,12 +109,7 @@ class ReportTable:
 
     @property
     def flush_right(self) -> list[bool]:
-        """By column: numbers are, with or without their intervals. The first column names the rows."""
-        sample = range(min(self.length, 200))
-        return [
-            position > 0 and (column.is_numeric or estimates_in(map(column.value, sample)) is not None)
-            for position, column in enumerate(self.columns)
-        ]
+        return [column.is_flush_right for column in self.columns]
 
     def rows(self, most: int) -> list[TableRow]:
         """What is good is in plain ink, so that what is not stands out."""

@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from climgui.cf.grids import unit_vectors
 from climgui.core.errors import ClimguiError
 from climgui.plotting.projections import (
     Equirectangular,
@@ -39,11 +40,6 @@ def longitude_range(lon: np.ndarray) -> tuple[float, float]:
     widest = len(gaps) - 1 - int(np.argmax(gaps[::-1]))
     west = float(known[(widest + 1) % len(known)])
     return west, west + 360 - float(gaps[widest])
-
-
-def unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    lat, lon = np.radians(lat, dtype=float), np.radians(lon, dtype=float)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
 class _CellEdges:

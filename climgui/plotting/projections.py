@@ -18,6 +18,7 @@ Ring = tuple[np.ndarray, np.ndarray]
 
 
 def wrap_longitude(lon: Any, west: float = -180.0) -> Any:
+    """Never west of `west`. `wrap_longitudes` allows a hair for stored coordinates, which would open a map's seam."""
     return (lon - west) % 360 + west
 
 

@@ -13,19 +13,18 @@ from typing import Any
 import numpy as np
 import xlsxwriter
 
-from climgui.core.formatting import quantity_title
+from climgui.core.formatting import quantity_title, value_text
 from climgui.core.progress import Progress
-from climgui.core.views import Axis, HeatMap, Rose, Table
+from climgui.core.views import HeatMap, Rose, Table
 from climgui.io.table_columns import MOST_COLUMNS
-from climgui.io.workbook_writer import MOST_ROWS
+from climgui.io.workbook_writer import LONGEST_NAME, MOST_ROWS, NOT_IN_NAMES, name_length, write_about
 from climgui.plotting.document import Bullets, Document, Paragraph, ReportFigure, ReportHeading, ReportTable
 from climgui.plotting.estimates import Estimate, estimate_columns, estimates_in
-from climgui.plotting.saving import labels_along
+from climgui.plotting.saving import cell_labels
 from climgui.plotting.styling import finished
 from climgui.plotting.surface import printable
 from climgui.plotting.table import FormattedColumn, columns_of, row_count
 
-_LONGEST_NAME = 31
 _LEAST_WIDTH, _WIDEST_COLUMN = 110, 45  # in letters, of the lines at a sheet's top and of a column
 _LINE_POINTS = 15
 Cell = float | str
@@ -68,20 +67,15 @@ def _sheet_name(block: ReportTable | ReportFigure, part: str) -> str:
         block.caption.subject or (numbered[0].lower() if numbered else ""),
     )
     subject = _first_words(subject, 14)
-    name = _first_words(block.caption.name, _LONGEST_NAME - len(number) - _length(subject) - 3)
+    name = _first_words(block.caption.name, LONGEST_NAME - len(number) - name_length(subject) - 3)
     return f"{number} {', '.join(filter(None, [name, subject]))}".strip()
 
 
 def _first_words(text: str, most: int) -> str:
-    words = re.sub(r"[\[\]:*?/\\']", " ", printable(text)).split()  # Excel refuses these
-    while words and (_length(" ".join(words)) > most or words[-1] in ("and", "by", "in", "of", "the", "their")):
+    words = re.sub(f"{NOT_IN_NAMES}|'", " ", printable(text)).split()
+    while words and (name_length(" ".join(words)) > most or words[-1] in ("and", "by", "in", "of", "the", "their")):
         words.pop()
     return " ".join(words).rstrip(",")
-
-
-def _length(text: str) -> int:
-    """As Excel counts it."""
-    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def _tables_in(block: ReportTable | ReportFigure) -> list[Table]:
@@ -109,19 +103,11 @@ def _of_heat_map(view: HeatMap) -> Table:
     values, across = np.atleast_2d(view.values), quantity_title(view.x.label, view.x.units)
     words = [view.title, f"Cells: {quantity_title(view.colours.label or 'value', view.colours.units)}"]
     title = ". ".join(filter(None, [*words, across and f"Columns: {across}"])) + "."
-    names = [f"{name:g}" if isinstance(name, float) else str(name) for name in _cell_labels(view.x, values.shape[1])]
+    names = [value_text(name) for name in cell_labels(view.x, values.shape[1]).tolist()]
     if len(set(names)) < len(names):
         names = [f"{number}: {name}" for number, name in enumerate(names, 1)]
-    first = {quantity_title(view.y.label, view.y.units) or " ": _cell_labels(view.y, len(values))}
+    first = {quantity_title(view.y.label, view.y.units) or " ": cell_labels(view.y, len(values)).tolist()}
     return Table(title, first | dict(zip(names, values.T, strict=True)))
-
-
-def _cell_labels(axis: Axis, count: int) -> list[Any]:
-    """The names of a heat map's rows or columns, or their middles."""
-    at: np.ndarray = np.arange(count)
-    if axis.limits and not len(axis.categories):
-        at = axis.limits[0] + (at + 0.5) / count * (axis.limits[1] - axis.limits[0])
-    return list(labels_along(axis, at).tolist())
 
 
 @dataclass(frozen=True)
@@ -182,12 +168,7 @@ class _SheetWriter:
                 rows.append((name, block.text if isinstance(block, Paragraph) else "\n".join(block.points)))
                 name = ""
         rows += [("", ""), *((sheet.name, sheet.lines[0]) for sheet in sheets)]
-        page = self._book.add_worksheet("About")
-        page.set_column(0, 0, 34, self._bold)
-        page.set_column(1, 1, _LEAST_WIDTH, self._text)
-        for row, texts in enumerate(rows):
-            for column, text in enumerate(texts):
-                page.write_string(row, column, text)
+        write_about(self._book, "About", rows)
 
     def numbers(self, sheet: _Sheet, progress: Progress) -> None:
         page, tables = self._book.add_worksheet(sheet.name), [list(_columns(table)) for table in sheet.tables]

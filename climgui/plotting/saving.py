@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,24 +33,21 @@ from climgui.core.views import (
     View,
 )
 from climgui.io.csv_writer import write_csv
-from climgui.io.saving import check_target, replacing
+from climgui.io.saving import replacing
 from climgui.plotting.estimates import estimate_columns, estimates_in
 from climgui.plotting.styling import finished
 
 Columns = dict[str, Any]
 
 
-def save_view(
-    view: View, path: str | Path, *, cluster: int | None = None, inputs: Iterable[str | Path] = (), **style: Any
-) -> None:
+def save_view(view: View, path: str | Path, *, cluster: int | None = None, **style: Any) -> None:
     """In the format that the name ends in. The keywords of `FigureStyle` go over the view's own style."""
     view = replace(view, style=view.style.replace(**style))
-    path, inputs = Path(path), list(inputs)
+    path = Path(path)
     format = path.suffix.lower().removeprefix(".")
     if format not in FORMATS:
         raise ClimguiError(f"{path.name} names no figure format. End the name in .png, .svg, .pdf or .csv.")
-    check_target(path, inputs)
-    with replacing(path, inputs) as temporary:
+    with replacing(path) as temporary:
         if format == "csv":
             write_numbers(finished(replace(view, long_names={})), temporary)  # columns keep the variables' names
         else:
@@ -107,6 +104,14 @@ def labels_along(axis: Axis, values: Any) -> np.ndarray:
     return values
 
 
+def cell_labels(axis: Axis, count: int) -> np.ndarray:
+    """The names of a heat map's rows or columns, or their middles."""
+    at: np.ndarray = np.arange(count)
+    if axis.limits and not len(axis.categories):
+        at = axis.limits[0] + (at + 0.5) / count * (axis.limits[1] - axis.limits[0])
+    return labels_along(axis, at)
+
+
 def _names(x: Axis, y: Axis, unnamed: tuple[str, str] = ("x", "y")) -> tuple[str, str]:
     across, up = x.title.strip() or ("time" if x.calendar else unnamed[0]), y.title.strip() or unnamed[1]
     return (f"{across} ({unnamed[0]})", f"{up} ({unnamed[1]})") if across == up else (across, up)
@@ -159,10 +164,7 @@ def _heat_map_columns(view: HeatMap) -> Columns:
     columns: Columns = {}
     sides = ((y, view.y, view.row_clusters), (x, view.x, view.column_clusters))
     for (name, axis, clusters), cells, count in zip(sides, np.indices(values.shape), values.shape, strict=True):
-        spread = axis.limits if not len(axis.categories) else None
-        columns[name] = labels_along(
-            axis, spread[0] + (cells + 0.5) / count * (spread[1] - spread[0]) if spread else cells
-        )
+        columns[name] = cell_labels(axis, count)[cells.ravel()]
         if clusters is not None:
             columns[f"cluster of {name}"] = np.asarray(clusters)[cells.ravel()]
     return columns | {_value_name(view, columns): values.ravel()}

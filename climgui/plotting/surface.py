@@ -198,13 +198,24 @@ def wrap_text(surface: Surface, text: str, font: Font, width: float, most: int) 
     text = printable(text).strip()
     if surface.text_width(text, font) <= width:
         return [text] if text else []
+    lines = broken_lines(text, lambda line: surface.text_width(line, font), width, most)
+    return [elided(surface, line, font, width) for line in lines]
+
+
+def broken_lines(text: str, measure: Callable[[str], float], width: float, most: int | None = None) -> list[str]:
+    """Lines of whole words. The last of `most` takes all the rest, however wide."""
     lines: list[str] = []
-    for word in _WORD.findall(text):
-        if lines and (len(lines) == most or surface.text_width(lines[-1] + word, font) <= width):
+    for word in words_of(text):
+        if lines and (len(lines) == most or measure(lines[-1] + word) <= width):
             lines[-1] += word
         else:
             lines.append(word.lstrip())
-    return [elided(surface, line, font, width) for line in lines]
+    return lines
+
+
+def words_of(text: str) -> list[str]:
+    """The pieces that a line is never broken in, each with the spaces before it."""
+    return _WORD.findall(text)
 
 
 def widest(surface: Surface, texts: list[str], font: Font) -> float:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ _MOST_ROWS = 60
 class FormattedColumn:
     """Cells are formatted when asked for, so a long table costs nothing until it is scrolled."""
 
-    def __init__(self, name: str, values: Sequence[Any] | np.ndarray) -> None:
-        self.name, self.values = printable(name), values
+    def __init__(self, name: str, values: Sequence[Any] | np.ndarray, is_first: bool = False) -> None:
+        self.name, self.values, self._is_first = printable(name), values, is_first
         self.title = re.sub(r"(?<=\()[^()]*(?=\)$)", lambda units: typeset_units(units[0]), self.name)
         sample = list(values[:: len(values) // 500 + 1])
         numbers = np.array([value for value in sample if _is_number(value)], float)
@@ -39,6 +40,13 @@ class FormattedColumn:
             finest = min(smallest, float(np.ptp(numbers)) or largest)
             wanted = max(decimals_for(typical, 3), decimals_for(finest, 2))
             self._decimals = min(needed, wanted, decimals_for(largest, 4), 5) if alike else None
+
+    @cached_property
+    def is_flush_right(self) -> bool:
+        """Numbers are, with or without their intervals. The first column names the rows."""
+        from climgui.plotting.estimates import estimates_in  # the first paint does without it
+
+        return not self._is_first and (self.is_numeric or estimates_in(self.values[:200]) is not None)
 
     def value(self, row: int) -> Any:
         return self.values[row] if row < len(self.values) else None
@@ -73,7 +81,7 @@ def _is_number(value: Any) -> bool:
 
 
 def columns_of(table: Table) -> list[FormattedColumn]:
-    return [FormattedColumn(name, values) for name, values in table.columns.items()]
+    return [FormattedColumn(name, values, at == 0) for at, (name, values) in enumerate(table.columns.items())]
 
 
 def row_count(table: Table) -> int:
@@ -156,9 +164,9 @@ class TableSheet:
                 surface.boxes(stripe, look.colour(cluster, opacity=0.15))
         ink, left = look.colour(None, "ink" if row < 0 else row_tone(table, row)), float(self._left)
         for column, width, lines in zip(block.columns, block.widths, cells, strict=True):
-            flush_right = column.is_numeric and column is not block.columns[0]
+            flush_right = column.is_flush_right
             for number, line in enumerate(lines):
-                x, y = left + (width - _GAP) * flush_right, top + 3 + (number + 0.5) * SMALL.line
+                x, y = left + width - _GAP if flush_right else left, top + 3 + (number + 0.5) * SMALL.line
                 surface.text(line, x, y, _HEAD if row < 0 else SMALL, ink, int(flush_right))
             left += width
 

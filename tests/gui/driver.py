@@ -27,6 +27,7 @@ from climgui.gui.figure_dialog import FigureDialog
 from climgui.gui.plot_view import PageView
 from climgui.gui.report_dialog import ReportDialog
 from climgui.gui.widgets import Fold
+from tests.gui.canvas.pointer import position_of
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -192,7 +193,7 @@ class Driver:
     def click_plot(self, panel, x, y):
         self.view(panel)
         canvas = self.panels[panel].canvas
-        QTest.mouseClick(canvas.plots.viewport(), LEFT, pos=canvas.position_of(x, y))
+        QTest.mouseClick(canvas.plots.viewport(), LEFT, pos=position_of(canvas, x, y))
         self.settle()
 
     def _reach(self, widget):

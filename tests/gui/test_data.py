@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from climgui.gui.dialogs import TextDialog
 from climgui.gui.importing import ImportDialog
+from tests.gui.canvas.pointer import position_of
 from tests.gui.driver import LEFT, wait_until
 from tests.records import sample_field, write_series
 
@@ -25,9 +26,9 @@ def test_a_click_on_the_map_draws_that_cell(user, field_file):
 
     user.click(user.panels["map"].map_tools.draw_button)
     canvas = user.panels["map"].canvas
-    QTest.mousePress(canvas.plots.viewport(), LEFT, pos=canvas.position_of(0.5, 50.5))
-    QTest.mouseMove(canvas.plots.viewport(), canvas.position_of(2.5, 52.5))
-    QTest.mouseRelease(canvas.plots.viewport(), LEFT, pos=canvas.position_of(2.5, 52.5))
+    QTest.mousePress(canvas.plots.viewport(), LEFT, pos=position_of(canvas, 0.5, 50.5))
+    QTest.mouseMove(canvas.plots.viewport(), position_of(canvas, 2.5, 52.5))
+    QTest.mouseRelease(canvas.plots.viewport(), LEFT, pos=position_of(canvas, 2.5, 52.5))
     assert user.window.request.data.form.values()["box"] == pytest.approx((50.5, 52.5, 0.5, 2.5), abs=0.05)
     assert "point" not in user.window.request.data.form.values()
     assert "mean over the box" in user.view("series").title

@@ -6,13 +6,14 @@ import climgui
 from climgui.cli import main
 from climgui.core.figure_style import FigureStyle
 from climgui.gui.figure_dialog import FigureDialog
+from tests.gui.canvas.pointer import position_of
 
 
 def test_the_saved_map_has_the_colours_that_are_on_the_screen(user, field_file, tmp_path):
     user.open(field_file)
     user.restyle("map", colour_map="brown-green", colour_range=(-60, 20), colour_steps=4, projection="lambert")
     canvas = user.panels["map"].canvas
-    on_screen = canvas.plots.viewport().grab().toImage().pixelColor(canvas.position_of(2.22, 51.8)).getRgb()[:3]
+    on_screen = canvas.plots.viewport().grab().toImage().pixelColor(position_of(canvas, 2.22, 51.8)).getRgb()[:3]
     saved = np.asarray(Image.open(user.save_figure("map", tmp_path / "map.png", dpi=60)).convert("RGB"))
     assert on_screen[1] > on_screen[0] + 50  # green
     assert (saved == on_screen).all(axis=-1).mean() > 0.1

@@ -166,3 +166,8 @@ HEAT = HeatMap("T", Axis(categories=["a"]), Axis(), np.ones((1, 1)), Colours())
 def test_unlike_things_are_never_subtracted(first, second):
     with pytest.raises(Incomparable):
         difference(first, second, NAMES)
+
+
+def test_a_name_that_ends_in_only_is_still_paired_by_its_map():
+    first, second = (Grid("T", [field(NORTH, title=name, cluster=0)]) for name in ("Winter only", "Type 0"))
+    assert len(difference(first, second, NAMES).views) == 1

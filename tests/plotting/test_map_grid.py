@@ -3,7 +3,8 @@ import pyproj
 import pytest
 import xarray as xr
 
-from climgui.plotting.map_grid import IrregularCells, RegularCells, longitude_range, unit_vectors
+from climgui.cf.grids import unit_vectors
+from climgui.plotting.map_grid import IrregularCells, RegularCells, longitude_range
 from climgui.plotting.projections import (
     Equirectangular,
     LambertConformal,

@@ -126,12 +126,6 @@ def test_a_refusal_leaves_the_earlier_file(name, options, message, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-def test_an_input_is_never_replaced(tmp_path):
-    (tmp_path / "in.csv").write_text("data")
-    with pytest.raises(ClimguiError, match="is an input"):
-        save_view(VIEWS["marks"], tmp_path / "in.csv", inputs=[tmp_path / "in.csv"])
-
-
 def numbers(view, tmp_path):
     save_view(view, tmp_path / "numbers.csv")
     return pd.read_csv(tmp_path / "numbers.csv")

@@ -43,6 +43,7 @@ class CirculationResult(Result):
     """
 
     clusters_title = "Types"
+    cluster_maps = "types"
 
     @property
     def classifiers(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from climgui.analyses import all_analyses
@@ -28,6 +28,7 @@ from climgui.gui.widgets import (
     label,
     row,
     show_text,
+    size_within_screen,
 )
 from climgui.gui.wording import options_in_words
 from climgui.gui.workspace import Workspace
@@ -206,7 +207,7 @@ class CompareDialog(QDialog):
         footer = row(self.differences, button("Close", self.reject), self.save_button, spacing=10)
         footer.setStretch(0, 1)
         self.setLayout(column(header, self._pages, footer, margin=10))
-        self.resize(QSize(1280, 700).boundedTo(self.screen().availableSize() * 0.92))
+        size_within_screen(self, 1280, 700)
 
     @property
     def _way(self) -> str:

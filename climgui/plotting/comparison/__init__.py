@@ -143,7 +143,7 @@ def _cluster_names(view: Any) -> list[str]:
 def _paired_panels(first: Grid, second: Grid, pairing: Pairing) -> list[tuple[Any, Any]]:
     """By what they show."""
     if are_cluster_maps(first) and are_cluster_maps(second):
-        pairs = paired_maps(first.views, second.views)
+        pairs = paired_maps(first.views, second.views, pairing.names)
     else:
         ours, theirs = (keyed(grid.views, _subject_of(first, second)) for grid in (first, second))
         pairs = [(panel, theirs[key]) for key, panel in ours.items() if key in theirs]

@@ -27,14 +27,14 @@ def are_cluster_maps(view: Any) -> bool:
     return bool(panels) and all(isinstance(panel, Map) and panel.cluster is not None for panel in panels)
 
 
-def paired_maps(first: Sequence[Any], second: Sequence[Any]) -> list[tuple[Any, Any]]:
+def paired_maps(first: Sequence[Any], second: Sequence[Any], names: Names) -> list[tuple[Any, Any]]:
     """Maps of one name, and then the others by pattern, as far as they are alike."""
     from scipy.optimize import linear_sum_assignment
 
     named = {name: panel for panel in second if not is_numbered(name := without_figures(panel.title))}
     partners = {one: named.pop(name) for one in first if (name := without_figures(one.title)) in named}
-    ours = [one for one in first if one not in partners and not _is_unpaired(one)]
-    theirs = [two for two in second if two not in partners.values() and not _is_unpaired(two)]
+    ours = [one for one in first if one not in partners and not _is_unpaired(one, names[0])]
+    theirs = [two for two in second if two not in partners.values() and not _is_unpaired(two, names[1])]
     likeness = np.reshape([_correlation(one, two) for one in ours for two in theirs], (len(ours), len(theirs)))
     for row, column in zip(*linear_sum_assignment(likeness, maximize=True), strict=True):
         if likeness[row, column] >= _LEAST_CORRELATION:
@@ -42,9 +42,14 @@ def paired_maps(first: Sequence[Any], second: Sequence[Any]) -> list[tuple[Any, 
     return [(one, partners[one]) for one in first if one in partners]
 
 
-def _is_unpaired(panel: Map) -> bool:
+def _only_in(result: str) -> str:
+    """What follows the name of a cluster that has no partner."""
+    return f", {result} only"
+
+
+def _is_unpaired(panel: Map, result: str) -> bool:
     """By `named_alike`, whose finding holds for the maps of other variables too."""
-    return without_figures(panel.title).endswith(" only")
+    return without_figures(panel.title).endswith(_only_in(result))
 
 
 def _correlation(first: Map, second: Map) -> float:
@@ -64,14 +69,12 @@ def named_alike(first: Result, second: Result, names: Names) -> tuple[Result, Re
     if not (ours and theirs):
         return first, second, ""
     try:
-        pairs = paired_maps(ours, theirs)
+        pairs = paired_maps(ours, theirs, names)
     except Incomparable:  # they have no cells in common
         return first, second, ""
     old = first.cluster_names, second.cluster_names
     short = [[name.split()[-1] if is_numbered(name) else name[:14] for name in own] for own in old]
-    new = [
-        {k: f"{name}, {result} only" for k, name in enumerate(own)} for own, result in zip(short, names, strict=True)
-    ]
+    new = [{k: name + _only_in(result) for k, name in enumerate(own)} for own, result in zip(short, names, strict=True)]
     found = []
     for one, two in pairs:
         j, k = one.cluster, two.cluster
@@ -85,7 +88,7 @@ def named_alike(first: Result, second: Result, names: Names) -> tuple[Result, Re
 
 def _own_maps(result: Result) -> Sequence[Any]:
     """One for each of its clusters, of the field that they were found in."""
-    offer = next((offer for offer in result.offers() if offer.name == "types"), None)
+    offer = next((offer for offer in result.offers() if offer.name == result.cluster_maps), None)
     view = offer.build(Focus()) if offer else None
     is_whole = isinstance(view, Grid) and are_cluster_maps(view) and len(view.views) == len(result.cluster_names)
     return view.views if isinstance(view, Grid) and is_whole else ()

@@ -5,6 +5,8 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from climgui.plotting.map import MapPlot
+
 LEFT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -36,3 +38,13 @@ def turn_wheel(widget, position, amount):
     places = QPointF(position), QPointF(viewport.mapToGlobal(position))
     event = QWheelEvent(*places, QPoint(), QPoint(0, amount), NO_BUTTON, PLAIN, Qt.ScrollPhase.NoScrollPhase, False)
     QApplication.sendEvent(viewport, event)
+
+
+def position_of(widget, x, y, number=0):
+    """Where values (on a map: longitude, latitude) lie in the viewport, which is the widget that takes clicks."""
+    widget.plots.bring_up_to_date()
+    subplot = widget.plots.tiles[number].subplot
+    assert subplot, "the plot is out of sight"
+    plot = subplot.plot
+    across, up = plot.projection.to_plane(y, x) if isinstance(plot, MapPlot) else (plot.x.place(x), plot.y.place(y))
+    return QPoint(round(float(subplot.frame.x(across))), round(float(subplot.frame.y(up))) - widget.plots.scrolled)

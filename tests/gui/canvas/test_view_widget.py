@@ -12,7 +12,7 @@ from climgui.core.timestamps import GREGORIAN
 from climgui.core.views import Axis, Bars, Colours, Grid, Lines, Map, Points, Table
 from climgui.gui.canvas import ViewWidget, prepare
 from climgui.plotting.colours import DARK, LIGHT, cluster_colour
-from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, turn_wheel
+from tests.gui.canvas.pointer import LEFT, SHIFT, click, drag, hover, position_of, turn_wheel
 from tests.gui.flaws import flaws_in
 from tests.plotting.samples import DAY, FIELD, LAT, LON, TIMES, VIEWS, chart, field_map, time_chart, type_maps
 
@@ -39,7 +39,7 @@ def heard(widget):
 
 
 def colour_at(widget, x, y):
-    return widget.grab().toImage().pixelColor(widget.position_of(x, y)).name()
+    return widget.grab().toImage().pixelColor(position_of(widget, x, y)).name()
 
 
 def window_of(widget, number=0):
@@ -75,7 +75,7 @@ def test_importing_loads_no_heavy_library():
 
 def test_a_series_tells_its_date_value_and_cluster(widget, heard):
     widget.show_view(RAMP)
-    position = widget.position_of(70 * DAY, 70)
+    position = position_of(widget, 70 * DAY, 70)
     hover(widget, position)
     click(widget, position)
     assert heard["hovered"] == ["1970-03-12  ·  y 70 m"]
@@ -87,7 +87,7 @@ def test_only_linked_time_axes_show_the_cursor_and_take_clicks(widget, heard):
     widget.set_time(20 * DAY)
     widget.set_spans(np.array([[60, 80]]) * DAY)
     widget.show_view(RAMP)
-    beside = widget.position_of(20 * DAY, 65)
+    beside = position_of(widget, 20 * DAY, 65)
     image = widget.grab().toImage()
     assert LIGHT.cursor in {image.pixelColor(beside + QPoint(step, 0)).name() for step in (-1, 0, 1)}
     assert colour_at(widget, 70 * DAY, 15) != LIGHT.paper
@@ -114,13 +114,13 @@ def test_other_clusters_fade_and_the_legend_takes_clicks(widget, heard):
 
 def test_zooming_panning_and_keeping_the_range(widget, qtbot):
     widget.show_view(RAMP)
-    home, middle = window_of(widget), widget.position_of(50 * DAY, 50)
+    home, middle = window_of(widget), position_of(widget, 50 * DAY, 50)
     turn_wheel(widget, middle, 360)
     zoomed = window_of(widget)
     assert home.left < zoomed.left < 50 * DAY < zoomed.right < home.right
     assert zoomed[2:] == home[2:]
     drag(widget, [middle, middle + QPoint(30, 0), middle + QPoint(60, 0)])
-    assert widget.position_of(50 * DAY, 50).x() == pytest.approx(middle.x() + 60, abs=2)
+    assert position_of(widget, 50 * DAY, 50).x() == pytest.approx(middle.x() + 60, abs=2)
     panned = window_of(widget)
     widget.show_view(time_chart(Lines(TIMES, -np.arange(100.0))), keep_range=True)
     assert window_of(widget)[:2] == pytest.approx(panned[:2])
@@ -135,7 +135,7 @@ def test_zooming_panning_and_keeping_the_range(widget, qtbot):
 
 def test_charts_of_a_grid_zoom_together_in_time(widget):
     widget.show_view(Grid("", [RAMP, time_chart(Lines(TIMES, -TIMES))], 1))
-    turn_wheel(widget, widget.position_of(50 * DAY, 50), 360)
+    turn_wheel(widget, position_of(widget, 50 * DAY, 50), 360)
     assert window_of(widget, 1)[:2] == window_of(widget, 0)[:2]
     assert window_of(widget, 1).left > 0
 
@@ -143,23 +143,23 @@ def test_charts_of_a_grid_zoom_together_in_time(widget):
 def test_points_give_their_times_to_a_click_and_a_lasso(widget, heard):
     spans = np.arange(10).reshape(5, 2)
     widget.show_view(chart(Points(np.array([0, 4, 6, 7, 10]), np.array([0, 4, 4, 7, 10]), spans=spans)))
-    click(widget, widget.position_of(7, 7))
-    drag(widget, [widget.position_of(*corner) for corner in ((2, 3), (8, 3), (5, 8), (2, 3.2))], SHIFT)
+    click(widget, position_of(widget, 7, 7))
+    drag(widget, [position_of(widget, *corner) for corner in ((2, 3), (8, 3), (5, 8), (2, 3.2))], SHIFT)
     assert [chosen.tolist() for chosen in heard["spans_chosen"]] == [[[6, 7]], [[2, 3], [4, 5]]]
 
 
 @pytest.mark.parametrize("projection", ["cylindrical", "polar", "lambert", "orthographic"])
 def test_a_map_tells_the_place_and_value_under_the_pointer(projection, widget, heard):
     widget.show_view(field_map(projection=projection))
-    hover(widget, widget.position_of(-20, 60))
-    click(widget, widget.position_of(-20, 60))
+    hover(widget, position_of(widget, -20, 60))
+    click(widget, position_of(widget, -20, 60))
     assert heard["hovered"][0].endswith("t 58 K")
     assert heard["point_clicked"] == [pytest.approx((60, -20), abs=0.4)]
 
 
 def test_a_box_is_drawn_with_shift_or_in_draw_mode_also_across_the_date_line(widget, heard):
     widget.show_view(Map("", LAT, (LON + 360) % 360 - 180, FIELD, Colours()))
-    corners = [widget.position_of(*corner) for corner in ((160, 60), (170, 50), (-170, 40))]
+    corners = [position_of(widget, *corner) for corner in ((160, 60), (170, 50), (-170, 40))]
     drag(widget, corners)
     assert heard["box_drawn"] == []
     drag(widget, corners, SHIFT)
@@ -176,7 +176,7 @@ def test_a_style_changes_the_colours_on_screen(widget):
 
 def test_a_click_near_a_site_takes_its_position(widget, heard):
     widget.show_view(VIEWS["sites"])
-    click(widget, widget.position_of(LON[2], LAT[2]) + QPoint(4, 3))
+    click(widget, position_of(widget, LON[2], LAT[2]) + QPoint(4, 3))
     assert heard["point_clicked"] == [(LAT[2], LON[2])]
 
 
@@ -186,7 +186,7 @@ def test_fifty_maps_scroll_and_a_click_selects_a_type(widget, heard, qtbot):
     assert widget.plots.tiles[49].subplot is None
     turn_wheel(widget, QPoint(300, 100), -100_000)
     qtbot.waitUntil(lambda: widget.plots.tiles[49].subplot is not None)
-    click(widget, widget.position_of(0, 50, 49))
+    click(widget, position_of(widget, 0, 50, 49))
     assert (heard["cluster_clicked"], heard["point_clicked"]) == ([49], [])
 
 
