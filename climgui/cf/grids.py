@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from climgui.core.formatting import latitude_text, longitude_text
+
 if TYPE_CHECKING:
     import xarray as xr
     from scipy.sparse import csr_array
@@ -104,6 +106,12 @@ def wrap_longitudes(lon: ArrayLike, west: float = -180) -> np.ndarray:
     return lon - 360 * np.floor((lon - west + _EDGE_DEGREES) / 360)
 
 
+def signed_longitudes(lon: ArrayLike) -> np.ndarray:
+    """Longitudes of 0 to 360 as -180 to 180. Unlike `wrap_longitudes`, it leaves a place at 180 as it is written."""
+    lon = np.asarray(lon)
+    return np.where(lon > 180, lon - 360, lon)
+
+
 def within_latitudes(lat: np.ndarray, south: float, north: float) -> np.ndarray:
     return (lat >= south - _EDGE_DEGREES) & (lat <= north + _EDGE_DEGREES)
 
@@ -115,8 +123,8 @@ def within_longitudes(lon: np.ndarray, west: float, east: float) -> np.ndarray:
 
 
 def format_position(lat: float, lon: float) -> str:
-    east = float(lon if abs(lon) <= 180 else wrap_longitudes(lon))
-    return f"{round(abs(float(lat)), 3):g}°{'NS'[bool(lat < 0)]} {round(abs(east), 3):g}°{'EW'[east < 0]}"
+    """Such as `71.5°N 8.25°W`."""
+    return f"{latitude_text(float(lat))} {longitude_text(float(lon))}"
 
 
 def same_cells(first: np.ndarray, second: np.ndarray) -> bool:

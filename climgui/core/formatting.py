@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 
-from climgui.core.errors import ClimguiError
+from climgui.core.errors import ClimguiError, did_you_mean
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _POWER = re.compile(r"\b([a-z]+|K|W|h?Pa|Hz)(?:\^|\*\*)?(-?[1-4])(?=[ /]|$)")
@@ -77,18 +77,21 @@ def with_units(value: float, units: str) -> str:
     return rounded(value) + units_suffix(units if math.isfinite(value) else "")
 
 
-def latitude_text(lat: float, decimals: int = 2) -> str:
+def latitude_text(lat: float, decimals: int = 3) -> str:
     lat = round(lat, decimals)
     return f"{abs(lat):g}°{'N' if lat > 0 else 'S' if lat < 0 else ''}"
 
 
-def longitude_text(lon: float, decimals: int = 2) -> str:
+def longitude_text(lon: float, decimals: int = 3) -> str:
     lon = round((lon + 180) % 360 - 180, decimals)
     return f"{abs(lon):g}°{'' if abs(lon) in (0, 180) else 'E' if lon > 0 else 'W'}"
 
 
-def no_such_variable(name: str, known: Sequence[str]) -> ClimguiError:
-    return ClimguiError(f"There is no variable {name}. Choose from {listed(known)}.")
+def no_such_variable(name: str, known: Collection[str], *options: str, most: int = 30) -> ClimguiError:
+    """The refusal of a `name` given in `options`. It offers the nearest of the `known` names, and lists the `most`."""
+    return ClimguiError(
+        f"There is no variable {name}.{did_you_mean(name, known)} Choose from {listed(known, most)}.", *options
+    )
 
 
 def listed(items: Iterable[object], most: int = 30) -> str:

@@ -136,7 +136,7 @@ def _one_cell(grid: SpatialGrid, row: int, column: int) -> SelectedCells:
     coords: Coords = {"site": ((), grid.sites[column])} if grid.sites else {}
     if grid.lat is not None:
         lat, lon = grid.position(row, column)
-        coords |= {"lat": ((), lat), "lon": ((), lon - 360 if lon > 180 else lon)}
+        coords |= {"lat": ((), lat), "lon": ((), float(grids.signed_longitudes(lon)))}
     return SelectedCells(grid, np.array([row]), np.array([column]), (), coords)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from climgui.cf.calendars import format_times
+from climgui.cf.grids import format_position
 from climgui.cf.time_axis import Frequency
 from climgui.cf.titles import long_name_of
 from climgui.core.errors import ClimguiError
@@ -38,7 +39,7 @@ def coverage(source: Source, selection: Selection) -> dict[str, Any]:
 def chosen_place(selection: Mapping[str, Any]) -> str:
     """From a selection's options. Empty if they choose none."""
     if point := selection.get("point"):
-        return f"nearest to {latitude_text(point[0])} {longitude_text(point[1])}"
+        return f"nearest to {format_position(*point)}"
     if box := selection.get("box"):
         return ("mean over " if selection.get("box_mean") else "") + _box(*box)
     return listed(selection.get("site", ()), _MOST_SITES)
@@ -60,7 +61,7 @@ def _place(source: Source, selection: Selection) -> str:
         return ""
     south, north, west, east = (float(end(axis)) for axis in (source.lat, source.lon) for end in (np.nanmin, np.nanmax))
     if (south, west) == (north, east):
-        return f"{latitude_text(south)} {longitude_text(west)}"
+        return format_position(south, west)
     if east - west > 340:
         return f"{mean}{latitude_text(south)} to {latitude_text(north)}"
     return mean + _box(south, north, west, east)

@@ -140,5 +140,5 @@ def _on_one_grid(fields: list[Field]) -> list[Field]:
 
 def _named(name: str, fields: dict[str, Field]) -> Field:
     if name not in fields:
-        raise ClimguiError(str(no_such_variable(name, list(fields))), "var")
+        raise no_such_variable(name, fields, "var")
     return fields[name]

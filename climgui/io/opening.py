@@ -303,7 +303,7 @@ def _identify(fragments: list[Fragment], reading: ReadOptions) -> None:
     units, kinds = _stated_units(names, reading), reading.stated_quantities()
     for option, stated in (("units", units), ("direction", reading.direction), ("quantity", kinds)):
         if unknown := [name for name in stated if name not in names]:
-            raise ClimguiError(str(no_such_variable(unknown[0], names)), option)
+            raise no_such_variable(unknown[0], names, option)
     alike = defaultdict(list)
     for fragment in fragments:
         fragment.attrs = {**fragment.attrs, "units": units.get(fragment.name, fragment.attrs["units"])}

@@ -37,3 +37,16 @@ def test_regridding_keeps_a_smooth_field_and_knows_its_edges():
     assert regridding.outside.tolist() == [False, False, False, True]
     assert_allclose(regridding.apply(np.add.outer(2 * lat, lon).reshape(1, -1))[0, :3], [270, 268, 272.2], atol=0.01)
     assert grids.same_cells(source, source.astype(np.float32)) and not grids.same_cells(source, source[::-1])
+
+
+@pytest.mark.parametrize(
+    ("position", "text"),
+    [((71.125, 351.75), "71.125°N 8.25°W"), ((-0.0001, 0), "0° 0°"), ((-30, 180), "30°S 180°")],
+)
+def test_a_position_in_words(position, text):
+    assert grids.format_position(*position) == text
+
+
+def test_vectors_of_any_length_give_their_positions():
+    lat, lon = grids.positions_of(np.array([[2.0, 0, 0], [0, -1, 1]]))
+    assert (lat.tolist(), lon.tolist()) == ([0, 45], [0, -90])

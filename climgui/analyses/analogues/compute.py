@@ -79,7 +79,7 @@ def _target_name(source: Source, selection: Selection, params: AnalogueParams) -
 def _check_known(source: Source, selection: Selection, target: str, params: AnalogueParams) -> None:
     variables = source.variables | source.derived
     if missing := next((name for name in params.known if name not in variables), None):
-        raise ClimguiError(str(no_such_variable(missing, list(variables))), "known")
+        raise no_such_variable(missing, variables, "known")
     own = selection.stored_behind(target)
     behind = {name for each in params.known for name in selection.stored_behind(each)}
     if target in params.known or (own and own <= behind):

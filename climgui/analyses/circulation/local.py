@@ -10,8 +10,8 @@ from climgui.analyses.circulation.days import Days
 from climgui.cf.calendars import format_time, to_dates
 from climgui.cf.time_axis import TimeAxis, align
 from climgui.core.durations import format_duration
-from climgui.core.errors import ClimguiError, did_you_mean
-from climgui.core.formatting import listed, rounded
+from climgui.core.errors import ClimguiError
+from climgui.core.formatting import listed, no_such_variable, rounded
 from climgui.core.progress import Progress
 from climgui.data.inputs import Inputs, OpenInput
 from climgui.data.selection import Selection
@@ -69,9 +69,7 @@ def find_variables(
         holders = [given for given in (*files, *elsewhere) if _holds(given, name)]
         if not holders:
             known = list(dict.fromkeys(known for given in (*files, *elsewhere) for known in given.source.variables))
-            raise ClimguiError(
-                f"There is no variable {name}. Choose from {listed(known)}.{did_you_mean(name, known)}", option
-            )
+            raise no_such_variable(name, known, option)
         if not any(holders[0] is given for given in files):
             found.append((holders[0], name))
     return found

@@ -71,7 +71,7 @@ def read_record(inputs: Inputs, params: RegimeParams, progress: Progress) -> tup
 def _info(source: Source, name: str, option: str = "var") -> VariableInfo:
     known = source.variables | source.derived
     if name not in known:
-        raise ClimguiError(str(no_such_variable(name, list(known))), option)
+        raise no_such_variable(name, known, option)
     return known[name]
 
 

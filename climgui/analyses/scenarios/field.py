@@ -10,7 +10,7 @@ import xarray as xr
 from climgui.analyses.scenarios.comparison import Partition
 from climgui.analyses.scenarios.cutting import Scenarios
 from climgui.cf.calendars import format_times
-from climgui.cf.grids import format_position
+from climgui.cf.grids import format_position, wrap_longitudes
 from climgui.cf.quantities import is_direction, units_of
 from climgui.cf.seasons import Season
 from climgui.cf.time_axis import sorted_distinct
@@ -82,7 +82,7 @@ def surroundings(source: Source, selection: Selection, cells: int) -> Selection:
         centre = (south + north) / 2, west + (east - west) % 360 / 2
     away = np.maximum(np.abs(lat - centre[0]), np.abs(circular_difference(lon, centre[1])))
     reach = min(float(np.partition(away, cells - 1, axis=None)[cells - 1]) + 1e-6, 179)
-    west, east = ((centre[1] + side * reach + 180) % 360 - 180 for side in (-1, 1))
+    west, east = wrap_longitudes([centre[1] - reach, centre[1] + reach]).tolist()
     return whole.replace(box=(max(centre[0] - reach, -90), min(centre[0] + reach, 90), west, east))
 
 

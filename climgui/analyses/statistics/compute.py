@@ -105,7 +105,7 @@ def _check_names(known: dict[str, Any], params: StatisticsParams) -> None:
     named = {"scatter": params.scatter, "rose": [name for entry in params.entries("rose") for name in entry]}
     for option, names in named.items():
         if unknown := [name for name in names if name not in known]:
-            raise ClimguiError(str(no_such_variable(unknown[0], list(known))), option)
+            raise no_such_variable(unknown[0], known, option)
     for _, name in params.entries("rose"):
         if not quantity_of(known[name], name).is_direction:
             raise ClimguiError(f"{name} is not a direction. Choose one that is, or state its quantity.", "rose")

@@ -46,7 +46,7 @@ class Convert(Transform):
         targets: dict[str, str] = {}
         for name, new in sorted(self.entries("units"), key=lambda entry: bool(entry[0])):
             if name and name not in known:
-                raise ClimguiError(str(no_such_variable(name, list(known))), "convert")
+                raise no_such_variable(name, known, "convert")
             candidates = [known[name]] if name else fields
             # Units meant for a variable that is not selected now are no mistake.
             takers = [field for field in known.values() if not name and _suits(field, new)]

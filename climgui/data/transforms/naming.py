@@ -46,7 +46,7 @@ class Rename(Transform):
     def define(self, variables: VariableList) -> VariableList:
         new_names = {old: new for old, new in self.entries("names") if old != "time"}  # which only heads a saved table
         if unknown := next((name for name in new_names if name not in variables.known), None):
-            raise ClimguiError(str(no_such_variable(unknown, list(variables.known))), "rename")
+            raise no_such_variable(unknown, variables.known, "rename")
         known = {}
         for old, field in variables.known.items():
             new = new_names.get(old, old)

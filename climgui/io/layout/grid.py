@@ -17,6 +17,7 @@ from climgui.cf.units import conversion, measures, parse_units
 from climgui.core.errors import ClimguiError
 from climgui.core.formatting import counted
 from climgui.io.formats.stored import StoredFile, StoredVariable
+from climgui.stats.circular import angle_between
 
 GridKind = Literal["point", "sites", "cells", "regular", "curvilinear"]  # cells: a grid stored as a list
 
@@ -74,9 +75,7 @@ class SpatialGrid:
         if self.lat is None or other.lat is None:
             return True
         (lat, lon), (other_lat, other_lon) = self.positions, other.positions
-        return not (
-            (np.abs(lat - other_lat) > 1e-3).any() or (np.abs((lon - other_lon + 180) % 360 - 180) > 1e-3).any()
-        )
+        return not ((np.abs(lat - other_lat) > 1e-3).any() or (angle_between(lon, other_lon) > 1e-3).any())
 
     def __str__(self) -> str:
         what = {
@@ -107,11 +106,7 @@ class StoredGrid:
 def point_grid(lat: float | None = None, lon: float | None = None) -> SpatialGrid:
     if lat is None or lon is None or np.isnan(lat + lon):
         return SpatialGrid("point", (1, 1))
-    return SpatialGrid("point", (1, 1), np.array([lat], float), signed_longitudes(np.array([lon], float)))
-
-
-def signed_longitudes(lon: np.ndarray) -> np.ndarray:
-    return np.where(lon > 180, lon - 360, lon)
+    return SpatialGrid("point", (1, 1), np.array([lat], float), grids.signed_longitudes(np.array([lon], float)))
 
 
 def regular_grid(lat: np.ndarray, lon: np.ndarray, dims: tuple[str | None, str | None]) -> StoredGrid:
@@ -180,7 +175,7 @@ class GridFinder:
     def positions_along(self, dim: str) -> tuple[np.ndarray, np.ndarray] | tuple[None, None]:
         lat, lon = (next((v for v in found if v.dims == (dim,)), None) for found in (self._lats, self._lons))
         if lat and lon:
-            return lat.unpack(lat.raw(), float), signed_longitudes(lon.unpack(lon.raw(), float))
+            return lat.unpack(lat.raw(), float), grids.signed_longitudes(lon.unpack(lon.raw(), float))
         return None, None
 
     def sites_along(self, dim: str) -> SpatialGrid | None:
@@ -220,7 +215,7 @@ class GridFinder:
         if north.size == east.size == 1:
             return StoredGrid.in_order(point_grid(north.item(), east.item()))
         if lat_dims == lon_dims and north.ndim == 1:
-            return self._sites(lat_dims[0], len(north), north, signed_longitudes(east), variable)
+            return self._sites(lat_dims[0], len(north), north, grids.signed_longitudes(east), variable)
         if north.ndim <= 1 and east.ndim <= 1:
             return regular_grid(north.ravel(), east.ravel(), ((*lat_dims, None)[0], (*lon_dims, None)[0]))
         if north.ndim != 2 or set(lat_dims) != set(lon_dims):
@@ -232,7 +227,7 @@ class GridFinder:
         north = np.where(np.abs(north) > 90.001, np.nan, north)
         mapping = self._mapping(variable)
         name = mapping.text("grid_mapping_name").replace("_", " ") if mapping else ""
-        grid = SpatialGrid("curvilinear", north.shape, north, signed_longitudes(east), projection=name)
+        grid = SpatialGrid("curvilinear", north.shape, north, grids.signed_longitudes(east), projection=name)
         return StoredGrid.in_order(grid, (lat_dims[0], lat_dims[1]))
 
     def _sites(

@@ -17,7 +17,6 @@ from climgui.cf.name_hints import is_ecmwf_accumulation
 from climgui.cf.standard_names import time_methods
 from climgui.cf.time_axis import Frequency, TimeAxis
 from climgui.core.durations import DAY, HOUR
-from climgui.core.errors import ClimguiError
 from climgui.core.formatting import no_such_variable
 from climgui.io.layout.fields import Field
 from climgui.io.read_options import ReadOptions
@@ -32,7 +31,7 @@ def with_intervals(fields: dict[str, Field], calendar: str, reading: ReadOptions
     """
     corrections = sorted(reading.entries("interval"), key=lambda entry: bool(entry[0]))
     if unknown := [name for name, _ in corrections if name and name not in fields]:
-        raise ClimguiError(str(no_such_variable(unknown[0], list(fields))), "interval")
+        raise no_such_variable(unknown[0], fields, "interval")
     axes: dict[int, TimeAxis] = {}  # the variables of a file share their steps
     attrs_of, decided = cache(interval_attrs), {}
     for name, field in fields.items():

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from climgui.cf.grids import signed_longitudes
 from climgui.core.timestamps import time_attrs
 from climgui.io.formats.stored import Origin, StoredVariable, slicing
 from climgui.io.layout.fields import Fragment
-from climgui.io.layout.grid import SpatialGrid, StoredGrid, point_grid, regular_grid, signed_longitudes
+from climgui.io.layout.grid import SpatialGrid, StoredGrid, point_grid, regular_grid
 
 if TYPE_CHECKING:
     import xarray as xr

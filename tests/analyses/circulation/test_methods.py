@@ -136,7 +136,7 @@ def test_jenkinson_collison_follows_the_textbook_sums(lat, tmp_path):
     ("options", "message"),
     [
         ({"box": (40, 55, -20, 10)}, r"need 20° by 30°.* has 15° by 30°"),
-        ({"centre": (50, 0)}, r"round 50°N 0°E need 20° by 30°, from 40°N 15°W to 60°N 15°E"),
+        ({"centre": (50, 0)}, r"round 50°N 0° need 20° by 30°, from 40°N 15°W to 60°N 15°E"),
         ({"anomaly": True}, "need the pressure itself"),
         ({"units": "slp=K"}, "need sea-level pressure"),
     ],

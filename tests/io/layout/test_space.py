@@ -170,7 +170,7 @@ def test_the_nearest_cell_is_land_and_the_next_has_waves(tmp_path):
     source = climgui.open(save(data, tmp_path / "a.nc"))
     coast = read(source, point=(0, 1))
     assert (coast.lon, coast.swh.values.tolist()) == (0, [0, 0, 0])
-    assert "nearest cell with data is 0°N 0°E, 111.2 km" in coast.notes
+    assert "nearest cell with data is 0° 0°, 111.2 km" in coast.notes
     assert read(source, point=(0, 7), var="swh").lon == 0
     inland = read(source, point=(0, 7))
     assert_array_equal(inland.tas, data.tas[:, 0, 7])

@@ -64,6 +64,7 @@ def test_levels_and_members_in_any_order_of_dimensions(ensemble):
         ({"level": 700}, "ta has no level 700. Choose from 85000, 50000 Pa"),
         ({"member": "0"}, "no member 0. Choose from 1, 2, 3, 4"),
         ({"var": "pr"}, "no variable pr. Choose from ta, tas"),
+        ({"var": "Tass"}, r"no variable Tass. Did you mean tas\? Choose from ta, tas"),
         ({"site": "Oslo"}, "the data have no sites"),
         ({"period": "1990/1991"}, "record runs from 2001-01-01 to 2001-01-05"),
         ({"period": "2002/2001"}, "ends before it starts"),

@@ -15,6 +15,7 @@ from climgui.analyses.circulation.training import TrainingDays
 from climgui.cf.grids import (
     Regridding,
     format_position,
+    positions_of,
     unit_vectors,
     within_latitudes,
     within_longitudes,
@@ -127,8 +128,8 @@ def _centre(layer: Layer, given: tuple[float, float] | None) -> tuple[float, flo
 def _every_cell(days: Days, progress: Progress) -> dict[str, Any]:
     layer = days.layers[0]
     require_memory(2 * layer.matrix.z.size, "The type of every cell and day", "Choose a shorter period.")
-    x, y, z = layer.frame.positions.T
-    lat, lon = np.degrees(np.arctan2(z, np.hypot(x, y))).round(9), np.degrees(np.arctan2(y, x))
+    lat, lon = positions_of(layer.frame.positions)
+    lat = lat.round(9)
     operator, usable = flow_operator(layer, lat, lon)
     codes = np.full((days.matrix.days, int(np.prod(layer.frame.cells.shape))), -1, np.int8)
     codes[:, layer.frame.cells.index[usable]] = flow_types(layer, operator, lat[usable], progress)
