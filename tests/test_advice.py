@@ -79,7 +79,7 @@ CASES = {
         [days("station,x", "a,1", "b,2")],
         "--site-column none",
         [1, 2],
-        patched={"climgui.io.tables.dimensions.require_memory": no_room},
+        patched={"climgui.io.tables.assembly.require_memory": no_room},
     ),
     "swapped position": Case(["Lat: 151.2, Lon: -33.9\n" + days("x", 1, 2)], "--position -33.9,151.2", [1, 2]),
     "unnamed sites": Case([two_sites(7, 8)], "--site-column nr", [1, 2, 2, 3, 3, 4]),

@@ -6,16 +6,17 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from climgui.core.errors import ClimguiError
 from climgui.core.progress import Progress
-from climgui.core.provenance import DATA, InputFile, InputRecord, Provenance, digest_of
+from climgui.core.provenance import Provenance, digest_of
 from climgui.core.result import Result
 from climgui.io.cf_form import from_cf_form, in_cf_form
+from climgui.io.format_1 import from_format_1
 from climgui.io.formats.netcdf import climgui_record
 from climgui.io.locations import folder_of, inputs_key, located, portable, portable_names, remember
 from climgui.io.netcdf_writer import TRUE_NAME, write_netcdf
@@ -105,33 +106,7 @@ def _unreadable(name: str, error: Exception) -> ClimguiError:
 
 def provenance_in(record: dict[str, Any]) -> Provenance:
     """Of a saved file's record, in any format."""
-    return (_from_format_1 if record["format"] == 1 else Provenance.from_json)(record["provenance"])
-
-
-def _from_format_1(made: dict[str, Any]) -> Provenance:
-    """It listed only the data's files. Other inputs stood among the parameters, a file with no fingerprint."""
-    files = tuple(InputFile(**entry | {"path": _readable_anywhere(entry["path"])}) for entry in made["inputs"])
-    params = dict(made["params"])
-    if params.get("engine") == "weathergen":  # it had neither
-        params |= {"tails": False, "smooth": False}
-    if made["analysis"] == "circulation":
-        params = {"search": "quick", "numbering": "separate"} | params
-    selection = ({"anomaly_smoothing": "0d"} if made["selection"].get("anomaly") else {}) | made["selection"]
-    reading = made["reading"] | {"keep_flagged": True}
-    if made["analysis"] == "analogues":
-        params |= {"baseline": "ridge", "every": params.get("every") or "0min"}
-    inputs = [InputRecord.of_files(DATA, files, reading=reading, selection=selection)]
-    for role in ("regimes", "saved_types"):
-        if earlier := params.pop(role, None):
-            inputs.append(InputRecord.of_result(role, _from_format_1(earlier["provenance"]), earlier["path"]))
-    if composite := params.pop("composite_file", None):
-        inputs.append(InputRecord.of_files("composite_file", (InputFile(_readable_anywhere(composite), 0, ""),)))
-    return Provenance(made["analysis"], tuple(inputs), params, made["version"], made["created"])
-
-
-def _readable_anywhere(path: str) -> str:
-    """A full path of Windows, with the slashes by which other systems too can tell its name from its folders."""
-    return PureWindowsPath(path).as_posix() if PureWindowsPath(path).drive else path
+    return (from_format_1 if record["format"] == 1 else Provenance.from_json)(record["provenance"])
 
 
 def saved_analysis(path: Path) -> str | None:

@@ -1,9 +1,10 @@
 """The reading of tables: delimited text, aligned text, spreadsheets and DataFrames.
 
-A file becomes text (`text`, `workbooks`), and the text becomes columns (`layout`, `conventions`, `noaa`); a DataFrame
-has them already (`frames`). The columns then give the times (`time_columns`, `times`, `guessed_dates`, `zones`), the
-sites and members (`dimensions`) and the variables (`variables`, `descriptions`, `quality`). The outcome is a
-`table_data.TableFile`. `batches` parses many small files together.
+A file becomes text (`text`, `workbooks`), and the text becomes columns (`lines`, `layout`, `rows`, `conventions`,
+`noaa`); a DataFrame has them already (`frames`). The columns then give the times (`time_columns`, `times`,
+`guessed_dates`, `zones`), the sites and members (`dimensions`, `positions`) and the variables (`variables`,
+`descriptions`, `quality`). `assembly` lays those out, and the outcome is a `table_data.TableFile`. `batches` parses
+many small files together.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from climgui.core.views import Axis
 from climgui.io.layout.fields import meanings_of
 from climgui.io.read_options import ReadOptions
 from climgui.io.sidecars import read_sidecar, record_of_table, sidecar_path
+from climgui.io.tables.assembly import assemble
 from climgui.io.tables.cells import Findings, TableColumn, decimal_mark
 from climgui.io.tables.conventions import (
     as_plain_table,
@@ -34,12 +36,15 @@ from climgui.io.tables.conventions import (
     with_dwd_units,
 )
 from climgui.io.tables.descriptions import Descriptions, split_description
-from climgui.io.tables.dimensions import assemble, elements_across, find_dimensions, locate
+from climgui.io.tables.dimensions import elements_across, find_dimensions
 from climgui.io.tables.guessed_dates import question_guesses
 from climgui.io.tables.intervals import with_stated_intervals
-from climgui.io.tables.layout import TableLayout, find_layout, head_lines, read_columns
+from climgui.io.tables.layout import TableLayout, find_layout
+from climgui.io.tables.lines import head_lines
 from climgui.io.tables.noaa import with_noaa_units
+from climgui.io.tables.positions import locate
 from climgui.io.tables.quality import with_failures_marked
+from climgui.io.tables.rows import read_columns
 from climgui.io.tables.table_data import TableData, TableFile, TableVariable
 from climgui.io.tables.text import load_text
 from climgui.io.tables.time_columns import NoTimeColumn, find_time_columns, without_untimed_rows

@@ -22,7 +22,8 @@ from climgui.io.sidecars import sidecar_path
 from climgui.io.tables import read_table
 from climgui.io.tables.cells import ISO_TIME, plain_name
 from climgui.io.tables.dimensions import may_tell_rows_apart
-from climgui.io.tables.layout import parse_rows, split_line
+from climgui.io.tables.lines import split_line
+from climgui.io.tables.rows import parse_rows
 from climgui.io.tables.table_data import TableData, TableFile, TableVariable
 from climgui.io.tables.times import about_order
 from climgui.io.tables.variables import may_be_bookkeeping, may_hold_codes

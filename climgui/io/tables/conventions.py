@@ -16,7 +16,7 @@ import pyarrow as pa
 from climgui.core.durations import MONTH_NAMES
 from climgui.core.formatting import listed
 from climgui.io.tables.cells import Findings, TableColumn, is_date, month_number, names_part
-from climgui.io.tables.layout import split_line
+from climgui.io.tables.lines import split_line
 from climgui.io.tables.noaa import ghcn_daily_rows
 
 # From the seventh column of an EnergyPlus weather file, each with its code for missing.

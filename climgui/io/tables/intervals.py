@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from climgui.io.tables.cells import TableColumn
-from climgui.io.tables.layout import split_line
+from climgui.io.tables.lines import split_line
 from climgui.io.tables.time_columns import TimeColumns
 
 # Campbell's words, as CF's cell methods.
