@@ -43,7 +43,7 @@ def run(name: str, data: Data | Input, options: Mapping[str, Any], progress: Pro
     provenance = _stamp(analysis, opened, params)
     numbers = analysis.computation().compute(opened, params, progress.part(_READING_SHARE, 1, analysis.title))
     if name in all_analyses():
-        infos = source.variables | source.derived
+        infos = source.all_variables
         used = dict.fromkeys([*selection.var, *infos])  # these first, since only so many are kept
         numbers.attrs |= describing_inputs(
             {each: infos[each].attrs for each in used if each in infos}, selection.anomaly
@@ -168,7 +168,7 @@ def _open_role(role: Option, given: Input, progress: Progress) -> OpenInput:
 
 def _warn_of_doubts(given: OpenInput, prefix: str, progress: Progress) -> None:
     source = given.source.defining(given.selection)
-    known = source.variables | source.derived
+    known = source.all_variables
     chosen = [name for name in source.variables_of(given.selection) if name in known]
     for doubt in source.doubts(chosen, progress):
         progress.warn(f"{prefix}{doubt.finding} {doubt.advice}")

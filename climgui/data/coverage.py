@@ -26,7 +26,7 @@ _MOST_VARIABLES, _MOST_SITES = 50, 4
 def coverage(source: Source, selection: Selection) -> dict[str, Any]:
     """`place`, `period`, `step` and `long_names`, as an `InputRecord` holds them."""
     source = source.defining(selection)
-    known = source.variables | source.derived
+    known = source.all_variables
     names = [name for name in source.variables_of(selection) if name in known][:_MOST_VARIABLES]
     return {
         "place": _place(source, selection),

@@ -45,7 +45,7 @@ def describe(source: Source, progress: Progress) -> dict[str, Any]:
 
 
 def describe_variable(source: Source, name: str, progress: Progress, sample: int = SUMMARY_VALUES) -> dict[str, Any]:
-    info = source.variables.get(name) or source.derived[name]
+    info = source.all_variables[name]
     found = source.summarise(name, progress, sample)
     doubts = source.doubts([name], progress, (found.minimum, found.maximum))
     warnings = [f"{doubt.finding} {doubt.flags or doubt.advice}" for doubt in doubts]

@@ -31,7 +31,7 @@ _SKEWED = 0.9  # median over mean
 
 def offered_by(given: OpenInput) -> dict[str, Attrs]:
     """The attributes of each variable that an input offers: those that it selects, or else all."""
-    offered = given.source.variables | given.source.derived
+    offered = given.source.all_variables
     chosen = given.source.variables_of(given.selection) if given.selection.var else tuple(offered)
     return {name: offered[name].attrs for name in chosen}
 

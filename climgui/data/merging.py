@@ -91,7 +91,7 @@ class _Joining(NamedTuple):
 
 def _free_names(source: Source, others: Sequence[OpenInput], progress: Progress) -> list[dict[str, str]]:
     """For each of the others, what its variables are called beside the data's."""
-    taken, found = {*source.variables, *source.derived}, []
+    taken, found = set(source.all_variables), []
     for other in others:
         try:
             own = {name: name for name in other.source.variables_of(other.selection)}

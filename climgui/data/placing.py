@@ -82,7 +82,7 @@ def at_step_of(source: Source, selection: Selection, step: Frequency) -> Selecti
     source = source.defining(selection)
     names = source.variables_of(selection)
     own = Frequency.of(source.times_of(names[0]), source.calendar)
-    instants = all((source.variables | source.derived)[name].interval.kind == "instant" for name in names)
+    instants = all(source.all_variables[name].interval.kind == "instant" for name in names)
     if selection.resample or selection.interpolate or not 0 < own.seconds < 0.9 * step.seconds:
         return selection
     if instants and not step.period and not step.months:

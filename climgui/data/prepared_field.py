@@ -33,7 +33,7 @@ class PreparedField:
     """
 
     def __init__(self, source: Source, name: str, selection: Selection) -> None:
-        info = (source.variables | source.derived)[name]
+        info = source.all_variables[name]
         self._source, self.name, self.quantity = source, name, info.quantity
         member = (selection.member or source.members)[:1] if "member" in info.dims else ()
         self._selection = selection.replace(var=(name,), member=member, convert=_own_units(source, name, selection))
@@ -56,7 +56,7 @@ class PreparedField:
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        is_regular = self.lat.ndim == 1 and "lat" in (self._source.variables | self._source.derived)[self.name].dims
+        is_regular = self.lat.ndim == 1 and "lat" in self._source.all_variables[self.name].dims
         return (self.lat.size, self.lon.size) if is_regular else self.lat.shape or (1,)
 
     @property
@@ -207,7 +207,7 @@ class PreparedField:
 def _own_units(source: Source, name: str, selection: Selection) -> tuple[str, ...]:
     """The conversion that concerns this variable, since one that concerns only others would be refused."""
     units = source.units_of(name, selection)
-    return () if units == (source.variables | source.derived)[name].units else (f"{name}={units}",)
+    return () if units == source.all_variables[name].units else (f"{name}={units}",)
 
 
 def _spread(length: int, count: int) -> np.ndarray:

@@ -113,6 +113,11 @@ class Source:
         self.members = reader.members
         self.axis = TimeAxis.from_times(self.times, self.calendar)
 
+    @property
+    def all_variables(self) -> dict[str, VariableInfo]:
+        """Every variable that may be named: `variables`, then `derived`."""
+        return self.variables | self.derived
+
     @classmethod
     def from_files(
         cls, paths: Sequence[str | Path], read_options: ReadOptions | None = None, progress: Progress | None = None
@@ -280,7 +285,7 @@ class Source:
 
     def _outline(self) -> tuple[dict[str, str], list[tuple[str, ...]]]:
         """Facts by their label, and the first variables' names, units, quantities and long names."""
-        axis, infos = self.axis, list((self.variables | self.derived).values())
+        axis, infos = self.axis, list(self.all_variables.values())
         facts = {
             "Period": f"{axis.span()}, {self.calendar} calendar",
             "Step": f"{axis.frequency}, {counted(len(axis), 'step')}" if axis.step else "a single step",

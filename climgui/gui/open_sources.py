@@ -56,7 +56,7 @@ def files_of(paths: Sequence[Path]) -> tuple[Path, ...]:
 
 
 def units_by_name(source: Source) -> dict[str, str]:
-    return {name: info.units for name, info in (source.variables | source.derived).items()}
+    return {name: info.units for name, info in source.all_variables.items()}
 
 
 @dataclass(eq=False)
@@ -91,7 +91,7 @@ class OpenSource:
 
     @property
     def variables(self) -> dict[str, VariableInfo]:
-        return self.defined.variables | self.defined.derived
+        return self.defined.all_variables
 
     @property
     def added(self) -> tuple[Input, ...]:

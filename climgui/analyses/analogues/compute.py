@@ -77,7 +77,7 @@ def _target_name(source: Source, selection: Selection, params: AnalogueParams) -
 
 
 def _check_known(source: Source, selection: Selection, target: str, params: AnalogueParams) -> None:
-    variables = source.variables | source.derived
+    variables = source.all_variables
     if missing := next((name for name in params.known if name not in variables), None):
         raise no_such_variable(missing, variables, "known")
     own = selection.stored_behind(target)

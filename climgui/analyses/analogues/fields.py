@@ -55,7 +55,7 @@ def select_field(source: Source, selection: Selection, name: str, params: Analog
         )
     if params.similarity == "gradient" and len(space) < 2:
         raise ClimguiError(f"Gradients need a grid, but {name} is at sites. Choose another similarity.", "similarity")
-    if quantity_of((source.variables | source.derived)[name].attrs, name).is_direction:
+    if quantity_of(source.all_variables[name].attrs, name).is_direction:
         raise ClimguiError(f"{name} is a direction, whose maps cannot be subtracted. Use the wind's components.", "var")
     subject = f"{name} in the season {selection.season}" if selection.season else name
     _step_of(params.like or "", source.axis_of(selection.replace(var=(name,))), subject, "like")

@@ -68,7 +68,7 @@ def find_variables(
     for name in dict.fromkeys(names):
         holders = [given for given in (*files, *elsewhere) if _holds(given, name)]
         if not holders:
-            known = list(dict.fromkeys(known for given in (*files, *elsewhere) for known in given.source.variables))
+            known = list(dict.fromkeys(known for given in (*files, *elsewhere) for known in given.source.all_variables))
             raise no_such_variable(name, known, option)
         if not any(holders[0] is given for given in files):
             found.append((holders[0], name))
@@ -76,7 +76,7 @@ def find_variables(
 
 
 def _holds(given: OpenInput, name: str) -> bool:
-    return name in given.source.variables or name in given.source.derived
+    return name in given.source.all_variables
 
 
 def check_overlaps(inputs: Inputs) -> None:
@@ -90,7 +90,7 @@ def check_overlaps(inputs: Inputs) -> None:
 def read_local(given: OpenInput, name: str, days: Days, option: str, progress: Progress) -> LocalVariable:
     """A variable over the dates that it shares with the days. An input's own selection stands, as for any input."""
     source, reading = given.source, progress.without_notes()
-    info = (source.variables | source.derived)[name]
+    info = source.all_variables[name]
     if info.quantity.is_direction or info.quantity.is_label:
         raise ClimguiError(
             f"{name} holds directions or labels, which have no anomalies. Choose another variable.", option

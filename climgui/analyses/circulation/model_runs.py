@@ -209,9 +209,9 @@ def _split_change(past: Run, future: Run, name: str | None, progress: Progress) 
 
 def _values(run: Run, name: str | None, units: str | None, progress: Progress) -> xr.DataArray:
     source, name = run.given.source, name or run.given.selection.var[0]
-    if name not in source.variables | source.derived:
+    if name not in source.all_variables:
         raise ClimguiError(f"{source.name} has no variable {name}. Choose one that both runs hold.", "change_var")
-    info = (source.variables | source.derived)[name]
+    info = source.all_variables[name]
     if info.quantity.is_direction or info.quantity.is_label:
         raise ClimguiError(f"{name} holds directions or labels, which have no mean. Choose another.", "change_var")
     selection = run.given.selection.replace(

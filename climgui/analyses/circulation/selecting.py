@@ -88,7 +88,7 @@ def like_types(
     selection = _as_fields(source, selection.replace(var=names))
     if selection.anomaly and not earlier.anomaly:
         raise ClimguiError("The types were found in whole fields, not anomalies. Turn anomalies off.", "anomaly")
-    has_levels = any((source.variables | source.derived)[name].levels for name in names)
+    has_levels = any(source.all_variables[name].levels for name in names)
     selection = selection.replace(
         anomaly=earlier.anomaly,
         anomaly_smoothing=selection.changed().get("anomaly_smoothing", earlier.anomaly_smoothing),
@@ -137,7 +137,7 @@ def _saved_fields(saved: xr.Dataset) -> list[TypesField]:
 
 def _default_field(source: Source, wanted: TypesField | None) -> str:
     """The only one; else that of the types, by name or quantity; else sea-level pressure or geopotential."""
-    names, known = source.default_variables, source.variables | source.derived
+    names, known = source.default_variables, source.all_variables
     if len(names) == 1:
         return names[0]
     if wanted and wanted.name in known:
@@ -155,7 +155,7 @@ def _as_fields(source: Source, selection: Selection) -> Selection:
     if selection.box_mean:
         raise ClimguiError("Circulation types need a field, and a box mean is selected. Clear it.", "box_mean")
     for name in selection.var:
-        lat, quantity = source.grid_of(name)[0], (source.variables | source.derived)[name].quantity
+        lat, quantity = source.grid_of(name)[0], source.all_variables[name].quantity
         if lat is None or lat.size < 2:
             raise ClimguiError(
                 f"Circulation types need a field, and {name} is one series or has no positions. Give a grid."

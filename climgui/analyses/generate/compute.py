@@ -52,7 +52,7 @@ def select(source: Source, selection: Selection, params: GenerateParams) -> Sele
         selection = clusters.at_place_of(params.regimes, source, selection)
     if selection.var and params.driver in source.variables and params.driver not in selection.var:
         selection = selection.replace(var=(params.driver, *selection.var))
-    known = {name: info.attrs for name, info in (source.variables | source.derived).items()}
+    known = {name: info.attrs for name, info in source.all_variables.items()}
     limits = [limit_formula(text, known) for text in params.window_limit]
     for limit in limits:
         check_names(limit, known)

@@ -35,7 +35,7 @@ class Definition:
 
 def definitions(source: Source, selection: Selection, names: Iterable[str]) -> dict[str, Definition]:
     """Of `names` and of what they are made of, each after its ingredients. Those that lack one are left out."""
-    known, renamed, found = source.variables | source.derived, dict(selection.entries("rename")), {}
+    known, renamed, found = source.all_variables, dict(selection.entries("rename")), {}
 
     def visit(name: str, users: tuple[str, ...]) -> None:
         if name in found or name not in known or "formula" not in known[name].attrs:
@@ -194,7 +194,7 @@ class DerivedVariables:
         self, name: str, definition: Definition, read: Reading, times: np.ndarray, members: int = 1
     ) -> np.ndarray:
         """(step[, site]), member after member."""
-        known, data = self.source.variables | self.source.derived, self.data
+        known, data = self.source.all_variables, self.data
         coords = {key: data[key].variable for key in ("site", "lat", "lon") if key in data.coords}
         axes = {"member": np.arange(members).astype(str), "time": ("time", times, time_attrs(self.record.calendar))}
         given = xr.Dataset(coords=coords | axes)

@@ -69,7 +69,7 @@ def read_record(inputs: Inputs, params: RegimeParams, progress: Progress) -> tup
 
 
 def _info(source: Source, name: str, option: str = "var") -> VariableInfo:
-    known = source.variables | source.derived
+    known = source.all_variables
     if name not in known:
         raise no_such_variable(name, known, option)
     return known[name]
@@ -90,7 +90,7 @@ def _saved_target(source: Source, params: RegimeParams) -> str | None:
             "target",
             "regimes",
         )
-    if lacking := [name for name in recipe.variables if name not in source.variables | source.derived]:
+    if lacking := [name for name in recipe.variables if name not in source.all_variables]:
         raise ClimguiError(
             f"The saved regimes were found from {listed(lacking)}, which these files lack. "
             f"They hold {listed(list(source.variables))}. Find regimes on variables that both records have.",

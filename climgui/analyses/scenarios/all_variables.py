@@ -59,7 +59,7 @@ def all_variables(inputs: Inputs, scenarios: Scenarios, chosen: np.ndarray, prog
 
 def read_variables(inputs: Inputs, selection: Selection, names: Sequence[str], progress: Progress) -> xr.Dataset:
     """Any of the source's variables. A conversion that none of them can take is passed over."""
-    source, known, convert = inputs.source, inputs.source.variables | inputs.source.derived, []
+    source, known, convert = inputs.source, inputs.source.all_variables, []
     for name in names if selection.convert else ():
         if name in known and (units := source.units_of(name, inputs.selection)) != known[name].units:
             convert.append(f"{name}={units}")

@@ -88,7 +88,7 @@ def _by_rule(pin: str, scenarios: Scenarios, inputs: Inputs, progress: Progress)
 
 def _formula_values(text: str, scenarios: Scenarios, inputs: Inputs, progress: Progress) -> xr.DataArray:
     """(scenario, step[, site]) of a formula over any of the source's variables, prepared as the selected ones are."""
-    known, data = inputs.source.variables | inputs.source.derived, inputs.data
+    known, data = inputs.source.all_variables, inputs.data
     formula = parse_formula(as_written(text) if text in known else text, "pin")
     if scenarios.origin == "columns":
         data, scenarios = columns_as_members(data), replace(scenarios, origin="members")
@@ -116,7 +116,7 @@ def peak_periods(series: Mapping[str, ScenarioSeries], pins: Mapping[int, str], 
 
 def _quantities(scenarios: Scenarios, source: Source) -> dict[str, Quantity]:
     """Of the variables that are no direction. The source still knows what an anomaly is the anomaly of."""
-    known = {} if scenarios.origin == "columns" else source.variables | source.derived
+    known = {} if scenarios.origin == "columns" else source.all_variables
     return {
         name: known[name].quantity if name in known else quantity_of(values)
         for name, values in scenarios.variables.items()
@@ -130,7 +130,7 @@ def _variable(pin: str, named: str | None, wanted: str, scenarios: Scenarios, so
     if named or not wanted:
         fitting = [name for name in quantities if named in (None, name)]
     else:
-        known = {} if scenarios.origin == "columns" else source.variables | source.derived
+        known = {} if scenarios.origin == "columns" else source.all_variables
         others = {name: info.quantity for name, info in known.items() if "time" in info.dims}
         waves = _of_quantity(quantities, "wave_height") if pin.strip().lower().startswith("calmest") else []
         fitting = _of_quantity(quantities, wanted) or waves or _of_quantity(others, wanted)

@@ -92,7 +92,7 @@ def select(source: Source, selection: Selection, params: StatisticsParams) -> Se
 def _unasked_variables(source: Source, chosen: Sequence[str], params: StatisticsParams) -> list[str]:
     """The user's own formulas, what the options name, and what suits. A wind's speed stands for its components."""
     known = attrs_of(source)
-    dims = (source.variables | source.derived)[chosen[0]].dims
+    dims = source.all_variables[chosen[0]].dims
     offered = [*chosen, *(name for name, info in source.derived.items() if info.dims == dims)]
     suited = suited_variables({name: known[name] for name in offered})
     named = [name for formula in params.formulas for name in formula.names]

@@ -82,4 +82,4 @@ def flattened(variable: xr.Variable, data: xr.Dataset) -> np.ndarray:
 
 def attrs_of(source: Source) -> dict[str, Attrs]:
     """Of every variable that can be named."""
-    return {name: info.attrs for name, info in (source.variables | source.derived).items()}
+    return {name: info.attrs for name, info in source.all_variables.items()}

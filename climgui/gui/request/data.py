@@ -221,7 +221,7 @@ class DataPage(QWidget):
 
 
 def variable_facts(source: Source, variable: str, progress: Progress) -> dict[str, str]:
-    info = (source.variables | source.derived)[variable]
+    info = source.all_variables[variable]
     axis = TimeAxis.from_times(source.times_of(variable), source.calendar)
     gaps = int(np.count_nonzero(~axis.follows[1:]))
     steps = f"{len(axis):,} of {axis.frequency}, {counted(gaps, 'gap') if gaps else 'no gaps'}"

@@ -55,7 +55,7 @@ class SeriesCharts:
 
     def together(self, names: Sequence[str], progress: Progress) -> Drawing:
         """Single curves of one kind and unit share a panel. Of too many variables, the first of each kind are taken."""
-        infos = self._source.variables | self._source.derived
+        infos = self._source.all_variables
         kinds = [infos[name].quantity.family for name in names]
         taken = sorted(sorted(range(len(names)), key=lambda at: kinds[:at].count(kinds[at]))[:_MOST_VARIABLES])
         data, panels = self._read([names[at] for at in taken], progress), dict[object, list[xr.DataArray]]()
@@ -142,7 +142,7 @@ class SeriesCharts:
 
     def _in_map_units(self, series: xr.DataArray, progress: Progress) -> xr.DataArray:
         """So that the series under a map can be read against its colour bar."""
-        own, info = units_of(series), (self._source.variables | self._source.derived).get(str(series.name))
+        own, info = units_of(series), self._source.all_variables.get(str(series.name))
         if info is None or any(same_units(own, asked) for _, asked in self._selection.entries("convert")):
             return series
         change, units = shown_conversion(info.quantity.key, own, quantity_of(series).is_difference)

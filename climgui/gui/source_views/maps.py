@@ -148,7 +148,7 @@ class FieldMaps:
 
     @property
     def _layer(self) -> str:
-        info, selection = (self._source.variables | self._source.derived)[self._variable], self._selection
+        info, selection = self._source.all_variables[self._variable], self._selection
         member = f", member {(selection.member or self._source.members)[0]}" if "member" in info.dims else ""
         level = info.levels[0] if selection.level is None and info.levels else selection.level
         return member + (f", level {level:g} {info.level_units}".rstrip() if "level" in info.dims else "")
