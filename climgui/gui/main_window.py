@@ -17,7 +17,7 @@ from climgui.gui.changed_files import ChangedFilesBar
 from climgui.gui.jobs import GarbageCollector
 from climgui.gui.layout import Columns
 from climgui.gui.menus import Menus, WindowParts
-from climgui.gui.opening import OpenCommands, WelcomePage
+from climgui.gui.opening import OpenCommands
 from climgui.gui.panels import PanelArea
 from climgui.gui.projects import Projects
 from climgui.gui.request.column import RequestColumn
@@ -27,6 +27,7 @@ from climgui.gui.running import RunCommands
 from climgui.gui.saving import SaveCommands
 from climgui.gui.status import Banner, StatusBar
 from climgui.gui.theme import ThemeSetting
+from climgui.gui.welcome import WelcomePage
 from climgui.gui.widgets import column, holder
 from climgui.gui.workspace import Workspace
 from climgui.io.settings import read_setting, remember_setting, write_setting

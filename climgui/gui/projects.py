@@ -18,8 +18,8 @@ from climgui.core.result import Result
 from climgui.gui.dialogs import ask, ask_file, ask_folder, ask_target
 from climgui.gui.jobs import Job, LatestRequest, ignore
 from climgui.gui.layout import Columns
-from climgui.gui.opening import RecentFiles
 from climgui.gui.project_state import RestoredProject, Snapshot, SourceState, restore, show_project, snapshot_of
+from climgui.gui.recent_files import RecentFiles
 from climgui.gui.recovery import Autosave, Recovery, UnsavedWork
 from climgui.gui.workspace import Workspace
 from climgui.io.project_names import changed_elsewhere
