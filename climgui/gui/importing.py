@@ -15,7 +15,19 @@ from climgui.gui.editors.base import Known, as_text
 from climgui.gui.jobs import Failure, Jobs, LatestRequest, failure_of
 from climgui.gui.open_sources import OpenSource, SourceOrigin, name_of, open_source, units_by_name
 from climgui.gui.reading import ReadingForm, doubtful_units, time_zones
-from climgui.gui.widgets import DropDown, Line, ScrollArea, button, column, holder, label, row, show_text, tab_through
+from climgui.gui.widgets import (
+    DropDown,
+    Line,
+    ScrollArea,
+    button,
+    column,
+    holder,
+    label,
+    row,
+    show_text,
+    size_within_screen,
+    tab_through,
+)
 from climgui.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -55,7 +67,7 @@ class ImportDialog(QDialog):
         corrections = ScrollArea(self._corrections)
         corrections.setFixedWidth(340)
         self.setLayout(column(row(left, corrections, spacing=10), self.problem, row(None, *self._buttons()), margin=12))
-        self.resize(1060, 620)
+        size_within_screen(self, 1060, 620)
         self.finished.connect(self._stop)
         self._listing = LatestRequest(jobs)
         self._listing.request(lambda _: time_zones(), self.form.offer_zones)

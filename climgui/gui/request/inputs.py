@@ -20,7 +20,7 @@ from climgui.gui.open_results import open_result
 from climgui.gui.open_sources import ADDED, OpenSource, SourceOrigin, data_of, name_of, open_source, units_by_name
 from climgui.gui.problems import problems_in
 from climgui.gui.reading import ReadingForm, doubtful_units, time_zones
-from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text
+from climgui.gui.widgets import ScrollArea, button, column, label, row, show_text, size_within_screen
 from climgui.gui.workspace import Workspace
 from climgui.io.read_options import ReadOptions
 
@@ -112,7 +112,7 @@ class InputDialog(QDialog):
         halves.setStretch(1, 1)
         buttons = row(None, button("Cancel", self.reject), self.done_button)
         self.setLayout(column(halves, self.problem, buttons, margin=12))
-        self.resize(760, 560)
+        size_within_screen(self, 760, 560)
         self._opened: OpenSource | None = None
         self._checking, self._refused = LatestRequest(jobs), dict[Form, str]()
         self._listing = LatestRequest(jobs)
