@@ -223,8 +223,10 @@ def _merged(
 
 def _zone_advice(added: Source, source: Source) -> str:
     """For a table of clock times that nothing has brought to UTC."""
+    from climgui.io.tables.zones import CONVERTED
+
     has_clock = "table" in added.formats and 0 < added.axis.step < DAY and 0 < source.axis.step < DAY
-    if not has_clock or added.read_options.time_zone or any("to UTC" in note for note in added.notes):
+    if not has_clock or added.read_options.time_zone or any(CONVERTED in note for note in added.notes):
         return ""
     return (
         f"The times of {added.name} are joined as they are written. If they are local and the data's are UTC, "

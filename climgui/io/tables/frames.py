@@ -10,6 +10,7 @@ from climgui.cf.calendars import calendar_named
 from climgui.core.errors import ClimguiError
 from climgui.io.read_options import ReadOptions
 from climgui.io.tables.cells import Findings, TableColumn
+from climgui.io.tables.zones import CONVERTED
 
 
 def frame_columns(
@@ -84,5 +85,5 @@ def _without_zone(times: pd.Series, findings: Findings) -> pd.Series:
     if len(times) > 1 and clock.equals(clock.dt.normalize()):
         findings.notes.append("Whole days keep their dates, whatever their time zone.")
         return clock
-    findings.notes.append(f"Times are converted from {times.dt.tz} to UTC.")
+    findings.notes.append(f"{CONVERTED} from {times.dt.tz} to UTC.")
     return utc

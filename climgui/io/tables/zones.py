@@ -14,6 +14,7 @@ from climgui.core.timestamps import GREGORIAN
 from climgui.io.tables.cells import Findings
 from climgui.io.tables.times import RowTimes, offset_seconds
 
+CONVERTED = "Times are converted"  # starts each note of that, and the window looks for it
 _FIXED_ZONE = r"(?i)(?:utc|gmt)?([+-]\d\d?(?::?\d\d)?)|utc|gmt"
 
 
@@ -33,10 +34,10 @@ def in_utc(
         return seconds
     if times.offsets is not None:
         if times.offsets.any():
-            findings.notes.append("Times are converted to UTC by the offsets written beside them.")
+            findings.notes.append(f"{CONVERTED} to UTC by the offsets written beside them.")
         return seconds - times.offsets
     assert zone
-    findings.notes.append(f"Times are converted from {zone} to UTC.")
+    findings.notes.append(f"{CONVERTED} from {zone} to UTC.")
     if fixed := re.fullmatch(_FIXED_ZONE, zone):
         return seconds - offset_seconds(fixed[1] or "")
     if times.calendar != GREGORIAN:
