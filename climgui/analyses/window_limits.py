@@ -1,6 +1,5 @@
 """The limits of a weather window: formulas that must all hold, and those of work at sea where none are given."""
 
-import re
 from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +14,7 @@ from climgui.core.errors import did_you_mean
 from climgui.core.formatting import listed, units_suffix
 from climgui.core.formulas import COMPARISONS, Formula, as_written, parse_formula
 from climgui.core.progress import Progress
+from climgui.core.rows import plain_limit
 from climgui.data.formulas import evaluate, vocabulary
 from climgui.data.thresholds import units_or_usual
 
@@ -27,9 +27,8 @@ _TIE = 2e-6  # relative; a value that lay exactly at a limit lies this near it a
 
 def limit_formula(text: str, names: Container[Hashable]) -> Formula:
     """A plain `NAME<NUMBER` needs no backquotes round one of these `names`."""
-    plain = re.fullmatch(r"\s*(.+?)\s*([<>]=?)\s*([-+.\deE]+)\s*", text)
-    if plain and plain[1] in names:
-        text = f"{as_written(plain[1])} {plain[2]} {plain[3]}"
+    if (plain := plain_limit(text, names)) and plain[0] in names:
+        text = f"{as_written(plain[0])} {plain[1]} {plain[2]}"
     return parse_formula(text, "window_limit")
 
 

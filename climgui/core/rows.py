@@ -1,7 +1,7 @@
 """A value such as tmax:JJA=3 or hs<1.5 as a row of cells, which is how the window edits it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -42,6 +42,17 @@ DATE_RANGE = (
     Cell("Last month", "choice", "/", choices=_MONTHS, word="to", start="12"),
     Cell("Last day", "choice", "-", choices=_DAYS, start="31"),
 )
+
+
+def plain_limit(text: str, names: Container[Hashable] = ()) -> tuple[str, str, str] | None:
+    """The cells of `LIMIT`, if a condition only compares one variable with a number.
+
+    A name of several words needs backquotes, unless it is one of `names`.
+    """
+    match = re.fullmatch(r"\s*(.+?)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*", text)
+    if match and (match[1] in names or re.fullmatch(r"\w+|`[^`]+`", match[1])):
+        return match[1], match[2], match[3]
+    return None
 
 
 def join_cells(row: Sequence[Cell], texts: Sequence[str]) -> str:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from climgui.analyses import all_analyses
-from climgui.core.formatting import latitude_text, listed, longitude_text
+from climgui.cf.grids import format_position
+from climgui.core.formatting import listed, value_text
 from climgui.core.options import Option, Options, options_of
 from climgui.core.provenance import Provenance
 from climgui.core.result import Result
-from climgui.core.rows import cells_in_words, match_cells, split_cells
+from climgui.core.rows import LIMIT, cells_in_words, match_cells, plain_limit, split_cells
+from climgui.core.timestamps import period_in_words
 from climgui.data.selection import Selection
 from climgui.io.read_options import ReadOptions
 
@@ -31,8 +32,12 @@ def options_in_words(values: Mapping[str, Any], *owners: type[Options], clusters
     }
 
 
+def _name_of(option: Option) -> str:
+    return option.label[0].lower() + option.label[1:]
+
+
 def _phrase(option: Option, value: Any, clusters: Sequence[str]) -> str:
-    name = option.label[0].lower() + option.label[1:]
+    name = _name_of(option)
     if option.type is bool:
         return name if value else f"no {name}"
     items = value if option.many and isinstance(value, tuple) else (value,)
@@ -50,21 +55,20 @@ def _value_in_words(option: Option, value: Any, clusters: Sequence[str]) -> str:
     if option.kind == "cluster" and value in range(len(clusters)):
         return clusters[value]
     if option.kind == "period":
-        start, slash, end = str(value).partition("/")
-        if slash and not (start and end):
-            return f"from {start}" if start else f"up to {end}"
-        return str(value).replace("/", "–")
+        ends = str(value).split("/")
+        is_open = len(ends) == 2 and ends.count("") == 1
+        return period_in_words(str(value)) if is_open else "–".join(ends)  # a dash is short enough for a tab
     if option.parts == ("LAT", "LON") and [isinstance(number, int | float) for number in value] == [True, True]:
-        return f"{latitude_text(value[0])} {longitude_text(value[1])}"
+        return format_position(*value)
     row = next((each for each in option.rows.values() if match_cells(each, str(value))), option.row)
-    is_formula = option.kind == "formula" and not re.fullmatch(r"(\w+|`[^`]+`)\s*[<>]=?\s*-?[\d.]+", str(value))
+    is_formula = option.kind == "formula" and not plain_limit(str(value))
     if row and not is_formula and not any(cell.kind == "formula" for cell in row):
         return cells_in_words(row, split_cells(row, str(value)))
     if option.rows:
         return str(value)
     if isinstance(value, tuple):
-        return ", ".join(f"{each:g}" if isinstance(each, float) else str(each) for each in value)
-    return f"{value:g}" if isinstance(value, float) else option.titles.get(value, str(value))
+        return ", ".join(map(value_text, value))
+    return option.titles.get(value, value_text(value))
 
 
 def settings_in_words(made: Provenance, clusters: Sequence[str] = ()) -> dict[str, str]:
@@ -103,7 +107,10 @@ def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, 
         names += [name for name in usual if len(settings.get(name, "")) <= _PHRASE_LENGTH]  # it heads a report too
         names = [name for name in names if name not in ("var", "target")]
     results = [role.name for role in analysis.roles if role.kind == "result"]
-    phrases = [_brief(settings[name]) for name in dict.fromkeys(names) if name in settings and name not in results]
+    # Limits speak for themselves.
+    unsaid = {o.name: f"{_name_of(o)} " for o in options_of(analysis.params) if o.row == LIMIT}
+    said = (name for name in dict.fromkeys(names) if name in settings and name not in results)
+    phrases = [_brief(settings[name].removeprefix(unsaid.get(name, ""))) for name in said]
     if not result.title() and (subject or not phrases):
         title += f" of {subject or Path(made.data.name).stem}"
     for at, phrase in enumerate(phrase for phrase in phrases if phrase not in title):
@@ -114,7 +121,7 @@ def title_of(result: Result, settings: Mapping[str, str], earlier: Mapping[str, 
 
 
 def _brief(phrase: str) -> str:
-    """Limits speak for themselves, and a long list is cut after a whole item."""
-    items = phrase.removeprefix("weather window limits ").split(", ")
+    """A long list is cut after a whole item."""
+    items = phrase.split(", ")
     kept = [item for at, item in enumerate(items) if not at or len(", ".join(items[: at + 1])) <= _PHRASE_LENGTH]
     return ", ".join(kept) + (" and more" if len(kept) < len(items) else "")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
@@ -13,7 +12,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from climgui.core.options import Option
-from climgui.core.rows import Cell, Row, match_cells, split_cells
+from climgui.core.rows import Cell, Row, match_cells, plain_limit, split_cells
 from climgui.gui.editors.base import Choices, Editor, Known
 from climgui.gui.editors.cells import CellRow
 from climgui.gui.editors.choices import SuggestingEditor
@@ -138,7 +137,7 @@ class RowsEditor(Editor):
         """The name of the first row that holds this value without a fault, or else of the last."""
         for name, cells in self.forms.items():
             texts = split_cells(cells, text)
-            is_plain = self.option.kind != "formula" or re.fullmatch(r"\w+|`[^`]+`", texts[0])
+            is_plain = self.option.kind != "formula" or plain_limit(text)
             if match_cells(cells, text) and is_plain and not plain_faults(cells, texts):
                 return name
         return list(self.forms)[-1]
