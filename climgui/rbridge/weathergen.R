@@ -93,18 +93,19 @@ leads_to <- function(days, coming) {
 }
 
 # The record's own next day if the series is to go on to it, and otherwise NULL.
-next_day <- function(day_of_year, weekday, state, coming, previous, recent) {
+next_day <- function(day_of_year, slot, state, coming, previous, recent) {
   day <- lapply(record$days, `[`, previous$NUMBER + 1)
   fits <- day$ROW == previous$ROW + 1 && day$STATE == state && !(day$ROW %in% recent) &&
-    days_apart(day$DAY, day_of_year) <= record$settings$window && (!record$settings$weekly || day$WEEKDAY == weekday)
+    days_apart(day$DAY, day_of_year) <= record$settings$window && day$SLOT == slot
   # Unusual weather has no close match, so a storm is not cut.
   if (isTRUE(fits) && (previous$UNUSUAL || leads_to(day, coming) && runif(1) < record$settings$going_on)) day
 }
 
-# One of `days`: on this weekday, in this state and leading to the next where there is any, and none of the `recent`.
-draw_day <- function(days, day_of_year, weekday, state, coming, previous, recent) {
+# One of `days`: in this slot of the day and week, in this state and leading to the next where there is any,
+# and none of the `recent`.
+draw_day <- function(days, day_of_year, slot, state, coming, previous, recent) {
   allowed <- !(days$ROW %in% recent)
-  for (wanted in list(!record$settings$weekly | days$WEEKDAY == weekday, days$STATE == state, leads_to(days, coming))) {
+  for (wanted in list(days$SLOT == slot, days$STATE == state, leads_to(days, coming))) {
     if (any(allowed & wanted)) allowed <- allowed & wanted
   }
   # The window is chosen here, as the package's seven days are too few for a short record or a cluster.
@@ -123,7 +124,7 @@ draw_day <- function(days, day_of_year, weekday, state, coming, previous, recent
 }
 
 # Gives the ROW of the observed day drawn for each day of one year. `recent` are the ROWs just before it, or NULL.
-simulate_year <- function(months, days_of_year, weekdays, level, recent, seed) {
+simulate_year <- function(months, days_of_year, slots, level, recent, seed) {
   set.seed(seed)
   days <- record$days
   if (is.null(recent)) {
@@ -138,7 +139,7 @@ simulate_year <- function(months, days_of_year, weekdays, level, recent, seed) {
   states <- simulate_states(months, previous$STATE, days)
   drawn <- numeric(length(months))
   for (day in seq_along(months)) {
-    wanted <- list(days_of_year[day], weekdays[day], states[day], states[day + 1], previous, recent)
+    wanted <- list(days_of_year[day], slots[day], states[day], states[day + 1], previous, recent)
     previous <- do.call(next_day, wanted)
     if (is.null(previous)) previous <- do.call(draw_day, c(list(days), wanted))
     drawn[day] <- previous$ROW

@@ -35,7 +35,7 @@ class RecordBlocks:
     @classmethod
     def of(cls, record: GeneratorRecord, anomalies: np.ndarray, persistence: np.ndarray) -> RecordBlocks:
         """`anomalies` are (step, column), and `persistence` is each column's correlation after a day."""
-        parts = _parts(record)
+        parts = day_parts(record)
         length = record.steps_per_day // parts
         complete = np.all(record.complete.reshape(-1, length), axis=1)
         follows = follows_among(record.follows[::length], complete)
@@ -83,7 +83,7 @@ def _joinable(record: GeneratorRecord, ends: np.ndarray, usable: np.ndarray) -> 
     return joinable / joinable[usable].mean()
 
 
-def _parts(record: GeneratorRecord) -> int:
+def day_parts(record: GeneratorRecord) -> int:
     """The fewest parts of a day whose blocks keep nearly all of the cluster."""
     if record.cluster is None or record.labels is None:
         return 1

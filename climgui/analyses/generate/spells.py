@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from climgui.analyses.generate import weathergen
+from climgui.analyses.generate.blocks import day_parts
 from climgui.analyses.generate.changes import SPELL_OPTIONS, ClimateChanges, observed_spell_sums, spell_sums
 from climgui.analyses.generate.delivery import TOLERANCE, WeightedDays
 from climgui.analyses.generate.native import NativeGenerator
@@ -69,6 +70,8 @@ def _for_weathergen(record: GeneratorRecord, params: GenerateParams, progress: P
     """Its chain gives the drawn days the spells that it is asked for. One short trial shows how much joins cut them."""
     if record.driver.family == "precipitation" and record.steps_per_day == 1:
         return params  # no day changes its state
+    if day_parts(record) > 1:
+        return params  # the chain's spells are those of parts of days, which a trial cannot set against whole ones
     trial = replace(params, years=_WEATHERGEN_YEARS, realisations=1, seed=_TRIAL_SEED)
     timeline, changes = timeline_for(record, trial, progress), ClimateChanges.of(params, record)
     made, days = _spells_in(list(weathergen.simulate(record, timeline, trial, progress)), record, timeline)

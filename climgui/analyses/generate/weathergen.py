@@ -1,4 +1,7 @@
-"""The engine that calls the R package weathergen. R draws dates, and each date brings every variable and hour."""
+"""The engine that calls the R package weathergen. R draws dates, and each date brings every variable and hour.
+
+Where one cluster comes and goes within days, R's "days" are equal parts of a day, as the built-in engine's blocks are.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from climgui.analyses.generate.blocks import ends_unusually, weather_features
+from climgui.analyses.generate.blocks import day_parts, ends_unusually, weather_features
 from climgui.analyses.generate.changes import ClimateChanges
 from climgui.analyses.generate.cycles import has_working_week, weekday
 from climgui.analyses.generate.levels import SeasonLevels
@@ -34,6 +37,7 @@ _STRETCH = 2.0  # days that the package copies in one piece, on average
 _PILOT_YEARS = 500
 
 _EXTREME_QUANTILE = 0.8
+_MOST_CLASSES, _CLASS_DAYS = 10, 25
 _FEWEST_DAYS, _FEWEST_YEARS = 25, 8
 _WINDOW_DAYS = 400  # the time-of-year window grows until it holds about this many observed days
 
@@ -72,9 +76,11 @@ def simulate(
             random = np.random.default_rng([params.seed, number])
             seeds = random.integers(2**31 - 1, size=params.years + 1).tolist()
             days = _draw_days(processes, timeline, _annual_levels(processes, params.years, seeds[-1]), seeds, share)
-            draw = RandomDraw.of(days, record.follows[:: record.steps_per_day], timeline.follows, random)
+            draw = RandomDraw.of(
+                days, record.follows[:: record.steps_per_day // observed.parts], timeline.follows, random
+            )
             draw = synthesis.with_levels(draw, seasons, random)
-            for start in range(0, len(days), synthesis.segment_days):
+            for start in range(0, len(timeline.days), synthesis.segment_days):
                 yield synthesis.segment(number, draw, start)
 
 
@@ -116,7 +122,8 @@ def _draw_days(
     progress: Progress,
 ) -> np.ndarray:
     """The observed day behind each day of the timeline."""
-    starts = timeline.year_starts
+    starts, parts = timeline.year_starts, processes.observed.parts
+    recent = slice(-_UNREPEATED * parts, None)
 
     def draw_block(first: int, before: Sequence[float] = ()) -> list[float]:
         drawn = list(before)
@@ -125,11 +132,11 @@ def _draw_days(
                 days = slice(starts[year], starts[year + 1])
                 drawn += r.call(
                     "simulate_year",
-                    months=timeline.month[days] + 1,
-                    days_of_year=timeline.season_day[days],
-                    weekdays=weekday(timeline.days[days]),
+                    months=np.repeat(timeline.month[days] + 1, parts),
+                    days_of_year=np.repeat(timeline.season_day[days], parts),
+                    slots=_slots(timeline.days[days], parts, processes.observed.settings["weekly"]),
                     level=levels and levels[year],
-                    recent=drawn[-_UNREPEATED:] if drawn and timeline.follows[days.start] else None,
+                    recent=drawn[recent] if drawn and timeline.follows[days.start] else None,
                     seed=seeds[year],
                 )
         return drawn[len(before) :]
@@ -137,9 +144,14 @@ def _draw_days(
     firsts, drawn = range(0, len(starts) - 1, _BLOCK_YEARS), list[float]()
     for first, block in zip(firsts, progress.map(draw_block, firsts), strict=True):
         # A block that began afresh did not know the days before it.
-        repeats = set(drawn[-_UNREPEATED:]) & set(block[:_UNREPEATED])
-        drawn += draw_block(first, drawn[-_UNREPEATED:]) if repeats else block
+        repeats = set(drawn[recent]) & set(block[: _UNREPEATED * parts])
+        drawn += draw_block(first, drawn[recent]) if repeats else block
     return np.array(drawn, np.int64)
+
+
+def _slots(days: np.ndarray, parts: int, weekly: bool) -> np.ndarray:
+    """A number for each part of these days. It is drawn from the same part, and if `weekly` the same weekday."""
+    return (parts * (weekday(days) if weekly else np.zeros_like(days))[:, None] + np.arange(parts)).ravel()
 
 
 @dataclass(frozen=True)
@@ -152,57 +164,75 @@ class ObservedDays:
     states: list[str]
     settings: dict[str, Any]
 
+    @property
+    def parts(self) -> int:
+        return int(self.settings["parts"])
+
 
 def observed_days(synthesis: Synthesis, progress: Progress) -> ObservedDays:
     record, season, params = synthesis.record, synthesis.timeline.season, synthesis.params
-    rows, changes = _drawable_days(record), ClimateChanges.of(params, record)
-    year, day = season.locate(record.days)
-    state = _states(record, rows, changes)
-    usable = np.all(record.by_day(record.usable), axis=1)
-    ends = weather_features(record, synthesis.anomalies, synthesis.after_a_day, record.steps_per_day, usable)[0].T
+    parts, changes = day_parts(record), ClimateChanges.of(params, record)
+    length = record.steps_per_day // parts
+    rows, (year, day) = _drawable_days(record, parts), season.locate(record.days)
+    month, driver = (
+        np.repeat(record.day_month, parts),
+        record.values[:, record.drivers].mean(axis=1).reshape(-1, length),
+    )
+    state = _states(record, driver.mean(axis=1), month, rows, changes)
+    usable = np.all(record.usable.reshape(-1, length), axis=1)
+    ends, firsts = weather_features(record, synthesis.anomalies, synthesis.after_a_day, length, usable)
+    # The weather before a cluster is none of its own, so its first step is matched instead.
+    starts = np.where(usable[rows - 1] | (record.steps_per_day == 1), ends[:, rows - 1], firsts[:, rows])
     weekly = has_working_week(record)
     if weekly:
         progress.note("The record has a working week, so every day is drawn from the same weekday.")
     wanted = params.annual and record.cluster is None
     year, annual = _annual_means(record, year, rows, season) if wanted else (np.zeros_like(year), None)
-    days = {"ROW": rows, "YEAR": year[rows], "MONTH": record.day_month[rows] + 1, "DAY": day[rows]}
-    days["WEEKDAY"] = weekday(record.days[rows])
-    for name, values in {"STATE": state, "PRCP": _matched_driver(record)}.items():
+    days = {"ROW": rows, "YEAR": year[rows // parts], "MONTH": month[rows] + 1, "DAY": day[rows // parts]}
+    days["SLOT"] = _slots(record.days, parts, weekly)[rows]
+    # Precipitation is matched by its mean, and any other driver as the day ends.
+    matched = driver[:, -1] if record.driver.is_continuous else driver.mean(axis=1)
+    for name, values in {"STATE": state, "PRCP": matched / (np.nanstd(matched) or 1)}.items():
         days |= {name: values[rows], f"{name}_PREV": values[rows - 1]}
     days["STATE_NEXT"] = np.where(np.isin(rows + 1, rows), np.roll(state, -1)[rows], state[rows])
-    days["UNUSUAL"] = ends_unusually(record, ends.T, usable)[rows]
+    days["UNUSUAL"] = ends_unusually(record, ends, usable)[rows]
     settings = {
-        "going_on": _GOING_ON,
+        "going_on": _GOING_ON ** (1 / parts),
         "looks_ahead": record.steps_per_day > 1 and record.driver.is_continuous,
         "annual": annual,
         "year_days": season.year_days,
-        "window": np.clip(_WINDOW_DAYS * (2 if weekly else 1) * season.length / len(rows) / 2, 3, 20),
+        "window": np.clip(_WINDOW_DAYS * (2 if weekly else 1) * season.length * parts / len(rows) / 2, 3, 20),
         "weekly": weekly,
-        "unrepeated": _UNREPEATED,
+        "parts": parts,
+        "unrepeated": _UNREPEATED * parts,
         # One cluster keeps its pooled shares in every month, or its rare months would count as much as the rest.
         "least_reach": 0 if record.cluster is None else 6,
         "dry_spell": changes.dry_spell_factor,
         "wet_spell": changes.wet_spell_factor,
     }
-    states = np.unique(state).tolist() if record.switches else ["d", "w", "e"]
-    return ObservedDays(days, ends[rows - 1].ravel(), ends[rows].ravel(), states, settings)
+    states = np.unique(state).tolist() if state[0].isdecimal() or record.switches else ["d", "w", "e"]
+    return ObservedDays(days, starts.T.ravel(), ends.T[rows].ravel(), states, settings)
 
 
-def _drawable_days(record: GeneratorRecord) -> np.ndarray:
+def _drawable_days(record: GeneratorRecord, parts: int) -> np.ndarray:
     """Usable days that follow a complete day."""
-    usable, complete = record.by_day(record.usable & record.follows), record.by_day(record.complete)
+    usable, complete = (
+        each.reshape(len(record.days) * parts, -1) for each in (record.usable & record.follows, record.complete)
+    )
     rows = 1 + np.flatnonzero((usable[1:] & complete[:-1]).all(axis=1))
-    if len(rows) < _FEWEST_DAYS:
+    if len(rows) < _FEWEST_DAYS * parts:
         raise ClimguiError(
-            f"The weathergen engine draws whole days that follow a whole day, and there are {len(rows)} where it "
-            f"needs {_FEWEST_DAYS}. Choose a longer record or a larger cluster, or use the built-in engine.",
+            f"The weathergen engine draws whole days that follow a whole day, and there are {len(rows) // parts} where "
+            f"it needs {_FEWEST_DAYS}. Choose a longer record or a larger cluster, or use the built-in engine.",
             "engine",
         )
     return rows
 
 
-def _states(record: GeneratorRecord, rows: np.ndarray, changes: ClimateChanges) -> np.ndarray:
-    """Dry or low, wet or high, and extreme; or each day's cluster, where the series switches between them."""
+def _states(
+    record: GeneratorRecord, driver: np.ndarray, month: np.ndarray, rows: np.ndarray, changes: ClimateChanges
+) -> np.ndarray:
+    """Dry or low, wet or high, and extreme. Numbers stand for clusters, or for classes of the driver in one cluster."""
     if record.labels is not None and record.switches:
         if changes.changes_spells:
             raise ClimguiError(
@@ -211,7 +241,10 @@ def _states(record: GeneratorRecord, rows: np.ndarray, changes: ClimateChanges) 
                 "engine",
             )
         return record.by_day(record.labels)[:, record.steps_per_day // 2].astype(str)
-    driver, month = record.daily_driver, record.day_month
+    classes = min(len(rows) * len(record.days) // len(driver) // _CLASS_DAYS, _MOST_CLASSES)
+    if record.cluster is not None and record.driver.is_continuous and not changes.changes_spells and classes > 3:
+        # Joins to like weather would keep a cluster near its middle. The chain gives each class its share.
+        return np.digitize(driver, np.quantile(driver[rows], np.arange(1, classes) / classes)).astype(str)
     low, high = record.state_threshold.copy(), np.empty(12)
     for number in range(12):
         values = driver[rows][month[rows] == number]
@@ -220,13 +253,6 @@ def _states(record: GeneratorRecord, rows: np.ndarray, changes: ClimateChanges) 
             low[number] = low[number] if record.dry_threshold is not None else np.median(values)
         high[number] = np.quantile(values, _EXTREME_QUANTILE)
     return np.where(driver <= low[month], "d", np.where(driver <= high[month], "w", "e"))
-
-
-def _matched_driver(record: GeneratorRecord) -> np.ndarray:
-    """(day,) in standard deviations, as the day ends. Precipitation is matched by its daily mean."""
-    last = record.by_day(record.values)[:, -1, record.drivers].mean(axis=1)
-    driver = last if record.driver.is_continuous else record.daily_driver
-    return driver / (np.nanstd(driver) or 1)
 
 
 def _annual_means(
