@@ -50,18 +50,23 @@ def _seconds_in(unit: str) -> float:
 
 def _reference(text: str, calendar: str, in_months: bool) -> int:
     """The date that is counted from. Raises `ValueError` or `ClimguiError` if it is none."""
-    text = re.sub(r"\s*(UTC|GMT|Z)$", "", text)
+    text = re.sub(r"\s*(UTC|GMT|Z)$", "", " ".join(text.upper().split()))
     if re.fullmatch(r"\d{1,4}(-\d\d?)?" if in_months else r"\d{4}(-\d\d?)?", text):  # `hours since 00` names no year
         return calendars.parse_time(text, calendar)
     text = re.sub(r"^(\d{4})/?(\d\d)/?(\d\d)\b", r"\1-\2-\3", text)
     if not re.match(r"-?\d{1,4}-\d\d?-\d\d?(?!\d)", text):  # cftime would take 01-01-1900 for the 19th, in year 1
         raise ValueError(text)
-    text = re.sub(r"^([\d-]+[ T]\d\d?)(?=$| ?[+-])", r"\1:00", text)  # cftime would ignore an hour without minutes
+    # cftime would ignore a clock time without a colon, such as 06 or 0630,
+    text = re.sub(r"^([\d-]+[ T])(\d\d??)(\d\d)?(\d\d)?(?![\d:])", _with_colons, text)
     text = re.sub(r"(\d\s*[+-])(\d:\d\d)$", r"\g<1>0\2", text)  # and a zone of one digit
     date = cftime.num2date(0, f"seconds since {text}", calendar, has_year_zero=text.startswith("0000-") or None)
     year = date.year + (date.year < 0 and not date.has_year_zero)
     clock = date.hour * HOUR + date.minute * MINUTE + date.second
     return int(calendars.to_time(year, date.month, date.day, clock, calendar))
+
+
+def _with_colons(clock: re.Match[str]) -> str:
+    return f"{clock[1]}{clock[2]}:{clock[3] or '00'}:{clock[4] or '00'}"
 
 
 def _months_after(start: int, months: np.ndarray, calendar: str) -> np.ndarray:

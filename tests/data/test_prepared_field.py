@@ -59,3 +59,9 @@ def test_anomalies_that_do_not_fit_are_coarsened_and_say_so(monkeypatch):
 def test_a_conversion_of_another_variable_is_passed_over():
     field = PreparedField(SOURCE, "wind", Selection(convert="temperature=K", resample="month"))
     assert field.at(0, Progress())[1].shape == (4, 5) and field.units == "m/s"
+
+
+def test_anomalies_in_kelvins_are_those_in_degrees():
+    own, other = (PreparedField(SOURCE, "temperature", Selection(anomaly=True, convert=units)) for units in ("°C", "K"))
+    difference = own.mean(own.times(Progress())[:5], None, Progress(), less=other)
+    np.testing.assert_allclose(difference, 0, atol=1e-3)

@@ -56,7 +56,9 @@ def find_time_columns(columns: list[TableColumn], reading: ReadOptions) -> TimeC
     if reading.time_column:
         return _as_given([column_named(columns, name, "time_column") for name in reading.time_column], reading)
     near = columns[:60] + columns[60:][-10:]
-    named = [c for c in near if names_time(c.title) or "since" in c.title + c.units or plain_name(c.title) == "mjd"]
+    named = [
+        c for c in near if names_time(c.title) or "since" in (c.title + c.units).lower() or plain_name(c.title) == "mjd"
+    ]
     parts = _named_parts(near)
     dated = [c for c in near if c.mostly(is_date)]
     if not dated and not reading.time_units:
@@ -117,7 +119,7 @@ def _single(column: TableColumn, reading: ReadOptions, is_given: bool = False) -
     """One column of numbers: a count from some origin, or years."""
     if not column.mostly(is_number):
         return None
-    stated = re.search(r"[a-z]+ since [^)\]]+", f"{column.title} {column.units}")
+    stated = re.search(r"(?i)[a-z]+ since [^)\]）］]+", f"{column.title} {column.units}")
     if (reading.time_units or "").upper() in ("YYDDD", "YYYYDDD"):
         return TimeColumns({"year and day": column})
     if units := reading.time_units or (stated and stated[0]):
