@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from climgui.cf.quality import HUGE_FILL
 from climgui.core.errors import Cancelled, ClimguiError, FileChanged
 
 Slabs = list[tuple[slice, ...]]
@@ -30,7 +31,6 @@ STEP_RANGES = "valid_time_bounds"  # the variable in which a GRIB file gives the
 _DEFAULT_FILLS = {"i2": -32767, "i4": -2147483647}
 _PAGE_VALUES = 512
 _SAMPLES, _SAMPLE_BYTES = 8, 4096
-_HUGE = 1e19  # fills such as 1e20 and 9.97e36 often go undeclared
 
 
 @dataclass(frozen=True)
@@ -157,8 +157,8 @@ class StoredVariable:
             return None
         low, high = np.fmin.reduce(raw, None), np.fmax.reduce(raw, None)
         found = [raw == fill for fill in self._fills() if low <= fill <= high]
-        if self.dtype.kind == "f" and max(-low, high) >= _HUGE:
-            found.append(np.abs(raw) >= _HUGE)
+        if self.dtype.kind == "f" and max(-low, high) >= HUGE_FILL:
+            found.append(np.abs(raw) >= HUGE_FILL)
         return reduce(np.logical_or, found) if any(each.any() for each in found) else None
 
     def unsigned(self, raw: np.ndarray) -> np.ndarray:
@@ -181,7 +181,7 @@ class StoredVariable:
                 fills.add(float(value))
             except ValueError:
                 continue  # a word, which no number can equal
-        return {fill for fill in fills if abs(fill) < _HUGE}
+        return {fill for fill in fills if abs(fill) < HUGE_FILL}
 
 
 @dataclass(eq=False)
