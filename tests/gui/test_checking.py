@@ -105,7 +105,7 @@ def test_what_an_empty_field_in_another_step_waits_for_is_said_above_run(user, f
 def test_a_refusal_calls_its_option_by_its_label():
     error = ClimguiError("clusters is 50, but there are 17.", "clusters")
     assert failure_of(error, "scenarios").startswith("Number to choose is 50")
-    assert options_in_words({"period": "1985/"}) == {"period": "from 1985"}
+    assert options_in_words({"period": "1985/"}) == {"period": "from 1985 on"}
 
 
 def test_an_added_table_is_asked_for_its_time_zone_which_is_checked_at_its_field(user, buoy_file, tmp_path):

@@ -56,7 +56,7 @@ def test_a_formula_is_completed_pointed_at_previewed_and_kept_in_a_project(user,
     user.click(rows.add_button)
     name, units, box = rows.rows[0].cells
     user.type(name, "chill", enter=False)
-    user.type(units, "K", enter=False)
+    user.type(units, "degC", enter=False)
     user.type(box, "temp", enter=False)
     assert box.names.isVisible() and box.names.currentIndex().data().startswith("temperature")
     QTest.keyClick(box.names, Qt.Key.Key_Tab)
