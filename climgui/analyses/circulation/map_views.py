@@ -23,7 +23,7 @@ def composite_maps(catalogue: Catalogue, physical: bool = False, field: str = ""
     variable = catalogue.data.attrs[f"field{field}"]
     if physical:
         values, label = isobars, variable
-        if not variable.endswith(", anomaly"):
+        if "anomaly" not in variable:
             values, label = isobars - _physical(catalogue.data, "mean_field", field)[0], f"{variable} less its mean"
         colours = centred_colours(label, units, values, _quantity(catalogue.data, field))
     else:

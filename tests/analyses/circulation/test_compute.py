@@ -177,3 +177,10 @@ def test_the_autoencoder_beats_pca_over_the_north_atlantic(box, real_data):
     fields = xr.load_dataset(path)["slp"].sel(lat=result.data.lat, lon=result.data.lon).values
     (_, hits, coverage, closest), (_, pca_hits, _, _) = (by_the_formulas(w, fields) for w in result["weight"].values)
     assert len(hits) == 12 and hits.mean() >= 2 * pca_hits.mean() and coverage >= 0.9 and closest <= 0.9
+
+
+def test_the_colours_and_lines_of_anomaly_types_are_one_field(tmp_path):
+    result = classify(planted(1095), tmp_path, method="kmeans", anomaly=True, season="DJF")
+    drawn = climgui.views(result)["departures"].views[0]
+    np.testing.assert_array_equal(drawn.values, drawn.contours)
+    np.testing.assert_allclose(drawn.values, result.composites()[0] / 100, rtol=1e-5)
