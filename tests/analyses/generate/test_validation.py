@@ -85,7 +85,13 @@ def test_a_small_bias_in_a_long_run_is_not_put_down_to_chance(tmp_path, monkeypa
     [
         (
             lambda steps: np.random.default_rng(0).integers(0, 14610, steps),
-            {"Monthly means", "Autocorrelation at 24 h", "Dry spell (d)", "Jump at joins", "Variation between years"},
+            {
+                "Monthly means",
+                "Autocorrelation at 24 h",
+                "Dry spell (d)",
+                "Step between copied stretches",
+                "Variation between years",
+            },
         ),
         (lambda steps: np.arange(steps) % 14610, {"Copied stretch (d)"}),
     ],
