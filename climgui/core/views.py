@@ -62,7 +62,7 @@ class Lines(Mark):
 class Band(Mark):
     x: np.ndarray
     low: np.ndarray
-    high: np.ndarray
+    high: np.ndarray  # where it is infinite, the band reaches the top of the axes
     opacity: float = 0.25
 
 

@@ -191,6 +191,7 @@ class BandLayer(MarkLayer):
         floored = np.isnan(low) & ~np.isnan(high) & y.axis.log  # zero lies below a logarithmic axis
         self.xs, self.ys = [x.place(mark.x)], [low, high]
         edges = np.column_stack([np.where(floored, -400, low), high])
+        edges[np.broadcast_to(np.isposinf(mark.high), len(edges)), 1] = np.inf
         self._trace = Trace(self.xs[0], edges, bool(x.axis.calendar))
 
     def draw(self, surface: Surface, frame: PlotFrame, look: Look) -> None:
@@ -204,6 +205,7 @@ class BandLayer(MarkLayer):
         if pieces:
             across = np.concatenate([np.r_[x[run], x[run][::-1], np.nan] for run in pieces])
             up = np.concatenate([np.r_[low[run], high[run][::-1], np.nan] for run in pieces])
+            up = np.where(np.isposinf(up), frame.at(frame.rect.left, frame.rect.top)[1], up)
             surface.fill(frame.x(across), frame.y(up), self.colour(look, self._opacity))
 
     def pick(self, frame: PlotFrame, x: float, y: float) -> Hit | None:

@@ -53,7 +53,7 @@ def test_winters_and_cold_spells_in_a_warmer_climate(user, real_data, tmp_path):
     user.start_on("statistics")
     user.add_input("compare", "Series of 2:")
     found = user.run(event="T2M_degC < 2", event_length="2d")
-    assert "The number a season is" in found.summary().split("\n\n")[0]
+    assert "Each season has" in found.summary().split("\n\n")[0]
     user.show("series", "Events by month")
     spells = pd.read_csv(user.export("The events, ranked", tmp_path / "spells.csv"))
     today, then = spells.groupby("source", sort=False).size()

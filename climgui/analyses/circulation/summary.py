@@ -86,7 +86,8 @@ def _noise_lines(data: xr.Dataset) -> Iterator[str]:
     own = data.sel(tested_types=int(data["chosen_types"])) if "chosen_types" in data else data.isel(tested_types=0)
     noise = own["noise_variance"].to_numpy()
     figures = (
-        f"k-means explains {float(own['tested_variance']):.1f}%, and {noise.min():.1f} to {noise.max():.1f}% in noise"
+        f"k-means explains {float(own['tested_variance']):.1f}% of the leading components, and {noise.min():.1f} to "
+        f"{noise.max():.1f}% in noise"
     )
     if own["beats_noise"]:
         yield f"The days cluster more than red noise of the same spectrum, by regimes or by skew: {figures}."

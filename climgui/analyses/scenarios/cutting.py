@@ -115,7 +115,7 @@ def cut(
         years = layout.years
         if layout.leap_days:
             progress.note(
-                f"29 February was left out of {counted(layout.leap_days, 'year')}, so that all have one length."
+                f"{counted(layout.leap_days, 'leap year')} gave up a day, as a rule 29 February, to have one length."
             )
         if not season_text and not frequency.spans_a_year:
             progress.note(f"No season was given, so each scenario {_describe(season)}.")

@@ -47,6 +47,7 @@ ANALYSIS = Analysis(
         "return-levels": "The level that is passed once in each return period on average, beside the extremes "
         "themselves",
         "return-level-table": "Each level is passed once in that many years on average",
+        "fits": "The laws that the levels come from",
         "windows": "The share of all times at which a long enough spell within the limits starts, by month",
         "window-table": "Half of all waits for a window are shorter than P50, and nine in ten shorter than P90",
         "waits": "The wait for the next window, by the month in which it begins",

@@ -156,9 +156,9 @@ def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.
     source, selection = inputs.source, inputs.selection
     needed = needed_variables(selection.var, attrs_of(source), params)
     season = season_covered(source.times[:1_000_000], source.calendar)
-    if is_seasonal := season != WHOLE_YEAR or bool(selection.season):
-        dates = " to ".join(f"{day} {MONTH_NAMES[month - 1]}" for month, day in (season.first, season.last))
-        progress.note(f"The figures, return levels included, hold only for {selection.season or dates}.")
+    dates = " to ".join(f"{day} {MONTH_NAMES[month - 1]}" for month, day in (season.first, season.last))
+    if only := selection.season or ("" if season == WHOLE_YEAR else dates):
+        progress.note(f"The figures, return levels included, hold only for {only}.")
     if _is_map(source, selection, params):
         return _map(source, selection, needed, params, progress)
     if _has_many_places(source, selection):
@@ -196,7 +196,7 @@ def compute(inputs: Inputs, params: StatisticsParams, progress: Progress) -> xr.
     if params.regimes is not None:
         data["episode_name"] = "episode_cluster", list(_episodes(params, source).names)
     attrs = {"period": axis.span(), "step": str(axis.frequency), "calendar": axis.calendar, "members": members}
-    attrs["seasonal"] = int(is_seasonal)
+    attrs |= {"seasonal": int(bool(only)), "season_covered": only}
     return _described(data, plan, records[0][0], progress).assign_attrs(attrs)
 
 

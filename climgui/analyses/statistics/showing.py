@@ -72,7 +72,7 @@ class ShownSource:
         marks: list[Any] = [Lines(x, interval[0], "bold", label=self.label or label, **self.style)]
         if self.has_band and np.isfinite(interval[1:]).any():
             name, is_open = "" if self.label else "90% interval", np.isnan(interval[1:]) & np.isfinite(interval[0])
-            lower, upper = np.where(is_open, interval[0], interval[1:])
+            lower, upper = np.where(is_open[0], interval[0], interval[1]), np.where(is_open[1], np.inf, interval[2])
             marks.insert(0, Band(x, lower, upper, 0.16, label=name, **self.style))
             if (at := is_open.any(axis=0)).any():
                 marks.append(Points(x[at], interval[0, at], size=8, label=_OPEN, tone="muted"))

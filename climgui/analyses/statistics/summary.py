@@ -31,6 +31,8 @@ def summary(data: xr.Dataset, topics: Sequence[str]) -> str:
     sources = shown_sources(at_site(data, 0))
     said = (sentence for topic in topics if (sentence := _ANSWERS[topic](sources)))
     answer = " ".join(sentence for sentence, _ in zip(said, range(2), strict=False))
+    if season := data.attrs.get("season_covered"):
+        answer += f" This is for {season} alone."
     if "site" in data.dims:
         answer = f"At {data['site'][0].item()}, the first of {data.sizes['site']} sites: {answer}"
     tables = []
@@ -145,7 +147,7 @@ def _events(sources: Sequence[ShownSource]) -> str:
         span = f"from {lengths.min():.0f} to {lengths.max():.0f}"
         return f"The ice season ({attrs['event']}) lasts {lengths.mean():.0f} days on average, {span}."
     text = f"There {'is' if count == 1 else 'are'} {counted(count, 'event')} of {attrs['event']}"
-    others = _in_the_others(sources, "event_frequency", f"The number a {first.year} is", None, "")
+    others = _in_the_others(sources, "event_frequency", f"Each {first.year} has", None, "")
     if not count:
         return f"{text}.{others}"
     if first.has("event_frequency"):
@@ -225,9 +227,9 @@ def _about_synthetic_levels(source: ShownSource, subject: str) -> Iterator[str]:
     where, steady = f" in {source.label}" if source.label else "", f"{TO_SETTLE * periods[-1]:,g} synthetic years"
     if periods[-1] > longest:
         beyond = extreme_views.years_text(longest)
-        yield f"Levels beyond {beyond} are fitted{where}: they would rest on one storm. A steady count takes {steady}."
+        yield f"Levels beyond {beyond} are fitted{where}: they would rest on one peak. A steady count takes {steady}."
     elif periods[-1] * TO_SETTLE > longest * TO_COUNT:
-        storms = counted(round(longest * TO_COUNT / periods[-1]), "storm")
+        storms = counted(round(longest * TO_COUNT / periods[-1]), "peak")
         yield f"The {periods[-1]:g}-year level{where} is counted from only {storms}. A steady count takes {steady}."
     if source.data.attrs["kind"] == "record":
         yield (

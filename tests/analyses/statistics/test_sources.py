@@ -30,7 +30,7 @@ def test_a_compared_record_is_matched_by_quantity_and_converted():
     assert "Difference" in climgui.views(result)["monthly"].columns
     answer = result.summary().split("\n\n")[0]
     assert f"The share is {float(result['overall_window_share'][1]):.0f}%" in answer
-    assert "The number a year is" in answer
+    assert "Each year has" in answer
 
 
 def placed(names, lats, factors):
@@ -126,7 +126,7 @@ def test_realisations_give_a_spread_and_a_level_needs_its_years(record):
     assert "the generator's own" not in result.summary()
     assert "the generator's own" in climgui.statistics(record, compare=climgui.generate(record, years=15)).summary()
     assert "Levels beyond 30 years are fitted" in result.summary()
-    assert "counted from only 6 storms" in climgui.statistics(made, return_period=10).summary()
+    assert "counted from only 6 peaks" in climgui.statistics(made, return_period=10).summary()
 
 
 def test_a_level_that_is_too_rare_to_count_does_not_rest_on_the_highest_value(record):

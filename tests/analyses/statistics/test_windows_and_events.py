@@ -105,6 +105,7 @@ def test_a_short_record_leaves_the_upper_end_of_a_wait_open():
     result = climgui.statistics(sea(4)[["hs"]], window_limit="hs<1.5")
     assert " or more)" in result.summary()
     assert "too short to bound the P90 wait" in result.summary()
+    assert np.isposinf(climgui.views(result)["waits"].views[1].marks[0].high).any()
     assert any("Open interval" in mark.label for mark in climgui.views(result)["waits"].views[1].marks)
 
 
