@@ -45,7 +45,8 @@ ANALYSIS = Analysis(
     order=3,
     notice=_notice,
     main_views={
-        "checks": "Statistics of the generated weather beside those of the record",
+        "checks": "Statistics of the generated weather beside those of the record. One that is within chance misses "
+        "its tolerance, but by no more than the shortness of the run or the record explains",
         "densities": "The distribution of each variable in the generated weather and in the record",
         "seasonal-cycle": "The mean of each month in the generated weather and in the record",
         "return-levels": "Each year's highest value against its return period, generated and observed",

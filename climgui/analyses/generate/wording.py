@@ -25,7 +25,7 @@ def fitness_in_words(data: xr.Dataset) -> str:
     parts = {
         "Fit for": found.fit,
         "Not fit for": unfit,
-        "The run is too short to tell for": found.undecided,
+        "More generated years are needed to judge": found.undecided,
         "The record cannot vouch for": found.unchecked,
     }
     sentences = [f"{lead} {_joined(uses)}." for lead, uses in parts.items() if uses]

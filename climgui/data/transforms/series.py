@@ -8,7 +8,7 @@ import numpy as np
 
 from climgui.cf.calendars import month_numbers, year_length
 from climgui.cf.quantities import ICE_EDGE, as_fraction, quantity_of
-from climgui.cf.seasons import Season
+from climgui.cf.seasons import Season, nearly_whole
 from climgui.core.durations import parse_duration
 from climgui.core.formatting import counted
 from climgui.core.progress import Progress
@@ -19,6 +19,7 @@ from climgui.stats.circular import circular_interpolation
 from climgui.stats.climatology import Climatology, group_sums
 
 _BUNDLE_VALUES = 1_000_000
+_BUNDLE_CELLS = 48  # at least: with fewer, most of each line of the cache is fetched for nothing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -283,7 +284,7 @@ def _trend_of_earlier_years(series: np.ndarray, axis: SelectedTimes) -> np.ndarr
     """
     year = _year_numbers(axis)
     sums, counts = group_sums(year, series, year[-1] + 1)
-    means = sums / np.where((counts > 0) & (counts >= 0.9 * np.maximum.accumulate(counts)), counts, np.nan)
+    means = sums / np.where(nearly_whole(counts, np.maximum.accumulate(counts)), counts, np.nan)
     reached = np.zeros((len(means) + 1, series.shape[1]))  # by the start of each year
     for done in range(2, len(means)):
         held = ~np.isnan(means[:done])
@@ -313,7 +314,7 @@ def _by_cell(values: np.ndarray) -> np.ndarray:
 def _bundles(values: np.ndarray, progress: Progress, length: int = 0) -> Iterator[tuple[int, slice, slice]]:
     """Indices into `_by_cell(values)` of one member and some cells, so that temporary arrays stay small."""
     members, steps, cells = _by_cell(values).shape
-    width = max(_BUNDLE_VALUES // max(steps, length), 1)
+    width = max(_BUNDLE_VALUES // max(steps, length), _BUNDLE_CELLS)
     for member in range(members):
         for first in range(0, cells, width):
             progress.check()
