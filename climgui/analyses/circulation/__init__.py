@@ -40,7 +40,7 @@ ANALYSIS = Analysis(
     order=4,
     main_views={
         "departures*": "The mean field on the days of each type in lines, over its departure from normal in colour",
-        "*composites": "The mean anomaly on the days of each type",
+        "*composites": "The mean anomaly on the days of each type. FDR is the false discovery rate",
         "table": "How common each type is, and how well it holds",
         "months": "The share of each month's days that fall to each type",
     },

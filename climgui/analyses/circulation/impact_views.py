@@ -53,7 +53,7 @@ def other_view(catalogue: Catalogue, prefix: str, measure: str = "composite", la
             title, lower, upper = f"{title} at lag {lag:+}", np.nan * lower, np.nan * upper
         tested = np.isfinite(data[f"{prefix}p_value"]).any()
         sign = "dots" if f"{prefix}lat" in data and values.ndim > 1 else "*"
-        level = f"significant at a false discovery rate of {100 * data.attrs['significance']:g}%"
+        level = f"significant, FDR {100 * data.attrs['significance']:g}%"
         notes.append(f"{sign}: {level}" if tested else "not tested")
         if catalogue.overlaps:
             notes.append(f"threshold {composite.attrs.get('threshold', catalogue.threshold):g}")
