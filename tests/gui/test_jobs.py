@@ -69,7 +69,7 @@ def test_closing_in_mid_job_leaves_no_thread(user, series_file):
     user.open(series_file)
     user.start("generate", years=3000)
     for _ in range(2):
-        user.start()
+        user.click(user.request.run_button)  # at once: `start` would wait for the run before
     wait_until(lambda: user.workspace.jobs.visible[0].fraction > 0)
     assert not user.window.close()
     user.answer("Stop")
