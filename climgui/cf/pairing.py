@@ -8,6 +8,7 @@ from typing import Any
 
 from climgui.cf.quantities import Attrs, quantity_of, words_of
 
+COMING_FROM, GOING_TO = "coming from", "going to"
 _WAVE_DIRECTION = re.compile(
     r"wave|swell|wind ?sea|\bpeak\b|welle|"
     r"^([pms]|sw|ww|wv|mean ?)dir|^(dir ?[pm]|dirpw|[mpsw]wd|mdww|mdts|thq|vmdr|vped|dp|dm|dpm|th[mp]?|theta)\b"
@@ -75,7 +76,7 @@ def direction_convention(attrs: Attrs) -> str:
     """Words for whether a direction is the one that the flow comes from or goes to. Neither is ever assumed."""
     words = " ".join(str(attrs.get(key, "")) for key in ("standard_name", "long_name")).replace("_", " ").lower()
     if re.search(r"from direction|(coming|blowing|direction) \(?from\b(?! (true )?north)", words):
-        return "coming from"
+        return COMING_FROM
     if re.search(r"\bto direction|going to|towards?\b|direction \(?to\b", words):
-        return "going to"
+        return GOING_TO
     return "from or to, as in the file"

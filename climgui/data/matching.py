@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 
 from climgui.cf.grids import space_dims
-from climgui.cf.quantities import Attrs, Quantity, quantity_of, units_of
+from climgui.cf.pairing import COMING_FROM, GOING_TO, direction_convention
+from climgui.cf.quantities import Attrs, Quantity, is_direction, quantity_of, units_of
 from climgui.cf.time_axis import Frequency
 from climgui.cf.units import conversion, same_units
 from climgui.core.errors import ClimguiError, flag_of
@@ -36,11 +37,11 @@ def offered_by(given: OpenInput) -> dict[str, Attrs]:
     return {name: offered[name].attrs for name in chosen}
 
 
-def counterparts(ours: Mapping[Any, Any], theirs: Mapping[str, Attrs]) -> dict[str, str]:
+def counterparts(ours: Mapping[Any, Any], theirs: Mapping[str, Attrs], chosen: bool = False) -> dict[str, str]:
     """Their variable for each of ours: of the same name, or else the only one of that quantity on both sides.
 
     `ours` is a Dataset, or attributes by name. Where each side has a single variable, those are a pair, unless they
-    are known to be of different kinds. Directions and labels have none.
+    are known to be of different kinds and the user has not `chosen` theirs. Directions and labels have none.
     """
     own, other = ({str(name): quantity_of(each[name], str(name)) for name in each} for each in (ours, theirs))
     own = {name: quantity for name, quantity in own.items() if not (quantity.is_direction or quantity.is_label)}
@@ -50,13 +51,16 @@ def counterparts(ours: Mapping[Any, Any], theirs: Mapping[str, Attrs]) -> dict[s
         rivals = [each for each in own if own[each] == quantity and each not in pairs]
         if rivals == [name] and len(alike) == 1 and quantity.key not in ("other", "difference"):
             pairs[name] = alike[0]
-    if not pairs and len(own) == len(other) == 1 and may_be_alike(*own.values(), *other.values()):
+    if not pairs and len(own) == len(other) == 1 and (chosen or may_be_alike(*own.values(), *other.values())):
         pairs = dict(zip(own, other, strict=True))
     return {name: pairs[name] for name in own if name in pairs}
 
 
 def may_be_alike(ours: Quantity, theirs: Quantity) -> bool:
-    return ours.family == theirs.family or "other" in (ours.key, theirs.key)
+    """Whether they are one quantity, or too little is known of either to tell. A minimum is no maximum."""
+    keys = {ours.key, theirs.key}
+    is_vague = ours.family == theirs.family and keys & {"other_temperature", "pressure"}
+    return bool(len(keys) == 1 or "other" in keys or is_vague)
 
 
 def changes_by_ratio(quantity: Quantity, units: str, values: np.ndarray) -> bool:
@@ -65,7 +69,7 @@ def changes_by_ratio(quantity: Quantity, units: str, values: np.ndarray) -> bool
     Shares have a ceiling as real as their floor. One with no known floor must have `values` that
     are never negative and lean towards zero, as a river's discharge does.
     """
-    if quantity.is_difference or not quantity.has_true_zero or {quantity.units, units} & {"%", "1"}:
+    if quantity.is_difference or not quantity.has_true_zero or (quantity.units or units) in ("%", "1"):
         return False
     if (floor := quantity.bounds_in(units)[0]) > -np.inf:
         return floor == 0
@@ -83,6 +87,10 @@ def in_units_of(
     `roles` are those of the two inputs, and empty for the data.
     """
     old, new, name = units_of(variable), units_of(like), str(variable.name)
+    conventions = {direction_convention(each.attrs) for each in (variable, like)}
+    if is_direction(like) and conventions == {COMING_FROM, GOING_TO}:
+        progress.note(f"{name} is turned by 180°, to be {direction_convention(like.attrs)} as its counterpart is.")
+        return variable.copy(data=(variable.to_numpy() + 180) % 360).assign_attrs(like.attrs)
     if same_units(old, new) or quantity_of(variable).is_direction:
         return variable.assign_attrs(units=new)
     if old and new and conversion(old, new):

@@ -121,7 +121,7 @@ def _weather_correlation(run: TimedValues, reference: TimedValues) -> float:
 
 
 def _pairs(data: xr.Dataset, given: OpenInput, role: str) -> dict[str, str]:
-    pairs = counterparts(data, offered_by(given))
+    pairs = counterparts(data, offered_by(given), chosen=bool(given.selection.var))
     if not pairs:
         raise ClimguiError(
             f"None of {listed(data, 8)} has a counterpart among the reference's {listed(offered_by(given), 8)}. "

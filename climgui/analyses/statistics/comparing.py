@@ -83,7 +83,7 @@ def _prepared(other: OpenInput, selection: Selection, progress: Progress) -> Ope
 def _matched(main: SiteRecord, other: OpenInput, progress: Progress) -> dict[str, str]:
     """Their variable for each of the data's. A direction goes by its name, or else with its variable."""
     name, offered, theirs = other.source.name, offered_by(other), attrs_of(other.source)
-    if not (matched := counterparts(main.variables, offered)):
+    if not (matched := counterparts(main.variables, offered, chosen=bool(other.selection.var))):
         raise ClimguiError(
             f"None of {listed(main.variables, 8)} has one counterpart among {listed(offered, 8)} of {name}. "
             "Choose one variable of each, or rename them alike.",
