@@ -45,7 +45,7 @@ def counterparts(ours: Mapping[Any, Any], theirs: Mapping[str, Attrs], chosen: b
     """
     own, other = ({str(name): quantity_of(each[name], str(name)) for name in each} for each in (ours, theirs))
     own = {name: quantity for name, quantity in own.items() if not (quantity.is_direction or quantity.is_label)}
-    pairs = {name: theirs for name in own for theirs in other if theirs.casefold() == name.casefold()}
+    pairs = {name: each for name in own for each in other if each.casefold() == name.casefold()}
     for name, quantity in own.items():
         alike = [each for each in other if other[each] == quantity and each not in pairs.values()]
         rivals = [each for each in own if own[each] == quantity and each not in pairs]

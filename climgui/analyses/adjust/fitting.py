@@ -42,9 +42,9 @@ class MappingSettings:
         variable = calibration.variable
         quantity = quantity_of(variable)
         bounds = quantity.bounds_in(units_of(variable))
-        only_a_floor = changes_by_ratio(quantity, units_of(variable), calibration.model.values)
-        ratio = only_a_floor if params.correction == "auto" else params.correction == "ratio"
-        if ratio and not only_a_floor and (not quantity.has_true_zero or (calibration.model.values < 0).any()):
+        usually_scaled = changes_by_ratio(quantity, units_of(variable), calibration.model.values)
+        ratio = usually_scaled if params.correction == "auto" else params.correction == "ratio"
+        if ratio and not usually_scaled and (not quantity.has_true_zero or (calibration.model.values < 0).any()):
             raise ClimguiError(f"{variable.name} has no floor at zero, so its ratios mean nothing.", "correction")
         years = _years_shared(calibration)
         typical = np.median(years[years > 0])

@@ -81,9 +81,10 @@ def _holds(given: OpenInput, name: str) -> bool:
 
 def check_overlaps(inputs: Inputs) -> None:
     """Refuse a file of weather that shares too few dates with the selected days."""
-    for role in ("composite_file", "guide_file"):
-        for given in inputs.roles.get(role, ()):
-            axis = inputs.source.axis_of(inputs.selection)
+    files = [(role, given) for role in ("composite_file", "guide_file") for given in inputs.roles.get(role, ())]
+    if files:
+        axis = inputs.source.axis_of(inputs.selection)
+        for role, given in files:
             shared_dates(given.source.name, axis, given.source.axis, role)
 
 

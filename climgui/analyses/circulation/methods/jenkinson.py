@@ -35,6 +35,7 @@ _DIRECTIONS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 FLOW_TYPES = ("A", "C", *(kind + direction for kind in ("", "A", "C") for direction in _DIRECTIONS), "U")
 # Degrees north and east of the centre.
 OFFSETS = np.array([(n, e) for n in (10, 5, 0, -5, -10) for e in (-15, -5, 5, 15) if abs(n) < 10 or abs(e) == 5])
+_HEIGHT, _WIDTH = 19.999, 29.999  # degrees that the points span, less rounding
 _WEAK = 6.0
 _TAN_HALF_SECTOR = np.tan(np.pi / 8)
 _NEAREST_EQUATOR = 10  # degrees of latitude of a centre
@@ -74,7 +75,7 @@ def describe(params: dict[str, Any], count: int) -> str:
 def require_room(lat: np.ndarray, lon: np.ndarray) -> None:
     """Refuse a grid on which no centre has room for the 16 points."""
     south, north, west, east = _extent(lat, lon)
-    if north - south < 19.999 or east - west < 29.999:
+    if north - south < _HEIGHT or east - west < _WIDTH:
         raise ClimguiError(
             f"Jenkinson-Collison types need a field of 20° by 30°, and this has {north - south:g}° by "
             f"{min(east - west, 360):g}°. Give a larger field, or choose another method.",
@@ -97,7 +98,7 @@ def _extent(lat: np.ndarray, lon: np.ndarray) -> tuple[float, float, float, floa
 
 def _has_room(layer: Layer, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     south, north, west, east = _extent(*_positions(layer))
-    between = np.isinf(west) or within_longitudes(lon, west + 15, east - 15) & (east - west > 29.999)
+    between = np.isinf(west) or within_longitudes(lon, west + 15, east - 15) & (east - west > _WIDTH)
     return within_latitudes(lat, south + 10, north - 10) & between & (np.abs(lat) >= _NEAREST_EQUATOR)
 
 
